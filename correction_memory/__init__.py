@@ -1,0 +1,1 @@
+"""Correct a coding agent once, and it stays corrected."""

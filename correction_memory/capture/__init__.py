@@ -1,0 +1,1 @@
+"""From text to candidate corrections. Pure functions."""

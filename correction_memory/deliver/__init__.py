@@ -1,0 +1,1 @@
+"""Agent types, choosing rules and the preamble."""

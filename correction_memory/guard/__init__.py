@@ -1,0 +1,1 @@
+"""From a rule to a check on a tool call."""

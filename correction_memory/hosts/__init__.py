@@ -1,0 +1,1 @@
+"""One adapter a host: payloads, transcripts, instruction files and registration."""

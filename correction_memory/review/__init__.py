@@ -1,0 +1,1 @@
+"""Status changes, grouping, the dashboard and writing to targets."""

@@ -1,0 +1,1 @@
+"""Records, their files, the lock, the journal and redaction."""
