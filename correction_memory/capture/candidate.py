@@ -1,0 +1,59 @@
+"""What the detector returns. Plain classes, since the prompt hook cannot afford to import dataclasses."""
+
+from __future__ import annotations
+
+
+class Candidate:
+    """One correction heard in a prompt."""
+
+    __slots__ = (
+        "agent",
+        "confidence",
+        "correction",
+        "issue",
+        "ordered",
+        "pattern",
+        "personal",
+        "skill",
+        "target",
+    )
+
+    def __init__(
+        self,
+        *,
+        pattern: str,
+        confidence: float,
+        correction: str,
+        issue: str = "",
+        agent: str | None = None,
+        target: str = "memory",
+        skill: str | None = None,
+        personal: bool = False,
+        ordered: bool = False,
+    ) -> None:
+        self.pattern = pattern
+        self.confidence = confidence
+        self.correction = correction
+        self.issue = issue  # What was wrong; empty if the user did not say.
+        self.agent = agent  # None is every agent.
+        self.target = target  # skill, agent, memory or preference.
+        self.skill = skill
+        self.personal = personal  # Holds in every project.
+        self.ordered = ordered  # The user ordered it stored, so it needs no review.
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__slots__)
+        return f"Candidate({fields})"
+
+
+class Detection:
+    """A prompt's rank from 0 to 1, and its corrections, best first. With none, it is not captured."""
+
+    __slots__ = ("candidates", "confidence")
+
+    def __init__(self, confidence: float, candidates: list[Candidate]) -> None:
+        self.confidence = confidence
+        self.candidates = candidates
+
+    def __repr__(self) -> str:
+        return f"Detection({self.confidence!r}, {self.candidates!r})"

@@ -1,0 +1,131 @@
+"""Separate what the user typed from what was pasted, quoted or added by a program."""
+
+from __future__ import annotations
+
+# Nobody types more than this. Of a longer stretch only the first and last lines are read.
+MAX_TYPED_CHARS = 8_000
+_MAX_EDGE_CHARS = 500
+# Bounds the work on text that is all angle brackets or fences; what lies beyond is passed over.
+_MAX_MARKERS = 1_000
+_MAX_TAG_CHARS = 200
+
+_PREAMBLE = "## Corrections from Previous Sessions"
+_PREAMBLE_END = "\n---"
+_MARKERS = ("<", "```", "~~~", _PREAMBLE)
+_FOREIGN_TAGS = (
+    "pasted",
+    "task-notification",
+    "task_notification",
+    "system-",
+    "system_",
+    "local-command-",
+    "bash-",
+    "ide_",
+    "tool_",
+    "function_results",
+    "teammate-message",
+    "user-prompt-submit-hook",
+    "scheduled-task",
+    "environment_context",
+    "attachment",
+    "blockquote",
+)
+_GENERATED_OPENINGS = (
+    "<command-",
+    "Use the following explicitly referenced skills",
+    "Base directory for this skill:",
+    "This session is being continued from a previous conversation",
+    "Stop hook feedback:",
+)
+_FOREIGN_LINES = (">", "＞", "[Request interrupted", "⎿", "⏺")
+_ROOT_FOLDERS = frozenset("bin dev etc home lib mnt opt proc root sbin srv tmp usr Users var".split())
+
+
+def own_words(text: str) -> str:
+    """Return the text less pastes, block quotes, code blocks, host notices and our own preamble.
+
+    A slash command or a message that a program wrote gives the empty string.
+    """
+    opening = text[:_MAX_TAG_CHARS].lstrip()
+    if opening.startswith(_GENERATED_OPENINGS) or _is_slash_command(opening):
+        return ""
+    typed = "\n".join([_clip(text, start, end) for start, end in _outside_blocks(text)])
+    lines = _clip(typed, 0, len(typed)).splitlines()
+    words = "\n".join([line for line in lines if not line.lstrip().startswith(_FOREIGN_LINES)]).strip()
+    return "" if _is_slash_command(words) else words
+
+
+def _is_slash_command(text: str) -> bool:
+    if not text.startswith("/"):
+        return False
+    name = text.split(maxsplit=1)[0][1:]
+    return "/" not in name and "." not in name and name not in _ROOT_FOLDERS
+
+
+def _outside_blocks(text: str) -> list[tuple[int, int]]:
+    """Find the stretches between blocks, reading each character at most once for each marker."""
+    upcoming = {marker: at for marker in _MARKERS if (at := _find(text, marker, 0)) < len(text)}
+    stretches = []
+    start = 0
+    for _ in range(_MAX_MARKERS):
+        if not upcoming:
+            return [*stretches, (start, len(text))]
+        marker = min(upcoming, key=upcoming.__getitem__)
+        at = upcoming[marker]
+        end = _block_end(text, marker, at)
+        if end > at:
+            stretches.append((start, at))
+            start = end
+        resume = max(end, at + 1)
+        upcoming = {
+            marker: found
+            for marker, known in upcoming.items()
+            if (found := known if known >= resume else _find(text, marker, resume)) < len(text)
+        }
+    return [*stretches, (start, max(start, text.rfind("\n", start, resume)))]
+
+
+def _find(text: str, needle: str, start: int) -> int:
+    # A search for one character runs at memory speed, and mostly saves the slower one.
+    first = text.find(needle[0], start)
+    found = text.find(needle, first) if first >= 0 else -1
+    return found if found >= 0 else len(text)
+
+
+def _block_end(text: str, marker: str, at: int) -> int:
+    """Say where the block that opens at `at` ends: `at` if none opens, the text's end if it never closes."""
+    if marker == "<":
+        return _element_end(text, at)
+    if marker == _PREAMBLE:
+        return _past(text, _PREAMBLE_END, at)
+    opening = text[at : at + _MAX_TAG_CHARS]
+    fence = opening[: len(opening) - len(opening.lstrip(marker[0]))]
+    if marker == "~~~" and at and text[at - 1] != "\n":
+        return at
+    return _past(text, fence, at + len(fence))
+
+
+def _element_end(text: str, at: int) -> int:
+    if not text.startswith(_FOREIGN_TAGS, at + 1):
+        return at
+    tag = text[at + 1 : at + _MAX_TAG_CHARS].partition(">")[0]
+    name = tag.split()[0]
+    if name.startswith("task"):
+        # It relays a subagent's words, which may hold the closing tag: only the last one counts.
+        closing = text.rfind(f"</{name}>", at)
+        return _past(text, ">", closing) if closing >= 0 else len(text)
+    # A paste's closing tag repeats its id, so that pasted text cannot close it.
+    return _past(text, f"</{tag if name == 'pasted_content' else name}>", at)
+
+
+def _past(text: str, needle: str, start: int) -> int:
+    return min(_find(text, needle, start) + len(needle), len(text))
+
+
+def _clip(text: str, start: int, end: int) -> str:
+    """Return a stretch whole, or if it is too long to be typed, the short lines that open and close it."""
+    if end - start <= MAX_TYPED_CHARS:
+        return text[start:end]
+    first, first_is_short, _ = text[start : start + _MAX_EDGE_CHARS].lstrip().partition("\n")
+    _, last_is_short, last = text[end - _MAX_EDGE_CHARS : end].rstrip().rpartition("\n")
+    return f"{first if first_is_short else ''}\n{last if last_is_short else ''}"
