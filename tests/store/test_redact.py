@@ -1,0 +1,137 @@
+"""The secrets here are made up, and joined from pieces so that scanners leave this file alone."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from correction_memory.store.redact import PATTERNS, REDACTED, redact
+
+NOISE = "q7Zk2Lm9Xw4Rt8Bv" * 4
+BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+
+# Pattern name, the text with {} where the secret stands, the secret.
+SAMPLES = [
+    ("private key", "{}", f"{BEGIN}\n{NOISE}\nAb==\n{END}"),
+    ("private key", "{}", f"{BEGIN}\n{NOISE}\n{NOISE[:20]}"),
+    ("private key", '"{}"', f"{BEGIN}\\n{NOISE}\\n{END}"),
+    ("anthropic", "{}", "sk-" + "ant-api03-" + NOISE),
+    ("openai", "{}", "sk-" + "proj-" + NOISE),
+    ("github", "{}", "gh" + "p_" + NOISE[:36]),
+    ("github", "{}", "github" + "_pat_11AB_" + NOISE),
+    ("gitlab", "{}", "gl" + "pat-" + NOISE[:20]),
+    ("aws", "{}", "AK" + "IA" + NOISE[:16].upper()),
+    ("google", "{}", "AI" + "za" + NOISE[:35]),
+    ("slack", "{}", "xo" + "xb-1234-5678-" + NOISE[:24]),
+    ("stripe", "{}", "sk" + "_live_" + NOISE[:24]),
+    ("npm", "{}", "np" + "m_" + NOISE[:36]),
+    ("pypi", "{}", "py" + "pi-" + NOISE),
+    ("hugging face", "{}", "h" + "f_" + NOISE[:34]),
+    ("sendgrid", "{}", "S" + f"G.{NOISE[:22]}.{NOISE[:43]}"),
+    ("alibaba and tencent", "{}", "LT" + "AI" + NOISE[:20]),
+    ("other providers", "{}", "gs" + "k_" + NOISE[:52]),
+    ("telegram", "https://api.telegram.org/bot{}/getMe", "123456789:" + "AA" + NOISE[:33]),
+    ("jwt", "{}", "ey" + f"J{NOISE[:20]}.eyJ{NOISE[:30]}.{NOISE[:43]}"),
+    ("webhook", "https://hooks.slack.com/services/{}", "T01/B02/" + NOISE[:24]),
+    ("authorization header", "Authorization: Basic {}", "dXNlcjpwdw=="),
+    ("bearer token", "Bearer {}", NOISE[:32]),
+    ("url password", "postgres://app:{}@db.example.com:5432/app", "p@ss:w0rd"),
+    ("url password", "redis://:{}@localhost", "swordfish"),
+    ("curl user", "curl -s -u admin:{} example.com", "hunter2"),
+    ("mysql password", "mysql -u root -p{} shop", "hunter2"),
+    ("quoted value", '{{"password": "{}", "user": "ann"}}', "correct horse battery"),
+    ("quoted value", "apiKey = '{}'", "abcdef"),
+    ("quoted value", "密码是“{}”", "芝麻开门"),
+    ("assignment", "DB_PASSWORD={} make run", "swordfish"),
+    ("assignment", "AWS_SECRET_ACCESS_KEY={}", NOISE[:20] + "/+" + NOISE[:18]),
+    ("assignment", "https://example.com/?access_token={}&page=2", NOISE[:12]),
+    ("assignment", "Server=db;Password={};Database=shop", "a&b;9!"),
+    ("assignment", "--password={}", "hunter2"),
+    ("quoted flag", "--password '{}'", "open sesame"),
+    ("flag", "deploy --api-key {} --verbose", NOISE[:12]),
+    ("stated value", "db_password: {}", "hunter2"),
+    ("stated value", "the password is {}.", "swordfish"),
+    ("stated value", "the password for the staging db is {}", "Tr0ub4dor&3"),
+    ("stated value", "my API key is {}", NOISE[:16]),
+    ("stated value", "数据库密码是{}，别写进日志", "Abc@12345"),
+    ("stated value", "密码：{}", "123456"),
+]
+
+HARMLESS = [
+    "never log the password",
+    "token: use the env var",
+    "API_KEY=$API_KEY",
+    'export GITHUB_TOKEN="${GH_TOKEN}"',
+    "TOKEN=$(gh auth token)",
+    "password: ${{ secrets.DB_PASSWORD }}",
+    "API_KEY=<your key>",
+    "max_tokens=4096",
+    "SORT_KEY=name",
+    "task-management-service-for-the-whole-team",
+    "sk-learn-compatible-estimator-wrapper",
+    "revert 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "PWD=/home/ann/src/project",
+    "the password is stored in the vault",
+    "the password is wrong, ask again",
+    "the password is hashed.",
+    "the token is short-lived",
+    "the token is base64-encoded",
+    "password: str",
+    "token = get_token()",
+    "connect(password=password, token=args.token)",
+    "api_key = os.environ['API_KEY']",
+    "if token == expected2:",
+    "use Bearer authentication, not Basic authentication",
+    "pass the --token flag",
+    "docker login --password-stdin",
+    "http://localhost:3000/@vite/client",
+    "postgres://app:${DB_PASSWORD}@db/app",
+    "git@github.com:org/repo.git",
+    "mysql -u root -p shop",
+    "密码是必填的，不要把密码写进日志",
+]
+
+
+@pytest.mark.parametrize(("name", "template", "secret"), SAMPLES, ids=[sample[0] for sample in SAMPLES])
+class TestEachPattern:
+    def test_matches_alone(self, name, template, secret):
+        (pattern,) = (pattern for pattern in PATTERNS if pattern.name == name)
+        assert pattern.apply(template.format(secret)) == template.format(REDACTED)
+
+    @pytest.mark.parametrize(
+        "around", ["{}", "no, use {} from now on", "不对，用{}就行", "first\n{}\nand so on"]
+    )
+    def test_only_the_secret_goes(self, name, template, secret, around):
+        expected = around.format(template.format(REDACTED))
+        assert redact(around.format(template.format(secret))) == expected
+        assert redact(expected) == expected
+
+
+def test_every_pattern_has_a_sample():
+    assert {pattern.name for pattern in PATTERNS} == {name for name, _, _ in SAMPLES}
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_harmless_text_is_unchanged(text):
+    assert redact(text) == text
+
+
+PIECES = [template.format(secret) for _, template, secret in SAMPLES] + HARMLESS + list(" \n\"'=:是")
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
+def test_redacting_again_changes_nothing(text):
+    assert redact(redact(text)) == redact(text)
+
+
+def test_text_without_hints_does_not_import_re():
+    code = (
+        "import sys; sys.path.insert(0, sys.argv[1]); from correction_memory.store.redact import redact;"
+        "redact('use pnpm, not npm'); print('re' in sys.modules)"
+    )
+    root = str(Path(__file__).parents[2])
+    assert subprocess.check_output([sys.executable, "-I", "-S", "-c", code, root]).strip() == b"False"
