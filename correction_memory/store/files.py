@@ -1,0 +1,160 @@
+"""Careful file operations: nothing here leaves a file half-written."""
+
+from __future__ import annotations
+
+import errno
+import os
+import time
+
+PRIVATE = 0o600
+SHARED = 0o666  # Less the user's umask.
+TEMPORARY_SUFFIX = ".cm-tmp"
+
+_BINARY = getattr(os, "O_BINARY", 0)
+
+
+def read(path: str) -> bytes:
+    """A missing file is an empty one."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def listing(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def stamp(path: str) -> tuple[int, ...] | None:
+    """Differs after any edit, even one that keeps the size and puts the old time back."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def remove(path: str) -> bool:
+    """True for exactly one of several processes that try."""
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def append(path: str, lines: bytes, *, mode: int = PRIVATE, durable: bool = True) -> int:
+    """Adds whole lines in one write, and returns the file's new size.
+
+    A durable append is synced, and taken back if it fails: its caller holds the lock.
+    """
+    descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | _BINARY, mode)
+    try:
+        size = os.lseek(descriptor, 0, os.SEEK_END)
+        if size:
+            os.lseek(descriptor, size - 1, os.SEEK_SET)
+            if os.read(descriptor, 1) != b"\n":
+                lines = b"\n" + lines
+        try:
+            _write(descriptor, lines, durable)
+        except OSError:
+            if durable:
+                os.ftruncate(descriptor, size)
+            raise
+    finally:
+        os.close(descriptor)
+    if durable and not size:
+        sync_folder(os.path.dirname(path))
+    return size + len(lines)
+
+
+class Staged:
+    """New content written beside its file, so that a full disk shows before anything has changed."""
+
+    def __init__(self, path: str, data: bytes, *, mode: int = PRIVATE, durable: bool = True) -> None:
+        self._path = os.path.realpath(path)  # Write through a symlink, never over it.
+        self._durable = durable
+        folder, name = os.path.split(self._path)
+        self._temporary = os.path.join(folder, f".{name[:40]}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
+        check_writable(self._path)
+        descriptor = os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
+        try:
+            try:
+                self._keep_permissions()
+                _write(descriptor, data, durable)
+            finally:
+                os.close(descriptor)
+        except BaseException:
+            self.discard()
+            raise
+
+    def publish(self) -> None:
+        for attempts_left in range(20, -1, -1):
+            try:
+                os.replace(self._temporary, self._path)
+                break
+            except PermissionError:
+                # Windows refuses while a reader has the file open.
+                if os.name != "nt" or not self._durable or not attempts_left:
+                    raise
+                time.sleep(0.05)
+        if self._durable:
+            sync_folder(os.path.dirname(self._path))
+
+    def discard(self) -> None:
+        remove(self._temporary)
+
+    def _keep_permissions(self) -> None:
+        try:
+            status = os.stat(self._path)
+            os.chmod(self._temporary, status.st_mode & 0o7777)
+            if hasattr(os, "chown"):
+                os.chown(self._temporary, status.st_uid, status.st_gid)
+        except (FileNotFoundError, PermissionError):
+            pass
+
+
+def replace(path: str, data: bytes, *, mode: int = PRIVATE, durable: bool = True) -> None:
+    staged = Staged(path, data, mode=mode, durable=durable)
+    try:
+        staged.publish()
+    except BaseException:
+        staged.discard()
+        raise
+
+
+def check_writable(path: str) -> None:
+    """A rename would succeed over a read-only file, against its owner's wish."""
+    target = path if os.path.exists(path) else os.path.dirname(path)
+    if os.path.exists(target) and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), target)
+
+
+def remove_temporaries(folder: str) -> None:
+    """Clears what a killed writer left behind."""
+    for name in listing(folder):
+        if name.endswith(TEMPORARY_SUFFIX):
+            remove(os.path.join(folder, name))
+
+
+def sync_folder(folder: str) -> None:
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        pass  # Windows and some network file systems cannot sync a folder.
+
+
+def _write(descriptor: int, data: bytes, durable: bool) -> None:
+    remaining = memoryview(data)
+    while remaining:
+        remaining = remaining[os.write(descriptor, remaining) :]
+    if durable:
+        os.fsync(descriptor)

@@ -1,0 +1,102 @@
+"""Fills the index from records."""
+
+from __future__ import annotations
+
+import os
+
+from . import lifecycle
+from .agents import agent_key
+from .text import text_key
+from .times import DAY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from .cache import Cache
+    from .schema import Record
+    from .settings import Settings
+    from .snapshot import Snapshot
+    from .store import Store
+
+_TABLES = ("rules", "guarded", "unreviewed", "waiting")
+_PROBLEMS_KEPT = 3
+
+
+def build(cache: Cache, snapshot: Snapshot, store: Store) -> dict[str, Any]:
+    """Sets every section, and returns the head."""
+    tables: dict[str, dict[str, object]] = {name: {} for name in _TABLES}
+    head = {"version": os.urandom(8).hex(), "valid_from": 0.0, "problems": snapshot.problems[:_PROBLEMS_KEPT]}
+    now = store.now()
+    for record in snapshot.records.values():
+        for name, row in _rows(record, head, store.settings, now).items():
+            tables[name][record["id"]] = row
+    for name, table in tables.items():
+        cache.set(name, table)
+    lines = (_directory_line(r, snapshot.homes.get(r["id"], "")) for r in snapshot.records.values())
+    cache.set("directory", "".join(lines))
+    return head
+
+
+def apply_changes(
+    cache: Cache, head: dict[str, Any], changes: Mapping[str, tuple[Record | None, str]], store: Store
+) -> None:
+    directory: str = cache.get("directory")
+    for record_id, (record, home) in changes.items():
+        at = directory.find(f"\t{record_id}\t")
+        if at >= 0:
+            directory = directory[:at] + directory[directory.find("\n", at) + 1 :]
+        if record:
+            directory += _directory_line(record, home)
+        rows = _rows(record, head, store.settings, store.now()) if record else {}
+        for name in _TABLES if at >= 0 else rows:
+            table = cache.get(name)
+            if table.get(record_id) != rows.get(name):
+                table.pop(record_id, None)
+                cache.set(name, table | ({record_id: rows[name]} if name in rows else {}))
+                if name == "rules":
+                    head["version"] = os.urandom(8).hex()
+    cache.set("directory", directory)
+
+
+def _directory_line(record: Record, home: str) -> str:
+    return f"\t{record['id']}\t{text_key(record['correction'])}\t{home}\n"
+
+
+def _rows(record: Record, head: dict[str, Any], settings: Settings, now: float) -> dict[str, object]:
+    """The record's row in each table that lists it."""
+    if record["status"] in ("rejected", "expired"):
+        return {}
+    until = lifecycle.expires_at(record, settings)
+    if until < now - settings.pending_days * DAY:
+        head["valid_from"] = max(head["valid_from"], until)
+        return {}
+    if record["status"] in lifecycle.LIVE:
+        row = rule_row(record, until)
+        return {"rules": row, "guarded": row} if record["guards"] else {"rules": row}
+    if lifecycle.is_auto_stored(record, settings):
+        return {"waiting": until, "rules": rule_row(record, until)}
+    if record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT:
+        return {"waiting": until, "unreviewed": rule_row(record, until)}
+    return {"waiting": until}
+
+
+def rule_row(record: Record, until: float) -> tuple[object, ...]:
+    return (
+        record["id"],
+        record["ts"],
+        record["issue"],
+        record["correction"],
+        record["agent"],
+        agent_key(record["agent"]),
+        record["target"],
+        record["project"],
+        record["repository"],
+        lifecycle.last_said(record),
+        until,
+        record["count"],
+        record["pinned"],
+        record["applied_to"] if record["status"] == "applied" else None,
+        record["guards"],
+    )

@@ -1,0 +1,71 @@
+"""The latest batches of decisions, each with what it changed, so that they can be undone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, Optional, TypedDict, cast
+
+from . import files, jsonl, records
+from .layout import Layout
+from .redact import redact
+from .schema import Record
+from .times import to_iso
+
+_KEPT = 50
+_TRIM_AT_BYTES = 500_000
+
+Line = Optional[dict[str, Any]]
+
+
+class Batch(TypedDict):
+    batch: str
+    ts: str
+    label: str
+    records: dict[str, tuple[Line, Line]]  # id -> before, after
+    lines: dict[str, dict[str, tuple[str | None, str | None]]]  # file -> id -> before, after
+    created: list[str]
+
+
+def new_batch(
+    label: str,
+    now: float,
+    before: Mapping[str, Record | None],
+    after: Mapping[str, Record | None],
+    lines: dict[str, dict[str, tuple[str | None, str | None]]],
+) -> Batch:
+    def line(record: Record | None) -> Line:
+        return records.to_line(records.redacted(record)) if record else None
+
+    return {
+        "batch": os.urandom(8).hex(),
+        "ts": to_iso(now),
+        "label": label,
+        "records": {key: (line(before[key]), line(after[key])) for key in after},
+        "lines": {
+            path: {key: (old and redact(old), new) for key, (old, new) in edits.items()}
+            for path, edits in lines.items()
+        },
+        "created": [path for path in lines if not os.path.exists(path)],
+    }
+
+
+def batches(layout: Layout) -> list[Batch]:
+    """Oldest first. One that was written twice, around a crash, counts once."""
+    found = {batch["batch"]: batch for batch in jsonl.read_objects(layout.journal) if "batch" in batch}
+    return cast("list[Batch]", list(found.values()))
+
+
+def add(layout: Layout, batch: Batch) -> None:
+    if files.append(layout.journal, jsonl.dump_lines([batch])) > _TRIM_AT_BYTES:
+        lines = files.read(layout.journal).splitlines(keepends=True)
+        if len(lines) > 2 * _KEPT:
+            files.replace(layout.journal, b"".join(lines[-_KEPT:]))
+
+
+def drop(layout: Layout, batch_id: str) -> None:
+    rewrite(layout, lambda batch: None if batch["batch"] == batch_id else batch)
+
+
+def rewrite(layout: Layout, change: Callable[[Batch], Batch | None]) -> None:
+    files.replace(layout.journal, jsonl.dump_lines(filter(None, map(change, batches(layout)))))

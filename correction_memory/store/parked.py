@@ -1,0 +1,46 @@
+"""Captures that could not be stored just then. Each waits in a file of its own, needing no lock."""
+
+from __future__ import annotations
+
+import os
+
+from . import files, jsonl, lifecycle, records
+from .times import to_seconds
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from .layout import Layout
+    from .schema import Record
+    from .settings import Settings
+
+
+def park(layout: Layout, record: Record) -> None:
+    layout.prepare(layout.parked)
+    line = records.to_line(records.redacted(record), context=True)
+    files.replace(os.path.join(layout.parked, f"{record['id']}.jsonl"), jsonl.dump_lines([line]))
+
+
+def read_parked(layout: Layout, problems: list[str]) -> dict[str, Record]:
+    """By file name, oldest first."""
+    found = {}
+    for name in files.listing(layout.parked):
+        if name.endswith(".jsonl"):
+            path = os.path.join(layout.parked, name)
+            for entry in jsonl.entries(files.read(path)):
+                try:
+                    found[name] = records.from_line(entry.value)
+                except ValueError as error:
+                    problems.append(f"{path}:{entry.line}: {entry.problem or error}")
+    return dict(sorted(found.items(), key=lambda item: item[1]["ts"]))
+
+
+def folded(capture: Record, same_text: Iterable[Record], settings: Settings) -> Record:
+    """The record that a parked capture becomes: itself, or the one that it repeats."""
+    for twin in same_text:
+        if twin["status"] in (capture["status"], *lifecycle.LIVE) and lifecycle.same_audience(twin, capture):
+            said = to_seconds(capture["ts"])
+            if capture["source"] != "rejection" or lifecycle.status_of(twin, settings, said) != "expired":
+                return lifecycle.said_again(twin, settings, said)
+    return capture

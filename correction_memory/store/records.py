@@ -1,0 +1,215 @@
+"""Records as plain dictionaries: making one, reading one from a line, and writing it back."""
+
+from __future__ import annotations
+
+import os
+
+from . import agents
+from .errors import InvalidInputError
+from .text import MAX_TEXT, digest, one_line
+from .times import canonical_time, to_iso
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .schema import Record
+
+FORMAT_VERSION = 1
+STATUSES = ("pending", "approved", "applied", "rejected", "expired")
+TARGETS = ("skill", "agent", "memory", "preference")
+
+# In the order of a line. The first five are correction-tracker's.
+_ALWAYS_WRITTEN: dict[str, Any] = {
+    "ts": "",
+    "issue": "",
+    "correction": "",
+    "session_channel": "unknown",
+    "applied_count": 0,
+    "v": FORMAT_VERSION,
+    "id": "",
+    "status": "approved",
+    "agent": None,
+    "target": "agent",
+    "pattern": "explicit_correction",
+    "confidence": 1.0,
+    "project": None,
+}
+_WRITTEN_IF_SET: dict[str, Any] = {
+    "repository": None,
+    "source": "log",
+    "skill": None,
+    "count": 1,
+    "repeats": [],
+    "approved_at": None,
+    "renewed_at": None,
+    "pinned": False,
+    "auto_stored": False,
+    "guards": [],
+    "applied_to": None,
+    "rejection_reason": None,
+    "replaces": None,
+    "replaced_by": None,
+    "resembles": None,
+    "conflicts_with": None,
+    "context": "",
+}
+_DEFAULTS = _ALWAYS_WRITTEN | _WRITTEN_IF_SET
+_TYPES: dict[str, Any] = {
+    key: str if default is None else type(default) for key, default in _DEFAULTS.items()
+}
+_TIMES = ("ts", "approved_at", "renewed_at")
+_FREE_TEXT = ("issue", "correction", "session_channel", "rejection_reason", "context", "agent", "skill")
+
+
+def changed(record: Record, **fields: Any) -> Record:
+    """A copy with other values. Records are shared, so nothing changes one in place."""
+    copy: Any = {**record, **fields}
+    return copy  # type: ignore[no-any-return]
+
+
+def new_record(correction: str, now: float, **fields: Any) -> Record:
+    """Raises InvalidInputError for a text or name that the store does not take."""
+    blank: Any = _DEFAULTS
+    record = changed(blank, **{"id": new_id(), "ts": to_iso(now), **fields}, correction=correction)
+    return redacted(
+        changed(
+            record,
+            correction=checked_text("correction", correction, required=True),
+            issue=checked_text("issue", record["issue"]),
+            session_channel=checked_text("channel", record["session_channel"]) or "unknown",
+            agent=checked_agent(record["agent"]),
+            target=checked_choice("target", record["target"], TARGETS),
+            context=clipped(record["context"]),
+        )
+    )
+
+
+def new_id(seed: str | None = None) -> str:
+    """Starts with a letter, so that an id is never taken for an item's number in a review."""
+    digits = seed or os.urandom(6).hex()
+    return "abcdef"[int(digits[:2], 16) % 6] + digits[2:11]
+
+
+def derived_id(*content: str) -> str:
+    return new_id(digest(*content))
+
+
+def checked_text(what: str, text: object, *, required: bool = False) -> str:
+    if not isinstance(text, str):
+        raise InvalidInputError(f"The {what} must be text, not {type(text).__name__}.")
+    if len(text := text.strip()) > MAX_TEXT:
+        raise InvalidInputError(f"The {what} has {len(text):,} characters; shorten it to {MAX_TEXT:,}.")
+    if required and not one_line(text).strip():
+        raise InvalidInputError(f"The {what} is empty; say what the agent should do.")
+    return text
+
+
+def checked_agent(name: object) -> str | None:
+    if name is None:
+        return None
+    if not isinstance(name, str) or not name.strip() or name.strip().lower() == "@agent-":
+        raise InvalidInputError("The agent's name is empty; name an agent, or `global` for all of them.")
+    plain = agents.plain_name(name)
+    if plain and len(plain) > agents.MAX_NAME:
+        raise InvalidInputError(f"The agent's name is too long; use at most {agents.MAX_NAME} characters.")
+    return plain
+
+
+def checked_choice(what: str, value: object, choices: tuple[str, ...]) -> Any:
+    choice = str(value).strip().lower()
+    if choice not in choices:
+        raise InvalidInputError(f"Unknown {what} {str(value)[:40]!r}; use one of: {', '.join(choices)}.")
+    return choice
+
+
+def clipped(text: str) -> str:
+    """Fits overheard text to the limit. Redacts first, since half a secret is not recognised."""
+    from .redact import redact
+
+    return redact(text[: 4 * MAX_TEXT])[:MAX_TEXT]
+
+
+def redacted(record: Record) -> Record:
+    from .redact import redact
+
+    def clean(value: object) -> object:
+        return redact(value.encode("utf-8", "replace").decode()) if isinstance(value, str) else value
+
+    guards = [{k: clean(v) for k, v in g.items()} if isinstance(g, dict) else g for g in record["guards"]]
+    return changed(record, guards=guards, **{key: clean(record.get(key)) for key in _FREE_TEXT})
+
+
+def from_line(value: object, agent: str | None = None) -> Record:
+    """Fills in what a line leaves out. Raises ValueError, with the cause, if it is not a record."""
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    version = value.get("v")
+    if isinstance(version, (int, float)) and version > FORMAT_VERSION:
+        raise ValueError(f"written in format {version} by a newer correction-memory; upgrade to read it")
+    record: Any = {**_DEFAULTS, "agent": agent, **value}
+    for key, item in value.items():
+        if type(item) is not _TYPES.get(key):
+            _mend(record, key, item)
+    _check(record)
+    if not record["id"]:
+        content = (record["ts"], record["issue"], record["correction"])
+        record["id"] = derived_id(agents.agent_key(record["agent"]), *content)
+    return record  # type: ignore[no-any-return]
+
+
+def _mend(record: dict[str, Any], key: str, item: Any) -> None:
+    """Accepts a key in another case, a null, and a value that plainly means one of the right type."""
+    if key not in _TYPES:
+        if key.strip().lower() not in _TYPES:
+            return
+        del record[key]
+        key = key.strip().lower()
+    kind = _TYPES[key]
+    try:
+        if item is None or (item == "" and kind is not str):
+            item = _DEFAULTS[key]
+        elif type(item) is kind or key in _TIMES:
+            pass
+        elif kind is bool:
+            item = {"true": True, "1": True, "false": False, "0": False}[str(item).lower()]
+        elif kind is not list and type(item) in (str, int, float):
+            item = kind(item)
+        else:
+            raise ValueError
+    except (KeyError, ValueError, OverflowError):
+        expected = {str: "text", bool: "true or false", list: "a list"}.get(kind, "a number")
+        raise ValueError(f"`{key}` should be {expected}") from None
+    record[key] = item
+
+
+def _check(record: dict[str, Any]) -> None:
+    for key in ("correction", "ts"):
+        if not str(record[key]).strip():
+            raise ValueError(f"`{key}` is missing")
+    try:
+        for key in _TIMES:
+            record[key] = canonical_time(record[key]) if record[key] else None
+        key = "repeats"
+        record[key] = [canonical_time(moment) for moment in record[key]]
+    except ValueError as error:
+        raise ValueError(f"`{key}` {error}") from None
+    for key, choices in (("status", STATUSES), ("target", TARGETS)):
+        if record[key] not in choices:
+            record[key] = checked_choice(key, record[key], choices)
+    if not 0 <= record["confidence"] <= 1:
+        raise ValueError("`confidence` should be between 0 and 1")
+    if not (1 <= record["count"] < 2**53 and 0 <= record["applied_count"] < 2**53):
+        raise ValueError("`count` or `applied_count` is out of range")
+    if record["id"] and not record["id"].replace("-", "").replace("_", "").isalnum():
+        raise ValueError("`id` should be letters and digits")
+    record["agent"] = agents.plain_name(record["agent"])
+
+
+def to_line(record: Record, *, context: bool = False) -> dict[str, Any]:
+    """What a file holds. The user's raw words stay out, unless the file is a private one."""
+    return {
+        key: value
+        for key, value in record.items()
+        if (key not in _WRITTEN_IF_SET or value != _WRITTEN_IF_SET[key]) and (context or key != "context")
+    }

@@ -1,0 +1,94 @@
+"""Small notes that one hook leaves for a later one in the same session. They hold ids, not rules' words.
+
+Each note is a file of its own, so concurrent hooks need no lock. Losing one is safe: at worst a rule
+is sent twice.
+"""
+
+from __future__ import annotations
+
+import os
+
+from . import fastjson, files, jsonl
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .layout import Layout
+
+_DAY = 86400
+_KEPT_DAYS = 14
+
+
+class Session:
+    def __init__(self, layout: Layout, session_id: str) -> None:
+        self._layout = layout
+        self._folder = os.path.join(layout.sessions, _safe(session_id))
+
+    def get(self, name: str) -> Any:
+        try:
+            data = files.read(self._path(name))
+            return fastjson.loads(data.decode()) if data else None
+        except (OSError, ValueError):
+            return None
+
+    def set(self, name: str, value: object) -> None:
+        try:
+            self._layout.prepare(self._folder)
+            files.replace(self._path(name), fastjson.dumps(value) + b"\n", durable=False)
+        except OSError:
+            pass
+
+    def add(self, name: str, value: dict[str, Any]) -> None:
+        """Appends to a note that several hooks may write at once. Read it with `added`."""
+        try:
+            self._layout.prepare(self._folder)
+            files.append(self._path(name), fastjson.dumps(value) + b"\n", durable=False)
+        except OSError:
+            pass
+
+    def added(self, name: str) -> list[dict[str, Any]]:
+        try:
+            return jsonl.read_objects(self._path(name))
+        except OSError:
+            return []
+
+    def take(self, name: str) -> Any:
+        """Reads and removes a note. Of several hooks that try, one gets it."""
+        value = self.get(name)
+        try:
+            return value if value is not None and files.remove(self._path(name)) else None
+        except OSError:
+            return None
+
+    def names(self, prefix: str) -> list[str]:
+        return [name[:-6] for name in files.listing(self._folder) if name.startswith(prefix)]
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._folder, _safe(name) + ".jsonl")
+
+
+def _safe(name: str) -> str:
+    if len(name) < 100 and name.isascii() and name.replace("-", "").replace("_", "").isalnum():
+        return name
+    import zlib
+
+    readable = "".join(c if c.isascii() and c.isalnum() else "-" for c in name[:80])
+    return f"{readable}-{zlib.crc32(name.encode('utf-8', 'replace')):08x}"
+
+
+def prune(layout: Layout, now: float) -> None:
+    """Once a day, drops the notes of sessions that have long been quiet."""
+    marker = os.path.join(layout.sessions, ".pruned")
+    try:
+        last = files.stamp(marker)
+        if last and abs(now - last[1] / 1e9) < _DAY:
+            return
+        files.replace(marker, b"", durable=False)
+        for entry in os.scandir(layout.sessions):
+            if entry.is_dir() and entry.stat().st_mtime < now - _KEPT_DAYS * _DAY:
+                for name in files.listing(entry.path):
+                    files.remove(os.path.join(entry.path, name))
+                os.rmdir(entry.path)
+    except OSError:
+        pass

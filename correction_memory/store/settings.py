@@ -1,0 +1,64 @@
+"""The settings, with their defaults. The file is parsed once an edit; hooks read a cached copy."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from . import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any
+
+    from .layout import Layout
+
+
+class Settings:
+    capture: bool = True
+    threshold: float = 0.5
+    patterns: Sequence[str] = ()
+    ignore_patterns: Sequence[str] = ()
+    auto_store: bool = False
+    sweep: bool = True
+    pending_days: float = 7
+    rule_days: float = 30
+    budget: int = 4000
+    subagent_route: str = "task"
+    agent_types: Mapping[str, Sequence[str]] = {}
+    agent_names: Mapping[str, str] = {}
+    mcp_can_approve: bool = False
+    sync_remote: str = ""
+
+    def __init__(self, values: Mapping[str, Any] | None = None, problems: Sequence[str] = ()) -> None:
+        self.__dict__.update(values or {})
+        self.problems = problems
+
+
+def load_settings(layout: Layout) -> Settings:
+    """Never fails: a setting that is wrong keeps its default, and is named in `problems`."""
+    try:
+        data = files.read(layout.settings)
+    except OSError as error:
+        return Settings(problems=[f"{layout.settings}: {error.strerror}; using the defaults."])
+    if not data:
+        return Settings()
+    cache = os.path.join(layout.cache, "settings-1")
+    try:
+        source, values, problems = marshal.loads(files.read(cache))
+        if source == (layout.settings, data):
+            return Settings(values, problems)
+    except (OSError, ValueError, EOFError, TypeError):
+        pass
+    try:
+        from .settings_file import parse
+    except ImportError:
+        return Settings(problems=[f"{layout.settings} is not in use until the install has finished."])
+    values, problems = parse(layout.settings, data)
+    try:
+        layout.prepare(layout.cache)
+        files.replace(cache, marshal.dumps(((layout.settings, data), values, problems)), durable=False)
+    except OSError:
+        pass
+    return Settings(values, problems)

@@ -1,0 +1,66 @@
+"""Timestamps: seconds since the epoch in code, ISO 8601 in UTC with milliseconds on disk."""
+
+from __future__ import annotations
+
+import time
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+NEVER = float("inf")
+
+_ISO_SPELLINGS = (
+    r"(\d{4})[-/]?(\d\d)[-/]?(\d\d)"
+    r"(?:[T ](\d\d)(?::?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?"
+    r" ?(?:Z|UTC|GMT|([+-])(\d\d)(?::?(\d\d))?)?)?"
+)
+_YEAR_3000 = 32503680000
+
+
+def to_iso(seconds: float) -> str:
+    whole, milliseconds = divmod(round(seconds * 1000), 1000)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{milliseconds:03d}Z"
+
+
+def to_date(seconds: float) -> str:
+    return to_iso(seconds)[:10]
+
+
+def to_seconds(canonical: str) -> float:
+    """The inverse of `to_iso`."""
+    import datetime
+
+    return datetime.datetime.fromisoformat(canonical[:-1] + "+00:00").timestamp()
+
+
+def canonical_time(value: object) -> str:
+    """Any ISO spelling, or a Unix time, as `to_iso` writes it. No zone means UTC."""
+    try:
+        if isinstance(value, str):
+            if len(value) == 24 and value[4:20:3] + value[-1] == "--T::.Z" and "1970" <= value < "3000":
+                to_seconds(value)
+                return value
+            seconds = _parse(value.strip().upper())
+        elif isinstance(value, (int, float)) and value > 1e8:
+            seconds = value / 1000 if value > 1e11 else value
+        else:
+            raise ValueError
+        if 0 <= seconds < _YEAR_3000:
+            return to_iso(seconds)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError("is not an ISO date such as 2026-03-01T09:30:00.000Z")
+
+
+def _parse(text: str) -> float:
+    # datetime.fromisoformat accepts different spellings on different Python versions.
+    import datetime
+    import re
+
+    match = re.fullmatch(_ISO_SPELLINGS, text)
+    if not match:
+        raise ValueError
+    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
+    fraction, sign, zone_hours, zone_minutes = match.groups("0")[6:]
+    moment = datetime.datetime(year, month, day, hour, minute, second, tzinfo=datetime.timezone.utc)
+    offset = int(zone_hours) * HOUR + int(zone_minutes) * 60
+    return moment.timestamp() + float(f"0.{fraction[:3]}") + (offset if sign == "-" else -offset)

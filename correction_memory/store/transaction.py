@@ -1,0 +1,197 @@
+"""Changing records under the lock."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import filelock
+
+from . import agents, blocks, journal, records, schema
+from .commit import Intent, commit, recover
+from .errors import StoreBusyError, StoreError
+from .layout import PENDING, REJECTED
+from .lifecycle import LIVE
+from .parked import folded, read_parked
+from .record_file import RecordFile
+from .schema import Record
+from .snapshot import read_snapshot, resolve
+from .text import text_key
+
+if TYPE_CHECKING:
+    from .index import Index
+    from .store import Store
+
+# Past this many records, reading everything beats looking each one up, and rebuilding beats patching.
+_MANY = 40
+
+
+@contextmanager
+def locked(store: Store, wait: float) -> Iterator[None]:
+    """Takes the store's one lock, and finishes whatever a killed writer left."""
+    layout = store.layout
+    try:
+        layout.prepare()
+        with filelock.FileLock(layout.lock, mode=0o600).acquire(timeout=wait, poll_interval=0.02):
+            recover(layout)
+            yield
+    except filelock.Timeout:
+        message = f"Another process holds the lock {layout.lock}; try again when it has finished."
+        raise StoreBusyError(message) from None
+    except OSError as error:
+        place = error.filename or layout.rules
+        raise StoreError(
+            f"Cannot write {place}: {error.strerror}; check its permissions and space."
+        ) from error
+
+
+@contextmanager
+def open_transaction(store: Store, undo_label: str, wait: float) -> Iterator[Transaction]:
+    with locked(store, wait):
+        if waiting := read_parked(store.layout, []):
+            folding = Transaction(store)
+            folding.fold(waiting)
+            folding.commit("")
+        transaction = Transaction(store)
+        yield transaction
+        transaction.commit(undo_label)
+
+
+class Transaction:
+    """Reads see this transaction's own changes. Nothing reaches the disk before `commit`."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.now = store.now()
+        self._index: Index | None = None
+        self._complete = False
+        self._stored: dict[str, Record] = {}
+        self._homes: dict[str, str] = {}
+        self._changes: dict[str, Record | None] = {}
+        self._ids_by_key: dict[str, list[str]] = {}
+        self._unkeyed: list[Record] = []
+        self._intent = Intent()
+        self._rule_files: dict[str, str] = {}
+
+    def all(self) -> list[Record]:
+        if not self._complete:
+            snapshot = read_snapshot(self.store.layout, self.store.settings, with_parked=False)
+            self._stored, self._homes, self._complete = snapshot.records, snapshot.homes, True
+            self._unkeyed += self._stored.values()
+        return [record for record in (self._stored | self._changes).values() if record]
+
+    def get(self, record_id: str) -> Record | None:
+        if record_id not in self._changes and record_id not in self._stored:
+            self._look_up(record_id)
+        return self._changes.get(record_id, self._stored.get(record_id))
+
+    def resolve(self, prefix: str) -> Record:
+        return self.get(prefix) or resolve(self.all(), prefix)
+
+    def same_text(self, key: str) -> list[Record]:
+        """The records, of any status, whose correction has this `text_key`."""
+        self._look_up(key)
+        while self._unkeyed:
+            record = self._unkeyed.pop()
+            self._ids_by_key.setdefault(text_key(record["correction"]), []).append(record["id"])
+        found = filter(None, map(self.get, dict.fromkeys(self._ids_by_key.get(key, ()))))
+        return sorted((r for r in found if text_key(r["correction"]) == key), key=lambda r: r["ts"])
+
+    def index(self) -> Index:
+        """As it was when the transaction began."""
+        if not self._index:
+            self._index = self.store.index()
+        return self._index
+
+    def put(self, record: Record) -> Record:
+        """Returns the record as it will be stored."""
+        record = schema.validate(records.redacted(record))
+        self.get(record["id"])
+        self._changes[record["id"]] = record
+        self._unkeyed.append(record)
+        return record
+
+    def delete(self, record_id: str) -> None:
+        self.get(record_id)
+        self._changes[record_id] = None
+
+    def set_line(self, path: str, record_id: str, wording: str | None) -> None:
+        """Sets, or (None) removes, a rule's line in an instruction file."""
+        self._intent.lines.setdefault(path, {})[record_id] = wording
+
+    def remove_if_emptied(self, path: str) -> None:
+        self._intent.created.append(path)
+
+    def mark_undone(self, batch_id: str) -> None:
+        self._intent.undone = batch_id
+
+    def fold(self, waiting: dict[str, Record]) -> None:
+        self.all()  # The index already shows parked captures, as if they were stored.
+        for name, capture in waiting.items():
+            if not self.get(capture["id"]):
+                twins = self.same_text(text_key(capture["correction"]))
+                self.put(folded(capture, twins, self.store.settings))
+            self._intent.unpark.append(name)
+
+    def commit(self, undo_label: str) -> None:
+        intent = self._intent
+        changes = {key: new for key, new in self._changes.items() if new != self._stored.get(key)}
+        placed = {key: (new, self._home_for(new) if new else "") for key, new in changes.items()}
+        for record_id, (record, home) in placed.items():
+            self._plan(record_id, record, home)
+        if not (intent.files or intent.lines or intent.unpark or intent.undone):
+            return
+        if undo_label:
+            before = {key: self._stored.get(key) for key in changes}
+            intent.batch = journal.new_batch(undo_label, self.now, before, changes, self._lines_before())
+        index = self._index if self._index and self._index.is_current() else None
+        commit(self.store.layout, intent)
+        if index and len(placed) <= _MANY and not intent.unpark:
+            index.patch(placed)
+
+    def _plan(self, record_id: str, record: Record | None, home: str) -> None:
+        old_home = self._homes.get(record_id)
+        if old_home and old_home != home:
+            self._intent.files.setdefault(old_home, {})[record_id] = None
+        if record:
+            self._intent.files.setdefault(home, {})[record_id] = records.to_line(record)
+            if old_home != home:
+                self._intent.arrivals.add((home, record_id))
+            if record["context"]:
+                self._intent.contexts[record_id] = record["context"]
+
+    def _lines_before(self) -> dict[str, dict[str, tuple[str | None, str | None]]]:
+        texts = {path: blocks.read_text(path) for path in self._intent.lines}
+        return {
+            path: {key: (blocks.line_of(texts[path], key), new) for key, new in lines.items()}
+            for path, lines in self._intent.lines.items()
+        }
+
+    def _home_for(self, record: Record) -> str:
+        if record["status"] not in LIVE:
+            return REJECTED if record["status"] == "rejected" else PENDING
+        key, stem = agents.agent_key(record["agent"]), agents.file_stem(record["agent"])
+        stored = self._stored.get(record["id"])
+        if stored and agents.agent_key(stored["agent"]) == key and "/" not in self._homes[record["id"]]:
+            return self._homes[record["id"]]
+        if not self._rule_files:
+            self._rule_files = {_file_key(name): name for name in self.store.layout.rule_files()}
+        return self._rule_files.setdefault(_file_key(stem + ".jsonl"), stem + ".jsonl")
+
+    def _look_up(self, word: str) -> None:
+        if self._complete:
+            return
+        if len(self._stored) + len(self._changes) > _MANY:
+            self.all()
+            return
+        for record_id, home in self.index().places(word).items():
+            if home and record_id not in self._stored:
+                if record := RecordFile(self.store.layout, home).find(record_id):
+                    self._stored[record_id], self._homes[record_id] = record, home
+                    self._unkeyed.append(record)
+
+
+def _file_key(name: str) -> str:
+    return agents.agent_key(agents.name_of_stem(os.path.splitext(name)[0]))
