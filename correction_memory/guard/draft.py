@@ -1,0 +1,184 @@
+"""Draft a guard from a rule's wording, when it plainly forbids a command, a path or a piece of code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from correction_memory.guard.call import Edit, GuardError, ToolCall
+from correction_memory.guard.check import validate, violates
+
+_WITH_SUBCOMMANDS = """git gh npm pnpm yarn bun deno pip pip3 pipx uv poetry pipenv conda cargo docker
+    docker-compose podman kubectl helm terraform pulumi prisma brew apt apt-get aws gcloud gradle mvn"""
+_WITHOUT_SUBCOMMANDS = """npx bunx python python3 sudo rm rmdir mv cp grep rg sed awk curl wget chmod chown
+    pkill killall rsync scp ssh pytest tsc eslint prettier flake8 pylint ruff mypy vim nano ls dd xargs"""
+_SUBCOMMAND_PROGRAMS = frozenset(_WITH_SUBCOMMANDS.split())
+_PROGRAMS = _SUBCOMMAND_PROGRAMS | frozenset(_WITHOUT_SUBCOMMANDS.split())
+# Also ordinary words or names in code, so they count only beside a flag or after "run".
+_AMBIGUOUS_PROGRAMS = frozenset(("find", "cat", "make", "go", "kill", "node", "black", "jest", "tar"))
+_SUBCOMMANDS = frozenset(
+    """add apply branch build checkout cherry-pick ci clean commit compose create db delete deploy destroy dev
+    down drop exec fetch fix fmt freeze audit init install merge migrate pop pr prune publish pull push rebase
+    remove reset restore revert rm run start stash switch sync system tag test uninstall up update upgrade
+    volume pip""".split()
+)
+_IDIOMS = {
+    r"force[- ]?push(?:es|ing)?|push --force|强制推送|强推": "git push --force",
+    r"hard[- ]reset|reset --hard": "git reset --hard",
+    r"amend(?: commits)?": "git commit --amend",
+    r"(?:commit with )?--no-verify|skip (?:the )?(?:pre-commit|git|commit) hooks": "git commit --no-verify",
+}
+
+_CLAUSE_END = re.compile(r"[,;!，。；！\n—]|(?<=[^\s.])\.(?=\s|$)| - ")
+_PROHIBITION = re.compile(
+    r"\b(?:never|(?:do|must|should) not|don['’]?t|stop|avoid|instead of|rather than|not|no(?: more)?)\s+"
+    r"|(?:不要|不准|不许|不能|不得|禁止|别|而不是|而非|不是|不(?=用)|代替|替代)\s*",
+    re.IGNORECASE | re.ASCII,
+)
+_PREFERENCE = re.compile(r"\bprefer .{1,80}? (?:over|to) ", re.IGNORECASE)
+_VERB = re.compile(
+    r"(?:ever |directly |manually |再|直接|手动)*(?:"
+    r"(?P<write>(?:(?:hand-)?edit|modify|touch|change|write to|overwrite|editing|modifying|touching)"
+    r" (?:(?:any )?(?:files|anything) (?:in|under) )?|修改|编辑|改动|改|动)"
+    r"|(?P<run>run(?:ning)? |execute |运行|执行|跑)"
+    r"|(?:use|using|add|adding|leave|write|call|do) |使用|用|添加|加|写)?\s*(?:the |any |an? )?",
+    re.IGNORECASE,
+)
+# Anything else after the object may be a condition, which a guard could not honour.
+_HARMLESS_TAIL = re.compile(
+    r"(?:\s*(?:here|again|ever|anymore|any more|please|directly|manually|by hand|at all|yourself|commands?"
+    r"|statements?|calls?|files?|folder|directory"
+    r"|(?:in|for) (?:this|the|our) (?:repo|repository|project|codebase)"
+    r"|(?:to install|for(?: installing)?) (?:packages|dependencies)|(?:because|since|use) .*"
+    r"|命令|语句|文件夹?|目录|[下里]面?的?|安装依赖|了))*\s*",
+    re.IGNORECASE,
+)
+_CONDITION = re.compile(
+    r"\b(?:unless|except|if|when|without|until|before|only)\b|除非|除了|如果|的时候|时[，不别]", re.I
+)
+_SCOPE = re.compile(r"\s+(?:in|under) `?(?P<glob>[\w.*-]+/[\w.*/-]*|\*\.\w+)`?")
+_PATH = re.compile(r"[\w.*~/{},-]*[/*][\w.*~/{},-]*|[\w-]*(?:\.[\w-]+)+|Makefile|Dockerfile", re.ASCII)
+_CODE = re.compile(r"console\.\w+|System\.out\.\w+|[\w.]+!?\(\)?|@ts-\w+|debugger|!important|\w+!", re.ASCII)
+
+
+def draft(correction: str, issue: str = "") -> dict[str, str] | None:
+    """A guard at level "ask" for the first thing that the rule clearly forbids, or None."""
+    if _CONDITION.search(correction):
+        return None
+    clauses = [clause.strip() for clause in _CLAUSE_END.split(correction)]
+    for guard, advice in _candidates(clauses, issue):
+        guard = {"level": "ask", **guard}
+        if _is_safe(guard, advice):
+            return guard
+    return None
+
+
+def _candidates(clauses: list[str], issue: str) -> Iterator[tuple[dict[str, str], list[str]]]:
+    """Each possible guard, with the rest of the rule's words, which say what to do instead."""
+    for index, clause in enumerate(clauses):
+        marker = _PREFERENCE.search(clause) or _PROHIBITION.search(clause)
+        guard = _guard_for(clause[marker.end() :]) if marker else None
+        if marker and guard:
+            yield guard, [*clauses[:index], clause[: marker.end()], *clauses[index + 1 :]]
+    # "use pnpm" forbids nothing itself, but the issue may name what it replaces.
+    wrong = re.sub(
+        r"(?i)^(?:you )?(?:used|ran|using|running) |^(?:用了|使用了|运行了)", "", issue.strip().rstrip(".。")
+    )
+    right = re.fullmatch(r"(?i)(?:always )?(?:use |run |用|使用)(.+)", clauses[0])
+    if right and _command(right[1]) and (command := _command(wrong)):
+        yield {"command": command}, clauses
+
+
+def _guard_for(phrase: str) -> dict[str, str] | None:
+    verb = _VERB.match(phrase)
+    assert verb, "every part of the pattern is optional"
+    phrase = phrase[verb.end() :]
+    if verb["write"]:
+        return _path_guard(phrase)
+    command = _command(phrase, is_run=bool(verb["run"]))
+    return {"command": command} if command else _text_guard(phrase)
+
+
+def _split_object(phrase: str) -> tuple[str, str]:
+    """The quoted span or the first word, and what follows it."""
+    found = re.match(r"""([`"'])(.+?)\1|[!-~]*""", phrase)
+    assert found, "the second alternative matches anything"
+    return found[2] or found[0], phrase[found.end() :]
+
+
+def _command(phrase: str, *, is_run: bool = False) -> str | None:
+    for idiom, command in _IDIOMS.items():
+        found = re.match(idiom, phrase.replace("`", ""), re.IGNORECASE)
+        if found and _HARMLESS_TAIL.fullmatch(found.string[found.end() :]):
+            return command
+    if phrase.startswith(("`", '"', "'")):
+        command, tail = _split_object(phrase)
+        is_command = is_run or _names_program(command.split(), is_run=False)
+    else:
+        command = _leading_command(phrase)
+        tail, is_command = phrase[len(command) :], _names_program(command.split(), is_run=is_run)
+    return command if is_command and _HARMLESS_TAIL.fullmatch(tail) else None
+
+
+def _leading_command(phrase: str) -> str:
+    """The first word, and the flags and subcommands that follow it."""
+    words = re.split(r"[^ -~]", phrase)[0].split(" ")
+    length = 1
+    for previous, word in zip(words, words[1:]):
+        takes_subcommands = words[0] in _SUBCOMMAND_PROGRAMS | {"make", "go"}
+        is_subcommand = takes_subcommands and (word in _SUBCOMMANDS or previous == "run")
+        if not (is_subcommand or word.startswith("-") or word in (".", "777") or previous in ("sudo", "-m")):
+            break
+        if previous == "sudo" and word not in _PROGRAMS:
+            break
+        length += 1
+    return " ".join(words[:length])
+
+
+def _names_program(words: list[str], *, is_run: bool) -> bool:
+    if not words:
+        return False
+    is_plainly_run = is_run or any(word.startswith("-") for word in words[1:])
+    is_script = is_run and words[0].endswith(".sh")
+    return words[0] in _PROGRAMS or (words[0] in _AMBIGUOUS_PROGRAMS and is_plainly_run) or is_script
+
+
+def _path_guard(phrase: str) -> dict[str, str] | None:
+    path, tail = _split_object(phrase)
+    if re.match(r"\s*(?:folder|directory|目录|文件夹)", tail) and (phrase[0] == "`" or path.islower()):
+        path = path.rstrip("/") + "/"
+    is_clear = _PATH.fullmatch(path) and path.strip("/.*") and not _CODE.fullmatch(path)
+    return {"path": _as_glob(path)} if is_clear and _HARMLESS_TAIL.fullmatch(tail) else None
+
+
+def _text_guard(phrase: str) -> dict[str, str] | None:
+    text, tail = _split_object(phrase)
+    # A bare name such as `var` or `any` is also part of many innocent words.
+    is_code = _CODE.fullmatch(text) or (phrase.startswith("`") and re.search(r"[(:=@#]|\w \*|^as ", text))
+    scope = _SCOPE.match(tail)
+    if not is_code or not _HARMLESS_TAIL.fullmatch(tail[scope.end() :] if scope else tail):
+        return None
+    text = text.removesuffix(")") if text.endswith("()") else text
+    # As plain text, "print(" would also stop "pprint(" and "eval(" would stop "literal_eval(".
+    guard = {"regex": rf"(?<![\w.]){text[:-1]}\("} if re.fullmatch(r"\w+\(", text) else {"text": text}
+    return {**guard, "path": _as_glob(scope["glob"])} if scope else guard
+
+
+def _as_glob(path: str) -> str:
+    return f"{path}**" if path.endswith("/") else path
+
+
+def _is_safe(guard: dict[str, str], advice: list[str]) -> bool:
+    """Whether the guard works, and lets through everything that the rule recommends."""
+    try:
+        validate(guard)
+        return not any(violates(guard, call) for clause in advice for call in _recommended_calls(clause))
+    except GuardError:
+        return False
+
+
+def _recommended_calls(clause: str) -> Iterator[ToolCall]:
+    """The clause could recommend a command that starts at any word, or a path or code in any word."""
+    words = re.findall(r"[!#-&(-_a-~]+", clause)
+    for start, word in enumerate(words):
+        yield ToolCall(" ".join(words[start : start + 12]), [Edit(word, clause)], cwd="/project")

@@ -1,0 +1,101 @@
+"""Match paths against a guard's glob.
+
+As in .gitignore, a glob with a slash before its end starts at the project root, one without matches at
+any depth, and a match on a folder covers all that is in it. `{a,b}`, `~` and absolute globs also work.
+"""
+
+from __future__ import annotations
+
+import os
+from fnmatch import fnmatchcase
+
+from correction_memory.guard import paths
+from correction_memory.guard.call import GuardError, ToolCall
+
+MAX_ALTERNATIVES = 64
+
+
+def alternatives(glob: str) -> list[str]:
+    """The globs that `glob` stands for once its braces are expanded."""
+    if glob.startswith("!"):
+        raise GuardError(f"the path {glob!r} is negated; name the paths to protect instead")
+    pending, expanded = [glob.strip().replace("\\", "/")], []
+    while pending:
+        current = pending.pop()
+        head, closer, tail = current.partition("}")
+        head, opener, choices = head.rpartition("{")
+        if opener and closer:
+            pending += [head + choice + tail for choice in choices.split(",")]
+        else:
+            expanded.append(current)
+        if len(pending) + len(expanded) > MAX_ALTERNATIVES:
+            raise GuardError(f"the path {glob!r} has more than {MAX_ALTERNATIVES} alternatives; split it up")
+    return expanded
+
+
+class Glob:
+    def __init__(self, glob: str, call: ToolCall) -> None:
+        root = paths.absolute(call.root or call.cwd or ".", "")
+        # Each is a literal folder and the pattern for what lies below it.
+        self._anchored = [
+            (spelling, pattern)
+            for alternative in alternatives(glob)
+            for folder, pattern in _anchor(alternative, root)
+            for spelling in paths.spellings(folder)
+        ]
+
+    def matches(self, path: str) -> bool:
+        for folder, pattern in self._anchored:
+            names = _names_below(folder, path)
+            if names is not None and _matches(pattern, names, fold=paths.ignores_case(folder)):
+                return True
+        return False
+
+    def lies_within(self, folder: str) -> bool:
+        """Whether removing `folder` would take the whole guarded place with it."""
+        return any(
+            _names_below(folder, guarded) is not None and os.path.lexists(guarded) and pattern[:1] != ["**"]
+            for guarded, pattern in self._anchored
+        )
+
+
+def _anchor(glob: str, root: str) -> list[tuple[str, list[str]]]:
+    names = glob.rstrip("/").split("/")
+    below = ["*"] if glob.endswith("/") else []
+    if len(names) == 1 and names[0] not in ("", ".", "..", "~") and not paths.is_windows(glob):
+        return [(root, ["**", *names, *below])]
+    literal = next((index for index, name in enumerate(names) if set(name) & set("*?[")), len(names))
+    folder, pattern = "/".join(names[:literal]) or ("/" if glob[:1] == "/" else "."), names[literal:] + below
+    if pattern[-1:] == ["**"]:
+        pattern[-1] = "*"
+    anchored = [(paths.absolute(folder, root), pattern)]
+    # "/dist" is .gitignore's way to say "at the root", unless the file system really has a /dist.
+    if glob.startswith("/") and len(names) > 1 and not os.path.exists(f"/{names[1]}"):
+        anchored.append((paths.absolute(f".{folder}", root), pattern))
+    return anchored
+
+
+def _names_below(folder: str, path: str) -> list[str] | None:
+    if paths.ignores_case(folder):
+        folder, path = folder.lower(), path.lower()
+    prefix = folder.rstrip("/") + "/"
+    if path == folder:
+        return []
+    return path[len(prefix) :].split("/") if path.startswith(prefix) else None
+
+
+def _matches(pattern: list[str], names: list[str], *, fold: bool) -> bool:
+    """Whether `pattern` matches `names` or a folder that leads to them."""
+    reached = {0}
+    for part in pattern:
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+            continue
+        part = part.lower() if fold else part
+        # Equality first, for folders that really have brackets in their names, like app/[id].
+        reached = {
+            i + 1 for i in reached if i < len(names) and (names[i] == part or fnmatchcase(names[i], part))
+        }
+        if not reached:
+            return False
+    return True

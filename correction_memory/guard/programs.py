@@ -1,0 +1,165 @@
+"""What must be known of a program to read its arguments. Keys are a program and its subcommands."""
+
+from __future__ import annotations
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _commands(text: str) -> frozenset[str]:
+    return frozenset(" ".join(command.split()) for command in text.split(","))
+
+
+SHELLS = _words("sh bash zsh dash ksh ash fish")
+
+# Long options that take a value in nearly every program that has them.
+COMMON_VALUED = _words(
+    """--config --profile --region --cwd --dir --directory --file --env --env-file --context --namespace
+    --project --prefix --filter --message --name --output --format --schema --title --body --grep --host
+    --log-level --loglevel --registry --package --exclude --include --target-directory"""
+)
+
+_CONTAINER = """-e -v -p -w -u -l -m -h --volume --publish --workdir --user --label --network --entrypoint
+    --platform --mount --memory --cpus --restart --add-host --cap-add --gpus --hostname"""
+_UV = """-p -w --python --with --with-requirements --with-editable --from --extra --group --only-group
+    --no-group --index --index-url --cache-dir --color"""
+_VALUED = {
+    **dict.fromkeys(SHELLS, "-o -O --rcfile --init-file"),
+    "git": "-C -c --git-dir --work-tree",
+    "git branch": "-u --contains --sort",
+    "git checkout": "-b -B",
+    "git clean": "-e",
+    "git commit": "-m -F -C -c -t --author --date --fixup --squash --trailer",
+    "git grep": "-e -f",
+    "git log": "-S -G -n --author --since --until",
+    "git merge": "-m -s -X -F",
+    "git push": "-o --push-option --repo",
+    "git rebase": "-x -s -X --exec --onto",
+    "git stash": "-m",
+    "git switch": "-c -C",
+    "git tag": "-m -F -u",
+    "gh": "-R -t -b -F -f -X -H -q --repo --notes --jq",
+    "docker": "-H -c -l",
+    "docker compose": "-f -p --project-name --project-directory --ansi --progress --parallel",
+    "docker compose down": "-t --timeout --rmi",
+    "docker build": "-t -f --tag --build-arg --target",
+    **dict.fromkeys(("docker run", "docker exec", "docker compose run", "docker compose exec"), _CONTAINER),
+    "kubectl": "-n -f -l -o -c -s --kubeconfig --cluster --user --server --selector --as",
+    "helm": "-n -f --kube-context --kubeconfig --set",
+    "aws": "--endpoint-url --query",
+    "npm": "-w -C -c --workspace --call --tag --cache",
+    "npx": "-p -c -w --call --workspace",
+    "pnpm": "-C -F --reporter",
+    "bunx": "-p",
+    "pip": "-r -c -e -i -t -f --python --proxy --cache-dir --index-url --timeout --log",
+    "pipx": "--spec --python",
+    "uv": _UV,
+    "uvx": _UV,
+    "poetry": "-C -P",
+    "conda": "-n -p",
+    "cargo": "-p -C -Z --manifest-path --features --color",
+    "make": "-C -f -I",
+    "pytest": "-k -m -p -c -o -n -W",
+    "python": "-c -m -W -X",
+    "node": "-e -p -r --eval --print --require --import",
+    "perl": "-e -E -M -I",
+    "grep": "-e -f -m -A -B -C --regexp",
+    "rg": "-e -f -g -t -m -A -B -C",
+    "sed": "-e -f --expression",
+    "curl": "-X -H -d -o -u -F -A --request --header --data",
+    "find": "-name -iname -path -ipath -regex -type -newer -printf",
+    "cp": "-t -S",
+    "mv": "-t -S",
+    "ln": "-t -S",
+    "install": "-t -m -o -g",
+    "rsync": "-e",
+    "touch": "-r -d -t --reference --date",
+    "truncate": "-s -r --size --reference",
+    "sudo": "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir --prompt",
+    "doas": "-u -C",
+    "su": "-c -s -g --command --shell",
+    "env": "-u -C -S -P --unset --chdir --split-string",
+    "xargs": "-n -I -J -L -P -d -E -s -a --max-args --max-procs --delimiter --arg-file --max-chars",
+    "parallel": "-j -n -N -I -a --jobs",
+    "time": "-f -o",
+    "timeout": "-s -k --signal --kill-after",
+    "nice": "-n --adjustment",
+    "ionice": "-c -n",
+    "stdbuf": "-i -o -e",
+    "exec": "-a",
+    "watch": "-n --interval",
+    "flock": "-w -E -c --timeout --command",
+    "strace": "-e -o -p -s",
+    "caffeinate": "-t -w",
+    "dotenv": "-e -f -v",
+    "concurrently": "-n -c --names",
+    "coverage": "--source --rcfile --omit",
+}
+VALUED = {command: _words(options) for command, options in _VALUED.items()}
+
+# These take a value only when it is attached, as in `git commit -uno`.
+OPTIONALLY_VALUED = {"git commit": ("-u", "-S"), "sed": ("-i",), "perl": ("-i",), "xargs": ("-i", "-e", "-l")}
+
+# Their own options end at the subcommand: `docker compose -f x rm` is not `docker compose rm -f`.
+OPTIONS_END_AT_SUBCOMMAND = _commands("git, docker, docker compose")
+
+# `-delete` is one option here, not six.
+SINGLE_DASH_OPTIONS = _words("find terraform tofu go java openssl ffmpeg xcodebuild pwsh powershell")
+
+# Whatever follows the first operand belongs to a command that runs somewhere else.
+OPTIONS_END_AT_OPERAND = _commands("docker run, docker exec, docker compose run, docker compose exec, ssh")
+
+# Their operands are things to act on, in any order, rather than subcommands.
+UNORDERED_OPERANDS = _commands(
+    """rm, cat, chmod, chown, kill, pkill, killall, touch, make, git add, git push, git checkout,
+    git restore, git branch, npm install, pnpm add, yarn add, pip install, uv add, cargo add"""
+)
+
+# Command -> how many operands of its own come before the command that it runs.
+WRAPPERS = {
+    **dict.fromkeys(
+        _commands(
+            """sudo, doas, env, xargs, parallel, time, nohup, nice, ionice, stdbuf, setsid, command, builtin,
+            exec, coproc, caffeinate, strace, unbuffer, xvfb-run, busybox, corepack, cross-env, dotenv, watch,
+            eval, source, ., python, node, npx, pnpx, bunx, uvx, npm exec, pnpm exec, pnpm dlx, yarn exec,
+            yarn dlx, bun x, uv run, uv tool run, poetry run, pipenv run, pipx run, pdm run, hatch run,
+            rye run, pixi run, conda run, coverage run, dotenv run, bundle exec, pyenv exec, rbenv exec,
+            asdf exec, git bisect run, git submodule foreach"""
+        )
+        | SHELLS,
+        0,
+    ),
+    **dict.fromkeys(_commands("timeout, gtimeout, flock, taskset, direnv exec, yarn workspace"), 1),
+}
+
+# With one of these flags a wrapper only looks at the command.
+INERT_FLAGS = {
+    **dict.fromkeys(SHELLS, ("-n",)),
+    "command": ("-v", "-V"),
+    "sudo": ("-l", "--list", "-e", "--edit"),
+    "node": ("-c", "--check", "-e", "--eval", "-p", "--print"),
+    "python": ("-c",),
+    "parallel": ("--dry-run",),
+}
+
+# Options whose value is shell code.
+SCRIPT_OPTIONS = {
+    "env": ("-S", "--split-string"),
+    "su": ("-c", "--command"),
+    "flock": ("-c", "--command"),
+    "npx": ("-c", "--call"),
+    "npm exec": ("-c", "--call"),
+    "git rebase": ("--exec",),
+}
+
+# They join their arguments and hand them to a shell.
+JOINERS = _commands("eval, watch, git submodule foreach")
+
+# `pnpm NAME` and `yarn NAME` run the installed program NAME, unless it is one of their own commands.
+BIN_RUNNERS = _words("pnpm yarn bun")
+BIN_RUNNER_COMMANDS = _words(
+    """add audit bin cache config create dedupe deploy env fetch global import info init install link list
+    login ls npm outdated pack patch prune publish rebuild remove run set setup start store test unlink
+    update upgrade version why workspaces"""
+)
