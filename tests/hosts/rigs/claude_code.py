@@ -1,0 +1,113 @@
+"""The real Claude Code CLI on a scratch machine, talking to a scripted model."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import tempfile
+import time
+from pathlib import Path
+
+from tests.hosts.rigs.model_request import ModelRequest
+from tests.support.downloads import host_program
+from tests.support.machine import read_lines, wait_until
+
+API_KEY = "dummy-key-for-the-mock-model"
+
+
+class ClaudeCode:
+    def __init__(self, machine):
+        self.machine = machine
+        self.config = Path(machine.env["CLAUDE_CONFIG_DIR"])
+        self._script = machine.root / "script.json"
+        self._requests = machine.root / "claude-requests.jsonl"
+        self.script({})
+        mock = Path(__file__).with_name("mock_messages_api.py")
+        machine.add_program("claude", host_program("claude-code", "claude"))
+        machine.env.update(
+            ANTHROPIC_API_KEY=API_KEY,
+            ANTHROPIC_BASE_URL=machine.start_mock(mock, self._script, self._requests),
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+            CLAUDE_CODE_TMPDIR=machine.env["TMPDIR"],
+            DISABLE_AUTOUPDATER="1",
+            SHELL=str(machine.bin / "bash"),
+            TERM="xterm-256color",
+        )
+        self._skip_first_run_dialogs()
+
+    def _skip_first_run_dialogs(self):
+        answers = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [API_KEY[-20:]], "rejected": []},
+            "projects": {str(self.machine.project): {"hasTrustDialogAccepted": True}},
+        }
+        self.config.mkdir(exist_ok=True)
+        (self.config / ".claude.json").write_text(json.dumps(answers))
+
+    def script(self, turns_by_trigger):
+        """Set what the model says. mock_messages_api.py describes the format."""
+        self._script.write_text(json.dumps(turns_by_trigger))
+
+    def requests(self):
+        """Every agent's model requests so far, less the side calls, which offer no tools."""
+        return [ModelRequest(body) for body in read_lines(self._requests) if body.get("tools")]
+
+    def run(self, *arguments, **options):
+        return self.machine.run("claude", *arguments, **options)
+
+    def say(self, prompt, *arguments, **options):
+        """Run one prompt in print mode, in a new session unless given `-c`. Returns its requests."""
+        before = len(self.requests())
+        self.run("-p", prompt, "--permission-mode", "manual", *arguments, **options)
+        return self.requests()[before:]
+
+    def plugins(self):
+        return json.loads(self.run("plugin", "list", "--json").stdout)
+
+    @contextlib.contextmanager
+    def tui(self, *arguments):
+        # A socket's path is limited to about 100 bytes, which pytest's folders can exceed.
+        with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+            terminal = Terminal(self.machine, Path(folder, "tmux"))
+            # Auto mode, the default, asks the real service whether each call is safe.
+            terminal.open("claude", "--permission-mode", "manual", *arguments)
+            try:
+                terminal.wait_for("❯")
+                yield terminal
+            finally:
+                terminal.close()
+
+
+class Terminal:
+    """A program in a tmux server of its own."""
+
+    def __init__(self, machine, socket):
+        self._machine = machine
+        self._socket = socket
+
+    def _tmux(self, *arguments, **options):
+        return self._machine.run("tmux", "-f", "/dev/null", "-S", self._socket, *arguments, **options).stdout
+
+    def open(self, *command):
+        self._tmux("new-session", "-d", "-x", "200", "-y", "60", *command)
+
+    def close(self):
+        self._tmux("kill-server", check=False)
+
+    def screen(self):
+        return self._tmux("capture-pane", "-p", "-J", "-S", "-")
+
+    def wait_for(self, text, seconds=60):
+        wait_until(lambda: text in self.screen(), lambda: f"{text!r} on:\n{self.screen()}", seconds)
+
+    def press(self, *keys):
+        """Keys have tmux's names: Enter, Escape, Tab, Down."""
+        for key in keys:
+            self._tmux("send-keys", key)
+            time.sleep(0.2)
+
+    def type(self, text):
+        """Type a line and send it."""
+        self._tmux("send-keys", "-l", "--", text)
+        time.sleep(0.5)  # An Enter that comes sooner is taken for part of a paste.
+        self.press("Enter")
