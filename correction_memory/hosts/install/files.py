@@ -1,0 +1,39 @@
+"""Replacing files and folders while hooks may be running from them."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from correction_memory.store import files
+
+
+def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = files.SHARED) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    files.replace(os.fspath(path), content, mode=mode)
+
+
+def swap_folders(first: str, second: str) -> None:
+    """Give each folder the other's name: in one step where the system can, else by three renames."""
+    if _swap_in_one_step(os.fsencode(first), os.fsencode(second)):
+        return
+    aside = first + ".aside"
+    os.rename(second, aside)
+    try:
+        os.rename(first, second)
+    except OSError:
+        os.rename(aside, second)
+        raise
+    os.rename(aside, first)
+
+
+def _swap_in_one_step(first: bytes, second: bytes) -> bool:
+    at_fdcwd, rename_exchange, rename_swap = -100, 2, 2
+    try:
+        import ctypes
+
+        if sys.platform == "linux":
+            return bool(ctypes.CDLL(None).renameat2(at_fdcwd, first, at_fdcwd, second, rename_exchange) == 0)
+        return sys.platform == "darwin" and ctypes.CDLL(None).renamex_np(first, second, rename_swap) == 0
+    except (ImportError, AttributeError, OSError):
+        return False

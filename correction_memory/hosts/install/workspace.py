@@ -1,0 +1,50 @@
+"""Choosing the workspace to install into."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from correction_memory.hosts import locate
+from correction_memory.hosts.install.findings import Finding, warning
+from correction_memory.hosts.install.known_hosts import Host
+from correction_memory.hosts.install.request import Request
+from correction_memory.hosts.openclaw.registration import OpenClaw
+from correction_memory.store import files, jsonl
+from correction_memory.store.layout import PENDING, Layout
+from correction_memory.store.text import counted
+
+
+def choose(request: Request, hosts: Sequence[Host]) -> Path:
+    """As everywhere else, except that $OPENCLAW_WORKSPACE beats the record and OpenClaw itself is asked."""
+    environ = request.environ
+    named = request.workspace or environ.get(locate.OWN_VARIABLE) or environ.get("OPENCLAW_WORKSPACE")
+    found = locate.find_workspace(environ, request.home, request.cwd, named)
+    if found.source in ("openclaw", "default"):
+        for host in hosts:
+            if isinstance(host, OpenClaw) and (own := host.workspace()):
+                return Path(own)
+    return Path(found.root)
+
+
+def count_corrections(workspace: str) -> int:
+    layout = Layout(workspace)
+    try:
+        paths = [layout.record_file(name) for name in (*layout.rule_files(), PENDING)]
+        return sum(len(jsonl.read_objects(path)) for path in paths) + len(files.listing(layout.parked))
+    except OSError:
+        return 0
+
+
+def left_behind(other: str, in_use: str) -> Finding | None:
+    """A warning if `other` holds corrections, which no agent gets while `in_use` is the workspace."""
+    count = count_corrections(other)
+    if not count or os.path.realpath(other) == os.path.realpath(in_use):
+        return None
+    return warning(
+        "Second store",
+        f"{counted(count, 'correction')} left behind in {other}, where no agent will see them",
+        f'run `correction-memory --workspace "{other}" export > old.jsonl`, then `correction-memory import '
+        f"old.jsonl`, and delete {Layout(other).rules}",
+    )
