@@ -1,0 +1,1 @@
+"""`correction-memory doctor`: checks of the whole path from a prompt to a subagent."""
