@@ -24,18 +24,22 @@ _SUBCOMMANDS = frozenset(
 )
 _IDIOMS = {
     r"force[- ]?push(?:es|ing)?|push --force|强制推送|强推": "git push --force",
+    r"push(?:ing)?(?: directly)?(?= to (?:main|master)\b)": "git push",
     r"hard[- ]reset|reset --hard": "git reset --hard",
     r"amend(?: commits)?": "git commit --amend",
     r"(?:commit with )?--no-verify|skip (?:the )?(?:pre-commit|git|commit) hooks": "git commit --no-verify",
 }
 
-_CLAUSE_END = re.compile(r"[,;!，。；！\n—]|(?<=[^\s.])\.(?=\s|$)| - ")
+_CLAUSE_END = re.compile(r"[,;，。；！\n—]|(?<=[^\s.])[.!](?=\s|$)| - ")
 _PROHIBITION = re.compile(
-    r"\b(?:never|(?:do|must|should) not|don['’]?t|stop|avoid|instead of|rather than|not|no(?: more)?)\s+"
-    r"|(?:不要|不准|不许|不能|不得|禁止|别|而不是|而非|不是|不(?=用)|代替|替代)\s*",
+    r"\b(?:never|(?:do|must|should) not|don['’]?t|stop(?= \w+ing\b)|avoid|instead of|rather than)\s+"
+    r"|^no(?: more)?\s+|(?:不要|不准|不许|不能|不得|禁止|(?<![特识区分级类个])别|不(?=用)|代替|替代)\s*",
     re.IGNORECASE | re.ASCII,
 )
 _PREFERENCE = re.compile(r"\bprefer .{1,80}? (?:over|to) ", re.IGNORECASE)
+# A bare "not" forbids only in a rule that recommends something: "the problem is not npm" does not.
+_CONTRAST = re.compile(r"(?:\bnot |而?不是|而非)\s*", re.IGNORECASE)
+_RECOMMENDS = re.compile(r"\b(?:use[sd]?|using|run|prefer|always)\b|用|运行", re.IGNORECASE)
 _VERB = re.compile(
     r"(?:ever |directly |manually |再|直接|手动)*(?:"
     r"(?P<write>(?:(?:hand-)?edit|modify|touch|change|write to|overwrite|editing|modifying|touching)"
@@ -49,16 +53,22 @@ _HARMLESS_TAIL = re.compile(
     r"(?:\s*(?:here|again|ever|anymore|any more|please|directly|manually|by hand|at all|yourself|commands?"
     r"|statements?|calls?|files?|folder|directory"
     r"|(?:in|for) (?:this|the|our) (?:repo|repository|project|codebase)"
-    r"|(?:to install|for(?: installing)?) (?:packages|dependencies)|(?:because|since|use) .*"
+    r"|(?:to install|for(?: \w+)?) (?:packages|dependencies)|(?:because|since|use|or) .*"
+    r"|for (?:anything|everything|installs|search(?:es|ing)?|package management)"
+    r"|without asking(?: me| first)*"
     r"|命令|语句|文件夹?|目录|[下里]面?的?|安装依赖|了))*\s*",
     re.IGNORECASE,
 )
 _CONDITION = re.compile(
-    r"\b(?:unless|except|if|when|without|until|before|only)\b|除非|除了|如果|的时候|时[，不别]", re.I
+    r"\b(?:unless|except|if|when|until|before|only)\b|除非|除了|如果|的时候|时[，不别]", re.I
 )
 _SCOPE = re.compile(r"\s+(?:in|under) `?(?P<glob>[\w.*-]+/[\w.*/-]*|\*\.\w+)`?")
-_PATH = re.compile(r"[\w.*~/{},-]*[/*][\w.*~/{},-]*|[\w-]*(?:\.[\w-]+)+|Makefile|Dockerfile", re.ASCII)
-_CODE = re.compile(r"console\.\w+|System\.out\.\w+|[\w.]+!?\(\)?|@ts-\w+|debugger|!important|\w+!", re.ASCII)
+_PATH = re.compile(
+    r"[\w.*~/{},-]*[/*][\w.*~/{},-]*|\.[\w.-]+|Makefile|Dockerfile|[\w.-]+\.(?:json|lockb?|ya?ml|toml|md|txt"
+    r"|ini|cfg|conf|xml|sql|csv|sum|mod|prisma|proto|html|css|[cm]?[jt]sx?|py|go|rs|rb|java|sh)",
+    re.ASCII,
+)
+_CODE = re.compile(r"console\.\w+|System\.out\.\w+|[\w.]+!?\(\)?|@ts-\w+|debugger|!important", re.ASCII)
 
 
 def draft(correction: str, issue: str = "") -> dict[str, str] | None:
@@ -75,8 +85,9 @@ def draft(correction: str, issue: str = "") -> dict[str, str] | None:
 
 def _candidates(clauses: list[str], issue: str) -> Iterator[tuple[dict[str, str], list[str]]]:
     """Each possible guard, with the rest of the rule's words, which say what to do instead."""
+    markers = [_PREFERENCE, _PROHIBITION, *([_CONTRAST] if any(map(_RECOMMENDS.search, clauses)) else [])]
     for index, clause in enumerate(clauses):
-        marker = _PREFERENCE.search(clause) or _PROHIBITION.search(clause)
+        marker = next(filter(None, (pattern.search(clause) for pattern in markers)), None)
         guard = _guard_for(clause[marker.end() :]) if marker else None
         if marker and guard:
             yield guard, [*clauses[:index], clause[: marker.end()], *clauses[index + 1 :]]
@@ -109,15 +120,22 @@ def _split_object(phrase: str) -> tuple[str, str]:
 def _command(phrase: str, *, is_run: bool = False) -> str | None:
     for idiom, command in _IDIOMS.items():
         found = re.match(idiom, phrase.replace("`", ""), re.IGNORECASE)
-        if found and _HARMLESS_TAIL.fullmatch(found.string[found.end() :]):
-            return command
+        if found:
+            return _unless_qualified(command, found.string[found.end() :])
     if phrase.startswith(("`", '"', "'")):
         command, tail = _split_object(phrase)
         is_command = is_run or _names_program(command.split(), is_run=False)
     else:
         command = _leading_command(phrase)
         tail, is_command = phrase[len(command) :], _names_program(command.split(), is_run=is_run)
-    return command if is_command and _HARMLESS_TAIL.fullmatch(tail) else None
+    return _unless_qualified(command, tail) if is_command else None
+
+
+def _unless_qualified(command: str, tail: str) -> str | None:
+    branch = re.match(r" (?:to|on) (main|master)\b", tail)
+    if branch and command.startswith("git push"):
+        command, tail = f"{command} {branch[1]}", tail[branch.end() :]
+    return command if _HARMLESS_TAIL.fullmatch(tail) else None
 
 
 def _leading_command(phrase: str) -> str:
@@ -127,7 +145,9 @@ def _leading_command(phrase: str) -> str:
     for previous, word in zip(words, words[1:]):
         takes_subcommands = words[0] in _SUBCOMMAND_PROGRAMS | {"make", "go"}
         is_subcommand = takes_subcommands and (word in _SUBCOMMANDS or previous == "run")
-        if not (is_subcommand or word.startswith("-") or word in (".", "777") or previous in ("sudo", "-m")):
+        if not (
+            is_subcommand or word.startswith("-") or word in (".", "/", "777") or previous in ("sudo", "-m")
+        ):
             break
         if previous == "sudo" and word not in _PROGRAMS:
             break
@@ -181,4 +201,5 @@ def _recommended_calls(clause: str) -> Iterator[ToolCall]:
     """The clause could recommend a command that starts at any word, or a path or code in any word."""
     words = re.findall(r"[!#-&(-_a-~]+", clause)
     for start, word in enumerate(words):
-        yield ToolCall(" ".join(words[start : start + 12]), [Edit(word, clause)], cwd="/project")
+        if not start or words[start - 1] not in _SUBCOMMAND_PROGRAMS:  # `uv pip` does not recommend pip.
+            yield ToolCall(" ".join(words[start : start + 12]), [Edit(word, clause)], cwd="/project")

@@ -169,12 +169,16 @@ def _unwrap(invocation: Invocation, rest: list[str]) -> list[str]:
         invocation.scripts.append(" ".join(invocation.operands[1:]))
     elif command == "flock" and rest[:1] == ["-c"]:
         invocation.scripts += rest[1:2]
+    elif command == "mise exec" and "--" in rest:
+        return rest[rest.index("--") + 1 :]
     elif command == "yarn workspace" and rest:
         return ["yarn", *rest]
     return _without_assignments(rest)
 
 
 def _unwrap_shell(invocation: Invocation, rest: list[str]) -> list[str]:
+    if rest[:1] in (["+e"], ["+u"], ["+x"]):
+        rest = _read_arguments(invocation, rest[1:])
     if "-c" in invocation.flags:
         invocation.scripts += rest[:1]
         return []
@@ -185,8 +189,8 @@ def _unwrap_shell(invocation: Invocation, rest: list[str]) -> list[str]:
 def _without_assignments(words: list[str]) -> list[str]:
     for position, word in enumerate(words):
         name, equals, _ = word.partition("=")
-        # `time { ...; }` and `time ! ...` reach here as plain words.
-        if not (equals and name.isidentifier()) and word not in ("{", "!"):
+        # `time { ...; }` and `time ! ...` reach here as plain words; `env -` is `env -i`.
+        if not (equals and name.isidentifier()) and word not in ("{", "!", "-"):
             return words[position:]
     return []
 

@@ -125,12 +125,12 @@ WRAPPERS = {
             eval, source, ., python, node, npx, pnpx, bunx, uvx, npm exec, pnpm exec, pnpm dlx, yarn exec,
             yarn dlx, bun x, uv run, uv tool run, poetry run, pipenv run, pipx run, pdm run, hatch run,
             rye run, pixi run, conda run, coverage run, dotenv run, bundle exec, pyenv exec, rbenv exec,
-            asdf exec, git bisect run, git submodule foreach"""
+            asdf exec, mise exec, git bisect run, git submodule foreach"""
         )
         | SHELLS,
         0,
     ),
-    **dict.fromkeys(_commands("timeout, gtimeout, flock, taskset, direnv exec, yarn workspace"), 1),
+    **dict.fromkeys(_commands("timeout, gtimeout, flock, taskset, direnv exec, nvm exec, yarn workspace"), 1),
 }
 
 # With one of these flags a wrapper only looks at the command.

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_DEPTH = 48
+MAX_WORDS = 10_000
 
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SEQUENCES = ("list", "pipeline", "negated_command")
@@ -49,7 +50,8 @@ class _Shell:
         self.pushed_folders: list[str] = []
         self.variables = {"HOME": "~"}
         self.functions: dict[str, tuple[_Script, Node]] = {}
-        self.active_functions: set[str] = set()
+        # The functions that are running, innermost last, each with its arguments.
+        self.active_functions: dict[str, list[str]] = {}
         # What the last command printed, and what the next one reads, where that is plain to see.
         self.output = self.piped = UNKNOWN
         self.depth = 0
@@ -72,14 +74,16 @@ class _Shell:
             _Script(self, source).visit(root)
 
     def execute(self, words: list[str], stdin: str) -> None:
+        if len(words) > MAX_WORDS:
+            raise GuardError(f"a command has more than {MAX_WORDS:,} words, too many to check")
         if words[0] not in self.functions or words[0] in self.active_functions:
             self._invoke(read_invocation(words), stdin)
             self.output = self._printed_by(words, stdin)
             return
         script, body = self.functions[words[0]]
-        self.active_functions.add(words[0])
+        self.active_functions[words[0]] = words[1:]
         script.visit(body)
-        self.active_functions.remove(words[0])
+        del self.active_functions[words[0]]
 
     def assign(self, name: str, value: str) -> None:
         # Branches are not followed, so a name that is given two values could hold either.
@@ -94,7 +98,7 @@ class _Shell:
                 self.run(code)
         for wrapped in invocation.wrapped:
             if invocation.program == "time" and wrapped.program in self.functions:
-                self.execute([wrapped.program], stdin)
+                self.execute([wrapped.program, *wrapped.operands], stdin)
             else:
                 self._invoke(wrapped, UNKNOWN if invocation.program == "xargs" else stdin)
 
@@ -237,7 +241,9 @@ class _Script:
         end = 0
         for node in nodes:
             value = self._value(node)
-            if words and self.source[end : node.start_byte] in (b"", b"\\\n") and end <= node.start_byte:
+            if self._text(node) in ('"$@"', "$@") and self.shell.active_functions:
+                words += list(self.shell.active_functions.values())[-1]
+            elif words and self.source[end : node.start_byte] in (b"", b"\\\n") and end <= node.start_byte:
                 words[-1] += value
             else:
                 words += value.split() if node.type in _EXPANSIONS else [value]

@@ -17,9 +17,18 @@ MAX_CHARACTERS = 200_000
 MAX_PIPES = 2_000
 MAX_SECONDS = 1.0
 
-_CHUNK_BYTES = 256
-_MAX_REPAIRS = 8
-_SEMICOLON_AFTER_HEREDOC = re.compile(rb"""(<<-? ?['"]?\w{1,64}['"]?(?: ?>>? ?[^\s;]{1,256})? ?);(?= *\S)""")
+_CHUNK_BYTES = 2048
+_MAX_REPAIRS = 32
+_HEREDOC = rb"""((?<!<)<<-? ?['"]?[A-Za-z_]\w{0,64}['"]?"""
+# Spellings that the grammar always misreads, and others that run the same commands.
+_REWRITES = (
+    (re.compile(_HEREDOC + rb")(?=[|&>])"), rb"\1 "),
+    (re.compile(_HEREDOC + rb"(?: ?>>? ?[^\s;]{1,256})?) ?;(?= *\w)"), rb"\1 &&"),
+    (re.compile(_HEREDOC + rb") (?:\|\|?|&&) ?\n"), rb"\1\n"),
+    # Of two heredocs only the last is read, so the first may as well be part of it.
+    (re.compile(_HEREDOC + rb") (?=<<[^<])"), b""),
+    (re.compile(rb"(?<!\\)\n\\"), rb"\n \\"),
+)
 
 
 class Budget:
@@ -43,13 +52,15 @@ def parse(script: str, budget: Budget) -> tuple[Node, bytes]:
     if script.count("|") > MAX_PIPES:
         raise GuardError(f"the command has more than {MAX_PIPES:,} pipes, too many to check")
     source = script.replace("\r\n", "\n").encode("utf-8", "replace") + b"\n"
+    for misread, replacement in _REWRITES:
+        source = misread.sub(replacement, source)
     root = _parse(source, budget)
     for _ in range(_MAX_REPAIRS):
         repaired = _repair(root, source)
         if repaired == source:
-            break
+            return root, source
         source, root = repaired, _parse(repaired, budget)
-    return root, source
+    raise GuardError("the command is too irregular to check")
 
 
 def _parse(source: bytes, budget: Budget) -> Node:
@@ -71,23 +82,41 @@ def _parse(source: bytes, budget: Budget) -> Node:
 
 
 def _repair(root: Node, source: bytes) -> bytes:
-    """Rewrite what the grammar misreads into code that runs the same commands."""
-    ends = sorted(set(_missed_line_ends(root, source)))
-    if ends:
-        return b";".join(source[start:end] for start, end in zip([0, *ends], [*ends, len(source)]))
-    return _SEMICOLON_AFTER_HEREDOC.sub(rb"\1 &&", source) if root.has_error else source
+    """Rewrite the first kind of thing that the grammar misread into code that runs the same commands."""
+    nodes = list(_descendants(root))
+    false_ends = [node.start_byte for node in nodes if _is_false_heredoc_end(node, source)]
+    if false_ends:
+        return _insert(b"_", [min(false_ends)], source)
+    line_ends = {end for node in nodes for end in _missed_line_ends(node, source)}
+    return _insert(b";", sorted(line_ends), source)
 
 
-def _missed_line_ends(root: Node, source: bytes) -> Iterator[int]:
-    """After a long pipeline, or before a backslash, the next line can be taken for more arguments."""
+def _descendants(root: Node) -> Iterator[Node]:
     pending = [root]
     while pending:
         node = pending.pop()
         pending += node.children
-        if node.type not in ("command", "file_redirect", "redirected_statement"):
-            continue
-        parts = [child for child in node.children if child.type != "comment"]
-        for left, right in zip(parts, parts[1:]):
-            between = source[left.end_byte : right.start_byte + 1]
-            if b"\n" in between.replace(b"\\\n", b"") and left.type != "heredoc_redirect":
-                yield left.end_byte
+        yield node
+
+
+def _insert(mark: bytes, offsets: list[int], source: bytes) -> bytes:
+    return mark.join(source[start:end] for start, end in zip([0, *offsets], [*offsets, len(source)]))
+
+
+def _is_false_heredoc_end(node: Node, source: bytes) -> bool:
+    """The grammar also ends a heredoc at a marker that is indented, or only begins a line."""
+    if node.type != "heredoc_end" or node.start_byte == node.end_byte or node.end_byte == len(source):
+        return False
+    indent = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
+    return bool(indent.strip(b"\t")) or source[node.end_byte] not in b"\n)`"
+
+
+def _missed_line_ends(node: Node, source: bytes) -> Iterator[int]:
+    """After a pipeline of three or more commands, the next line can be taken for more arguments."""
+    if node.type not in ("command", "file_redirect", "redirected_statement"):
+        return
+    parts = [child for child in node.children if child.type != "comment"]
+    for left, right in zip(parts, parts[1:]):
+        between = source[left.end_byte : right.start_byte + 1]
+        if b"\n" in between.replace(b"\\\n", b"") and left.type != "heredoc_redirect":
+            yield left.end_byte

@@ -1,0 +1,81 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from correction_memory.guard.call import Edit, GuardError, ToolCall
+from correction_memory.guard.check import describe, validate, violates
+
+
+@pytest.mark.parametrize(
+    ("guard", "message"),
+    [
+        ("npm", "must be an object"),
+        ({"command": "npm"}, "level must be"),
+        ({"level": ["ask"], "command": "npm"}, "level must be"),
+        ({"level": "ask"}, "needs one of"),
+        ({"level": "ask", "command": "npm", "path": "dist"}, "needs one of"),
+        ({"level": "ask", "text": "a", "regex": "a"}, "needs one of"),
+        ({"level": "ask", "command": ["npm"]}, "must be text"),
+        ({"level": "ask", "command": " "}, "not empty"),
+        ({"level": "ask", "command": "npm 'i"}, "no closing quotation"),
+        ({"level": "ask", "command": "npm | sh"}, "not a single command"),
+        ({"level": "ask", "command": "--force"}, "name of a program"),
+        ({"level": "ask", "regex": "("}, "not valid"),
+        ({"level": "ask", "path": "!dist"}, "negated"),
+        ({"level": "ask", "path": "{a,b}" * 30}, "alternatives"),
+    ],
+)
+def test_a_broken_guard_says_what_is_wrong(guard, message):
+    with pytest.raises(GuardError, match=message):
+        validate(guard)
+    with pytest.raises(GuardError, match=message):
+        violates(guard, ToolCall("npm i --force", [Edit("!dist", "text")]))
+    assert describe(guard)
+
+
+def test_a_regex_that_matches_everything_is_refused():
+    with pytest.raises(GuardError, match="matches empty text"):
+        validate({"level": "ask", "regex": "a*"})
+
+
+@pytest.mark.parametrize(
+    ("guard", "phrase"),
+    [
+        ({"command": "git push --force"}, "running `git push --force`"),
+        ({"path": "dist/**"}, "writing to `dist/**`"),
+        ({"text": "console.log", "path": "*.ts"}, "adding `console.log` in `*.ts`"),
+        ({"regex": "TODO.+"}, "adding text matching `TODO.+`"),
+    ],
+)
+def test_a_sound_guard_is_accepted_and_described(guard, phrase):
+    guard = {"level": "ask", **dict.fromkeys(("command", "path", "text", "regex")), **guard}
+    validate(guard)
+    assert describe(guard) == phrase
+
+
+UNCONCERNED = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from correction_memory.guard.call import Edit, ToolCall
+from correction_memory.guard.check import violates
+guards = [{"command": "npm"}, {"command": "git push -f"}, {"path": "dist/**"}, {"text": "console.log"},
+          {"regex": "TODO", "path": "*.ts"}]
+calls = [ToolCall("pnpm test > log; git status"), ToolCall("ls dist 2>&1"),
+         ToolCall(edits=[Edit("a.py", "TODO")], cwd="/project")]
+assert not any(violates({"level": "ask", **guard}, call) for guard in guards for call in calls)
+print(*sys.modules)
+"""
+
+
+def test_a_call_that_no_guard_concerns_imports_nothing_heavy():
+    command = [sys.executable, "-I", "-S", "-c", UNCONCERNED, str(Path(__file__).parents[2])]
+    modules = set(subprocess.check_output(command, text=True).split())
+    assert not modules & {"re", "fnmatch", "typing", "collections", "subprocess", "tree_sitter"}
+
+
+def test_a_missing_parser_is_reported(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tree_sitter_bash", None)
+    with pytest.raises(GuardError, match="parser did not load"):
+        violates({"level": "ask", "command": "npm"}, ToolCall("npm i"))
