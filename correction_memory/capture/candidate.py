@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+# The most that a record may hold.
+MAX_TEXT_CHARS = 2_000
+MAX_AGENT_CHARS = 64
+
 
 class Candidate:
     """One correction heard in a prompt."""

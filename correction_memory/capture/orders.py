@@ -3,65 +3,91 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
-from correction_memory.capture.agent_names import could_be_agent, is_agent, plain_name
-from correction_memory.capture.candidate import Candidate
+from correction_memory.capture import tokens
+from correction_memory.capture.addressee import addressed
+from correction_memory.capture.agent_names import could_be_agent, is_agent, stored_name
+from correction_memory.capture.candidate import MAX_TEXT_CHARS, Candidate
+from correction_memory.capture.model import UNMARKED_CEILING
+from correction_memory.capture.shape import Shape
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
+_ORDERED = 0.99
 
-ORDER_CONFIDENCE = 0.99
-
-_REMEMBER = r"(?is)(?:please |请|請)?(?:remember(?: this)?|记住|記住) ?[:：]\s*(\S.*)"
-# A colon with no space after it may be part of the name (plugin:reviewer), so the longest name wins.
-_NOTE = (
-    r"(?is)(?:please |请|請)?(?:note\s+that\s+|(?:注意|记住|記住|记录|記錄|记下|記下)[\s,，:：]*)"
-    r"[\[`*]{0,2}(?P<agent>@?[\w.-]{1,64}(?::[a-z][\w.-]{0,63}(?=[\]`*]{0,2} ?[:：])){0,2}(?: agent)?)"
-    r"[\]`*]{0,2}(?: ?[:：]| ?[—–―]+| -{1,2} )\s*(?P<rest>\S.*)"
+_PLEASE = r"(?is)(?:please[\s,]+|请|請)?"
+_REMEMBER = _PLEASE + r"(?:remember(?:\s+this)?|记住|記住)\s*[:：︰﹕]\s*(\S.*)"
+# A colon with no space after it may be part of the name, as in plugin:reviewer.
+_NOTE = _PLEASE + (
+    r"(?:note\s+that[,:]?\s+(?:the\s+)?|(?:注意|记住|記住|记录|記錄|记下|記下)[\s,，:：]*|note\s+that)"
+    r"[\[`*\"“]{0,2}(?P<name>@?\w[\w.-]{0,63}(?::[\w.-]{1,64}(?=[\]`*\"”]{0,2}\s?[:：])){0,2})"
+    r"(?P<called_agent> (?:sub)?agent| ?代理)?[\]`*\"”]{0,2}"
+    r"(?:\s?[:：︰﹕]|\s?[—–―]+|\s--?\s)\s*(?P<rest>\S.*)"
 )
 # Strongest first. A hyphen needs space on both sides, which leaves date-fns and --force alone.
 _SEPARATORS = (
-    r"[—―]+|\s[–−‒－]\s",
-    r"\s(?:-{1,3}|-?->|=>|→)\s",
-    r"(?<!\d)[–－]|(?<=[^\x00-\x7f])-+(?=[^\x00-\x7f])",
+    r"[—―⸺﹘]+|\s[–−‒‐‑－]\s",
+    r"\s-\s",
+    r"\s(?:---?|--?>|=>|→)\s",
+    r"(?<!\d)[–−‒－]+|(?<=[^\x00-\x7f])-+(?=[^\x00-\x7f])|(?<=\w)--(?=\w)",
 )
+_COLON = r":\s|："
 
 
-def parse_order(message: str, agents: Collection[str]) -> Candidate | None:
-    """Read a whole message as an order, if it is one."""
-    note = re.fullmatch(_NOTE, message)
-    if note and (candidate := _note(note["agent"], note["rest"], agents)):
-        return candidate
-    remember = re.fullmatch(_REMEMBER, message)
-    if remember and any(map(str.isalnum, remember[1])):
-        return Candidate(
-            pattern="explicit_correction", confidence=ORDER_CONFIDENCE, correction=remember[1], ordered=True
-        )
-    return None
-
-
-def _note(name: str, rest: str, agents: Collection[str]) -> Candidate | None:
-    issue, correction = _wrong_and_right(rest)
-    if not (is_agent(name, agents) or (issue and could_be_agent(name))):
+def parse_order(message: str, agents: Collection[str], *, alone: bool) -> Candidate | None:
+    """Read a message as an order. One that comes with a paste or another request is left for review."""
+    if len(message) > MAX_TEXT_CHARS or message.endswith(("?", "？")) or _goes_on(message):
         return None
-    if not any(map(str.isalnum, correction)):
+    candidate = _note(message, agents) or _remember(message, agents)
+    if not candidate or not any(map(str.isalnum, candidate.correction)):
         return None
-    agent = plain_name(name)
+    if not (alone and candidate.ordered):
+        candidate.ordered = False
+        candidate.confidence = UNMARKED_CEILING
+    return candidate
+
+
+def _goes_on(message: str) -> bool:
+    """Say whether something that is no part of the rule follows it."""
+    if re.search(r"[^\s:：]\s*\n\s*\n", message):
+        return True
+    later = (Shape(blanked) for _, blanked in tokens.sentences(message)[1:])
+    return any(shape.question or shape.is_new_request() for shape in later)
+
+
+def _remember(message: str, agents: Collection[str]) -> Candidate | None:
+    found = re.fullmatch(_REMEMBER, message)
+    if not found:
+        return None
+    order = Candidate(pattern="explicit_correction", confidence=_ORDERED, correction=found[1], ordered=True)
+    return addressed(order, [found[1]], agents)
+
+
+def _note(message: str, agents: Collection[str]) -> Candidate | None:
+    found = re.fullmatch(_NOTE, message)
+    if not found:
+        return None
+    name, rest = found["name"], found["rest"]
+    known = bool(found["called_agent"]) or is_agent(name, agents)
+    issue, correction = _split(rest, (*_SEPARATORS, _COLON) if known else _SEPARATORS)
+    if not (known or (issue and could_be_agent(name, issue))):
+        return None
+    agent = stored_name(name, agents)
     return Candidate(
         pattern="explicit_correction",
-        confidence=ORDER_CONFIDENCE,
+        confidence=_ORDERED,
         issue=issue,
         correction=correction,
         agent=agent,
         target="agent" if agent else "memory",
         personal=True,
-        ordered=True,
+        ordered=bool(issue),
     )
 
 
-def _wrong_and_right(text: str) -> tuple[str, str]:
-    for separator in _SEPARATORS:
-        if found := re.search(separator, text):
+def _split(text: str, separators: tuple[str, ...]) -> tuple[str, str]:
+    """Part what was wrong from what is right, at a separator outside quotes and code."""
+    blanked = tokens.blank_quotes(text)
+    for separator in separators:
+        if found := re.search(separator, blanked):
             return text[: found.start()].strip(), text[found.end() :].strip()
     return "", text

@@ -1,0 +1,105 @@
+"""Make candidates of a prompt's best sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from correction_memory.capture.addressee import addressed
+from correction_memory.capture.candidate import MAX_TEXT_CHARS, Candidate
+from correction_memory.capture.ranking import Sentence
+from correction_memory.capture.shape import Shape, classes
+from correction_memory.capture.wording import is_complaint, reword, without_lead_ins
+
+MAX_CANDIDATES = 3
+
+_FORBIDS = classes("never dont stop avoid shouldnt needless no")
+_PATTERN_BY_CLASS = (
+    ("preference", classes("prefer dislike")),
+    ("negation", _FORBIDS - {"no"}),
+    ("replacement", classes("instead rather")),
+    ("style_preference", classes("prose language")),
+    ("factual_error", classes("wrong located")),
+    ("clarification", classes("meant")),
+    ("convention", classes("weuse")),
+)
+
+
+def extract(sentences: list[Sentence], threshold: float, agents: Collection[str]) -> list[Candidate]:
+    """Return the distinct corrections that reach the threshold, best first."""
+    passages = _passages(sentences, threshold)
+    passages.sort(key=lambda passage: -max(sentences[at].confidence for at in passage))
+    distinct: dict[str, Candidate] = {}
+    for passage in passages[: 2 * MAX_CANDIDATES]:
+        before = sentences[passage[0] - 1] if passage[0] else None
+        candidate = _candidate([sentences[at] for at in passage], before, agents)
+        distinct.setdefault(candidate.correction.casefold(), candidate)
+    return list(distinct.values())[:MAX_CANDIDATES]
+
+
+def _passages(sentences: list[Sentence], threshold: float) -> list[list[int]]:
+    """Group the sentences that make one rule together, and keep the groups that reach the threshold."""
+    passages: list[list[int]] = []
+    for at, sentence in enumerate(sentences):
+        if (
+            at
+            and sentences[at - 1].confidence
+            and sentence.confidence
+            and _completes(sentence.shape, sentences[at - 1].shape)
+        ):
+            passages[-1].append(at)
+        else:
+            passages.append([at])
+    strong = {
+        at
+        for at, sentence in enumerate(sentences)
+        if sentence.confidence and sentence.confidence >= threshold
+    }
+    # A complaint that a rule follows is that rule's issue, not a rule of its own.
+    strong -= {at for at in strong if at + 1 in strong and is_complaint(sentences[at].shape)}
+    return [passage for passage in passages if strong.intersection(passage)]
+
+
+def _completes(shape: Shape, previous: Shape) -> bool:
+    """Say whether a sentence gives the alternative to, or the exception from, the one before."""
+    if not shape.clauses or not previous.clauses or shape.question:
+        return False
+    head = shape.clauses[0][0]
+    offers = (head == "use" and not shape.leads - {"please"}) or "rather" in shape.tags
+    return head in ("unless", "myself") or (offers and previous.clauses[-1][0] in _FORBIDS)
+
+
+def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collection[str]) -> Candidate:
+    best = max(passage, key=lambda sentence: sentence.confidence)
+    first = passage[0]
+    issue, correction = reword(first.text, marked="marker" in first.shape.leads)
+    if len(passage) > 1:
+        issue, _ = reword(" ".join([sentence.text for sentence in passage]), marked=False)
+        correction = ". ".join([correction, *[sentence.text.rstrip(".。") for sentence in passage[1:]]])
+    speakers = [correction]
+    if before and before.shape.clauses:
+        earlier = without_lead_ins(before.text)
+        if _points_back(first.shape):
+            issue, correction = earlier, f"{correction} ({earlier})"
+        elif is_complaint(before.shape):
+            issue = earlier
+        if first.shape.clauses and first.shape.clauses[0][0] == "this":  # "It should never ..."
+            speakers.append(earlier)
+    candidate = Candidate(
+        pattern=best.pattern or _pattern(best.shape),
+        confidence=best.confidence,
+        issue=issue[:MAX_TEXT_CHARS],
+        correction=correction[:MAX_TEXT_CHARS],
+    )
+    return addressed(candidate, speakers, agents)
+
+
+def _points_back(shape: Shape) -> bool:
+    """Say whether the sentence, like "never do that again", means nothing without the one before."""
+    return len(shape.words) < 9 and any(
+        not {"this", "that"}.isdisjoint(clause[1:3]) for clause in shape.clauses
+    )
+
+
+def _pattern(shape: Shape) -> str:
+    fitting = (pattern for pattern, tags in _PATTERN_BY_CLASS if not tags.isdisjoint(shape.tags))
+    return next(fitting, "standing_instruction")

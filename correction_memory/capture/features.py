@@ -1,0 +1,61 @@
+"""What the model sees of a sentence. The first character of a feature names its family."""
+
+from __future__ import annotations
+
+from correction_memory.capture.shape import VERBS, Shape, classes
+
+# With a few hundred rules to learn from, broad groups carry what single classes cannot.
+_GROUPS = {
+    "forbids": classes("never dont stop avoid shouldnt dislike needless without"),
+    "lasts": classes("always never future every project memo told forget marker myself unless"),
+    "directs": classes("should ensure use prefer weuse follow always only"),
+    "process": classes("git gitrule test tool machine agent notes secret conduct"),
+    "style": classes("code norm prose language talk write gitrule"),
+    "feature": classes("ui product"),
+    "aside": classes("idiom unsure hedge wh reported broken option was now"),
+    "points": classes("this here link number"),
+}
+_MOOD_OF_HEAD = {
+    **dict.fromkeys(("never", "dont", "stop", "avoid", "no"), "forbid"),
+    **dict.fromkeys(("use", "follow", "always", "ensure"), "direct"),
+    **dict.fromkeys(("conduct", "talk", "write"), "behave"),
+    "act": "act",
+    "look": "look",
+}
+_OBLIGES = classes("should shouldnt")
+_PREFERS = classes("prefer dislike weuse")
+
+
+def features(shape: Shape) -> set[str]:
+    """Name everything that holds of the sentence."""
+    found = {f"={word}" for word in shape.words}
+    found.update([f"#{tag}" for tag in shape.tags], [f"#lead {tag}" for tag in shape.leads])
+    found.add(f"#length {min(6, len(shape.words).bit_length())}")
+    groups = _groups(shape.tags)
+    if shape.clauses:
+        found.add(f"#opens {shape.clauses[0][0]}")
+        if shape.clauses[0][0] in VERBS:
+            groups.append("imperative")
+    if shape.question:
+        groups.append("question")
+    found.update([f"&{first} {second}" for at, first in enumerate(groups) for second in groups[at:]])
+    for clause in shape.clauses:
+        found.add(f"#head {clause[0]}")
+        found.add(f"+head {' '.join(clause[:2])}")
+        found.update([f"+{first} {second}" for first, second in zip(clause, clause[1:])])
+        if mood := _mood(clause):
+            governed = set(clause[1:])
+            found.update([f">{mood} {name}" for name in ("mood", *governed, *_groups(governed))])
+    return found
+
+
+def _groups(tags: set[str]) -> list[str]:
+    return [name for name, members in _GROUPS.items() if not members.isdisjoint(tags)]
+
+
+def _mood(clause: list[str]) -> str | None:
+    if clause[0] in _MOOD_OF_HEAD:
+        return _MOOD_OF_HEAD[clause[0]]
+    if not _OBLIGES.isdisjoint(clause):
+        return "oblige"
+    return None if _PREFERS.isdisjoint(clause) else "prefer"
