@@ -1,40 +1,82 @@
-"""How much each rule bears on a task. On the hot path: no `re`, no `json`."""
+"""How much each rule bears on a task: by the topics and the rare words that they share.
+
+`scores` runs on ordinary prompts, so nothing here imports `re` or `json`.
+"""
 
 from __future__ import annotations
 
-from correction_memory.deliver.stemming import stem
+from correction_memory.deliver.table import look_up, pack
+from correction_memory.deliver.topics import profile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-Index = tuple[int, dict[str, bytes]]
+# The number of rules, and a packed table: feature -> the rules that have it, by strength.
+Index = tuple[int, bytes]
 
-BEARS_ON = 0.5
+BEARS_ON = 0.7
+
+_TOPIC = "#"
+_RULE_HINT, _TASK_HINT = 0.5, 0.7
+_WORD_SHARE = 0.3
+_STEPS = 16  # a rule's strength for a feature is stored in sixteenths
+_FIRST_POSITION = 0x21  # positions are stored as characters, starting past the whitespace
+_SURROGATES = range(0xD800, 0xE000)
+_LONGEST_TASK = 600
+_MOST_TOPICS = 10
+_SMALLEST_SET = 200  # rarity is judged as if there were at least this many rules, to keep the scale stable
 
 
 def rule_terms(text: str) -> tuple[str, ...]:
-    """What `build_index` needs to know of one rule."""
-    terms = []
-    for word in "".join(c if c.isalnum() else " " for c in text[:4000].lower()).split():
-        terms += [stem(word)] if word.isascii() else [word[i : i + 2] for i in range(len(word) - 1)]
-    return tuple(dict.fromkeys(terms))
+    """What `build_index` needs to know of one rule: each feature with its strength."""
+    words, topics = profile(text, hint=_RULE_HINT)
+    length = sum(weight * weight for weight in topics.values()) ** 0.5 + 0.3
+    features = {**words, **{_TOPIC + topic: weight / length for topic, weight in topics.items()}}
+    return tuple(f"{name} {step}" for name, weight in features.items() if (step := round(weight * _STEPS)))
 
 
 def build_index(terms_per_rule: Sequence[tuple[str, ...]]) -> Index:
-    """Plain data that `marshal` can cache."""
-    postings: dict[str, bytes] = {}
-    for position, terms in enumerate(terms_per_rule):
+    """Plain data that `marshal` can cache. It is only valid for this version of the package."""
+    holders: dict[str, list[str]] = {}
+    for position, terms in enumerate(terms_per_rule[: _SURROGATES.start - _FIRST_POSITION]):
+        character = chr(position + _FIRST_POSITION)
         for term in terms:
-            postings[term] = postings.get(term, b"") + position.to_bytes(4, "little")
-    return len(terms_per_rule), postings
+            holders.setdefault(term, []).append(character)
+    postings: dict[str, list[str]] = {}
+    for term, characters in holders.items():
+        name, step = term.split()
+        postings.setdefault(name, []).extend((step, "".join(characters)))
+    return len(terms_per_rule), pack({name: " ".join(parts) for name, parts in postings.items()})
 
 
 def scores(index: Index, task: str) -> dict[int, float]:
-    """Rule position -> score, for the rules that score above zero."""
-    found: dict[int, float] = {}
-    for term in rule_terms(task):
-        positions = memoryview(index[1].get(term, b"")).cast("I")
-        for position in positions:
-            found[position] = found.get(position, 0.0) + 0.4 / len(positions) ** 0.5
-    return found
+    """Rule position -> score, for the rules above zero. About 1 is a plain match, whatever their number."""
+    count, table = index
+    found: dict[str, float] = {}
+    for name, weight in _task_features(task).items():
+        posting = look_up(table, name)
+        if not posting:
+            continue
+        parts = posting.split(" ")
+        groups = [(int(step) / _STEPS, holders) for step, holders in zip(parts[::2], parts[1::2])]
+        share = sum(strength * len(holders) for strength, holders in groups) / max(count, _SMALLEST_SET)
+        rarity = 1 / (1 + share * (10 if name[0] == _TOPIC else 50))
+        for strength, holders in groups:
+            gain = weight * rarity * strength
+            for holder in holders:
+                found[holder] = found.get(holder, 0.0) + gain
+    return {ord(holder) - _FIRST_POSITION: score for holder, score in found.items()}
+
+
+def _task_features(task: str) -> dict[str, float]:
+    if len(task) > _LONGEST_TASK:
+        # Around a pasted log or file, the request is at the start or the end.
+        task = f"{task[: _LONGEST_TASK * 2 // 3]} {task[-_LONGEST_TASK // 3 :]}"
+    words, topics = profile(task, hint=_TASK_HINT)
+    strongest = sorted(topics, key=topics.__getitem__, reverse=True)[:_MOST_TOPICS]
+    # A long prompt touches many things in passing, and must not lift every rule over the bar.
+    damping = min(1.0, (8 / max(len(words), 1)) ** 0.5)
+    features = {word: weight * _WORD_SHARE * damping for word, weight in words.items()}
+    features.update({_TOPIC + topic: min(topics[topic], 2.0) * damping for topic in strongest})
+    return features
