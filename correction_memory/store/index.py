@@ -49,6 +49,10 @@ class Index:
         """The rules that are delivered, with those that have just lapsed: check `until`."""
         return [Rule(row) for row in self._section("rules").values()]
 
+    def rule(self, rule_id: str) -> Rule | None:
+        row = self._section("rules").get(rule_id)
+        return Rule(row) if row else None
+
     def guarded(self) -> list[Rule]:
         return [Rule(row) for row in self._section("guarded").values()]
 

@@ -99,4 +99,5 @@ def rule_row(record: Record, until: float) -> tuple[object, ...]:
         record["pinned"],
         record["applied_to"] if record["status"] == "applied" else None,
         record["guards"],
+        record["merged_into"],
     )

@@ -36,6 +36,14 @@ class Project:
         return repository in self.remotes or project in self.remotes
 
 
+def scope_of(project: Project | None) -> dict[str, str | None]:
+    """The keys that tie a record to a project, or (None) make it hold everywhere."""
+    return {
+        "project": project.path if project else None,
+        "repository": project.repository if project else None,
+    }
+
+
 def in_scope(project: str | None, repository: str | None, here: Project | None) -> bool:
     """Whether a record with this scope holds `here`."""
     return not (project or repository) or (here is not None and here.matches(project, repository))

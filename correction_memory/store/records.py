@@ -50,6 +50,7 @@ _WRITTEN_IF_SET: dict[str, Any] = {
     "rejection_reason": None,
     "replaces": None,
     "replaced_by": None,
+    "merged_into": None,
     "resembles": None,
     "conflicts_with": None,
     "context": "",

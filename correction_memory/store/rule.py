@@ -25,6 +25,7 @@ class Rule:
         "pinned",
         "applied_to",
         "guards",
+        "merged_into",
     )
     id: str
     ts: str
@@ -41,8 +42,9 @@ class Rule:
     pinned: bool
     applied_to: str | None
     guards: list[Any]
+    merged_into: str | None
 
     def __init__(self, row: tuple[Any, ...]) -> None:
         self.id, self.ts, self.issue, self.correction, self.agent, self.agent_key, self.target = row[:7]
         self.project, self.repository, self.said, self.until, self.count, self.pinned = row[7:13]
-        self.applied_to, self.guards = row[13:]
+        self.applied_to, self.guards, self.merged_into = row[13:]

@@ -43,6 +43,7 @@ class Record(TypedDict):
     rejection_reason: Optional[str]
     replaces: Optional[str]
     replaced_by: Optional[str]
+    merged_into: Optional[str]
     resembles: Optional[str]
     conflicts_with: Optional[str]
     context: str

@@ -1,4 +1,4 @@
-"""Small notes that one hook leaves for a later one in the same session. They hold ids, not rules' words.
+"""Small notes that one hook leaves for a later one in the same session.
 
 Each note is a file of its own, so concurrent hooks need no lock. Losing one is safe: at worst a rule
 is sent twice.

@@ -35,6 +35,11 @@ class Settings:
         self.__dict__.update(values or {})
         self.problems = problems
 
+    @property
+    def warning_seconds(self) -> float:
+        """How long before a rule lapses the user hears of it."""
+        return min(5.0, self.rule_days / 6) * 86400
+
 
 def load_settings(layout: Layout) -> Settings:
     """Never fails: a setting that is wrong keeps its default, and is named in `problems`."""

@@ -28,8 +28,8 @@ class Snapshot:
         self.problems: list[str] = []
 
     def newest_first(self) -> list[Record]:
-        # Reversed first, so that of two records in one millisecond the later line leads.
-        return sorted([*self.records.values()][::-1], key=lambda record: record["ts"], reverse=True)
+        # Reversed afterwards, so that of two records in one millisecond the later line leads.
+        return sorted(self.records.values(), key=lambda record: record["ts"])[::-1]
 
 
 def resolve(candidates: Iterable[Record], prefix: str) -> Record:

@@ -1,0 +1,63 @@
+"""The text that a model receives."""
+
+from __future__ import annotations
+
+from ..store.text import counted, inert
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from ..store.rule import Rule
+
+HEADER = "## Corrections from Previous Sessions"
+SEPARATOR = "\n\n---\n\n"
+
+
+def render(name: str, rules: Sequence[Rule], left_out: int = 0) -> str:
+    if not rules and not left_out:
+        return ""
+    entries = "".join(entry(number, rule) for number, rule in enumerate(rules, 1))
+    return opening(name) + entries + (left_out_note(left_out) if left_out else "")
+
+
+def opening(name: str) -> str:
+    return f"{HEADER}\n\nThe following corrections were logged for {inert(name)}. Apply these behaviors:\n"
+
+
+def entry(number: int, rule: Rule) -> str:
+    issue = inert(rule.issue) or "(not specified)"
+    return f"\n{number}. **[{rule.ts[:10]}] Issue:** {issue}\n   **Correction:** {inert(rule.correction)}\n"
+
+
+def left_out_note(count: int) -> str:
+    return f"\n({counted(count, 'more correction')} left out to fit the budget.)\n"
+
+
+def unreviewed(rules: Sequence[Rule]) -> str:
+    lines = "".join(f'- "{inert(rule.correction)}"\n' for rule in rules)
+    return lines and f"## Said by the User Earlier in This Session (unreviewed)\n\n{lines}"
+
+
+def withdrawn(texts: Iterable[str]) -> str:
+    lines = "".join(f'- "{inert(text)}"\n' for text in texts)
+    return (
+        lines and f"## Corrections Withdrawn\n\nThe user has withdrawn these. Stop applying them:\n\n{lines}"
+    )
+
+
+def joined(*sections: str) -> str:
+    return "\n".join(filter(None, sections))
+
+
+def prepend(preamble: str, task: str) -> str:
+    return preamble + SEPARATOR + task if preamble else task
+
+
+def split(task: str) -> tuple[str, str]:
+    """A preamble that the task already carries, if any, and the task proper."""
+    start = task.find(HEADER)
+    if start < 0:
+        return "", task
+    block, separator, rest = task[start:].partition(SEPARATOR)
+    return block, task[:start] + rest if separator else task
