@@ -1,0 +1,249 @@
+"""Carries out a batch of decisions: all of it or none, and one `undo` takes it back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..store import records
+from ..store.errors import InvalidInputError
+from ..store.lifecycle import LIVE, said_again
+from ..store.project import Project, scope_of
+from ..store.records import changed
+from ..store.rule import Rule
+from ..store.schema import Record
+from ..store.store import Store
+from ..store.text import normalise
+from ..store.times import to_iso
+from ..store.transaction import Transaction
+from .decision import Decision
+from .intake import find_twin, nearest_rules
+from .targets import TargetError, Targets, line_for
+
+# Past this many approvals in a batch, only conflicts that were seen at capture are reported.
+_MOST_CONFLICT_SEARCHES = 100
+
+
+@dataclass
+class Outcome:
+    action: str
+    asked_id: str
+    record: Record  # As it now stands; after a new wording, the new record.
+    opposes: Rule | None = None  # A live rule that contradicts it, and still stands.
+    retired: Record | None = None
+
+
+@dataclass
+class Reviewer:
+    """The store, and where the user is: `project` is what "this project" means."""
+
+    store: Store
+    project: Project | None
+    targets: Targets
+
+    def decide(self, decisions: Sequence[Decision]) -> list[Outcome]:
+        label = ", ".join(dict.fromkeys(d.action for d in decisions if d.action != "skip"))
+        with self.store.transaction(label) as transaction:
+            return Batch(self, transaction).run(decisions)
+
+    def plan_apply(self, record: Record, decision: Decision) -> tuple[Record, str]:
+        """The record as Apply would store it, and its file."""
+        record = self.adjusted(record, decision)
+        if record["applied_to"] and not (decision.to or decision.agent or decision.target):
+            return record, record["applied_to"]
+        return record, self.targets.file_for(record, decision.to)
+
+    def adjusted(self, record: Record, decision: Decision) -> Record:
+        """With the agent, target and scope that the decision asks for."""
+        if decision.agent is not None:
+            record = changed(record, agent=records.checked_agent(decision.agent))
+        if decision.target is not None:
+            record = changed(
+                record, target=records.checked_choice("target", decision.target, records.TARGETS)
+            )
+        if decision.scope == "everywhere":
+            record = changed(record, **scope_of(None))
+        elif decision.scope == "project" and self.project:
+            record = changed(record, **scope_of(self.project))
+        elif decision.scope == "project" and not record["project"]:
+            raise InvalidInputError("This folder is no project; do this from inside the project.")
+        return record
+
+
+class Batch:
+    def __init__(self, reviewer: Reviewer, transaction: Transaction) -> None:
+        self._reviewer = reviewer
+        self._transaction = transaction
+        self._store = reviewer.store
+        self._now = to_iso(transaction.now)
+        self._searches = 0
+
+    def run(self, decisions: Sequence[Decision]) -> list[Outcome]:
+        outcomes = [outcome for decision in decisions for outcome in self._carry_out(decision)]
+        for outcome in outcomes:
+            outcome.record = self._transaction.get(outcome.record["id"]) or outcome.record
+            if outcome.opposes and not self._live(outcome.opposes.id):
+                outcome.opposes = None
+        return outcomes
+
+    def _carry_out(self, decision: Decision) -> list[Outcome]:
+        ids = list(dict.fromkeys(self._transaction.resolve(prefix)["id"] for prefix in decision.ids))
+        if decision.action == "modify" and decision.text is None:
+            raise InvalidInputError("Modify needs the new wording as its text.")
+        if decision.text is not None and len(ids) > 1 and not decision.merge:
+            raise InvalidInputError("A new wording is for one correction; give one id.")
+        if not decision.merge or decision.action not in ("approve", "modify", "apply", "pin"):
+            return [self._one(record_id, decision) for record_id in ids]
+        lead = self._one(ids[0], decision)
+        return [lead, *(self._merge(record_id, lead.record["id"], decision) for record_id in ids[1:])]
+
+    def _one(self, record_id: str, decision: Decision) -> Outcome:
+        record, action = self._transaction.resolve(record_id), decision.action
+        if action == "skip":
+            return Outcome(action, record_id, record)
+        if action in ("reject", "forget"):
+            reason = records.checked_text("reason", decision.reason or "")
+            record = self.retire(record, reason or ("forgotten" if action == "forget" else None))
+        elif action == "repeat":
+            record = self._count_as_repeat(record)
+        elif action == "unpin":
+            record = self._transaction.put(changed(record, pinned=False, renewed_at=self._now))
+        elif action == "unguard":
+            if not record["guards"]:
+                raise InvalidInputError(
+                    f"{record_id} has no guard; `correction-memory guard list` shows them."
+                )
+            record = self._transaction.put(changed(record, guards=[], renewed_at=self._now))
+        elif action == "guard":
+            record = self._guard(record, decision)
+        else:
+            return self._approve(record, decision)
+        return Outcome(action, record_id, record)
+
+    def retire(self, record: Record, reason: str | None, replaced_by: str | None = None) -> Record:
+        """Takes the rule's line out of its file, and retires the rules that were merged into it."""
+        if record["applied_to"]:
+            self._transaction.set_line(record["applied_to"], record["id"], None)
+        if record["status"] in LIVE and record["count"] > 1:
+            for member in self._transaction.all():
+                if member["merged_into"] == record["id"]:
+                    self._transaction.put(changed(member, status="rejected", rejection_reason=reason))
+        gone: dict[str, object] = {"status": "rejected", "applied_to": None, "pinned": False, "guards": []}
+        return self._transaction.put(
+            changed(record, **gone, rejection_reason=reason, replaced_by=replaced_by)
+        )
+
+    def _approve(self, original: Record, decision: Decision) -> Outcome:
+        record = self._reviewer.adjusted(original, decision)
+        if decision.text is not None:
+            record = self._reworded(record, decision.text)
+        record = self._made_live(record, pin=decision.pin or decision.action == "pin")
+        if decision.guard:
+            record = _with_guard(record, decision.guard)
+        if decision.action == "apply" or (original["applied_to"] and decision.text is not None):
+            record = self._applied(changed(record, applied_to=original["applied_to"]), decision)
+        outcome = Outcome(decision.action, original["id"], self._transaction.put(record))
+        if original["status"] not in LIVE or decision.text is not None or decision.retire:
+            self._settle_conflict(outcome, original, decision)
+        return outcome
+
+    def _made_live(self, record: Record, *, pin: bool = False) -> Record:
+        was_live = self._store.status(record) in LIVE
+        return changed(
+            record,
+            status=record["status"] if record["status"] in LIVE else "approved",
+            approved_at=record["approved_at"] if was_live else self._now,
+            renewed_at=self._now if was_live and record["status"] != "applied" else None,
+            pinned=record["pinned"] or pin,
+            auto_stored=False,
+            **dict.fromkeys(
+                ("rejection_reason", "replaced_by", "resembles", "conflicts_with", "merged_into")
+            ),
+        )
+
+    def _reworded(self, old: Record, text: str) -> Record:
+        from ..store.contexts import with_contexts
+
+        [old] = with_contexts(self._store.layout, [old])
+        new = changed(
+            old,
+            id=records.new_id(),
+            ts=self._now,
+            correction=records.checked_text("correction", text, required=True),
+            status="pending",
+            replaces=old["id"],
+            repeats=[],
+            applied_count=0,
+            applied_to=None,
+        )
+        if normalise(new["correction"]) != normalise(old["correction"]):
+            if twin := find_twin(self._transaction, new):
+                new = changed(
+                    twin, count=twin["count"] + old["count"], replaces=twin["replaces"] or old["id"]
+                )
+        self.retire(self._transaction.resolve(old["id"]), "modified", new["id"])
+        return new
+
+    def _applied(self, record: Record, decision: Decision) -> Record:
+        try:
+            record, path = self._reviewer.plan_apply(record, decision)
+        except TargetError as error:
+            raise TargetError(f"Cannot apply {record['replaces'] or record['id']}: {error}") from None
+        if record["applied_to"] and record["applied_to"] != path:
+            self._transaction.set_line(record["applied_to"], record["id"], None)
+        self._transaction.set_line(path, record["id"], line_for(records.redacted(record)))
+        if record["status"] == "applied" and record["applied_to"] == path:
+            return record
+        return changed(record, status="applied", applied_to=path, renewed_at=self._now)
+
+    def _settle_conflict(self, outcome: Outcome, original: Record, decision: Decision) -> None:
+        self._searches += 1
+        known = original["conflicts_with"]
+        if known and self._live(known) and decision.text is None:
+            outcome.opposes = self._transaction.index().rule(known)
+        elif self._searches <= _MOST_CONFLICT_SEARCHES:
+            outcome.opposes = nearest_rules(self._transaction, outcome.record)[1]
+        older = outcome.opposes.id if outcome.opposes else known or original["resembles"]
+        if decision.retire and older and older != outcome.record["id"] and (rule := self._live(older)):
+            outcome.retired = self.retire(rule, "superseded", outcome.record["id"])
+
+    def _merge(self, record_id: str, lead_id: str, decision: Decision) -> Outcome:
+        lead, member = self._transaction.resolve(lead_id), self._transaction.resolve(record_id)
+        if member["merged_into"] != lead_id and record_id != lead_id:
+            self._transaction.put(changed(lead, count=lead["count"] + member["count"]))
+            member = changed(self._made_live(self._reviewer.adjusted(member, decision)), merged_into=lead_id)
+        return Outcome("merge", record_id, self._transaction.put(member))
+
+    def _count_as_repeat(self, record: Record) -> Record:
+        rule = self._transaction.get(record["resembles"] or "")
+        if not rule or rule["status"] not in LIVE or record["status"] != "pending":
+            raise InvalidInputError(f"{record['id']} resembles no rule; approve or reject it instead.")
+        self.retire(record, "repeat", rule["id"])
+        return self._transaction.put(said_again(rule, self._store.settings, self._transaction.now))
+
+    def _guard(self, record: Record, decision: Decision) -> Record:
+        if self._store.status(record) not in LIVE:
+            raise InvalidInputError(f"Only a live rule can carry a guard; approve {record['id']} first.")
+        if decision.guard:
+            return self._transaction.put(_with_guard(record, decision.guard))
+        raise InvalidInputError("Say what to guard: a command, a path, a text or a regex.")
+
+    def _live(self, record_id: str) -> Record | None:
+        record = self._transaction.get(record_id)
+        return record if record and self._store.status(record) in LIVE else None
+
+
+def _with_guard(record: Record, guard: dict[str, str]) -> Record:
+    """A guard on the same thing at another level replaces the old one."""
+    from ..guard.call import GuardError
+    from ..guard.check import validate
+
+    guard = {"level": "ask", **guard}
+    try:
+        validate(guard)
+    except GuardError as error:
+        raise InvalidInputError(str(error)) from None
+    others = [
+        g for g in record["guards"] if not (isinstance(g, dict) and g | {"level": guard["level"]} == guard)
+    ]
+    return changed(record, guards=[*others, guard])

@@ -1,0 +1,50 @@
+"""What the user can decide, in the form that every front end hands to `decide`."""
+
+from typing import Literal, Optional
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from ..store.errors import InvalidInputError
+
+Action = Literal[
+    "approve",
+    "reject",
+    "modify",
+    "skip",
+    "apply",
+    "renew",
+    "pin",
+    "unpin",
+    "forget",
+    "repeat",
+    "guard",
+    "unguard",
+]
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    action: Action
+    ids: list[str] = Field(min_length=1)
+    text: Optional[str] = None  # A new wording: makes a new record, linked to the old.
+    reason: Optional[str] = None
+    agent: Optional[str] = None
+    target: Optional[str] = None
+    scope: Optional[Literal["project", "everywhere"]] = None
+    to: Optional[str] = None  # Which skill, agent or file Apply writes to.
+    pin: bool = False
+    merge: bool = False  # The ids say one thing: deliver only the first.
+    retire: bool = False  # Also retire the live rule that this one opposes or amends.
+    guard: Optional[dict[str, str]] = None
+
+
+def parse_batch(text: str) -> list[Decision]:
+    try:
+        return TypeAdapter(list[Decision]).validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the batch"
+        raise InvalidInputError(
+            f"Nothing was changed. {place}: {first['msg']}; send a JSON array of decisions."
+        ) from None

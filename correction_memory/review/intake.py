@@ -1,0 +1,132 @@
+"""Taking a new correction in: is it new, a repeat, or at odds with a live rule?"""
+
+from __future__ import annotations
+
+from ..store import lifecycle
+from ..store.agents import agent_key
+from ..store.records import changed
+from ..store.text import text_key
+from ..store.times import to_iso
+from .wording import quoted, where, who
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from ..store.rule import Rule
+    from ..store.schema import Record
+    from ..store.transaction import Transaction
+
+    # `known`: nothing changed. `counted`: a pending twin was said again. `renewed`: a rule was.
+    Kind = Literal["new", "known", "counted", "renewed"]
+
+# Sources that are not the user speaking now, and so neither count as a repeat nor renew anything.
+_SECOND_HAND = ("proposed", "scan", "import")
+
+
+class Taken:
+    def __init__(self, kind: Kind, record: Record, opposes: Rule | None = None) -> None:
+        self.kind = kind
+        self.record = record
+        self.opposes = opposes
+
+
+def default_target(agent: str | None) -> str:
+    return "memory" if agent_key(agent) in ("global", "main", "general") else "agent"
+
+
+def take_in(transaction: Transaction, record: Record) -> Taken:
+    """Stores `record`, unless it repeats one that is there."""
+    if twin := find_twin(transaction, record):
+        return _repeat(transaction, twin, record)
+    same, opposite = nearest_rules(transaction, record)
+    if record["status"] == "pending":
+        record = changed(
+            record,
+            conflicts_with=opposite.id if opposite else None,
+            resembles=same.id if same else None,
+            auto_stored=record["auto_stored"] and not opposite,
+        )
+    return Taken("new", transaction.put(record), opposite)
+
+
+def describe_proposal(taken: Taken) -> str:
+    record = taken.record
+    rule = f"{record['id']} {quoted(record['correction'])} for {who(record)}, {where(record)}"
+    if record["status"] != "pending":
+        return f"Already a rule: {rule}."
+    line = f"{'Already proposed' if taken.kind == 'known' else 'Proposed'} {rule}. It waits for /reflect."
+    if taken.opposes:
+        line += f" It conflicts with the live rule {taken.opposes.id} {quoted(taken.opposes.correction)}."
+    return line
+
+
+def find_twin(transaction: Transaction, record: Record) -> Record | None:
+    """The record that this one repeats: equal normalised text for the same agent and scope.
+
+    A live rule that holds everywhere already covers any project, so it counts too.
+    """
+    store, twins = transaction.store, []
+    for other in transaction.same_text(text_key(record["correction"])):
+        covers = lifecycle.holds_everywhere(other) and store.status(other) in lifecycle.LIVE
+        if other["status"] != "rejected" and agent_key(other["agent"]) == agent_key(record["agent"]):
+            if covers or lifecycle.same_scope(other, record):
+                twins.append(_lead_of(transaction, other))
+    return max(
+        twins, key=lambda r: (store.status(r) in lifecycle.LIVE, r["status"] != "pending"), default=None
+    )
+
+
+def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None, Rule | None]:
+    """The closest live rule that says the same, and the closest that says the opposite."""
+    rules = [
+        rule
+        for rule in transaction.index().rules()
+        if rule.until > transaction.now and rule.id != record["id"] and can_meet(record, rule)
+    ]
+    if not rules:
+        return None, None
+    from .similarity.search import related
+
+    nearest: dict[str, Rule] = {}
+    for position, relation in related(record["correction"], [rule.correction for rule in rules]):
+        nearest.setdefault(relation, rules[position])
+    return nearest.get("same"), nearest.get("opposite")
+
+
+def can_meet(record: Record, other: Rule) -> bool:
+    """Whether some agent, somewhere, would get both."""
+    if record["agent"] and other.agent and agent_key(record["agent"]) != other.agent_key:
+        return False
+    places, other_places = {record["project"], record["repository"]}, {other.project, other.repository}
+    return places == {None} or other_places == {None} or bool(places & other_places - {None})
+
+
+def _lead_of(transaction: Transaction, record: Record) -> Record:
+    lead = transaction.get(record["merged_into"]) if record["merged_into"] else None
+    stands_in = lead and lead["status"] in lifecycle.LIVE and lifecycle.same_audience(lead, record)
+    return lead if lead and stands_in else record
+
+
+def _repeat(transaction: Transaction, twin: Record, record: Record) -> Taken:
+    store, now = transaction.store, transaction.now
+    expired = store.status(twin) == "expired"
+    if record["source"] in _SECOND_HAND:
+        if not expired:
+            return Taken("known", twin)
+        revived = changed(twin, status="pending", renewed_at=to_iso(now), auto_stored=False)
+        return Taken("counted", transaction.put(revived))
+    again = lifecycle.said_again(twin, store.settings, now)
+    if record["status"] == "approved" and twin["status"] not in lifecycle.LIVE:
+        again = changed(
+            again, status="approved", approved_at=to_iso(now), conflicts_with=None, resembles=None
+        )
+        return Taken("new", transaction.put(again), nearest_rules(transaction, again)[1])
+    if twin["status"] == "expired" or (expired and record["source"] == "rejection"):
+        again = changed(again, status="pending")
+    if again["status"] != "pending":
+        return Taken("renewed", transaction.put(again))
+    if record["source"] == "typed" and record["confidence"] > twin["confidence"]:
+        again = changed(again, confidence=record["confidence"])
+    opposes = transaction.index().rule(twin["conflicts_with"]) if twin["conflicts_with"] else None
+    return Taken("counted", transaction.put(again), opposes)

@@ -1,0 +1,65 @@
+"""`/keep`: approves what was just noted, in its own words or in the user's."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..store import records
+from ..store.lifecycle import LIVE
+from ..store.project import scope_of
+from ..store.schema import Record
+from ..store.transaction import Transaction
+from .decide import Batch, Outcome, Reviewer
+from .decision import Decision
+from .intake import take_in
+from .report import conflict_offer
+from .wording import quoted, reach
+
+# For this long, a capture that the user was shown comes before a later one that waits quietly.
+_FRESH_SECONDS = 900
+
+
+def keep(reviewer: Reviewer, noted: list[dict[str, Any]], wording: str, channel: str) -> str:
+    """`noted` is the session's captures, oldest first. Returns the line for the user."""
+    store, wording = reviewer.store, wording.strip()
+    with store.transaction("keep") as transaction:
+        meant = _meant(transaction, noted)
+        pending = [record for record in meant if record["status"] == "pending"]
+        batch = Batch(reviewer, transaction)
+        if wording and pending:
+            outcomes = batch.run([Decision(action="modify", ids=[pending[0]["id"]], text=wording)])
+        elif wording:
+            fields = {"source": "order", "session_channel": channel, "target": "memory"}
+            order = records.new_record(wording, transaction.now, **fields, **scope_of(reviewer.project))
+            taken = take_in(transaction, order)
+            outcomes = [Outcome("approve", taken.record["id"], taken.record, taken.opposes)]
+        elif pending:
+            outcomes = batch.run([Decision(action="approve", ids=[record["id"] for record in pending])])
+        elif meant and meant[0]["status"] in LIVE:
+            return f"Already kept: {quoted(meant[0]['correction'])} {reach(meant[0], store.settings)}."
+        else:
+            return "Nothing in this session is waiting to be kept. `/keep TEXT` keeps a rule in your words."
+    lines = []
+    for outcome in outcomes:
+        lines.append(f"Kept {quoted(outcome.record['correction'])} {reach(outcome.record, store.settings)}.")
+        lines.append(conflict_offer(outcome, "/reflect retire"))
+    return "\n".join(filter(None, lines))
+
+
+def _meant(transaction: Transaction, noted: list[dict[str, Any]]) -> list[Record]:
+    """The captures of the one prompt that `/keep` refers to."""
+    shown = [n for n in noted if n["announced"] and transaction.now - n["at"] < _FRESH_SECONDS]
+    for notes in (shown, noted):
+        latest = [note for note in notes if note["at"] == notes[-1]["at"]]
+        if any(note["announced"] for note in latest):
+            latest = [note for note in latest if note["announced"]]
+        found = list(filter(None, (_find(transaction, note) for note in latest)))
+        if notes is noted or any(record["status"] == "pending" for record in found):
+            return found
+    return []
+
+
+def _find(transaction: Transaction, note: dict[str, Any]) -> Record | None:
+    """A capture that was parked may since have been folded into the one that it repeats."""
+    twins = (record for record in transaction.same_text(note["key"]) if record["status"] == "pending")
+    return transaction.get(note["id"]) or next(twins, None)

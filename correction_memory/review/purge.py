@@ -1,0 +1,106 @@
+"""`forget --purge`: erases a rule's words from everything that we store."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from ..store import cache, files, journal, jsonl
+from ..store.contexts import with_contexts
+from ..store.layout import Layout
+from ..store.schema import Record
+from ..store.store import Store
+from ..store.text import digest, normalise, text_key
+from ..store.transaction import Transaction, locked
+
+ERASED = "(erased)"
+
+
+class Purged:
+    """Fingerprints of what was purged, by which a scan, an import or a sync leaves it out."""
+
+    def __init__(self, layout: Layout) -> None:
+        marks = jsonl.read_objects(layout.purged)
+        self.ids = {mark["id"] for mark in marks}
+        self._keys = {key for mark in marks for key in mark["keys"]}
+
+    def __contains__(self, record: Record) -> bool:
+        return record["id"] in self.ids or self.holds(record["correction"]) or self.holds(record["context"])
+
+    def holds(self, text: str) -> bool:
+        return bool(self._keys and text) and _fingerprint(text) in self._keys
+
+
+def purge(store: Store, prefixes: list[str]) -> list[Record]:
+    """Removes the records with their earlier wordings and merged twins. It cannot be undone."""
+    layout = store.layout
+    with store.transaction() as transaction:
+        family = with_contexts(layout, _family(transaction, [transaction.resolve(p) for p in prefixes]))
+        marks = [
+            {"id": r["id"], "keys": [_fingerprint(r["correction"]), _fingerprint(r["context"])]}
+            for r in family
+        ]
+        files.append(layout.purged, jsonl.dump_lines(marks))
+        # Records go last: if this is cut short, the id still works for a second try.
+        _erase_from_state(layout, family)
+        for record in family:
+            transaction.delete(record["id"])
+            if record["applied_to"]:
+                transaction.set_line(record["applied_to"], record["id"], None)
+    with locked(store, 10):
+        cache.clear(layout)
+    return family
+
+
+def _fingerprint(text: str) -> str:
+    return digest("purged", normalise(text))
+
+
+def _family(transaction: Transaction, named: list[Record]) -> list[Record]:
+    family = {record["id"]: record for record in named}
+    everything = transaction.all()
+    while True:
+        earlier = {record["replaces"] for record in family.values()}
+        keys = {text_key(record["correction"]) for record in family.values()}
+        found = [r for key in keys for r in transaction.same_text(key)]
+        found += [
+            r
+            for r in everything
+            if r["id"] in earlier
+            or r["merged_into"] in family
+            or (r["replaced_by"] in family and r["rejection_reason"] != "superseded")
+        ]
+        if all(record["id"] in family for record in found):
+            return list(family.values())
+        family.update((record["id"], record) for record in found)
+
+
+def _erase_from_state(layout: Layout, family: list[Record]) -> None:
+    ids = {record["id"] for record in family}
+    texts = {text for record in family for text in (record["correction"], record["context"]) if text}
+    words = re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))), re.IGNORECASE)
+
+    def without_family(batch: journal.Batch) -> journal.Batch | None:
+        batch["records"] = {key: pair for key, pair in batch["records"].items() if key not in ids}
+        for path, lines in batch["lines"].items():
+            batch["lines"][path] = {key: pair for key, pair in lines.items() if key not in ids}
+        return batch if batch["records"] else None
+
+    journal.rewrite(layout, without_family)
+    # One prompt can hold several corrections, so other records' contexts may quote this one.
+    contexts = [line for line in jsonl.read_objects(layout.contexts) if line.get("id") not in ids]
+    files.replace(layout.contexts, jsonl.dump_lines(_erased(line, words) for line in contexts))
+    notes = [os.path.join(folder, name) for folder, _, names in os.walk(layout.sessions) for name in names]
+    for path in [layout.faults, *notes]:
+        old = jsonl.read_objects(path)
+        if (new := _erased(old, words)) != old:
+            files.replace(path, jsonl.dump_lines(new))
+
+
+def _erased(value: Any, words: re.Pattern[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key == "id" else _erased(item, words) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_erased(item, words) for item in value]
+    return words.sub(ERASED, value) if isinstance(value, str) else value

@@ -1,0 +1,39 @@
+"""Phrases that every front end uses for a rule."""
+
+from __future__ import annotations
+
+from ..store import lifecycle
+from ..store.agents import GENERAL, GLOBAL, MAIN, agent_key
+from ..store.text import one_line, shorten
+from ..store.times import NEVER, to_date
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..store.schema import Record
+    from ..store.settings import Settings
+
+_RESERVED = {GLOBAL: "every agent", MAIN: "the main agent", GENERAL: "subagents of no particular type"}
+
+
+def quoted(text: str, limit: int = 100) -> str:
+    return f'"{shorten(text, limit)}"'
+
+
+def who(record: Record) -> str:
+    return _RESERVED.get(agent_key(record["agent"])) or one_line(record["agent"] or "")
+
+
+def where(record: Record) -> str:
+    place = record["project"] or record["repository"]
+    name = (place or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
+    return f"in the project {one_line(name)}" if place else "everywhere"
+
+
+def how_long(record: Record, settings: Settings) -> str:
+    until = lifecycle.expires_at(record, settings)
+    return "with no end date" if until == NEVER else f"until {to_date(until)}"
+
+
+def reach(record: Record, settings: Settings) -> str:
+    """Who will get the rule, where and for how long."""
+    return f"for {who(record)}, {where(record)}, {how_long(record, settings)}"
