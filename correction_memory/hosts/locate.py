@@ -28,6 +28,13 @@ def home_folder() -> str:
     return os.path.expanduser("~")
 
 
+def current_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # Deleted under us.
+        return home_folder()
+
+
 def state_home(home: str) -> str:
     """Ignores XDG variables: a hook may not see them, and must agree with the command line."""
     return os.path.join(home, ".local", "share", "correction-memory")

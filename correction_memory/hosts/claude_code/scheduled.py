@@ -1,0 +1,49 @@
+"""Scheduled prompts look typed to the prompt hook, so we remember them from when they were set up."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from ...store import fastjson
+from ...store.sessions import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ..hook import HookCall
+
+_NOTE = "scheduled"
+_TRANSCRIPT_TAIL_BYTES = 65536
+
+
+def remember(session: Session, prompts: Iterable[object]) -> None:
+    known = {note.get("checksum") for note in session.added(_NOTE)}
+    for checksum in {_checksum(prompt) for prompt in prompts if isinstance(prompt, str)} - known:
+        session.add(_NOTE, {"checksum": checksum})
+
+
+def all_sessions(call: HookCall) -> Session:
+    """For tasks that outlive the session that made them."""
+    return Session(call.store.layout, "all-sessions")
+
+
+def is_scheduled(call: HookCall, session: Session, prompt: str) -> bool:
+    notes = [*session.added(_NOTE), *all_sessions(call).added(_NOTE)]
+    return {"checksum": _checksum(prompt)} in notes or _fired(call.text("transcript_path"), prompt)
+
+
+def _checksum(prompt: str) -> int:
+    return zlib.crc32(prompt.strip().encode("utf-8", "replace"))
+
+
+def _fired(transcript: str, prompt: str) -> bool:
+    """Catches a task that was set up before we were installed."""
+    try:
+        with open(transcript, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL_BYTES))
+            rows = [fastjson.loads(line.decode()) for line in file if b'"scheduled_task_fire"' in line]
+    except (OSError, ValueError):
+        return False
+    return any(isinstance(row, dict) and row.get("prompt") == prompt for row in rows)

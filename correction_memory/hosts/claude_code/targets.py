@@ -1,0 +1,74 @@
+"""The files that Apply writes to in Claude Code."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ...review.targets import Candidate, TargetError, pick
+from ...store import blocks
+from ...store.lifecycle import holds_everywhere
+from ...store.project import Project, in_scope
+from ...store.schema import Record
+from .folders import project_instructions
+
+
+class ClaudeTargets:
+    def __init__(self, config: str, project: Project | None) -> None:
+        self._config = Path(config)
+        self._project = project
+
+    def file_for(self, record: Record, named: str | None = None) -> str:
+        if record["target"] == "preference":
+            return str(self._config / "CLAUDE.md")
+        folder = self._project_folder(record)
+        if record["target"] == "memory":
+            return self._lessons_file(record, folder)
+        find = _agents if record["target"] == "agent" else _skills
+        return pick(record, named, [found for home in self._homes(folder) for found in find(home)])
+
+    def instruction_files(self, record: Record) -> Sequence[str]:
+        folder = self._project_folder(record)
+        paths = [str(self._config / "CLAUDE.md"), *(project_instructions(folder) if folder else [])]
+        for home in self._homes(folder):
+            paths += map(str, sorted(home.glob("rules/**/*.md")))
+            paths += (
+                [c.path for c in _agents(home) if c.is_called(record["agent"])] if record["agent"] else []
+            )
+        return paths
+
+    def _project_folder(self, record: Record) -> str | None:
+        """The checkout that we are in, if the rule holds there; else the rule's own project."""
+        if self._project and in_scope(record["project"], record["repository"], self._project):
+            return self._project.checkout
+        return record["project"] if record["project"] and os.path.isdir(record["project"]) else None
+
+    def _homes(self, folder: str | None) -> list[Path]:
+        return list(dict.fromkeys([*([Path(folder, ".claude")] if folder else []), self._config]))
+
+    def _lessons_file(self, record: Record, folder: str | None) -> str:
+        if not folder:
+            cause = "this folder is no project" if holds_everywhere(record) else "its project is not here"
+            raise TargetError(f"{cause}; apply it from inside the project, or with the target `preference`.")
+        shared = [path for path in project_instructions(folder) if not path.endswith(".local.md")]
+        return shared[0] if shared else os.path.join(folder, "CLAUDE.md")
+
+
+def _agents(home: Path) -> Iterator[Candidate]:
+    for path in sorted(home.glob("agents/**/*.md")):
+        yield _candidate(path, path.stem)
+
+
+def _skills(home: Path) -> Iterator[Candidate]:
+    for path in sorted(home.glob("skills/*/SKILL.md")):
+        yield _candidate(path, path.parent.name)
+    for path in sorted(home.glob("commands/**/*.md")):
+        yield _candidate(path, path.stem)
+
+
+def _candidate(path: Path, name: str) -> Candidate:
+    front_matter = re.match(r"---\s*\n(.*?)\n---", blocks.read_text(str(path)), re.DOTALL)
+    declared = front_matter and re.search(r"^name:\s*[\"']?([^\s\"']+)", front_matter[1], re.MULTILINE)
+    return Candidate(str(path), (name, declared[1]) if declared else (name,))

@@ -1,0 +1,68 @@
+"""The start of every process that the plugin's launcher runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from . import locate
+
+_DEPENDENCIES = frozenset(
+    ("filelock", "pydantic", "rapidfuzz", "rich", "tomli", "tree_sitter", "tree_sitter_bash", "typer")
+) | {"typing_extensions"}
+_WAIT_FOR_INSTALL_SECONDS = 90
+
+
+class _SitePackagesOnDemand:
+    """Hooks start without `site`, which is slow. This runs it when a dependency is first imported."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> None:
+        if name in _DEPENDENCIES and "site" not in sys.modules:
+            import site
+
+            site.main()
+
+
+def main(bundle_root: str, arguments: list[str]) -> None:
+    # Looking for pydantic plugins reads the metadata of every installed package.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    sys.meta_path.insert(0, _SitePackagesOnDemand)
+    if arguments[:1] == ["hook"]:
+        from .hook import run_hook
+
+        try:
+            run_hook(arguments[1], bundle_root)
+        finally:
+            os._exit(0)  # Whatever happened; and tearing the interpreter down would only take time.
+    _run_command(bundle_root, arguments[1:])
+
+
+def _run_command(bundle_root: str, arguments: list[str]) -> None:
+    try:
+        import pydantic  # noqa: F401
+        import typer  # noqa: F401
+    except ImportError:
+        sys.exit(_rerun_when_installed(bundle_root, arguments))
+    from ..cli.app import main as run_command
+
+    run_command(arguments)
+
+
+def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
+    import subprocess
+
+    from .install import first_use
+
+    home = locate.home_folder()
+    python = first_use.wait_for_environment(home, bundle_root, _WAIT_FOR_INSTALL_SECONDS)
+    if python and python != sys.executable:
+        entry = os.path.join(bundle_root, "hooks", "entry.py")
+        return subprocess.call([python, "-I", "-S", entry, "cli", *arguments])
+    message = (
+        first_use.why_not_ready(home) if not python else "Python packages are missing; run install.sh again."
+    )
+    if arguments[:1] != ["chat"]:
+        return message
+    print(message)  # A failing helper would abort the slash command and hide this.
+    return 0
