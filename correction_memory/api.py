@@ -1,0 +1,125 @@
+"""The Python interface. `workspace_root=None` finds the workspace as the command line does."""
+
+from __future__ import annotations
+
+import os
+from typing import Union
+
+from .deliver import agent_types
+from .hosts.place import Place
+from .review import listing
+from .review.decision import Action, Decision
+from .review.intake import default_target
+from .review.listing import Stats
+from .store import records
+from .store.agents import GLOBAL, agent_key
+from .store.errors import CorrectionMemoryError, InvalidInputError, NotFoundError, StoreError
+from .store.lifecycle import LIVE
+from .store.project import in_scope
+from .store.schema import Record
+from .store.times import canonical_time
+
+__all__ = ["CorrectionMemoryError", "InvalidInputError", "NotFoundError", "Record", "Stats", "StoreError"]
+
+_Root = Union[str, "os.PathLike[str]", None]
+_ACTIONS: dict[str, Action] = {"approved": "approve", "rejected": "reject", "applied": "apply"}
+
+
+def log_correction(
+    agent_type: str,
+    issue: str,
+    correction: str,
+    workspace_root: _Root = None,
+    *,
+    session_channel: str = "unknown",
+) -> Record:
+    """Stores an approved rule for an agent, in every project. A repeat renews the rule that is there."""
+    place = _place(workspace_root)
+    fields = {"agent": agent_type, "issue": issue, "session_channel": session_channel}
+    target = default_target(records.checked_agent(agent_type))
+    record = records.new_record(correction, place.store.now(), **fields, target=target)
+    return _public(place, place.add(record, "log").record)
+
+
+def get_corrections(agent_type: str, workspace_root: _Root = None, limit: int = 5) -> list[Record]:
+    """That agent's own live rules that hold in the current folder, newest first."""
+    place = _place(workspace_root)
+    here = [
+        record
+        for record in place.store.read().newest_first()
+        if in_scope(record["project"], record["repository"], place.project) and not record["merged_into"]
+    ]
+    return listing.public(
+        place.store, listing.select(place.store, here, LIVE, agent_type or GLOBAL, limit=limit)
+    )
+
+
+def build_correction_preamble(agent_type: str, workspace_root: _Root = None) -> str:
+    """The text to put before that agent's task, global rules included. Empty if there are no rules."""
+    return _place(workspace_root).preamble(agent_type)
+
+
+def mark_applied(agent_type: str, ts: str, workspace_root: _Root = None) -> bool:
+    """Adds one to the `applied_count` of that agent's rule with this `ts`. False if there is none."""
+    try:
+        moment = canonical_time(ts)
+    except ValueError as error:
+        raise InvalidInputError(f"ts {error}.") from None
+    with _place(workspace_root).store.transaction() as transaction:
+        for record in transaction.all():
+            if (record["ts"], agent_key(record["agent"])) == (moment, agent_key(agent_type)):
+                if record["status"] in LIVE:
+                    transaction.put(records.changed(record, applied_count=record["applied_count"] + 1))
+                    return True
+    return False
+
+
+def detect_agent_type(task: str) -> str:
+    """The type that a task's keywords name, the settings' own types included, or `general`."""
+    return agent_types.detect_agent_type(task, _place(None).store.settings.agent_types)
+
+
+def correction_list(
+    status: str | None = None,
+    agent_id: str | None = None,
+    target: str | None = None,
+    include_expired: bool = False,
+    limit: int | None = None,
+    workspace_root: _Root = None,
+) -> list[Record]:
+    """Records of all projects, newest first. With no `status`, every one but `expired`."""
+    store = _place(workspace_root).store
+    statuses = [status] if status else [s for s in records.STATUSES if include_expired or s != "expired"]
+    return listing.public(
+        store, listing.select(store, store.read().newest_first(), statuses, agent_id, target, limit)
+    )
+
+
+def correction_stats(workspace_root: _Root = None) -> Stats:
+    """The number of records, in all and by status."""
+    store = _place(workspace_root).store
+    return listing.count_statuses(map(store.status, store.read().records.values()))
+
+
+def correction_update(
+    correction_id: str, status: str, rejection_reason: str | None = None, workspace_root: _Root = None
+) -> Record:
+    """Makes a record `approved`, `rejected` or `applied`. The last also writes it to its target file."""
+    place = _place(workspace_root)
+    action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
+    [outcome] = place.decide([Decision(action=action, ids=[correction_id], reason=rejection_reason)])
+    return _public(place, outcome.record)
+
+
+def memory_store(content: str, type: str = "lesson", workspace_root: _Root = None) -> Record:
+    """Stores a `lesson` for the current project or a `preference` for all, and writes it to its file."""
+    place = _place(workspace_root)
+    return _public(place, place.add_and_apply(place.memory(content, type)))
+
+
+def _place(workspace_root: _Root) -> Place:
+    return Place(os.fspath(workspace_root) if workspace_root else None)
+
+
+def _public(place: Place, record: Record) -> Record:
+    return listing.public(place.store, [record])[0]

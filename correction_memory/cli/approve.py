@@ -1,0 +1,40 @@
+import typer
+
+from ..hosts.place import Place
+from ..review.decision import Decision
+from ..review.queue import find_duplicates
+from ..store.snapshot import resolve
+from .common import Agent, AsJson, Everywhere, Ids, InProject, Target, open_place, scope_choice
+from .deciding import decide
+
+_LARGEST_GROUP = 500
+
+
+def approve(
+    context: typer.Context,
+    ids: Ids,
+    agent: Agent = None,
+    target: Target = None,
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make corrections live, or renew them. The ids of one `reflect --dedupe` group are delivered as one."""
+    place = open_place(context)
+    group = _as_one_group(place, ids)
+    scope = scope_choice(project, everywhere)
+    decision = Decision(
+        action="approve", ids=group or ids, merge=bool(group), agent=agent, target=target, scope=scope
+    )
+    decide(place, decision, as_json)
+
+
+def _as_one_group(place: Place, ids: list[str]) -> list[str]:
+    if not 1 < len(ids) <= _LARGEST_GROUP:
+        return []
+    stored = place.store.read().records
+    named = {
+        record["id"]: record for record in (stored.get(key) or resolve(stored.values(), key) for key in ids)
+    }
+    groups, _ = find_duplicates([record for record in named.values() if record["status"] == "pending"], [])
+    return [record["id"] for record in groups[0]] if groups and len(groups[0]) == len(named) else []

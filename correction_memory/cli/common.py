@@ -1,0 +1,81 @@
+"""What the commands share. Data goes to stdout, and messages to stderr."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import Annotated, Literal, Optional
+
+import typer
+
+from ..hosts.place import Place
+from ..review.listing import public
+from ..store.errors import InvalidInputError
+from ..store.schema import Record
+from ..store.snapshot import Snapshot
+from ..store.text import one_line
+
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or unique prefixes of them.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or a unique prefix of one.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+InProject = Annotated[bool, typer.Option("--project", help="Hold in this project only.")]
+Everywhere = Annotated[bool, typer.Option("--everywhere", help="Hold in every project.")]
+Agent = Annotated[Optional[str], typer.Option("--agent", metavar="NAME", help="An agent, or `global`.")]
+Target = Annotated[
+    Optional[str], typer.Option("--target", metavar="TYPE", help="skill, agent, memory or preference.")
+]
+
+_PROBLEMS_SHOWN = 5
+
+
+def open_place(context: typer.Context) -> Place:
+    place = Place(context.obj)
+    warn([*place.workspace.refused, *place.store.settings.problems])
+    return place
+
+
+def read_store(place: Place) -> Snapshot:
+    snapshot = place.store.read()
+    warn_unreadable(snapshot.problems)
+    return snapshot
+
+
+def scope_choice(project: bool, everywhere: bool) -> Optional[Literal["project", "everywhere"]]:
+    if project and everywhere:
+        raise InvalidInputError("--project and --everywhere exclude each other; give one.")
+    return "project" if project else "everywhere" if everywhere else None
+
+
+def say(message: str) -> None:
+    for line in message.splitlines():
+        print(one_line(line), file=sys.stderr)
+
+
+def warn(problems: Iterable[str]) -> None:
+    for problem in problems:
+        say(f"warning: {problem}")
+
+
+def warn_unreadable(problems: list[str]) -> None:
+    warn(f"{problem} (skipped, and left as it is)" for problem in problems[:_PROBLEMS_SHOWN])
+    if problems[_PROBLEMS_SHOWN:]:
+        warn([f"{len(problems) - _PROBLEMS_SHOWN} more unreadable lines; see `correction-memory doctor`"])
+
+
+def print_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    # json escapes only the ASCII controls, and the others can drive a terminal too.
+    if not text.isascii():
+        text = text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)})
+    print(text)
+
+
+def print_record(place: Place, record: Record) -> None:
+    print_json(public(place.store, [record])[0])
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def text_or_stdin(text: str) -> str:
+    return sys.stdin.read() if text == "-" else text

@@ -1,0 +1,36 @@
+"""Carries out the decision of one command, and says what came of it."""
+
+from collections.abc import Sequence
+from typing import Optional
+
+import typer
+
+from ..hosts.place import Place
+from ..review import report
+from ..review.decide import Outcome, Reviewer
+from ..review.decision import Decision
+from ..review.listing import public
+from ..review.wording import quoted
+from .common import is_interactive, print_json, say
+
+
+def decide(place: Place, decision: Decision, as_json: bool, host: Optional[str] = None) -> None:
+    reviewer = place.reviewer(host)
+    outcomes = reviewer.decide([decision])
+    for outcome in outcomes:
+        say(report.confirmation(outcome, place.store.settings))
+    offer_to_retire(reviewer, outcomes)
+    if as_json:
+        shown = public(place.store, [outcome.record for outcome in outcomes])
+        print_json(shown[0] if decision.action == "modify" else shown)
+
+
+def offer_to_retire(reviewer: Reviewer, outcomes: Sequence[Outcome]) -> None:
+    by_older = {outcome.opposes.id: (outcome, outcome.opposes) for outcome in outcomes if outcome.opposes}
+    for outcome, older in by_older.values():
+        question = f"It conflicts with the live rule {older.id} {quoted(older.correction)}. Retire that one?"
+        if not is_interactive():
+            say(report.conflict_offer(outcome, "correction-memory forget"))
+        elif typer.confirm(question, err=True):
+            reviewer.decide([Decision(action="forget", ids=[older.id], reason="superseded")])
+            say(f"Retired {older.id}.")

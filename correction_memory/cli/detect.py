@@ -1,0 +1,60 @@
+import json
+import sys
+from typing import Annotated, Optional
+
+import typer
+
+from ..hosts.hearing import hear
+from ..store import fastjson
+from ..store.errors import InvalidInputError
+from ..store.store import Store
+from ..store.text import one_line
+from .common import AsJson, open_place, print_json, say
+
+
+def detect(
+    context: typer.Context,
+    text: Annotated[Optional[str], typer.Argument(help="A prompt.")] = None,
+    jsonl: Annotated[bool, typer.Option("--jsonl", help='Read {"text", "prev"} lines from stdin.')] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the prompt hook would capture. Stores nothing."""
+    if (text is not None) == jsonl:
+        raise InvalidInputError("Give either a text or --jsonl.")
+    store = open_place(context).store
+    if text is None:
+        _detect_lines(store)
+    elif as_json:
+        print_json(_result(store, text))
+    else:
+        for key, value in _result(store, text).items():
+            if value not in (None, ""):
+                print(f"{key}: {one_line(value) if isinstance(value, str) else json.dumps(value)}")
+
+
+def _detect_lines(store: Store) -> None:
+    """A bad line still gets its line of output, so that input and output stay in step."""
+    failed = False
+    for number, line in enumerate(sys.stdin, 1):
+        if not (line := line.strip("\ufeff \t\r\n")):
+            continue
+        try:
+            row = fastjson.loads(line)
+        except ValueError:
+            row = None
+        if isinstance(row, dict) and isinstance(row.get("text"), str):
+            result = _result(store, row["text"], str(row.get("prev") or ""))
+        else:
+            failed, problem = True, f'line {number} is not a JSON object with a "text"'
+            say(f"correction-memory: {problem}; fix or remove it.")
+            result = {**_result(store, ""), "error": problem}
+        print(json.dumps(result), flush=True)
+    if failed:
+        raise typer.Exit(1)
+
+
+def _result(store: Store, text: str, previous: str = "") -> dict[str, object]:
+    detection = hear(store, text, previous)
+    best = detection.candidates[0] if detection.candidates else None
+    fields = {key: getattr(best, key, None) for key in ("pattern", "issue", "correction", "target", "agent")}
+    return {"captured": bool(best), "confidence": round(detection.confidence, 6), **fields}

@@ -1,0 +1,28 @@
+from typing import Annotated
+
+import typer
+
+from ..review import purge as purging
+from ..review.decision import Decision
+from ..store.text import counted
+from .common import AsJson, Ids, open_place, print_json, say
+from .deciding import decide
+
+
+def forget(
+    context: typer.Context,
+    ids: Ids,
+    purge: Annotated[bool, typer.Option("--purge", help="Also erase the text. Cannot be undone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Retire rules, and take their lines out of instruction files."""
+    place = open_place(context)
+    if not purge:
+        decide(place, Decision(action="forget", ids=ids), as_json)
+        return
+    erased = [record["id"] for record in purging.purge(place.store, ids)]
+    say(
+        f"Erased {counted(len(erased), 'record')}: {', '.join(erased)}. The hosts' transcripts are untouched."
+    )
+    if as_json:
+        print_json([{"id": record_id} for record_id in erased])

@@ -1,0 +1,36 @@
+from typing import Annotated
+
+import typer
+
+from ..review.intake import describe_proposal
+from .common import (
+    Agent,
+    AsJson,
+    Everywhere,
+    InProject,
+    Target,
+    open_place,
+    print_record,
+    say,
+    scope_choice,
+    text_or_stdin,
+)
+
+
+def propose(
+    context: typer.Context,
+    correction: Annotated[str, typer.Argument(help="What to do, or - to read it from stdin.")],
+    issue: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong.")] = "",
+    agent: Agent = None,
+    target: Target = None,
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    as_json: AsJson = False,
+) -> None:
+    """Store a correction for the user to review."""
+    place = open_place(context)
+    scope = scope_choice(project, everywhere)
+    taken = place.add(place.proposal(text_or_stdin(correction), issue, agent, target, scope))
+    say(describe_proposal(taken))
+    if as_json:
+        print_record(place, taken.record)

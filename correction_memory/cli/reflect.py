@@ -1,0 +1,43 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from ..review import markdown
+from ..review.listing import public
+from ..review.queue import Query, build_review
+from ..review.targets import FileSearch
+from .common import Agent, AsJson, Target, is_interactive, open_place, print_json, warn_unreadable
+
+
+def reflect(
+    context: typer.Context,
+    agent: Agent = None,
+    target: Target = None,
+    everything: Annotated[bool, typer.Option("--all", help="Include reviewed corrections.")] = False,
+    dedupe: Annotated[bool, typer.Option("--dedupe", help="Group repeats, and show conflicts.")] = False,
+    page: Annotated[int, typer.Option(metavar="N", help="Start at this page.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Review what was captured. Piped, it prints the dashboard as Markdown."""
+    place = open_place(context)
+    reviewer = place.reviewer()
+    review = build_review(reviewer, Query(agent, target, everything, dedupe, page))
+    warn_unreadable(review.problems)
+    if as_json:
+        span, search = review.query.span, FileSearch(reviewer.targets)
+        shown = [
+            {**record, "already_in": search.holder_of(record) if record["status"] == "pending" else None}
+            for record in public(place.store, review.matching[span])
+        ]
+        result = {"stats": review.stats, "corrections": shown, "more": len(review.matching[span.stop :])}
+        if dedupe:
+            result["groups"] = [{"ids": [record["id"] for record in group]} for group in review.groups]
+            result["conflicts"] = [{"ids": [new["id"], old["id"]]} for new, old in review.conflicts]
+        print_json(result)
+    elif is_interactive():
+        from .terminal_review import TerminalReview
+
+        TerminalReview(reviewer, review).run()
+    else:
+        sys.stdout.write(markdown.dashboard(review))

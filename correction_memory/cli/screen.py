@@ -1,0 +1,75 @@
+"""Drawing with rich. Users' text goes in as `Text`, so that it is never read as markup."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console, Group
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from ..review import notes
+from ..review.listing import Stats
+from ..review.queue import Item, confidence_colour
+from ..review.wording import quoted, where
+from ..store.schema import Record
+from ..store.text import one_line
+
+_MAX_WIDTH = 100
+
+
+def new_console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False)
+    # rich keeps bold and dim under NO_COLOR. People who set it expect no escapes at all.
+    return (
+        Console(markup=False, highlight=False, emoji=False, color_system=None)
+        if console.no_color
+        else console
+    )
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, header in enumerate(headers):
+        table.add_column(header, no_wrap=number < 3, overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    new_console().print(table)
+
+
+def statistics(stats: Stats) -> Table:
+    counts = {name: count for name, count in stats.items() if name != "total"}
+    table = Table(*(name.title() for name in counts), box=box.ROUNDED, border_style="dim")
+    table.add_row(*map(str, counts.values()))
+    return table
+
+
+def confidence(record: Record) -> Text:
+    return Text(f"{record['confidence']:.2f}", style=confidence_colour(record["confidence"]))
+
+
+def card(item: Item, width: int, limit: int = 100) -> Panel:
+    record = item.record
+    fields = Table.grid(padding=(0, 1))
+    fields.add_column(style="dim", no_wrap=True)
+    fields.add_column(overflow="fold")
+    fields.add_row("Pattern:", Text(one_line(record["pattern"])))
+    for label, text in (
+        ("Original", record["issue"]),
+        ("Corrected", record["correction"]),
+        ("Context", record["context"]),
+    ):
+        style = "bold" if label == "Corrected" else ""
+        fields.add_row(f"{label}:", Text(quoted(text, limit) if text else "(not specified)", style))
+    fields.add_row("Agent:", Text(f"{notes.agent_label(record)}, {where(record)}"))
+    fields.add_row(
+        "Created:", record["ts"][:10] + ("" if item.status == "pending" else f", now {item.status}")
+    )
+    warnings = [Text(f"{label}: {note}", "yellow") for label, note in notes.item_notes(item)]
+    title = Text.assemble(
+        (f"#{item.number}", "bold"),
+        f" | ID: {record['id']} | Confidence: ",
+        confidence(record),
+        f" | Target: {record['target']}",
+    )
+    return Panel(Group(fields, *warnings), title=title, title_align="left", width=min(width, _MAX_WIDTH))

@@ -1,0 +1,24 @@
+import sys
+
+import typer
+
+from ..review.effect import story
+from ..review.listing import public
+from ..store.contexts import with_contexts
+from ..store.evidence import read_evidence
+from ..store.snapshot import resolve
+from .common import AsJson, Id, open_place, print_json, read_store
+
+
+def why(context: typer.Context, record_id: Id, as_json: AsJson = False) -> None:
+    """Tell one rule's story: where it came from, who gets it, and what has happened since."""
+    place = open_place(context)
+    store = place.store
+    record, evidence = resolve(read_store(place).records.values(), record_id), read_evidence(store.layout)
+    if as_json:
+        counts = {"deliveries": evidence.deliveries, "guard_hits": evidence.guard_hits}
+        print_json(
+            {**public(store, [record])[0], **{name: c.get(record["id"], 0) for name, c in counts.items()}}
+        )
+    else:
+        sys.stdout.write(story(store, with_contexts(store.layout, [record])[0], evidence))
