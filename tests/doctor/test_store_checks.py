@@ -10,6 +10,7 @@ import pytest
 from correction_memory.hosts import locate
 from correction_memory.hosts.doctor.examine import examine
 from correction_memory.store import health
+from correction_memory.store.layout import Layout
 from correction_memory.store.store import Store
 from correction_memory.store.times import DAY, HOUR
 
@@ -109,3 +110,8 @@ def test_only_recent_faults_are_shown_and_they_cannot_drive_the_terminal(finding
     health.log_fault(layout, time.time(), "claude-prompt", "disk full \x1b[2J")
     [finding] = findings("Faults", "warning")
     assert "disk full" in str(finding) and "\x1b" not in str(finding)
+
+
+def test_faults_that_could_not_be_logged_in_the_workspace(findings, workspace, home):
+    health.log_fault(Layout(locate.state_home(str(home))), time.time(), "claude-prompt", "read-only store")
+    assert "read-only store" in findings("Faults", "warning")[0].detail

@@ -11,7 +11,7 @@ def test_folders_swap_with_or_without_the_systems_help(tmp_path, monkeypatch, in
     folder = tmp_path / "lib"
     for name in ("new", "old"):
         files.write_atomically(folder / name / "version", name.encode())
-    files.swap_folders(str(folder / "new"), str(folder / "old"))
+    files.swap_into_place(str(folder / "new"), str(folder / "old"))
     assert {path.name: (path / "version").read_text() for path in folder.iterdir()} == {
         "new": "old",
         "old": "new",

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from correction_memory.hosts.doctor import hook_checks, install_checks, store_checks
 from correction_memory.hosts.install.findings import Finding, failed
 from correction_memory.hosts.install.known_hosts import chosen_hosts
-from correction_memory.hosts.locate import Workspace
+from correction_memory.hosts.locate import Workspace, state_home
+from correction_memory.store.layout import Layout
 from correction_memory.store.store import Store
 
 
@@ -27,7 +28,8 @@ def examine(store: Store, workspace: Workspace, environ: Mapping[str, str], home
             registered[host.name] = host.title
         yield from findings
     yield from _guarded("Hooks", hook_checks.check_last_runs(layout, store.now(), registered))
-    yield from _guarded("Faults", hook_checks.check_faults(layout, store.now()))
+    spare = Layout(state_home(home))  # Faults go there when the workspace cannot be written.
+    yield from _guarded("Faults", hook_checks.check_faults([layout, spare], store.now()))
 
 
 def _guarded(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:

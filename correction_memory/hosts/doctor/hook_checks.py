@@ -27,13 +27,18 @@ def check_last_runs(layout: Layout, now: float, registered: dict[str, str]) -> I
         yield ok("Hooks", "none has run yet")
 
 
-def check_faults(layout: Layout, now: float) -> Iterator[Finding]:
+def check_faults(layouts: list[Layout], now: float) -> Iterator[Finding]:
     """Warnings, not failures: a fault is in the past, and the other checks show whether its cause remains."""
     since = to_iso(now - _RECENT_DAYS * DAY)
-    recent = [fault for fault in health.faults(layout) if str(fault.get("ts")) >= since]
-    cure = f"fix any failure listed here, or {REINSTALL}; the details are in {layout.faults}"
-    for fault in recent[-_FAULTS_SHOWN:]:
-        yield warning("Faults", f"{fault.get('ts')} in {fault.get('hook')}: {fault.get('message')}", cure)
+    recent = sorted(
+        (str(fault.get("ts")), f"{fault.get('hook')}: {fault.get('message')}", layout.faults)
+        for layout in layouts
+        for fault in health.faults(layout)
+        if str(fault.get("ts")) >= since
+    )
+    for moment, what, log in recent[-_FAULTS_SHOWN:]:
+        cure = f"fix any failure listed here, or {REINSTALL}; the details are in {log}"
+        yield warning("Faults", f"{moment} in {what}", cure)
     if not recent:
         yield ok("Faults", f"none in the last {_RECENT_DAYS} days")
 

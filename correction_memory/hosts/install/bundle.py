@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from correction_memory.hosts.install.files import swap_folders, write_atomically
+from correction_memory.hosts.install.files import swap_into_place, write_atomically
 from correction_memory.hosts.install.programs import InstallError, run
 
 PACKAGE = Path(__file__).resolve().parents[2]
@@ -67,10 +67,7 @@ def place(workspace: Path, python: str) -> Path:
         staged = Path(scratch, "bundle")
         _copy_to(staged)
         _prepare(staged, python)
-        if folder.exists():
-            swap_folders(str(staged), str(folder))
-        else:
-            staged.rename(folder)
+        swap_into_place(str(staged), str(folder))
     return folder
 
 

@@ -48,10 +48,11 @@ def add(home: str, bundle: Path, python: str) -> Finding:
 
 def add_for_plugin(home: str, bundle_root: str) -> None:
     """Make the command run a bundle that a host keeps and moves, unless there is a command already."""
-    if os.path.lexists(location(home)) or shutil.which(NAME):
+    if state.read(home, state.RECEIPT):  # The installer has run, and has seen to the command.
         return
     state.write(home, state.PLUGIN_ROOT, bundle_root)
-    _write(location(home), f"IFS= read -r root <{shlex.quote(state.path(home, state.PLUGIN_ROOT))}")
+    if not (os.path.lexists(location(home)) or shutil.which(NAME)):
+        _write(location(home), f"IFS= read -r root <{shlex.quote(state.path(home, state.PLUGIN_ROOT))}")
 
 
 def check_path(home: str) -> Finding:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from correction_memory.hosts.install import bundle, state
+from correction_memory.hosts.install.files import swap_into_place
 from correction_memory.hosts.install.programs import InstallError, ProgramFailed, run, succeeds
 
 LONGEST_BUILD_SECONDS = 900
@@ -17,8 +18,7 @@ _MCP_REQUIREMENTS = "requirements-mcp.txt"
 
 
 def private_python(home: str) -> str:
-    inside = ("Scripts", "python.exe") if sys.platform == "win32" else ("bin", "python")
-    return os.path.join(state.path(home, state.ENVIRONMENT), *inside)
+    return _python_in(state.path(home, state.ENVIRONMENT))
 
 
 def has_dependencies(python: str, bundle_root: str, *, with_mcp: bool = False) -> bool:
@@ -42,19 +42,27 @@ def usable_private_python(home: str, bundle_root: str, *, with_mcp: bool = False
 
 def build(home: str, bundle_root: str, *, with_mcp: bool = False) -> str:
     """Create or update the private environment, and return its Python. The caller holds the build lock."""
-    python = private_python(home)
-    files = [state.requirements_file(bundle_root)]
+    folder = state.path(home, state.ENVIRONMENT)
     state.remove(home, state.BUILD_LOG)
-    if not _is_worth_updating(home, bundle_root):
-        _create(home)
-    if with_mcp:
-        _require_python_for_mcp(home)
-        files.append(state.requirements_file(bundle_root, _MCP_REQUIREMENTS))
-    _install_packages(home, files)
-    if not has_dependencies(python, bundle_root, with_mcp=with_mcp):
-        folder = state.path(home, state.ENVIRONMENT)
-        raise InstallError(f"the packages in {folder} do not import. Delete that folder and install again.")
-    return python
+    if _is_worth_updating(home, bundle_root):
+        _fill(home, folder, bundle_root, with_mcp)
+        return private_python(home)
+    # Built aside, because hooks start using an environment as soon as its Python exists.
+    staged = state.path(home, state.NEW_ENVIRONMENT)
+    try:
+        # Debian's Python can make one without pip even when python3-venv is missing.
+        run(_base_python(), "-I", "-m", "venv", "--clear", "--without-pip", staged)
+        _fill(home, staged, bundle_root, with_mcp)
+        swap_into_place(staged, folder)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+    return private_python(home)
+
+
+def _python_in(folder: str) -> str:
+    return os.path.join(
+        folder, *(("Scripts", "python.exe") if sys.platform == "win32" else ("bin", "python"))
+    )
 
 
 def _is_worth_updating(home: str, bundle_root: str) -> bool:
@@ -72,20 +80,17 @@ def _base_python() -> str:
     return str(python.resolve() if in_environment else python)
 
 
-def _create(home: str) -> None:
-    base = _base_python()
-    if state.read(home, state.PYTHON) == private_python(home):
-        state.remove(home, state.SATISFIED)  # Or hooks would take the empty environment for a finished one.
-    # Debian's Python can make an environment without pip even when python3-venv is missing.
-    run(base, "-I", "-m", "venv", "--clear", "--without-pip", state.path(home, state.ENVIRONMENT))
-
-
-def _require_python_for_mcp(home: str) -> None:
-    if not succeeds(private_python(home), "-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"):
-        raise InstallError(
-            f"the MCP SDK needs Python 3.11 or newer. Delete {state.path(home, state.ENVIRONMENT)} "
-            "and install again with a newer python3 first on PATH."
-        )
+def _fill(home: str, folder: str, bundle_root: str, with_mcp: bool) -> None:
+    python, in_use = _python_in(folder), state.path(home, state.ENVIRONMENT)
+    wanted = ["-r", state.requirements_file(bundle_root)]
+    if with_mcp:
+        if not succeeds(python, "-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"):
+            cure = f"Delete {in_use} and install again with a newer python3 first on PATH."
+            raise InstallError(f"the MCP SDK needs Python 3.11 or newer. {cure}")
+        wanted += ["-r", state.requirements_file(bundle_root, _MCP_REQUIREMENTS)]
+    _install_packages(home, folder, wanted)
+    if not has_dependencies(python, bundle_root, with_mcp=with_mcp):
+        raise InstallError(f"its Python packages do not import. Delete {in_use} and install again.")
 
 
 def _installers(python: str) -> Iterator[list[str]]:
@@ -100,12 +105,11 @@ def _installers(python: str) -> Iterator[list[str]]:
         yield [python, "-I", "-m", "pip", *pip_options]
 
 
-def _install_packages(home: str, files: list[str]) -> None:
+def _install_packages(home: str, folder: str, wanted: list[str]) -> None:
     failures = []
-    wanted = [word for file in files for word in ("-r", file)]
-    folder = state.path(home, state.ENVIRONMENT)  # Not the user's project, whose uv.toml would be obeyed.
-    for installer in _installers(private_python(home)):
+    for installer in _installers(_python_in(folder)):
         try:
+            # Not from the user's project, whose uv.toml would be obeyed.
             run(*installer, *wanted, cwd=folder, timeout=LONGEST_BUILD_SECONDS)
             return
         except ProgramFailed as failure:

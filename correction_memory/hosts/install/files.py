@@ -13,18 +13,19 @@ def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = f
     files.replace(os.fspath(path), content, mode=mode)
 
 
-def swap_folders(first: str, second: str) -> None:
-    """Give each folder the other's name: in one step where the system can, else by three renames."""
-    if _swap_in_one_step(os.fsencode(first), os.fsencode(second)):
-        return
-    aside = first + ".aside"
-    os.rename(second, aside)
-    try:
-        os.rename(first, second)
-    except OSError:
-        os.rename(aside, second)
-        raise
-    os.rename(aside, first)
+def swap_into_place(staged: str, folder: str) -> None:
+    """Rename `staged` to `folder`, in one step where the system can. An old folder becomes `staged`."""
+    if not os.path.exists(folder):
+        os.rename(staged, folder)
+    elif not _swap_in_one_step(os.fsencode(staged), os.fsencode(folder)):
+        aside = f"{staged}.{os.getpid()}"
+        os.rename(folder, aside)
+        try:
+            os.rename(staged, folder)
+        except OSError:
+            os.rename(aside, folder)
+            raise
+        os.rename(aside, staged)
 
 
 def _swap_in_one_step(first: bytes, second: bytes) -> bool:

@@ -12,7 +12,7 @@ from correction_memory.hosts.install.known_hosts import HOST_CHOICES
 from correction_memory.hosts.install.programs import InstallError
 from correction_memory.hosts.install.request import Request
 from correction_memory.hosts.install.uninstaller import uninstall
-from correction_memory.hosts.locate import home_folder
+from correction_memory.hosts.locate import current_folder, home_folder
 
 
 def carry_out(request: Request, *, remove: bool) -> int:
@@ -42,5 +42,7 @@ def main() -> int:
     parser.add_argument("--with-mcp", action="store_true", help="add what `correction-memory mcp` needs")
     parser.add_argument("--uninstall", action="store_true", help="remove the plugin, keep the corrections")
     flags = parser.parse_args()
-    request = Request(home_folder(), os.getcwd(), os.environ, flags.workspace, flags.host, flags.with_mcp)
+    request = Request(
+        home_folder(), current_folder(), os.environ, flags.workspace, flags.host, flags.with_mcp
+    )
     return carry_out(request, remove=flags.uninstall)

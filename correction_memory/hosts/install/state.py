@@ -10,6 +10,7 @@ from correction_memory.store import files
 WORKSPACE = "workspace"  # locate.py reads and writes this one.
 PYTHON = "python"
 ENVIRONMENT = "env"
+NEW_ENVIRONMENT = "env.new"
 SATISFIED = "requirements.txt"
 PLUGIN_ROOT = "plugin-root"
 RECEIPT = "installed.json"

@@ -16,6 +16,7 @@ from correction_memory.hosts.install.known_hosts import Host, chosen_hosts
 from correction_memory.hosts.install.programs import InstallError
 from correction_memory.hosts.install.receipt import Receipt
 from correction_memory.hosts.install.request import Request
+from correction_memory.store import files
 from correction_memory.store.layout import Layout
 
 
@@ -74,13 +75,25 @@ def _clear_workspace(root: Path) -> Iterator[Finding]:
 def _remove_state(home: str) -> None:
     """The record of the workspace stays if corrections do, so that a later install finds them."""
     with BuildLock(home, environment.LONGEST_BUILD_SECONDS):
-        # On Windows the running interpreter cannot be deleted.
-        shutil.rmtree(state.path(home, state.ENVIRONMENT), ignore_errors=True)
+        for folder in (state.ENVIRONMENT, state.NEW_ENVIRONMENT):
+            # On Windows the running interpreter cannot be deleted.
+            shutil.rmtree(state.path(home, folder), ignore_errors=True)
     state.remove(home, *state.FILES)
     recorded = locate.recorded_workspace(home)
     if recorded and not os.path.isdir(Layout(recorded).rules):
         state.remove(home, state.WORKSPACE)
+    _remove_spare_fault_log(Layout(locate.state_home(home)))
     _remove_if_empty(Path(locate.state_home(home)))
+
+
+def _remove_spare_fault_log(spare: Layout) -> None:
+    """Faults go here when the workspace cannot be written. Only those go: it could be a workspace too."""
+    folder = Path(spare.state)
+    Path(spare.faults).unlink(missing_ok=True)
+    if files.listing(spare.state) == [".gitignore"]:
+        shutil.rmtree(folder)
+        _remove_if_empty(folder.parent)
+        _remove_if_empty(folder.parent.parent)
 
 
 def _remove_if_empty(folder: Path) -> None:
