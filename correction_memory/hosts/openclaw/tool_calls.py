@@ -1,0 +1,57 @@
+"""OpenClaw's tools, as guards see them."""
+
+from __future__ import annotations
+
+import os
+
+from ...guard.call import Edit, ToolCall
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+
+
+def to_tool_call(tool: str, params: dict[str, Any], cwd: str, root: str | None) -> ToolCall | None:
+    """None for a tool that no guard can concern.
+
+    That includes the `tool_call` wrapper: the host asks again about the tool inside it.
+    """
+    if tool == "exec":
+        folder = os.path.expanduser(_text(params, "workdir"))
+        return ToolCall(_text(params, "command"), cwd=os.path.join(cwd, folder) if folder else cwd, root=root)
+    path = _text(params, "path", "file_path")
+    if tool == "write":
+        edits = [Edit(path, _text(params, "content"), None)]
+    elif tool == "edit":
+        parts = params["edits"] if isinstance(params.get("edits"), list) else [params]
+        edits = [
+            Edit(path, _text(p, "newText", "new_string"), _text(p, "oldText", "old_string")) for p in parts
+        ]
+    elif tool == "apply_patch":
+        edits = _patch_edits(_text(params, "input"))
+    else:
+        return None
+    edits = [edit for edit in edits if edit.path]
+    return ToolCall(edits=edits, cwd=cwd, root=root) if edits else None
+
+
+def _patch_edits(patch: str) -> list[Edit]:
+    """One edit for each file that the patch names. A move writes both its ends."""
+    files: list[tuple[str, list[str], list[str]]] = []
+    for line in patch.split("\n"):
+        if line.startswith(_PATCH_HEADERS):
+            files.append((line.partition(":")[2].strip(), [], []))
+        elif files and line[:1] in ("+", "-", " "):
+            _, new, old = files[-1]
+            if line[0] != "-":
+                new.append(line[1:])
+            if line[0] != "+":
+                old.append(line[1:])
+    return [Edit(path, "\n".join(new), "\n".join(old)) for path, new, old in files]
+
+
+def _text(fields: object, *keys: str) -> str:
+    values = map(fields.get, keys) if isinstance(fields, dict) else ()
+    return next((value for value in values if isinstance(value, str)), "")
