@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from correction_memory.review.similarity import grammar
-from correction_memory.review.similarity.stance import Stance
-from correction_memory.review.similarity.words import RIVALS, WEAK, is_literal, is_number, is_typo
+from .opposition import contradicts, only_subject_differs, verbs_differ
+from .sides import Side, same_contrast, size
+from .stance import Stance
+from .words import DELETE, PADDING, QUALIFIERS, RIVALS, SHADES, is_literal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Set
     from typing import Literal
 
     Relation = Literal["same", "opposite", "different"]
 
-# Past this many unshared terms no test below can succeed, so most pairs cost two set operations.
-_MOST_UNSHARED = 6
+# Rules with more unshared terms than this are about different things, so most pairs cost two set operations.
+_MOST_UNSHARED = 5
+_SHARED_FOR_EACH_EXTRA = 3
 
 
 def relation(a: str, b: str) -> Relation:
@@ -24,151 +25,67 @@ def relation(a: str, b: str) -> Relation:
 
 def compare(a: Stance, b: Stance) -> Relation:
     """`relation`, for rules that are already parsed."""
-    only_a, only_b = a.strong - b.terms, b.strong - a.terms
-    if not a.terms or not b.terms or len(only_a) + len(only_b) > _MOST_UNSHARED:
+    if not a.terms or not b.terms or len(a.strong - b.terms) + len(b.strong - a.terms) > _MOST_UNSHARED:
         return "different"
-    one, other = _Side(a, b, only_a), _Side(b, a, only_b)
-    if _contradicts(one, other) or _contradicts(other, one):
+    one, other = Side(a, b), Side(b, a)
+    if contradicts(one, other) or contradicts(other, one):
         return "opposite"
-    return "same" if _repeats(one, other) or _repeats(other, one) else "different"
+    repeats = _repeats(one, other) or _repeats(other, one)
+    return "same" if repeats and not _shades_clash(a, b) else "different"
 
 
-class _Side:
-    """One rule of a pair, as seen against the other."""
-
-    __slots__ = ("extra", "refused", "rule", "shared")
-
-    def __init__(self, rule: Stance, other: Stance, unshared: Set[str]) -> None:
-        self.rule = rule
-        self.extra = {term for term in unshared if not _misspelt(term, rule, other)}
-        self.shared = rule.strong & other.terms
-        self.refused = rule.strong & rule.wanted & other.forbidden
-
-    def narrowed(self) -> bool:
-        """Whether it names a place, occasion or identifier that the other does not."""
-        return any(term in self.rule.scope or is_literal(term) for term in self.extra)
-
-
-def _misspelt(term: str, rule: Stance, other: Stance) -> bool:
-    word = rule.written[term]
-    if len(word) < 3 or not word.isalpha():
+def _shades_clash(a: Stance, b: Stance) -> bool:
+    ours, theirs = set(a.shades).difference(b.shades), set(b.shades).difference(a.shades)
+    if not ours or not theirs:
         return False
-    known = term in RIVALS or term in WEAK
-    for twin in other.terms - rule.terms:
-        if not (known and twin in RIVALS) and is_typo(word, other.written[twin]):
-            return (term in rule.forbidden) == (twin in other.forbidden)
-    return not known and any(is_typo(word, marker) for marker in other.written[grammar.FILLER].split())
-
-
-def _contradicts(a: _Side, b: _Side) -> bool:
-    if a.refused and b.refused:
-        return not (a.narrowed() and b.narrowed()) and not _same_contrast(a, b, by_rivals=True)
-    if a.refused:
-        return _forbids_what_is_wanted(a, b)
-    return _rival_choices(a, b) or (not a.extra and not b.extra and _reordered(a.rule, b.rule))
-
-
-def _same_contrast(a: _Side, b: _Side, *, by_rivals: bool = False) -> bool:
-    """Whether both say "X, not Y" of the same X and Y."""
-    wanted = a.rule.wanted & b.rule.wanted & a.shared
-    forbidden = a.rule.forbidden & b.rule.forbidden & a.shared
-    if by_rivals:
-        return any(RIVALS.get(term, frozenset()) & forbidden for term in wanted)
-    return bool(wanted and forbidden)
-
-
-def _forbids_what_is_wanted(wants: _Side, bans: _Side) -> bool:
-    banned = (bans.rule.forbidden & bans.rule.strong) - bans.extra
-    if banned & wants.rule.forbidden and bans.rule.wanted & wants.rule.wanted & wants.shared:
-        return False  # the same contrast, with its subject named in the other half
-    if not wants.extra - wants.rule.forbidden and not bans.extra - bans.rule.wanted:
-        return not (bans.extra and wants.extra) or not bans.narrowed()
-    extras = wants.extra | bans.extra
-    one_sided = not (wants.extra and bans.extra)
-    if bans.narrowed() or any(map(is_literal, extras)):
-        return False
-    return one_sided and _size(wants.refused) >= 2 * _size(extras)
-
-
-def _rival_choices(a: _Side, b: _Side) -> bool:
-    """Whether the two want different values for the same thing."""
-    ours, theirs = a.extra - a.rule.forbidden, b.extra - b.rule.forbidden
-    if not ours or not theirs or (a.extra - ours and b.extra - theirs and not a.shared):
-        return False
-    for one in ours:
-        for other in theirs:
-            if _are_rivals(one, other, a, b) and _same_subject(ours - {one}, theirs - {other}, a, b):
-                return True
-    return False
-
-
-def _are_rivals(one: str, other: str, a: _Side, b: _Side) -> bool:
-    if is_number(one) and is_number(other):
-        return bool(a.shared)
-    if one in RIVALS and other in RIVALS:
-        return other in RIVALS[one]
-    return (
-        bool(a.shared) and a.rule.means == (one,) and b.rule.means == (other,) and not is_literal(one + other)
-    )
-
-
-def _same_subject(ours: Set[str], theirs: Set[str], a: _Side, b: _Side) -> bool:
-    if ours and theirs:
-        return False
-    rest, side = (ours, a) if ours else (theirs, b)
-    return (
-        _size(rest) <= 1
-        and not any(map(is_literal, rest))
-        and (bool(side.shared) or rest.isdisjoint(side.rule.scope))
-    )
-
-
-def _reordered(a: Stance, b: Stance) -> bool:
-    """Whether the same terms have changed roles: "lint before test" against "test before lint"."""
-    if set(a.early) & set(b.late) & a.strong:
-        return not (a.forbidden or b.forbidden)
-    if (
-        a.late
-        and b.late
-        and not set(a.late) & set(b.late)
-        and set(a.late) & b.strong
-        and set(b.late) & a.strong
-    ):
+    if not "".join(ours).isalpha() and not "".join(theirs).isalpha():
         return True
-    if len(a.sequence) != len(b.sequence):
-        return False
-    moved = [at for at, word in enumerate(a.sequence) if word != b.sequence[at]]
-    if len(moved) != 2:
-        return False
-    first, last = moved
-    exchanged = (a.sequence[first], a.sequence[last]) == (b.sequence[last], b.sequence[first])
-    return exchanged and not a.terms.issuperset(a.sequence[first:last]) and a.sequence[first] in a.strong
+    return any((ours & one and theirs & other) or (ours & other and theirs & one) for one, other in SHADES)
 
 
-def _repeats(a: _Side, b: _Side) -> bool:
+def _repeats(a: Side, b: Side) -> bool:
     """Whether `b` says what `a` says, and little more."""
-    extras = a.extra | b.extra
-    if not a.shared or (a.refused and b.refused and not _same_contrast(a, b, by_rivals=True)):
+    if not a.shared or a.rule.pivot != b.rule.pivot == a.rule.pivot[::-1]:
         return False
-    if _same_contrast(a, b):
-        if any(is_literal(term) or term in RIVALS for term in extras) or (a.narrowed() and b.narrowed()):
-            return False
-        return _size(extras) <= 2 if not (a.extra and b.extra) else _size(a.shared) <= 2 and len(extras) == 2
-    if a.refused or b.refused or a.extra:
+    if a.rule.wanted & b.rule.forbidden and a.rule.forbidden & b.rule.wanted:
         return False
+    if same_contrast(a, b):
+        return _little_besides_the_contrast(a, b)
+    if a.extra or verbs_differ(a, b):
+        return False
+    if a.refused or b.refused:
+        return (not b.extra and bool(a.refused) and only_subject_differs(a, b)) or _bans_what_is_removed(a, b)
     if b.extra and not a.rule.forbidden and b.extra == b.rule.forbidden & b.rule.strong:
-        return True  # "use pnpm" and "use pnpm, not npm"
+        # "use pnpm" and "use pnpm, not npm"
+        return (
+            size(b.extra) <= 1 and b.rule.wanted >= a.shared and bool(b.rule.pivot or b.extra & RIVALS.keys())
+        )
     if bool(a.rule.forbidden) != bool(b.rule.forbidden):
         return False
+    return _only_adds_detail(a, b)
+
+
+def _little_besides_the_contrast(a: Side, b: Side) -> bool:
+    extras = a.extra | b.extra
+    if any(is_literal(term) or term in RIVALS for term in extras) or (a.narrowed() and b.narrowed()):
+        return False
+    if any(term in RIVALS for term in a.refused | b.refused):
+        return False
+    return len(extras) == 2 and size(a.shared) <= 2 if a.extra and b.extra else size(extras) <= 2
+
+
+def _bans_what_is_removed(a: Side, b: Side) -> bool:
+    """Whether the two are like "no unused imports" and "remove unused imports"."""
+    return b.extra == {DELETE} and not b.rule.forbidden and a.rule.forbidden >= a.shared
+
+
+def _only_adds_detail(a: Side, b: Side) -> bool:
+    # A weak word may be left out, but not exchanged: "in a new file" is not "in an existing file".
+    exchanged = a.rule.terms - b.rule.terms - PADDING - a.rule.strong
+    if exchanged and (b.extra or b.rule.terms - a.rule.terms - PADDING - b.rule.strong):
+        return False
     if not b.extra:
-        return _size(a.shared) >= 2 or not _weak_words_differ(a.rule, b.rule)
-    return not b.narrowed() and b.extra.isdisjoint(RIVALS) and _size(a.shared) >= 3 * _size(b.extra)
-
-
-def _weak_words_differ(a: Stance, b: Stance) -> bool:
-    return len(a.terms - b.terms) > 1 and len(b.terms - a.terms) > 1
-
-
-def _size(terms: Set[str]) -> float:
-    """How many words the terms amount to; an unknown Chinese word is about two characters."""
-    return sum(1.0 if term.isascii() or len(term) > 1 else 0.5 for term in terms)
+        return True
+    if b.narrowed() or not b.extra.isdisjoint(QUALIFIERS) or any(term in RIVALS for term in b.extra):
+        return False
+    return size(a.shared) >= _SHARED_FOR_EACH_EXTRA * size(b.extra)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from correction_memory.review.similarity.compare import compare
-from correction_memory.review.similarity.shortlist import Neighbours, by_substring, keys_of
-from correction_memory.review.similarity.stance import Stance
+from .compare import compare
+from .shortlist import Neighbours, by_substring, keys_of
+from .stance import Stance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ _MOST_PARTNERS = 4  # conflicts listed for one text against copies of another
 
 
 class Clusters:
-    """Indexes, in ascending order. Where conflicts run to thousands, each text lists only a few of its own."""
+    """Indexes, in ascending order. A text with very many conflicts lists only a few of them."""
 
     __slots__ = ("conflicts", "groups", "rule_conflicts")
 
@@ -98,7 +98,7 @@ def _wordings(texts: Sequence[str]) -> list[_Wording]:
         if text not in by_text:
             stance = Stance(text)
             parse = (
-                (stance.sequence[: -1 if text[-1:] in ".!。" else None], stance.forbidden)
+                (stance.sequence, stance.forbidden, stance.roles, stance.pivot, stance.shades)
                 if stance.terms
                 else text
             )

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from correction_memory.review.similarity.words import RIVALS, is_number, spellings
+from .words import RIVALS, is_number, spellings, unversioned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from correction_memory.review.similarity.stance import Stance
+    from .stance import Stance
 
 _SHORTLIST = 24
 _MOST_TERMS = 12  # of a long rule, only so many terms are looked up
@@ -22,7 +22,7 @@ def by_substring(rule: Stance, length: int, texts: Sequence[str]) -> list[int]:
     everything = "\n".join(lowered)
     scores = [-abs(len(text) - length) * 1e-4 for text in texts]
     for term in sorted(rule.strong, key=lambda term: (-len(term), term))[:_MOST_TERMS]:
-        needles = spellings(term.lstrip("#") or term) | RIVALS.get(term, frozenset())
+        needles = spellings(term.lstrip("#") or term) | {unversioned(term)} | RIVALS.get(term, frozenset())
         holders = {
             at
             for needle in needles
@@ -33,8 +33,7 @@ def by_substring(rule: Stance, length: int, texts: Sequence[str]) -> list[int]:
         weight = 1 + len(holders) ** -0.5 if holders else 0
         for at in holders:
             scores[at] += weight
-    best = sorted(range(len(texts)), key=scores.__getitem__, reverse=True)[:_SHORTLIST]
-    return [at for at in best if scores[at] > 0]
+    return sorted(range(len(texts)), key=scores.__getitem__, reverse=True)[:_SHORTLIST]
 
 
 class Neighbours:
@@ -79,4 +78,4 @@ def _is_choice(term: str) -> bool:
 
 
 def _family(term: str) -> object:
-    return RIVALS.get(term) or ("0" if is_number(term) else term)
+    return RIVALS.get(term) or ("0" if is_number(term) else unversioned(term))
