@@ -61,6 +61,15 @@ class Session:
         except OSError:
             return None
 
+    def claim(self, name: str) -> bool:
+        """True for the first hook to ask. Also where that cannot be recorded: twice is better than never."""
+        try:
+            self._layout.prepare(self._folder)
+            os.close(os.open(self._path(name), os.O_CREAT | os.O_EXCL, files.PRIVATE))
+        except OSError:
+            return not os.path.exists(self._path(name))
+        return True
+
     def names(self, prefix: str) -> list[str]:
         return [name[:-6] for name in files.listing(self._folder) if name.startswith(prefix)]
 
