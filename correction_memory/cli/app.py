@@ -14,11 +14,11 @@ from ..store.text import one_line
 
 # Each is a module here with a function, or a typer.Typer, of the same name. A trailing _ is dropped.
 _COMMANDS = {
-    "Teach": ("log", "propose", "scan", "import_"),
+    "Teach": ("log", "propose", "scan", "sweep", "import_"),
     "Review": ("reflect", "approve", "reject", "modify", "apply", "pin", "forget", "undo", "guard"),
     "Look": ("list_", "why", "stats", "preamble", "detect", "export"),
     "Set up": ("install", "doctor", "sync", "mcp"),
-    "": ("chat",),
+    "": ("chat", "tracker"),
 }
 # typer has click as a dependency in some versions and inside it in others.
 _UsageError = next(base for base in typer.BadParameter.__mro__ if base.__name__ == "ClickException")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .event import object_at, text_at
 from .session_keys import is_scheduled, is_subagent
 
 TYPE_CHECKING = False
@@ -10,13 +11,12 @@ if TYPE_CHECKING:
 
 CHANNEL = "openclaw"
 _SKILL_WRAPPER = "Use the following explicitly referenced skills for this request."
-# What the host sends in the owner's name for a command or a skill.
-_EXPANSIONS = ('Use the "', "A new session was started via ", "[Subagent Context]")
+_RESET_PROMPT = "A new session was started via /new or /reset"
 
 
 def owner_text(message: dict[str, Any], session_key: str) -> str:
     """The words that the owner typed, or "" if the message is anyone's or anything else."""
-    if message.get("role") != "user" or _field(message, "__openclaw").get("senderIsOwner") is not True:
+    if message.get("role") != "user" or object_at(message, "__openclaw").get("senderIsOwner") is not True:
         return ""
     if message.get("provenance") or is_subagent(session_key) or is_scheduled(session_key):
         return ""
@@ -36,18 +36,24 @@ def text_of(message: dict[str, Any]) -> str:
 
 def channel_of(message: dict[str, Any]) -> str:
     """The terminal and the web interface name no channel."""
-    channel = _field(_field(message, "__openclaw"), "transport").get("channel")
-    return channel if channel and isinstance(channel, str) else CHANNEL
+    return text_at(_transport(message), "channel") or CHANNEL
+
+
+def sender_of(message: dict[str, Any]) -> str:
+    return text_at(object_at(message, "__openclaw"), "senderId")
+
+
+def received_as(message: dict[str, Any]) -> str:
+    """The id that the message had when it arrived, before the host expanded it."""
+    run_id = text_at(message, "idempotencyKey").removesuffix(":user")
+    return text_at(_transport(message), "messageId") or run_id
 
 
 def _is_command(text: str) -> bool:
+    """A path such as /etc/hosts is no command."""
     word = "".join(text[:200].split()[:1])
-    is_slash_command = word[:1] == "/" and "/" not in word[1:]
-    first_line = text[:200].partition("\n")[0]
-    is_skill = first_line.startswith(_EXPANSIONS[0]) and first_line.endswith(" skill for this request.")
-    return is_slash_command or is_skill or text.startswith(_EXPANSIONS[1:])
+    return (word[:1] == "/" and "/" not in word[1:]) or text.startswith(_RESET_PROMPT)
 
 
-def _field(fields: dict[str, Any], key: str) -> dict[str, Any]:
-    value = fields.get(key)
-    return value if isinstance(value, dict) else {}
+def _transport(message: dict[str, Any]) -> dict[str, Any]:
+    return object_at(object_at(message, "__openclaw"), "transport")

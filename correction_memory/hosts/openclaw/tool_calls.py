@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ...guard.call import Edit, ToolCall
+from .event import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,18 +20,21 @@ def to_tool_call(tool: str, params: dict[str, Any], cwd: str, root: str | None) 
     That includes the `tool_call` wrapper: the host asks again about the tool inside it.
     """
     if tool == "exec":
-        folder = os.path.expanduser(_text(params, "workdir"))
-        return ToolCall(_text(params, "command"), cwd=os.path.join(cwd, folder) if folder else cwd, root=root)
-    path = _text(params, "path", "file_path")
+        folder = os.path.expanduser(text_at(params, "workdir"))
+        return ToolCall(
+            text_at(params, "command"), cwd=os.path.join(cwd, folder) if folder else cwd, root=root
+        )
+    path = text_at(params, "path", "file_path")
     if tool == "write":
-        edits = [Edit(path, _text(params, "content"), None)]
+        edits = [Edit(path, text_at(params, "content"), None)]
     elif tool == "edit":
         parts = params["edits"] if isinstance(params.get("edits"), list) else [params]
         edits = [
-            Edit(path, _text(p, "newText", "new_string"), _text(p, "oldText", "old_string")) for p in parts
+            Edit(path, text_at(p, "newText", "new_string"), text_at(p, "oldText", "old_string"))
+            for p in parts
         ]
     elif tool == "apply_patch":
-        edits = _patch_edits(_text(params, "input"))
+        edits = _patch_edits(text_at(params, "input"))
     else:
         return None
     edits = [edit for edit in edits if edit.path]
@@ -50,8 +54,3 @@ def _patch_edits(patch: str) -> list[Edit]:
             if line[0] != "+":
                 old.append(line[1:])
     return [Edit(path, "\n".join(new), "\n".join(old)) for path, new, old in files]
-
-
-def _text(fields: object, *keys: str) -> str:
-    values = map(fields.get, keys) if isinstance(fields, dict) else ()
-    return next((value for value in values if isinstance(value, str)), "")

@@ -1,0 +1,101 @@
+"""Lines for the owner and for the model, held until a hook comes that can pass them on.
+
+OpenClaw lets no hook speak to the user. On a chat channel, a line goes below the agent's next reply. The
+terminal and the web interface show the model's own stream, so there the model is asked to repeat it.
+"""
+
+from __future__ import annotations
+
+import os
+
+from . import chat, messages
+from .event import text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from ...store.sessions import Session
+    from .event import Event
+
+_FOR_MODEL = "for-model"
+_REMINDED = "reminded"
+_DAY = 86400
+_MOST_HELD = 3
+
+
+def due(event: Event, session: Session) -> list[str]:
+    """A session may last for months, so the reminder comes daily. Faults are told as they appear."""
+    now, lines = event.store.now(), _new_faults(event)
+    if abs(now - (session.get(_REMINDED) or {"at": 0})["at"]) >= _DAY:
+        from ...deliver.reminder import reminder
+        from ...store.sessions import prune
+
+        session.set(_REMINDED, {"at": now})
+        prune(event.store.layout, now)
+        lines.append(reminder(event.store, event.store.index(), None))
+    return lines
+
+
+def tell_owner(session: Session, message: dict[str, Any], lines: Sequence[str]) -> None:
+    """`message` is the owner's. Others who write to the agent directly may share the session."""
+    channel = messages.channel_of(message)
+    for line in (f"correction-memory: {line}" for line in lines if line):
+        if channel == messages.CHANNEL:
+            from ...store.text import inert
+
+            tell_model(session, f"End your reply with this line for the user, as it is: {inert(line)}")
+        else:
+            _hold(session, _for_owner(channel, messages.sender_of(message)), line)
+
+
+def tell_model(session: Session, line: str) -> None:
+    if line:
+        _hold(session, _FOR_MODEL, line)
+
+
+def take_for_model(session: Session) -> str:
+    return "".join(f"{line}\n" for line in _take(session, _FOR_MODEL))
+
+
+def footer(event: Event) -> dict[str, Any]:
+    """reply_payload_sending. The bridge puts the `footer` below the reply."""
+    name = _for_owner(text_at(event.context, "channel"), text_at(event.context, "senderId"))
+    lines = [] if chat.in_group(event) else _take(chat.own_session(event), name)
+    return {"footer": for_chat("\n".join(lines))} if lines else {}
+
+
+def for_chat(text: str) -> str:
+    """The host acts on [[directives]], images and MEDIA: paths in what it sends. Stored text stays text."""
+    return text.replace("[[", "[ [").replace("![", "! [").replace("MEDIA:", "MEDIA :")
+
+
+def _new_faults(event: Event) -> list[str]:
+    layout = event.store.layout
+    if not os.path.exists(layout.faults):
+        return []
+    from ...store.health import faults
+    from ...store.sessions import Session
+    from ...store.text import shorten
+    from ...store.times import to_iso
+
+    owner = Session(layout, "openclaw-owner")
+    since = max((owner.get("faults") or {"told": ""})["told"], to_iso(event.store.now() - _DAY))
+    new = [fault for fault in faults(layout) if fault.get("hook") == event.call.name and fault["ts"] > since]
+    if not new:
+        return []
+    owner.set("faults", {"told": new[-1]["ts"]})
+    return [f"{shorten(new[-1]['message'], 400)} See `correction-memory doctor`."]
+
+
+def _for_owner(channel: str, sender: str) -> str:
+    return f"for-{channel}-{sender}"
+
+
+def _hold(session: Session, name: str, line: str) -> None:
+    session.set(name, {"lines": [*_take(session, name), line][-_MOST_HELD:]})
+
+
+def _take(session: Session, name: str) -> list[str]:
+    return list((session.take(name) or {}).get("lines", []))

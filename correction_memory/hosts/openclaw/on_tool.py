@@ -1,0 +1,91 @@
+"""before_tool_call: checks guards. The bridge adds a reply's `remark` to the tool's result, for the model."""
+
+from __future__ import annotations
+
+import os
+
+from .event import object_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ...guard.call import ToolCall
+    from ...guard.enforce import Verdict
+    from ...store.rule import Rule
+    from .event import Event
+
+_DESCRIPTION_LIMIT = 512  # The host's.
+
+
+def handle(event: Event) -> dict[str, Any]:
+    # In the host's code mode, `exec` runs JavaScript, and each tool that this calls is checked by itself.
+    guarded = [] if event.fields.get("toolKind") == "code_mode_exec" else event.store.index().guarded()
+    return _check_guards(event, guarded) if guarded else {}
+
+
+def _check_guards(event: Event, guarded: list[Rule]) -> dict[str, Any]:
+    from ...guard.enforce import judge
+    from .tool_calls import to_tool_call
+
+    cwd = text_at(event.session_entry, "spawnedCwd") or event.workspace
+    tool_call = to_tool_call(text_at(event.fields, "toolName"), object_at(event.fields, "params"), cwd, None)
+    if not tool_call:
+        return {}
+    tool_call.root = _root(tool_call, cwd, event.call.home)
+    verdict = judge(guarded, tool_call, lambda rule: _is_meant(event, rule))
+    for fault in verdict.faults:
+        event.call.fault(fault)
+    if not verdict.level:
+        return {}
+    verdict.count(event.store, _caller(event))
+    if verdict.level == "block":
+        return {"result": {"block": True, "blockReason": verdict.reason()}}
+    if verdict.level == "ask":
+        return {"result": {"requireApproval": _question(verdict, tool_call)}, "remark": verdict.reason()}
+    return {"remark": verdict.reason()}
+
+
+def _root(tool_call: ToolCall, cwd: str, home: str) -> str:
+    """Where a guard's glob starts. An agent here works on many projects, all from one workspace."""
+    from ...store.project import find_repository, is_inside
+
+    folder = tool_call.cwd
+    if tool_call.edits:
+        folder = os.path.dirname(os.path.join(folder, os.path.expanduser(tool_call.edits[0].path)))
+    folder = os.path.normpath(folder.replace("\0", ""))
+    if repository := find_repository(folder, home):
+        return repository.checkout
+    return cwd if is_inside(folder, cwd) else folder
+
+
+def _is_meant(event: Event, rule: Rule) -> bool:
+    """A guard holds in a group chat too, even one on a lesson, which is not delivered there."""
+    from ...deliver.audience import Audience
+    from . import chat, recipient
+
+    spawn = recipient.spawn_of(event) if chat.is_subagent(event) else None
+    return Audience(recipient.names_of(event, spawn), None).is_meant(rule)
+
+
+def _caller(event: Event) -> str:
+    from ...store.redact import redact
+    from .chat import is_subagent
+
+    if not is_subagent(event):
+        return event.agent_id
+    return f"subagent {redact(text_at(event.session_entry, 'label'))[:64] or 'of ' + event.agent_id}"
+
+
+def _question(verdict: Verdict, tool_call: ToolCall) -> dict[str, Any]:
+    from ...store.redact import redact
+    from ...store.text import shorten
+
+    action = tool_call.command or "write " + ", ".join(edit.path for edit in tool_call.edits)
+    rules = "; ".join(f'"{shorten(rule.correction, 200)}"' for _, rule in verdict.hits)
+    return {
+        "title": "This goes against your rule. Allow it once?",
+        "description": f"{shorten(redact(action[:2000]), 200)}\nYour rule: {rules}"[:_DESCRIPTION_LIMIT],
+        "allowedDecisions": ["allow-once", "deny"],
+        "timeoutReason": f"{verdict.reason()}. No answer came, so it did not run.",
+    }

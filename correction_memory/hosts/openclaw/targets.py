@@ -1,0 +1,86 @@
+"""The files that Apply writes to in OpenClaw."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...deliver.agent_types import detect_agent_type
+from ...review.targets import Candidate, TargetError, pick
+from ...store import files
+from ...store.agents import GENERAL, MAIN
+from ...store.lifecycle import holds_everywhere
+from ...store.schema import Record
+from .context_files import AGENTS, MEMORY, USER
+from .event import object_at, text_at
+
+
+class OpenClawTargets:
+    """`workspaces` has each agent's folder by its id. `current` gets the rules that name no agent."""
+
+    def __init__(self, workspaces: Mapping[str, str], current: str) -> None:
+        self._workspaces = workspaces
+        self._current = current
+
+    @classmethod
+    def from_configuration(cls, environ: Mapping[str, str], home: str) -> OpenClawTargets:
+        """Follows the host's own way of placing workspaces, since asking it takes seconds."""
+        state = _expanded(environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw", home)
+        path = _expanded(environ.get("OPENCLAW_CONFIG_PATH") or os.path.join(state, "openclaw.json"), home)
+        try:
+            agents = object_at(json.loads(files.read(path) or "{}"), "agents")
+        except ValueError:  # The host also reads JSON5.
+            return cls({}, MAIN)
+        entries = _entries(agents) or {MAIN: {}}
+        default = next((name for name, entry in entries.items() if entry.get("default")), None)
+        default = default or (MAIN if MAIN in entries else next(iter(entries)))
+        base = text_at(object_at(agents, "defaults"), "workspace")
+        usual = {n: os.path.join(base, n) if base else os.path.join(state, f"workspace-{n}") for n in entries}
+        usual[default] = base or environ.get("OPENCLAW_WORKSPACE_DIR") or os.path.join(state, "workspace")
+        folders = {
+            n: _expanded(text_at(entry, "workspace") or usual[n], home) for n, entry in entries.items()
+        }
+        return cls(folders, default)
+
+    def file_for(self, record: Record, named: str | None = None) -> str:
+        if not holds_everywhere(record):
+            raise TargetError("it belongs to one project; apply it from there, or make it hold everywhere.")
+        if not self._workspaces:
+            raise TargetError("openclaw.json is not plain JSON; apply it with /reflect in OpenClaw.")
+        if record["target"] == "agent":
+            return pick(record, named or (None if record["agent"] else self._current), self._agents())
+        workspace = self._workspace_of(record)
+        if record["target"] == "skill":
+            found = sorted(Path(workspace).glob("skills/*/SKILL.md"))
+            return pick(record, named, [Candidate(str(path), (path.parent.name,)) for path in found])
+        return os.path.join(workspace, USER if record["target"] == "preference" else MEMORY)
+
+    def instruction_files(self, record: Record) -> Sequence[str]:
+        if not self._workspaces or not holds_everywhere(record):
+            return []
+        return [os.path.join(self._workspace_of(record), name) for name in (AGENTS, USER, MEMORY)]
+
+    def _agents(self) -> list[Candidate]:
+        """An agent called `coder` also answers to CoderAgent."""
+        return [
+            Candidate(os.path.join(folder, AGENTS), tuple({name, detect_agent_type(name)} - {GENERAL}))
+            for name, folder in self._workspaces.items()
+        ]
+
+    def _workspace_of(self, record: Record) -> str:
+        own = [os.path.dirname(agent.path) for agent in self._agents() if agent.is_called(record["agent"])]
+        return own[0] if len(own) == 1 else self._workspaces[self._current]
+
+
+def _entries(agents: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Older configurations have a list."""
+    listed = {text_at(entry, "id"): entry for entry in agents.get("list") or []}
+    entries = {**listed, **object_at(agents, "entries")}
+    return {name: entry for name, entry in entries.items() if name and isinstance(entry, dict)}
+
+
+def _expanded(path: str, home: str) -> str:
+    return os.path.normpath(home + path[1:] if path[:1] == "~" else os.path.join(home, path))

@@ -1,0 +1,169 @@
+// The bridge from OpenClaw to correction_memory/hosts/openclaw/, which makes every decision.
+// It never throws and never waits long: OpenClaw blocks a tool call whose hook fails or takes 15 seconds.
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const HOOK_MS = 6_000;
+const CATCH_UP_MS = 4_000;
+const CAPTURE_MS = 30_000;
+const COMMAND_MS = 180_000;
+const REMARK_MS = 15 * 60_000;
+const MOST_ANCESTORS = 8;
+const GUARDED_TOOLS = ["exec", "write", "edit", "apply_patch"];
+const COMMANDS = { reflect: "Review your corrections", keep: "Keep the correction you just made" };
+const NO_ANSWER = "correction-memory did not answer. Run `correction-memory doctor` in a terminal.";
+
+// One Gateway may load this file several times, and route a run's hooks to different copies.
+const shared = (globalThis[Symbol.for("correction-memory")] ??= { heard: Promise.resolve(), remarks: new Map() });
+
+const pick = (from, ...keys) =>
+  Object.fromEntries(keys.filter((key) => from?.[key] !== undefined).map((key) => [key, from[key]]));
+
+function launcher(root) {
+  if (existsSync("/bin/sh")) return ["/bin/sh", join(root, "hooks", "launch.sh")];
+  const pointers = [join(root, ".python"), join(homedir(), ".local", "share", "correction-memory", "python")];
+  return [readFileSync(pointers.find(existsSync), "utf8").trim(), "-I", "-S", join(root, "hooks", "entry.py")];
+}
+
+function runPython(root, payload, timeout) {
+  return new Promise((resolve, reject) => {
+    const [program, ...rest] = launcher(root);
+    const options = { cwd: homedir(), timeout, killSignal: "SIGKILL", maxBuffer: 1 << 24, windowsHide: true };
+    const child = execFile(program, [...rest, "hook", "openclaw"], options, (error, stdout) =>
+      error ? reject(error) : resolve(stdout),
+    );
+    child.stdin.on("error", () => {}); // It ended without reading, which the callback reports.
+    child.stdin.end(JSON.stringify(payload));
+  });
+}
+
+function bridge(api) {
+  const warn = (problem) => void api.logger?.warn?.(`correction-memory: ${problem}`);
+
+  // What the host cannot tell us is left out, and Python does without it.
+  function attempt(action) {
+    try {
+      return action();
+    } catch (error) {
+      return warn(error);
+    }
+  }
+
+  function sessionEntries(sessionKey) {
+    const entries = [];
+    for (let key = sessionKey; key && entries.length <= MOST_ANCESTORS; key = entries.at(-1).spawnedBy) {
+      const agentId = key.match(/^agent:([^:]+):/)?.[1];
+      const entry = attempt(() => api.runtime.agent.session.getSessionEntry({ agentId, sessionKey: key }));
+      entries.push(pick(entry, "sessionId", "sessionStartedAt", "chatType", "label", "spawnedBy", "spawnedCwd"));
+    }
+    return entries;
+  }
+
+  function agent(id) {
+    const { defaults, entries, list } = api.config?.agents ?? {};
+    const settings = { ...defaults, ...(entries?.[id] ?? list?.find((entry) => entry.id === id)) };
+    return {
+      workspaceDir: attempt(() => api.runtime.agent.resolveAgentWorkspaceDir(api.config, id)),
+      ...pick(settings, "contextInjection", "bootstrapMaxChars", "bootstrapTotalMaxChars"),
+    };
+  }
+
+  function workspaces(ownId) {
+    const { entries = {}, list = [] } = api.config?.agents ?? {};
+    const ids = [ownId, ...Object.keys(entries), ...list.map((entry) => entry.id)];
+    return Object.fromEntries(ids.map((id) => [id, agent(id).workspaceDir]));
+  }
+
+  async function ask(hook, event, ctx, timeout = HOOK_MS) {
+    const [sessionEntry, ...ancestors] = sessionEntries(ctx.sessionKey);
+    const known = pick(ctx, "agentId", "sessionKey", "workspaceDir", "trigger", "channel", "senderId");
+    const more = pick(ctx, "senderIsOwner", "args", "from");
+    const payload = { hook, event, ctx: { ...known, ...more }, sessionEntry, ancestors };
+    if (ctx.agentId) payload.agent = agent(ctx.agentId);
+    const reply = JSON.parse((await runPython(api.rootDir, payload, timeout)) || "{}") ?? {};
+    if (reply.systemMessage) warn(reply.systemMessage);
+    return reply;
+  }
+
+  // Messages are heard in order and in the background. What depends on them waits a little.
+  function hear(hook, event, ctx) {
+    shared.heard = shared.heard.then(() => ask(hook, event, ctx, CAPTURE_MS)).catch(warn);
+  }
+  const caughtUp = () => Promise.race([shared.heard, sleep(CATCH_UP_MS, undefined, { ref: false })]);
+
+  const now = (handler) => (event, ctx) => attempt(() => handler(event, ctx));
+  const later = (handler) => (event, ctx) => handler(event, ctx).catch(warn);
+
+  return {
+    received: now((event, ctx) => {
+      if (event.content?.trimStart().startsWith("/")) hear("message_received", pick(event, "messageId"), ctx);
+    }),
+
+    written: now(({ message }, ctx) => {
+      if (message.role !== "user") return;
+      const { content } = message;
+      const withoutImages = Array.isArray(content) ? content.map((part) => pick(part, "type", "text")) : content;
+      hear("before_message_write", { message: { ...message, content: withoutImages } }, ctx);
+    }),
+
+    prompt: later(async (event, ctx) => {
+      await caughtUp();
+      return (await ask("before_prompt_build", pick(event, "prompt"), ctx)).result;
+    }),
+
+    tool: later(async (event, ctx) => {
+      const { result, remark } = await ask("before_tool_call", pick(event, "toolName", "params", "toolKind"), ctx);
+      if (remark) {
+        shared.remarks.set(event.toolCallId, remark);
+        setTimeout(() => shared.remarks.delete(event.toolCallId), REMARK_MS).unref();
+      }
+      return result;
+    }),
+
+    toolResult: now(({ toolCallId, result }) => {
+      // A call made through the `tool_call` wrapper has the wrapper's id inside its own.
+      const ids = [...shared.remarks.keys()].filter((id) => `:${id}:`.includes(`:${toolCallId}:`));
+      if (!ids.length) return;
+      const remarks = ids.map((id) => ({ type: "text", text: shared.remarks.get(id) }));
+      ids.forEach((id) => shared.remarks.delete(id));
+      return { result: { ...result, content: [...remarks, ...result.content] } };
+    }),
+
+    reply: later(async ({ payload, kind, channel, sessionKey }, ctx) => {
+      if (kind !== "final" || !payload.text) return;
+      await caughtUp();
+      const { footer } = await ask("reply_payload_sending", {}, { channel, sessionKey, ...ctx });
+      return footer ? { payload: { ...payload, text: `${payload.text}\n\n${footer}` } } : undefined;
+    }),
+
+    command: (name) => async (ctx) => {
+      const answer = later(async () => {
+        await caughtUp();
+        return ask("command", { name, workspaces: workspaces(ctx.agentId) }, ctx, COMMAND_MS);
+      });
+      const reply = await answer();
+      return reply?.result ?? { text: reply?.systemMessage ?? NO_ANSWER };
+    },
+  };
+}
+
+export default {
+  id: "correction-memory",
+  register(api) {
+    const handlers = bridge(api);
+    api.on("message_received", handlers.received);
+    api.on("before_message_write", handlers.written);
+    api.on("before_prompt_build", handlers.prompt);
+    api.on("before_tool_call", handlers.tool, { matcher: GUARDED_TOOLS });
+    api.on("reply_payload_sending", handlers.reply);
+    api.registerAgentToolResultMiddleware?.(handlers.toolResult, { runtimes: ["openclaw"] });
+    for (const [name, description] of Object.entries(COMMANDS)) {
+      // With this scope, the host refuses everyone but the owner.
+      const requiredScopes = ["operator.admin"];
+      api.registerCommand({ name, description, acceptsArgs: true, requiredScopes, handler: handlers.command(name) });
+    }
+  },
+};
