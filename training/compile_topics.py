@@ -15,10 +15,10 @@ from correction_memory.deliver.terms import terms_of
 HERE = Path(__file__).parent
 TABLE = HERE.parent / "correction_memory" / "deliver" / "topics.tsv"
 
-BROADER = 0.3  # how strongly a word points to the topics that its own is part of
+BROADER = 0.4  # how strongly a word points to the topics that its own is part of
 RELATED = 0.15
 PLAIN = 0.25  # the weight of a word in plain-words.txt
-AMBIGUITY = 0.35  # a word in n topics counts for 1 / n ** AMBIGUITY in each
+AMBIGUITY = 0.45  # a word in n topics counts for 1 / n ** AMBIGUITY in each
 
 
 @dataclass

@@ -5,8 +5,8 @@
 
 from __future__ import annotations
 
-from correction_memory.deliver.table import look_up, pack
-from correction_memory.deliver.topics import profile
+from .table import look_up, pack
+from .topics import profile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ Index = tuple[int, bytes]
 BEARS_ON = 0.7
 
 _TOPIC = "#"
-_RULE_HINT, _TASK_HINT = 0.5, 0.7
+_RULE_HINT, _TASK_HINT = 0.5, 0.8
 _WORD_SHARE = 0.3
 _STEPS = 16  # a rule's strength for a feature is stored in sixteenths
 _FIRST_POSITION = 0x21  # positions are stored as characters, starting past the whitespace

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from correction_memory.deliver.stemming import stem
+from .stemming import stem
 
 _ASCII_BREAKS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _FIRST_IDEOGRAPH, _LAST_IDEOGRAPH = "\u3040", "\ud7af"  # kana and hangul included

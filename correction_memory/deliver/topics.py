@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import os
 
-from correction_memory.deliver.table import look_up
-from correction_memory.deliver.terms import terms_of
+from .table import look_up
+from .terms import terms_of
 
 _loaded: list[bytes] = []
 
