@@ -9,10 +9,15 @@ import typer
 from ..guard.call import GuardError
 from ..guard.check import validate
 from ..hosts.claude_code.slash_commands import REFLECT_ARGUMENTS
+from ..hosts.history import sweep_proposals
+from ..hosts.history.chat_scan import scan_if_asked
+from ..hosts.history.hosts import find_histories
+from ..hosts.history.sweep import sweep
 from ..hosts.place import Place
 from ..review.conversation import Conversation
 from ..review.decision import parse_batch
 from ..review.effect import guard_label
+from ..review.intake import describe_proposal
 from ..review.notes import guard_hint
 from ..store.errors import CorrectionMemoryError
 from ..store.sessions import Session
@@ -22,6 +27,8 @@ from .common import open_place
 
 chat = typer.Typer()
 
+_SCAN_SECONDS = 40
+
 
 @chat.command()
 def start(context: typer.Context, session: str) -> None:
@@ -30,11 +37,15 @@ def start(context: typer.Context, session: str) -> None:
     arguments = (Session(place.store.layout, session).take(REFLECT_ARGUMENTS) or {}).get("arguments", "")
     conversation = _conversation(place, session)
     try:
-        print(conversation.answer(arguments))
+        scanned, arguments = scan_if_asked(place.store, arguments, _SCAN_SECONDS)
+        print(scanned + conversation.answer(arguments))
     except (CorrectionMemoryError, OSError) as error:
         print(f"Not done: {inert(str(error))}")
         if not conversation.shown.ids and not conversation.shown.groups:
             print("\n" + conversation.answer(""))
+    else:
+        if not arguments.strip():
+            _sweep(place, session)
 
 
 @chat.command()
@@ -47,6 +58,15 @@ def say(context: typer.Context, session: str) -> None:
 def decide(context: typer.Context, session: str) -> None:
     """Carries out a JSON array of decisions, read from stdin."""
     print(_conversation(open_place(context), session).decide(parse_batch(sys.stdin.read())))
+
+
+@chat.command()
+def propose(context: typer.Context, session: str) -> None:
+    """Stores the rules found in the sweep, a JSON array on stdin, and lists everything again."""
+    place = open_place(context)
+    for taken in sweep_proposals.propose(place.store, Session(place.store.layout, session), sys.stdin.read()):
+        print(inert(describe_proposal(taken)))
+    print("\n" + _conversation(place, session).answer(""))
 
 
 @chat.command()
@@ -66,6 +86,14 @@ def replay(context: typer.Context, session: str) -> None:
                     inert(f"{record['id']}: {guard_label(spec)}, as {json.dumps(spec, ensure_ascii=False)}")
                 )
                 print("\n".join(map(inert, describe_replay(place.store, record, spec).splitlines())))
+
+
+def _sweep(place: Place, session: str) -> None:
+    try:
+        [history] = find_histories("claude")
+        sys.stdout.write(sweep(place.store, history, Session(place.store.layout, session)))
+    except (CorrectionMemoryError, OSError) as error:
+        print(f"No sweep this time: {inert(str(error))}")
 
 
 def _problem_with(spec: Optional[dict[str, str]]) -> str:

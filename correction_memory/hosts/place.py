@@ -24,7 +24,7 @@ from . import locate
 from .targets import HostTargets
 
 _PROJECT_MARKERS = ("CLAUDE.md", "AGENTS.md", ".claude", "pyproject.toml", "package.json")
-_PROPOSAL_CONFIDENCE = 0.8
+PROPOSAL_CONFIDENCE = 0.8
 
 
 class Place:
@@ -92,7 +92,7 @@ class Place:
             status="pending",
             source="proposed",
             pattern="proposed",
-            confidence=_PROPOSAL_CONFIDENCE,
+            confidence=PROPOSAL_CONFIDENCE,
             **self.scope(scope, None if target == "preference" else self.evident_project),
         )
 

@@ -95,6 +95,7 @@ def build_review(reviewer: Reviewer, query: Query) -> Review:
     status = {key: store.status(record) for key, record in snapshot.records.items()}
     filtered = matching(snapshot.newest_first(), query.agent, query.target)
     pending = [record for record in filtered if status[record["id"]] == "pending"]
+    pending.sort(key=lambda record: -record["count"] if record["source"] == "scan" else -1)  # Repeats lead.
     live = {key: record for key, record in snapshot.records.items() if status[key] in lifecycle.LIVE}
     shown = filtered if query.everything else pending
     review = Review(query, count_statuses(status.values()), snapshot.problems, shown)

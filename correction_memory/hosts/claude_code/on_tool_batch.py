@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .rejections import feedback_in
+from .rejections import describe_refused, feedback_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,20 +35,12 @@ def _capture(call: HookCall, feedback: str, refused: dict[str, Any]) -> None:
 
     candidates = hear(call.store, feedback).candidates
     for candidate in candidates:
-        candidate.issue = candidate.issue or _describe(refused)
+        candidate.issue = candidate.issue or describe_refused(
+            refused.get("tool_name"), refused.get("tool_input")
+        )
         if call.text("agent_id") and call.text("agent_type") and not candidate.agent:
             candidate.agent, candidate.target = call.text("agent_type"), "agent"
     if candidates:
         origin = Origin("rejection", CHANNEL, project_of(call), feedback)
         if notice := capture(call, session_of(call), candidates, origin).notice:
             call.messages.append(notice)
-
-
-def _describe(refused: dict[str, Any]) -> str:
-    from ...store.records import clipped
-    from ...store.text import shorten
-
-    given = refused.get("tool_input")
-    detail = (given.get("command") or given.get("file_path")) if isinstance(given, dict) else None
-    tool = refused.get("tool_name")
-    return f"Tried {tool}: {shorten(clipped(detail), 120)}" if isinstance(detail, str) else f"Tried {tool}"

@@ -14,3 +14,11 @@ def feedback_in(response: object) -> str:
         return ""
     # The host may add advice of its own to the model.
     return response.partition(_LEAD_IN)[2].partition("\n\nNote: The user's next message")[0].strip()
+
+
+def describe_refused(tool: object, given: object) -> str:
+    from ...store.records import clipped
+    from ...store.text import shorten
+
+    detail = (given.get("command") or given.get("file_path")) if isinstance(given, dict) else None
+    return f"Tried {tool}: {shorten(clipped(detail), 120)}" if isinstance(detail, str) else f"Tried {tool}"

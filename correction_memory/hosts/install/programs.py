@@ -54,9 +54,9 @@ def run(
     return result.stdout
 
 
-def run_for_json(*command: str | os.PathLike[str], cwd: str) -> Any:
+def run_for_json(*command: str | os.PathLike[str], cwd: str, timeout: float = 300) -> Any:
     """The JSON that the program printed, after any notices of its own."""
-    lines = run(*command, cwd=cwd).splitlines()
+    lines = run(*command, cwd=cwd, timeout=timeout).split("\n")
     for start, line in enumerate(lines):
         if line.startswith(("[", "{")):
             try:

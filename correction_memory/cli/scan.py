@@ -1,0 +1,89 @@
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Optional
+
+import typer
+
+from ..hosts.claude_code.transcripts import ClaudeHistory
+from ..hosts.history.hosts import find_histories
+from ..hosts.history.past import History
+from ..hosts.history.scan import Report, Scan
+from ..hosts.locate import record_first_write
+from ..review.listing import public
+from ..review.wording import quoted, where
+from ..store.errors import InvalidInputError
+from ..store.times import DAY
+from .common import AsJson, open_place, print_json, say
+
+_LISTED = 20
+
+
+def scan(
+    context: typer.Context,
+    paths: Annotated[
+        Optional[list[str]],
+        typer.Argument(
+            metavar="[PATH]...", help="Claude Code transcripts or folders, in place of all history."
+        ),
+    ] = None,
+    days: Annotated[Optional[float], typer.Option(metavar="N", help="Only the last N days.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find corrections in past sessions. They wait for your review."""
+    if days is not None and not days > 0:
+        raise InvalidInputError("--days takes a number above 0.")
+    place = open_place(context)
+    histories = [_history_at(paths, place.home)] if paths else find_histories()
+    since = max(0, place.store.now() - days * DAY) if days else 0
+    with _progress() as watch:
+        report = Scan(place.store, since=since, watch=watch).run(histories)
+    found = sorted([*report.added, *report.recounted], key=lambda record: -record["count"])
+    if found:
+        record_first_write(place.home, place.workspace)
+    if as_json:
+        print_json(public(place.store, found))
+    else:
+        for record in found[:_LISTED]:
+            print(
+                f"{record['id']}  {record['count']:>3}×  {quoted(record['correction'], 80)}, {where(record)}"
+            )
+        if found[_LISTED:]:
+            print(f"... and {len(found) - _LISTED} more")
+    say(report.describe() + ("\nReview them with `correction-memory reflect` or /reflect." if found else ""))
+    if not place.store.settings.capture:
+        say("`capture = false` in the settings: only orders such as `remember: ...` were looked for.")
+    if report.problems and not report.read and (paths or not report.transcripts):
+        raise typer.Exit(1)
+
+
+def _history_at(paths: list[str], home: str) -> History:
+    for path in paths:
+        if not (os.path.isfile(path) or os.path.isdir(path)):
+            problem = "is not a file or folder" if os.path.exists(path) else "does not exist"
+            raise InvalidInputError(f"{path} {problem}; give a transcript or a folder of them.")
+    return ClaudeHistory(paths, home)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[Report], None]]:
+    if not sys.stderr.isatty():
+        yield lambda report: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Looking for sessions", total=None)
+
+        def watch(report: Report) -> None:
+            # Each session counts for one more, since a host may not tell a session's size.
+            bar.update(
+                task,
+                description=f"Scanning: {report.read} of {report.to_read} sessions",
+                completed=report.tally.bytes + report.read,
+                total=report.bytes_to_read + report.to_read,
+            )
+
+        yield watch

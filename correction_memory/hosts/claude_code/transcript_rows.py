@@ -1,0 +1,157 @@
+"""The rows of a Claude Code transcript: which are the user's own words, and which are tool calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Optional
+
+from ...store.project import Project
+from ...store.text import digest
+from ..history.past import PastCall, Prompt, Tally, parts_of, text_of, time_of
+from .folders import CHANNEL
+from .rejections import describe_refused, feedback_in
+from .tool_calls import to_tool_call
+
+Row = dict[str, Any]
+ProjectAt = Callable[[object], Optional[Project]]
+
+_NOT_TYPED_FLAGS = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
+# How the types of the rows that the host keeps for itself begin.
+_BOOKKEEPING = (
+    "agent-",
+    "ai-title",
+    "api-request",
+    "attribution-",
+    "custom-title",
+    "file-history-",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "prompt_snapshot",
+    "queue-operation",
+    "summary",
+    "system",
+    "tag",
+    "worktree-state",
+)
+
+
+class PromptReader:
+    """Takes one transcript's rows in order, and remembers what each prompt answers."""
+
+    def __init__(self, tally: Tally, project_at: ProjectAt, default_time: float) -> None:
+        self._tally = tally
+        self._project_at = project_at
+        self._default_time = default_time
+        self._previous = ""
+        self._reply_id: object = None
+        self._calls: list[dict[str, object]] = []
+        self._feedback = ""
+        self._scheduled: object = None
+
+    def read(self, row: Row, position: int) -> Prompt | None:
+        kind, message = row.get("type"), row.get("message")
+        if kind == "attachment":
+            return self._mid_turn(row, position)
+        if kind == "system" and row.get("subtype") == "scheduled_task_fire":
+            self._scheduled = row.get("prompt")
+        if kind != "user" and kind != "assistant":
+            self._tally.unknown += not (isinstance(kind, str) and kind.startswith(_BOOKKEEPING))
+        elif not isinstance(message, dict) or not isinstance(message.get("content"), (str, list)):
+            self._tally.damaged += 1
+        elif kind == "user":
+            return self._from_user(row, message["content"], position)
+        elif not row.get("isSidechain"):
+            self._remember_reply(message)
+        return None
+
+    def _remember_reply(self, message: Row) -> None:
+        if message.get("id") != self._reply_id:  # A reply takes one row for each of its parts.
+            self._reply_id, self._calls = message.get("id"), []
+        self._calls += parts_of(message["content"], "tool_use")
+        self._previous = text_of(message["content"]) or self._previous
+        self._feedback = ""
+
+    def _from_user(self, row: Row, content: object, position: int) -> Prompt | None:
+        if results := parts_of(content, "tool_result"):
+            return self._rejection(row, results, position)
+        text, scheduled, self._scheduled = text_of(content), self._scheduled, None
+        if text == scheduled or row.get("rowSource") in ("local", "harness") or not _is_typed(row):
+            return None
+        return self._prompt(row, text, position)
+
+    def _mid_turn(self, row: Row, position: int) -> Prompt | None:
+        queued = row.get("attachment")
+        if not isinstance(queued, dict) or queued.get("type") != "queued_command":
+            return None
+        if queued.get("commandMode", "prompt") != "prompt" or not (_is_typed(row) and _is_typed(queued)):
+            return None
+        return self._prompt(row, text_of(queued.get("prompt")), position)
+
+    def _rejection(self, row: Row, results: list[dict[str, object]], position: int) -> Prompt | None:
+        for result in results:
+            if not result.get("is_error") or row.get("isSidechain"):
+                continue
+            typed = row.get("userFeedback")
+            feedback = typed if isinstance(typed, str) else feedback_in(result.get("content"))
+            if feedback and feedback != self._feedback:  # One refusal is copied to each parallel call.
+                self._feedback = feedback
+                call = next((c for c in self._calls if c.get("id") == result.get("tool_use_id")), None)
+                refused = describe_refused(call.get("name"), call.get("input")) if call else ""
+                return self._prompt(row, feedback, position, refused)
+        return None
+
+    def _prompt(self, row: Row, text: str, position: int, refused: str = "") -> Prompt | None:
+        if not text:
+            return None
+        key = digest(_identity(row) or f"{row.get('sessionId')} {position}", text)
+        at = time_of(row.get("timestamp"), self._default_time)
+        return Prompt(
+            key, position, at, text, CHANNEL, self._project_at(row.get("cwd")), self._previous, refused
+        )
+
+
+def calls_in(
+    row: Row, project_at: ProjectAt, default_time: float, agents: Sequence[str], task: str | None
+) -> Iterator[PastCall]:
+    message, cwd = row.get("message"), row.get("cwd")
+    if row.get("type") != "assistant" or not isinstance(message, dict):
+        return
+    project, at = project_at(cwd), time_of(row.get("timestamp"), default_time)
+    root = project.checkout if project else None
+    if row.get("isSidechain"):  # Older versions kept subagents' rows in the main transcript.
+        task = task or ""
+    for part in parts_of(message.get("content"), "tool_use"):
+        given = part.get("input")
+        if isinstance(given, dict) and (
+            call := to_tool_call(str(part.get("name")), given, str(cwd or ""), root)
+        ):
+            yield PastCall(digest(str(part.get("id")), _identity(row)), at, call, project, agents, task)
+
+
+def task_in(row: Row) -> str | None:
+    """The text of a user row. A subagent's first one is its task."""
+    message = row.get("message")
+    return (
+        text_of(message.get("content")) if row.get("type") == "user" and isinstance(message, dict) else None
+    )
+
+
+def _is_typed(row: Row) -> bool:
+    """Older versions have none of these fields: there, the detector knows the host's text by its tags."""
+    origin = row.get("origin")
+    return (
+        not any(map(row.get, _NOT_TYPED_FLAGS))
+        and (origin.get("kind") if isinstance(origin, dict) else origin) in (None, "human")
+        and row.get("promptSource") != "system"
+        and row.get("turnOrigin") != "scheduled"
+    )
+
+
+def _identity(row: Row) -> str:
+    """Survives being copied into a resumed or forked session."""
+    fork = row.get("forkedFrom")
+    original = fork.get("messageUuid") if isinstance(fork, dict) else None
+    return str(original or row.get("uuid") or row.get("timestamp") or "")

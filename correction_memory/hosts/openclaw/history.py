@@ -1,0 +1,140 @@
+"""OpenClaw's past sessions, through its own commands. Its database holds credentials: never open it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ...store.text import digest
+from ..history.past import Cursor, HistoryError, PastCall, Prompt, Tally, parts_of, time_of
+from ..install.programs import ProgramFailed, run_for_json
+from .messages import channel_of, owner_text, text_of
+from .session_keys import is_scheduled, is_subagent
+from .tool_calls import to_tool_call
+
+Message = dict[str, Any]
+
+_PAGE = 1000  # The most that the Gateway allows. Each call takes seconds, whatever its size.
+_LONGEST_TEXT = 100_000
+_CALL_SECONDS = 60
+
+
+class OpenClawHistory:
+    name = "openclaw"
+    title = "OpenClaw"
+    is_slow = True
+
+    def __init__(self, program: str, home: str) -> None:
+        self._program = program
+        self._home = home
+        self._gateway_failure: HistoryError | None = None
+
+    def transcripts(self) -> list[OpenClawTranscript]:
+        rows = self._ask("sessions", "--all-agents", "--limit", "all").get("sessions")
+        found = [
+            OpenClawTranscript(self, row)
+            for row in (rows if isinstance(rows, list) else [])
+            if isinstance(row, dict) and isinstance(row.get("key"), str)
+        ]
+        return sorted(found, key=lambda transcript: -transcript.changed_at)
+
+    def transcript(self, name: str) -> OpenClawTranscript:
+        return OpenClawTranscript(self, {"key": name})
+
+    def page(self, session_key: str, offset: int) -> dict[str, Any]:
+        """Messages in the order of time, ending `offset` before the newest."""
+        if self._gateway_failure:
+            raise self._gateway_failure
+        wanted = {"sessionKey": session_key, "limit": _PAGE, "maxChars": _LONGEST_TEXT}
+        params = json.dumps({**wanted, "offset": offset} if offset else wanted)
+        return self._ask("gateway", "call", "chat.history", "--params", params)
+
+    def _ask(self, *arguments: str) -> dict[str, Any]:
+        try:
+            answer = run_for_json(self._program, *arguments, "--json", cwd=self._home, timeout=_CALL_SECONDS)
+        except ProgramFailed as failure:
+            error = HistoryError(f"{failure}.")
+            if _is_unreachable(failure):  # So every other session would fail too, seconds at a time.
+                self._gateway_failure = error = HistoryError(
+                    "OpenClaw's Gateway does not answer; start it with `openclaw gateway start`."
+                )
+            raise error from None
+        if not isinstance(answer, dict):
+            raise HistoryError(f"`openclaw {arguments[0]}` gave an answer that this version cannot read.")
+        return answer
+
+
+class OpenClawTranscript:
+    """A position is the time of a message, in milliseconds."""
+
+    size = 0
+
+    def __init__(self, history: OpenClawHistory, row: dict[str, Any]) -> None:
+        self._history = history
+        self.name: str = row["key"]
+        self.changed_at = time_of(row.get("updatedAt"), float("inf"))
+        self.version = f"{row.get('sessionId')}-{row['updatedAt']}" if row.get("updatedAt") else ""
+        self.is_automated = is_subagent(self.name) or is_scheduled(self.name)
+        self._agents = [name for name in (row.get("label"), row.get("agentId")) if isinstance(name, str)]
+
+    def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
+        found: list[Prompt] = []
+        for page in self._pages(tally):
+            found = [*self._prompts_in(page), *found]
+            if recent_only or (page and _milliseconds(page[0]) < max(cursor.position, cursor.since * 1000)):
+                break
+            yield None
+        for prompt in [prompt for prompt in found if prompt.position >= cursor.position]:
+            cursor.position = prompt.position
+            yield prompt
+
+    def calls(self) -> Iterator[PastCall | None]:
+        for page in self._pages(Tally()):
+            first_words = next((text_of(m) for m in page if m.get("role") == "user"), "")
+            for message in page:
+                yield from self._calls_in(message, first_words if is_subagent(self.name) else None)
+            yield None
+
+    def _pages(self, tally: Tally) -> Iterator[list[Message]]:
+        """From the newest to the oldest."""
+        offset = 0
+        while True:
+            answer = self._history.page(self.name, offset)
+            if not isinstance(messages := answer.get("messages"), list):
+                raise HistoryError(f"OpenClaw listed no messages for the session {self.name}.")
+            readable = [message for message in messages if isinstance(message, dict)]
+            tally.damaged += len(messages) - len(readable)
+            yield readable
+            following = answer.get("nextOffset")
+            if not answer.get("hasMore") or not isinstance(following, int) or following <= offset:
+                return
+            offset = following
+
+    def _prompts_in(self, page: list[Message]) -> Iterator[Prompt]:
+        previous = ""
+        for message in page:
+            if message.get("role") == "assistant":
+                previous = text_of(message) or previous
+            elif text := owner_text(message, self.name):
+                position = _milliseconds(message)
+                key = digest(str(message.get("idempotencyKey") or position), text)
+                yield Prompt(key, position, position / 1000, text, channel_of(message), None, previous)
+
+    def _calls_in(self, message: Message, task: str | None) -> Iterator[PastCall]:
+        at = _milliseconds(message) / 1000
+        for part in parts_of(message.get("content"), "toolCall"):
+            tool, params = part.get("name"), part.get("arguments")
+            if tool == "tool_call" and isinstance(params, dict):  # Most tools are reached through this one.
+                tool, params = params.get("id"), params.get("args")
+            if isinstance(params, dict) and (call := to_tool_call(str(tool), params, "", None)):
+                yield PastCall(digest(str(part.get("id")), str(at)), at, call, None, self._agents, task)
+
+
+def _milliseconds(message: Message) -> int:
+    return round(time_of(message.get("timestamp"), 0) * 1000)
+
+
+def _is_unreachable(failure: ProgramFailed) -> bool:
+    signs = ("gateway_transport_error", "ECONNREFUSED", "gateway closed", "not reachable", "no answer in")
+    return any(sign in failure.output or sign in failure.reason for sign in signs)
