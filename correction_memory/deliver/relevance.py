@@ -21,8 +21,7 @@ _TOPIC = "#"
 _RULE_HINT, _TASK_HINT = 0.5, 0.8
 _WORD_SHARE = 0.3
 _STEPS = 16  # a rule's strength for a feature is stored in sixteenths
-_FIRST_POSITION = 0x21  # positions are stored as characters, starting past the whitespace
-_SURROGATES = range(0xD800, 0xE000)
+_FIRST_POSITION = 0xE000  # positions are stored as characters, starting past the surrogates
 _LONGEST_TASK = 600
 _MOST_TOPICS = 10
 _SMALLEST_SET = 200  # rarity is judged as if there were at least this many rules, to keep the scale stable
@@ -39,7 +38,7 @@ def rule_terms(text: str) -> tuple[str, ...]:
 def build_index(terms_per_rule: Sequence[tuple[str, ...]]) -> Index:
     """Plain data that `marshal` can cache. It is only valid for this version of the package."""
     holders: dict[str, list[str]] = {}
-    for position, terms in enumerate(terms_per_rule[: _SURROGATES.start - _FIRST_POSITION]):
+    for position, terms in enumerate(terms_per_rule):
         character = chr(position + _FIRST_POSITION)
         for term in terms:
             holders.setdefault(term, []).append(character)

@@ -15,12 +15,12 @@ _SPELLED_OUT = (
     (" --", " dashflag "),
 )
 _STOP_WORDS = """a about after again all also always am an and any anything are as at be because been before
-    being but by can cant could did do does dont each else every for from get gets got had has have he her here
-    him his how i if in instead into is isnt it its just let lets like ll me more most must my need needs never
-    no not now of off ok okay on one only or other our out over please prefer put rather re really s same shall
-    she should so some something than that the their them then there these they thing things this those to too
-    up us use used uses using ve very want wants was way we were what when where which while who will with
-    without would yes you your
+    being but by can cant could did do does dont each else every for from get gets got had has have he her
+    here him his how i if in instead into is isnt it its just let lets like ll me more most must my need
+    needs never no not now of off ok okay on one only or other our out over please prefer put rather re
+    really s same shall she should so some something than that the their them then there these they thing
+    things this those to too up us use used uses using ve very want wants was way we were what when where
+    which while who will with without would yes you your
     不要 不能 不用 必须 禁止 一下 一个 这个 那个 我们 什么 可以 需要 使用 统一 时候 的时 帮我 一些 所有"""
 _STOP = frozenset(_STOP_WORDS.split())
 
