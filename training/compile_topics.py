@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 TABLE = HERE.parent / "correction_memory" / "deliver" / "topics.tsv"
 
 BROADER = 0.4  # how strongly a word points to the topics that its own is part of
-RELATED = 0.15
+RELATED = 0.25
 PLAIN = 0.25  # the weight of a word in plain-words.txt
 AMBIGUITY = 0.45  # a word in n topics counts for 1 / n ** AMBIGUITY in each
 

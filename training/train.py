@@ -19,12 +19,12 @@ FOLDS = 6
 # A feature must be seen in this many repositories, which also keeps any one author's words out.
 _MIN_REPOS = 3
 # By family. A smaller scale holds a family's weights nearer zero: words overfit, classes hardly do.
-_SCALES = {"#": 1.0, "&": 1.0, ">": 0.5, "+": 0.4, "=": 0.4}
+_SCALES = {"#": 1.0, "&": 1.2, ">": 0.5, "+": 0.4, "=": 0.4}
 _INVERSE_PENALTY = 0.3
 _SMALLEST_WEIGHT = 2
 # Shares of natural prompts. The first leaves room under 5% for authors who correct more often.
 _QUEUED_SHARE = 0.035
-_NOTICED_SHARE = 0.003
+_NOTICED_SHARE = 0.002
 
 
 def fold_of(repo: str) -> int:
@@ -53,8 +53,12 @@ def train(prompts: list[Prompt], sentences: list[Example]) -> Model:
 def _score(model: Model, prompt: Prompt) -> tuple[int, bool]:
     """Return the prompt's score, and whether a form captures it regardless."""
     sentences = ranking.read(own_words(prompt.text))
-    best = max((model.score(each.shape) for each in sentences if each.shape.clauses), default=-10_000)
+    best = max((model.score(each.shape) for each in sentences if _counts(each)), default=-10_000)
     return best - ranking.length_cost(sentences), any(each.sureness > forms.NONE for each in sentences)
+
+
+def _counts(sentence: ranking.Sentence) -> bool:
+    return bool(sentence.shape.clauses) and sentence.sureness != forms.ASIDE
 
 
 def _fit(sentences: list[Example]) -> dict[str, int]:

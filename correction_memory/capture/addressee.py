@@ -69,7 +69,7 @@ def _named(sentence: str, agents: Collection[str]) -> tuple[str | None, str | No
 def _stands_alone_as_agent(name: str, rest: str, agents: Collection[str]) -> bool:
     if not is_agent(name, agents):
         return False
-    if name in agents and name.lower() not in EVERYDAY_NAMES:
+    if name.casefold() in map(str.casefold, agents) and name.lower() not in EVERYDAY_NAMES:
         return True
     if name.isalpha() and not name.lower().endswith("agent"):  # "Plan first", "main is protected"
         return name.istitle() and rest.lstrip().startswith(("should", "must", "keeps", "needs"))

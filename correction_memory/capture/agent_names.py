@@ -43,12 +43,20 @@ def is_agent(name: str, agents: Collection[str]) -> bool:
 def could_be_agent(name: str, issue: str) -> bool:
     """Say whether an unknown word names an agent, given what it is said to have done wrong."""
     key = name.lower()
-    if key in _ORDINARY or key.endswith("ly") or "." in key or not key.lstrip("@")[:1].isalpha():
+    if (
+        key in _ORDINARY
+        or key in _NOT_ROLES
+        or key.endswith("ly")
+        or "." in key
+        or not key.lstrip("@")[:1].isalpha()
+    ):
         return False
     if len(name) > MAX_AGENT_CHARS or ("-" not in key and not Shape(key).tags <= {"_", "symbol", "link"}):
         return False
     deed = Shape(issue).words[:1]
-    did_something = any(word in _DEEDS or word.endswith(("ed", "s")) or not word.isascii() for word in deed)
+    did_something = "了" in issue or any(
+        word in _DEEDS or (len(word) > 3 and word.endswith(("ed", "s"))) for word in deed
+    )
     return did_something or name[0].isupper() or name[0] == "@"
 
 

@@ -6,7 +6,7 @@ This runs on every prompt. What only a capture needs is imported when there is o
 from __future__ import annotations
 
 from correction_memory.capture.candidate import Candidate, Detection
-from correction_memory.capture.model import NOTICED, QUEUED, Model, shipped_model
+from correction_memory.capture.model import NOTICED, QUEUED, UNMARKED_CEILING, Model, shipped_model
 from correction_memory.capture.own_words import MAX_TYPED_CHARS, own_words
 from correction_memory.capture.ranking import Sentence, ranked
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection
 
 _ORDER_OPENINGS = ("note", "remember", "注意", "记", "記")
+_ORDER_MARKS = frozenset(":：︰﹕—–―-")
 _POLITE_OPENINGS = ("please", "请", "請")
 
 
@@ -63,7 +64,7 @@ def _order(text: str, words: str, agents: Collection[str]) -> Candidate | None:
     opening = words[:20].lower()
     for polite in _POLITE_OPENINGS:
         opening = opening.removeprefix(polite).lstrip(", ")
-    if not opening.startswith(_ORDER_OPENINGS):
+    if not opening.startswith(_ORDER_OPENINGS) or _ORDER_MARKS.isdisjoint(words):
         return None
 
     from correction_memory.capture.orders import parse_order
@@ -78,7 +79,7 @@ def _apply_settings(
         if _finds(ignore, sentence.text):
             sentence.confidence = 0.0
         elif _finds(patterns, sentence.text):
-            sentence.confidence = max(sentence.confidence, NOTICED, threshold)
+            sentence.confidence = max(sentence.confidence, NOTICED, min(threshold, UNMARKED_CEILING))
             sentence.pattern = "custom"
 
 

@@ -8,7 +8,7 @@ from correction_memory.capture.addressee import addressed
 from correction_memory.capture.candidate import MAX_TEXT_CHARS, Candidate
 from correction_memory.capture.ranking import Sentence
 from correction_memory.capture.shape import Shape, classes
-from correction_memory.capture.wording import is_complaint, reword, without_lead_ins
+from correction_memory.capture.wording import reword, without_full_stop, without_lead_ins
 
 MAX_CANDIDATES = 3
 
@@ -55,7 +55,7 @@ def _passages(sentences: list[Sentence], threshold: float) -> list[list[int]]:
         if sentence.confidence and sentence.confidence >= threshold
     }
     # A complaint that a rule follows is that rule's issue, not a rule of its own.
-    strong -= {at for at in strong if at + 1 in strong and is_complaint(sentences[at].shape)}
+    strong -= {at for at in strong if at + 1 in strong and sentences[at].shape.is_complaint()}
     return [passage for passage in passages if strong.intersection(passage)]
 
 
@@ -74,13 +74,13 @@ def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collect
     issue, correction = reword(first.text, marked="marker" in first.shape.leads)
     if len(passage) > 1:
         issue, _ = reword(" ".join([sentence.text for sentence in passage]), marked=False)
-        correction = ". ".join([correction, *[sentence.text.rstrip(".。") for sentence in passage[1:]]])
+        correction = ". ".join([correction, *[without_full_stop(sentence.text) for sentence in passage[1:]]])
     speakers = [correction]
     if before and before.shape.clauses:
         earlier = without_lead_ins(before.text)
         if _points_back(first.shape):
             issue, correction = earlier, f"{correction} ({earlier})"
-        elif is_complaint(before.shape):
+        elif before.shape.is_complaint():
             issue = earlier
         if first.shape.clauses and first.shape.clauses[0][0] == "this":  # "It should never ..."
             speakers.append(earlier)
@@ -95,9 +95,7 @@ def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collect
 
 def _points_back(shape: Shape) -> bool:
     """Say whether the sentence, like "never do that again", means nothing without the one before."""
-    return len(shape.words) < 9 and any(
-        not {"this", "that"}.isdisjoint(clause[1:3]) for clause in shape.clauses
-    )
+    return shape.length < 9 and any(not {"this", "that"}.isdisjoint(clause[1:3]) for clause in shape.clauses)
 
 
 def _pattern(shape: Shape) -> str:

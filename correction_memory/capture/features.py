@@ -12,7 +12,10 @@ _GROUPS = {
     "process": classes("git gitrule test tool machine agent notes secret conduct"),
     "style": classes("code norm prose language talk write gitrule"),
     "feature": classes("ui product"),
-    "aside": classes("idiom unsure hedge wh reported broken option was now"),
+    "aside": classes("idiom unsure hedge wh reported broken was"),
+    "passing": classes("now next option"),
+    "conditional": classes("before after when first unless every"),
+    "generic": classes("plural all"),
     "points": classes("this here link number"),
 }
 _MOOD_OF_HEAD = {
@@ -29,9 +32,9 @@ _PREFERS = classes("prefer dislike weuse")
 def features(shape: Shape) -> set[str]:
     """Name everything that holds of the sentence."""
     found = {f"={word}" for word in shape.words}
-    found.update([f"#{tag}" for tag in shape.tags], [f"#lead {tag}" for tag in shape.leads])
-    found.add(f"#length {min(6, len(shape.words).bit_length())}")
-    groups = _groups(shape.tags)
+    found.update([f"#{tag}" for tag in shape.cues], [f"#lead {tag}" for tag in shape.leads])
+    found.add(f"#length {min(6, shape.length.bit_length())}")
+    groups = _groups(shape.cues)
     if shape.clauses:
         found.add(f"#opens {shape.clauses[0][0]}")
         if shape.clauses[0][0] in VERBS:

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from correction_memory.capture.shape import VERBS, Shape, classes
 
-# How sure a form is.
-NONE, LIKELY, PLAIN, MARKED = range(4)
+# How sure a form is. An aside is the reverse: plainly no rule, however much it sounds like one.
+ASIDE, NONE, LIKELY, PLAIN, MARKED = range(-1, 4)
 
 _WORK = classes("git gitrule test tool machine agent notes secret code norm prose language")
 _CRAFT = classes("gitrule tool secret code prose")
@@ -17,9 +17,11 @@ _POINTERS = classes("this that link")
 _DOUBTS = classes("now reported option hedge unsure")
 _CONTRAST = classes("instead not rather over")
 _WIDE = classes("all every project always future again unless myself")
+_LASTING = classes("always never future every memo told unless")
+_BARE_NAMES = classes("not but is no _ symbol quoted plural")
 _HABITS = classes("use conduct talk write follow git ensure")
 _DIRECTIVES = VERBS | classes("never always dont stop avoid ensure git not no only")
-_NOT_COMMANDS = classes("ing ed plural using was is broken this that i we you in to for when number product")
+_NOT_COMMANDS = classes("ing ed plural using was is broken this that i we you in to for when number")
 _NOT_STANDING = classes("want wh can this i lets was")
 
 
@@ -30,12 +32,26 @@ def match(shape: Shape) -> tuple[int, str]:
         return best
     if "marker" in shape.leads and not shape.question:
         return MARKED, "explicit_correction"
-    if shape.question or not _DOUBTS.isdisjoint(shape.tags):
+    if _is_aside(shape):
+        return ASIDE, ""
+    if shape.question or shape.clauses[0][0] in ("wh", "can") or not _DOUBTS.isdisjoint(shape.tags):
         return best
     for pattern, triggers, form in _FORMS:
         if not triggers.isdisjoint(shape.tags) and (sureness := form(shape)) > best[0]:
             best = (sureness, pattern)
     return best
+
+
+def _is_aside(shape: Shape) -> bool:
+    """Don't commit yet. The tests never finish. The linter says to avoid var."""
+    if "now" in shape.tags:
+        return not _has(shape, _LASTING)
+    first = shape.clauses[0]
+    if "often" in first or "doesnt" in first:
+        bare_report = len(shape.clauses) == 1 and shape.length < 9 and "should" not in first
+        if bare_report or "reported" in first or "wh" in first[1:]:
+            return not _has(shape, _LASTING)
+    return "reported" in first[1:5] and first[0] not in _DIRECTIVES and first[0] not in ("you", "when", "if")
 
 
 def _has(shape: Shape, wanted: frozenset[str]) -> bool:
@@ -62,25 +78,31 @@ def _reminder(shape: Shape) -> int:
     """Remember to run the linter. From now on, squash your commits."""
     first = shape.clauses[0]
     if "memo" in shape.leads and "wh" not in first and len(first) > 1:
-        return _sureness(shape, _has(shape, _WORK))
+        return _sureness(shape, _has(shape, _WORK) or "located" in first)
     if "future" in shape.leads and first[0] not in _NOT_STANDING and len(first) > 1:
-        return _sureness(shape, first[0] in _DIRECTIVES or _has(shape, _WORK))
+        return _sureness(shape, first[0] in _DIRECTIVES or _has(shape, _WORK | _HABITS))
     if "future" in shape.tags and first[0] in _DIRECTIVES and first[0] not in ("act", "look"):
         return _sureness(shape, True)
-    return NONE
+    recurring = first[0] == "every" and len(shape.clauses) > 1 and shape.clauses[1][0] in _DIRECTIVES
+    return _sureness(shape, False) if recurring else NONE
 
 
 def _repeated(shape: Shape) -> int:
     """I said use snake_case."""
     first = shape.clauses[0]
-    if "told" not in shape.leads or len(first) < 2 or first[0] not in _DIRECTIVES:
+    if (
+        "told" not in shape.leads
+        or len(first) < 2
+        or first[0] not in _DIRECTIVES
+        or first[1] in ("all", "this")
+    ):
         return NONE
-    return _sureness(shape, _has(shape, _WORK) or first[0] in ("use", "never", "always"))
+    return _sureness(shape, _has(shape, _WORK) or first[0] in ("use", "never", "always", "not", "dont"))
 
 
 def _commands(shape: Shape, mood: str) -> list[list[str]]:
     """Find "never push", and "you should never push", but not "it runs and never stops"."""
-    opens_as_command = shape.clauses[0][0] in _DIRECTIVES
+    opens_as_command = shape.clauses[0][0] in _DIRECTIVES or shape.is_condition()
     found = []
     for clause in shape.clauses:
         at = 0
@@ -90,7 +112,13 @@ def _commands(shape: Shape, mood: str) -> list[list[str]]:
         if command[0] != mood or len(command) < 2 or command[1] in _NOT_COMMANDS:
             continue
         complaint = clause[0] == "you" and mood == "always" and "should" not in clause
-        if not complaint and (opens_as_command or at or command[1] in _HABITS or "youdid" in shape.tags):
+        if not complaint and (
+            opens_as_command
+            or (at and clause is shape.clauses[0])
+            or "should" in clause[:at]
+            or command[1] in _HABITS
+            or "youdid" in shape.tags
+        ):
             found.append(command)
     return found
 
@@ -112,10 +140,16 @@ def _prohibition(shape: Shape) -> int:
         if len(clause) > 2 and clause[2] in _POINTERS:
             continue
         tool = clause[1] in ("use", "using") and len(clause) > 2
-        topic = not _CRAFT.isdisjoint(clause) or (len(clause) > 2 and not _WORK.isdisjoint(clause[2:]))
-        if tool or topic or "unless" in clause:
-            best = max(best, _sureness(shape, tool or "unless" in clause or not _CRAFT.isdisjoint(clause)))
-        elif clause[1] in _HABITS and len(shape.clauses) > 1 and "rather" in shape.tags:
+        topic = not _WORK.isdisjoint(clause[2:])
+        habit = topic and not _HABITS.isdisjoint(clause[1:5]) and shape.length < 9
+        if tool or habit or "unless" in clause or not _CRAFT.isdisjoint(clause[:6]):
+            best = max(best, _sureness(shape, True))
+        elif (
+            topic
+            or "please" in shape.leads
+            or "yourself" in clause
+            or (clause[1] in _HABITS and "rather" in shape.tags)
+        ):
             best = max(best, _sureness(shape, False))
     return best
 
@@ -126,7 +160,9 @@ def _stop(shape: Shape) -> int:
     gerund = any(word in ("stop", "quit") and after.endswith("ing") for word, after in zip(words, words[1:]))
     for clause in _headed(shape, "stop"):
         if gerund or clause[1] in ("ing", "code", "prose"):
-            return _sureness(shape, _has(shape, _WORK) or _has(shape, _WIDE) or "using" in clause)
+            return _sureness(
+                shape, _has(shape, _WORK) or _has(shape, _WIDE) or "using" in clause or shape.length < 7
+            )
     return NONE
 
 
@@ -135,34 +171,51 @@ def _replacement(shape: Shape) -> int:
     for clause in _headed(shape, "use"):
         corrects = not shape.leads.isdisjoint(("no", "actually", "wrong", "meant")) or "youdid" in shape.tags
         if _has(shape, _CONTRAST):
-            return _sureness(shape, _has(shape, _WORK) or (corrects and not _has(shape, _POINTERS)))
+            named = "rather" not in shape.tags
+            bare = (corrects or (named and shape.length < 8)) and not _has(shape, _POINTERS | _PRODUCT)
+            return _sureness(shape, bare or (_has(shape, _CRAFT) and shape.length < 13))
         if (corrects or "project" in shape.tags) and not _WORK.isdisjoint(clause):
             return _sureness(shape, not _CRAFT.isdisjoint(clause))
-    if shape.clauses[0][0] == "not" and "but" in shape.leads and sum(map(len, shape.clauses)) < 8:
-        return _sureness(shape, _has(shape, _CRAFT))
+    if shape.clauses[0][0] == "not" and ("but" in shape.leads or shape.clauses[-1][0] == "is"):
+        if len(shape.clauses) == 2 and shape.length < 9:
+            return _sureness(shape, _has(shape, _CRAFT) or shape.tags <= _BARE_NAMES)
     sequence = " ".join([tag for clause in shape.clauses for tag in clause])
     swaps = any(
         f"{kind} {contrast} {kind}" in sequence
         for kind in ("tool", "code")
         for contrast in ("not", "instead")
     )
-    return _sureness(shape, len(shape.words) < 10) if swaps else NONE
+    return _sureness(shape, shape.length < 10) if swaps else NONE
 
 
 def _convention(shape: Shape) -> int:
     """We use uv here."""
     for clause in shape.clauses:
-        if "weuse" in clause[:2] and len(clause) > 1 and clause[0] not in ("if", "when", "wh", "because"):
-            pointed = _has(shape, _CONTRAST) or not shape.tags.isdisjoint(("here", "project", "youdid", "no"))
-            if _has(shape, _CRAFT) or (pointed and len(shape.words) < 14):
+        named = clause[-1] not in ("weuse", "not", "this")
+        if "weuse" in clause[:2] and named and clause[0] not in ("if", "when", "wh", "because"):
+            pointed = _has(shape, _CONTRAST) or not shape.tags.isdisjoint(
+                ("here", "project", "youdid", "no", "needless")
+            )
+            if _has(shape, _CRAFT) or (pointed and shape.length < 14):
                 return _sureness(shape, pointed)
     return NONE
 
 
+def _left_to_me(shape: Shape) -> int:
+    """I'll start the server myself."""
+    chore = any(
+        clause[0] == "i" and clause[1:2] in (["act"], ["conduct"], ["git"], ["test"])
+        for clause in shape.clauses
+    )
+    return _sureness(shape, False) if chore else NONE
+
+
 def _preference(shape: Shape) -> int:
     """I prefer tabs over spaces."""
-    if _headed(shape, "prefer") and (_has(shape, _CONTRAST) or _has(shape, _WORK)):
-        return _sureness(shape, True)
+    for clause in _headed(shape, "prefer"):
+        return _sureness(
+            shape, _has(shape, _CONTRAST) or _has(shape, _WORK) or "plural" in clause or "you" in clause
+        )
     liked = _headed(shape, "dislike")
     return _sureness(shape, False) if any(not _CRAFT.isdisjoint(clause[:4]) for clause in liked) else NONE
 
@@ -176,10 +229,12 @@ def _manner(shape: Shape) -> int:
             and clause[0] in ("talk", "use", "always", "only", "language")
         ):
             return PLAIN
+        if "language" in clause and "write" in clause and not {"code", "gitrule"}.isdisjoint(clause):
+            return PLAIN if clause[0] in ("write", "code", "gitrule") else NONE
         if clause[0] == "no" and len(clause) > 1 and clause[1] in ("prose", "gitrule") and "is" not in clause:
             return _sureness(shape, True)
-        if clause[0] in ("be", "conduct", "talk") and "prose" in clause[:4] and len(shape.words) < 9:
-            return _sureness(shape, clause[0] != "talk")
+        if clause[0] in ("be", "conduct", "talk") and "prose" in clause[:4] and shape.length < 9:
+            return _sureness(shape, clause[0] != "talk" or clause[1] == "prose")
     return NONE
 
 
@@ -190,10 +245,12 @@ def _fact(shape: Shape) -> int:
         return NONE
     contrasted = len(shape.clauses) > 1 and shape.clauses[1][0] == "not" and len(shape.clauses[1]) < 5
     contrasted = contrasted or ("not" in first[3:-1] and "is" in first) or "instead" in first
+    if "wrong" in shape.leads and "located" in first:
+        return PLAIN
     if "wrong" in shape.leads and (contrasted or _has(shape, _WORK)):
-        return _sureness(shape, contrasted or "is" in first or "located" in first)
+        return _sureness(shape, contrasted or "is" in first)
     if contrasted and not shape.leads.isdisjoint(("no", "actually")) and _has(shape, _WORK):
-        return _sureness(shape, len(shape.words) < 14)
+        return _sureness(shape, shape.length < 14)
     return NONE
 
 
@@ -229,8 +286,9 @@ _FORMS = (
     ("negation", classes("stop"), _stop),
     ("factual_error", classes("wrong no actually"), _fact),
     ("replacement", classes("use not instead"), _replacement),
+    ("standing_instruction", classes("myself"), _left_to_me),
     ("convention", classes("weuse"), _convention),
     ("standing_instruction", classes("always"), _always),
-    ("standing_instruction", classes("memo future"), _reminder),
+    ("standing_instruction", classes("memo future every"), _reminder),
     ("standing_instruction", classes("agent"), _for_another_agent),
 )

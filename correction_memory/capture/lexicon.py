@@ -79,6 +79,8 @@ def _class_by_spelling(word: str) -> str:
         return "quoted"
     if word[0].isdigit():
         return "number"
+    if word.startswith("@agent"):
+        return "agent"
     return "link" if word[0] == "@" or "://" in word else "symbol"
 
 

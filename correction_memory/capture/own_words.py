@@ -8,6 +8,7 @@ _MAX_EDGE_CHARS = 500
 # Bounds the work on text that is all angle brackets or fences; what lies beyond is passed over.
 _MAX_MARKERS = 1_000
 _MAX_TAG_CHARS = 200
+_MAX_QUOTED_FENCES = 20
 
 _PREAMBLE = "## Corrections from Previous Sessions"
 _PREAMBLE_END = "\n---"
@@ -16,12 +17,15 @@ _FOREIGN_TAGS = (
     "pasted",
     "task-notification",
     "task_notification",
-    "system-",
-    "system_",
+    "system-reminder",
+    "system-instruction",
+    "system_instruction",
     "local-command-",
     "bash-",
     "ide_",
-    "tool_",
+    "tool_result",
+    "tool_response",
+    "tool_use",
     "function_results",
     "teammate-message",
     "user-prompt-submit-hook",
@@ -98,15 +102,22 @@ def _block_end(text: str, marker: str, at: int) -> int:
         return _element_end(text, at)
     if marker == _PREAMBLE:
         return _past(text, _PREAMBLE_END, at)
+    return at if marker == "~~~" and at and text[at - 1] != "\n" else _fence_end(text, at)
+
+
+def _fence_end(text: str, at: int) -> int:
     opening = text[at : at + _MAX_TAG_CHARS]
-    fence = opening[: len(opening) - len(opening.lstrip(marker[0]))]
-    if marker == "~~~" and at and text[at - 1] != "\n":
-        return at
-    return _past(text, fence, at + len(fence))
+    fence = opening[: len(opening) - len(opening.lstrip(opening[0]))]
+    end = at + len(fence)
+    for _ in range(_MAX_QUOTED_FENCES):
+        end = _past(text, fence, end)
+        if not text.startswith(('"', "'"), end):  # Otherwise it is a string in the code.
+            break
+    return end
 
 
 def _element_end(text: str, at: int) -> int:
-    if not text.startswith(_FOREIGN_TAGS, at + 1):
+    if not text.startswith(_FOREIGN_TAGS, at + 1) or text.endswith(" `", 0, at):
         return at
     tag = text[at + 1 : at + _MAX_TAG_CHARS].partition(">")[0]
     name = tag.split()[0]

@@ -9,7 +9,8 @@ from correction_memory.capture.shape import Shape
 # A long brief has many chances to sound like a rule. Each doubling of its sentences costs this much.
 _COST_OF_DOUBLING = 12
 # The forms are how people write a short remark. In a longer message they count one grade less.
-_REMARK_CHARS = 240
+_REMARK_CHARS = 200
+_REMARK_WORDS = 18
 _BANDS = {
     forms.LIKELY: (QUEUED, 0.7),
     forms.PLAIN: (NOTICED, UNMARKED_CEILING),
@@ -36,13 +37,23 @@ def read(words: str) -> list[Sentence]:
     carried: set[str] = set()
     for text, blanked in tokens.sentences(words):
         shape = Shape(blanked, carried)
-        # "That's wrong." or "Correction:" says nothing alone, and belongs to the next sentence.
-        carried = set() if shape.clauses else shape.leads
+        carried = _handed_on(shape)
         sureness, pattern = forms.match(shape)
-        if sureness and len(words) > _REMARK_CHARS:
+        if sureness > forms.NONE and (len(words) > _REMARK_CHARS or _rambles(shape, sureness)):
             sureness -= 1
         sentences.append(Sentence(text, shape, sureness, pattern))
     return sentences
+
+
+def _handed_on(shape: Shape) -> set[str]:
+    """A bare "That's wrong." or "Correction:" leads into the next sentence, as does "You did it again."."""
+    if not shape.clauses:
+        return shape.leads
+    return {"youdid"} if shape.is_complaint() and "again" in shape.tags else set()
+
+
+def _rambles(shape: Shape, sureness: int) -> bool:
+    return sureness < forms.MARKED and shape.length > _REMARK_WORDS
 
 
 def length_cost(sentences: list[Sentence]) -> int:
@@ -57,6 +68,8 @@ def ranked(words: str, model: Model) -> list[Sentence]:
     for sentence in sentences:
         if sentence.shape.clauses:
             confidence = model.confidence(model.score(sentence.shape) - cost)
+            if sentence.sureness == forms.ASIDE:
+                confidence /= 2
             low, high = _BANDS.get(sentence.sureness, (0, 0))
             sentence.confidence = round(max(confidence, low + (high - low) * confidence), 4)
     return sentences

@@ -24,28 +24,42 @@ _BREAKS = classes(", : and but")
 _ARTICLES = classes("the a")
 _MOODS = ("never", "always", "dont", "stop", "avoid", "prefer", "weuse")
 _RULINGS = classes("never always dont stop avoid prefer weuse future every memo forget shouldnt myself")
+_AS_REPORTS = {
+    "never": "often",
+    "always": "often",
+    "dont": "doesnt",
+    "stop": "act",
+    "use": "using",
+    "no": "none",
+}
+_REACH = 8
+_BEFORE_A_COMMAND = classes("should ensure you we lets please future memo told agent never always dont only")
 _AFTER_A_PLAIN_NO = _LEAD_INS | classes("use dont never always stop weuse prefer i we you this lets not")
 
 
 class Shape:
     """`clauses` hold the classes after the lead-ins, so each starts with its mood or its subject."""
 
-    __slots__ = ("clauses", "leads", "question", "tags", "words")
+    __slots__ = ("clauses", "cues", "leads", "length", "question", "tags", "words")
 
     def __init__(self, sentence: str, carried: Collection[str] = ()) -> None:
         self.words = tokens.words(sentence)
         sequence = lexicon_for(sentence).tag(self.words)
-        self.tags = {*sequence, *carried}
-        self.question = "?" in self.tags or sentence.rstrip("!) ").endswith(("?", "？"))
         self.leads = set(carried)
         self.clauses: list[list[str]] = []
         unspaced = tokens.is_unspaced(sentence)
+        # In English words, roughly. A word of Chinese or Japanese takes two characters or more.
+        self.length = len(self.words) // 2 if unspaced else len(self.words)
         start = 0
         for at, tag in enumerate(sequence):
             if tag in _BREAKS:
                 self._add(sequence[start:at], unspaced)
                 start = at
         self._add(sequence[start:], unspaced)
+        self.tags = self.leads.union(*self.clauses)
+        # Telling a command from a report is a guess, so the model is shown both readings.
+        self.cues = self.tags.union(_AS_REPORTS.keys() & sequence)
+        self.question = "?" in self.tags or sentence.rstrip("!) ").endswith(("?", "？"))
 
     def is_task(self) -> bool:
         """Say whether this opens by asking for a piece of work."""
@@ -57,9 +71,11 @@ class Shape:
             return False
         if self._head() in ("can", "lets", "wh") or "next" in self.leads:
             return True
-        return (
-            self.is_task() and "and" in self.leads and not self.tags.isdisjoint(("ui", "product", "broken"))
-        )
+        return self.is_task() and "and" in self.leads and not self.tags.isdisjoint(("ui", "product"))
+
+    def is_complaint(self) -> bool:
+        """Say whether this reports what the agent did."""
+        return self._head() == "youdid"
 
     def is_condition(self) -> bool:
         """Say whether this says when something applies."""
@@ -79,7 +95,8 @@ class Shape:
             self.leads.add(clause[at])
             at += 1
         if at < len(clause):
-            self.clauses.append(_mood_first(clause[at:], unspaced))
+            body = _mood_first(clause[at:], unspaced)
+            self.clauses.append([_in_context(body, at) for at in range(len(body))])
 
 
 def _leads(clause: list[str], at: int) -> bool:
@@ -99,6 +116,34 @@ def _mood_first(clause: list[str], unspaced: bool) -> list[str]:
     if unspaced:
         at = next((clause.index(mood) for mood in _MOODS if mood in clause), 0)
         return clause[at:] + clause[:at]
+    if len(clause) > 3 and clause[0] == "not" and clause[2] == "never":  # "ne pousse jamais"
+        return ["never", clause[1], *clause[3:]]
     if len(clause) > 2 and clause[0] in VERBS and clause[1] in ("never", "always", "dont"):
         return [clause[1], clause[0], *clause[2:]]
     return clause
+
+
+def _in_context(clause: list[str], at: int) -> str:
+    """Tell a command from a report in the same words: "never push" from "it never loads"."""
+    tag = clause[at]
+    return _AS_REPORTS[tag] if tag in _AS_REPORTS and _reports(clause, at) else tag
+
+
+def _reports(clause: list[str], at: int) -> bool:
+    tag = clause[at]
+    earlier = clause[max(0, at - _REACH) : at]
+    previous = earlier[-1] if earlier else ""
+    later = clause[at + 1 : at + _REACH]
+    following = later[0] if later else ""
+    if tag == "no":  # "no tests are running"
+        return not earlier and ("is" in later[:3] or "was" in later[:3])
+    if "wh" in earlier or "reported" in earlier:
+        return True
+    if tag == "use":
+        return previous in ("to", "can", "i", "this", "that")
+    if tag in ("never", "always") and not earlier:  # "never tried it", "always the same error"
+        return following in ("ed", "plural", "was") or (following not in VERBS and "broken" in later[:2])
+    if not earlier or previous in _BEFORE_A_COMMAND or (previous == "to" and tag != "stop" and later):
+        return False
+    # People leave out the comma before a new command.
+    return following not in ("use", "talk") or previous in ("i", "this")

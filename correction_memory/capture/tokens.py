@@ -15,6 +15,7 @@ _ENDINGS = (
 )
 _WIDE_ENDINGS = "。！？"
 _QUOTES = ('""', "``", "''", "“”", "‘’", "「」", "『』", "«»", "„“")
+_WITHIN_A_LINE = "'‘`"  # These stray too often to be trusted further.
 _PAUSES = (
     (",", " , "),
     ("; ", " , "),
@@ -69,15 +70,20 @@ def _blank(text: str, opening: str, closing: str) -> str:
         if _is_letter(text, start - 1):  # An apostrophe, or inches.
             start = text.find(opening, start + 1)
             continue
-        end = text.find(closing, start + 1)
+        limit = _line_end(text, start) if opening in _WITHIN_A_LINE else len(text)
+        end = text.find(closing, start + 1, limit)
         while end >= 0 and _is_letter(text, end - 1) and _is_letter(text, end + 1):
-            end = text.find(closing, end + 1)
-        if end < 0:
-            break
-        pieces += [text[done:start], QUOTED * (end + 1 - start)]
-        done = end + 1
-        start = text.find(opening, done)
+            end = text.find(closing, end + 1, limit)
+        if end >= 0:
+            pieces += [text[done:start], QUOTED * (end + 1 - start)]
+            done = end + 1
+        start = text.find(opening, done if end >= 0 else limit)
     return "".join(pieces) + text[done:]
+
+
+def _line_end(text: str, start: int) -> int:
+    end = text.find("\n", start)
+    return end if end >= 0 else len(text)
 
 
 def _is_letter(text: str, at: int) -> bool:
@@ -97,6 +103,7 @@ def words(sentence: str) -> list[str]:
     text = sentence.lower().replace("'", "") + " "
     if not text.isascii():
         text = _space_out(text.translate(_FOLDED))
+    text = text.replace("@agent-", "@agent_")
     for pause, spaced in _PAUSES:
         text = text.replace(pause, spaced)
     return [word for chunk in text.split() if (word := chunk.strip(_EDGES))]

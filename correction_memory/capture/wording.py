@@ -18,14 +18,14 @@ _REWORDINGS = (
     (r"not to\s+", "do not "),
     (r"to\s+(?=(?:always|never|use|run|stop)\b)", ""),
     (r"(?:why do )?you keep\s+(?=\w+ing\b)", "stop "),
-    (r"you forgot to\s+", "remember to "),
+    (r"you forgot to\s+(.+?)(?: again)?$", r"remember to \1"),
     (r"i prefer\s+(?!to\b|you\b|that\b|it\b)(?=\S+(?: \S+)? over\s)", ""),
 )
 _SWAP = (
-    r"(?i)(?P<verb>use|run|call|write)\s+(?P<right>.+?),?\s+(?:instead of|rather than|not)\s+"
-    r"(?P<wrong>.+?)(?P<where>\s+(?:for|in|when|on|with|to|here|everywhere)\b.*)?"
+    r"(?i)(?P<verb>use|run|call|write)\s+(?P<right>.+?)(?<! but)(?<! and)(?<! do),?\s+(?:instead of|rather than|not)\s+"
+    r"(?P<wrong>(?!(?:for|in|on|when)\s).+?),?(?P<where>\s+(?:for|in|when|on|with|to|here|everywhere)\b.*)?"
 )
-_REFUSAL = r"(?i)(?:do not|don['’]?t|never|stop|not(?=\s.*\bbut\b)|不要再?|[别別]再?)\s*(?P<wrong>.+?)了?(?:[,;，；]|\.\s|\s[-–—]\s|\sbut\s).+"
+_REFUSAL = r"(?i)(?:do not|don['’]?t|never|stop|not(?=\s.*\bbut\b)|不要再?|[别別]再?)\s*(?P<wrong>.+?)了?(?:[,;，；]|\.\s|\s[-–—]\s|\sbut\s)(?!\s*(?:unless|except|only|even|if|because)).+"
 _CONTRAST = r"(?i)(?:,\s*not|\sinstead of|\srather than|而不是|，不是)\s*(?P<wrong>[^,;，；]+)$"
 
 
@@ -33,23 +33,22 @@ def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
     """Return the issue, which may be empty, and the correction."""
     parts = _without_requests(_parts(without_lead_ins(sentence)))
     complaint = ""
-    if len(parts) > 1 and is_complaint(Shape(parts[0])):
+    if len(parts) > 1 and Shape(parts[0]).is_complaint():
         complaint = parts.pop(0).strip(_EDGES)
     correction = without_lead_ins("".join(parts))
     for opening, replacement in _REWORDINGS:
         if found := re.match(opening, correction, re.IGNORECASE):
-            correction = replacement + correction[found.end() :]
+            correction = found.expand(replacement) + correction[found.end() :]
+    if Shape(correction).is_complaint():
+        return correction, (
+            "不要再犯：" if tokens.is_unspaced(correction) else "do not repeat this: "
+        ) + correction
     if swap := re.fullmatch(_SWAP, correction):
         verb, where = swap["verb"], swap["where"] or ""
         # After "Correction:" the issue and the correction are shown as a pair, so neither repeats the other.
         return f"{verb} {swap['wrong']}{where}", f"{verb} {swap['right']}{where}" if marked else correction
     wrong = re.fullmatch(_REFUSAL, correction) or re.search(_CONTRAST, correction)
     return complaint or (wrong["wrong"].strip() if wrong else ""), correction
-
-
-def is_complaint(shape: Shape) -> bool:
-    """Say whether a sentence or clause reports what the agent did."""
-    return bool(shape.clauses) and shape.clauses[0][0] == "youdid"
 
 
 def without_lead_ins(sentence: str) -> str:
@@ -65,7 +64,12 @@ def without_lead_ins(sentence: str) -> str:
         if _is_filler(lead_in, text[end:]) and Shape(text[end : 2 * _LONGEST_LEAD_IN]).clauses == clauses:
             cut = end
     text = text[cut:].lstrip(" \t,;:，；：、!！—–") if cut else text
-    return text.removeprefix("- ").removesuffix(".").rstrip(" \t,;，；、。") or sentence
+    return without_full_stop(text.removeprefix("- ")) or sentence
+
+
+def without_full_stop(sentence: str) -> str:
+    """Drop closing punctuation, but not the dot of "git add ." or "./..."."""
+    return re.sub(r"(?<![\s./])\.$", "", sentence.rstrip(" \t,;，；、。"))
 
 
 def _is_filler(lead_in: Shape, rest: str) -> bool:
@@ -98,8 +102,9 @@ def _without_requests(parts: list[str]) -> list[str]:
     if first is None:
         return parts
     start = 0
-    # Only "and" or "but" shows that the rule is apart from the request; a bare comma may mean "do this, not that".
-    if shapes[first].leads and any(shape.is_task() for shape in shapes[:first]):
+    # "Move it to lib, don't copy it" is one thought. "And", "never" and the like start another.
+    apart = shapes[first].leads or not shapes[first].tags.isdisjoint(("never", "always"))
+    if apart and any(shape.is_task() for shape in shapes[:first]):
         start = first
         while shapes[start - 1].is_condition():
             start -= 1

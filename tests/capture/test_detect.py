@@ -1,0 +1,86 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import correction_memory
+from correction_memory.capture.detect import detect, rank
+from correction_memory.capture.model import Model, shipped_model
+
+
+def test_an_uncaptured_prompt_is_still_ranked():
+    near, far = detect("make sure the tests pass"), detect("why is the button blue?")
+
+    assert near.candidates == far.candidates == []
+    assert near.confidence > far.confidence > 0
+
+
+def test_the_threshold_decides():
+    assert detect("never use eval", threshold=0.95).candidates == []
+    assert detect("make sure the tests pass", threshold=0.01).candidates
+
+
+def test_rank_returns_the_best_sentence():
+    assert rank("Fix the header. Never use eval. Thanks!")[1] == "Never use eval."
+
+
+def test_a_users_pattern_captures_its_sentence():
+    (found,) = detect(
+        "Fix the header. HOUSE STYLE is blue", patterns=["house style"], threshold=0.9
+    ).candidates
+
+    assert (found.pattern, found.correction) == ("custom", "HOUSE STYLE is blue")
+
+
+def test_a_users_pattern_does_not_reach_into_a_paste_or_as_high_as_auto_store():
+    assert detect("see\n> house style is blue", patterns=["house style"]).candidates == []
+    assert detect("house style is blue", patterns=["house style"], threshold=0.99).confidence < 0.95
+
+
+def test_an_ignore_pattern_silences_its_sentence_alone():
+    found = detect("Never use eval. Always run the linter.", patterns=["eval"], ignore=["EVAL"]).candidates
+
+    assert [candidate.correction for candidate in found] == ["Always run the linter"]
+
+
+def test_a_rule_deep_in_a_long_brief_ranks_lower():
+    brief = "The page has a table of orders. " * 20
+
+    assert detect(brief + "Never use eval.").confidence < detect("Never use eval.").confidence
+
+
+def test_confidence_rises_through_the_calibrated_points():
+    model = Model({}, queued_at=100, noticed_at=300)
+    confidences = [model.confidence(score) for score in range(-2_000, 2_000, 10)]
+
+    assert (model.confidence(100), round(model.confidence(300), 9)) == (0.5, 0.85)
+    assert confidences == sorted(set(confidences))
+    assert 0 < confidences[0] < confidences[-1] < 0.95
+
+
+def test_the_model_survives_a_round_trip_with_either_line_ending():
+    model = shipped_model()
+    copy = Model.parse(model.dump().replace("\n", "\r\n"))
+
+    assert (copy.weights, copy.queued_at, copy.noticed_at) == (
+        model.weights,
+        model.queued_at,
+        model.noticed_at,
+    )
+
+
+def test_an_ordinary_prompt_imports_nothing_heavy():
+    root = str(Path(correction_memory.__file__).parent.parent)
+    program = f"""
+import os, sys
+sys.path.insert(0, {root!r})
+before = set(sys.modules)
+from correction_memory.capture.detect import detect
+for text in ["why is the build slow?", "note that the build is slow", {"帮我加一个页面"!a}]:
+    assert not detect(text).candidates
+print(*[name for name in set(sys.modules) - before if not name.startswith("correction_memory")])
+"""
+    run = subprocess.run(
+        [sys.executable, "-I", "-S", "-c", program], capture_output=True, text=True, check=True
+    )
+
+    assert set(run.stdout.split()) <= {"__future__"}

@@ -1,0 +1,144 @@
+import pytest
+
+from correction_memory.capture.detect import detect
+from correction_memory.capture.extract import MAX_CANDIDATES
+
+
+def best(text, **options):
+    return detect(text, **options).candidates[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "issue", "correction"),
+    [
+        ("no, use pnpm not npm", "use npm", "use pnpm not npm"),
+        ("Actually, please never use eval.", "", "never use eval"),
+        ("no emojis", "", "no emojis"),
+        ("No, no emojis", "", "no emojis"),
+        ("- never commit .env", "", "never commit .env"),
+        ("Correction: .env files stay local", "", ".env files stay local"),
+        ("never run git add .", "", "never run git add ."),
+        (
+            "Correction: use tabs, not spaces, in Makefiles",
+            "use spaces in Makefiles",
+            "use tabs in Makefiles",
+        ),
+        ("Correction: use uv but not in CI", "", "use uv but not in CI"),
+        ("Don't use pip. Use uv.", "use pip", "Don't use pip. Use uv"),
+        ("Never push to main. Unless I say so.", "", "Never push to main. Unless I say so"),
+        ("never push, unless I ask", "", "never push, unless I ask"),
+        ("in this repo, always use uv", "", "in this repo, always use uv"),
+        ("when CI is red, never merge", "", "when CI is red, never merge"),
+        ("you used pip again. we use uv here", "you used pip again", "we use uv here"),
+        ("you used var again. use const", "you used var again", "use const"),
+        ("I told you not to commit secrets", "", "do not commit secrets"),
+        ("you keep adding comments to the code", "", "stop adding comments to the code"),
+        ("you forgot to run the linter again", "", "remember to run the linter"),
+        ("add a login page, and never use inline styles", "", "never use inline styles"),
+        ("add a login page, never use inline styles", "", "never use inline styles"),
+        ("never use eval, and add the export button", "", "never use eval"),
+        ("always use uv, now fix the build", "", "always use uv"),
+        (
+            "always write the test first and then fix the bug",
+            "",
+            "always write the test first and then fix the bug",
+        ),
+        (
+            "You pushed to main. Never do that again",
+            "You pushed to main",
+            "Never do that again (You pushed to main)",
+        ),
+        ("好的，请不要用 npm，用 pnpm。", "用 npm", "不要用 npm，用 pnpm"),
+        ("帮我加一个登录页面，另外以后不要用 var", "", "以后不要用 var"),
+    ],
+)
+def test_the_correction_stands_alone(text, issue, correction):
+    found = best(text)
+
+    assert (found.issue, found.correction) == (issue, correction)
+
+
+def test_a_bare_complaint_is_not_stored_as_if_it_were_the_rule():
+    found = best("you used npm again", patterns=["again"])
+
+    assert (found.issue, found.correction) == ("you used npm again", "do not repeat this: you used npm again")
+
+
+def test_a_prompt_may_hold_several():
+    found = detect("Fix the header. Never use eval. Always run the linter. Never use eval.").candidates
+
+    assert {candidate.correction for candidate in found} == {"Never use eval", "Always run the linter"}
+    assert found[0].confidence >= found[1].confidence
+
+
+def test_but_only_a_few():
+    text = " ".join(f"Never use {name}." for name in "eval var pip npm sudo".split())
+
+    assert len(detect(text).candidates) == MAX_CANDIDATES
+
+
+@pytest.mark.parametrize(
+    ("text", "agent"),
+    [
+        ("CoderAgent should never use var", "CoderAgent"),
+        ("CoderAgent: never use var", "CoderAgent"),
+        ("@agent-qa always run the linter", "qa"),
+        ("tell the code-reviewer to never run the tests", "code-reviewer"),
+        ("the Explore agent must not use grep", "Explore"),
+        ("Explore should never run the tests", "Explore"),
+        ("CoderAgent used var again. It should never use var", "CoderAgent"),
+        ("from now on, the docs agent should always use British spelling", "docs"),
+        ("让写作代理以后不要用表情", "写作"),
+        ("always use the Explore agent for searches", None),
+        ("never edit CoderAgent's prompt", None),
+        ("CoderAgent finished. Never use eval", None),
+        ("the agent should never use eval", None),
+        ("Plan first, never commit directly to main", None),
+        ("main is protected, never push to it directly", None),
+    ],
+)
+def test_the_agent_is_the_one_corrected(text, agent):
+    found = best(text)
+
+    assert found.agent == agent
+    assert (found.target == "agent") is (agent is not None)
+
+
+def test_a_listed_agent_is_recognised():
+    assert best("scout, never use grep", agents=["Scout"]).agent == "Scout"
+
+
+@pytest.mark.parametrize(
+    ("text", "skill"),
+    [
+        ("the /deploy command should never skip the tests", "deploy"),
+        ("the pdf skill should always use pdftotext", "pdf"),
+        ("when running /review, always run the linter", "review"),
+        ("never use emojis in the changelog skill", "changelog"),
+        ("always use the pdf skill", None),
+        ("never write files in /tmp", None),
+        ("never put tests in /src/app", None),
+    ],
+)
+def test_the_skill_is_the_one_corrected(text, skill):
+    found = best(text)
+
+    assert found.skill == skill
+    assert (found.target == "skill") is (skill is not None)
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "personal"),
+    [
+        ("I prefer tabs over spaces", "preference", True),
+        ("I prefer tabs over spaces in this repo", "preference", False),
+        ("以后都用中文回答", "preference", True),
+        ("stop apologizing", "preference", True),
+        ("always write commit messages in English", "memory", False),
+        ("we use uv here", "memory", False),
+    ],
+)
+def test_personal_preferences_hold_everywhere(text, target, personal):
+    found = best(text)
+
+    assert (found.target, found.personal) == (target, personal)
