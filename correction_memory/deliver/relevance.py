@@ -18,19 +18,23 @@ Index = tuple[int, bytes]
 BEARS_ON = 0.7
 
 _TOPIC = "#"
-_RULE_HINT, _TASK_HINT = 0.5, 0.8
-_WORD_SHARE = 0.3
+_RULE_HINT, _TASK_HINT = 0.5, 0.8  # rules name their topic; tasks mostly hint at it
+_WORD_SHARE = 0.3  # a shared word against a shared topic
+_LEAST_LENGTH = 0.2  # keeps a rule with one faint topic from being scaled up to a strong one
+_TOPIC_CROWDING, _WORD_CROWDING = 10, 50  # a feature counts half when one rule in this many has it
 _STEPS = 16  # a rule's strength for a feature is stored in sixteenths
 _FIRST_POSITION = 0xE000  # positions are stored as characters, starting past the surrogates
-_LONGEST_TASK = 600
+_LONGEST_TASK = 600  # characters
+_SHORT_TASK = 8  # terms
 _MOST_TOPICS = 10
+_STRONGEST_TOPIC = 2.0
 _SMALLEST_SET = 200  # rarity is judged as if there were at least this many rules, to keep the scale stable
 
 
 def rule_terms(text: str) -> tuple[str, ...]:
     """What `build_index` needs to know of one rule: each feature with its strength."""
     words, topics = profile(text, hint=_RULE_HINT)
-    length = sum(weight * weight for weight in topics.values()) ** 0.5 + 0.3
+    length = sum(weight * weight for weight in topics.values()) ** 0.5 + _LEAST_LENGTH
     features = {**words, **{_TOPIC + topic: weight / length for topic, weight in topics.items()}}
     return tuple(f"{name} {step}" for name, weight in features.items() if (step := round(weight * _STEPS)))
 
@@ -60,7 +64,7 @@ def scores(index: Index, task: str) -> dict[int, float]:
         parts = posting.split(" ")
         groups = [(int(step) / _STEPS, holders) for step, holders in zip(parts[::2], parts[1::2])]
         share = sum(strength * len(holders) for strength, holders in groups) / max(count, _SMALLEST_SET)
-        rarity = 1 / (1 + share * (10 if name[0] == _TOPIC else 50))
+        rarity = 1 / (1 + share * (_TOPIC_CROWDING if name[0] == _TOPIC else _WORD_CROWDING))
         for strength, holders in groups:
             gain = weight * rarity * strength
             for holder in holders:
@@ -75,7 +79,7 @@ def _task_features(task: str) -> dict[str, float]:
     words, topics = profile(task, hint=_TASK_HINT)
     strongest = sorted(topics, key=topics.__getitem__, reverse=True)[:_MOST_TOPICS]
     # A long prompt touches many things in passing, and must not lift every rule over the bar.
-    damping = min(1.0, (8 / max(len(words), 1)) ** 0.5)
+    damping = min(1.0, (_SHORT_TASK / max(len(words), 1)) ** 0.5)
     features = {word: weight * _WORD_SHARE * damping for word, weight in words.items()}
-    features.update({_TOPIC + topic: min(topics[topic], 2.0) * damping for topic in strongest})
+    features.update({_TOPIC + topic: min(topics[topic], _STRONGEST_TOPIC) * damping for topic in strongest})
     return features
