@@ -4,15 +4,16 @@ from ..hosts.place import Place
 from ..review.decision import Decision
 from ..review.queue import find_duplicates
 from ..store.snapshot import resolve
-from .common import Agent, AsJson, Everywhere, Ids, InProject, Target, open_place, scope_choice
-from .deciding import decide
+from .common import Agent, AsJson, Everywhere, InProject, Target, open_place, scope_choice
+from .deciding import IdsUnlessImported, Imported, chosen_ids, decide
 
 _LARGEST_GROUP = 500
 
 
 def approve(
     context: typer.Context,
-    ids: Ids,
+    ids: IdsUnlessImported = None,
+    imported: Imported = False,
     agent: Agent = None,
     target: Target = None,
     project: InProject = False,
@@ -21,7 +22,8 @@ def approve(
 ) -> None:
     """Make corrections live, or renew them. The ids of one `reflect --dedupe` group are delivered as one."""
     place = open_place(context)
-    group = _as_one_group(place, ids)
+    ids = chosen_ids(place, ids, imported)
+    group = [] if imported else _as_one_group(place, ids)
     scope = scope_choice(project, everywhere)
     decision = Decision(
         action="approve", ids=group or ids, merge=bool(group), agent=agent, target=target, scope=scope

@@ -1,7 +1,7 @@
 """Carries out the decision of one command, and says what came of it."""
 
 from collections.abc import Sequence
-from typing import Optional
+from typing import Annotated, Optional
 
 import typer
 
@@ -11,7 +11,25 @@ from ..review.decide import Outcome, Reviewer
 from ..review.decision import Decision
 from ..review.listing import public
 from ..review.wording import quoted
+from ..store.errors import InvalidInputError, NotFoundError
 from .common import is_interactive, print_json, say
+
+IdsUnlessImported = Annotated[
+    Optional[list[str]], typer.Argument(metavar="ID...", help="Ids, or unique prefixes of them.")
+]
+Imported = Annotated[bool, typer.Option("--imported", help="Every import that is pending, in place of ids.")]
+
+
+def chosen_ids(place: Place, ids: Optional[list[str]], imported: bool) -> list[str]:
+    if bool(ids) == imported:
+        raise InvalidInputError("Give either ids or --imported; `correction-memory list` shows the ids.")
+    if ids:
+        return ids
+    from ..review.transfer.import_ import awaiting_review
+
+    if waiting := awaiting_review(place.store):
+        return [record["id"] for record in waiting]
+    raise NotFoundError("No import is pending; `correction-memory import FILE` brings one in.")
 
 
 def decide(place: Place, decision: Decision, as_json: bool, host: Optional[str] = None) -> None:

@@ -3,15 +3,17 @@ from typing import Annotated, Optional
 import typer
 
 from ..review.decision import Decision
-from .common import AsJson, Ids, open_place
-from .deciding import decide
+from .common import AsJson, open_place
+from .deciding import IdsUnlessImported, Imported, chosen_ids, decide
 
 
 def reject(
     context: typer.Context,
-    ids: Ids,
+    ids: IdsUnlessImported = None,
+    imported: Imported = False,
     reason: Annotated[Optional[str], typer.Option(metavar="TEXT", help="Why.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Mark corrections as not worth keeping."""
-    decide(open_place(context), Decision(action="reject", ids=ids, reason=reason), as_json)
+    place = open_place(context)
+    decide(place, Decision(action="reject", ids=chosen_ids(place, ids, imported), reason=reason), as_json)

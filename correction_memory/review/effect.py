@@ -15,6 +15,7 @@ from ..store.schema import Record
 from ..store.store import Store
 from ..store.text import counted, one_line
 from ..store.times import DAY, to_date, to_seconds
+from .notes import guards_off
 from .queue import recent_repeats
 from .targets import is_missing
 from .wording import quoted, reach, where, who
@@ -59,6 +60,7 @@ def story(store: Store, record: Record, evidence: Evidence) -> str:
             record["applied_to"] and record["applied_to"] + (" (its line has gone)" * is_missing(record)),
         ),
         *(("Guard", guard_label(guard)) for guard in record["guards"]),
+        *(("Guard, off", guard_label(guard)) for guard in guards_off(record)),
         (
             "Delivered",
             counted(evidence.deliveries.get(key, 0), "time")

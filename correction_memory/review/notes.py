@@ -32,6 +32,8 @@ def item_notes(item: Item) -> list[tuple[str, str]]:
         notes.append(("Already written", f"{one_line(item.already_in)} already holds this."))
     if record["count"] > 1:
         notes.append(("Repeated", f"Said {record['count']} times."))
+    if guards := guards_off(record):
+        notes.append(("Imported", f"Came with {counted(len(guards), 'guard')}, which approving leaves off."))
     if record["rejection_reason"]:
         notes.append(("Reason", quoted(record["rejection_reason"])))
     if item.auto_stored and item.status == "pending":
@@ -66,4 +68,14 @@ def guard_hint(record: Record) -> dict[str, str] | None:
     """A guard that could enforce the rule, if one can be drafted."""
     from ..guard.draft import draft
 
+    if imported := guards_off(record):
+        return {**imported[0], "level": "ask"}
     return draft(record["correction"], record["issue"])
+
+
+def guards_off(record: Record) -> list[dict[str, str]]:
+    """The guards that came with an import, and that the user has not turned on."""
+    listed = record.get("guards_off")
+    on = [{**guard, "level": ""} for guard in record["guards"] if isinstance(guard, dict)]
+    guards = [guard for guard in listed if isinstance(guard, dict)] if isinstance(listed, list) else []
+    return [guard for guard in guards if {**guard, "level": ""} not in on]

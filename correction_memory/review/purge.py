@@ -13,6 +13,7 @@ from ..store.schema import Record
 from ..store.store import Store
 from ..store.text import digest, normalise, text_key
 from ..store.transaction import Transaction, locked
+from .transfer.ledger import erase_synced, sync_lock
 
 ERASED = "(erased)"
 
@@ -20,8 +21,10 @@ ERASED = "(erased)"
 class Purged:
     """Fingerprints of what was purged, by which a scan, an import or a sync leaves it out."""
 
-    def __init__(self, layout: Layout) -> None:
-        marks = jsonl.read_objects(layout.purged)
+    def __init__(self, layout: Layout, since: int = 0) -> None:
+        """`since` is an earlier `count`, to leave out what was purged before."""
+        marks = jsonl.read_objects(layout.purged)[since:]
+        self.count = since + len(marks)
         self.ids = {mark["id"] for mark in marks}
         self._keys = {key for mark in marks for key in mark["keys"]}
 
@@ -35,22 +38,29 @@ class Purged:
 def purge(store: Store, prefixes: list[str]) -> list[Record]:
     """Removes the records with their earlier wordings and merged twins. It cannot be undone."""
     layout = store.layout
-    with store.transaction() as transaction:
-        family = with_contexts(layout, _family(transaction, [transaction.resolve(p) for p in prefixes]))
-        marks = [
-            {"id": r["id"], "keys": [_fingerprint(r["correction"]), _fingerprint(r["context"])]}
-            for r in family
-        ]
-        files.append(layout.purged, jsonl.dump_lines(marks))
-        # Records go last: if this is cut short, the id still works for a second try.
-        _erase_from_state(layout, family)
-        for record in family:
-            transaction.delete(record["id"])
-            if record["applied_to"]:
-                transaction.set_line(record["applied_to"], record["id"], None)
+    with sync_lock(layout), store.transaction() as transaction:
+        family = _family(transaction, [transaction.resolve(p) for p in prefixes])
+        erase(transaction, family)
+        erase_synced(layout, [record["id"] for record in family])
     with locked(store, 10):
         cache.clear(layout)
     return family
+
+
+def erase(transaction: Transaction, family: list[Record]) -> None:
+    """The caller clears the cache, once the transaction has been committed."""
+    layout = transaction.store.layout
+    family = with_contexts(layout, family)
+    marks = [
+        {"id": r["id"], "keys": [_fingerprint(r["correction"]), _fingerprint(r["context"])]} for r in family
+    ]
+    files.append(layout.purged, jsonl.dump_lines(marks))
+    # Records go last: if this is cut short, the id still works for a second try.
+    _erase_from_state(layout, family)
+    for record in family:
+        transaction.delete(record["id"])
+        if record["applied_to"]:
+            transaction.set_line(record["applied_to"], record["id"], None)
 
 
 def _fingerprint(text: str) -> str:

@@ -1,0 +1,49 @@
+import os
+import re
+import sys
+from typing import Annotated, Optional
+
+import typer
+
+from ..review import listing
+from ..review.transfer.export import exported, is_worth_moving
+from ..store import files, jsonl, records
+from ..store.errors import InvalidInputError
+from ..store.text import counted
+from .common import Agent, AsJson, Target, open_place, print_json, read_store, say
+
+
+def export(
+    context: typer.Context,
+    file: Annotated[str, typer.Argument(help="Where to write. Default: standard output.")] = "-",
+    status: Annotated[Optional[str], typer.Option(help=f"One of: {', '.join(records.STATUSES)}.")] = None,
+    agent: Agent = None,
+    target: Target = None,
+    everything: Annotated[bool, typer.Option("--all", help="Rejected and expired captures too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write rules and pending corrections as JSONL, oldest first, without the prompts they came from."""
+    place = open_place(context)
+    store = place.store
+    stored = reversed(read_store(place).newest_first())
+    found = listing.select(store, stored, [status] if status else records.STATUSES, agent, target)
+    lines = exported(record for record in found if status or everything or is_worth_moving(store, record))
+    if file != "-":
+        _write(file, jsonl.dump_lines([lines] if as_json else lines), store.layout.rules)
+        say(f"Exported {counted(len(lines), 'correction')} to {file}.")
+    elif as_json:
+        print_json(lines)
+    else:
+        # JSON escapes only the ASCII controls, and the others can drive a terminal too.
+        text = jsonl.dump_lines(lines).decode()
+        sys.stdout.write(re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text))
+
+
+def _write(path: str, data: bytes, rules_folder: str) -> None:
+    if os.path.dirname(os.path.realpath(path)) == os.path.realpath(rules_folder):
+        raise InvalidInputError("A file in the rules folder is read as an agent's rules; export elsewhere.")
+    if os.path.isfile(path):
+        files.replace(path, data)  # A full disk must not cost the last backup.
+    else:
+        with open(path, "wb") as file:
+            file.write(data)

@@ -1,0 +1,1 @@
+"""Moving corrections between machines: export, import and sync."""

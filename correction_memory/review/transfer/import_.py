@@ -1,0 +1,96 @@
+"""Stores what an import file holds, for review."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...store import records
+from ...store.agents import agent_key
+from ...store.lifecycle import LIVE, holds_everywhere, same_scope
+from ...store.schema import Record
+from ...store.store import Store
+from ...store.text import text_key
+from ...store.transaction import Transaction
+from ..intake import can_meet, nearest_rules
+from ..purge import Purged
+
+# Past this many, one search over all the texts replaces a search for each. It finds conflicts only.
+_FEW = 100
+
+
+@dataclass
+class Imported:
+    added: list[Record] = field(default_factory=list)
+    known: int = 0
+    purged: int = 0
+
+
+def take_in_all(store: Store, incoming: Sequence[Record]) -> Imported:
+    """One batch, so that one `undo` takes it back."""
+    imported = Imported()
+    with store.transaction("import") as transaction:
+        purged = Purged(store.layout)
+        transaction.all()
+        for record in incoming:
+            if record in purged:
+                imported.purged += 1
+            elif fresh := _as_news(transaction, record):
+                imported.added.append(transaction.put(fresh))
+            else:
+                imported.known += 1
+        for record in _related_to_rules(transaction, imported.added):
+            transaction.put(record)
+        imported.added = [transaction.resolve(record["id"]) for record in imported.added]
+    return imported
+
+
+def awaiting_review(store: Store) -> list[Record]:
+    """The imports that are still pending, oldest first."""
+    stored = reversed(store.read().newest_first())
+    return [record for record in stored if record["source"] == "import" and store.status(record) == "pending"]
+
+
+def _as_news(transaction: Transaction, record: Record) -> Record | None:
+    """None if the store has it already, whatever the user has decided about it."""
+    store = transaction.store
+    twins = [
+        other
+        for other in transaction.same_text(text_key(record["correction"]))
+        if other["id"] == record["id"] or _covers(other, record)
+    ]
+    if twins:
+        missed = all(twin["status"] == "pending" and store.status(twin) == "expired" for twin in twins)
+        again = {"source": "import", "renewed_at": record["renewed_at"], "auto_stored": False}
+        return records.changed(twins[0], **again) if missed else None
+    # An import never overwrites: a different text under a known id is another record.
+    while transaction.get(record["id"]):
+        record = records.changed(record, id=records.derived_id(record["id"], record["correction"]))
+    return record
+
+
+def _covers(other: Record, record: Record) -> bool:
+    everywhere = holds_everywhere(other) and other["status"] in LIVE
+    return agent_key(other["agent"]) == agent_key(record["agent"]) and (
+        everywhere or same_scope(other, record)
+    )
+
+
+def _related_to_rules(transaction: Transaction, added: Sequence[Record]) -> list[Record]:
+    """Those that resemble or oppose a live rule, marked so."""
+    if len(added) <= _FEW:
+        nearest = ((record, *nearest_rules(transaction, record)) for record in added)
+        return [
+            records.changed(record, resembles=same and same.id, conflicts_with=opposite and opposite.id)
+            for record, same, opposite in nearest
+        ]
+    rules = [rule for rule in transaction.index().rules() if rule.until > transaction.now]
+    if not rules:
+        return []
+    from ..similarity.search import cluster
+
+    found = cluster([record["correction"] for record in added], [rule.correction for rule in rules])
+    pairs = ((added[at], rules[other]) for at, other in found.rule_conflicts)
+    return [
+        records.changed(record, conflicts_with=rule.id) for record, rule in pairs if can_meet(record, rule)
+    ]

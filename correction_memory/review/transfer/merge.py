@@ -1,0 +1,89 @@
+"""How two machines' versions of one rule become one. No clock takes part, and order does not matter."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What the machines share about one rule.
+
+    `life` counts its approvals and withdrawals, so it is odd while the rule stands. A later life beats
+    every edit of an earlier one. `edits` counts the changes to each field within this life.
+    """
+
+    life: int
+    fields: Fields = field(default_factory=dict)
+    edits: dict[str, int] = field(default_factory=dict)
+    purged: bool = False
+
+    @property
+    def stands(self) -> bool:
+        return self.life % 2 == 1
+
+
+UNKNOWN = Entry(0)
+
+
+def join(first: Entry, second: Entry) -> Entry:
+    if first.life != second.life:
+        return max(first, second, key=lambda entry: entry.life)
+    if first == second or not first.stands:
+        return first if first.purged else second
+    fields, edits = {}, {}
+    for name in {**first.fields, **first.edits, **second.fields, **second.edits}:
+        versions = [(entry.edits.get(name, 0), entry.fields.get(name)) for entry in (first, second)]
+        edits[name], fields[name] = max(versions, key=lambda version: (version[0], _rank(version[1])))
+    return Entry(first.life, _set_only(fields), {name: count for name, count in edits.items() if count})
+
+
+def withdrawn(entry: Entry) -> Entry:
+    return Entry(entry.life + 1) if entry.stands else entry
+
+
+def purged(entry: Entry) -> Entry:
+    """Skips a life, so that it also beats a re-approval made elsewhere in the meantime."""
+    return Entry(withdrawn(entry).life + 2, purged=True)
+
+
+def edited(entry: Entry, changes: Fields) -> Entry:
+    """A value of None unsets its field."""
+    changes = {name: value for name, value in changes.items() if value != entry.fields.get(name)}
+    edits = {name: entry.edits.get(name, 0) + 1 for name in changes}
+    return Entry(entry.life, _set_only(entry.fields | changes), entry.edits | edits)
+
+
+def difference(old: Fields, new: Fields) -> Fields:
+    return {name: new.get(name) for name in {**old, **new} if old.get(name) != new.get(name)}
+
+
+def with_local(known: Entry, remote: Entry, before: Fields, now: Fields) -> Entry:
+    """Merges a rule that stands here.
+
+    `known` is its entry at the last sync, when its fields here were `before`.
+    """
+    shared = join(known, remote)
+    if not known.stands:
+        return join(Entry(known.life + 1, now), shared)
+    if not shared.stands:
+        return shared
+    changes = difference(before, now)
+    for name, value in changes.items():
+        if shared.fields.get(name) != known.fields.get(name):
+            changes[name] = max(value, shared.fields.get(name), key=_rank)
+    return edited(shared, changes)
+
+
+def _rank(value: Any) -> tuple[bool, float, str]:
+    """Settles two changes to one field: set beats unset, then the larger number, later time or last text."""
+    number = value if isinstance(value, (int, float)) else 0
+    return value is not None, number, json.dumps(value, sort_keys=True)
+
+
+def _set_only(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,233 @@
+"""What travels, and how concurrent changes merge."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from correction_memory.review.purge import purge
+from correction_memory.review.undo import undo
+from correction_memory.store.project import Project, in_scope
+from tests.support.seeding import everything_under, make_repository, tracker_line, write_rules
+
+SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+WAYS_TO_WITHDRAW = {
+    "forget": lambda machine, rule: machine.decide("forget", rule),
+    "purge": lambda machine, rule: purge(machine.store, [rule]),
+    "delete the line": lambda machine, rule: machine.edit_by_hand(rule),
+    "delete the file": lambda machine, rule: machine.rule_file.unlink(),
+}
+
+
+def test_only_reviewed_rules_travel(laptop, desktop, remote, settle):
+    laptop.decide("apply", laptop.teach("Use tabs", context="my raw words"))
+    laptop.teach("Still pending", status="pending", auto_stored=True)
+    laptop.decide("reject", laptop.teach("Turned down", status="pending"), reason="a private reason")
+    write_rules(laptop.folder, "coder", tracker_line(f"Use {SECRET}", now=laptop.clock(), note=SECRET))
+    settle()
+    assert desktop.texts() == ["Use [REDACTED]", "Use tabs"]
+    assert len(desktop.store.read().records) == 2
+    for private in (
+        "raw words",
+        "Still pending",
+        "Turned down",
+        "private reason",
+        str(laptop.folder),
+        SECRET,
+    ):
+        assert private not in remote.history()
+
+
+def test_a_sync_with_no_news_changes_nothing(laptop, desktop, remote, settle):
+    write_rules(laptop.folder, "coder", tracker_line("A five-key line", now=laptop.clock()))
+    laptop.decide("apply", laptop.teach("Use tabs", project="/code/api", repository="example.org/me/api"))
+    before = laptop.rules()
+    settle()
+    history = remote.history()
+    settle(desktop, laptop)
+    assert remote.history() == history and history.count("Sync rules") == 1
+    assert laptop.rules() == before
+
+
+def test_an_applied_rule_arrives_delivered_and_lasting(laptop, desktop, shared, settle):
+    laptop.decide("apply", shared)
+    settle()
+    desktop.clock.advance(days=400)
+    [rule] = desktop.store.index().rules()
+    assert rule.until > desktop.clock() and rule.applied_to is None
+    assert not desktop.instructions.exists()
+
+    desktop.decide("unpin", shared)
+    settle(desktop, laptop)
+    assert not desktop.rules()[shared]["pinned"]
+    assert laptop.rules()[shared]["status"] == "applied"
+
+
+def test_a_hand_edit_travels_into_the_applied_line(laptop, desktop, shared, settle):
+    laptop.decide("apply", shared)
+    desktop.edit_by_hand(shared, correction="Use two tabs", ticket=7)
+    settle(desktop, laptop)
+    assert "Use two tabs" in laptop.instructions.read_text()
+    assert laptop.rules()[shared]["ticket"] == 7
+
+
+@pytest.mark.parametrize("desktop_first", [False, True])
+def test_concurrent_changes_merge_alike_in_either_order(laptop, desktop, shared, settle, desktop_first):
+    laptop.decide("guard", shared, guard={"command": "npm"})
+    laptop.edit_by_hand(shared, issue="spaces", correction="Use tabs, A")
+    desktop.decide("guard", shared, guard={"command": "yarn"})
+    desktop.decide("approve", shared, agent="coder")
+    desktop.edit_by_hand(shared, correction="Use tabs, B")
+    settle(*([desktop, laptop] if desktop_first else []))
+    for machine in (laptop, desktop):
+        rule = machine.rules()[shared]
+        assert (rule["issue"], rule["agent"], rule["correction"]) == ("spaces", "coder", "Use tabs, B")
+        assert sorted(guard["command"] for guard in rule["guards"]) == ["npm", "yarn"]
+
+
+def test_a_later_edit_wins_whatever_the_clocks_say(laptop, desktop, shared, settle):
+    laptop.clock.advance(days=3000)
+    laptop.edit_by_hand(shared, correction="Zebra")
+    settle()
+    desktop.clock.advance(days=-3000)
+    desktop.edit_by_hand(shared, correction="Aardvark")
+    settle(desktop, laptop)
+    assert laptop.texts() == ["Aardvark"]
+
+
+@pytest.mark.parametrize("way", WAYS_TO_WITHDRAW)
+@pytest.mark.parametrize("edit_first", [False, True])
+def test_a_withdrawal_beats_a_concurrent_edit(laptop, desktop, shared, settle, way, edit_first):
+    WAYS_TO_WITHDRAW[way](laptop, shared)
+    desktop.clock.advance(days=1)
+    desktop.decide("apply", shared, pin=True)
+    settle(*([desktop, laptop] if edit_first else []))
+    assert laptop.texts() == desktop.texts() == []
+    assert "Use tabs" not in desktop.instructions.read_text()
+
+
+@pytest.mark.parametrize("left_out", [(), (".state",)])
+def test_a_stale_copy_does_not_bring_a_rule_back(laptop, computer, shared, remote, left_out):
+    stale = computer("stale")
+    shutil.copytree(laptop.folder, stale.folder, ignore=shutil.ignore_patterns(*left_out))
+    laptop.decide("forget", shared)
+    laptop.sync()
+    stale.sync()
+    assert stale.texts() == [] and "Use tabs" not in remote.text()
+
+
+def test_a_rule_stays_forgotten_without_the_ledger(laptop, desktop, shared, settle):
+    laptop.decide("forget", shared)
+    Path(laptop.store.layout.state, "synced.jsonl").unlink()
+    settle()
+    assert laptop.texts() == desktop.texts() == []
+
+
+def test_a_rewound_remote_loses_nothing_and_revives_nothing(laptop, desktop, shared, remote, settle):
+    laptop.decide("forget", shared)
+    laptop.teach("Write tests")
+    laptop.sync()
+    remote.git("update-ref", "refs/heads/correction-memory", "correction-memory~1")
+    settle(desktop, laptop)
+    assert laptop.texts() == desktop.texts() == ["Write tests"]
+
+
+def test_a_missing_rules_folder_is_refilled(laptop, desktop, shared, settle):
+    shutil.rmtree(laptop.store.layout.rules)
+    settle()
+    assert laptop.texts() == desktop.texts() == ["Use tabs"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:30],
+        lambda text: text.replace('"v": 1', '"v": 2'),
+        lambda text: text.replace("tabs", "x" * 3000),
+    ],
+    ids=["torn", "newer", "too long"],
+)
+def test_an_unreadable_rule_is_no_deletion(laptop, desktop, shared, settle, damage):
+    sound = laptop.rule_file.read_text()
+    laptop.rule_file.write_text(damage(sound))
+    desktop.decide("pin", shared)
+    desktop.sync()
+    assert laptop.sync().received.problems
+    desktop.sync()
+    assert desktop.texts() == ["Use tabs"] and laptop.rule_file.read_text() == damage(sound)
+
+    laptop.rule_file.write_text(sound)
+    settle()
+    assert laptop.rules()[shared]["pinned"] and desktop.rules()[shared]["pinned"]
+
+
+def test_a_rule_can_be_brought_back_on_purpose(laptop, desktop, shared, settle):
+    laptop.decide("forget", shared)
+    settle()
+    undo(laptop.store)
+    settle()
+    assert desktop.texts() == ["Use tabs"]
+
+    laptop.decide("forget", shared)
+    settle()
+    desktop.decide("approve", shared)
+    settle(desktop, laptop)
+    assert laptop.texts() == ["Use tabs"]
+
+
+def test_a_purge_erases_the_words_on_every_machine(laptop, desktop, remote, settle):
+    rule = laptop.teach("Call the client Bluebird")
+    settle()
+    desktop.decide("apply", rule)
+    desktop.teach("call the client Bluebird!", agent="writer")
+    desktop.sync()
+    leftover = Path(laptop.store.layout.state, "sync")
+    remote.git("clone", "--bare", remote.path, leftover)  # As a killed sync leaves it.
+
+    purge(laptop.store, [rule])
+    assert b"Bluebird" not in everything_under(laptop.folder) and not leftover.exists()
+    settle()
+    assert b"Bluebird" not in everything_under(laptop.folder) + everything_under(desktop.folder)
+    assert "Bluebird" not in remote.text()
+
+    desktop.teach("Call the client Bluebird")
+    settle(desktop, laptop)
+    assert laptop.texts() == ["Call the client Bluebird"]
+
+
+def test_scope_follows_the_repository(laptop, desktop, settle, tmp_path):
+    other = make_repository(tmp_path / "api", "https://example.org/someone/else")
+    clone = make_repository(tmp_path / "clone", "git@example.org:me/api.git")
+    rule_id = laptop.teach("Use tabs", project=str(other), repository="example.org/me/api")
+    settle()
+    rule = desktop.rules()[rule_id]
+    places = [Project(str(folder), None, str(folder / ".git")) for folder in (clone, other)]
+    assert [in_scope(rule["project"], rule["repository"], place) for place in places] == [True, False]
+
+
+def test_a_rule_taught_on_both_machines_is_one_rule(laptop, desktop, settle):
+    first, second = laptop.teach("Use tabs"), desktop.teach("use tabs.")
+    settle()
+    assert laptop.rules()[second]["merged_into"] == desktop.rules()[second]["merged_into"] == first
+    laptop.decide("forget", first)
+    settle()
+    assert desktop.texts() == []
+
+
+def test_the_remotes_lines_are_checked_and_kept(laptop, desktop, shared, remote, settle, tmp_path):
+    def line(rule_id, **rule):
+        return json.dumps({"id": rule_id, "life": 1, "rule": {"ts": "2026-03-01", **rule}}) + "\n"
+
+    planted = line("a1", correction=f"Use {SECRET}", status="applied", applied_to=str(tmp_path / "victim"))
+    unreadable = "<<<<<<< HEAD\n" + line("a2", correction="x" * 3000)
+    remote.edit(lambda text: text.replace('"v": 1', '"v": 2') + planted + unreadable, README="Mine")
+    laptop.teach("Write tests")
+    laptop.decide("pin", shared)
+
+    problems = laptop.sync().received.problems
+    assert [problem.split(":")[1] for problem in problems] == ["1", "3", "4"]
+    assert laptop.texts() == ["Use [REDACTED]", "Use tabs", "Write tests"]
+    assert laptop.rules()["a1"]["applied_to"] is None
+    assert unreadable in remote.text() and remote.text().count(shared) == remote.text().count('"v": 2') == 1
+    assert remote.git("show", "correction-memory:README") == "Mine"
