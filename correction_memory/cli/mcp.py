@@ -1,0 +1,22 @@
+import sys
+
+import typer
+
+from ..store.errors import CorrectionMemoryError
+from .common import open_place
+
+
+def mcp(context: typer.Context) -> None:
+    """Serve this memory to Codex, Cursor and other MCP clients, over stdio."""
+    try:
+        from ..hosts.mcp_server import build_server
+    except ImportError as error:
+        if (error.name or "").partition(".")[0] != "mcp":
+            raise
+        python = " with Python 3.11 or later," if sys.version_info < (3, 11) else ""
+        raise CorrectionMemoryError(
+            f"The MCP SDK (mcp 2) is not installed;{python} run `correction-memory install --with-mcp` "
+            "or `install.sh --with-mcp`, or install the extra `correction-memory[mcp]`."
+        ) from None
+    open_place(context)
+    build_server(context.obj).run("stdio")

@@ -1,0 +1,135 @@
+"""The server, through the SDK's own client."""
+
+import asyncio
+import os
+import sys
+import time
+
+import pytest
+
+from correction_memory.store.store import Store
+from tests.support.seeding import add, write_settings
+
+pytest.importorskip("mcp.client", reason="the SDK needs Python 3.11")
+mcp = sys.modules["mcp"]
+
+
+def session(server, conversation):
+    async def run():
+        async with mcp.Client(server) as client:
+            return await conversation(client)
+
+    return asyncio.run(run())
+
+
+@pytest.fixture
+def call(workspace, project):
+    from correction_memory.hosts.mcp_server import build_server
+
+    server = build_server(None)
+
+    def call(tool, *, fails=False, **arguments):
+        result = session(server, lambda client: client.call_tool(tool, arguments))
+        assert result.is_error == fails, result.content
+        return result.content[0].text if fails or tool == "correction_preamble" else result.structured_content
+
+    return call
+
+
+def test_over_stdio(cli, workspace):
+    cli.log("用中文回答")
+    arguments = ["-m", "correction_memory", "--workspace", str(workspace), "mcp"]
+    server = mcp.StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+
+    async def conversation(client):
+        return (await client.list_tools()).tools, await client.call_tool("correction_preamble", {})
+
+    tools, preamble = session(server, conversation)
+    assert {tool.name: list(tool.input_schema["properties"]) for tool in tools} == {
+        "correction_preamble": ["agentId", "task"],
+        "correction_list": ["status", "agentId", "target", "includeExpired", "limit"],
+        "correction_stats": [],
+        "correction_update": ["correctionId", "status", "rejectionReason"],
+        "memory_store": ["content", "type"],
+    }
+    assert preamble.content[0].text == cli("preamble", "main").out != ""
+
+
+def test_reading(call, cli, workspace):
+    cli.log("Write tests", "coder")
+    cli.propose("Be brief", "--target", "preference")
+    add(Store(str(workspace), time.time), "Long ago", 90)
+
+    def listed(**arguments):
+        return [record["correction"] for record in call("correction_list", **arguments)["corrections"]]
+
+    assert listed() == ["Be brief", "Write tests"]
+    assert listed(includeExpired=True)[-1] == "Long ago"
+    assert listed(agentId="@agent-coder") == ["Write tests"]
+    assert listed(status="pending") == listed(target="preference") == listed(limit=1) == ["Be brief"]
+    assert call("correction_stats") == cli.json("stats")
+    assert "Write tests" in call("correction_preamble", agentId="coder")
+
+
+def test_memory_store_only_proposes(call, cli, workspace, project):
+    write_settings(workspace, "auto_store = true")
+    lesson = call("memory_store", content="Run the linter first")
+    preference = call("memory_store", content="Be brief", type="preference")
+    assert (lesson["status"], lesson["target"], lesson["project"]) == ("pending", "memory", str(project))
+    assert (preference["status"], preference["project"]) == ("pending", None)
+    assert call("correction_preamble") == "" and not (project / "CLAUDE.md").exists()
+
+
+@pytest.mark.parametrize("days_ago", [20, 40])
+def test_saying_a_rule_again_neither_renews_nor_revives_it(call, cli, workspace, days_ago):
+    add(Store(str(workspace), time.time), "Be brief", days_ago)
+    before = cli.records("--status", "approved")
+    call("memory_store", content="Be brief", type="preference")
+    assert cli.records("--status", "approved") == before
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ({"status": "pending"}, "approved"),
+        ({"status": "pending"}, "Applied"),
+        ({"status": "pending", "auto_stored": True}, "rejected"),
+        ({"status": "approved"}, "approved"),
+        ({"status": "approved"}, "rejected"),
+    ],
+)
+def test_what_is_delivered_is_the_users_decision(call, cli, workspace, fields, status):
+    write_settings(workspace, "auto_store = true")
+    record = add(Store(str(workspace), time.time), "Be brief", 1, target="preference", **fields)
+    before = cli.records()
+    refusal = call("correction_update", correctionId=record["id"], status=status, fails=True)
+    assert "mcp_can_approve = true" in refusal and "`correction-memory " in refusal
+    assert cli.records() == before
+
+
+def test_a_pending_correction_can_be_rejected(call, cli):
+    pending = cli.propose("Be brief")
+    record = call("correction_update", correctionId=pending[:6], status="rejected", rejectionReason="one-off")
+    assert (record["status"], record["rejection_reason"]) == ("rejected", "one-off")
+
+
+def test_the_setting_allows_decisions_at_once(call, cli, workspace, project):
+    pending = cli.propose("Be brief")
+    write_settings(workspace, "mcp_can_approve = true")
+    assert call("correction_update", correctionId=pending, status="approved")["status"] == "approved"
+    assert call("correction_update", correctionId=pending, status="rejected")["status"] == "rejected"
+    assert call("memory_store", content="Run the linter first")["status"] == "applied"
+    assert "Run the linter first" in (project / "CLAUDE.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cause"),
+    [
+        ("correction_list", {"status": "new"}, "Unknown status"),
+        ("correction_update", {"correctionId": "nope", "status": "rejected"}, "No correction has the id"),
+        ("memory_store", {"content": " "}, "empty"),
+        ("memory_store", {"content": "x", "type": "fact"}, "Unknown type"),
+    ],
+)
+def test_bad_input_is_explained(call, tool, arguments, cause):
+    assert cause in call(tool, fails=True, **arguments)
