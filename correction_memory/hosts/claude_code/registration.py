@@ -7,11 +7,11 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from correction_memory.hosts.install.findings import NOT_REGISTERED, Finding, failed, ok
-from correction_memory.hosts.install.programs import run, run_for_json
+from ..install.findings import NOT_REGISTERED, Finding, failed, ok
+from ..install.programs import run, run_for_json
 
 _NAME = "correction-memory"
-# Every route uses this one marketplace name. Adding it again repoints it, so routes cannot pile up.
+# Every route uses this one marketplace name. Adding a folder repoints it, so routes cannot pile up.
 _ID = f"{_NAME}@{_NAME}"
 _REGISTER = "run `correction-memory install --host claude`"
 

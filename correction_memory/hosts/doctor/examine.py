@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from correction_memory.hosts.doctor import hook_checks, install_checks, store_checks
-from correction_memory.hosts.install.findings import Finding, failed
-from correction_memory.hosts.install.known_hosts import chosen_hosts
-from correction_memory.hosts.locate import Workspace, state_home
-from correction_memory.store.layout import Layout
-from correction_memory.store.store import Store
+from ...store.layout import Layout
+from ...store.store import Store
+from ..install.findings import Finding, failed
+from ..install.known_hosts import chosen_hosts
+from ..locate import Workspace, state_home
+from . import hook_checks, install_checks, store_checks
 
 
 def examine(store: Store, workspace: Workspace, environ: Mapping[str, str], home: str) -> Iterator[Finding]:

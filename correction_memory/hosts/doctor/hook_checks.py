@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from correction_memory.hosts.install.findings import REINSTALL, Finding, ok, warning
-from correction_memory.store import health
-from correction_memory.store.layout import Layout
-from correction_memory.store.text import counted
-from correction_memory.store.times import DAY, HOUR, to_iso
+from ...store import health
+from ...store.layout import Layout
+from ...store.text import counted
+from ...store.times import DAY, HOUR, to_iso
+from ..install.findings import REINSTALL, Finding, ok, warning
 
 _RECENT_DAYS = 7
 _FAULTS_SHOWN = 5

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.install import bundle, command, demo, environment, state
-from correction_memory.hosts.install.findings import NOT_REGISTERED, REINSTALL, Finding, failed, ok, warning
-from correction_memory.hosts.install.known_hosts import Host
-from correction_memory.hosts.install.programs import InstallError
-from correction_memory.hosts.install.receipt import Receipt
+from .. import locate
+from ..install import bundle, command, demo, environment, state
+from ..install.findings import NOT_REGISTERED, REINSTALL, Finding, failed, ok, warning
+from ..install.known_hosts import Host
+from ..install.programs import InstallError
+from ..install.receipt import Receipt
 
 _FROM_SOURCE = "install again from where you first did: ./install.sh, the wheel's command, or the marketplace"
 

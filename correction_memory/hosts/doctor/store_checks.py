@@ -9,14 +9,14 @@ from collections.abc import Iterator, Mapping
 
 import filelock
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.install.findings import Finding, failed, ok, warning
-from correction_memory.hosts.install.receipt import Receipt
-from correction_memory.hosts.install.workspace import left_behind
-from correction_memory.store import files
-from correction_memory.store.layout import PENDING, REJECTED, Layout
-from correction_memory.store.store import Store
-from correction_memory.store.text import counted
+from ...store import files
+from ...store.layout import PENDING, REJECTED, Layout
+from ...store.store import Store
+from ...store.text import counted
+from .. import locate
+from ..install.findings import Finding, failed, ok, warning
+from ..install.receipt import Receipt
+from ..install.workspace import left_behind
 
 _LOCK_WAIT_SECONDS = 2
 _PROBLEMS_SHOWN = 10

@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import sys
 
-from correction_memory.hosts.install import command, environment, state
-from correction_memory.hosts.install.build_lock import BuildLock
-from correction_memory.hosts.install.programs import InstallError
+from . import command, environment, state
+from .build_lock import BuildLock
+from .programs import InstallError
 
 
 def build(home: str, bundle_root: str) -> None:

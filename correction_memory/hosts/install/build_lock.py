@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from correction_memory.hosts.install import state
+from . import state
 
 
 class BuildLock:

@@ -8,8 +8,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from correction_memory.hosts.install.files import swap_into_place, write_atomically
-from correction_memory.hosts.install.programs import InstallError, run
+from .files import swap_into_place, write_atomically
+from .programs import InstallError, run
 
 PACKAGE = Path(__file__).resolve().parents[2]
 # With the package itself, these make the bundle. pyproject.toml puts the same list into the wheel.

@@ -8,9 +8,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from correction_memory.hosts.install import state
-from correction_memory.hosts.install.files import write_atomically
-from correction_memory.hosts.install.findings import Finding, ok, warning
+from . import state
+from .files import write_atomically
+from .findings import Finding, ok, warning
 
 NAME = "correction-memory"
 _MARK = "Written by the correction-memory installer."

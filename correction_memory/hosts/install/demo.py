@@ -10,14 +10,14 @@ import textwrap
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.install import state
-from correction_memory.hosts.install.findings import Say
-from correction_memory.hosts.install.programs import InstallError, ProgramFailed, run
-from correction_memory.store import health
-from correction_memory.store.layout import Layout
+from ...store import health
+from ...store.layout import Layout
+from .. import locate
+from . import state
+from .findings import Say
+from .programs import InstallError, ProgramFailed, run
 
-SENTENCE = "No, don't use pip in this repo. Use uv instead."
+SENTENCE = "No, use uv instead of pip."
 APPROVAL = "/keep"
 TASK = "Find out how the dependencies are installed."
 

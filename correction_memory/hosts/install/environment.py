@@ -9,9 +9,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from correction_memory.hosts.install import bundle, state
-from correction_memory.hosts.install.files import swap_into_place
-from correction_memory.hosts.install.programs import InstallError, ProgramFailed, run, succeeds
+from . import bundle, state
+from .files import swap_into_place
+from .programs import InstallError, ProgramFailed, run, succeeds
 
 LONGEST_BUILD_SECONDS = 900
 _MCP_REQUIREMENTS = "requirements-mcp.txt"
@@ -96,7 +96,7 @@ def _fill(home: str, folder: str, bundle_root: str, with_mcp: bool) -> None:
 def _installers(python: str) -> Iterator[list[str]]:
     """Quickest first. pip follows a failed uv, because uv does not read pip's mirror settings."""
     if uv := shutil.which("uv"):
-        yield [uv, "pip", "install", "--compile-bytecode", "--python", python]
+        yield [uv, "pip", "install", "--python", python]
     pip_options = ["install", "--disable-pip-version-check", "--no-input", "--no-user", "--retries=2"]
     borrowed_pip = [_base_python(), "-I", "-m", "pip", "--python", python]
     if succeeds(*borrowed_pip, "--version"):

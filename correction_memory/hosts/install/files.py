@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from correction_memory.store import files
+from ...store import files
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = files.SHARED) -> None:

@@ -9,7 +9,7 @@ import os
 import sys
 import time
 
-from correction_memory.hosts.install import state
+from . import state
 
 _RETRY_SECONDS = 600
 # From starting a builder until it holds the lock. After that, a free lock means that it ended or died.
@@ -81,7 +81,7 @@ def _is_recent(home: str, name: str, seconds: float) -> bool:
 
 
 def _start_build(home: str, bundle_root: str, retry_after: float) -> None:
-    from correction_memory.hosts.install.build_lock import BuildLock
+    from .build_lock import BuildLock
 
     with BuildLock(home) as won:
         if not won or _is_recent(home, state.BUILD_STARTED, _START_UP_SECONDS):

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.install import bundle, command, demo, environment, state, tracker, workspace
-from correction_memory.hosts.install.build_lock import BuildLock
-from correction_memory.hosts.install.findings import Finding, Say, all_passed, failed, ok, warning
-from correction_memory.hosts.install.known_hosts import Host, chosen_hosts
-from correction_memory.hosts.install.programs import InstallError
-from correction_memory.hosts.install.receipt import Receipt
-from correction_memory.hosts.install.request import Request
+from .. import locate
+from . import bundle, command, demo, environment, state, tracker, workspace
+from .build_lock import BuildLock
+from .findings import Finding, Say, all_passed, failed, ok, warning
+from .known_hosts import Host, chosen_hosts
+from .programs import InstallError
+from .receipt import Receipt
+from .request import Request
 
 
 def install(request: Request, say: Say) -> bool:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Protocol
 
-from correction_memory.hosts.claude_code.registration import ClaudeCode
-from correction_memory.hosts.install.findings import Finding
-from correction_memory.hosts.openclaw.registration import OpenClaw
+from ..claude_code.registration import ClaudeCode
+from ..openclaw.registration import OpenClaw
+from .findings import Finding
 
 HOST_CHOICES = ("claude", "openclaw", "none")
 

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from correction_memory.store.errors import CorrectionMemoryError
+from ...store.errors import CorrectionMemoryError
 
 
 class InstallError(CorrectionMemoryError):

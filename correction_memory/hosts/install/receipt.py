@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import NamedTuple
 
-from correction_memory.hosts.install import state
+from . import state
 
 
 class Receipt(NamedTuple):

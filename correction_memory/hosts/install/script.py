@@ -7,12 +7,12 @@ import io
 import os
 import sys
 
-from correction_memory.hosts.install.installer import install
-from correction_memory.hosts.install.known_hosts import HOST_CHOICES
-from correction_memory.hosts.install.programs import InstallError
-from correction_memory.hosts.install.request import Request
-from correction_memory.hosts.install.uninstaller import uninstall
-from correction_memory.hosts.locate import current_folder, home_folder
+from ..locate import current_folder, home_folder
+from .installer import install
+from .known_hosts import HOST_CHOICES
+from .programs import InstallError
+from .request import Request
+from .uninstaller import uninstall
 
 
 def carry_out(request: Request, *, remove: bool) -> int:

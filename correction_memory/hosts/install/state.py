@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from correction_memory.hosts.locate import state_home
-from correction_memory.store import files
+from ...store import files
+from ..locate import state_home
 
 WORKSPACE = "workspace"  # locate.py reads and writes this one.
 PYTHON = "python"
@@ -35,7 +35,7 @@ def read(home: str, name: str) -> str:
 
 
 def write(home: str, name: str, text: str) -> None:
-    from correction_memory.hosts.install.files import write_atomically
+    from .files import write_atomically
 
     write_atomically(path(home, name), os.fsencode(text + "\n"))
 

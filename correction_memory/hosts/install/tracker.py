@@ -6,9 +6,9 @@ import itertools
 import os
 from pathlib import Path
 
-from correction_memory.hosts.install import bundle
-from correction_memory.hosts.install.files import write_atomically
-from correction_memory.hosts.install.findings import Finding, ok
+from . import bundle
+from .files import write_atomically
+from .findings import Finding, ok
 
 _NAME = "correction-tracker.js"
 _BACKUP = _NAME + ".before-correction-memory"

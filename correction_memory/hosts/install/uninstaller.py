@@ -8,16 +8,16 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.install import bundle, command, environment, state, tracker
-from correction_memory.hosts.install.build_lock import BuildLock
-from correction_memory.hosts.install.findings import Finding, Say, all_passed, failed, ok, warning
-from correction_memory.hosts.install.known_hosts import Host, chosen_hosts
-from correction_memory.hosts.install.programs import InstallError
-from correction_memory.hosts.install.receipt import Receipt
-from correction_memory.hosts.install.request import Request
-from correction_memory.store import files
-from correction_memory.store.layout import Layout
+from ...store import files
+from ...store.layout import Layout
+from .. import locate
+from . import bundle, command, environment, state, tracker
+from .build_lock import BuildLock
+from .findings import Finding, Say, all_passed, failed, ok, warning
+from .known_hosts import Host, chosen_hosts
+from .programs import InstallError
+from .receipt import Receipt
+from .request import Request
 
 
 def uninstall(request: Request, say: Say) -> bool:

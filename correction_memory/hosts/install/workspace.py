@@ -6,14 +6,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.install.findings import Finding, warning
-from correction_memory.hosts.install.known_hosts import Host
-from correction_memory.hosts.install.request import Request
-from correction_memory.hosts.openclaw.registration import OpenClaw
-from correction_memory.store import files, jsonl
-from correction_memory.store.layout import PENDING, Layout
-from correction_memory.store.text import counted
+from ...store import files, jsonl
+from ...store.layout import PENDING, Layout
+from ...store.text import counted
+from .. import locate
+from ..openclaw.registration import OpenClaw
+from .findings import Finding, warning
+from .known_hosts import Host
+from .request import Request
 
 
 def choose(request: Request, hosts: Sequence[Host]) -> Path:

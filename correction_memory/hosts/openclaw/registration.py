@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from correction_memory.hosts.install.findings import NOT_REGISTERED, Finding, failed, ok, warning
-from correction_memory.hosts.install.programs import ProgramFailed, run, run_for_json
+from ..install.findings import NOT_REGISTERED, Finding, failed, ok, warning
+from ..install.programs import ProgramFailed, run, run_for_json
 
 _ID = "correction-memory"
 _ENTRY = f"plugins.entries.{_ID}"
