@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from correction_memory.store.store import Store
+from tests.support.claude_hooks import ClaudeHooks
 from tests.support.clock import Clock
+from tests.support.commands import Commands
+from tests.support.seeding import make_repository
 
 HOST_VARIABLES = ("CLAUDE", "ANTHROPIC", "OPENCLAW", "CORRECTION_MEMORY", "XDG_", "GIT_CONFIG", "GIT_DIR")
 
@@ -62,3 +65,21 @@ def clock():
 @pytest.fixture
 def store(workspace, clock):
     return Store(str(workspace), clock)
+
+
+@pytest.fixture
+def project(tmp_path, home, monkeypatch):
+    """A repository, which is also the current folder."""
+    folder = make_repository(tmp_path / "api")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def cli(workspace):
+    return Commands()
+
+
+@pytest.fixture
+def hooks(home, workspace, project):
+    return ClaudeHooks(home, project)

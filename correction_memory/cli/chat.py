@@ -14,8 +14,9 @@ from ..hosts.history.chat_scan import scan_if_asked
 from ..hosts.history.hosts import find_histories
 from ..hosts.history.sweep import sweep
 from ..hosts.place import Place
+from ..review.batch import read_batch
 from ..review.conversation import Conversation
-from ..review.decision import parse_batch
+from ..review.decision import Decision
 from ..review.effect import guard_label
 from ..review.intake import describe_proposal
 from ..review.notes import guard_hint
@@ -56,13 +57,13 @@ def say(context: typer.Context, session: str) -> None:
 
 @chat.command()
 def decide(context: typer.Context, session: str) -> None:
-    """Carries out a JSON array of decisions, read from stdin."""
-    print(_conversation(open_place(context), session).decide(parse_batch(sys.stdin.read())))
+    """Carries out a batch of decisions, read from stdin."""
+    print(_conversation(open_place(context), session).decide(read_batch(sys.stdin.read(), Decision)))
 
 
 @chat.command()
 def propose(context: typer.Context, session: str) -> None:
-    """Stores the rules found in the sweep, a JSON array on stdin, and lists everything again."""
+    """Stores the rules found in the sweep, a batch on stdin, and lists everything again."""
     place = open_place(context)
     for taken in sweep_proposals.propose(place.store, Session(place.store.layout, session), sys.stdin.read()):
         print(inert(describe_proposal(taken)))
@@ -76,7 +77,7 @@ def replay(context: typer.Context, session: str) -> None:
 
     place = open_place(context)
     shown, stored = _conversation(place, session).shown, place.store.read().records.values()
-    for decision in parse_batch(sys.stdin.read()):
+    for decision in read_batch(sys.stdin.read(), Decision):
         for record in (resolve(stored, shown.id_of(label)) for label in decision.ids):
             spec = {"level": "ask", **decision.guard} if decision.guard else guard_hint(record)
             if problem := _problem_with(spec):

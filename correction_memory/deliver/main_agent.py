@@ -34,7 +34,7 @@ class MainAgent:
         self._seen = [index.version, audience.project.path if audience.project else None]
         self._told: dict[str, str] = {}  # id -> the wording that the agent has
 
-    def start(self, task: str = "", *, remembers: bool = False) -> str:
+    def start(self, prompt: str = "", *, remembers: bool = False) -> str:
         """All its rules. If it `remembers` an earlier briefing, also what was withdrawn since."""
         from .briefing import brief
         from .preamble import joined
@@ -43,7 +43,9 @@ class MainAgent:
         if remembers and (known := self._session.get(_RULES)):
             self._told = known["told"]
             withdrawn = self._withdraw(meant)
-        briefing = brief(self._store, self._index, self._audience, task, self._session, taken=len(withdrawn))
+        # At a prompt, the agent still has the user's own words, and needs no quotation of them.
+        session = None if prompt else self._session
+        briefing = brief(self._store, self._index, self._audience, prompt, session, taken=len(withdrawn))
         briefing.count(self._store)
         self._note_told([*briefing.rules, *filter(self._audience.has_from_file, meant)])
         self._save(self._store.now(), (rule.id for rule in meant))

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ..store.index import Index
     from ..store.layout import Layout
 
-_NAME = "search-1"
+_NAME = "search"
 
 
 def scores_by_id(layout: Layout, index: Index, task: str) -> dict[str, float]:

@@ -177,7 +177,7 @@ class Batch:
             applied_to=None,
         )
         if normalise(new["correction"]) != normalise(old["correction"]):
-            if twin := find_twin(self._transaction, new):
+            if twin := find_twin(self._transaction, changed(new, context="")):
                 new = changed(
                     twin, count=twin["count"] + old["count"], replaces=twin["replaces"] or old["id"]
                 )

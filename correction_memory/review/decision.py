@@ -2,9 +2,7 @@
 
 from typing import Literal, Optional
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
-
-from ..store.errors import InvalidInputError
+from pydantic import BaseModel, ConfigDict, Field
 
 Action = Literal[
     "approve",
@@ -23,7 +21,7 @@ Action = Literal[
 
 
 class Decision(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     action: Action
     ids: list[str] = Field(min_length=1)
@@ -37,14 +35,3 @@ class Decision(BaseModel):
     merge: bool = False  # The ids say one thing: deliver only the first.
     retire: bool = False  # Also retire the live rule that this one opposes or amends.
     guard: Optional[dict[str, str]] = None
-
-
-def parse_batch(text: str) -> list[Decision]:
-    try:
-        return TypeAdapter(list[Decision]).validate_json(text)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the batch"
-        raise InvalidInputError(
-            f"Nothing was changed. {place}: {first['msg']}; send a JSON array of decisions."
-        ) from None

@@ -64,13 +64,16 @@ def describe_proposal(taken: Taken) -> str:
 def find_twin(transaction: Transaction, record: Record) -> Record | None:
     """The record that this one repeats: equal normalised text for the same agent and scope.
 
-    A live rule that holds everywhere already covers any project, so it counts too.
+    What is overheard in a project also repeats a rule that holds everywhere. And the user may say a rule
+    word for word, while the detector extracts a shorter form, so the whole message is compared too.
     """
     store, twins = transaction.store, []
-    for other in transaction.same_text(text_key(record["correction"])):
-        covers = lifecycle.holds_everywhere(other) and store.status(other) in lifecycle.LIVE
-        if other["status"] != "rejected" and agent_key(other["agent"]) == agent_key(record["agent"]):
-            if covers or lifecycle.same_scope(other, record):
+    for text in dict.fromkeys(filter(None, (record["correction"], record["context"]))):
+        for other in transaction.same_text(text_key(text)):
+            is_wider = lifecycle.holds_everywhere(other) and other["status"] in lifecycle.LIVE
+            in_scope = lifecycle.same_scope(other, record) or (is_wider and record["source"] != "log")
+            same_agent = agent_key(other["agent"]) == agent_key(record["agent"])
+            if in_scope and same_agent and other["status"] != "rejected":
                 twins.append(_lead_of(transaction, other))
     return max(
         twins, key=lambda r: (store.status(r) in lifecycle.LIVE, r["status"] != "pending"), default=None

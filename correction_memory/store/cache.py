@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from .layout import Layout
 
 
+# What a cache holds depends on the code that built it.
+RELEASE = "0.1.0"
+
+
 class Stale(Exception):
     """The cache is missing, damaged or was replaced while we read it: build it again."""
 
@@ -22,7 +26,7 @@ class Stale(Exception):
 class Cache:
     def __init__(self, layout: Layout, name: str) -> None:
         self._layout = layout
-        self._path = os.path.join(layout.cache, name)
+        self._path = os.path.join(layout.cache, f"{name}-{RELEASE}")
         self._places: dict[str, tuple[int, int, int]] = {}
         self._start = 0
         self._values: dict[str, Any] = {}

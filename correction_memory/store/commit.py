@@ -37,6 +37,7 @@ class Intent:
 
 def commit(layout: Layout, intent: Intent) -> None:
     with ExitStack() as staging:
+        _note_folders(staging, layout, intent)
         steps = [_line_step(staging, intent, path) for path in intent.lines]
         steps += _store_steps(staging, layout, intent)
         if len(steps) == 1:
@@ -52,16 +53,27 @@ def commit(layout: Layout, intent: Intent) -> None:
 def recover(layout: Layout) -> None:
     for folder in (layout.rules, layout.state):
         files.remove_temporaries(folder)
+    for note in jsonl.read_objects(layout.staging):
+        with suppress(OSError):
+            files.remove_temporaries(note["folder"])
+    files.remove(layout.staging)
     for written in jsonl.read_objects(layout.intent):
         intent = Intent(**written)
         with ExitStack() as staging:
+            _note_folders(staging, layout, intent)
             steps = []
             for path in intent.lines:
                 # A file that has become unwritable must not jam the store. The review shows the lost line.
                 with suppress(OSError, StoreError):
-                    files.remove_temporaries(os.path.dirname(os.path.realpath(path)))
                     steps.append(_line_step(staging, intent, path))
             _finish(layout, intent, steps + _store_steps(staging, layout, intent))
+
+
+def _note_folders(staging: ExitStack, layout: Layout, intent: Intent) -> None:
+    """So that what a killed writer staged among the user's files is cleared by the next one."""
+    if folders := {os.path.dirname(os.path.realpath(path)) for path in intent.lines}:
+        staging.callback(files.remove, layout.staging)
+        files.append(layout.staging, jsonl.dump_lines({"folder": name} for name in folders), durable=False)
 
 
 def _finish(layout: Layout, intent: Intent, steps: list[Step]) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .schema import Record
     from .store import Store
 
-_NAME = "index-1"
+_NAME = "index"
 
 
 class Index:

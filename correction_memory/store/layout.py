@@ -19,6 +19,7 @@ class Layout:
         state = self.state + os.sep
         self.lock = state + "lock"
         self.intent = state + "intent.jsonl"
+        self.staging = state + "staging.jsonl"
         self.journal = state + "journal.jsonl"
         self.contexts = state + "context.jsonl"
         self.purged = state + "purged.jsonl"
@@ -46,9 +47,10 @@ class Layout:
     def prepare(self, folder: str | None = None) -> None:
         """Creates the private state folder, and `folder` inside it."""
         ignore = os.path.join(self.state, ".gitignore")
-        if not os.path.exists(ignore):
+        if not os.path.exists(ignore) or not os.path.getsize(ignore):
             os.makedirs(self.state, 0o700, exist_ok=True)
-            files.replace(ignore, b"*\n")
+            # Appended: a temporary file could be cleared from under us by whoever has the lock.
+            files.append(ignore, b"*\n", durable=False)
         if folder and not os.path.isdir(folder):
             self.prepare(os.path.dirname(folder))
             os.makedirs(folder, 0o700, exist_ok=True)

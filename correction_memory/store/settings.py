@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import marshal
-import os
-
 from . import files
+from .cache import Cache, Stale
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,21 +47,17 @@ def load_settings(layout: Layout) -> Settings:
         return Settings(problems=[f"{layout.settings}: {error.strerror}; using the defaults."])
     if not data:
         return Settings()
-    cache = os.path.join(layout.cache, "settings-1")
+    cache = Cache(layout, "settings")
     try:
-        source, values, problems = marshal.loads(files.read(cache))
+        source, values, problems = cache.open()
         if source == (layout.settings, data):
             return Settings(values, problems)
-    except (OSError, ValueError, EOFError, TypeError):
+    except Stale:
         pass
     try:
         from .settings_file import parse
     except ImportError:
         return Settings(problems=[f"{layout.settings} is not in use until the install has finished."])
     values, problems = parse(layout.settings, data)
-    try:
-        layout.prepare(layout.cache)
-        files.replace(cache, marshal.dumps(((layout.settings, data), values, problems)), durable=False)
-    except OSError:
-        pass
+    cache.save(((layout.settings, data), values, problems))
     return Settings(values, problems)

@@ -141,11 +141,13 @@ class Transaction:
         placed = {key: (new, self._home_for(new) if new else "") for key, new in changes.items()}
         for record_id, (record, home) in placed.items():
             self._plan(record_id, record, home)
-        if not (intent.files or intent.lines or intent.unpark or intent.undone):
+        lines = self._lines_before()
+        edits = any(old != new for pairs in lines.values() for old, new in pairs.values())
+        if not (intent.files or edits or intent.unpark or intent.undone):
             return
         if undo_label:
             before = {key: self._stored.get(key) for key in changes}
-            intent.batch = journal.new_batch(undo_label, self.now, before, changes, self._lines_before())
+            intent.batch = journal.new_batch(undo_label, self.now, before, changes, lines)
         index = self._index if self._index and self._index.is_current() else None
         commit(self.store.layout, intent)
         if index and len(placed) <= _MANY and not intent.unpark:

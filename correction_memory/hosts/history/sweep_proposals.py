@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Optional, Union
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from ...capture.own_words import own_words
+from ...review.batch import read_batch
 from ...review.intake import Taken, default_target, take_in
 from ...store import records
 from ...store.errors import InvalidInputError
@@ -31,8 +32,8 @@ class Proposal(BaseModel):
 
 
 def propose(store: Store, session: Session, batch: str) -> list[Taken]:
-    """Stores all of a JSON array of proposals, or raises and stores none."""
-    proposals, offered = _parse(batch), session.get(OFFERED_NOTE)
+    """Stores all of a batch of proposals, or raises and stores none."""
+    proposals, offered = read_batch(batch, Proposal), session.get(OFFERED_NOTE)
     if not proposals:
         return []
     histories = find_histories(offered["host"]) if offered else []
@@ -43,18 +44,6 @@ def propose(store: Store, session: Session, batch: str) -> list[Taken]:
     fresh = [_to_record(store, p, prompts.get(place["key"])) for p, place in zip(proposals, places)]
     with store.transaction() as transaction:
         return [take_in(transaction, record) for record in fresh]
-
-
-def _parse(batch: str) -> list[Proposal]:
-    try:
-        return TypeAdapter(list[Proposal]).validate_json(batch)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the batch"
-        raise InvalidInputError(
-            f"Nothing was proposed. {place}: {first['msg']}; "
-            'send a JSON array such as [{"prompt": "S1", "correction": "Use uv."}].'
-        ) from None
 
 
 def _place_of(proposal: Proposal, places: Sequence[dict[str, Any]]) -> dict[str, Any]:

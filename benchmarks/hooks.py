@@ -1,0 +1,170 @@
+"""Whole hook processes, as hooks.json starts them, against the floor: python benchmarks/hooks.py [ROUNDS]
+
+Every round runs each path once, in shuffled order and at both store sizes, so that load on the machine
+falls on all alike and captures keep changing the store under the other paths.
+"""
+
+from __future__ import annotations
+
+import compileall
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from correction_memory.hosts import locate
+from correction_memory.hosts.install import state
+from correction_memory.store.records import new_record
+from correction_memory.store.schema import Record
+from correction_memory.store.store import Store
+from correction_memory.store.times import DAY
+
+ROOT = Path(__file__).resolve().parent.parent
+HOOKS = json.loads((ROOT / "hooks" / "hooks.json").read_bytes())["hooks"]
+RULES = (ROOT / "benchmarks" / "data" / "rules.txt").read_text(encoding="utf-8").splitlines()
+SIZES = ((200, 2_000), (2_000, 20_000))
+FLOOR = [sys.executable, "-I", "-S", "-c", "import json,sys; json.load(sys.stdin)"]
+AGENTS = (None, None, "CoderAgent", "Explore", "AuthorAgent")
+GUARDS = ({"command": "npm"}, {"command": "terraform apply"}, {"path": "dist/**"}, {"text": "console.log"})
+AREAS = "billing search checkout admin mobile reports gateway importer scheduler profile".split()
+PROMPTS = (
+    "Add an export button to the orders page and make it download a CSV of the current filter.",
+    "why is the login test flaky on CI?",
+    "Looks good. Now move the retry logic into its own module and update the imports.",
+    "帮我加一个登录页面",
+)
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+    output: bytes
+
+
+def measure(command: Sequence[str], payload: object, env: dict[str, str], cwd: Path) -> Cost:
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
+        given.write(json.dumps(payload).encode())
+        given.seek(0)
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdin=given, stdout=printed, env=env, cwd=cwd)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        printed.seek(0)
+        output = printed.read()
+    if process.returncode or b"correction-memory doctor" in output:
+        sys.exit(f"{command} failed: {output!r}")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes, output)
+
+
+def made_up_records(live: int, past: int) -> Iterator[Record]:
+    """One live rule in twenty has a guard. A tenth of the past is pending; the rest expired or rejected."""
+    states = [("pending", 1)] + 3 * [("pending", 60), ("approved", 90), ("rejected", 30)]
+    for number in range(live + past):
+        lap, place = divmod(number, len(RULES))
+        wording = RULES[place] + (f" in the {AREAS[lap % 10]} service v{lap // 10}" if lap else "")
+        status, age = ("approved", number % 20) if number < live else states[number % 10]
+        guarded = number < live and number % 20 == 0
+        yield new_record(
+            wording,
+            time.time() - age * DAY,
+            issue="Did it the other way",
+            context=f"no, that is not how we do it. {wording}",
+            status=status,
+            agent=AGENTS[number % 5],
+            target="memory",
+            guards=[{"level": "ask", **GUARDS[number // 20 % 4]}] if guarded else [],
+        )
+
+
+def seed(workspace: str, live: int, past: int) -> None:
+    with Store(workspace, time.time).transaction() as transaction:
+        for record in made_up_records(live, past):
+            transaction.put(record)
+
+
+class Machine:
+    def __init__(self, folder: Path, live: int, past: int) -> None:
+        home, workspace, self.project = folder / "home", folder / "workspace", folder / "project"
+        (self.project / ".git").mkdir(parents=True)
+        workspace.mkdir()
+        (workspace / "correction-memory.toml").write_text("pending_days = 7\n")
+        locate.record_workspace(str(home), str(workspace))
+        state.record_python(str(home), str(ROOT), sys.executable)
+        self.env = {"HOME": str(home), "PATH": os.defpath, "CLAUDE_PLUGIN_ROOT": str(ROOT)}
+        self.env["CLAUDE_PROJECT_DIR"] = str(self.project)
+        # In a process of its own: a child's peak memory counts what its parent held.
+        subprocess.run([sys.executable, __file__, "--seed", workspace, str(live), str(past)], check=True)
+
+    def hook(self, event: str, expect: bytes = b"", **fields: Any) -> Cost:
+        payload = {"session_id": "s", "cwd": str(self.project), "hook_event_name": event, **fields}
+        command = ["/bin/sh", "-c", HOOKS[event][0]["hooks"][0]["command"]]
+        cost = measure(command, payload, self.env, self.project)
+        if expect not in cost.output:
+            sys.exit(f"{event} did not do its work: {cost.output!r}")
+        return cost
+
+    def paths(self, number: int) -> dict[str, Callable[[], Cost]]:
+        task = {"description": "t", "prompt": "Debug the slow orders query", "subagent_type": "Explore"}
+        prompt, tool = partial(self.hook, "UserPromptSubmit"), partial(self.hook, "PreToolUse")
+        return {
+            "floor": partial(measure, FLOOR, {"prompt": PROMPTS[0]}, self.env, self.project),
+            "ordinary prompt": partial(prompt, prompt=PROMPTS[number % len(PROMPTS)]),
+            "tool call": partial(tool, tool_name="Bash", tool_input={"command": "git status && pytest -q"}),
+            "spawn": partial(
+                tool, b"Correction:", tool_name="Agent", tool_input=task, session_id=f"a{number}"
+            ),
+            "session start": partial(self.hook, "SessionStart", b"Correction:", session_id=f"b{number}"),
+            "captured prompt": partial(prompt, b"Noted", prompt=f"no, use tool{number} not make"),
+        }
+
+    def dedupe(self) -> Cost:
+        command = ["/bin/sh", str(ROOT / "hooks" / "launch.sh"), "cli", "reflect", "--dedupe"]
+        return measure(command, "", self.env, self.project)
+
+
+def report(machines: Sequence[Machine], rounds: int) -> None:
+    costs: dict[tuple[str, Machine], list[Cost]] = {}
+    for number in range(-2, rounds):  # Two rounds build the caches.
+        runs = [(name, machine, run) for machine in machines for name, run in machine.paths(number).items()]
+        random.Random(number).shuffle(runs)
+        for name, machine, run in runs:
+            cost = run()
+            costs.setdefault((name, machine), []).extend([cost] if number >= 0 else [])
+    floors = [cost for machine in machines for cost in costs["floor", machine]]
+    wall, cpu = statistics.median(c.wall for c in floors), statistics.median(c.cpu for c in floors)
+    print(f"Floor: {wall * 1000:.1f} ms. Medians of {rounds}, in floors of wall time (and of CPU time).")
+    print(" " * 18 + "".join(f"{f'{live:,} live, {past:,} past':>26}" for live, past in SIZES))
+    for name in list(machines[0].paths(0))[1:]:
+        cells = (
+            f"{statistics.median(c.wall for c in found) / wall:.2f} "
+            f"({statistics.median(c.cpu for c in found) / cpu:.2f})"
+            for found in (costs[name, machine] for machine in machines)
+        )
+        print(f"{name:<18}" + "".join(f"{cell:>26}" for cell in cells))
+    medians = [sorted(machine.dedupe() for _ in range(5))[2] for machine in machines]
+    cells = (f"{c.wall:.2f} s ({c.cpu:.2f}), {c.megabytes:.0f} MB" for c in medians)
+    print(f"{'reflect --dedupe':<18}" + "".join(f"{cell:>26}" for cell in cells))
+
+
+def main(arguments: list[str]) -> None:
+    if arguments[:1] == ["--seed"]:
+        seed(arguments[1], int(arguments[2]), int(arguments[3]))
+        return
+    compileall.compile_dir(ROOT / "correction_memory", quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        machines = [Machine(Path(folder, str(live)), live, past) for live, past in SIZES]
+        report(machines, int(arguments[0]) if arguments else 41)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

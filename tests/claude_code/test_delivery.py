@@ -1,0 +1,135 @@
+import pytest
+
+from tests.support.seeding import make_repository, tracker_line, write_rules, write_settings
+
+HEADER = "## Corrections from Previous Sessions"
+
+
+def test_a_spawn_echoes_its_whole_input_and_grants_nothing(hooks, cli):
+    cli.log("Use uv")
+    given = hooks.payload("PreToolUse.Agent-nested")["tool_input"]
+    expected = {**given, "prompt": cli("preamble", "Plan").out + "\n\n---\n\n" + given["prompt"]}
+    assert hooks.fire("PreToolUse.Agent-nested") == {
+        "hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": expected}
+    }
+
+
+def test_who_gets_which_rules(hooks, cli, workspace):
+    write_settings(workspace, '[agent_names]\nexplore = "Scout"')
+    agents = ["global", "main", "general", "Explore", "Scout", "CoderAgent", "AuthorAgent"]
+    for agent in agents:
+        cli.log(f"Rule for [{agent}]", agent)
+
+    def got(text):
+        return [agent for agent in agents if f"[{agent}]" in text]
+
+    assert got(hooks.spawn("Debug it").task) == ["global", "Explore", "Scout", "CoderAgent"]
+    assert got(hooks.spawn("Look around", "main").task) == ["global", "general"]
+    assert got(hooks.start().context) == ["global", "main"]
+
+
+def test_a_project_rule_stays_in_its_project(hooks, cli, project, tmp_path):
+    cli.log("Use uv", "global", "--project")
+    (project / "src").mkdir()
+    assert "Use uv" in hooks.spawn(cwd=str(project / "src")).task
+    assert hooks.other("other", make_repository(tmp_path / "other/api")).spawn() == {}
+
+
+def test_subagent_start_covers_only_what_the_rewrite_missed(hooks, cli):
+    cli.log("Use uv")
+    for spawn in ("one", "two"):
+        assert hooks.spawn(tool_use_id=spawn).task.startswith(HEADER)
+    assert [hooks.fire("SubagentStart", agent_id=agent) for agent in "ab"] == [{}, {}]
+    assert hooks.fire("SubagentStart", agent_id="forked-skill").context.startswith(HEADER)
+    assert hooks.fire("SubagentStart", agent_id="a") == {}  # Resumed.
+
+
+def test_a_refused_spawn_does_not_silence_the_next_subagent(hooks, cli):
+    cli.log("Use uv")
+    hooks.spawn(tool_use_id="refused")
+    call = {"tool_name": "Agent", "tool_use_id": "refused", "tool_response": "denied"}
+    hooks.fire("PostToolBatch.user-rejection", tool_calls=[call])
+    assert "Use uv" in hooks.fire("SubagentStart").context
+
+
+def test_the_context_route_alone_still_knows_the_tasks_type(hooks, cli, workspace):
+    write_settings(workspace, 'subagent_route = "context"')
+    cli.log("Use uv", "CoderAgent")
+    assert hooks.spawn("Debug it") == {}
+    assert hooks.fire("SubagentStart").context == cli("preamble", "CoderAgent").out
+
+
+def test_a_task_that_has_the_preamble_gets_no_second(hooks, cli):
+    cli.log("Use uv")
+    assert hooks.spawn(hooks.spawn().task) == {}
+    assert "Use uv" in hooks.spawn(f"Grep for {HEADER} in the docs").task
+
+
+@pytest.mark.parametrize("source", ["startup", "resume", "clear", "compact"])
+def test_the_main_agent_is_briefed_whenever_its_context_starts(hooks, cli, source):
+    cli.log("Use uv")
+    hooks.start()
+    assert hooks.start(source).context == cli("preamble", "main").out != ""
+    assert hooks.type("list the files") == {}
+
+
+def test_the_main_agent_hears_of_changes_once(hooks, cli):
+    old, _ = cli.log("Use tabs"), cli.log("Sign commits")
+    hooks.start()
+    cli.log("Use uv")
+    cli("forget", old)
+    added, withdrawn = hooks.type("list the files").context.split("## Corrections Withdrawn")
+    assert "Use uv" in added and "Use tabs" in withdrawn and "Sign commits" not in added + withdrawn
+    assert hooks.type("list the files") == {}
+
+
+def test_a_resumed_session_hears_what_was_withdrawn(hooks, cli):
+    rule = cli.log("Use tabs")
+    hooks.start()
+    cli("forget", rule)
+    assert "Withdrawn" in hooks.start("resume").context
+
+
+def test_a_rule_that_did_not_fit_comes_once_with_the_prompt_that_it_bears_on(hooks, workspace):
+    filler = "".join(tracker_line(f"Keep widget {number} tidy and small") for number in range(80))
+    write_rules(workspace, "global", tracker_line("Every database migration needs a down step", 9) + filler)
+    assert "migration" not in hooks.start().context
+    assert hooks.type("what time is it") == {}
+    assert "down step" in hooks.type("write a database migration for nicknames").context
+    assert hooks.type("write a database migration for emails") == {}
+
+
+def test_an_unreviewed_capture_holds_for_its_own_session_until_rejected(hooks, cli):
+    hooks.type("Never use eval")
+    for text in (hooks.spawn().task, hooks.start("compact").context):
+        assert "(unreviewed)" in text and '"never use eval"' in text.lower()
+    assert hooks.other("other").spawn() == {} and not hooks.other("other").start().context
+    cli("reject", cli.records()[0]["id"])
+    assert hooks.spawn() == {}
+
+
+def test_an_applied_rule_is_withheld_only_from_agents_that_load_its_line(hooks, cli, project):
+    cli("apply", cli.propose("Use uv"))
+    assert hooks.spawn(agent="general-purpose") == {} and hooks.start() == {}
+    assert "Use uv" in hooks.spawn(agent="Explore").task and "Use uv" in hooks.spawn(agent="Plan").task
+    (project / "CLAUDE.md").write_text("Rewritten.\n")
+    assert "Use uv" in hooks.spawn(agent="general-purpose").task and "Use uv" in hooks.start().context
+
+
+def test_a_rule_applied_during_a_session_is_sent_since_the_file_was_read_before(hooks, cli):
+    hooks.start()
+    cli("apply", cli.propose("Use uv"))
+    assert "Use uv" in hooks.type("list the files").context
+    assert "Use uv" in hooks.spawn(agent="general-purpose").task
+
+
+def test_the_reminder_counts_reviews_and_names_lapsing_rules(hooks, cli, workspace):
+    write_rules(workspace, "global", tracker_line("Fresh", 10))
+    assert hooks.start().message == ""
+    write_rules(workspace, "a", tracker_line("Soon gone", 28) + tracker_line("Just gone", 32))
+    cli.propose("Waiting")
+    assert hooks.start().message == (
+        'correction-memory: 1 correction waiting for review. About to lapse: "Soon gone". '
+        'Just lapsed: "Just gone". Run /reflect.'
+    )
+    assert hooks.start("compact").message == ""

@@ -1,0 +1,156 @@
+"""The product in the real Claude Code, against a scripted model."""
+
+import json
+import uuid
+
+import pytest
+
+from tests.support.commands import as_toml
+from tests.support.machine import wait_until
+
+HEADER = "## Corrections from Previous Sessions"
+# Found in the expansion of commands/reflect.md, and so a trigger for the scripted model.
+REFLECT = "Help the user review their captured corrections"
+
+
+def spawn(task, agent="Explore"):
+    given = {"description": "A task", "prompt": task, "subagent_type": agent, "run_in_background": False}
+    return {"tool": "Agent", "input": given}
+
+
+def bash(command):
+    return {"tool": "Bash", "input": {"command": command, "description": "A command"}}
+
+
+def send_batch(claude, session, *decisions):
+    """The call that commands/reflect.md asks for."""
+    helper = f'sh "{claude.machine.bundle}/hooks/launch.sh" cli chat decide {session}'
+    return bash(f"{helper} <<'END_OF_BATCH'\n{as_toml(decisions)}END_OF_BATCH")
+
+
+def of_subagent(requests, task):
+    return [request for request in requests if task in json.dumps(request["messages"][0])]
+
+
+def log(claude, correction, agent="global"):
+    return json.loads(claude.machine.cli("log", agent, "", correction, "--json").stdout)["id"]
+
+
+def test_said_once_approved_with_reflect_and_known_to_a_later_subagent(claude):
+    session = str(uuid.uuid4())
+    batch = send_batch(claude, session, {"action": "approve", "ids": ["1"]})
+    claude.script({REFLECT: [batch], "SPAWN": [spawn("Survey the repository")]})
+    claude.say("No, use zig-cc instead of gcc")
+    dashboard, after = claude.say("/reflect", "--session-id", session)
+    assert "### Pending Corrections (1)" in dashboard.text and "Correction #1 approved." in after.text
+
+    requests = claude.say("SPAWN")
+    [subagent] = of_subagent(requests, "Survey the repository")
+    [rule] = claude.machine.records()
+    assert subagent.text.count(f"**Correction:** {rule['correction']}\n\n\n---\n\nSurvey the repository") == 1
+    assert subagent.text.count(HEADER) == requests[0].text.count(HEADER) == 1
+
+
+def test_reflect_dedupe_through_to_an_edited_agent_file(claude):
+    agent = claude.machine.project / ".claude/agents/reviewer.md"
+    agent.parent.mkdir(parents=True)
+    agent.write_text("---\nname: reviewer\ndescription: Reviews\n---\nYou review code.\n")
+    for wording in ("use const instead of var", "prefer const over var"):
+        claude.machine.cli("propose", wording, "--agent", "reviewer")
+    session, wording = (
+        str(uuid.uuid4()),
+        "Declare with `const`, as in `const {a} = b`; don't $(guess) | or # use `var`.",
+    )
+    batch = send_batch(claude, session, {"action": "apply", "ids": ["G1"], "merge": True, "text": wording})
+    options = [{"label": label, "description": label} for label in ("Approve All", "Reject All")]
+    question = {"question": "Keep group 1?", "header": "Group 1", "options": options, "multiSelect": False}
+    ask = {"tool": "AskUserQuestion", "input": {"questions": [question]}}
+    claude.script({REFLECT: [ask, batch, {"text": "REVIEW DONE"}], "SPAWN": [spawn("Review it", "reviewer")]})
+    with claude.tui("--session-id", session) as terminal:
+        terminal.type("/reflect --dedupe")
+        terminal.wait_for("Keep group 1?")
+        terminal.press("Enter")
+        terminal.wait_for("REVIEW DONE")  # A permission prompt would have stopped it here.
+    assert "(2 occurrences)" in claude.requests()[0].text
+    assert wording in agent.read_text()
+    [subagent] = of_subagent(claude.say("SPAWN"), "Review it")
+    assert subagent.text.count(wording) == 1 and HEADER not in subagent.text
+
+
+def test_typed_arguments_decide_and_never_reach_a_shell(claude):
+    claude.machine.cli("propose", "Use uv")
+    claude.say("/reflect")
+    claude.say("/reflect reject 1 because it's `touch a` $(touch b); touch c", "-c")
+    assert claude.machine.records()[0]["rejection_reason"] == "it's `touch a` $(touch b); touch c"
+    assert list(claude.machine.project.iterdir()) == []
+
+
+def test_the_notice_keep_rejection_feedback_and_compaction_in_the_terminal(claude):
+    claude.script({"INSTALL": [bash("pip install requests"), {"text": "UNDERSTOOD"}]})
+    with claude.tui() as terminal:
+        terminal.type("Never use eval")
+        terminal.wait_for("not kept yet")
+        terminal.type("/keep Never call eval on input")
+        terminal.wait_for('Kept "Never call eval on input" for every agent')
+        terminal.type("INSTALL")
+        terminal.wait_for("Do you want to proceed?")
+        terminal.press("Up", "Tab")
+        terminal.type("no, use uv instead of pip")
+        terminal.wait_for("UNDERSTOOD")
+        terminal.type("/compact")
+        terminal.wait_for("Compacted")
+        terminal.type("AFTERWARDS")
+        [after] = wait_until(
+            lambda: [r for r in claude.requests() if "AFTERWARDS" in r.text], "the next request"
+        )
+    assert after.text.count("**Correction:** Never call eval on input") == 1
+    [feedback] = claude.machine.records("--status", "pending")
+    assert feedback["source"] == "rejection" and "uv" in feedback["correction"]
+
+
+@pytest.mark.parametrize("route", ["task", "context"])
+def test_parallel_subagents_and_a_forked_skill_each_get_the_rule_once(claude, route):
+    (claude.machine.workspace / "correction-memory.toml").write_text(f'subagent_route = "{route}"\n')
+    skill = claude.machine.project / ".claude/skills/audit/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\nname: audit\ndescription: Audits\ncontext: fork\n---\nTask FORKED\n")
+    log(claude, "Use uv")
+    claude.script(
+        {"SPAWN": [[spawn("Task ONE"), spawn("Task TWO")], {"tool": "Skill", "input": {"skill": "audit"}}]}
+    )
+    requests = claude.say("SPAWN", "--allowedTools", "Skill")
+    for task in ("Task ONE", "Task TWO", "Task FORKED"):
+        assert of_subagent(requests, task)[0].text.count("**Correction:** Use uv") == 1
+
+
+def test_a_guarded_command_is_refused_inside_a_subagent(claude):
+    rule = log(claude, "Never create marker files by hand", "CoderAgent")
+    claude.machine.cli("guard", "add", rule, "--command", "touch", "--level", "block")
+    claude.script(
+        {"SPAWN": [spawn("Debug CHILD", "general-purpose")], "CHILD": [bash("true && touch marker")]}
+    )
+    answered = of_subagent(claude.say("SPAWN", "--allowedTools", "Bash"), "Debug CHILD")[-1]
+    assert 'a rule from the user: "Never create marker files by hand"' in answered.text
+    assert not (claude.machine.project / "marker").exists()
+    assert "block, general-purpose" in claude.machine.cli("why", rule).stdout
+
+
+@pytest.mark.parametrize(("level", "runs"), [("warn", True), ("ask", False)])
+def test_the_milder_levels_give_the_model_the_rule(claude, level, runs):
+    claude.machine.cli("guard", "add", log(claude, "No markers"), "--command", "touch", "--level", level)
+    claude.script({"TOUCH": [bash("touch marker")]})
+    assert '"No markers" (rule' in claude.say("TOUCH", "--allowedTools", "Bash")[-1].text
+    assert (claude.machine.project / "marker").exists() == runs
+
+
+def test_the_skill_can_propose_and_cannot_approve(claude):
+    helper = f'sh "{claude.machine.bundle}/hooks/launch.sh" cli'
+    propose = bash(
+        f"{helper} propose - --issue 'Started it' <<'END_OF_RULE'\nNever start the server.\nEND_OF_RULE"
+    )
+    use_skill = {"tool": "Skill", "input": {"skill": "correction-memory:correction-memory"}}
+    claude.script({"LEARN": [use_skill], "Proposing a correction": [propose, bash(f"{helper} log a b c")]})
+    claude.say("LEARN", "--allowedTools", "Skill")
+    assert [(r["correction"], r["status"]) for r in claude.machine.records()] == [
+        ("Never start the server.", "pending")
+    ]

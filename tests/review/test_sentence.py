@@ -1,0 +1,64 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from correction_memory.review.sentence import Shown, parse_sentence
+from correction_memory.store.errors import InvalidInputError
+
+SHOWN = Shown({"1": "a", "2": "b", "3": "c", "4": "d", "r1": "rule"}, {"1": ["x", "y"]})
+
+
+def parse(sentence):
+    decisions = parse_sentence(sentence, SHOWN, set("abcdxyz"))
+    return [
+        (d.action, "".join(d.ids), *d.model_dump(exclude_defaults=True, exclude={"action", "ids"}).values())
+        for d in decisions
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("approve 1-3, reject the rest", [("approve", "abc"), ("reject", "d"), ("reject", "xy", True)]),
+        ("Skip the rest and keep #1 and 3.", [("skip", "bd"), ("skip", "xy", True), ("approve", "ac")]),
+        ("approve 1,2 everywhere pinned", [("approve", "ab", "everywhere", True)]),
+        (
+            "reject 2 because we use 3 spaces, apply 1 to deploy",
+            [("reject", "b", "we use 3 spaces"), ("apply", "a", "deploy")],
+        ),
+        ("reject 2 too narrow", [("reject", "b", "too narrow")]),
+        ("modify 2: approve 3 PRs, reject none", [("modify", "b", "approve 3 PRs, reject none")]),
+        ("approve all of group 1; let go R1", [("approve", "xy", True), ("forget", "rule")]),
+        ("批准 1、2，拒绝 3", [("approve", "ab"), ("reject", "c")]),
+        ("approve 1 agent QA target agent replacing", [("approve", "a", "QA", "agent", True)]),
+    ],
+)
+def test_sentences(sentence, expected):
+    assert parse(sentence) == expected
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "approve",
+        "approve 9",
+        "approve 1-999999",
+        "approve all except 2",
+        "reject all but the first",
+        "1",
+        "approve g2",
+    ],
+)
+def test_what_is_unclear_decides_nothing(sentence):
+    with pytest.raises(InvalidInputError, match="Nothing was changed"):
+        parse(sentence)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from("approve reject modify all rest 1 2-3 g1 r1 , : because to agent x".split())))
+def test_no_sentence_reaches_an_item_that_was_not_shown(words):
+    try:
+        decisions = parse(" ".join(words))
+    except InvalidInputError:
+        return
+    assert not any("z" in decision[1] for decision in decisions)

@@ -1,0 +1,16 @@
+import os
+import shutil
+from pathlib import Path
+
+import correction_memory
+
+
+def test_the_default_workspace_is_inside_the_scratch_home(tmp_path):
+    correction_memory.log_correction("CoderAgent", "", "Use uv")
+    assert (tmp_path / "home/.correction-memory/memory/corrections/CoderAgent.jsonl").exists()
+
+
+def test_no_real_host_or_host_setting_is_within_reach(tmp_path):
+    assert not shutil.which("claude") and not shutil.which("openclaw")
+    assert [name for name in os.environ if name.startswith(("CLAUDE", "OPENCLAW"))] == ["CLAUDE_CONFIG_DIR"]
+    assert Path(os.environ["CLAUDE_CONFIG_DIR"]).is_relative_to(tmp_path)
