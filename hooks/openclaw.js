@@ -42,6 +42,7 @@ function runPython(root, payload, timeout) {
 
 function bridge(api) {
   const warn = (problem) => void api.logger?.warn?.(`correction-memory: ${problem}`);
+  const config = () => api.runtime?.config?.current?.() ?? api.config;
 
   // What the host cannot tell us is left out, and Python does without it.
   function attempt(action) {
@@ -63,16 +64,16 @@ function bridge(api) {
   }
 
   function agent(id) {
-    const { defaults, entries, list } = api.config?.agents ?? {};
+    const { defaults, entries, list } = config()?.agents ?? {};
     const settings = { ...defaults, ...(entries?.[id] ?? list?.find((entry) => entry.id === id)) };
     return {
-      workspaceDir: attempt(() => api.runtime.agent.resolveAgentWorkspaceDir(api.config, id)),
+      workspaceDir: attempt(() => api.runtime.agent.resolveAgentWorkspaceDir(config(), id)),
       ...pick(settings, "contextInjection", "bootstrapMaxChars", "bootstrapTotalMaxChars"),
     };
   }
 
   function workspaces(ownId) {
-    const { entries = {}, list = [] } = api.config?.agents ?? {};
+    const { entries = {}, list = [] } = config()?.agents ?? {};
     const ids = [ownId, ...Object.keys(entries), ...list.map((entry) => entry.id)];
     return Object.fromEntries(ids.map((id) => [id, agent(id).workspaceDir]));
   }

@@ -16,6 +16,8 @@ from .notices import for_chat
 if TYPE_CHECKING:
     from ...review.decide import Reviewer
 
+_SCAN_SECONDS = 20  # Then the reply says that the scan goes on.
+
 
 def handle(event: Event) -> dict[str, Any]:
     return {"result": {"text": for_chat(_answer(event, text_at(event.fields, "name")).strip())}}
@@ -48,6 +50,7 @@ def _keep(event: Event, wording: str) -> str:
 def _reflect(event: Event, arguments: str) -> str:
     from ...review import phone
     from ...review.conversation import Conversation
+    from ..history.chat_scan import scan_if_asked
     from .guard_command import answer_guard, is_guard_command
 
     reviewer = _reviewer(event)
@@ -56,7 +59,8 @@ def _reflect(event: Event, arguments: str) -> str:
         return phone.HELP
     if is_guard_command(arguments):
         return answer_guard(reviewer, conversation.shown, arguments)
-    return conversation.answer(arguments)
+    scanned, arguments = scan_if_asked(event.store, arguments, _SCAN_SECONDS, detach=True)
+    return scanned + conversation.answer(arguments)
 
 
 def _reviewer(event: Event) -> Reviewer:

@@ -38,11 +38,13 @@ class OpenClawTargets:
         default = next((name for name, entry in entries.items() if entry.get("default")), None)
         default = default or (MAIN if MAIN in entries else next(iter(entries)))
         base = text_at(object_at(agents, "defaults"), "workspace")
-        usual = {n: os.path.join(base, n) if base else os.path.join(state, f"workspace-{n}") for n in entries}
-        usual[default] = base or environ.get("OPENCLAW_WORKSPACE_DIR") or os.path.join(state, "workspace")
-        folders = {
-            n: _expanded(text_at(entry, "workspace") or usual[n], home) for n, entry in entries.items()
-        }
+        folders = {}
+        for name, entry in entries.items():
+            usual = _expanded(os.path.join(base, name) if base else f"{state}/workspace-{name}", home)
+            # Among several agents, the default one may have been given a folder like the others'.
+            if name == default and not (len(entries) > 1 and os.path.isfile(os.path.join(usual, AGENTS))):
+                usual = base or environ.get("OPENCLAW_WORKSPACE_DIR") or os.path.join(state, "workspace")
+            folders[name] = _expanded(text_at(entry, "workspace") or usual, home)
         return cls(folders, default)
 
     def file_for(self, record: Record, named: str | None = None) -> str:

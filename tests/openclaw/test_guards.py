@@ -1,0 +1,123 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.downloads import REPOSITORY
+from tests.support.openclaw_hooks import GROUP
+from tests.support.seeding import make_repository
+
+
+@pytest.fixture
+def guard(cli):
+    def add(*check, level="block", agent="global"):
+        rule = cli.log("Do it the other way", agent)
+        cli("guard", "add", rule, *check, "--level", level)
+        return rule
+
+    return add
+
+
+def patch(*lines):
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+
+
+def test_a_command_is_refused_in_a_subagent_and_why_shows_it(gateway, cli, guard):
+    rule = guard("--command", "npm")
+    child = gateway.subagent(label="Builder")
+    result = gateway.tool("exec", child, command="cd web && npm install")["result"]
+    assert result["block"] is True and "Do it the other way" in result["blockReason"]
+    assert gateway.tool("exec", child, command="grep npm README.md") == {}
+    assert "block, subagent Builder" in cli("why", rule).out
+
+
+def test_warn_lets_the_call_run_with_a_remark(gateway, guard):
+    guard("--command", "npm", level="warn")
+    reply = gateway.tool("exec", command="npm ci")
+    assert "result" not in reply and "Do it the other way" in reply["remark"]
+
+
+def test_ask_becomes_the_hosts_approval_for_one_call(gateway, guard):
+    guard("--command", "npm", level="ask")
+    reply = gateway.tool("exec", command="npm ci --token ghp_" + "a1B2" * 9)
+    question = reply["result"]["requireApproval"]
+    assert question["allowedDecisions"] == ["allow-once", "deny"]
+    assert "npm ci" in question["description"] and "a1B2" not in question["description"]
+    for text in (question["description"], question["timeoutReason"], reply["remark"]):
+        assert "Do it the other way" in text
+
+
+def test_a_guard_follows_its_rules_agent(gateway, guard):
+    guard("--command", "npm", agent="CoderAgent")
+    coder, other = gateway.subagent(), gateway.subagent()
+    gateway.spawn("Debug the build", coder)
+    gateway.spawn("List the files", other)
+    assert gateway.tool("exec", coder, command="npm ci")["result"]["block"]
+    assert gateway.tool("exec", other, command="npm ci") == gateway.tool("exec", command="npm ci") == {}
+
+
+def test_a_guard_follows_its_rules_project_and_holds_in_groups(gateway, cli, project):
+    for command, scope in (("npm", "--project"), ("yarn", "--everywhere")):
+        rule = cli.propose(f"Never run {command}", "--target", "memory", scope)
+        cli("approve", rule)
+        cli("guard", "add", rule, "--command", command, "--level", "block")
+    assert gateway.tool("exec", command="npm ci", workdir=str(project)) == {}
+    assert gateway.tool("exec", GROUP, command="yarn")["result"]["block"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "params", "refused"),
+    [
+        ("write", {"path": "dist/a.js", "content": ""}, True),
+        ("write", {"path": "src/a.js", "content": "eval(x)"}, True),
+        ("write", {"path": "src/a.js", "content": "parse(x)"}, False),
+        ("edit", {"path": "a.js", "edits": [{"oldText": "x", "newText": "eval(x)"}]}, True),
+        ("edit", {"path": "a.js", "oldText": "eval(x)", "newText": "eval(y)"}, False),
+        ("apply_patch", {"input": patch("*** Add File: a.js", "+eval(x)")}, True),
+        ("apply_patch", {"input": patch("*** Update File: a.js", "@@", " eval(x)", "-a", "+b")}, False),
+        ("apply_patch", {"input": patch("*** Update File: a.js", "*** Move to: dist/a.js")}, True),
+        ("apply_patch", {"input": patch("*** Add File: a.js", "+a", "*** Delete File: dist/b.js")}, True),
+        ("exec", {"command": "echo > a.js", "workdir": "dist"}, True),
+        ("tool_call", {"id": "write", "args": {"path": "dist/a.js"}}, False),
+        ("read", {"path": "dist/a.js"}, False),
+    ],
+)
+def test_the_tools_that_write(gateway, guard, tool, params, refused):
+    guard("--path", "dist/**")
+    guard("--text", "eval(")
+    assert bool(gateway.tool(tool, **params)) == refused
+
+
+def test_a_glob_starts_at_the_repository_being_edited(gateway, guard, tmp_path):
+    guard("--path", "dist/**")
+    repository = make_repository(tmp_path / "shop")
+    assert gateway.tool("write", path=str(repository / "dist/app/a.js"), content="")
+    assert not gateway.tool("write", path=str(repository / "docs/dist/a.js"), content="")
+
+
+def test_javascript_in_code_mode_is_not_read_as_shell(gateway, guard):
+    guard("--command", "npm")
+    assert gateway.fire("before_tool_call.exec", params={"command": "npm"}, toolKind="code_mode_exec") == {}
+
+
+@pytest.mark.parametrize(
+    "name", ["before_tool_call.exec", "before_message_write.owner-dm", "before_prompt_build.subagent"]
+)
+def test_the_hot_path_imports_nothing_heavy(gateway, guard, name):
+    guard("--command", "npm")
+    gateway.fire(name)  # Builds the caches.
+    command = [
+        sys.executable,
+        "-I",
+        "-S",
+        "-X",
+        "importtime",
+        REPOSITORY / "hooks/entry.py",
+        "hook",
+        "openclaw",
+    ]
+    report = subprocess.run(command, input=json.dumps(gateway.payload(name)), capture_output=True, text=True)
+    modules = {line.rpartition("|")[2].strip() for line in report.stderr.splitlines()}
+    assert "correction_memory.hosts.openclaw.event" in modules
+    assert not modules & {"json", "re", "typing", "collections", "pathlib", "site", "pydantic", "tree_sitter"}
