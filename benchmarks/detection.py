@@ -84,14 +84,13 @@ def print_cold_start() -> None:
         "floor": _FLOOR,
         "start": _HOOK_START,
         "English": _DETECT.format(_ORDINARY),
+        "English, captured": _DETECT.format("no, use pnpm not npm"),
         "Chinese": _DETECT.format("帮我加一个登录页面，然后看看测试为什么失败"),
     }
     rounds = [{name: _process_seconds(code) for name, code in programs.items()} for _ in range(_ROUNDS)]
     median = {name: statistics.median(times[name] for times in rounds) for name in programs}
-    print(
-        f"Import, load and rank an ordinary prompt in a new process (floor: {median['floor'] * 1e3:.1f} ms)"
-    )
-    for name in ("English", "Chinese"):
+    print(f"Import, load and detect in a new process (floor: {median['floor'] * 1e3:.1f} ms)")
+    for name in ("English", "Chinese", "English, captured"):
         print(f"  {name:24} {(median[name] - median['start']) / median['floor']:.2f} x floor")
 
 
@@ -114,10 +113,11 @@ def _children_clock() -> float:
 def print_hostile_input() -> None:
     print("\nHostile input, CPU time")
     for name, text in {
-        "16 MB paste": f'never use eval\n<pasted_content id="1">{"log line " * (_HUGE // 9)}</pasted_content id="1">',
+        "16 MB paste": f"never use eval\n<pasted_content>{'log line ' * (_HUGE // 9)}</pasted_content>",
         "16 MB of brackets": "<" * _HUGE,
         "16 MB of near fences": "`` " * (_HUGE // 3),
         "tiny sentences to limit": "no. " * (MAX_TYPED_CHARS // 4),
+        "spaces to limit": "Correction: use a" + " " * (MAX_TYPED_CHARS - 20) + "b",
         "one sentence to limit": "never use a, " * (MAX_TYPED_CHARS // 13),
     }.items():
         print(f"  {name:24} {_seconds_each(detect, [text]) * 1e3:.1f} ms")

@@ -7,8 +7,8 @@ import zlib
 from collections import defaultdict
 from pathlib import Path
 
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_extraction import DictVectorizer  # type: ignore[import-untyped]
+from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
 
 from correction_memory.capture import forms, ranking
 from correction_memory.capture.model import WEIGHTS_PATH, Model
@@ -23,7 +23,7 @@ _SCALES = {"#": 1.0, "&": 1.2, ">": 0.5, "+": 0.4, "=": 0.4}
 _INVERSE_PENALTY = 0.3
 _SMALLEST_WEIGHT = 2
 # Shares of natural prompts. The first leaves room under 5% for authors who correct more often.
-_QUEUED_SHARE = 0.035
+_QUEUED_SHARE = 0.04
 _NOTICED_SHARE = 0.002
 
 

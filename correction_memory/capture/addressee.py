@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from correction_memory.capture.agent_names import EVERYDAY_NAMES, is_agent, stored_name
-from correction_memory.capture.candidate import Candidate
-from correction_memory.capture.shape import Shape, classes
+from .agent_names import EVERYDAY_NAMES, is_agent, stored_name
+from .candidate import Candidate
+from .shape import Shape, classes
 
 # The one being corrected opens the sentence. A name further on is only mentioned.
 _SUBJECT = (
-    r"(?ia)(?:(?:tell|remind|for|in|when|whenever|make sure|ensure|the|our|my|your|that|running)\s+|[让讓叫]|告[诉訴])*"
+    r"(?ia)(?:(?:tell|remind|for|in|when|whenever|make sure|ensure|the|our|my|your|that|running)\s+"
+    r"|[让讓叫]|告[诉訴])*"
     r"[\"`@]{0,2}?(?P<name>[@/]?[a-z][\w:-]{0,70}\w|写作|寫作)(?![\w/]|\.\w|['’]s)[\"`]?"
     r"(?:\s?\(?(?P<kind>sub-?agent|agent|skill|slash command|command|代理|技能|命令)(?![a-z'’]))?"
 )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from correction_memory.capture.candidate import MAX_AGENT_CHARS
-from correction_memory.capture.shape import Shape
+from .candidate import MAX_AGENT_CHARS
+from .shape import Shape
 
 # Agents' names that are everyday words too, so that in a sentence they need "agent" beside them.
 EVERYDAY_NAMES = frozenset("explore plan general main global me ta qa doc 写作 寫作 全局".split())

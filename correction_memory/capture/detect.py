@@ -5,10 +5,10 @@ This runs on every prompt. What only a capture needs is imported when there is o
 
 from __future__ import annotations
 
-from correction_memory.capture.candidate import Candidate, Detection
-from correction_memory.capture.model import NOTICED, QUEUED, UNMARKED_CEILING, Model, shipped_model
-from correction_memory.capture.own_words import MAX_TYPED_CHARS, own_words
-from correction_memory.capture.ranking import Sentence, ranked
+from .candidate import Candidate, Detection
+from .model import NOTICED, QUEUED, UNMARKED_CEILING, Model, shipped_model
+from .own_words import MAX_TYPED_CHARS, own_words
+from .ranking import Sentence, ranked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def detect(
     if not confidence or confidence < threshold:
         return Detection(confidence, [])
 
-    from correction_memory.capture.extract import extract
+    from .extract import extract
 
     return Detection(confidence, extract(sentences, threshold, agents))
 
@@ -67,7 +67,7 @@ def _order(text: str, words: str, agents: Collection[str]) -> Candidate | None:
     if not opening.startswith(_ORDER_OPENINGS) or _ORDER_MARKS.isdisjoint(words):
         return None
 
-    from correction_memory.capture.orders import parse_order
+    from .orders import parse_order
 
     return parse_order(words, agents, alone=len(text) <= MAX_TYPED_CHARS and words.split() == text.split())
 

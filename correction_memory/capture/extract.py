@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from correction_memory.capture.addressee import addressed
-from correction_memory.capture.candidate import MAX_TEXT_CHARS, Candidate
-from correction_memory.capture.ranking import Sentence
-from correction_memory.capture.shape import Shape, classes
-from correction_memory.capture.wording import reword, without_full_stop, without_lead_ins
+from .addressee import addressed
+from .candidate import MAX_TEXT_CHARS, Candidate
+from .ranking import Sentence
+from .shape import Shape, classes
+from .wording import reword, without_full_stop, without_lead_ins
 
 MAX_CANDIDATES = 3
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from correction_memory.capture.shape import VERBS, Shape, classes
+from .shape import VERBS, Shape, classes
 
 # With a few hundred rules to learn from, broad groups carry what single classes cannot.
 _GROUPS = {

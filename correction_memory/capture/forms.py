@@ -5,7 +5,7 @@ Each form is a test on word classes, so it holds in every language that has cues
 
 from __future__ import annotations
 
-from correction_memory.capture.shape import VERBS, Shape, classes
+from .shape import VERBS, Shape, classes
 
 # How sure a form is. An aside is the reverse: plainly no rule, however much it sounds like one.
 ASIDE, NONE, LIKELY, PLAIN, MARKED = range(-1, 4)
@@ -19,6 +19,7 @@ _CONTRAST = classes("instead not rather over")
 _WIDE = classes("all every project always future again unless myself")
 _LASTING = classes("always never future every memo told unless")
 _BARE_NAMES = classes("not but is no _ symbol quoted plural")
+_NAMES_NOTHING = classes("no please never always dont stop use act this that")
 _HABITS = classes("use conduct talk write follow git ensure")
 _DIRECTIVES = VERBS | classes("never always dont stop avoid ensure git not no only")
 _NOT_COMMANDS = classes("ing ed plural using was is broken this that i we you in to for when number")
@@ -47,6 +48,8 @@ def _is_aside(shape: Shape) -> bool:
     if "now" in shape.tags:
         return not _has(shape, _LASTING)
     first = shape.clauses[0]
+    if shape.length < 6 and shape.tags <= _NAMES_NOTHING:
+        return True
     if "often" in first or "doesnt" in first:
         bare_report = len(shape.clauses) == 1 and shape.length < 9 and "should" not in first
         if bare_report or "reported" in first or "wh" in first[1:]:
@@ -78,7 +81,7 @@ def _reminder(shape: Shape) -> int:
     """Remember to run the linter. From now on, squash your commits."""
     first = shape.clauses[0]
     if "memo" in shape.leads and "wh" not in first and len(first) > 1:
-        return _sureness(shape, _has(shape, _WORK) or "located" in first)
+        return _sureness(shape, _has(shape, _WORK) or "located" in first or first[0] == "use")
     if "future" in shape.leads and first[0] not in _NOT_STANDING and len(first) > 1:
         return _sureness(shape, first[0] in _DIRECTIVES or _has(shape, _WORK | _HABITS))
     if "future" in shape.tags and first[0] in _DIRECTIVES and first[0] not in ("act", "look"):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from correction_memory.capture.tokens import QUOTED
+from .tokens import QUOTED
 
 UNKNOWN = "_"
 

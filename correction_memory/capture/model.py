@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from correction_memory.capture.features import features
-from correction_memory.capture.shape import Shape
+from .features import features
+from .shape import Shape
 
 WEIGHTS_PATH = os.path.join(os.path.dirname(__file__), "weights.tsv")
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from correction_memory.capture import tokens
-from correction_memory.capture.addressee import addressed
-from correction_memory.capture.agent_names import could_be_agent, is_agent, stored_name
-from correction_memory.capture.candidate import MAX_TEXT_CHARS, Candidate
-from correction_memory.capture.model import UNMARKED_CEILING
-from correction_memory.capture.shape import Shape
+from . import tokens
+from .addressee import addressed
+from .agent_names import could_be_agent, is_agent, stored_name
+from .candidate import MAX_TEXT_CHARS, Candidate
+from .model import UNMARKED_CEILING
+from .shape import Shape
 
 _ORDERED = 0.99
 

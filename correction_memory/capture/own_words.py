@@ -69,7 +69,7 @@ def _is_slash_command(text: str) -> bool:
 def _outside_blocks(text: str) -> list[tuple[int, int]]:
     """Find the stretches between blocks, reading each character at most once for each marker."""
     upcoming = {marker: at for marker in _MARKERS if (at := _find(text, marker, 0)) < len(text)}
-    stretches = []
+    stretches: list[tuple[int, int]] = []
     start = 0
     for _ in range(_MAX_MARKERS):
         if not upcoming:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from correction_memory.capture import forms, tokens
-from correction_memory.capture.model import NOTICED, QUEUED, UNMARKED_CEILING, Model
-from correction_memory.capture.shape import Shape
+from . import forms, tokens
+from .model import NOTICED, QUEUED, UNMARKED_CEILING, Model
+from .shape import Shape
 
 # A long brief has many chances to sound like a rule. Each doubling of its sentences costs this much.
 _COST_OF_DOUBLING = 12

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from correction_memory.capture import tokens
-from correction_memory.capture.lexicon import lexicon_for
+from . import tokens
+from .lexicon import lexicon_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ _BREAKS = classes(", : and but")
 _ARTICLES = classes("the a")
 _MOODS = ("never", "always", "dont", "stop", "avoid", "prefer", "weuse")
 _RULINGS = classes("never always dont stop avoid prefer weuse future every memo forget shouldnt myself")
+# What a mood becomes where it describes and does not command.
 _AS_REPORTS = {
     "never": "often",
     "always": "often",
@@ -32,13 +33,17 @@ _AS_REPORTS = {
     "use": "using",
     "no": "none",
 }
-_REACH = 8
+_REACH = 8  # How many classes to either side are context.
 _BEFORE_A_COMMAND = classes("should ensure you we lets please future memo told agent never always dont only")
 _AFTER_A_PLAIN_NO = _LEAD_INS | classes("use dont never always stop weuse prefer i we you this lets not")
 
 
 class Shape:
-    """`clauses` hold the classes after the lead-ins, so each starts with its mood or its subject."""
+    """What a sentence is made of.
+
+    `leads` are the classes of its lead-ins ("no,", "from now on"). `clauses` hold the rest, so that each
+    starts with its mood or its subject. `tags` are the classes of both.
+    """
 
     __slots__ = ("clauses", "cues", "leads", "length", "question", "tags", "words")
 

@@ -14,7 +14,7 @@ _ENDINGS = (
     ("! ", "!\n"),
 )
 _WIDE_ENDINGS = "。！？"
-_QUOTES = ('""', "``", "''", "“”", "‘’", "「」", "『』", "«»", "„“")
+_QUOTES = dict(zip("\"`'“‘「『«„", "\"`'”’」』»“"))
 _WITHIN_A_LINE = "'‘`"  # These stray too often to be trusted further.
 _PAUSES = (
     (",", " , "),
@@ -56,7 +56,7 @@ def sentences(text: str) -> list[tuple[str, str]]:
 
 def blank_quotes(text: str) -> str:
     """Replace each quotation and code span with filler of the same length."""
-    for opening, closing in _QUOTES:
+    for opening, closing in _QUOTES.items():
         if opening in text:
             text = _blank(text, opening, closing)
     return text

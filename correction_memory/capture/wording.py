@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
-from correction_memory.capture import tokens
-from correction_memory.capture.shape import Shape, classes
+from . import tokens
+from .candidate import MAX_TEXT_CHARS
+from .shape import Shape, classes
 
 # Lead-ins that add nothing to a rule. "In this repo" and "don't forget" do, so they stay.
 _FILLER = classes("no ack actually and but please wrong meant told marker memo stress future again , :")
@@ -22,15 +23,22 @@ _REWORDINGS = (
     (r"i prefer\s+(?!to\b|you\b|that\b|it\b)(?=\S+(?: \S+)? over\s)", ""),
 )
 _SWAP = (
-    r"(?i)(?P<verb>use|run|call|write)\s+(?P<right>.+?)(?<! but)(?<! and)(?<! do),?\s+(?:instead of|rather than|not)\s+"
-    r"(?P<wrong>(?!(?:for|in|on|when)\s).+?),?(?P<where>\s+(?:for|in|when|on|with|to|here|everywhere)\b.*)?"
+    r"(?i)(?P<verb>use|run|call|write)\s+(?P<right>.+?)(?<! but)(?<! and)(?<! do),?"
+    r"\s+(?:instead of|rather than|not)\s+"
+    r"(?P<wrong>(?!(?:for|in|on|when)\s).+?),?"
+    r"(?P<where>\s+(?:for|in|when|on|with|to|here|everywhere)\b.*)?"
 )
-_REFUSAL = r"(?i)(?:do not|don['’]?t|never|stop|not(?=\s.*\bbut\b)|不要再?|[别別]再?)\s*(?P<wrong>.+?)了?(?:[,;，；]|\.\s|\s[-–—]\s|\sbut\s)(?!\s*(?:unless|except|only|even|if|because)).+"
+_REFUSAL = (
+    r"(?i)(?:do not|don['’]?t|never|stop|not(?=\s.*\bbut\b)|不要再?|[别別]再?)\s*(?P<wrong>.+?)了?"
+    r"(?:[,;，；]|\.\s|\s[-–—]\s|\sbut\s)(?!\s*(?:unless|except|only|even|if|because)).+"
+)
 _CONTRAST = r"(?i)(?:,\s*not|\sinstead of|\srather than|而不是|，不是)\s*(?P<wrong>[^,;，；]+)$"
 
 
 def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
     """Return the issue, which may be empty, and the correction."""
+    # The patterns below would backtrack over long runs of spaces.
+    sentence = re.sub(r"\s{2,}", " ", sentence)[:MAX_TEXT_CHARS]
     parts = _without_requests(_parts(without_lead_ins(sentence)))
     complaint = ""
     if len(parts) > 1 and Shape(parts[0]).is_complaint():
