@@ -54,7 +54,7 @@ def scan(
     say(report.describe() + ("\nReview them with `correction-memory reflect` or /reflect." if found else ""))
     if not place.store.settings.capture:
         say("`capture = false` in the settings: only orders such as `remember: ...` were looked for.")
-    if report.problems and not report.read and (paths or not report.transcripts):
+    if report.problems and not report.read and report.to_read == report.transcripts:  # Nothing was readable.
         raise typer.Exit(1)
 
 

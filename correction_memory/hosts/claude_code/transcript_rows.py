@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Optional
 
@@ -15,13 +16,16 @@ from .tool_calls import to_tool_call
 Row = dict[str, Any]
 ProjectAt = Callable[[object], Optional[Project]]
 
+_REPLIES_KEPT = 8  # A reply takes one row for each of its parts.
 _NOT_TYPED_FLAGS = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 # How the types of the rows that the host keeps for itself begin.
 _BOOKKEEPING = (
     "agent-",
     "ai-title",
     "api-request",
+    "atis-",
     "attribution-",
+    "cost-state",
     "custom-title",
     "file-history-",
     "last-prompt",
@@ -34,6 +38,7 @@ _BOOKKEEPING = (
     "summary",
     "system",
     "tag",
+    "tools-used",
     "worktree-state",
 )
 
@@ -45,9 +50,7 @@ class PromptReader:
         self._tally = tally
         self._project_at = project_at
         self._default_time = default_time
-        self._previous = ""
-        self._reply_id: object = None
-        self._calls: list[dict[str, object]] = []
+        self._replies: deque[object] = deque(maxlen=_REPLIES_KEPT)
         self._feedback = ""
         self._scheduled: object = None
 
@@ -64,23 +67,15 @@ class PromptReader:
         elif kind == "user":
             return self._from_user(row, message["content"], position)
         elif not row.get("isSidechain"):
-            self._remember_reply(message)
+            self._replies.append(message["content"])
+            self._feedback = ""
         return None
-
-    def _remember_reply(self, message: Row) -> None:
-        if message.get("id") != self._reply_id:  # A reply takes one row for each of its parts.
-            self._reply_id, self._calls = message.get("id"), []
-        self._calls += parts_of(message["content"], "tool_use")
-        self._previous = text_of(message["content"]) or self._previous
-        self._feedback = ""
 
     def _from_user(self, row: Row, content: object, position: int) -> Prompt | None:
         if results := parts_of(content, "tool_result"):
             return self._rejection(row, results, position)
         text, scheduled, self._scheduled = text_of(content), self._scheduled, None
-        if text == scheduled or row.get("rowSource") in ("local", "harness") or not _is_typed(row):
-            return None
-        return self._prompt(row, text, position)
+        return self._prompt(row, text, position) if text != scheduled and _is_typed(row) else None
 
     def _mid_turn(self, row: Row, position: int) -> Prompt | None:
         queued = row.get("attachment")
@@ -98,7 +93,8 @@ class PromptReader:
             feedback = typed if isinstance(typed, str) else feedback_in(result.get("content"))
             if feedback and feedback != self._feedback:  # One refusal is copied to each parallel call.
                 self._feedback = feedback
-                call = next((c for c in self._calls if c.get("id") == result.get("tool_use_id")), None)
+                calls = (call for reply in self._replies for call in parts_of(reply, "tool_use"))
+                call = next((c for c in calls if c.get("id") == result.get("tool_use_id")), None)
                 refused = describe_refused(call.get("name"), call.get("input")) if call else ""
                 return self._prompt(row, feedback, position, refused)
         return None
@@ -108,9 +104,8 @@ class PromptReader:
             return None
         key = digest(_identity(row) or f"{row.get('sessionId')} {position}", text)
         at = time_of(row.get("timestamp"), self._default_time)
-        return Prompt(
-            key, position, at, text, CHANNEL, self._project_at(row.get("cwd")), self._previous, refused
-        )
+        previous = next(filter(None, map(text_of, reversed(self._replies))), "")
+        return Prompt(key, position, at, text, CHANNEL, self._project_at(row.get("cwd")), previous, refused)
 
 
 def calls_in(
@@ -147,6 +142,8 @@ def _is_typed(row: Row) -> bool:
         and (origin.get("kind") if isinstance(origin, dict) else origin) in (None, "human")
         and row.get("promptSource") != "system"
         and row.get("turnOrigin") != "scheduled"
+        # A prompt given with `-p` is "local" too, but has a source.
+        and (row.get("rowSource") not in ("local", "harness") or "promptSource" in row)
     )
 
 

@@ -26,7 +26,7 @@ def read_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
 
 def parse_object(line: bytes) -> dict[str, Any] | None:
     try:
-        value = from_json(line)
+        value = from_json(line, cache_strings="keys")
     except ValueError:
         # json is slower, but takes the half of an emoji that a host leaves when it cuts a string.
         try:

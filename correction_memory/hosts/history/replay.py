@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...deliver.agent_types import detect_agent_type
@@ -22,6 +21,7 @@ from ...store.schema import Record
 from ...store.store import Store
 from ...store.text import counted, shorten
 from ...store.times import to_date
+from ..claude_code.folders import CHANNEL as CLAUDE_CHANNEL
 from .hosts import find_histories
 from .past import History, HistoryError, PastCall
 
@@ -29,13 +29,11 @@ _SECONDS, _SECONDS_IF_SLOW = 5, 45
 _EXAMPLES = 5
 
 
-def describe_replay(
-    store: Store, record: Record, guard: Mapping[str, Any], histories: Sequence[History] | None = None
-) -> str:
+def describe_replay(store: Store, record: Record, guard: Mapping[str, Any]) -> str:
     """A few lines for the user. History that is missing or damaged is left out, and never an error."""
     replay, covered = _Replay(store, record, guard), []
-    for history in find_histories() if histories is None else histories:
-        came_from_chat = record["session_channel"] not in ("unknown", "claude-code")
+    came_from_chat = record["session_channel"] not in ("unknown", CLAUDE_CHANNEL)
+    for history in find_histories():
         if history.is_slow and replay.checked and not came_from_chat:
             covered.append(f"not {history.title}, whose history is slow to read")
         else:
@@ -56,19 +54,21 @@ class _Replay:
 
     def cover(self, history: History) -> str:
         """Replays as much as time allows, and says how much that was."""
-        deadline = time.monotonic() + (_SECONDS_IF_SLOW if history.is_slow else _SECONDS)
         try:
             transcripts = history.transcripts()
         except HistoryError as error:
             return f"not {history.title} ({str(error).rstrip('.')})"
-        finished = 0
+        deadline = time.monotonic() + (_SECONDS_IF_SLOW if history.is_slow else _SECONDS)
+        finished, shortfall = 0, "the newest first"
         for transcript in transcripts:
-            with suppress(HistoryError):
+            try:
                 finished += self._replay_until(deadline, transcript.calls())
+            except HistoryError as error:
+                shortfall = str(error).rstrip(".")
             if time.monotonic() > deadline:
                 break
         total = counted(len(transcripts), f"{history.title} transcript")
-        return total if finished == len(transcripts) else f"{finished} of {total}, the newest first"
+        return total if finished == len(transcripts) else f"{finished} of {total} ({shortfall})"
 
     def outcome(self) -> list[str]:
         calls = "shell command" if self._guard.get("command") else "edit"

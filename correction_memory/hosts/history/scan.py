@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 
 from ...store.schema import Record
 from ...store.store import Store
@@ -18,6 +19,7 @@ from .past import Cursor, History, HistoryError, Prompt, Tally, Transcript
 _SECONDS_BETWEEN_SAVES = 2
 _READING_PER_SAVING = 10  # Saving takes longer as the store grows, so it is done less often.
 _PROBLEMS_SHOWN = 3
+_SHORT_PROMPT = 200
 
 
 @dataclass
@@ -77,6 +79,7 @@ class Scan:
         self._findings = Findings(store)
         self._cursors = Cursors(store.layout, os.path.join(store.layout.cache, f"scan-{_fingerprint(store)}"))
         self._report = Report()
+        self._hear_short = lru_cache(256)(partial(hear, store))  # "yes" and "go on" come again and again.
 
     def run(self, histories: Sequence[History]) -> Report:
         report = self._report
@@ -122,7 +125,9 @@ class Scan:
 
     def _hear(self, prompt: Prompt) -> None:
         self._report.prompts += 1
-        self._findings.note(prompt, hear(self._store, prompt.text, prompt.previous).candidates)
+        is_short = len(prompt.text) < _SHORT_PROMPT
+        heard = self._hear_short(prompt.text) if is_short else hear(self._store, prompt.text)
+        self._findings.note(prompt, heard.candidates)
 
     def _pause(self, transcript: Transcript, cursor: Cursor, *, finished: bool) -> None:
         self._cursors.move(transcript, cursor, finished=finished)

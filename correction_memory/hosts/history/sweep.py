@@ -67,7 +67,7 @@ def _rank_unread(store: Store, history: History, cursors: Cursors) -> list[_Rank
     ranked = {}
     for transcript, prompt in _unread(history, cursors):
         if len(words := own_words(prompt.text).encode(errors="replace")) >= _SHORTEST_RULE_BYTES:
-            heard = hear(store, prompt.text, prompt.previous)
+            heard = hear(store, prompt.text)
             corrections = [candidate.correction for candidate in heard.candidates]
             ranked[words] = _Ranked(heard.confidence, transcript, prompt, corrections)
     return sorted(ranked.values(), key=lambda item: (item.confidence, item.prompt.at), reverse=True)

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator
 from typing import Any
 
+from ...guard.call import ToolCall
+from ...store.project import find_repository
 from ...store.text import digest
 from ..history.past import Cursor, HistoryError, PastCall, Prompt, Tally, parts_of, time_of
 from ..install.programs import ProgramFailed, run_for_json
+from ..locate import openclaw_workspace
 from .messages import channel_of, owner_text, text_of
+from .recipient import task_in
 from .session_keys import is_scheduled, is_subagent
 from .tool_calls import to_tool_call
 
@@ -17,7 +22,8 @@ Message = dict[str, Any]
 
 _PAGE = 1000  # The most that the Gateway allows. Each call takes seconds, whatever its size.
 _LONGEST_TEXT = 100_000
-_CALL_SECONDS = 60
+_CALL_SECONDS = 90
+_GATEWAY_MILLISECONDS = "60000"  # A busy Gateway overruns the default of ten seconds.
 
 
 class OpenClawHistory:
@@ -27,7 +33,8 @@ class OpenClawHistory:
 
     def __init__(self, program: str, home: str) -> None:
         self._program = program
-        self._home = home
+        self.home = home
+        self.workspace = openclaw_workspace(os.environ, home) or home
         self._gateway_failure: HistoryError | None = None
 
     def transcripts(self) -> list[OpenClawTranscript]:
@@ -48,11 +55,13 @@ class OpenClawHistory:
             raise self._gateway_failure
         wanted = {"sessionKey": session_key, "limit": _PAGE, "maxChars": _LONGEST_TEXT}
         params = json.dumps({**wanted, "offset": offset} if offset else wanted)
-        return self._ask("gateway", "call", "chat.history", "--params", params)
+        return self._ask(
+            "gateway", "call", "chat.history", "--params", params, "--timeout", _GATEWAY_MILLISECONDS
+        )
 
     def _ask(self, *arguments: str) -> dict[str, Any]:
         try:
-            answer = run_for_json(self._program, *arguments, "--json", cwd=self._home, timeout=_CALL_SECONDS)
+            answer = run_for_json(self._program, *arguments, "--json", cwd=self.home, timeout=_CALL_SECONDS)
         except ProgramFailed as failure:
             error = HistoryError(f"{failure}.")
             if _is_unreachable(failure):  # So every other session would fail too, seconds at a time.
@@ -93,7 +102,7 @@ class OpenClawTranscript:
         for page in self._pages(Tally()):
             first_words = next((text_of(m) for m in page if m.get("role") == "user"), "")
             for message in page:
-                yield from self._calls_in(message, first_words if is_subagent(self.name) else None)
+                yield from self._calls_in(message, task_in(first_words) if is_subagent(self.name) else None)
             yield None
 
     def _pages(self, tally: Tally) -> Iterator[list[Message]]:
@@ -122,13 +131,20 @@ class OpenClawTranscript:
                 yield Prompt(key, position, position / 1000, text, channel_of(message), None, previous)
 
     def _calls_in(self, message: Message, task: str | None) -> Iterator[PastCall]:
-        at = _milliseconds(message) / 1000
+        at, workspace = _milliseconds(message) / 1000, self._history.workspace
         for part in parts_of(message.get("content"), "toolCall"):
             tool, params = part.get("name"), part.get("arguments")
             if tool == "tool_call" and isinstance(params, dict):  # Most tools are reached through this one.
                 tool, params = params.get("id"), params.get("args")
-            if isinstance(params, dict) and (call := to_tool_call(str(tool), params, "", None)):
+            if call := isinstance(params, dict) and to_tool_call(str(tool), params, workspace, None):
+                call.root = _repository_of(call, self._history.home) or workspace
                 yield PastCall(digest(str(part.get("id")), str(at)), at, call, None, self._agents, task)
+
+
+def _repository_of(call: ToolCall, home: str) -> str | None:
+    path = os.path.join(call.cwd, call.edits[0].path if call.edits else "")
+    repository = find_repository(path, home) if path.isprintable() else None
+    return repository.checkout if repository else None
 
 
 def _milliseconds(message: Message) -> int:

@@ -1,0 +1,83 @@
+import json
+
+from correction_memory.hosts.history.chat_scan import scan_if_asked
+from tests.support.machine import wait_until
+from tests.support.transcripts import chat_message, typed
+
+UV, PUSH = "No, use uv instead of pip.", "Never force-push to main."
+
+
+def test_only_the_owners_words_are_scanned_from_every_page(openclaw, cli):
+    openclaw.add(chat_message(UV), *(chat_message("go on") for _ in range(9)), chat_message(UV))
+    openclaw.add(chat_message(PUSH, owner=False), chat_message(PUSH, provenance={"kind": "inter_session"}))
+    openclaw.add(chat_message(PUSH), session="agent:main:subagent:1")
+
+    [record] = cli.json("scan")
+
+    assert (record["count"], record["session_channel"], record["project"]) == (2, "telegram", None)
+
+
+def test_only_new_pages_are_fetched(openclaw, cli):
+    openclaw.add(*(chat_message("go on") for _ in range(20)), chat_message(UV))
+    cli("scan")
+    openclaw.take_calls()
+    cli("scan")
+    assert openclaw.take_calls() == ["sessions"]
+
+    openclaw.add(chat_message(UV))
+
+    assert cli.json("scan")[0]["count"] == 2
+    assert openclaw.take_calls() == ["sessions", "gateway"]
+
+
+def test_a_stopped_gateway_is_asked_once_and_loses_nothing(openclaw, past, cli):
+    past.add(typed(PUSH))
+    openclaw.add(chat_message(UV))
+    openclaw.add(chat_message("hello"), session="agent:main:telegram:group:1")
+    (openclaw.folder / "down").touch()
+
+    assert cli("scan").err.count("Gateway does not answer") == 1
+    assert openclaw.take_calls() == ["sessions", "gateway"]
+    (openclaw.folder / "down").unlink()
+    assert [record["context"] for record in cli.json("scan")] == [UV]
+
+
+def test_a_scan_that_can_read_nothing_fails(openclaw, cli):
+    openclaw.add(chat_message(UV))
+    (openclaw.folder / "down").touch()
+    assert "Gateway does not answer" in cli("scan", fails=True).err
+
+
+def test_a_sweep_and_its_proposal(openclaw, cli):
+    openclaw.add(chat_message("the staging box is the one that I look at"), chat_message(PUSH, owner=False))
+
+    digest = cli("sweep", "openclaw").out
+    cli("sweep", "openclaw", "--propose", stdin=json.dumps([{"prompt": "S1", "correction": "Use staging."}]))
+
+    assert "staging box" in digest
+    assert "force-push" not in digest
+    assert [(r["status"], r["session_channel"]) for r in cli.records()] == [("pending", "telegram")]
+    assert cli("sweep", "openclaw").out == ""
+
+
+def test_a_chat_command_waits_for_a_quick_scan(openclaw, store):
+    openclaw.add(chat_message(UV))
+    report, others = scan_if_asked(store, "—scan-history --all", 120, detach=True)
+    assert (report, others) == ("Scanned 1 prompt in 1 session: 1 new correction.\n\n", "--all")
+
+
+def test_a_slow_scan_goes_on_after_the_chat_command(openclaw, store, cli):
+    openclaw.add(chat_message(UV))
+    (openclaw.folder / "busy").touch()
+    try:
+        assert "in the background" in scan_if_asked(store, "--scan-history", 0, detach=True)[0]
+    finally:
+        (openclaw.folder / "busy").unlink()
+    wait_until(cli.records, "the detached scan")
+
+
+def test_a_reason_that_names_the_flag_starts_no_scan(store):
+    assert scan_if_asked(store, "reject 1 because --scan-history", 1) == (
+        "",
+        "reject 1 because --scan-history",
+    )

@@ -1,0 +1,81 @@
+import pytest
+
+from correction_memory.hosts.history import replay as replaying
+from correction_memory.store.records import new_record
+from tests.support.seeding import make_repository
+from tests.support.transcripts import bash, chat_call, tool_use
+
+NO_PIP = {"level": "ask", "command": "pip"}
+
+
+@pytest.fixture
+def replay(store):
+    return lambda guard=NO_PIP, **rule: replaying.describe_replay(
+        store, new_record("A rule.", 0, **rule), guard
+    )
+
+
+def test_it_counts_and_shows_the_newest_first(past, replay):
+    copied = bash("pip install old", days_ago=9)
+    past.add(copied, bash("grep pip README.md"), bash("cd api && pip install new"), b"{oops\n")
+    past.add(copied, session="forked")
+
+    summary, first, second, covered = replay().splitlines()
+
+    assert summary == "It would have stopped 2 of 3 past shell commands (by every agent, everywhere)."
+    assert (first[14:], second[14:]) == ("cd api && pip install new", "pip install old")
+    assert covered == "Covered: 2 Claude Code transcripts."
+
+
+@pytest.mark.parametrize(("agent", "share"), [(None, "3 of 3"), ("main", "1 of 1"), ("Explore", "2 of 2")])
+def test_it_follows_the_rules_agent(agent, share, past, replay):
+    past.add(bash("pip list"))
+    past.add_subagent("Explore", "List the files.", bash("pip list"), bash("pip show x"))
+    assert share in replay(agent=agent)
+
+
+def test_a_subagent_is_also_known_by_its_task(past, replay):
+    past.add_subagent("general-purpose", "Write code for the parser.", bash("pip list"))
+    assert "1 of 1" in replay(agent="CoderAgent")
+
+
+def test_it_follows_the_rules_project(past, replay, project, tmp_path):
+    web = make_repository(tmp_path / "web")
+    past.add(bash("pip list", cwd=str(project / "src")), bash("pip list", cwd=str(web)))
+    assert "1 of 1" in replay(project=str(project))
+
+
+def test_a_past_write_is_not_compared_with_todays_file(past, replay, project):
+    (project / "app.js").write_text("console.log(1)")
+    past.add(
+        tool_use("Write", {"file_path": str(project / "app.js"), "content": "console.log(1)"}), bash("ls")
+    )
+    assert "1 of 1 past edit" in replay({"level": "ask", "text": "console.log"})
+
+
+def test_examples_are_few_short_and_redacted(past, replay):
+    past.add(*(bash(f"pip install {n} --token ghp_{'a1B2' * 9} {'x' * 500}") for n in range(20)))
+    text = replay()
+    assert len(text) < 800
+    assert "a1B2" not in text
+
+
+def test_it_says_when_time_ran_out(past, replay, monkeypatch):
+    monkeypatch.setattr(replaying, "_SECONDS", -1)
+    past.add(bash("pip list"), bash("pip list"))
+    assert "0 of 1 Claude Code transcript (the newest first)" in replay()
+
+
+def test_no_history(replay):
+    assert replay().startswith("No past shell commands")
+
+
+def test_openclaw_is_replayed_for_a_rule_that_came_from_it(past, replay, openclaw):
+    past.add(bash("ls"))
+    wrapped = {"id": "exec", "args": {"command": "pip install x"}}
+    openclaw.add(chat_call("exec", {"command": "pip list"}), chat_call("tool_call", wrapped))
+
+    assert "not OpenClaw" in replay(session_channel="claude-code")
+    assert "2 of 3" in replay(session_channel="telegram")
+    (openclaw.folder / "down").touch()
+    assert "Gateway does not answer" in replay(session_channel="telegram")
