@@ -1,5 +1,6 @@
 """The command line, and its one error boundary: a failure is one line on stderr and a non-zero exit."""
 
+import gc
 import importlib
 import io
 import os
@@ -25,6 +26,8 @@ _UsageError = next(base for base in typer.BadParameter.__mro__ if base.__name__ 
 
 
 def main(arguments: Optional[Sequence[str]] = None) -> None:
+    # A large store is many small objects with no cycles, which the default setting scans over and over.
+    gc.set_threshold(200_000)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

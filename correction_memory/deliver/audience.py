@@ -54,10 +54,13 @@ class Audience:
         if not path or not self._loads or (self._loaded_at and rule.said > self._loaded_at):
             return False
         from ..store import blocks
+        from ..store.text import inert
 
         if path not in self._file_texts:
             self._file_texts[path] = blocks.read_text(path) if self._loads(path) else ""
-        return blocks.marker(rule.id) in self._file_texts[path]
+        line = blocks.line_of(self._file_texts[path], rule.id) or ""
+        # If the line or the rule was reworded by hand, the file no longer says what the rule does.
+        return inert(rule.correction).replace("\\", "") in line.replace("\\", "")
 
     def heading(self, rules: Iterable[Rule]) -> str:
         """The first of its names that has rules, spelt as those rules spell it."""

@@ -73,9 +73,9 @@ def relevance_to(store: Store, index: Index, task: str) -> Callable[[], dict[str
     """Put off, since the search index is not needed while all rules fit."""
 
     def scores() -> dict[str, float]:
-        from .search import scores_by_id
+        from .search import Search
 
-        return scores_by_id(store.layout, index, task)
+        return Search(store.layout, index).scores(task)
 
     return scores if task else dict
 

@@ -53,8 +53,13 @@ class MainAgent:
 
     def catch_up(self, prompt: str) -> str:
         """What was approved or withdrawn since, and the left-out rules that bear on this prompt."""
-        state = self._session.get(_STATE)
-        bearing = self._bearing_on(prompt) if state and state["left_out"] else {}
+        state, search, bearing = self._session.get(_STATE), None, {}
+        if state and state["left_out"] and prompt:
+            from .relevance import BEARS_ON
+            from .search import Search
+
+            search = Search(self._store.layout, self._index)
+            bearing = search.scores(prompt, at_least=BEARS_ON)
         if state and state["seen"] == self._seen and not bearing:
             return ""
         known = self._session.get(_RULES)
@@ -64,18 +69,11 @@ class MainAgent:
         wanted = sorted(left_out & bearing.keys(), key=bearing.__getitem__)[-_MOST_SENT_FOR_RELEVANCE:]
         if state["seen"] != self._seen:
             return self._send_changes(left_out.difference(wanted), bearing, state["started"])
-        if not wanted:
+        if not search or not wanted:
             return ""
-        text = self._send(self._meant(filter(None, map(self._index.rule, wanted))), bearing)
+        text = self._send(self._meant(filter(None, map(search.rule, wanted))), bearing)
         self._save(state["started"], left_out)
         return text
-
-    def _bearing_on(self, prompt: str) -> dict[str, float]:
-        from .relevance import BEARS_ON
-        from .search import scores_by_id
-
-        scores = scores_by_id(self._store.layout, self._index, prompt)
-        return {key: score for key, score in scores.items() if score >= BEARS_ON}
 
     def _send_changes(self, held_back: set[str], scores: Mapping[str, float], started: float) -> str:
         from .preamble import joined

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -29,6 +30,7 @@ def main(bundle_root: str, arguments: list[str]) -> None:
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     sys.meta_path.insert(0, _SitePackagesOnDemand)
     if arguments[:1] == ["hook"]:
+        gc.disable()  # The process ends before any garbage matters.
         from .hook import run_hook
 
         try:

@@ -87,11 +87,14 @@ def run_hook(event: str, bundle_root: str) -> None:
     if not data or data.isspace():
         return
     payload = _parse(data)
-    call = HookCall(event, payload or {}, bundle_root)
+    try:
+        call = HookCall(event, payload or {}, bundle_root)
+    except ValueError:  # Its `cwd` is no path.
+        call, payload = HookCall(event, {}, bundle_root), None
     reply: dict[str, Any] = {}
     try:
         if payload is None:
-            call.fault(f"The {event} hook passed over input that was not a JSON object of at most 64 MB.")
+            call.fault(f"The {event} hook passed over input that was malformed, or over 64 MB.")
         else:
             health.beat(call.store.layout, call.name)
             handler = __import__(f"{__package__}.{_HANDLERS[event]}", fromlist=["handle"])

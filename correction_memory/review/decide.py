@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..store import records
 from ..store.errors import InvalidInputError
 from ..store.lifecycle import LIVE, said_again
-from ..store.project import Project, scope_of
+from ..store.project import Project, is_inside, scope_of
 from ..store.records import changed
 from ..store.rule import Rule
 from ..store.schema import Record
@@ -51,7 +51,11 @@ class Reviewer:
         record = self.adjusted(record, decision)
         if record["applied_to"] and not (decision.to or decision.agent or decision.target):
             return record, record["applied_to"]
-        return record, self.targets.file_for(record, decision.to)
+        path = self.targets.file_for(record, decision.to)
+        folders = (record["project"], self.project and self.project.checkout)
+        if not any(folder and is_inside(path, folder) for folder in folders):
+            record = changed(record, **scope_of(None))  # The user's own files are read in every project.
+        return record, path
 
     def adjusted(self, record: Record, decision: Decision) -> Record:
         """With the agent, target and scope that the decision asks for."""
@@ -149,11 +153,13 @@ class Batch:
 
     def _made_live(self, record: Record, *, pin: bool = False) -> Record:
         was_live = self._store.status(record) in LIVE
+        # An applied rule has no period to renew, and its time says since when its file has had the line.
+        renewed_at = record["renewed_at"] if record["status"] == "applied" else self._now
         return changed(
             record,
             status=record["status"] if record["status"] in LIVE else "approved",
             approved_at=record["approved_at"] if was_live else self._now,
-            renewed_at=self._now if was_live and record["status"] != "applied" else None,
+            renewed_at=renewed_at if was_live else None,
             pinned=record["pinned"] or pin,
             auto_stored=False,
             **dict.fromkeys(

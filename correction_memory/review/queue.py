@@ -92,7 +92,8 @@ def build_review(reviewer: Reviewer, query: Query) -> Review:
         raise InvalidInputError("Pages are numbered from 1.")
     store = reviewer.store
     snapshot = store.read()
-    status = {key: store.status(record) for key, record in snapshot.records.items()}
+    now = store.now()
+    status = {key: lifecycle.status_of(r, store.settings, now) for key, r in snapshot.records.items()}
     filtered = matching(snapshot.newest_first(), query.agent, query.target)
     pending = [record for record in filtered if status[record["id"]] == "pending"]
     pending.sort(key=lambda record: -record["count"] if record["source"] == "scan" else -1)  # Repeats lead.

@@ -65,7 +65,7 @@ def _same_file(first: str, second: str) -> bool:
 
 def line_for(record: Record) -> str:
     """The rule as a line that no host expands: no `@file` import, inline command or `$ARGUMENTS`."""
-    text = inert(record["correction"]).replace("-->", "--&gt;")
+    text = inert(record["correction"])
     text = re.sub(r"(?<![A-Za-z0-9])\\*@", r"\\@", text)
     if record["target"] == "skill":
         text = re.sub(r"\\*\$(?=ARGUMENTS|\d|\{)", r"\\$", text)

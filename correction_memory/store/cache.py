@@ -27,6 +27,10 @@ class Cache:
     def __init__(self, layout: Layout, name: str) -> None:
         self._layout = layout
         self._path = os.path.join(layout.cache, f"{name}-{RELEASE}")
+        self.reset()
+
+    def reset(self) -> None:
+        """Forgets every section, so that the next `save` holds only what is set from here on."""
         self._places: dict[str, tuple[int, int, int]] = {}
         self._start = 0
         self._values: dict[str, Any] = {}

@@ -47,7 +47,11 @@ class Index:
 
     def rules(self) -> list[Rule]:
         """The rules that are delivered, with those that have just lapsed: check `until`."""
-        return [Rule(row) for row in self._section("rules").values()]
+        return [Rule(row) for row in self.rows()]
+
+    def rows(self) -> list[tuple[Any, ...]]:
+        """`rules`, as plain data that a cache can hold."""
+        return list(self._section("rules").values())
 
     def rule(self, rule_id: str) -> Rule | None:
         row = self._section("rules").get(rule_id)
@@ -100,6 +104,6 @@ class Index:
         from .index_rows import build
 
         snapshot = self._store.read()
-        self._cache = Cache(self._store.layout, _NAME)
+        self._cache.reset()
         self._head = {**build(self._cache, snapshot, self._store), "source": self._source(snapshot.signature)}
         self._cache.save(self._head)

@@ -59,6 +59,7 @@ _DEFAULTS = _ALWAYS_WRITTEN | _WRITTEN_IF_SET
 _TYPES: dict[str, Any] = {
     key: str if default is None else type(default) for key, default in _DEFAULTS.items()
 }
+_AS_WRITTEN = {key: (kind, type(_DEFAULTS[key])) for key, kind in _TYPES.items()}
 _TIMES = ("ts", "approved_at", "renewed_at")
 _FREE_TEXT = ("issue", "correction", "session_channel", "rejection_reason", "context", "agent", "skill")
 
@@ -149,9 +150,8 @@ def from_line(value: object, agent: str | None = None) -> Record:
     if isinstance(version, (int, float)) and version > FORMAT_VERSION:
         raise ValueError(f"written in format {version} by a newer correction-memory; upgrade to read it")
     record: Any = {**_DEFAULTS, "agent": agent, **value}
-    for key, item in value.items():
-        if type(item) is not _TYPES.get(key):
-            _mend(record, key, item)
+    for key in [key for key, item in value.items() if type(item) not in _AS_WRITTEN.get(key, ())]:
+        _mend(record, key, value[key])
     _check(record)
     if not record["id"]:
         content = (record["ts"], record["issue"], record["correction"])
@@ -190,9 +190,10 @@ def _check(record: dict[str, Any]) -> None:
             raise ValueError(f"`{key}` is missing")
     try:
         for key in _TIMES:
-            record[key] = canonical_time(record[key]) if record[key] else None
-        key = "repeats"
-        record[key] = [canonical_time(moment) for moment in record[key]]
+            if record[key] is not None:
+                record[key] = canonical_time(record[key]) if record[key] or key == "ts" else None
+        if record[key := "repeats"]:
+            record[key] = [canonical_time(moment) for moment in record[key]]
     except ValueError as error:
         raise ValueError(f"`{key}` {error}") from None
     for key, choices in (("status", STATUSES), ("target", TARGETS)):
@@ -204,7 +205,8 @@ def _check(record: dict[str, Any]) -> None:
         raise ValueError("`count` or `applied_count` is out of range")
     if record["id"] and not record["id"].replace("-", "").replace("_", "").isalnum():
         raise ValueError("`id` should be letters and digits")
-    record["agent"] = agents.plain_name(record["agent"])
+    if record["agent"] is not None:
+        record["agent"] = agents.plain_name(record["agent"])
 
 
 def to_line(record: Record, *, context: bool = False) -> dict[str, Any]:

@@ -116,6 +116,14 @@ def test_an_applied_rule_is_withheld_only_from_agents_that_load_its_line(hooks, 
     assert "Use uv" in hooks.spawn(agent="general-purpose").task and "Use uv" in hooks.start().context
 
 
+def test_an_applied_rule_that_was_reworded_by_hand_is_sent(hooks, cli, workspace):
+    cli("apply", cli.propose("Use uv for @scoped <packages>"))
+    assert hooks.start() == {}
+    rules = workspace / "memory/corrections/global.jsonl"
+    rules.write_text(rules.read_text().replace("Use uv", "Use poetry"))
+    assert "Use poetry" in hooks.start().context
+
+
 def test_a_rule_applied_during_a_session_is_sent_since_the_file_was_read_before(hooks, cli):
     hooks.start()
     cli("apply", cli.propose("Use uv"))

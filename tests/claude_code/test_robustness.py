@@ -17,6 +17,7 @@ BAD_INPUT = [
     b'{"prompt": "no, us',
     b"\xff\xfe\x00",
     b"[1]",
+    b'{"cwd": "/a\\u0000"}',
     b"[" * 100_000,
     json.dumps(WRONG_TYPES).encode(),
 ]
@@ -86,7 +87,7 @@ def test_a_cloned_repository_cannot_plant_rules(hooks, project, monkeypatch):
 
 
 # What the hot path may import, beyond what the interpreter has loaded before it runs a line of ours.
-ALLOWED = {"__future__", "_collections_abc", "_json", "_stat", "errno", "genericpath", "math", "os"}
+ALLOWED = {"__future__", "_collections_abc", "_json", "_stat", "errno", "gc", "genericpath", "math", "os"}
 ALLOWED |= {"posixpath", "stat", "unicodedata", "zlib"}
 
 

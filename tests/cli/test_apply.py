@@ -28,6 +28,7 @@ def test_each_target(cli, project, tmp_path, flags, file):
     path, rule = write(tmp_path / file), cli.propose("Make /deploy ask first", *flags)
     cli("apply", rule)
     assert "- Make /deploy ask first <!--" in path.read_text()
+    assert cli.record(rule)["project"] == (str(project) if file.startswith("api") else None)
     assert (cli.record(rule)["status"], cli.record(rule)["expires_at"]) == ("applied", None)
 
 
