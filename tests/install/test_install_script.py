@@ -17,7 +17,7 @@ def with_uv(machine):
 
 
 def test_only_python_and_awkward_paths(new_machine):
-    with new_machine("it's my $HOME 家") as machine:
+    with new_machine("it's my 家 (2)") as machine:
         source = copy_of_repository(machine.root / "down loads")
         before = files_under(source)
         elsewhere = machine.root / "python"  # On PATH for the installer, but not for the hooks.
