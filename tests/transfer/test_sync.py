@@ -231,3 +231,13 @@ def test_the_remotes_lines_are_checked_and_kept(laptop, desktop, shared, remote,
     assert laptop.rules()["a1"]["applied_to"] is None
     assert unreadable in remote.text() and remote.text().count(shared) == remote.text().count('"v": 2') == 1
     assert remote.git("show", "correction-memory:README") == "Mine"
+
+
+def test_deleting_the_branch_clears_the_history_and_keeps_the_purge(laptop, desktop, shared, remote):
+    laptop.teach("Write tests")
+    purge(laptop.store, [shared])
+    laptop.sync()
+    remote.git("branch", "-D", "correction-memory")
+    laptop.sync()
+    desktop.sync()
+    assert "Use tabs" not in remote.history() and desktop.texts() == ["Write tests"]

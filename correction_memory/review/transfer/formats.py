@@ -83,7 +83,7 @@ class ImportFile:
         if not isinstance(value, dict):
             raise ValueError("not a JSON object")
         given = {key.strip().lower(): item for key, item in value.items() if item not in (None, "")}
-        if "message" in given and "correction" not in given:
+        if "correction" not in given and given.keys() & {"message", "timestamp"}:
             return self._from_queue(given)
         # `list --json` adds these two, and a context is never taken from a record.
         line = {key: item for key, item in value.items() if key.lower() not in ("context", "expires_at")}
@@ -100,9 +100,9 @@ class ImportFile:
         return agents.name_of_stem(stem) if extension else None
 
     def _from_queue(self, item: dict[str, Any]) -> Record:
-        message, project = item["message"], item.get("project")
-        if not isinstance(message, str) or not isinstance(project, (str, type(None))):
-            raise ValueError("`message` and `project` should be text")
+        message, project = item.get("message"), item.get("project", "")
+        if not isinstance(message, str) or not isinstance(project, str):
+            raise ValueError(f"`{'project' if isinstance(message, str) else 'message'}` should be text")
         try:
             said = canonical_time(item["timestamp"]) if "timestamp" in item else to_iso(self.now)
         except ValueError as error:
@@ -113,7 +113,7 @@ class ImportFile:
             fields = {key: getattr(heard[0], key) for key in (*fields, "issue", "agent", "skill")}
         return records.new_record(
             now=self.now,
-            id=records.derived_id(said, message, project or ""),
+            id=records.derived_id(said, message, project),
             ts=said,
             context=message,
             session_channel="claude-reflect",

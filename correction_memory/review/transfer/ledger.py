@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import filelock
 
 from ...store import files, jsonl
-from ...store.errors import StoreBusyError
+from ...store.errors import StoreBusyError, StoreError
 from ...store.layout import Layout
 from . import shared_file
 from .merge import Entry, Fields, withdrawn
@@ -53,12 +53,16 @@ class Ledger:
 @contextmanager
 def sync_lock(layout: Layout) -> Iterator[None]:
     """One sync or purge at a time. Taken before the store's lock, which never waits for the network."""
-    layout.prepare()
     path = os.path.join(layout.state, "sync.lock")
     try:
+        layout.prepare()
         held = filelock.FileLock(path, mode=files.PRIVATE).acquire(timeout=_WAIT_SECONDS)
     except filelock.Timeout:
         raise StoreBusyError("A sync is running; try again when it has finished.") from None
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write {path}: {error.strerror}; check its permissions and space."
+        ) from error
     with held:
         yield
 
