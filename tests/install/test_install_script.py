@@ -44,10 +44,11 @@ def test_upgrading_offline_replaces_the_bundle_and_keeps_the_rules(machine, sour
     append(source / "compat/correction-tracker.js", "// newer\n")
     machine.go_offline()
     (machine.bin / "uv").unlink()
+    [old_index] = machine.workspace.glob("memory/corrections/.state/cache/index-*")
 
     machine.install(source=source)
 
-    assert not (machine.bundle / "commands/retired.md").exists()
+    assert not (machine.bundle / "commands/retired.md").exists() and not old_index.exists()
     library = machine.workspace / "lib"
     assert sorted(path.name for path in library.iterdir()) == ["correction-memory", "correction-tracker.js"]
     assert (library / "correction-tracker.js").read_text(encoding="utf-8").endswith("// newer\n")

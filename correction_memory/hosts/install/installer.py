@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...store import cache
+from ...store.layout import Layout
 from .. import locate
 from . import bundle, command, demo, environment, state, tracker, workspace
 from .build_lock import BuildLock
@@ -66,6 +68,7 @@ def _place_files(home: str, root: Path, python: str) -> Iterator[Finding]:
     receipt.save(home)
     tracker_was_ours = tracker.is_ours(root)  # Only the old bundle can tell.
     yield ok("Plugin", str(bundle.place(root, python)))
+    cache.clear(Layout(str(root)))  # The code that built it may differ, even under the same version number.
     yield tracker.add(root, replaces_ours=tracker_was_ours)
 
 
