@@ -1,9 +1,10 @@
 """Drawing with rich. Users' text goes in as `Text`, so that it is never read as markup."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from rich import box
-from rich.console import Console, Group
+from rich.console import Console
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
@@ -19,13 +20,10 @@ _MAX_WIDTH = 100
 
 
 def new_console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
+    plain = partial(Console, markup=False, highlight=False, emoji=False)
+    console = plain()
     # rich keeps bold and dim under NO_COLOR. People who set it expect no escapes at all.
-    return (
-        Console(markup=False, highlight=False, emoji=False, color_system=None)
-        if console.no_color
-        else console
-    )
+    return plain(color_system=None) if console.no_color else console
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -65,11 +63,12 @@ def card(item: Item, width: int, limit: int = 100) -> Panel:
     fields.add_row(
         "Created:", record["ts"][:10] + ("" if item.status == "pending" else f", now {item.status}")
     )
-    warnings = [Text(f"{label}: {note}", "yellow") for label, note in notes.item_notes(item)]
+    for label, note in notes.item_notes(item):
+        fields.add_row(f"{label}:", Text(note, "yellow"))
     title = Text.assemble(
         (f"#{item.number}", "bold"),
         f" | ID: {record['id']} | Confidence: ",
         confidence(record),
         f" | Target: {record['target']}",
     )
-    return Panel(Group(fields, *warnings), title=title, title_align="left", width=min(width, _MAX_WIDTH))
+    return Panel(fields, title=title, title_align="left", width=min(width, _MAX_WIDTH))

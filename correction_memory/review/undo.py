@@ -17,6 +17,7 @@ from .wording import quoted
 class Undone:
     label: str
     restored: list[Record] = field(default_factory=list)
+    kept_status: set[str] = field(default_factory=set)
     removed: list[Record] = field(default_factory=list)
     edited_files: list[str] = field(default_factory=list)
     lines_left: list[str] = field(default_factory=list)
@@ -25,13 +26,14 @@ class Undone:
         lines = [
             f"Undid the last {self.label} ({counted(len(self.restored) + len(self.removed), 'record')})."
         ]
-        lines += [
-            f"- {r['id']} is {r['status']} again: {quoted(r['correction'])}" for r in self.restored[:20]
-        ]
+        lines += [f"- {r['id']} is {self._state(r)}: {quoted(r['correction'])}" for r in self.restored[:20]]
         lines += [f"- {r['id']} is gone: {quoted(r['correction'])}" for r in self.removed[:20]]
         lines += [f"- Put {path} back." for path in self.edited_files]
         lines += [f"- Left our line in {path} alone, since it was edited." for path in self.lines_left]
         return "\n".join(lines)
+
+    def _state(self, record: Record) -> str:
+        return "as it was" if record["id"] in self.kept_status else f"{record['status']} again"
 
 
 def undo(store: Store) -> Undone:
@@ -65,6 +67,8 @@ def _restore(
         # A key that has changed again since, by hand or by a repeat, keeps its newer value.
         reverted = {key: value for key, value in old.items() if current.get(key) == new.get(key)}
         undone.restored.append(transaction.put(records.changed(current, **reverted)))
+        if old["status"] == new["status"]:
+            undone.kept_status.add(record_id)
 
 
 def _restore_lines(

@@ -153,3 +153,10 @@ def test_output_is_utf8_in_any_locale(cli):
     command = [sys.executable, "-m", "correction_memory", "preamble", "a"]
     printed = subprocess.run(command, env={**os.environ, "PYTHONIOENCODING": "ascii"}, capture_output=True)
     assert "用中文回答".encode() in printed.stdout
+
+
+def test_undoing_a_pin_claims_no_change_of_status(cli):
+    rule = cli.log("Use uv")
+    cli("pin", rule)
+    assert f'{rule} is as it was: "Use uv"' in cli("undo").err
+    assert not cli.record(rule)["pinned"]
