@@ -28,7 +28,7 @@ _MENU = """\
 4. Skip - Review later
 5. Apply - Approve and immediately apply to target
 """
-_OTHER_KEYS = "Also: s show in full, c change who gets it, p approve and pin, u undo, q quit."
+_OTHER_KEYS = "Other keys: s show in full, c change who gets it, p approve and pin, u undo, q quit."
 _ITEM_ACTIONS = {"1": "approve", "4": "skip", "": "skip", "5": "apply", "p": "pin", "r": "repeat"}
 _CONCERN_ACTIONS = {
     "Renew": "renew",
@@ -77,14 +77,9 @@ class TerminalReview:
     def _ask_pages(self, records: Sequence[Record], first: int = 0) -> None:
         store, size = self._reviewer.store, self._review.query.size
         for start in range(first, len(records), size):
-            if start > first and self._ask(f"\n{len(records) - start} more. Go on? [Y/n]").lower() in (
-                "n",
-                "no",
-            ):
+            if start > first and not self._confirm(f"\n{len(records) - start} more. Go on?", default=True):
                 return
-            live = {
-                key: record for key, record in store.read().records.items() if store.status(record) in LIVE
-            }
+            live = {key: found for key, found in store.read().records.items() if store.status(found) in LIVE}
             page = describe_items(self._reviewer, records[start : start + size], live, start + 1)
             more = f", and {len(records[start + size :])} more" if records[start + size :] else ""
             self._console.print(f"\n{counted(len(page), 'correction')} on this page{more}.")
@@ -175,7 +170,7 @@ class TerminalReview:
             guard = {"level": "ask", "command": command}
         if guard:
             self._console.print(describe_replay(self._reviewer.store, record, guard))
-            if self._ask(f"Ask you before {one_line(describe(guard))}? [y/N]").lower() in ("y", "yes"):
+            if self._confirm(f"Ask you before {one_line(describe(guard))}?", default=False):
                 self._decide([record["id"]], action="guard", guard=guard)
 
     def _decide(self, ids: list[str], label: Optional[str] = None, **fields: Any) -> bool:
@@ -187,7 +182,7 @@ class TerminalReview:
         self._outcomes += outcomes
         for outcome in outcomes:
             text = report.confirmation(outcome, self._reviewer.store.settings, label)
-            self._console.print(Text(text, "dim" if outcome.action == "skip" else "green"), soft_wrap=True)
+            self._console.print(Text(text, "dim" if outcome.action == "skip" else "green"))
         offer_to_retire(self._reviewer, outcomes)
         return True
 
@@ -210,6 +205,10 @@ class TerminalReview:
         ) and choice not in numbered:
             pass
         return numbered.get(choice, "")
+
+    def _confirm(self, question: str, *, default: bool) -> bool:
+        answer = self._ask(f"{question} [{'Y/n' if default else 'y/N'}]").lower()
+        return answer not in ("n", "no") if default else answer in ("y", "yes")
 
     def _ask(self, prompt: str) -> str:
         answer = input(prompt + " ").strip()
