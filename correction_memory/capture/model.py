@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
+from .table import Table, pack, path_of, read
 
-from .features import features
-from .shape import Shape
-
-WEIGHTS_PATH = os.path.join(os.path.dirname(__file__), "weights.tsv")
+WEIGHTS_PATH = path_of("weights.tsv")
 
 QUEUED = 0.5
 NOTICED = 0.85
@@ -18,36 +15,23 @@ UNMARKED_CEILING = 0.94
 class Model:
     """Weights are whole hundredths of a logit, so that a sum is the same in any order, on any machine."""
 
-    __slots__ = ("noticed_at", "queued_at", "weights")
+    __slots__ = ("_weights", "noticed_at", "packed", "queued_at")
 
-    def __init__(self, weights: dict[str, int], queued_at: int, noticed_at: int) -> None:
-        self.weights = weights
-        self.queued_at = queued_at
-        self.noticed_at = noticed_at
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+        self._weights = Table(packed)
+        self.queued_at = int(self._weights["queued at"])
+        self.noticed_at = int(self._weights["noticed at"])
 
     @classmethod
-    def parse(cls, text: str) -> Model:
-        """Read what `dump` wrote. Features that share a weight share a line, which makes this quick."""
-        scale, *lines = text.splitlines()
-        weights: dict[str, int] = {}
-        for line in lines:
-            weight, *names = line.split("\t")
-            weights.update(dict.fromkeys(names, int(weight)))
-        _, queued_at, noticed_at = scale.split("\t")
-        return cls(weights, int(queued_at), int(noticed_at))
+    def of(cls, weights: dict[str, int], queued_at: int, noticed_at: int) -> Model:
+        """Make a model from its weights, and the scores at which it queues and gives notice."""
+        entries = {**weights, "queued at": queued_at, "noticed at": noticed_at}
+        return cls(pack({name: str(number) for name, number in entries.items()}))
 
-    def dump(self) -> str:
-        """Write the scale, then a line for each weight with its features."""
-        lines: dict[int, list[str]] = {}
-        for name, weight in sorted(self.weights.items()):
-            lines.setdefault(weight, [str(weight)]).append(name)
-        rows = [["scale", str(self.queued_at), str(self.noticed_at)]]
-        rows += [lines[weight] for weight in sorted(lines, reverse=True)]
-        return "".join(["\t".join(row) + "\n" for row in rows])
-
-    def score(self, shape: Shape) -> int:
+    def score(self, features: set[str]) -> int:
         """Add up the weights of a sentence's features."""
-        return sum(filter(None, map(self.weights.get, features(shape))))
+        return sum(map(int, filter(None, map(self._weights.__getitem__, features))))
 
     def confidence(self, score: float) -> float:
         """Map a score onto 0 to 0.94, rising all the way, through the two calibrated points."""
@@ -65,6 +49,5 @@ _shipped: list[Model] = []
 def shipped_model() -> Model:
     """Return the model that comes with the package, reading it once."""
     if not _shipped:
-        with open(WEIGHTS_PATH, "rb") as file:
-            _shipped.append(Model.parse(file.read().decode()))
+        _shipped.append(Model(read(WEIGHTS_PATH)))
     return _shipped[0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from . import forms, tokens
+from .features import features
 from .model import NOTICED, QUEUED, UNMARKED_CEILING, Model
 from .shape import Shape
 
@@ -67,7 +68,7 @@ def ranked(words: str, model: Model) -> list[Sentence]:
     cost = length_cost(sentences)
     for sentence in sentences:
         if sentence.shape.clauses:
-            confidence = model.confidence(model.score(sentence.shape) - cost)
+            confidence = model.confidence(model.score(features(sentence.shape)) - cost)
             if sentence.sureness == forms.ASIDE:
                 confidence /= 2
             low, high = _BANDS.get(sentence.sureness, (0, 0))

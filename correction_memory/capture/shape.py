@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from . import tokens
-from .lexicon import lexicon_for
+from . import lexicon, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ class Shape:
 
     def __init__(self, sentence: str, carried: Collection[str] = ()) -> None:
         self.words = tokens.words(sentence)
-        sequence = lexicon_for(sentence).tag(self.words)
+        sequence = lexicon.tag(self.words)
         self.leads = set(carried)
         self.clauses: list[list[str]] = []
         unspaced = tokens.is_unspaced(sentence)

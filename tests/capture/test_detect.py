@@ -4,7 +4,7 @@ from pathlib import Path
 
 import correction_memory
 from correction_memory.capture.detect import detect, rank
-from correction_memory.capture.model import Model, shipped_model
+from correction_memory.capture.model import Model
 
 
 def test_an_uncaptured_prompt_is_still_ranked():
@@ -49,23 +49,12 @@ def test_a_rule_deep_in_a_long_brief_ranks_lower():
 
 
 def test_confidence_rises_through_the_calibrated_points():
-    model = Model({}, queued_at=100, noticed_at=300)
+    model = Model.of({}, queued_at=100, noticed_at=300)
     confidences = [model.confidence(score) for score in range(-2_000, 2_000, 10)]
 
     assert (model.confidence(100), round(model.confidence(300), 9)) == (0.5, 0.85)
     assert confidences == sorted(set(confidences))
     assert 0 < confidences[0] < confidences[-1] < 0.95
-
-
-def test_the_model_survives_a_round_trip_with_either_line_ending():
-    model = shipped_model()
-    copy = Model.parse(model.dump().replace("\n", "\r\n"))
-
-    assert (copy.weights, copy.queued_at, copy.noticed_at) == (
-        model.weights,
-        model.queued_at,
-        model.noticed_at,
-    )
 
 
 def test_an_ordinary_prompt_imports_nothing_heavy():

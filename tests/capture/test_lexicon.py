@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from correction_memory.capture import lexicon, tokens
+from correction_memory.capture.compile_cues import compiled
 from correction_memory.capture.shape import Shape
 
 CUE_FILES = sorted((Path(lexicon.__file__).parent / "cues").glob("*.txt"))
@@ -15,6 +16,10 @@ def test_every_cue_is_spelt_as_the_tokeniser_would_and_listed_once(path):
 
     assert [each for each in phrases if "".join(tokens.words(each)) != each.replace(" ", "")] == []
     assert sorted({each for each in phrases if phrases.count(each) > 1}) == []
+
+
+def test_the_shipped_table_is_compiled_from_the_cue_files():
+    assert Path(lexicon.CUES_PATH).read_bytes().splitlines() == compiled().splitlines()
 
 
 @pytest.mark.parametrize(

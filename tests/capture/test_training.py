@@ -34,6 +34,6 @@ def test_only_the_quoted_sentence_of_a_rule_is_learnt(prompts):
 def test_training_learns_repeatably_and_keeps_no_one_authors_words(prompts):
     model = train(prompts, examples(prompts))
 
-    assert model.dump() == train(prompts, examples(prompts)).dump()
-    assert "author" not in model.dump()
+    assert model.packed == train(prompts, examples(prompts)).packed
+    assert b"author" not in model.packed
     assert detect("frobnicate gently", model=model).confidence > detect("add a page", model=model).confidence
