@@ -11,6 +11,7 @@ from sklearn.feature_extraction import DictVectorizer  # type: ignore[import-unt
 from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
 
 from correction_memory.capture import forms, ranking
+from correction_memory.capture.features import features
 from correction_memory.capture.model import WEIGHTS_PATH, Model
 from correction_memory.capture.own_words import own_words
 from training.corpus import Example, Prompt, examples, load_prompts
@@ -38,7 +39,7 @@ def train(prompts: list[Prompt], sentences: list[Example]) -> Model:
     captured_by_form = 0
     for fold in range(FOLDS):
         left_out = {prompt.repo for prompt in prompts if fold_of(prompt.repo) == fold}
-        model = Model(_fit([sentence for sentence in sentences if sentence.repo not in left_out]), 0, 1)
+        model = Model.of(_fit([sentence for sentence in sentences if sentence.repo not in left_out]), 0, 1)
         for prompt in prompts:
             if prompt.natural and prompt.repo in left_out:
                 scores.append(_score(model, prompt))
@@ -47,13 +48,13 @@ def train(prompts: list[Prompt], sentences: list[Example]) -> Model:
     formless = [score for score, fits_a_form in ranked if not fits_a_form]
     queued_at = formless[max(0, round(_QUEUED_SHARE * len(scores)) - captured_by_form)]
     noticed_at = ranked[round(_NOTICED_SHARE * len(scores))][0]
-    return Model(_fit(sentences), queued_at, max(noticed_at, queued_at + 1))
+    return Model.of(_fit(sentences), queued_at, max(noticed_at, queued_at + 1))
 
 
 def _score(model: Model, prompt: Prompt) -> tuple[int, bool]:
     """Return the prompt's score, and whether a form captures it regardless."""
     sentences = ranking.read(own_words(prompt.text))
-    best = max((model.score(each.shape) for each in sentences if _counts(each)), default=-10_000)
+    best = max((model.score(features(each.shape)) for each in sentences if _counts(each)), default=-10_000)
     return best - ranking.length_cost(sentences), any(each.sureness > forms.NONE for each in sentences)
 
 
@@ -92,8 +93,8 @@ def main() -> None:
     except OSError as error:
         parser.error(f"cannot read {error.filename}: {error.strerror}")
     model = train(prompts, examples(prompts))
-    arguments.output.write_bytes(model.dump().encode())
-    print(f"Wrote {len(model.weights)} weights to {arguments.output}")
+    arguments.output.write_bytes(model.packed)
+    print(f"Wrote {arguments.output}")
 
 
 if __name__ == "__main__":
