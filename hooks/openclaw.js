@@ -40,6 +40,15 @@ function runPython(root, payload, timeout) {
   });
 }
 
+function withRemarks(toolCallId, key, output) {
+  // A call made through the `tool_call` wrapper has the wrapper's id inside its own.
+  const ids = [...shared.remarks.keys()].filter((id) => `:${id}:`.includes(`:${toolCallId}:`));
+  if (!ids.length) return;
+  const remarks = ids.map((id) => ({ type: "text", text: shared.remarks.get(id) }));
+  ids.forEach((id) => shared.remarks.delete(id));
+  return { [key]: { ...output, content: [...remarks, ...output.content] } };
+}
+
 function bridge(api) {
   const warn = (problem) => void api.logger?.warn?.(`correction-memory: ${problem}`);
   const config = () => api.runtime?.config?.current?.() ?? api.config;
@@ -81,7 +90,7 @@ function bridge(api) {
   async function ask(hook, event, ctx, timeout = HOOK_MS) {
     const [sessionEntry, ...ancestors] = sessionEntries(ctx.sessionKey);
     const known = pick(ctx, "agentId", "sessionKey", "workspaceDir", "trigger", "channel", "senderId");
-    const more = pick(ctx, "senderIsOwner", "args", "from");
+    const more = pick(ctx, "senderIsOwner", "args", "from", "runId", "inputProvenance");
     const payload = { hook, event, ctx: { ...known, ...more }, sessionEntry, ancestors };
     if (ctx.agentId) payload.agent = agent(ctx.agentId);
     const reply = JSON.parse((await runPython(api.rootDir, payload, timeout)) || "{}") ?? {};
@@ -124,14 +133,10 @@ function bridge(api) {
       return result;
     }),
 
-    toolResult: now(({ toolCallId, result }) => {
-      // A call made through the `tool_call` wrapper has the wrapper's id inside its own.
-      const ids = [...shared.remarks.keys()].filter((id) => `:${id}:`.includes(`:${toolCallId}:`));
-      if (!ids.length) return;
-      const remarks = ids.map((id) => ({ type: "text", text: shared.remarks.get(id) }));
-      ids.forEach((id) => shared.remarks.delete(id));
-      return { result: { ...result, content: [...remarks, ...result.content] } };
-    }),
+    toolResult: now(({ toolCallId, result }) => withRemarks(toolCallId, "result", result)),
+
+    // A call that the owner denied passes no middleware. Its remark can still go into the transcript.
+    toolRecord: now(({ toolCallId, message }) => withRemarks(toolCallId, "message", message)),
 
     reply: later(async ({ payload, kind, channel, sessionKey }, ctx) => {
       if (kind !== "final" || !payload.text) return;
@@ -159,6 +164,7 @@ export default {
     api.on("before_message_write", handlers.written);
     api.on("before_prompt_build", handlers.prompt);
     api.on("before_tool_call", handlers.tool, { matcher: GUARDED_TOOLS });
+    api.on("tool_result_persist", handlers.toolRecord);
     api.on("reply_payload_sending", handlers.reply);
     api.registerAgentToolResultMiddleware?.(handlers.toolResult, { runtimes: ["openclaw"] });
     for (const [name, description] of Object.entries(COMMANDS)) {

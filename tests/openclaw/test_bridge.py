@@ -80,6 +80,26 @@ def test_a_warning_is_added_to_the_result_of_its_own_call(bridge, cli):
     assert before is other is None and "Use printf" in remark["text"] and original["text"] == "child"
 
 
+def test_a_denied_call_has_the_rule_in_its_transcript_entry(bridge, cli):
+    cli("guard", "add", cli.log("Use printf"), "--command", "echo", "--level", "ask")
+    tool = recorded("before_tool_call.exec")
+    tool["event"]["params"] = {"command": "echo hello"}
+    message = {"role": "toolResult", "content": [{"type": "text", "text": "Denied"}]}
+    event = {"toolCallId": tool["event"]["toolCallId"], "message": message}
+    asked, entry = bridge(tool, {"hook": "tool_result_persist", "event": event})["results"]
+    assert "requireApproval" in asked and entry["message"]["role"] == "toolResult"
+    assert ["Use printf" in part["text"] for part in entry["message"]["content"]] == [True, False]
+
+
+def test_a_tool_call_is_matched_to_the_run_that_it_is_part_of(bridge, cli):
+    cli("guard", "add", cli.log("Use printf"), "--command", "echo", "--level", "ask")
+    run, tool = recorded("before_prompt_build.subagent-announce"), recorded("before_tool_call.exec")
+    tool["event"]["params"] = {"command": "echo hello"}
+    within = {**tool, "ctx": {**tool["ctx"], "runId": run["ctx"]["runId"]}}
+    _, refused, asked = bridge(run, within, tool)["results"]
+    assert refused["block"] and "requireApproval" in asked
+
+
 def test_a_command_is_answered(bridge, cli):
     cli.propose("Sign each commit")
     assert "Sign each commit" in bridge(REFLECT)["results"][0]["text"]
@@ -107,5 +127,7 @@ def test_a_python_that_hangs_is_given_up_on(bridge, tmp_path):
 
 def test_payloads_of_another_shape_throw_nothing(bridge):
     hooks = ["message_received", "before_message_write", "before_prompt_build", "before_tool_call"]
-    calls = [{"hook": hook} for hook in [*hooks, "reply_payload_sending", "tool_result"]]
-    assert bridge(*calls)["results"] == [None] * 6
+    calls = [
+        {"hook": hook} for hook in [*hooks, "reply_payload_sending", "tool_result", "tool_result_persist"]
+    ]
+    assert bridge(*calls)["results"] == [None] * 7

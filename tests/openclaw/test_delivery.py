@@ -90,7 +90,7 @@ def test_what_was_said_once_is_known_in_that_session_alone(gateway, cli):
     gateway.reset()
     gateway.say("No, use pnpm instead of npm.")
     for text in (gateway.run(), gateway.spawn(), gateway.spawn(parent=gateway.subagent(), agent="coder")):
-        assert "(unreviewed)" in text and "pnpm" in text
+        assert "(unreviewed" in text and "pnpm" in text
     assert gateway.run(GROUP) == gateway.spawn(parent=GROUP) == gateway.run("agent:coder:main") == ""
     cli("reject", cli.records()[0]["id"])
     assert gateway.run() == gateway.spawn() == ""

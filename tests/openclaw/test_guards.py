@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support.downloads import REPOSITORY
-from tests.support.openclaw_hooks import GROUP
+from tests.support.openclaw_hooks import GROUP, recorded
 from tests.support.seeding import make_repository
 
 
@@ -46,6 +46,19 @@ def test_ask_becomes_the_hosts_approval_for_one_call(gateway, guard):
     assert "npm ci" in question["description"] and "a1B2" not in question["description"]
     for text in (question["description"], question["timeoutReason"], reply["remark"]):
         assert "Do it the other way" in text
+    assert "consent" not in reply["remark"]
+
+
+@pytest.mark.parametrize("kind", ["heartbeat", "subagent-announce", "cron", "subagent"])
+def test_where_nobody_can_be_asked_the_call_is_refused_in_the_rules_words(gateway, guard, kind):
+    guard("--command", "npm", level="ask")
+    run = recorded(f"before_prompt_build.{kind}")["ctx"]
+    gateway.run(kind=kind)
+    reply = gateway.fire(
+        "before_tool_call.exec", run["sessionKey"], {"runId": run["runId"]}, params={"command": "npm ci"}
+    )
+    assert reply["result"]["block"] and "Do it the other way" in reply["result"]["blockReason"]
+    assert "requireApproval" in gateway.tool("exec", command="npm ci")["result"]  # The owner's next run.
 
 
 def test_a_guard_follows_its_rules_agent(gateway, guard):

@@ -6,7 +6,7 @@ from ...deliver import preamble
 from ...deliver.audience import Audience
 from ...deliver.briefing import brief
 from ...store.sessions import Session
-from . import chat, notices, recipient
+from . import asking, chat, notices, recipient
 from .event import text_at
 
 TYPE_CHECKING = False
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def handle(event: Event) -> dict[str, Any]:
+    asking.note_run(event)
     store, index = event.store, event.store.index()
     task = recipient.task_in(text_at(event.fields, "prompt"))
     spawn = recipient.spawn_of(event, task) if chat.is_subagent(event) else None

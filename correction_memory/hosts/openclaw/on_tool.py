@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from .event import Event
 
 _DESCRIPTION_LIMIT = 512  # The host's.
+_NOBODY_TO_ASK = (
+    ". They cannot be asked from this run, so it did not run. Follow the rule, or report why not."
+)
 
 
 def handle(event: Event) -> dict[str, Any]:
@@ -39,11 +42,20 @@ def _check_guards(event: Event, guarded: list[Rule]) -> dict[str, Any]:
     if not verdict.level:
         return {}
     verdict.count(event.store, _caller(event))
-    if verdict.level == "block":
-        return {"result": {"block": True, "blockReason": verdict.reason()}}
-    if verdict.level == "ask":
-        return {"result": {"requireApproval": _question(verdict, tool_call)}, "remark": verdict.reason()}
-    return {"remark": verdict.reason()}
+    return _reply(event, verdict, tool_call)
+
+
+def _reply(event: Event, verdict: Verdict, tool_call: ToolCall) -> dict[str, Any]:
+    from .asking import can_ask
+
+    # The model reads a remark after any question was answered, so it must not speak of needing consent.
+    remark = {"remark": verdict.reason("warn")}
+    if verdict.level == "warn":
+        return remark
+    if verdict.level == "ask" and can_ask(event):
+        return {"result": {"requireApproval": _question(verdict, tool_call)}, **remark}
+    reason = verdict.reason() + (_NOBODY_TO_ASK if verdict.level == "ask" else "")
+    return {"result": {"block": True, "blockReason": reason}}
 
 
 def _root(tool_call: ToolCall, cwd: str, home: str) -> str:
