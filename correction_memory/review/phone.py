@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..store.lifecycle import holds_everywhere
 from ..store.schema import Record
+from ..store.sessions import Session
 from ..store.text import counted, inert
-from . import markdown, notes
+from . import markdown, notes, report
+from .conversation import Conversation
+from .decide import Reviewer
+from .decision import Decision
 from .queue import Concern, Item, Review, confidence_colour
 from .wording import quoted, where, who
 
-PAGE_SIZE = 5
+_PAGE_SIZE = 5
+_CONCERNS_SHOWN = 3
 _OTHER_WORDINGS_SHOWN = 3
 _TITLE = "**Correction Review**"
 _CONCERN_REPLIES = {
@@ -35,11 +42,36 @@ HELP = """\
 The numbers keep their meaning until you list again."""
 
 
+class PhoneConversation(Conversation):
+    def __init__(self, reviewer: Reviewer, session: Session) -> None:
+        super().__init__(reviewer, session, page, _PAGE_SIZE)
+
+    def decide(self, decisions: Sequence[Decision]) -> str:
+        """Here a review is many short replies, so only the one that empties the queue gets the summary."""
+        if not decisions:
+            return super().decide(decisions)
+        had_pending = self._pending()
+        for decision in decisions:
+            decision.ids = [key for label in decision.ids for key in self._ids_for(label)]
+        outcomes = self._reviewer.decide(decisions)
+        blocks = [*map(self._confirm, outcomes)]
+        if pending := self._pending():
+            blocks.append(f"{pending} still pending. The numbers hold until you send `/reflect` again.")
+        elif had_pending:
+            blocks.append(report.summary(outcomes))
+        return "\n\n".join(blocks)
+
+    def _pending(self) -> int:
+        store = self._reviewer.store
+        return sum(store.status(record) == "pending" for record in store.read().records.values())
+
+
 def page(review: Review) -> str:
-    concerns = [_concern(number, concern) for number, concern in enumerate(review.concerns, 1)]
-    repeated = sum(concern.kind == "repeated" for concern in review.concerns)  # These come first.
-    if review.more_concerns:
-        concerns.append(f"{counted(review.more_concerns, 'more rule')} after these.")
+    shown = review.concerns[:_CONCERNS_SHOWN]
+    concerns = [_concern(number, concern) for number, concern in enumerate(shown, 1)]
+    repeated = sum(concern.kind == "repeated" for concern in shown)  # These come first.
+    if later := review.more_concerns + len(review.concerns) - len(shown):
+        concerns.append(f"{counted(later, 'more rule')} after these.")
     if not review.matching:
         return "\n\n".join([_TITLE, markdown.nothing_to_review(review), *concerns])
     blocks = [
@@ -116,4 +148,4 @@ def _replies(review: Review) -> str:
 
 
 def _commands(first: str, *others: str) -> str:
-    return f"Reply `/reflect {first}`, or " + ", ".join(f"`{other}`" for other in others)
+    return f"Reply `/reflect {first}`, or `/reflect` with " + ", ".join(f"`{other}`" for other in others)

@@ -86,6 +86,15 @@ def test_in_the_terminal_the_model_passes_the_notice_on(gateway):
     assert "/keep keeps it" in gateway.run(kind="tui")
 
 
+@pytest.mark.parametrize("sender", ["owner-dm", "tui"])
+def test_a_keep_that_overtakes_the_reply_withdraws_the_notice(gateway, sender):
+    gateway.say("remember: always answer in French", sender)
+    gateway.say(CORRECTION, sender)
+    assert "Kept" in gateway.command("/keep")
+    told = gateway.footer() + gateway.run()
+    assert "not kept yet" not in told and "correction-memory: Kept" in told
+
+
 def test_a_group_is_shown_no_notice(gateway, cli):
     gateway.say(CORRECTION, session=GROUP)
     assert len(cli.records()) == 1 and gateway.footer(GROUP) == ""

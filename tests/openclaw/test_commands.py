@@ -1,12 +1,15 @@
 import json
 import os
+import time
 
 import pytest
 
 from correction_memory.hosts.openclaw.targets import OpenClawTargets
 from correction_memory.review.targets import TargetError
 from correction_memory.store.records import new_record
+from correction_memory.store.store import Store
 from tests.support.openclaw_hooks import GROUP
+from tests.support.seeding import add
 
 WORDINGS = ["Pin every version", "Sign each commit", "Keep logs short", "Quote all paths", "Name the tests"]
 
@@ -49,6 +52,26 @@ def test_pages_are_short(gateway, cli):
     first = gateway.command("/reflect", kind="tui")
     assert len(first) < 1000 and "1 more: `/reflect more`" in first and "The oldest one" not in first
     assert '**#6** 🟡 "The oldest one"' in gateway.command("/reflect more")
+
+
+def test_only_the_reply_that_empties_the_queue_sums_up(gateway, cli):
+    for wording in WORDINGS[:2]:
+        cli.propose(wording)
+    gateway.command("/reflect")
+    first = gateway.command("/reflect approve 1")
+    assert "is live for every agent" in first and "1 still pending" in first and "Complete" not in first
+    assert "Review Session Complete" in gateway.command("/reflect reject 2")
+    assert "Complete" not in gateway.command("/reflect pin 1")
+    assert "Nothing on the last list" in gateway.command("/reflect approve the rest")
+
+
+def test_rules_that_need_a_decision_come_three_at_a_time(gateway, workspace):
+    for wording in WORDINGS:
+        add(Store(str(workspace), time.time), wording, days_ago=29)
+    page = gateway.command("/reflect")
+    assert "**R3**" in page and "**R4**" not in page and "2 more rules after these" in page
+    gateway.command("/reflect renew r1 r2 r3")
+    assert gateway.command("/reflect").count("**R") == 2
 
 
 @pytest.mark.parametrize(("verb", "status"), [("approve", "approved"), ("reject", "rejected")])

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .event import Event
 
 _FOR_MODEL = "for-model"
+_OFFER = "offer-"
 _REMINDED = "reminded"
 _DAY = 86400
 _MOST_HELD = 3
@@ -38,16 +39,23 @@ def due(event: Event, session: Session) -> list[str]:
     return lines
 
 
-def tell_owner(session: Session, message: dict[str, Any], lines: Sequence[str]) -> None:
+def tell_owner(session: Session, message: dict[str, Any], lines: Sequence[str], offer: bool = False) -> None:
     """`message` is the owner's. Others who write to the agent directly may share the session."""
-    channel = messages.channel_of(message)
+    channel, kind = messages.channel_of(message), _OFFER if offer else ""
     for line in (f"correction-memory: {line}" for line in lines if line):
         if channel == messages.CHANNEL:
             from ...store.text import inert
 
-            tell_model(session, f"End your reply with this line for the user, as it is: {inert(line)}")
+            request = f"End your reply with this line for the user, as it is: {inert(line)}"
+            _hold(session, kind + _FOR_MODEL, request)
         else:
-            _hold(session, _for_owner(channel, messages.sender_of(message)), line)
+            _hold(session, kind + _for_owner(channel, messages.sender_of(message)), line)
+
+
+def withdraw_offers(session: Session) -> None:
+    """A command is answered while the agent still works, so "not kept yet" could follow a /keep."""
+    for name in session.names(_OFFER):
+        session.take(name)
 
 
 def tell_model(session: Session, line: str) -> None:
@@ -56,13 +64,13 @@ def tell_model(session: Session, line: str) -> None:
 
 
 def take_for_model(session: Session) -> str:
-    return "".join(f"{line}\n" for line in _take(session, _FOR_MODEL))
+    return "".join(f"{line}\n" for line in _take_all(session, _FOR_MODEL))
 
 
 def footer(event: Event) -> dict[str, Any]:
     """reply_payload_sending. The bridge puts the `footer` below the reply."""
     name = _for_owner(text_at(event.context, "channel"), text_at(event.context, "senderId"))
-    lines = [] if chat.in_group(event) else _take(chat.own_session(event), name)
+    lines = [] if chat.in_group(event) else _take_all(chat.own_session(event), name)
     return {"footer": for_chat("\n".join(lines))} if lines else {}
 
 
@@ -95,6 +103,10 @@ def _for_owner(channel: str, sender: str) -> str:
 
 def _hold(session: Session, name: str, line: str) -> None:
     session.set(name, {"lines": [*_take(session, name), line][-_MOST_HELD:]})
+
+
+def _take_all(session: Session, name: str) -> list[str]:
+    return [*_take(session, _OFFER + name), *_take(session, name)]
 
 
 def _take(session: Session, name: str) -> list[str]:

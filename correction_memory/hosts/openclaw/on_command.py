@@ -11,7 +11,7 @@ from ..locate import record_first_write
 from . import chat
 from .event import Event, object_at, text_at
 from .messages import CHANNEL
-from .notices import for_chat
+from .notices import for_chat, withdraw_offers
 
 if TYPE_CHECKING:
     from ...review.decide import Reviewer
@@ -36,6 +36,7 @@ def _answer(event: Event, name: str) -> str:
     except ImportError:
         event.call.check_environment()
         return why_not_ready(event.call.home)
+    withdraw_offers(chat.own_session(event))
     record_first_write(event.call.home, event.call.workspace)
     return answer
 
@@ -49,12 +50,11 @@ def _keep(event: Event, wording: str) -> str:
 
 def _reflect(event: Event, arguments: str) -> str:
     from ...review import phone
-    from ...review.conversation import Conversation
     from ..history.chat_scan import scan_if_asked
     from .guard_command import answer_guard, is_guard_command
 
     reviewer = _reviewer(event)
-    conversation = Conversation(reviewer, chat.own_session(event), phone.page, phone.PAGE_SIZE)
+    conversation = phone.PhoneConversation(reviewer, chat.own_session(event))
     if arguments.strip().lower() in ("help", "--help", "?"):
         return phone.HELP
     if is_guard_command(arguments):

@@ -22,10 +22,11 @@ def handle(event: Event) -> None:
         return
     session, in_group = chat.own_session(event), chat.in_group(event)
     news = [] if in_group else notices.due(event, session)
-    notice = _capture(event, session, message, text)
+    notice, is_offer = _capture(event, session, message, text)
     # /keep is refused in a group, and a notice may quote another rule.
     if not in_group:
-        notices.tell_owner(session, message, [notice, *news])
+        notices.tell_owner(session, message, [notice], offer=is_offer)
+        notices.tell_owner(session, message, news)
 
 
 def mark_command(event: Event) -> None:
@@ -33,23 +34,24 @@ def mark_command(event: Event) -> None:
     _notes_on(event, text_at(event.fields, "messageId")).set("command", {"at": event.store.now()})
 
 
-def _capture(event: Event, session: Session, message: dict[str, Any], text: str) -> str:
+def _capture(event: Event, session: Session, message: dict[str, Any], text: str) -> tuple[str, bool]:
+    """The notice, and whether it may ask for a decision. That of an order only confirms."""
     from ..hearing import hear
 
     candidates = hear(event.store, text).candidates
     if not candidates or _notes_on(event, messages.received_as(message)).get("command"):
-        return ""
+        return "", False
     # The host writes most messages twice, and may write one again after a restart.
     key = text_at(message, "idempotencyKey") or str(message.get("timestamp") or event.store.now())
     if not _notes_on(event, key).claim(_HEARD):
-        return ""
+        return "", False
     from ..capturing import Origin, capture
 
     captured = capture(
         event.call, session, candidates, Origin("typed", messages.channel_of(message), None, text)
     )
     notices.tell_model(session, captured.note)
-    return captured.notice
+    return captured.notice, not captured.note
 
 
 def _notes_on(event: Event, message_id: str) -> Session:
