@@ -27,7 +27,11 @@ _NOT_SECRETS = """
     sensitive visible available necessary temporary confidential static dynamic constant broken stolen shown
     """.split()
 _REFERENCES = ("process.env", "import.meta", "os.", "env.", "env[", "self.", "this.", "settings.", "config.")
-_PLACEHOLDERS = ("your", "xxx", "<", "{", "[", "(", "`", "/", "./", "../", "~/", "http://", "https://")
+_POINTERS = ("xxx", "`", "./", "../", "~/", "http://", "https://")
+_CLOSERS = {"<": ">", "{": "}", "[": "]", "(": ")"}
+_SECRET_NAMES = ("password", "token", "secret", "key")
+# What stands before _KEY in the name of something that is no secret.
+_OTHER_KEYS = tuple("SORT CACHE PRIMARY FOREIGN PARTITION HASH RANGE STORAGE ROUTING GROUP LOOKUP".split())
 
 
 def _always(match: Match[str]) -> bool:
@@ -41,7 +45,8 @@ def _looks_random(match: Match[str]) -> bool:
 
 
 def _is_word(text: str) -> bool:
-    return text.isalpha() and (text[1:].islower() or text.isupper()) and len(text) < 20
+    is_speakable = len(text) < 12 or sum(letter in "aeiouy" for letter in text.lower()) * 5 >= len(text)
+    return text.isalpha() and (text[1:].islower() or text.isupper()) and len(text) < 20 and is_speakable
 
 
 def _is_variable(value: str) -> bool:
@@ -51,6 +56,18 @@ def _is_variable(value: str) -> bool:
     return value[0] in "$%" and name.isidentifier() and (name.isupper() or name.replace("_", "").isalpha())
 
 
+def _is_placeholder(match: Match[str]) -> bool:
+    """`<your key>`, `your_token`, or the path of a file. Real secrets can start in the same ways."""
+    value, start = match["secret"], match.start("secret")
+    if value[0] in _CLOSERS:
+        return _CLOSERS[value[0]] in match.string[start : start + 80]
+    if value[0] == "/":
+        return sum(first.islower() and second.isupper() for first, second in zip(value, value[1:])) < 4
+    if value.lower().startswith("your"):
+        return value.isalpha() or value[4] in "_- "
+    return value.lower().startswith(_POINTERS)
+
+
 def _is_literal(match: Match[str]) -> bool:
     """Whether the value is given outright, and is not a placeholder or a pointer to where it is kept."""
     value = match["secret"]
@@ -58,7 +75,8 @@ def _is_literal(match: Match[str]) -> bool:
     return not (
         not value.strip("*.x-_=…# ")
         or lowered in _NOT_SECRETS
-        or lowered.startswith(_REFERENCES + _PLACEHOLDERS)
+        or lowered.startswith(_REFERENCES)
+        or _is_placeholder(match)
         or REDACTED in value
         or _is_variable(value)
         or ("_" in value and value.isupper() and value.replace("_", "").isalpha())
@@ -71,13 +89,19 @@ def _is_code(match: Match[str]) -> bool:
     bare = name.replace("_", "").replace(".", "")
     if bracket:
         return bare.isalpha()
-    return bare.isalpha() and name.lower().endswith(("password", "token", "secret", "key"))
+    is_joined = bare != name or (name[0].islower() and not name.islower())
+    in_environment = match["key"].isupper() and "." not in name
+    return bare.isalpha() and is_joined and not in_environment and name.lower().endswith(_SECRET_NAMES)
+
+
+def _is_given(match: Match[str]) -> bool:
+    return _is_literal(match) and not match.string.endswith(_OTHER_KEYS, 0, match.start("key"))
 
 
 def _is_assigned(match: Match[str]) -> bool:
-    # These names are often something else: SORT_KEY=name, max_token=4096, pass=2.
+    # These names are often something else: ITEM_KEY=name, max_token=4096, pass=2.
     is_too_short = match["key"] in ("_KEY", "token", "pass") and len(match["secret"]) < 6
-    return _is_literal(match) and not _is_code(match) and not is_too_short
+    return _is_given(match) and not _is_code(match) and not is_too_short
 
 
 def _is_stated(match: Match[str]) -> bool:
@@ -196,9 +220,10 @@ PATTERNS = (
     SecretPattern(
         "url password",
         "://",
-        r"://[^\s:/@\[]{0,128}:(?!\d+/)(?P<secret>[^\s/]{1,256})@(?=[\w\[])",
+        r"://[^\s:/@\[]{0,128}:(?!\d+/)(?P<secret>[^\s/]{1,256}|[^\s@]{1,256}(?<!/))@(?=[\w\[])",
         _is_literal,
     ),
+    SecretPattern("url token", "://", r"://(?P<secret>[\w-]{20,256})@", _looks_random),
     SecretPattern(
         "curl user",
         "curl",
@@ -208,7 +233,15 @@ PATTERNS = (
     SecretPattern(
         "mysql password", "mysql", r"\bmysql\w{0,8} [^\n|;]{0,200}?(?<= )-p[\"']?" + _VALUE, _is_literal
     ),
-    SecretPattern("quoted value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES}){_QUOTED}", _is_literal),
+    SecretPattern(
+        "login password",
+        "sshpass login redis-cli",
+        r"\b(?:(?:sshpass|(?:docker|podman|az) login)(?: [^\n|;]{0,200}?)?? -p ?"
+        r"|redis-cli(?: [^\n|;]{0,200}?)?? -a )[\"']?" + _VALUE,
+        _is_literal,
+    ),
+    SecretPattern("quoted value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES}){_QUOTED}", _is_given),
+    SecretPattern("chinese value", _KEY_HINTS, rf"{_KEY}=(?P<secret>[一-鿿]{{1,16}}\d[!-~]{{0,64}})"),
     SecretPattern("assignment", _KEY_HINTS, rf"{_KEY}=(?!=)[\"']?{_VALUE}", _is_assigned),
     SecretPattern("quoted flag", "-pass -token -secret -key", _FLAG + _QUOTED, _is_literal),
     SecretPattern("flag", "-pass -token -secret -key", rf"{_FLAG}(?!-){_VALUE}", _is_stated),
