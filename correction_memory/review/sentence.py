@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from ..store.errors import InvalidInputError
@@ -30,11 +32,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 _END = r"(?![a-z0-9])"
 _VERB = "|".join(_VERBS)
+_REST = r"(?:all\s+)?(?:the\s+)?(?:rest|others)|everything else|all|everything|其余|其他|全部"
 _TOKEN = re.compile(
     rf"[\s,;.，；。、]*(?:(?:and|then){_END}\s*)*(?:"
     rf"(?P<verb>{_VERB})(?![a-z])"
     rf"|(?:all\s+(?:of\s+|in\s+)?)?(?:group\s*|g)(?P<group>\d{{1,6}}){_END}"
-    rf"|(?P<rest>(?:all\s+)?(?:the\s+)?(?:rest|others)|everything else|all|everything|其余|其他|全部){_END}"
+    rf"|(?P<rest>{_REST}){_END}"
     rf"|#?(?P<first>\d{{1,6}})(?:\s*(?:-|–|\.\.|to)\s*#?(?P<last>\d{{1,6}}))?{_END}"
     rf"|(?P<rule>r\d{{1,3}}){_END}"
     rf"|(?:--)?(?P<option>{'|'.join(_OPTIONS)}){_END}"
@@ -44,8 +47,11 @@ _TOKEN = re.compile(
 )
 _REASON = re.compile(r"\s*,?\s*(?:because\s|--reason\s|[:：]|因为)\s*", re.IGNORECASE)
 _NEXT_CLAUSE = re.compile(
-    rf"[,;]\s*(?:(?:and|then)\s+)*(?=(?:{_VERB})\s+(?:#?\d|[gr]\d|group \d|(?:the )?rest\b))", re.IGNORECASE
+    rf"(?:[,;.，；。\n]\s*|\s(?=(?:and|then)\s))(?:(?:and|then)\s+)*"
+    rf"(?=(?:{_VERB})\s*(?:#?\d|[gr]\d|group \d|(?:{_REST}){_END}))",
+    re.IGNORECASE,
 )
+_MOST_GAPS_TRIED = 2
 USAGE = 'Try "approve 1 3", "reject 2 because ...", "modify 2 NEW TEXT", "apply 1" or "skip the rest".'
 
 
@@ -102,8 +108,7 @@ def _clauses(text: str, shown: Shown) -> list[_Clause]:
         clause = clauses[-1] if clauses else None
         has_items = clause and (clause.ids or clause.groups or clause.rest)
         if clause and has_items and clause.action == "modify":
-            clause.options["text"] = text.lstrip(" :：\n")
-            break
+            return clauses + _read_wording(clause, text.lstrip(" :：\n"), shown)
         token = _TOKEN.match(text)
         if clause and has_items and clause.action == "reject" and (_REASON.match(text) or not token):
             text = _read_reason(clause, text)
@@ -116,6 +121,17 @@ def _clauses(text: str, shown: Shown) -> list[_Clause]:
             _read_token(clauses[-1], token, shown)
         text = text[token.end() :]
     return clauses
+
+
+def _read_wording(clause: _Clause, text: str, shown: Shown) -> list[_Clause]:
+    """A wording runs to the end, unless what follows it is wholly decisions. Returns those."""
+    clause.options["text"] = text
+    for gap in islice(_NEXT_CLAUSE.finditer(text), _MOST_GAPS_TRIED):
+        with suppress(InvalidInputError):
+            later = _clauses(text[gap.end() :], shown)
+            clause.options["text"] = text[: gap.start()]
+            return later
+    return []
 
 
 def _read_reason(clause: _Clause, text: str) -> str:

@@ -26,6 +26,18 @@ def parse(sentence):
             "reject 2 because we use 3 spaces, apply 1 to deploy",
             [("reject", "b", "we use 3 spaces"), ("apply", "a", "deploy")],
         ),
+        (
+            "modify 2 Use uv, skip the others",
+            [("modify", "b", "Use uv"), ("skip", "acd"), ("skip", "xy", True)],
+        ),
+        ("modify 2 Use tabs, keep 2 spaces in YAML", [("modify", "b", "Use tabs, keep 2 spaces in YAML")]),
+        ("modify 1 Use uv; modify 2 Use ruff", [("modify", "a", "Use uv"), ("modify", "b", "Use ruff")]),
+        ("reject 1 because stale and approve 2", [("reject", "a", "stale"), ("approve", "b")]),
+        (
+            "reject 1 because it's a one-off. Approve 2-4",
+            [("reject", "a", "it's a one-off"), ("approve", "bcd")],
+        ),
+        ("拒绝 1 因为过时了，批准 2", [("reject", "a", "过时了"), ("approve", "b")]),
         ("reject 2 too narrow", [("reject", "b", "too narrow")]),
         ("modify 2: approve 3 PRs, reject none", [("modify", "b", "approve 3 PRs, reject none")]),
         ("approve all of group 1; let go R1", [("approve", "xy", True), ("forget", "rule")]),
