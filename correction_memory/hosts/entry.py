@@ -12,6 +12,7 @@ _DEPENDENCIES = frozenset(
     ("filelock", "pydantic", "rapidfuzz", "rich", "tomli", "tree_sitter", "tree_sitter_bash", "typer")
 ) | {"typing_extensions"}
 _WAIT_FOR_INSTALL_SECONDS = 90
+_IS_RERUN = "_CORRECTION_MEMORY_RERUN"
 
 
 class _SitePackagesOnDemand:
@@ -56,14 +57,18 @@ def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
 
     from .install import first_use
 
+    if arguments[:1] == ["install"]:  # It needs no packages, and is the cure for having none.
+        from .install.script import main as install
+
+        return install(arguments[1:])
     home = locate.home_folder()
+    first_use.doubt_environment(home, bundle_root)
     python = first_use.wait_for_environment(home, bundle_root, _WAIT_FOR_INSTALL_SECONDS)
-    if python and python != sys.executable:
-        entry = os.path.join(bundle_root, "hooks", "entry.py")
-        return subprocess.call([python, "-I", "-S", entry, "cli", *arguments])
-    message = (
-        first_use.why_not_ready(home) if not python else "Python packages are missing; run install.sh again."
-    )
+    if python and _IS_RERUN not in os.environ:
+        command = [python, "-I", "-S", os.path.join(bundle_root, "hooks", "entry.py"), "cli", *arguments]
+        return subprocess.call(command, env={**os.environ, _IS_RERUN: "1"})
+    missing = "Python packages are missing; run `correction-memory install`."
+    message = missing if python else first_use.why_not_ready(home)
     if arguments[:1] != ["chat"]:
         return message
     print(message)  # A failing helper would abort the slash command and hide this.

@@ -75,9 +75,11 @@ class HookCall:
                 for problem in found[:3]:
                     self.fault(problem.rstrip(".") + ".")
 
-    def check_environment(self) -> None:
-        from .install.first_use import ensure_environment
+    def check_environment(self, *, import_failed: bool = True) -> None:
+        from .install.first_use import doubt_environment, ensure_environment
 
+        if import_failed:
+            doubt_environment(self.home, self.bundle_root)
         if message := ensure_environment(self.home, self.bundle_root):
             self.messages.append(message)
 
@@ -86,7 +88,17 @@ def run_hook(event: str, bundle_root: str) -> None:
     data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)
     if not data or data.isspace():
         return
-    payload = _parse(data)
+    try:
+        reply = _answer(event, _parse(data), bundle_root)
+    except OSError as error:  # With no workspace to log in, once a session is the nearest to once.
+        problem = f"correction-memory cannot read {error.filename}: {error.strerror}. No rules are delivered."
+        reply = {"systemMessage": problem} if event == "session-start" else {}
+    if reply:
+        sys.stdout.buffer.write(fastjson.dumps(reply) + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def _answer(event: str, payload: dict[str, Any] | None, bundle_root: str) -> dict[str, Any]:
     try:
         call = HookCall(event, payload or {}, bundle_root)
     except ValueError:  # Its `cwd` is no path.
@@ -103,9 +115,7 @@ def run_hook(event: str, bundle_root: str) -> None:
         _report(call, error)
     if call.messages:
         reply["systemMessage"] = "\n".join(call.messages)
-    if reply:
-        sys.stdout.buffer.write(fastjson.dumps(reply) + b"\n")
-        sys.stdout.buffer.flush()
+    return reply
 
 
 def _parse(data: bytes) -> dict[str, Any] | None:

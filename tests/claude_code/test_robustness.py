@@ -118,3 +118,9 @@ def test_the_hot_path_imports_only_these_modules(hooks, cli, workspace, event, n
     modules = imported_by(REPOSITORY / "hooks/entry.py", "hook", event, data=data) - imported_by("-c", "pass")
     assert "correction_memory.store.index" in modules
     assert {module for module in modules if not module.startswith("correction_memory")} <= ALLOWED
+
+
+def test_an_unreadable_record_of_the_workspace_is_reported_at_the_start(hooks, home):
+    (home / ".local/share/correction-memory/workspace").mkdir()
+    assert "cannot read" in hooks.start().message
+    assert hooks.type("go on") == {}

@@ -99,3 +99,24 @@ def test_the_ready_path_imports_nothing_heavy(machine, source):
     modules = machine.run(BARE_PYTHON, "-I", "-S", "-c", probe, machine.home, source).stdout.split()
     assert {"json", "re", "typing", "pathlib", "collections", "subprocess"}.isdisjoint(modules)
     assert not (machine.state / state.BUILD_STARTED).exists()
+
+
+@pytest.mark.parametrize("finder", ["hook", "command", "install"])
+def test_an_environment_that_lost_its_packages_is_rebuilt(machine, finder):
+    machine.install()
+    shutil.rmtree(machine.state / "env/lib")
+    if finder == "hook":
+        hook(machine, machine.bundle, "prompt", prompt="Never use eval")
+        wait_for_build(machine, machine.bundle)
+    else:
+        machine.cli("list" if finder == "command" else "install")
+    machine.run(machine.state / "env/bin/python", "-c", "import pydantic")
+
+
+def test_uninstalling_needs_no_environment(machine):
+    machine.install()
+    bundle = machine.bundle
+    shutil.rmtree(machine.state / "env")
+    machine.go_offline()
+    machine.cli("install", "--uninstall")
+    assert not bundle.exists()

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from correction_memory.hosts.install import demo
+from correction_memory.hosts.install.receipt import Receipt
 from tests.support.installs import append, assert_loop_works, copy_of_repository, files_under, require
 
 LEGACY_RULE = json.dumps({"ts": "2026-03-01T00:00:00.000Z", "issue": "var", "correction": "Use const"}) + "\n"
@@ -162,3 +163,21 @@ def test_a_request_that_cannot_be_met_fails_in_one_line_and_changes_nothing(
     [line] = result.stderr.splitlines()
     assert result.returncode == 1 and expected in line
     assert files_under(machine.home) == [obstacle]
+
+
+@pytest.mark.parametrize("variable", ["CORRECTION_MEMORY_WORKSPACE", "OPENCLAW_WORKSPACE"])
+def test_a_variable_cannot_put_the_workspace_in_a_project(machine, variable):
+    (machine.project / ".git").mkdir()
+    refused = machine.install(env={variable: "planted"}, check=False)
+    assert refused.returncode == 1 and "--workspace" in refused.stderr
+    assert not machine.state.exists()
+
+
+def test_a_registered_host_that_is_off_path_is_not_called_unregistered(machine):
+    machine.install()
+    receipt = Receipt.load(str(machine.home))
+    receipt.hosts.add("claude")
+    receipt.save(str(machine.home))
+    refused = machine.install("--uninstall", "--host", "claude", check=False)
+    assert refused.returncode == 1 and "put `claude` on PATH" in refused.stdout
+    assert machine.bundle.exists()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def handle(call: HookCall) -> dict[str, Any]:
-    call.check_environment()
+    call.check_environment(import_failed=False)
     store, session, project = call.store, session_of(call), project_of(call)
     index = store.index()
     # A resumed conversation still holds what it was told, some of which may have been withdrawn since.

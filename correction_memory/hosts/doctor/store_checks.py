@@ -117,7 +117,7 @@ def check_settings(store: Store) -> Iterator[Finding]:
 def check_records(store: Store) -> Iterator[Finding]:
     snapshot = store.read()
     for problem in snapshot.problems[:_PROBLEMS_SHOWN]:
-        yield failed("Records", problem, "edit or delete that line; until then it is kept, and passed over")
+        yield failed("Records", problem, "put that right; until then it is kept, and passed over")
     if unshown := len(snapshot.problems[_PROBLEMS_SHOWN:]):
         yield failed(
             "Records", counted(unshown, "more unreadable line"), "fix those above, and run this again"

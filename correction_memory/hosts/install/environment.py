@@ -70,7 +70,7 @@ def _is_worth_updating(home: str, bundle_root: str) -> bool:
     python = private_python(home)
     if state.ready_python(home, bundle_root) == python:
         return has_dependencies(python, bundle_root)
-    return succeeds(python, "-I", "-c", "pass")
+    return bool(state.read(home, state.SATISFIED)) and succeeds(python, "-I", "-c", "pass")
 
 
 def _base_python() -> str:

@@ -29,6 +29,18 @@ def ensure_environment(home: str, bundle_root: str) -> str | None:
     return message
 
 
+def doubt_environment(home: str, bundle_root: str) -> None:
+    """After a failed import. Upgrading Python in place leaves an environment there, with no packages."""
+    from .environment import has_dependencies
+
+    python = state.ready_python(home, bundle_root)
+    if python and not has_dependencies(python, bundle_root):
+        try:
+            state.remove(home, state.SATISFIED)
+        except OSError:
+            pass
+
+
 def wait_for_environment(home: str, bundle_root: str, seconds: float) -> str | None:
     """The interpreter with the dependencies, or None: then `why_not_ready` says why.
 

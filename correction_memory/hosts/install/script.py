@@ -23,6 +23,8 @@ def carry_out(request: Request, *, remove: bool) -> int:
         return 0 if (uninstall if remove else install)(request, print) else 1
     except InstallError as error:
         problem = str(error)
+    except BrokenPipeError:
+        problem = "its output was closed, so it stopped part-way. Running it again is safe."
     except OSError as error:
         cure = "Check its permissions and the free space, or choose another place with --workspace."
         problem = f"cannot write {error.filename or 'a file'}: {error.strerror}. {cure}"
@@ -33,7 +35,7 @@ def carry_out(request: Request, *, remove: bool) -> int:
     return 1
 
 
-def main() -> int:
+def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="install.sh", description="Install or upgrade correction-memory. Asks no questions."
     )
@@ -41,7 +43,7 @@ def main() -> int:
     parser.add_argument("--host", choices=HOST_CHOICES, help="only this host (default: every one found)")
     parser.add_argument("--with-mcp", action="store_true", help="add what `correction-memory mcp` needs")
     parser.add_argument("--uninstall", action="store_true", help="remove the plugin, keep the corrections")
-    flags = parser.parse_args()
+    flags = parser.parse_args(arguments)
     request = Request(
         home_folder(), current_folder(), os.environ, flags.workspace, flags.host, flags.with_mcp
     )

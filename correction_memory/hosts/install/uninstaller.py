@@ -40,6 +40,8 @@ def uninstall(request: Request, say: Say) -> bool:
 
 
 def _unregister(host: Host, receipt: Receipt) -> Finding:
+    if host.name in receipt.hosts and not host.is_present():
+        return failed(host.title, "it is registered, and was not found", f"put `{host.name}` on PATH")
     try:
         was_registered = host.is_present() and host.unregister()
     except InstallError as error:

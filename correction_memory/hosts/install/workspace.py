@@ -13,14 +13,21 @@ from .. import locate
 from ..openclaw.registration import OpenClaw
 from .findings import Finding, warning
 from .known_hosts import Host
+from .programs import InstallError
 from .request import Request
 
 
 def choose(request: Request, hosts: Sequence[Host]) -> Path:
     """As everywhere else, except that $OPENCLAW_WORKSPACE beats the record and OpenClaw itself is asked."""
     environ = request.environ
-    named = request.workspace or environ.get(locate.OWN_VARIABLE) or environ.get("OPENCLAW_WORKSPACE")
-    found = locate.find_workspace(environ, request.home, request.cwd, named)
+    if named := environ.get(locate.OWN_VARIABLE) or environ.get("OPENCLAW_WORKSPACE"):
+        environ = {**environ, locate.OWN_VARIABLE: named}
+    found = locate.find_workspace(environ, request.home, request.cwd, request.workspace)
+    if found.refused and named:
+        raise InstallError(
+            f"the environment names {named} as the workspace, which is inside a project. "
+            "If you mean that, give it as --workspace; otherwise unset the variable."
+        )
     if found.source in ("openclaw", "default"):
         for host in hosts:
             if isinstance(host, OpenClaw) and (own := host.workspace()):
