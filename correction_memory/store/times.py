@@ -9,7 +9,7 @@ DAY = 24 * HOUR
 NEVER = float("inf")
 
 _ISO_SPELLINGS = (
-    r"(\d{4})[-/]?(\d\d)[-/]?(\d\d)"
+    r"(\d{4})[-/]?(\d\d[-/]?\d\d|W\d\d-?\d|\d{3})"
     r"(?:[T ](\d\d)(?::?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?"
     r" ?(?:Z|UTC|GMT|([+-])(\d\d)(?::?(\d\d))?)?)?"
 )
@@ -59,8 +59,23 @@ def _parse(text: str) -> float:
     match = re.fullmatch(_ISO_SPELLINGS, text)
     if not match:
         raise ValueError
-    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
-    fraction, sign, zone_hours, zone_minutes = match.groups("0")[6:]
-    moment = datetime.datetime(year, month, day, hour, minute, second, tzinfo=datetime.timezone.utc)
-    offset = int(zone_hours) * HOUR + int(zone_minutes) * 60
-    return moment.timestamp() + float(f"0.{fraction[:3]}") + (offset if sign == "-" else -offset)
+    year, day = int(match[1]), match[2].replace("-", "").replace("/", "")
+    if day[0] == "W":
+        date = datetime.date.fromisocalendar(year, int(day[1:3]), int(day[3]))
+    elif len(day) == 3:
+        date = datetime.date(year, 1, 1) + datetime.timedelta(int(day) - 1)
+    else:
+        date = datetime.date(year, int(day[:2]), int(day[2:]))
+    hour, minute, second = (int(part) for part in match.groups("0")[2:5])
+    fraction, sign, zone_hours, zone_minutes = match.groups("0")[5:]
+    # 24:00 and a leap second are both ISO.
+    if (
+        (hour, minute, second) > (24, 0, 0)
+        or minute > 59
+        or second > 60
+        or (day[0] != "W" and date.year != year)
+    ):
+        raise ValueError
+    midnight = (date - datetime.date(1970, 1, 1)).days * DAY
+    offset = (int(zone_hours) * HOUR + int(zone_minutes) * 60) * (1 if sign == "-" else -1)
+    return midnight + hour * HOUR + minute * 60 + second + float(f"0.{fraction[:3]}") + offset
