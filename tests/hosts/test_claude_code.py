@@ -68,8 +68,7 @@ def test_reflect_dedupe_through_to_an_edited_agent_file(claude):
     claude.script({REFLECT: [ask, batch, {"text": "REVIEW DONE"}], "SPAWN": [spawn("Review it", "reviewer")]})
     with claude.tui("--session-id", session) as terminal:
         terminal.type("/reflect --dedupe")
-        terminal.wait_for("Keep group 1?")
-        terminal.press("Enter")
+        terminal.answer("Keep group 1?", "Enter")
         terminal.wait_for("REVIEW DONE")  # A permission prompt would have stopped it here.
     assert "(2 occurrences)" in claude.requests()[0].text
     assert wording in agent.read_text()

@@ -106,6 +106,12 @@ class Terminal:
             self._tmux("send-keys", key)
             time.sleep(0.2)
 
+    def answer(self, question, key):
+        """A dialog ignores keys for a moment after it opens, so this presses until it has gone."""
+        self.wait_for("enter to select")
+        assert question in self.screen()
+        wait_until(lambda: self.press(key) or "enter to select" not in self.screen(), self.screen)
+
     def type(self, text):
         """Type a line and send it."""
         self._tmux("send-keys", "-l", "--", text)
