@@ -6,8 +6,6 @@ from typing import Optional
 
 import typer
 
-from ..guard.call import GuardError
-from ..guard.check import validate
 from ..hosts.claude_code.slash_commands import REFLECT_ARGUMENTS
 from ..hosts.history import sweep_proposals
 from ..hosts.history.chat_scan import scan_if_asked
@@ -18,9 +16,11 @@ from ..review.batch import read_batch
 from ..review.conversation import Conversation
 from ..review.decision import Decision
 from ..review.effect import guard_label
+from ..review.guarding import checked_guard
 from ..review.intake import describe_proposal
 from ..review.notes import guard_hint
-from ..store.errors import CorrectionMemoryError
+from ..store.errors import CorrectionMemoryError, InvalidInputError
+from ..store.schema import Record
 from ..store.sessions import Session
 from ..store.snapshot import resolve
 from ..store.text import inert
@@ -73,20 +73,25 @@ def propose(context: typer.Context, session: str) -> None:
 @chat.command()
 def replay(context: typer.Context, session: str) -> None:
     """For each `guard` decision on stdin, shows what it would have stopped. Turns nothing on."""
-    from ..hosts.history.replay import describe_replay
-
     place = open_place(context)
     shown, stored = _conversation(place, session).shown, place.store.read().records.values()
     for decision in read_batch(sys.stdin.read(), Decision):
         for record in (resolve(stored, shown.id_of(label)) for label in decision.ids):
-            spec = {"level": "ask", **decision.guard} if decision.guard else guard_hint(record)
-            if problem := _problem_with(spec):
-                print(f"{record['id']}: {inert(problem)}")
-            elif spec:
-                print(
-                    inert(f"{record['id']}: {guard_label(spec)}, as {json.dumps(spec, ensure_ascii=False)}")
-                )
-                print("\n".join(map(inert, describe_replay(place.store, record, spec).splitlines())))
+            try:
+                lines = _replayed(place, record, decision.guard or guard_hint(record))
+            except InvalidInputError as error:
+                lines = [str(error)]
+            print(f"{record['id']}: " + "\n".join(map(inert, lines)))
+
+
+def _replayed(place: Place, record: Record, guard: Optional[dict[str, str]]) -> list[str]:
+    from ..hosts.history.replay import describe_replay
+
+    if not guard:
+        return ["no guard can be drafted from its words"]
+    guard = checked_guard(record, guard)
+    title = f"{guard_label(guard)}, as {json.dumps(guard, ensure_ascii=False)}"
+    return [title, *describe_replay(place.store, record, guard).splitlines()]
 
 
 def _sweep(place: Place, session: str) -> None:
@@ -95,16 +100,6 @@ def _sweep(place: Place, session: str) -> None:
         sys.stdout.write(sweep(place.store, history, Session(place.store.layout, session)))
     except (CorrectionMemoryError, OSError) as error:
         print(f"No sweep this time: {inert(str(error))}")
-
-
-def _problem_with(spec: Optional[dict[str, str]]) -> str:
-    if not spec:
-        return "no guard can be drafted from its words"
-    try:
-        validate(spec)
-    except GuardError as error:
-        return str(error)
-    return ""
 
 
 def _conversation(place: Place, session: str) -> Conversation:

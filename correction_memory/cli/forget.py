@@ -4,6 +4,7 @@ import typer
 
 from ..review import purge as purging
 from ..review.decision import Decision
+from ..review.wording import where, who
 from ..store.text import counted
 from .common import AsJson, Ids, open_place, print_json, say
 from .deciding import decide
@@ -20,9 +21,9 @@ def forget(
     if not purge:
         decide(place, Decision(action="forget", ids=ids), as_json)
         return
-    erased = [record["id"] for record in purging.purge(place.store, ids)]
-    say(
-        f"Erased {counted(len(erased), 'record')}: {', '.join(erased)}. The hosts' transcripts are untouched."
-    )
+    erased = purging.purge(place.store, ids)
+    say(f"Erased {counted(len(erased), 'record')} with those words. The hosts' transcripts are untouched.")
+    for record in erased:
+        say(f"- {record['id']}: {record['status']}, for {who(record)}, {where(record)}")
     if as_json:
-        print_json([{"id": record_id} for record_id in erased])
+        print_json([{"id": record["id"]} for record in erased])

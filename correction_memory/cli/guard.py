@@ -4,12 +4,12 @@ from typing import Annotated, Optional
 import typer
 
 from ..deliver.audience import Audience, subagent_names
-from ..guard.call import Edit, GuardError, ToolCall
-from ..guard.check import validate
+from ..guard.call import Edit, ToolCall
 from ..guard.enforce import judge
 from ..review import notes
 from ..review.decision import Decision
 from ..review.effect import guard_label
+from ..review.guarding import checked_guard
 from ..review.report import confirmation
 from ..review.wording import where, who
 from ..store.agents import MAIN, agent_key
@@ -51,11 +51,7 @@ def add(
     check = {kind: value for kind, value in given.items() if value is not None}
     if not (spec := check or notes.guard_hint(record)):
         raise InvalidInputError("No guard can be drafted from this rule; give --command, --path or --text.")
-    spec = {**spec, "level": level.lower()}
-    try:
-        validate(spec)
-    except GuardError as error:
-        raise InvalidInputError(f"Cannot add this guard: {error}.") from None
+    spec = checked_guard(record, {**spec, "level": level.lower()})
     say(f"Guard: {guard_label(spec)}.\n{describe_replay(place.store, record, spec)}")
     if yes or (typer.confirm("Turn it on?", err=True) if is_interactive() else check):
         decide(place, Decision(action="guard", ids=[record["id"]], guard=spec), as_json)

@@ -45,9 +45,12 @@ class Audience:
         return [rule for rule in meant if rule.merged_into not in leads]
 
     def is_meant(self, rule: Rule) -> bool:
-        if rule.agent_key not in self._keys or (self._in_group and rule.target == "memory"):
+        if not self.is_addressed(rule) or (self._in_group and rule.target == "memory"):
             return False
         return in_scope(rule.project, rule.repository, self.project)
+
+    def is_addressed(self, rule: Rule) -> bool:
+        return rule.agent_key in self._keys
 
     def has_from_file(self, rule: Rule) -> bool:
         path = rule.applied_to
@@ -57,7 +60,8 @@ class Audience:
         from ..store.text import inert
 
         if path not in self._file_texts:
-            self._file_texts[path] = blocks.read_text(path) if self._loads(path) else ""
+            copies = blocks.copies(path, [self.project.checkout] if self.project else [])
+            self._file_texts[path] = "\n".join(map(blocks.read_text, filter(self._loads, copies)))
         line = blocks.line_of(self._file_texts[path], rule.id) or ""
         # If the line or the rule was reworded by hand, the file no longer says what the rule does.
         return inert(rule.correction).replace("\\", "") in line.replace("\\", "")

@@ -50,7 +50,8 @@ def brief(
     rules = [rule for rule in audience.select(index.rules(), store.now()) if not audience.has_from_file(rule)]
     if carried:
         rules = _not_carried(rules, carried)
-    said = preamble.unreviewed(_unreviewed(store, index, audience, session)) if session else ""
+    noted = _unreviewed(store, index, audience, session) if session else []
+    said = preamble.unreviewed([rule for rule in noted if preamble.quotation(rule.correction) not in carried])
     budget = store.settings.budget - taken - (len(said) + 1 if said else 0)
     briefing = fit(store, audience, rules, budget, relevance or relevance_to(store, index, task))
     briefing.text = preamble.joined(briefing.text, said)

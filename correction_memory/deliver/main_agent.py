@@ -86,12 +86,12 @@ class MainAgent:
         return joined(text, withdrawn)
 
     def _withdraw(self, meant: Sequence[Rule]) -> str:
-        from ..store.text import shorten
+        from ..store.text import ERASED, shorten
         from .preamble import withdrawn
 
         outdated = [key for key, wording in self._told.items() if not self._stands(key, wording)]
-        still_said = {rule.correction for rule in meant}
-        gone = [wording for wording in map(self._told.pop, outdated) if wording not in still_said]
+        unspoken = {ERASED, *(rule.correction for rule in meant)}
+        gone = [wording for wording in map(self._told.pop, outdated) if wording not in unspoken]
         return withdrawn(shorten(wording) for wording in gone[:_MOST_WITHDRAWN_NAMED])
 
     def _send(self, rules: Sequence[Rule], scores: Mapping[str, float], taken: int = 0) -> str:
@@ -106,7 +106,7 @@ class MainAgent:
 
     def _stands(self, rule_id: str, wording: str) -> bool:
         rule = self._index.rule(rule_id)
-        return rule is not None and rule.correction == wording
+        return rule is not None and rule.correction == wording and self._audience.is_addressed(rule)
 
     def _meant(self, rules: Iterable[Rule]) -> list[Rule]:
         return self._audience.select(rules, self._store.now())

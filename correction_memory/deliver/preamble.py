@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ..store.rule import Rule
 
 HEADER = "## Corrections from Previous Sessions"
+_UNREVIEWED = "## Said by the User Earlier in This Session, Newest First (unreviewed)"
 SEPARATOR = "\n\n---\n\n"
 
 
@@ -34,13 +35,17 @@ def left_out_note(count: int) -> str:
     return f"\n({counted(count, 'more correction')} left out to fit the budget.)\n"
 
 
+def quotation(text: str) -> str:
+    return f'- "{inert(text)}"\n'
+
+
 def unreviewed(rules: Sequence[Rule]) -> str:
-    lines = "".join(f'- "{inert(rule.correction)}"\n' for rule in rules)
-    return lines and f"## Said by the User Earlier in This Session (unreviewed)\n\n{lines}"
+    lines = "".join(quotation(rule.correction) for rule in rules)
+    return lines and f"{_UNREVIEWED}\n\n{lines}"
 
 
 def withdrawn(texts: Iterable[str]) -> str:
-    lines = "".join(f'- "{inert(text)}"\n' for text in texts)
+    lines = "".join(map(quotation, texts))
     return (
         lines and f"## Corrections Withdrawn\n\nThe user has withdrawn these. Stop applying them:\n\n{lines}"
     )
@@ -56,7 +61,7 @@ def prepend(preamble: str, task: str) -> str:
 
 def split(task: str) -> tuple[str, str]:
     """A preamble that the task already carries, if any, and the task proper."""
-    start = task.find(HEADER)
+    start = task.find(HEADER if HEADER in task else _UNREVIEWED)
     if start < 0:
         return "", task
     block, separator, rest = task[start:].partition(SEPARATOR)

@@ -1,8 +1,8 @@
 """Check a tool call against a guard.
 
 A guard is a dict with a `level` and one of `command`, `path`, `text` and `regex`; the last two may be
-narrowed by `path`. This is on the hot path: each kind imports its machinery only when a plain string
-test says that the call could concern it.
+narrowed by `path`, and a command by `except_via`, a wrapper such as `uv run`. This is on the hot path: each
+kind imports its machinery only when a plain string test says that the call could concern it.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ def violates(guard: Mapping[str, Any], call: ToolCall) -> bool:
     """Whether `call` does what `guard` forbids. Raises `GuardError` if that cannot be told."""
     kind = _kind_of(guard)
     if kind == "command":
-        return _runs(guard["command"], call)
+        return _runs(guard["command"], guard.get("except_via"), call)
     if kind == "path":
         return _edits(guard["path"], call) or _writes_from_shell(guard["path"], call)
     if not call.edits:
@@ -58,7 +58,8 @@ def describe(guard: Mapping[str, Any]) -> str:
         return f"a broken guard ({error})"
     action = {"command": "running", "path": "writing to", "text": "adding", "regex": "adding text matching"}
     place = f" in `{guard['path']}`" if kind != "path" and guard.get("path") else ""
-    return f"{action[kind]} `{guard[kind]}`{place}"
+    exception = f", except through `{guard['except_via']}`" if guard.get("except_via") else ""
+    return f"{action[kind]} `{guard[kind]}`{place}{exception}"
 
 
 def _kind_of(guard: object) -> str:
@@ -76,12 +77,12 @@ def _kind_of(guard: object) -> str:
     return kinds[0]
 
 
-def _runs(forbidden: str, call: ToolCall) -> bool:
+def _runs(forbidden: str, except_via: object, call: ToolCall) -> bool:
     if not call.command or not might_run(forbidden, call):
         return False
     from correction_memory.guard.commands import runs
 
-    return runs(call, forbidden)
+    return runs(call, forbidden, except_via)
 
 
 def _edits(glob: str, call: ToolCall) -> bool:

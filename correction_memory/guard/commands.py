@@ -10,9 +10,23 @@ from correction_memory.guard.programs import UNORDERED_OPERANDS
 from correction_memory.guard.shell import trace
 
 
-def runs(call: ToolCall, forbidden: str) -> bool:
+def runs(call: ToolCall, forbidden: str, except_via: object = None) -> bool:
+    pattern, invocations = parse_forbidden(forbidden), call.once(trace).invocations
+    spared = {inner for outer in invocations if outer.command == except_via for inner in _inside(outer)}
+    return any(_matches(pattern, invocation) for invocation in invocations if invocation not in spared)
+
+
+def wrapper_around(call: ToolCall, forbidden: str) -> str | None:
+    """The command, such as `uv run`, through which this call runs the forbidden one."""
     pattern = parse_forbidden(forbidden)
-    return any(_matches(pattern, invocation) for invocation in call.once(trace).invocations)
+    wrappers = (
+        outer for outer in call.once(trace).invocations for inner in outer.wrapped if _matches(pattern, inner)
+    )
+    return next((outer.command for outer in wrappers), None)
+
+
+def _inside(outer: Invocation) -> list[Invocation]:
+    return [each for inner in outer.wrapped for each in (inner, *_inside(inner))]
 
 
 def parse_forbidden(forbidden: str) -> Invocation:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from correction_memory.guard.call import Edit, GuardError, ToolCall
 from correction_memory.guard.check import validate, violates
+from correction_memory.guard.commands import wrapper_around
+from correction_memory.guard.programs import WRAPPERS
 
 _WITH_SUBCOMMANDS = """git gh npm pnpm yarn bun deno pip pip3 pipx uv poetry pipenv conda cargo docker
     docker-compose podman kubectl helm terraform pulumi prisma brew apt apt-get aws gcloud gradle mvn"""
 _WITHOUT_SUBCOMMANDS = """npx bunx python python3 sudo rm rmdir mv cp grep rg sed awk curl wget chmod chown
-    pkill killall rsync scp ssh pytest tsc eslint prettier flake8 pylint ruff mypy vim nano ls dd xargs"""
+    pkill killall rsync scp ssh pytest rspec tsc eslint prettier flake8 pylint ruff mypy vim nano ls dd
+    xargs"""
 _SUBCOMMAND_PROGRAMS = frozenset(_WITH_SUBCOMMANDS.split())
 _PROGRAMS = _SUBCOMMAND_PROGRAMS | frozenset(_WITHOUT_SUBCOMMANDS.split())
 # Also ordinary words or names in code, so they count only beside a flag or after "run".
@@ -77,10 +81,22 @@ def draft(correction: str, issue: str = "") -> dict[str, str] | None:
         return None
     clauses = [clause.strip() for clause in _CLAUSE_END.split(correction)]
     for guard, advice in _candidates(clauses, issue):
-        guard = {"level": "ask", **guard}
+        guard = sparing({"level": "ask", **guard}, correction)
         if _is_safe(guard, advice):
             return guard
     return None
+
+
+def sparing(guard: dict[str, str], correction: str) -> dict[str, str]:
+    """For "use uv run pytest, not pytest": the guard, made to let through the form that the rule wants."""
+    if "command" in guard:
+        for clause in _CLAUSE_END.split(correction):
+            wanted = _CONTRAST.split(_PROHIBITION.split(clause.strip())[0])[0]
+            with suppress(GuardError):
+                for call in _recommended_calls(wanted):
+                    if wrapper := wrapper_around(call, guard["command"]):
+                        return {**guard, "except_via": wrapper}
+    return guard
 
 
 def _candidates(clauses: list[str], issue: str) -> Iterator[tuple[dict[str, str], list[str]]]:
@@ -197,9 +213,15 @@ def _is_safe(guard: dict[str, str], advice: list[str]) -> bool:
         return False
 
 
+def _continues_command(before: list[str], word: str) -> bool:
+    """Neither `uv pip` nor `python -m pip` recommends plain pip."""
+    openings = (before[-1], " ".join(before), f"{before[-1]} {word}")
+    return before[-1] in _SUBCOMMAND_PROGRAMS | {"-m"} or any(opening in WRAPPERS for opening in openings)
+
+
 def _recommended_calls(clause: str) -> Iterator[ToolCall]:
     """The clause could recommend a command that starts at any word, or a path or code in any word."""
     words = re.findall(r"[!#-&(-_a-~]+", clause)
     for start, word in enumerate(words):
-        if not start or words[start - 1] not in _SUBCOMMAND_PROGRAMS:  # `uv pip` does not recommend pip.
+        if not start or not _continues_command(words[max(0, start - 2) : start], word):
             yield ToolCall(" ".join(words[start : start + 12]), [Edit(word, clause)], cwd="/project")

@@ -94,7 +94,10 @@ def _store_or_park(call: HookCall, fresh: Sequence[Record]) -> list[Taken]:
     label = "order" if fresh[0]["source"] == "order" else ""
     try:
         with call.store.transaction(label, wait=_LOCK_WAIT_SECONDS) as transaction:
-            return [take_in(transaction, record) for record in fresh]
+            taken = [take_in(transaction, fresh[0])]
+            # A rule of several sentences, said again whole, is one repeat.
+            is_whole = text_key(taken[0].record["correction"]) == text_key(fresh[0]["context"])
+            return taken + [take_in(transaction, record) for record in fresh[1:] if not is_whole]
     except ImportError:
         call.check_environment()
     except StoreError:
@@ -135,6 +138,8 @@ def _notice(store: Store, announced: Sequence[Taken]) -> str:
         line = f"Noted {rule}, not kept yet. /keep keeps it for {who(record)}, {where(record)}."
     if first.opposes:
         line += f" It conflicts with your rule {first.opposes.id} {quoted(first.opposes.correction, 60)}."
+        if record["status"] != "pending":
+            line += f" To retire that one: /reflect retire {first.opposes.id}"
     return line
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..store import records
 from ..store.errors import InvalidInputError
-from ..store.lifecycle import LIVE, said_again
+from ..store.lifecycle import LIVE, covers, said_again
 from ..store.project import Project, is_inside, scope_of
 from ..store.records import changed
 from ..store.rule import Rule
@@ -17,8 +18,9 @@ from ..store.text import normalise
 from ..store.times import to_iso
 from ..store.transaction import Transaction
 from .decision import Decision
+from .guarding import carried_over, with_guard
 from .intake import find_twin, nearest_rules
-from .targets import TargetError, Targets, line_for
+from .targets import TargetError, Targets, line_for, remove_line
 
 # Past this many approvals in a batch, only conflicts that were seen at capture are reported.
 _MOST_CONFLICT_SEARCHES = 100
@@ -31,6 +33,7 @@ class Outcome:
     record: Record  # As it now stands; after a new wording, the new record.
     opposes: Rule | None = None  # A live rule that contradicts it, and still stands.
     retired: Record | None = None
+    side_effects: list[str] = field(default_factory=list)  # Sentences.
 
 
 @dataclass
@@ -49,8 +52,14 @@ class Reviewer:
     def plan_apply(self, record: Record, decision: Decision) -> tuple[Record, str]:
         """The record as Apply would store it, and its file."""
         record = self.adjusted(record, decision)
-        if record["applied_to"] and not (decision.to or decision.agent or decision.target):
-            return record, record["applied_to"]
+        path = record["applied_to"]
+        # Its folder may have gone, as a worktree does.
+        if (
+            path
+            and os.path.isdir(os.path.dirname(path))
+            and not (decision.to or decision.agent or decision.target)
+        ):
+            return record, path
         path = self.targets.file_for(record, decision.to)
         folders = (record["project"], self.project and self.project.checkout)
         if not any(folder and is_inside(path, folder) for folder in folders):
@@ -98,8 +107,17 @@ class Batch:
             raise InvalidInputError("A new wording is for one correction; give one id.")
         if not decision.merge or decision.action not in ("approve", "modify", "apply", "pin"):
             return [self._one(record_id, decision) for record_id in ids]
-        lead = self._one(ids[0], decision)
-        return [lead, *(self._merge(record_id, lead.record["id"], decision) for record_id in ids[1:])]
+        outcomes: list[Outcome] = []
+        leads: list[Record] = []
+        for record_id in ids:
+            member = self._reviewer.adjusted(self._transaction.resolve(record_id), decision)
+            # One for another agent or project stays a rule of its own, with its own period and notices.
+            if lead := next((lead for lead in leads if covers(lead, member)), None):
+                outcomes.append(self._merge(member, lead["id"]))
+            else:
+                outcomes.append(self._one(record_id, decision))
+                leads.append(outcomes[-1].record)
+        return outcomes
 
     def _one(self, record_id: str, decision: Decision) -> Outcome:
         record, action = self._transaction.resolve(record_id), decision.action
@@ -126,27 +144,35 @@ class Batch:
 
     def retire(self, record: Record, reason: str | None, replaced_by: str | None = None) -> Record:
         """Takes the rule's line out of its file, and retires the rules that were merged into it."""
-        if record["applied_to"]:
-            self._transaction.set_line(record["applied_to"], record["id"], None)
-        if record["status"] in LIVE and record["count"] > 1:
-            for member in self._transaction.all():
-                if member["merged_into"] == record["id"]:
-                    self._transaction.put(changed(member, status="rejected", rejection_reason=reason))
+        self._remove_line(record)
+        successor = replaced_by if reason == "modified" else None
+        for other in self._transaction.all() if record["status"] in LIVE else ():
+            if other["merged_into"] == record["id"]:
+                self._transaction.put(changed(other, status="rejected", rejection_reason=reason))
+            elif other["conflicts_with"] == record["id"] and other["status"] == "pending":
+                self._transaction.put(changed(other, conflicts_with=successor, renewed_at=self._now))
         gone: dict[str, object] = {"status": "rejected", "applied_to": None, "pinned": False, "guards": []}
         return self._transaction.put(
             changed(record, **gone, rejection_reason=reason, replaced_by=replaced_by)
         )
 
     def _approve(self, original: Record, decision: Decision) -> Outcome:
-        record = self._reviewer.adjusted(original, decision)
+        record, side_effects = self._reviewer.adjusted(original, decision), list[str]()
         if decision.text is not None:
-            record = self._reworded(record, decision.text)
+            record = self._reworded(record, decision.text, side_effects)
         record = self._made_live(record, pin=decision.pin or decision.action == "pin")
         if decision.guard:
-            record = _with_guard(record, decision.guard)
+            record = with_guard(record, decision.guard)
         if decision.action == "apply" or (original["applied_to"] and decision.text is not None):
             record = self._applied(changed(record, applied_to=original["applied_to"]), decision)
+        elif original["applied_to"] and _outgrows_file(original, record):
+            self._remove_line(original)
+            record = changed(record, status="approved", applied_to=None, pinned=True)
+            side_effects.append(
+                f"Its line was taken out of {original['applied_to']}, and it is pinned instead."
+            )
         outcome = Outcome(decision.action, original["id"], self._transaction.put(record))
+        outcome.side_effects = side_effects
         if original["status"] not in LIVE or decision.text is not None or decision.retire:
             self._settle_conflict(outcome, original, decision)
         return outcome
@@ -162,12 +188,11 @@ class Batch:
             renewed_at=renewed_at if was_live else None,
             pinned=record["pinned"] or pin,
             auto_stored=False,
-            **dict.fromkeys(
-                ("rejection_reason", "replaced_by", "resembles", "conflicts_with", "merged_into")
-            ),
+            **dict.fromkeys(("rejection_reason", "replaced_by", "resembles", "conflicts_with")),
+            **records.merged_with(None),
         )
 
-    def _reworded(self, old: Record, text: str) -> Record:
+    def _reworded(self, old: Record, text: str, side_effects: list[str]) -> Record:
         from ..store.contexts import with_contexts
 
         [old] = with_contexts(self._store.layout, [old])
@@ -179,6 +204,7 @@ class Batch:
             status="pending",
             replaces=old["id"],
             repeats=[],
+            guards=[],
             applied_count=0,
             applied_to=None,
         )
@@ -188,7 +214,15 @@ class Batch:
                     twin, count=twin["count"] + old["count"], replaces=twin["replaces"] or old["id"]
                 )
         self.retire(self._transaction.resolve(old["id"]), "modified", new["id"])
-        return new
+        kept = carried_over(old, new["correction"])
+        if old["guards"] and not kept:
+            side_effects.append("Its guards were removed, since the new wording reverses it.")
+        guards = [*new["guards"], *(guard for guard in kept if guard not in new["guards"])]
+        return changed(new, guards=guards, pinned=new["pinned"] or old["pinned"])
+
+    def _remove_line(self, record: Record) -> None:
+        project = self._reviewer.project
+        remove_line(self._transaction, record, project.checkout if project else None)
 
     def _applied(self, record: Record, decision: Decision) -> Record:
         try:
@@ -196,7 +230,7 @@ class Batch:
         except TargetError as error:
             raise TargetError(f"Cannot apply {record['replaces'] or record['id']}: {error}") from None
         if record["applied_to"] and record["applied_to"] != path:
-            self._transaction.set_line(record["applied_to"], record["id"], None)
+            self._remove_line(record)
         self._transaction.set_line(path, record["id"], line_for(records.redacted(record)))
         if record["status"] == "applied" and record["applied_to"] == path:
             return record
@@ -213,12 +247,13 @@ class Batch:
         if decision.retire and older and older != outcome.record["id"] and (rule := self._live(older)):
             outcome.retired = self.retire(rule, "superseded", outcome.record["id"])
 
-    def _merge(self, record_id: str, lead_id: str, decision: Decision) -> Outcome:
-        lead, member = self._transaction.resolve(lead_id), self._transaction.resolve(record_id)
-        if member["merged_into"] != lead_id and record_id != lead_id:
+    def _merge(self, member: Record, lead_id: str) -> Outcome:
+        if member["merged_into"] != lead_id and member["id"] != lead_id:
+            lead = self._transaction.resolve(lead_id)
             self._transaction.put(changed(lead, count=lead["count"] + member["count"]))
-            member = changed(self._made_live(self._reviewer.adjusted(member, decision)), merged_into=lead_id)
-        return Outcome("merge", record_id, self._transaction.put(member))
+            member = changed(self._made_live(member), **records.merged_with(lead_id, member["correction"]))
+            self._transaction.put(member)
+        return Outcome("merge", member["id"], member)
 
     def _count_as_repeat(self, record: Record) -> Record:
         rule = self._transaction.get(record["resembles"] or "")
@@ -231,7 +266,7 @@ class Batch:
         if self._store.status(record) not in LIVE:
             raise InvalidInputError(f"Only a live rule can carry a guard; approve {record['id']} first.")
         if decision.guard:
-            return self._transaction.put(_with_guard(record, decision.guard))
+            return self._transaction.put(with_guard(record, decision.guard))
         raise InvalidInputError("Say what to guard: a command, a path, a text or a regex.")
 
     def _live(self, record_id: str) -> Record | None:
@@ -239,17 +274,6 @@ class Batch:
         return record if record and self._store.status(record) in LIVE else None
 
 
-def _with_guard(record: Record, guard: dict[str, str]) -> Record:
-    """A guard on the same thing at another level replaces the old one."""
-    from ..guard.call import GuardError
-    from ..guard.check import validate
-
-    guard = {"level": "ask", **guard}
-    try:
-        validate(guard)
-    except GuardError as error:
-        raise InvalidInputError(str(error)) from None
-    others = [
-        g for g in record["guards"] if not (isinstance(g, dict) and g | {"level": guard["level"]} == guard)
-    ]
-    return changed(record, guards=[*others, guard])
+def _outgrows_file(old: Record, new: Record) -> bool:
+    """Whether the file that holds a rule's line is read by agents that the rule is no longer for."""
+    return old["target"] != new["target"] or not covers(new, old)

@@ -89,10 +89,11 @@ def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None
     ]
     if not rules:
         return None, None
-    from .similarity.search import related
+    from .similarity.search import related, with_issue
 
     nearest: dict[str, Rule] = {}
-    for position, relation in related(record["correction"], [rule.correction for rule in rules]):
+    wordings = [with_issue(rule.correction, rule.issue) for rule in rules]
+    for position, relation in related(with_issue(record["correction"], record["issue"]), wordings):
         nearest.setdefault(relation, rules[position])
     return nearest.get("same"), nearest.get("opposite")
 
@@ -111,13 +112,19 @@ def _lead_of(transaction: Transaction, record: Record) -> Record:
     return lead if lead and stands_in else record
 
 
+def _requeued(record: Record) -> Record:
+    """`approved_at` shows that a lapsed rule was once live, so that sync does not take this for its end."""
+    once_approved = record["approved_at"] or (record["ts"] if record["status"] == "approved" else None)
+    return changed(record, status="pending", approved_at=once_approved)
+
+
 def _repeat(transaction: Transaction, twin: Record, record: Record) -> Taken:
     store, now = transaction.store, transaction.now
     expired = store.status(twin) == "expired"
     if record["source"] in _SECOND_HAND:
         if not expired:
             return Taken("known", twin)
-        revived = changed(twin, status="pending", renewed_at=to_iso(now), auto_stored=False)
+        revived = changed(_requeued(twin), renewed_at=to_iso(now), auto_stored=False)
         return Taken("counted", transaction.put(revived))
     again = lifecycle.said_again(twin, store.settings, now)
     if record["status"] == "approved" and twin["status"] not in lifecycle.LIVE:
@@ -126,10 +133,12 @@ def _repeat(transaction: Transaction, twin: Record, record: Record) -> Taken:
         )
         return Taken("new", transaction.put(again), nearest_rules(transaction, again)[1])
     if twin["status"] == "expired" or (expired and record["source"] == "rejection"):
-        again = changed(again, status="pending")
+        again = _requeued(again)
     if again["status"] != "pending":
         return Taken("renewed", transaction.put(again))
     if record["source"] == "typed" and record["confidence"] > twin["confidence"]:
         again = changed(again, confidence=record["confidence"])
     opposes = transaction.index().rule(twin["conflicts_with"]) if twin["conflicts_with"] else None
+    if record["auto_stored"] and not (opposes or nearest_rules(transaction, record)[1]):
+        again = changed(again, auto_stored=True)
     return Taken("counted", transaction.put(again), opposes)

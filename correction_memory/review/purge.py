@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ..store import cache, files, journal, jsonl
@@ -11,11 +12,10 @@ from ..store.contexts import with_contexts
 from ..store.layout import Layout
 from ..store.schema import Record
 from ..store.store import Store
-from ..store.text import digest, normalise, text_key
+from ..store.text import ERASED, digest, normalise, text_key
 from ..store.transaction import Transaction, locked
+from .targets import remove_line
 from .transfer.ledger import erase_synced, sync_lock
-
-ERASED = "(erased)"
 
 
 class Purged:
@@ -55,12 +55,11 @@ def erase(transaction: Transaction, family: list[Record]) -> None:
         {"id": r["id"], "keys": [_fingerprint(r["correction"]), _fingerprint(r["context"])]} for r in family
     ]
     files.append(layout.purged, jsonl.dump_lines(marks))
-    # Records go last: if this is cut short, the id still works for a second try.
-    _erase_from_state(layout, family)
+    # Records go last, at the commit: if this is cut short, the id still works for a second try.
     for record in family:
         transaction.delete(record["id"])
-        if record["applied_to"]:
-            transaction.set_line(record["applied_to"], record["id"], None)
+        remove_line(transaction, record)
+    _erase_from_state(layout, family, {record["correction"] for record in transaction.all()})
 
 
 def _fingerprint(text: str) -> str:
@@ -86,10 +85,15 @@ def _family(transaction: Transaction, named: list[Record]) -> list[Record]:
         family.update((record["id"], record) for record in found)
 
 
-def _erase_from_state(layout: Layout, family: list[Record]) -> None:
+def _erase_from_state(layout: Layout, family: list[Record], other_rules: set[str]) -> None:
     ids = {record["id"] for record in family}
     texts = {text for record in family for text in (record["correction"], record["context"]) if text}
-    words = re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))), re.IGNORECASE)
+    either = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+    not_mid_word = "(?:(?<![a-z0-9])|(?![a-z0-9]))"
+    words = re.compile(f"{not_mid_word}(?:{either}){not_mid_word}", re.IGNORECASE)
+
+    def without_words(text: str) -> str:
+        return text if text in other_rules else words.sub(ERASED, text)
 
     def without_family(batch: journal.Batch) -> journal.Batch | None:
         batch["records"] = {key: pair for key, pair in batch["records"].items() if key not in ids}
@@ -100,17 +104,17 @@ def _erase_from_state(layout: Layout, family: list[Record]) -> None:
     journal.rewrite(layout, without_family)
     # One prompt can hold several corrections, so other records' contexts may quote this one.
     contexts = [line for line in jsonl.read_objects(layout.contexts) if line.get("id") not in ids]
-    files.replace(layout.contexts, jsonl.dump_lines(_erased(line, words) for line in contexts))
+    files.replace(layout.contexts, jsonl.dump_lines(_erased(line, without_words) for line in contexts))
     notes = [os.path.join(folder, name) for folder, _, names in os.walk(layout.sessions) for name in names]
     for path in [layout.faults, *notes]:
         old = jsonl.read_objects(path)
-        if (new := _erased(old, words)) != old:
+        if (new := _erased(old, without_words)) != old:
             files.replace(path, jsonl.dump_lines(new))
 
 
-def _erased(value: Any, words: re.Pattern[str]) -> Any:
+def _erased(value: Any, erase_from: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: item if key == "id" else _erased(item, words) for key, item in value.items()}
+        return {key: item if key == "id" else _erased(item, erase_from) for key, item in value.items()}
     if isinstance(value, list):
-        return [_erased(item, words) for item in value]
-    return words.sub(ERASED, value) if isinstance(value, str) else value
+        return [_erased(item, erase_from) for item in value]
+    return erase_from(value) if isinstance(value, str) else value

@@ -136,9 +136,9 @@ def find_duplicates(
     pending: Sequence[Record], live: Sequence[Record]
 ) -> tuple[list[list[Record]], list[tuple[Record, Record]]]:
     """Groups, the largest first and each led by its surest wording; and conflicts."""
-    from .similarity.search import cluster
+    from .similarity.search import cluster, with_issue
 
-    texts, rules = ([record["correction"] for record in records] for records in (pending, live))
+    texts, rules = ([with_issue(r["correction"], r["issue"]) for r in records] for records in (pending, live))
     found = cluster(texts, rules, [record["target"] for record in pending])
     groups = [sorted((pending[at] for at in group), key=lambda r: -r["confidence"]) for group in found.groups]
     pairs = [(pending[at], live[other]) for at, other in found.rule_conflicts]

@@ -42,7 +42,7 @@ def confirmation(outcome: Outcome, settings: Settings, label: str | None = None)
     else:
         first = f"{name} approved. Will be applied during next skill/agent update."
     retired = outcome.retired and f"Retired {outcome.retired['id']} {quoted(outcome.retired['correction'])}."
-    return "\n".join(filter(None, [first, rule, retired]))
+    return "\n".join(filter(None, [first, rule, *map(one_line, outcome.side_effects), retired]))
 
 
 def conflict_offer(outcome: Outcome, command: str) -> str:

@@ -8,11 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from ..store import blocks, files, jsonl
+from ..store import blocks, files, journal, jsonl
 from ..store.agents import agent_key
 from ..store.errors import InvalidInputError, StoreError
 from ..store.schema import Record
 from ..store.text import inert, normalise
+from ..store.transaction import Transaction
 
 
 class TargetError(InvalidInputError):
@@ -66,19 +67,38 @@ def _same_file(first: str, second: str) -> bool:
 def line_for(record: Record) -> str:
     """The rule as a line that no host expands: no `@file` import, inline command or `$ARGUMENTS`."""
     text = inert(record["correction"])
-    text = re.sub(r"(?<![A-Za-z0-9])\\*@", r"\\@", text)
+    text = re.sub(r"(?<![A-Za-z0-9])\\*@", lambda at: at[0] if _opens_code(at) else "\\@", text)
     if record["target"] == "skill":
         text = re.sub(r"\\*\$(?=ARGUMENTS|\d|\{)", r"\\$", text)
     # At the start of a list item these would open a code block, which swallows our marker.
     return re.sub(r"^(?=```|~~~)", r"\\", text)
 
 
+def _opens_code(found: re.Match[str]) -> bool:
+    """Whether this is the first thing in a plain code span, as in `@fixture`, where it imports nothing."""
+    text, before = found.string, found.string[: found.start()]
+    is_plain = "``" not in text and "\\" not in text and text.count("`") % 2 == 0
+    return is_plain and before.endswith("`") and before.count("`") % 2 == 1
+
+
+def files_with_line(record: Record, checkout: str | None = None) -> list[str]:
+    """The rule's file, and its copies in the project's main checkout and in this one, if they have it."""
+    paths = blocks.copies(record["applied_to"], (record["project"], checkout)) if record["applied_to"] else []
+    return [path for path in paths if blocks.marker(record["id"]) in blocks.read_text(path)]
+
+
 def is_missing(record: Record) -> bool:
     """Whether an applied rule's line has gone from its file."""
-    path = record["applied_to"]
-    return record["status"] == "applied" and not (
-        path and blocks.marker(record["id"]) in blocks.read_text(path)
-    )
+    return record["status"] == "applied" and not files_with_line(record)
+
+
+def remove_line(transaction: Transaction, record: Record, checkout: str | None = None) -> None:
+    """A file that Apply created goes with its last line: an empty CLAUDE.md would hide an AGENTS.md."""
+    if record["applied_to"]:
+        for path in dict.fromkeys([record["applied_to"], *files_with_line(record, checkout)]):
+            transaction.set_line(path, record["id"], None)
+            if any(path in batch["created"] for batch in journal.batches(transaction.store.layout)):
+                transaction.remove_if_emptied(path)
 
 
 def diff(records: Sequence[tuple[Record, str]]) -> str:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
+
 from . import files
 from .jsonl import decode, encoding_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Mapping
 
 BEGIN = "<!-- correction-memory:begin -->"
 END = "<!-- correction-memory:end -->"
 HEADING = "## Corrections"
 # Remembers that the file had no final newline, so that taking the block out restores it exactly.
 _END_UNTERMINATED = "<!-- correction-memory:end (no final newline) -->"
+_DEEPEST_FILE = 4  # .claude/skills/NAME/SKILL.md
 
 
 def marker(record_id: str) -> str:
@@ -25,6 +28,14 @@ def read_text(path: str) -> str:
         return decode(files.read(path))
     except (OSError, ValueError):
         return ""
+
+
+def copies(path: str, checkouts: Iterable[str | None]) -> list[str]:
+    """`path`, and the files in these checkouts that git may have carried its content to."""
+    parts = path.split(os.sep)
+    tails = [parts[-length:] for length in range(1, min(len(parts), _DEEPEST_FILE + 1))]
+    others = (os.path.join(folder, *tail) for folder in checkouts if folder for tail in tails)
+    return list(dict.fromkeys([path, *filter(os.path.isfile, others)]))
 
 
 def line_of(text: str, record_id: str) -> str | None:

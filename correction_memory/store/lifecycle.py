@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .agents import agent_key
+from .project import same_name
 from .records import changed
 from .times import DAY, NEVER, to_iso, to_seconds
 
@@ -52,9 +53,18 @@ def same_audience(first: Record, second: Record) -> bool:
     return agent_key(first["agent"]) == agent_key(second["agent"]) and same_scope(first, second)
 
 
+def covers(wider: Record, other: Record) -> bool:
+    """Whether everyone who would get `other` gets `wider`."""
+    same_agent = not wider["agent"] or agent_key(wider["agent"]) == agent_key(other["agent"])
+    return same_agent and (holds_everywhere(wider) or same_scope(wider, other))
+
+
 def same_scope(first: Record, second: Record) -> bool:
-    if first["repository"] and first["repository"] == second["repository"]:
-        return True
+    if first["repository"] and second["repository"]:
+        if first["repository"] == second["repository"]:
+            return True
+        if not same_name(first["repository"], second["repository"]):
+            return False
     return first["project"] == second["project"] and bool(first["project"] or not first["repository"])
 
 

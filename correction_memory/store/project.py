@@ -13,6 +13,7 @@ class Project:
     def __init__(self, path: str, checkout: str | None = None, git_folder: str | None = None) -> None:
         self.path = path
         self.checkout = checkout or path
+        self.nested: Project | None = None  # A submodule or other repository inside it, where we are now.
         self._git_folder = git_folder
         self._remotes: list[str] | None = None
 
@@ -29,11 +30,20 @@ class Project:
         return self.remotes[0] if self.remotes else None
 
     def matches(self, project: str | None, repository: str | None) -> bool:
-        if project == self.path or repository == self.path:
+        if self.nested and self.nested.matches(project, repository):
+            return True
+        if project == self.path:
+            return not (repository and self.remotes) or any(same_name(repository, r) for r in self.remotes)
+        if repository == self.path:
             return True
         if project and not self._git_folder and is_inside(self.path, project):
             return True
         return repository in self.remotes or project in self.remotes
+
+
+def same_name(repository: str, other: str) -> bool:
+    """For two remotes seen at one path. A fork or a move keeps the name; another project there does not."""
+    return repository.rpartition("/")[2] == other.rpartition("/")[2]
 
 
 def scope_of(project: Project | None) -> dict[str, str | None]:
@@ -66,14 +76,27 @@ def find_repository(folder: str, home: str) -> Project | None:
 
 
 def find_project(folder: str, home: str, start: str | None = None) -> Project | None:
-    """The repository around `folder`; else the folder where the session started, unless that is too broad."""
+    """The repository around `folder`; else the folder where the session started, unless that is too broad.
+
+    A session does not leave its repository by going into another one inside it.
+    """
     if repository := find_repository(folder, home):
+        outer = find_repository(start, home) if start and start != folder else None
+        if outer and outer.path != repository.path and is_inside(repository.checkout, outer.checkout):
+            outer.nested = repository
+            return outer
         return repository
     if start and start != folder:
         return find_project(start, home)
     path = os.path.realpath(folder)
     too_broad = is_inside(os.path.realpath(home), path) or path in ("/tmp", "/private/tmp")
     return None if too_broad or os.path.dirname(path) == path else Project(path)
+
+
+def checkout_holding(path: str, project: Project, home: str) -> str:
+    """The project's worktree that this file is in, which need not be the one that we are in."""
+    found = find_repository(os.path.dirname(path), home) if os.path.isabs(path) and "\0" not in path else None
+    return found.checkout if found and found.path == project.path else project.checkout
 
 
 def is_inside(path: str, folder: str) -> bool:

@@ -6,7 +6,7 @@ import os
 
 from . import agents
 from .errors import InvalidInputError
-from .text import MAX_TEXT, digest, one_line
+from .text import MAX_TEXT, digest, one_line, text_key
 from .times import canonical_time, to_iso
 
 TYPE_CHECKING = False
@@ -51,6 +51,7 @@ _WRITTEN_IF_SET: dict[str, Any] = {
     "replaces": None,
     "replaced_by": None,
     "merged_into": None,
+    "merged_as": None,
     "resembles": None,
     "conflicts_with": None,
     "context": "",
@@ -85,6 +86,11 @@ def new_record(correction: str, now: float, **fields: Any) -> Record:
             context=clipped(record["context"]),
         )
     )
+
+
+def merged_with(lead_id: str | None, wording: str = "") -> dict[str, str | None]:
+    """The keys by which a rule, while it has this wording, is delivered as one with another."""
+    return {"merged_into": lead_id, "merged_as": lead_id and text_key(wording)}
 
 
 def new_id(seed: str | None = None) -> str:
@@ -153,6 +159,8 @@ def from_line(value: object, agent: str | None = None) -> Record:
     for key in [key for key, item in value.items() if type(item) not in _AS_WRITTEN.get(key, ())]:
         _mend(record, key, value[key])
     _check(record)
+    if record["merged_as"] and record["merged_as"] != text_key(record["correction"]):
+        record |= merged_with(None)  # Reworded by hand, so the other rule no longer speaks for it.
     if not record["id"]:
         content = (record["ts"], record["issue"], record["correction"])
         record["id"] = derived_id(agents.agent_key(record["agent"]), *content)

@@ -44,6 +44,7 @@ class Record(TypedDict):
     replaces: Optional[str]
     replaced_by: Optional[str]
     merged_into: Optional[str]
+    merged_as: Optional[str]
     resembles: Optional[str]
     conflicts_with: Optional[str]
     context: str

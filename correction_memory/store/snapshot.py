@@ -5,6 +5,7 @@ from __future__ import annotations
 from . import jsonl, records
 from .errors import NotFoundError
 from .layout import PENDING, REJECTED
+from .lifecycle import LIVE, covers
 from .parked import folded, read_parked
 from .record_file import RecordFile
 from .text import normalise
@@ -58,6 +59,7 @@ def read_snapshot(layout: Layout, settings: Settings, *, with_parked: bool = Tru
             _overlay(snapshot, intent["files"])
             waiting = {name: record for name, record in waiting.items() if name not in intent["unpark"]}
         _fold(snapshot, list(waiting.values()), settings)
+        _free_orphans(snapshot.records)
         if layout.signature() == snapshot.signature:
             break
     return snapshot
@@ -80,6 +82,14 @@ def _overlay(snapshot: Snapshot, changes: dict[str, dict[str, object]]) -> None:
                 snapshot.homes[record_id] = name
             elif snapshot.homes.get(record_id) == name:
                 del snapshot.records[record_id], snapshot.homes[record_id]
+
+
+def _free_orphans(by_id: dict[str, Record]) -> None:
+    """A merged rule stands for itself again once its lead is deleted, or no longer reaches its agents."""
+    for record in [record for record in by_id.values() if record["merged_into"] and record["status"] in LIVE]:
+        lead = by_id.get(record["merged_into"] or "")
+        if not lead or lead["status"] not in LIVE or not covers(lead, record):
+            by_id[record["id"]] = records.changed(record, **records.merged_with(None))
 
 
 def _fold(snapshot: Snapshot, captures: list[Record], settings: Settings) -> None:

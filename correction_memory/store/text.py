@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 MAX_TEXT = 2000
+ERASED = "(erased)"
 
 _SEPARATORS = str.maketrans(dict.fromkeys("。、“”「」『』", " ") | {"’": "'", "‘": "'"})
+_CONTRASTS = frozenset(
+    "not never over instead of rather than don't do use and but 不要 不要用 别用 不用 不是 而不是".split()
+)
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian words and of emoji.
 
 
@@ -23,7 +27,20 @@ def normalise(text: str) -> str:
     # `-f` and `-F` are different flags, and the dot of `git add .` is a word.
     words = [word.lstrip("`\"'").rstrip("`\"'.,;:!?") or word for word in text.split()]
     folded = [word if word.startswith("-") else word.casefold() for word in words]
+    if len(set(folded)) < len(folded):
+        _keep_contrasted(folded, text.split())
     return (" " if text.isascii() else "").join(folded)
+
+
+def _keep_contrasted(folded: list[str], written: list[str]) -> None:
+    """In "userID, not userId" or `'x', not "x"`, the spelling is the rule."""
+    for first in range(len(folded) - 2):
+        last = first + 1
+        while last < min(first + 4, len(folded) - 1) and folded[last] in _CONTRASTS:
+            last += 1
+        spellings = [written[at].rstrip(".,;:!?").strip("`") for at in (first, last)]
+        if last > first + 1 and folded[first] == folded[last] and spellings[0] != spellings[1]:
+            folded[first], folded[last] = spellings
 
 
 def text_key(text: str) -> str:
@@ -46,12 +63,23 @@ def one_line(text: str) -> str:
 
 def inert(text: str) -> str:
     """One line that a model's host cannot take for a tag, a comment or an inline command."""
-    first, *rest = one_line(text).replace("!`", "! `").replace("```!", "``` !").split("<")
-    return first + "".join(("&lt;" if _opens_tag(part) else "<") + part for part in rest)
+    parts = one_line(text).replace("!`", "! `").replace("```!", "``` !").split("<")
+    pieces, backticks = parts[:1], 0
+    for before, after in zip(parts, parts[1:]):
+        backticks += before.count("`")
+        is_harmless = not _opens_tag(after) or (backticks % 2 and _is_type_argument(before, after))
+        pieces += ("<" if is_harmless else "&lt;", after)
+    return "".join(pieces)
 
 
 def _opens_tag(after_bracket: str) -> bool:
     return after_bracket[:1].isalpha() or after_bracket.lstrip().startswith(("/", "!", "?", "|", "_"))
+
+
+def _is_type_argument(before: str, after: str) -> bool:
+    """As in `List<String>`. Inside backticks an escape would show, and name the wrong code."""
+    names = after.partition(">")[0].replace(", ", "").replace("[]", "")
+    return before[-1:].isalnum() and names.isalnum()
 
 
 def shorten(text: str, limit: int = 100) -> str:

@@ -141,3 +141,24 @@ def test_the_reminder_counts_reviews_and_names_lapsing_rules(hooks, cli, workspa
         'Just lapsed: "Just gone". Run /reflect.'
     )
     assert hooks.start("compact").message == ""
+
+
+def test_the_main_agent_hears_when_a_rule_is_given_to_another_agent(hooks, cli):
+    rule = cli.log("Use uv")
+    hooks.start()
+    cli("approve", rule, "--agent", "qa")
+    assert 'Stop applying them:\n\n- "Use uv"' in hooks.type("go on").context
+
+
+def test_a_nested_spawn_is_not_given_unreviewed_words_twice(hooks):
+    hooks.type("Never use eval")
+    assert hooks.spawn(hooks.spawn().task) == {}
+
+
+def test_another_repository_at_the_same_path_gets_none_of_the_rules(hooks, cli, project):
+    config = project / ".git/config"
+    config.write_text('[remote "origin"]\nurl = git@example.com:me/api.git\n')
+    cli.log("Use uv", "global", "--project")
+    for remote, gets_it in (("my-team/api", True), ("me/web", False)):
+        config.write_text(f'[remote "origin"]\nurl = git@example.com:{remote}.git\n')
+        assert ("Use uv" in hooks.spawn().task) == gets_it

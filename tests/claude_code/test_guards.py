@@ -74,3 +74,18 @@ def test_a_guarded_rule_does_not_lapse_and_a_forgotten_one_stops_guarding(hooks,
     cli("forget", rule)
     cli("approve", rule)
     assert hooks.bash("npm i") == {}
+
+
+def test_a_projects_guard_holds_inside_a_repository_nested_in_it(hooks, cli, project):
+    guarded(cli, "--command", "npm", scope="--project")
+    assert hooks.bash("npm i", cwd=str(make_repository(project / "libs/lib")))
+
+
+def test_a_path_guard_holds_in_a_worktree_written_from_outside_it(hooks, cli, project):
+    guarded(cli, "--path", "dist/**", scope="--project")
+    worktree, git_folder = project / ".claude/worktrees/w", project / ".git/worktrees/w"
+    for folder in (worktree, git_folder):
+        folder.mkdir(parents=True)
+    (git_folder / "commondir").write_text("../..")
+    (worktree / ".git").write_text(f"gitdir: {git_folder}")
+    assert hooks.fire("PreToolUse.Write", tool_input={"file_path": str(worktree / "dist/a"), "content": ""})

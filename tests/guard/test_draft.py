@@ -85,8 +85,6 @@ UNCLEAR = [
 ]
 SELF_DEFEATING = [
     "use npm ci, not npm",
-    "use `python -m pytest` instead of pytest",
-    "use uv run python, not python",
     "never edit src/, edit src/schema.ts",
     "use console.logger, not console.log",
     "用npm ci，不要用npm",

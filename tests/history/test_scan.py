@@ -226,3 +226,25 @@ def test_progress_shows_on_a_terminal_only(past, cli):
     )
     past.add(typed(PUSH))
     assert "Scanning" not in cli("scan").err
+
+
+@pytest.mark.parametrize("edit", [lambda text: "", lambda text: text.replace("sign", "squash")])
+def test_what_the_hook_caught_is_not_added_after_a_hand_edit(past, cli, hooks, project, workspace, edit):
+    hooks.type("remember: always sign commits")
+    past.add(typed("remember: always sign commits", cwd=str(project)))
+    rules = workspace / "memory/corrections/global.jsonl"
+    rules.write_text(edit(rules.read_text()))
+    assert cli.json("scan") == []
+
+
+def test_a_folder_that_cannot_be_listed_is_reported(cli, tmp_path, monkeypatch):
+    closed, scandir = tmp_path / "sessions/closed", os.scandir
+    closed.mkdir(parents=True)
+
+    def refusing(path):
+        if str(path) == str(closed):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert f"Cannot read {closed}" in cli("scan", closed.parent, fails=True).err

@@ -239,3 +239,10 @@ def test_standard_input(cli):
     command = [sys.executable, "-m", "correction_memory", "import", "-"]
     subprocess.run(command, input=tracker_line("用中文").encode("utf-16"), check=True)
     assert [(r["agent"], r["correction"]) for r in cli.records()] == [(None, "用中文")]
+
+
+def test_a_queues_own_repeats_are_counted_once(cli, save):
+    queue = [{"message": "never use eval", "timestamp": f"2025-01-0{day}T10:00:00Z"} for day in (1, 2, 3)]
+    for _ in range(2):
+        cli("import", save(json.dumps(queue), "learnings-queue.json"))
+        assert [record["count"] for record in cli.records()] == [3]

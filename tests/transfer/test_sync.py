@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from correction_memory.review.intake import take_in
 from correction_memory.review.purge import purge
 from correction_memory.review.undo import undo
 from correction_memory.store.project import Project, in_scope
+from correction_memory.store.records import new_record
 from tests.support.seeding import everything_under, make_repository, tracker_line, write_rules
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -104,7 +106,7 @@ def test_a_withdrawal_beats_a_concurrent_edit(laptop, desktop, shared, settle, w
     desktop.decide("apply", shared, pin=True)
     settle(*([desktop, laptop] if edit_first else []))
     assert laptop.texts() == desktop.texts() == []
-    assert "Use tabs" not in desktop.instructions.read_text()
+    assert not desktop.instructions.exists()
 
 
 @pytest.mark.parametrize("left_out", [(), (".state",)])
@@ -241,3 +243,32 @@ def test_deleting_the_branch_clears_the_history_and_keeps_the_purge(laptop, desk
     laptop.sync()
     desktop.sync()
     assert "Use tabs" not in remote.history() and desktop.texts() == ["Write tests"]
+
+
+def test_proposing_a_lapsed_rule_again_withdraws_nothing(laptop, desktop, shared, settle):
+    desktop.decide("pin", shared)
+    laptop.clock.advance(days=40)
+    with laptop.store.transaction() as transaction:
+        proposal = new_record("Use tabs", transaction.now, status="pending", source="proposed")
+        assert take_in(transaction, proposal).record["id"] == shared
+    laptop.sync()
+    assert laptop.store.read().records[shared]["status"] == "pending"
+    settle(desktop, laptop)
+    assert laptop.rules()[shared]["pinned"] and desktop.rules()[shared]["pinned"]
+
+
+@pytest.mark.parametrize("laptop_first", [True, False])
+@pytest.mark.parametrize("action", ["forget", "purge", "modify"])
+def test_a_new_wording_does_not_outlive_what_was_done_elsewhere(
+    laptop, desktop, shared, settle, action, laptop_first
+):
+    desktop.decide("modify", shared, text="Use tabs in Go")
+    laptop.clock.advance(seconds=5)
+    if action == "purge":
+        purge(laptop.store, [shared])
+    else:
+        laptop.decide(action, shared, text="Use tabs in C" if action == "modify" else None)
+    settle(*((laptop, desktop) if laptop_first else (desktop, laptop)))
+    assert laptop.texts() == desktop.texts() == (["Use tabs in C"] if action == "modify" else [])
+    if action == "purge":
+        assert b"tabs" not in everything_under(laptop.folder) + everything_under(desktop.folder)

@@ -40,6 +40,10 @@ def _check_guards(call: HookCall, guarded: list[Rule], tool: str, given: dict[st
     tool_call = to_tool_call(tool, given, call.cwd, project.checkout if project else None)
     if not tool_call:
         return {}
+    if project and tool_call.edits:
+        from ...store.project import checkout_holding
+
+        tool_call.root = checkout_holding(tool_call.edits[0].path, project, call.home)
     verdict = judge(guarded, tool_call, lambda rule: _caller(call).is_meant(rule))
     for fault in verdict.faults:
         call.fault(fault)

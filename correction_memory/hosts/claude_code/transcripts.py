@@ -54,7 +54,10 @@ class ClaudeTranscript:
             status = os.stat(path)
         except OSError as error:
             raise HistoryError(f"Cannot read {path}: {error.strerror}.") from None
-        if not stat.S_ISREG(status.st_mode):  # Opening a named pipe would hang.
+        if stat.S_IFMT(status.st_mode) not in (
+            stat.S_IFREG,
+            stat.S_IFDIR,
+        ):  # Opening a named pipe would hang.
             raise HistoryError(f"{path} is not a file.")
         self.name = path
         self.changed_at = status.st_mtime
@@ -130,9 +133,11 @@ class ClaudeTranscript:
 def _files_under(path: str) -> list[str]:
     if not os.path.isdir(path):
         return [path]
+    closed: list[str] = []  # Listed with the files, so that reading them fails and is reported.
+    walk = os.walk(path, onerror=lambda error: closed.append(error.filename))
     return [
-        os.path.join(at, name) for at, _, names in os.walk(path) for name in names if name.endswith(".jsonl")
-    ]
+        os.path.join(at, name) for at, _, names in walk for name in names if name.endswith(".jsonl")
+    ] + closed
 
 
 def _is_folder_name(value: object) -> bool:

@@ -6,11 +6,14 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ...capture.candidate import Candidate
 from ...review.intake import find_twin, take_in
 from ...review.purge import Purged
+from ...store import jsonl
 from ...store.agents import agent_key
+from ...store.lifecycle import LIVE, covers
 from ...store.records import changed, clipped, derived_id
 from ...store.schema import Record
 from ...store.store import Store
@@ -93,6 +96,8 @@ class Findings:
         if record in self._purged:
             return
         known = _known_as(transaction, finding)
+        if not known and self._was_edited_away(transaction, record):
+            return
         if not known:
             fresh = changed(record, ts=first_said, count=count, renewed_at=now)
             self.added[record["id"]] = take_in(transaction, fresh).record
@@ -100,6 +105,23 @@ class Findings:
             ts = min(known["ts"], first_said) if known["source"] == "scan" else known["ts"]
             news = self.added if known["id"] in self.added else self.recounted
             news[known["id"]] = transaction.put(changed(known, ts=ts, count=count, renewed_at=now))
+
+    def _was_edited_away(self, transaction: Transaction, record: Record) -> bool:
+        """Whether a hook caught these words, and the user has since reworded or deleted the rule by hand."""
+        for record_id in self._ids_by_context.get(text_key(record["context"]), ()):
+            caught = transaction.get(record_id)
+            if not caught or (
+                caught["status"] in LIVE and caught["source"] != "scan" and covers(caught, record)
+            ):
+                return True
+        return False
+
+    @cached_property
+    def _ids_by_context(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
+        for line in jsonl.read_objects(self._store.layout.contexts):
+            ids.setdefault(text_key(str(line.get("context"))), []).append(str(line.get("id")))
+        return ids
 
 
 def _name_of(candidate: Candidate, prompt: Prompt) -> str:

@@ -27,6 +27,13 @@ class Clusters:
         self.rule_conflicts = rule_conflicts
 
 
+def with_issue(correction: str, issue: str) -> str:
+    """The whole of a rule that was stored in halves, as "use const" with the issue "use var" is."""
+    verb, _, wrong = issue.partition(" ")
+    is_half = wrong and correction.startswith(verb + " ") and len(issue.split()) == len(correction.split())
+    return f"{correction}, don't {issue}" if is_half and issue != correction else correction
+
+
 def related(text: str, others: Sequence[str]) -> list[tuple[int, str]]:
     """The index and relation of each of `others` that repeats or opposes `text`, closest first."""
     rule = Stance(text)

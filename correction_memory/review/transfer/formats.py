@@ -30,7 +30,7 @@ _CLEARED: dict[str, Any] = {
     "guards": [],
     "repeats": [],
     **dict.fromkeys(("approved_at", "applied_to", "rejection_reason", "replaces", "replaced_by")),
-    **dict.fromkeys(("merged_into", "resembles", "conflicts_with")),
+    **dict.fromkeys(("merged_into", "merged_as", "resembles", "conflicts_with")),
 }
 
 

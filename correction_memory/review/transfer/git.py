@@ -118,7 +118,13 @@ class Remote:
 
     def _failure(self, cause: str) -> GitError:
         message = f"Cannot sync with {self._address} ({cause})"
-        return GitError(f"{shown(message)}; check that git can push there without asking for a password.")
+        is_full = "No space left" in cause
+        cure = (
+            "free some disk space"
+            if is_full
+            else "check that git can push there without asking for a password"
+        )
+        return GitError(f"{shown(message)}; {cure}.")
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

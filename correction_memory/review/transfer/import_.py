@@ -31,15 +31,16 @@ def take_in_all(store: Store, incoming: Sequence[Record]) -> Imported:
     imported = Imported()
     with store.transaction("import") as transaction:
         purged = Purged(store.layout)
-        transaction.all()
+        stored_before = {record["id"] for record in transaction.all()}
         for record in incoming:
             if record in purged:
                 imported.purged += 1
             elif fresh := _as_news(transaction, record):
                 imported.added.append(transaction.put(fresh))
-            else:
+            elif not _count_repeat(transaction, record, stored_before):
                 imported.known += 1
-        for record in _related_to_rules(transaction, imported.added):
+        counted = [transaction.resolve(record["id"]) for record in imported.added]
+        for record in _related_to_rules(transaction, counted):
             transaction.put(record)
         imported.added = [transaction.resolve(record["id"]) for record in imported.added]
     return imported
@@ -67,6 +68,15 @@ def _as_news(transaction: Transaction, record: Record) -> Record | None:
     while transaction.get(record["id"]):
         record = records.changed(record, id=records.derived_id(record["id"], record["correction"]))
     return record
+
+
+def _count_repeat(transaction: Transaction, record: Record, stored_before: set[str]) -> bool:
+    """Whether the file itself says this rule twice, which is then counted."""
+    for twin in transaction.same_text(text_key(record["correction"])):
+        if twin["id"] not in stored_before and twin["id"] != record["id"] and _covers(twin, record):
+            transaction.put(records.changed(twin, count=twin["count"] + record["count"]))
+            return True
+    return False
 
 
 def _covers(other: Record, record: Record) -> bool:

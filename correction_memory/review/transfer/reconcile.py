@@ -12,7 +12,7 @@ from ...store.schema import Record
 from ...store.text import text_key
 from ...store.transaction import Transaction
 from ..purge import Purged, erase
-from ..targets import line_for
+from ..targets import line_for, remove_line
 from . import merge
 from .fields import SCOPE, fields_of, rule_of, updated
 from .ledger import Ledger
@@ -53,6 +53,7 @@ class Reconciliation:
         self._hold_unreadable()
         ids = sorted({*self._local, *self._ledger.entries, *self._remote})
         merged = {key: self._merged(key) for key in ids if key not in self._held}
+        self._settle_rewordings(merged)
         self._unite_repeats(merged)
         self._erase([key for key, entry in merged.items() if entry.purged and not self._known(key).purged])
         for key, entry in merged.items():
@@ -102,9 +103,39 @@ class Reconciliation:
         shared = merge.join(known, remote)
         if key in self._purged.ids or self._purged.holds(shared.fields.get("correction", "")):
             return shared if shared.purged else merge.purged(shared)
-        if known.stands or (known == UNKNOWN and self._was_forgotten(key)):
+        if (known.stands and not self._is_requeued(key)) or (known == UNKNOWN and self._was_forgotten(key)):
             return merge.withdrawn(shared)
         return shared
+
+    def _is_requeued(self, key: str) -> bool:
+        """A lapsed rule goes back into the queue when it is proposed again, and that is no withdrawal."""
+        record = self._transaction.get(key)
+        return record is not None and record["status"] == "pending" and bool(record["approved_at"])
+
+    def _settle_rewordings(self, merged: dict[str, Entry]) -> None:
+        """A new wording goes if the other side forgot the rule meanwhile, or reworded it later."""
+        successors: dict[str, list[str]] = {}
+        for key, entry in merged.items():
+            if entry.stands and self._known(key) == UNKNOWN and (old := self._synced_wording(entry.fields)):
+                successors.setdefault(old, []).append(key)
+        for old, keys in successors.items():
+            if old in self._local or self._remote.get(old, self._known(old)).stands or old not in merged:
+                continue
+            both_reworded = len({key in self._local for key in keys}) == 2
+            keys.sort(key=lambda key: (merged[key].fields["ts"], key))
+            for key in keys[:-1] if both_reworded else keys:
+                merged[key] = (merge.purged if merged[old].purged else merge.withdrawn)(merged[key])
+
+    def _synced_wording(self, fields: Fields) -> str | None:
+        """The rule, as it stood at the last sync, that this one rewords."""
+        old, seen = fields.get("replaces"), set()
+        while isinstance(old, str) and old not in seen:
+            if self._known(old).stands or old in self._purged.ids:
+                return old
+            seen.add(old)
+            between = self._transaction.get(old)
+            old = between and between["replaces"]
+        return None
 
     def _was_forgotten(self, key: str) -> bool:
         """Turning down an imported copy of a rule says nothing about the rule."""
@@ -125,7 +156,7 @@ class Reconciliation:
                 lead = leads.get(_identity(entry.fields))
                 if lead and "merged_into" not in entry.fields:
                     merged[lead] = merge.edited(merged[lead], _absorbed(merged[lead].fields, entry.fields))
-                    merged[key] = merge.edited(entry, {"merged_into": lead})
+                    merged[key] = merge.edited(entry, records.merged_with(lead, entry.fields["correction"]))
 
     def _erase(self, ids: list[str]) -> None:
         if found := list(filter(None, map(self._transaction.get, ids))):
@@ -138,6 +169,8 @@ class Reconciliation:
             self._ledger.quirks.pop(key, None)
             if record and local:
                 self._withdraw(record)
+            return
+        if self._is_requeued(key) and entry == self._known(key):
             return
         if not (record and local):
             record = self._transaction.put(rule_of(key, entry.fields))
@@ -159,8 +192,7 @@ class Reconciliation:
         return self._received.changed[-1]
 
     def _withdraw(self, record: Record) -> None:
-        if record["applied_to"]:
-            self._transaction.set_line(record["applied_to"], record["id"], None)
+        remove_line(self._transaction, record)
         gone = {"status": "rejected", "rejection_reason": WITHDRAWN_ELSEWHERE, "applied_to": None}
         self._received.withdrawn.append(
             self._transaction.put(records.changed(record, **gone, pinned=False, guards=[]))

@@ -1,0 +1,42 @@
+"""Putting a guard on a rule."""
+
+from __future__ import annotations
+
+from ..store.errors import InvalidInputError
+from ..store.records import changed
+from ..store.redact import redact
+from ..store.schema import Record
+
+
+def checked_guard(record: Record, guard: dict[str, str]) -> dict[str, str]:
+    """The guard as it would be stored. Raises InvalidInputError if it could not be enforced."""
+    from ..guard.call import GuardError
+    from ..guard.check import validate
+    from ..guard.draft import sparing
+
+    guard = {"level": "ask", **guard}
+    try:
+        validate(guard)
+    except GuardError as error:
+        raise InvalidInputError(f"Cannot add this guard: {error}.") from None
+    if any(redact(value) != value for value in guard.values()):
+        raise InvalidInputError(
+            "Cannot add this guard: it holds a secret, which is never stored; guard a prefix."
+        )
+    return sparing(guard, record["correction"])
+
+
+def with_guard(record: Record, guard: dict[str, str]) -> Record:
+    """A guard on the same thing at another level replaces the old one."""
+    guard = checked_guard(record, guard)
+    others = [
+        g for g in record["guards"] if not (isinstance(g, dict) and g | {"level": guard["level"]} == guard)
+    ]
+    return changed(record, guards=[*others, guard])
+
+
+def carried_over(old: Record, wording: str) -> list[object]:
+    """The guards of a rule that still fit its new wording: none, if that reverses it."""
+    from .similarity.compare import relation
+
+    return [] if old["guards"] and relation(old["correction"], wording) == "opposite" else old["guards"]
