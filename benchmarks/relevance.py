@@ -1,29 +1,33 @@
 """Is the rule that bears on a task delivered, among 500? python benchmarks/relevance.py
 
-Rules and tasks are model-written, and tasks avoid their rule's words. The lexicon was extended with the
-tuning tasks in view. The held-out tasks and their rules were written after it was frozen, so only their
-figure says how well it does on new rules.
+Rules and tasks are model-written. An indirect task was written for its rule, avoiding the rule's words. In
+the task-first sets, a model that knew nothing of the method wrote each task, and then its rule. The lexicon
+was extended with the tuning tasks in view, and the weights were chosen on all but the held-out set.
 """
 
 from __future__ import annotations
 
 import marshal
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from correction_memory.deliver import relevance
 from correction_memory.deliver.choose import choose
+from correction_memory.deliver.terms import terms_of
 from correction_memory.store.rule import Rule
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "benchmarks" / "data"
 BUDGET = 4000
 SENT_WITH_A_PROMPT = 3
+UNCOMMON = 12  # rules that hold the word, at most
 ROUNDS = 31
 NOW = 1_800_000_000.0
 # Gives entries the length of real ones, about 28 to a budget. It is not scored.
@@ -58,17 +62,26 @@ def make_rule(position: int, line: str) -> Rule:
 
 
 class Trial:
-    """The 500 rules, indexed."""
+    """500 rules, indexed. Those of `needed` that rules.txt lacks each take the place of another."""
 
-    def __init__(self) -> None:
+    def __init__(self, needed: Sequence[str] = ()) -> None:
         self.texts = lines("rules.txt")
+        listed = {text.partition(" | ")[0] for text in self.texts}
+        missing = [rule for rule in needed if rule not in listed]
+        for position, rule in zip(random.Random(0).sample(range(len(self.texts)), len(missing)), missing):
+            self.texts[position] = rule
         self.rules = [make_rule(position, line) for position, line in enumerate(self.texts)]
         self.index = relevance.build_index([relevance.rule_terms(text) for text in self.texts])
+        self._rules_with = Counter(word for text in self.texts for word in set(terms_of(text)[0]))
 
     def delivered(self, task: str) -> list[str]:
         """What a subagent gets. With no task to go by, that is the newest rules."""
         scores = {str(at): score for at, score in relevance.scores(self.index, task).items()}
         return [rule.correction for rule in choose("global", self.rules, BUDGET, NOW, lambda: scores)[0]]
+
+    def share_an_uncommon_word(self, task: str, rule: str) -> bool:
+        shared = set(terms_of(task)[0]).intersection(terms_of(rule)[0])
+        return any(self._rules_with[word] <= UNCOMMON for word in shared)
 
     def sent_with(self, prompt: str) -> list[str]:
         """What would go along with a prompt, if every rule had been left out at the start."""
@@ -81,8 +94,9 @@ def share(hits: Sequence[bool]) -> str:
     return f"{sum(hits)}/{len(hits)} ({sum(hits) / len(hits):.0%})"
 
 
-def report_recall(trial: Trial, name: str) -> None:
+def report_recall(name: str) -> None:
     cases = [line.split("\t") for line in lines(f"tasks-{name}.tsv")]
+    trial = Trial([rule for _, rule in cases])
     delivered = {task: trial.delivered(task) for task, _ in cases}
     newest = trial.delivered("")
     print(f"{name}: {statistics.mean(map(len, delivered.values())):.0f} of {len(trial.rules)} rules fit")
@@ -91,6 +105,8 @@ def report_recall(trial: Trial, name: str) -> None:
     for label, english in (("English", 2), ("Chinese", 0), ("across", 1)):
         hits = [rule in delivered[task] for task, rule in cases if task.isascii() + rule.isascii() == english]
         print(f"    {label:12} {share(hits)}")
+    alike = [rule in delivered[task] for task, rule in cases if trial.share_an_uncommon_word(task, rule)]
+    print(f"    sharing an uncommon word {share(alike)}")
     print(f"  with a prompt  {share([rule in trial.sent_with(task) for task, rule in cases])}")
 
 
@@ -112,9 +128,9 @@ def report_cost(texts: Sequence[str]) -> None:
 
 
 def main() -> None:
+    for name in ("tuning", "indirect", "task-first", "task-first-held-out"):
+        report_recall(name)
     trial = Trial()
-    for name in ("tuning", "held-out"):
-        report_recall(trial, name)
     print(
         f"small talk that sends a rule: {share([bool(trial.sent_with(p)) for p in lines('small-talk.txt')])}"
     )

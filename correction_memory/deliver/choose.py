@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 
     from ..store.rule import Rule
 
-# Added to a rule's relevance, which is about 1 for a rule that plainly bears on the task.
-_PINNED = 0.5
-_EACH_DOUBLING_OF_REPEATS = 0.06
-_JUST_SAID = 0.02
+# Added to a rule's relevance, which is 0.45 or more for a rule that plainly bears on the task.
+_PINNED = 0.35
+_EACH_DOUBLING_OF_REPEATS = 0.04
+_JUST_SAID = 0.012
 _MISSES_BEFORE_FULL = 20
 
 

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 # The number of rules, and a packed table: feature -> the rules that have it, by strength.
 Index = tuple[int, bytes]
 
-BEARS_ON = 0.7
+BEARS_ON = 0.45
 
 _TOPIC = "#"
 _RULE_HINT, _TASK_HINT = 0.5, 0.8  # rules name their topic; tasks mostly hint at it
-_WORD_SHARE = 0.3  # a shared word against a shared topic
+_WORD_SHARE = 0.5  # a shared word against a shared topic
 _LEAST_LENGTH = 0.2  # keeps a rule with one faint topic from being scaled up to a strong one
-_TOPIC_CROWDING, _WORD_CROWDING = 10, 50  # a feature counts half when one rule in this many has it
+_TOPIC_CROWDING, _WORD_CROWDING = 50, 150  # a feature counts half when one rule in this many has it
 _STEPS = 16  # a rule's strength for a feature is stored in sixteenths
 _FIRST_POSITION = 0xE000  # positions are stored as characters, starting past the surrogates
 _LONGEST_TASK = 600  # characters
@@ -54,7 +54,7 @@ def build_index(terms_per_rule: Sequence[tuple[str, ...]]) -> Index:
 
 
 def scores(index: Index, task: str) -> dict[int, float]:
-    """Rule position -> score, for the rules above zero. About 1 is a plain match, whatever their number."""
+    """Rule position -> score, for the rules above zero. The scale holds whatever their number."""
     count, table = index
     found: dict[str, float] = {}
     for name, weight in _task_features(task).items():
