@@ -118,6 +118,8 @@ def print_hostile_input() -> None:
         "16 MB of near fences": "`` " * (_HUGE // 3),
         "tiny sentences to limit": "no. " * (MAX_TYPED_CHARS // 4),
         "spaces to limit": "Correction: use a" + " " * (MAX_TYPED_CHARS - 20) + "b",
+        "list of bans to limit": "Never:\n" + "- use a\n" * (MAX_TYPED_CHARS // 8 - 1),
+        "contrasts to limit": "Correction: use " + "it is a not " * (MAX_TYPED_CHARS // 12 - 2) + ";",
         "one sentence to limit": "never use a, " * (MAX_TYPED_CHARS // 13),
     }.items():
         print(f"  {name:24} {_seconds_each(detect, [text]) * 1e3:.1f} ms")

@@ -10,8 +10,7 @@ from pathlib import Path
 from sklearn.feature_extraction import DictVectorizer  # type: ignore[import-untyped]
 from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
 
-from correction_memory.capture import forms, ranking
-from correction_memory.capture.features import features
+from correction_memory.capture import grades, ranking
 from correction_memory.capture.model import WEIGHTS_PATH, Model
 from correction_memory.capture.own_words import own_words
 from training.corpus import Example, Prompt, examples, load_prompts
@@ -21,7 +20,7 @@ FOLDS = 6
 _MIN_REPOS = 3
 # By family. A smaller scale holds a family's weights nearer zero: words overfit, classes hardly do.
 _SCALES = {"#": 1.0, "&": 1.2, ">": 0.5, "+": 0.4, "=": 0.4}
-_INVERSE_PENALTY = 0.3
+_INVERSE_PENALTY = 0.18
 _SMALLEST_WEIGHT = 2
 # Shares of natural prompts. The first leaves room under 5% for authors who correct more often.
 _QUEUED_SHARE = 0.04
@@ -54,12 +53,9 @@ def train(prompts: list[Prompt], sentences: list[Example]) -> Model:
 def _score(model: Model, prompt: Prompt) -> tuple[int, bool]:
     """Return the prompt's score, and whether a form captures it regardless."""
     sentences = ranking.read(own_words(prompt.text))
-    best = max((model.score(features(each.shape)) for each in sentences if _counts(each)), default=-10_000)
-    return best - ranking.length_cost(sentences), any(each.sureness > forms.NONE for each in sentences)
-
-
-def _counts(sentence: ranking.Sentence) -> bool:
-    return bool(sentence.shape.clauses) and sentence.sureness != forms.ASIDE
+    scored = zip(ranking.scores(sentences, model), sentences)
+    best = max((score for score, each in scored if each.could_be_a_rule()), default=-10_000)
+    return best, any(each.sureness > grades.NONE for each in sentences)
 
 
 def _fit(sentences: list[Example]) -> dict[str, int]:
@@ -72,7 +68,7 @@ def _fit(sentences: list[Example]) -> dict[str, int]:
     matrix = vectorizer.fit_transform(
         {name: scales[name] for name in sentence.features if name in scales} for sentence in sentences
     )
-    regression = LogisticRegression(C=_INVERSE_PENALTY, tol=1e-6, max_iter=1000)
+    regression = LogisticRegression(C=_INVERSE_PENALTY, tol=1e-5, max_iter=1000)
     regression.fit(matrix, [each.is_rule for each in sentences], [each.weight for each in sentences])
     weights = {
         name: round(100 * scales[name] * weight)

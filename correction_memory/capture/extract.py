@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from .addressee import addressed
 from .candidate import MAX_TEXT_CHARS, Candidate
 from .ranking import Sentence
 from .shape import Shape, classes
-from .wording import reword, without_full_stop, without_lead_ins
+from .wording import DO_NOT_REPEAT, reword, without_full_stop, without_lead_ins
 
 MAX_CANDIDATES = 3
 
 _FORBIDS = classes("never dont stop avoid shouldnt needless no")
 _PATTERN_BY_CLASS = (
-    ("preference", classes("prefer dislike")),
+    ("preference", classes("prefer dislike like")),
     ("negation", _FORBIDS - {"no"}),
     ("replacement", classes("instead rather")),
     ("style_preference", classes("prose language")),
@@ -65,7 +66,13 @@ def _completes(shape: Shape, previous: Shape) -> bool:
         return False
     head = shape.clauses[0][0]
     offers = (head == "use" and not shape.leads - {"please"}) or "rather" in shape.tags
-    return head in ("unless", "myself") or (offers and previous.clauses[-1][0] in _FORBIDS)
+    if head == "this" and "wrong" in previous.leads and previous.length < 5:  # "Wrong tool. It's yarn."
+        return True
+    return (
+        head == "unless"
+        or (head == "myself" and previous.lays_down_a_rule())
+        or (offers and previous.clauses[-1][0] in _FORBIDS)
+    )
 
 
 def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collection[str]) -> Candidate:
@@ -75,7 +82,10 @@ def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collect
     if len(passage) > 1:
         issue, _ = reword(" ".join([sentence.text for sentence in passage]), marked=False)
         correction = ". ".join([correction, *[without_full_stop(sentence.text) for sentence in passage[1:]]])
-    speakers = [correction]
+    blame = without_lead_ins(before.text) if before and "agent" in first.shape.leads else issue
+    if Shape(blame).blames_an_agent():
+        correction = re.sub(r"(?i)^it(?= )", lambda _: _culprit(blame), correction)
+    speakers = [correction.removeprefix(DO_NOT_REPEAT)]
     if before and before.shape.clauses:
         earlier = without_lead_ins(before.text)
         if _points_back(first.shape):
@@ -93,9 +103,16 @@ def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collect
     return addressed(candidate, speakers, agents)
 
 
+def _culprit(complaint: str) -> str:
+    """Return the name that opens "CoderAgent keeps using var"."""
+    named = re.match(r"(?i).{0,70}?(?:agent|reviewer)\S*", complaint)
+    return named[0] if named else "It"
+
+
 def _points_back(shape: Shape) -> bool:
     """Say whether the sentence, like "never do that again", means nothing without the one before."""
-    return shape.length < 9 and any(not {"this", "that"}.isdisjoint(clause[1:3]) for clause in shape.clauses)
+    objects = [clause[2:4] if clause[:2] == ["this", "shouldnt"] else clause[1:3] for clause in shape.clauses]
+    return shape.length < 9 and any("this" in tags or "that" in tags for tags in objects)
 
 
 def _pattern(shape: Shape) -> str:

@@ -17,7 +17,7 @@ def classes(names: str) -> frozenset[str]:
 VERBS = classes("use act look conduct talk write follow")
 # What may come before the word that sets a clause's mood.
 _LEAD_INS = classes(
-    "ack actually and but please wrong meant told marker memo stress future project again next forget"
+    "ack actually and but please wrong meant told marker memo fyi stress future project again next forget"
 )
 _BREAKS = classes(", : and but")
 _ARTICLES = classes("the a")
@@ -34,21 +34,28 @@ _AS_REPORTS = {
 }
 _REACH = 8  # How many classes to either side are context.
 _BEFORE_A_COMMAND = classes("should ensure you we lets please future memo told agent never always dont only")
-_AFTER_A_PLAIN_NO = _LEAD_INS | classes("use dont never always stop weuse prefer i we you this lets not")
+_AFTER_A_PLAIN_NO = classes(
+    "ack actually but please wrong meant told memo future again"
+    " use dont never always stop weuse prefer i we you this lets not"
+)
+_POLITE = ("can", "could", "would", "will", "能", "可")
+_MISDEEDS = classes("keeps using ed often doesnt")
+_MAKES_IT_AN_ORDER = classes("should future memo told unless please")
 
 
 class Shape:
     """What a sentence is made of.
 
     `leads` are the classes of its lead-ins ("no,", "from now on"). `clauses` hold the rest, so that each
-    starts with its mood or its subject. `tags` are the classes of both.
+    starts with its mood or its subject. `tags` are the classes of both. `opener` is the first as typed.
     """
 
-    __slots__ = ("clauses", "cues", "leads", "length", "question", "tags", "words")
+    __slots__ = ("clauses", "cues", "leads", "length", "opener", "question", "tags", "words")
 
     def __init__(self, sentence: str, carried: Collection[str] = ()) -> None:
         self.words = tokens.words(sentence)
         sequence = lexicon.tag(self.words)
+        self.opener = next((tag for tag in sequence if tag not in _ARTICLES), "")
         self.leads = set(carried)
         self.clauses: list[list[str]] = []
         unspaced = tokens.is_unspaced(sentence)
@@ -56,14 +63,23 @@ class Shape:
         self.length = len(self.words) // 2 if unspaced else len(self.words)
         start = 0
         for at, tag in enumerate(sequence):
-            if tag in _BREAKS:
+            if tag == "stop" and _halts(sequence[at + 1 : at + 3]):
+                sequence[at] = "act"
+            elif tag in VERBS and at and sequence[at - 1] in ("the", "my"):  # "the build", "our format"
+                sequence[at] = lexicon.UNKNOWN
+            elif tag in _BREAKS:
                 self._add(sequence[start:at], unspaced)
                 start = at
         self._add(sequence[start:], unspaced)
         self.tags = self.leads.union(*self.clauses)
         # Telling a command from a report is a guess, so the model is shown both readings.
         self.cues = self.tags.union(_AS_REPORTS.keys() & sequence)
-        self.question = "?" in self.tags or sentence.rstrip("!) ").endswith(("?", "？"))
+        asks = "?" in self.tags or self.words[:1] == ["why"] or sentence.rstrip("!) ").endswith(("?", "？"))
+        self.question = asks and not self._only_sounds_like_a_question()
+
+    def has(self, wanted: frozenset[str]) -> bool:
+        """Say whether any of the classes occurs."""
+        return not wanted.isdisjoint(self.tags)
 
     def is_task(self) -> bool:
         """Say whether this opens by asking for a piece of work."""
@@ -78,8 +94,20 @@ class Shape:
         return self.is_task() and "and" in self.leads and not self.tags.isdisjoint(("ui", "product"))
 
     def is_complaint(self) -> bool:
-        """Say whether this reports what the agent did."""
+        """Say whether this reports what the agent did: "you used var", "CoderAgent keeps using var"."""
+        first = self.clauses[0] if self.clauses else []
+        if "agent" in first[:2] and first[0] in ("agent", "_", "symbol", "look", "test", "docs"):
+            named = self.words[:2] not in (["the", "agent"], ["my", "agent"])
+            deed = first[first.index("agent") + 1 :]
+            habit = deed[:2] in (["always", "using"], ["never", "using"])
+            return named and (habit or not _MISDEEDS.isdisjoint(deed[:1]))
+        if first[:2] in (["you", "always"], ["you", "never"]):
+            return not self.has(_MAKES_IT_AN_ORDER)
         return self._head() == "youdid"
+
+    def blames_an_agent(self) -> bool:
+        """Say whether this is a complaint about an agent that it names."""
+        return self._head() not in ("you", "youdid") and self.is_complaint()
 
     def is_condition(self) -> bool:
         """Say whether this says when something applies."""
@@ -88,6 +116,13 @@ class Shape:
     def lays_down_a_rule(self) -> bool:
         """Say whether a word in this forbids something, or makes it last."""
         return self._head() == "use" or not _RULINGS.isdisjoint(self.tags)
+
+    def _only_sounds_like_a_question(self) -> bool:
+        """Can you stop adding emojis? Didn't I tell you to use uv?"""
+        polite = any(word in _POLITE for word in self.words[:3])
+        if polite and (self._head() in ("stop", "always", "never", "dont") or "memo" in self.leads):
+            return True
+        return "told" in self.leads and self._head() in ("use", "not", "never", "always", "stop")
 
     def _head(self) -> str:
         return self.clauses[0][0] if self.clauses else ""
@@ -101,6 +136,13 @@ class Shape:
         if at < len(clause):
             body = _mood_first(clause[at:], unspaced)
             self.clauses.append([_in_context(body, at) for at in range(len(body))])
+
+
+def _halts(following: list[str]) -> bool:
+    """Tell "stop the server" from "stop the apologies"."""
+    if following and following[0] in ("the", "my", "this", "all"):
+        return following[-1] not in ("prose", "code", "gitrule", "ing")
+    return following[:1] in ([], [","])
 
 
 def _leads(clause: list[str], at: int) -> bool:

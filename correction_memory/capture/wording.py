@@ -4,35 +4,63 @@ from __future__ import annotations
 
 import re
 
-from . import tokens
+from . import lexicon, tokens
 from .candidate import MAX_TEXT_CHARS
+from .grades import CONTRAST, POINTERS
 from .shape import Shape, classes
 
+DO_NOT_REPEAT = "do not repeat this: "
+
 # Lead-ins that add nothing to a rule. "In this repo" and "don't forget" do, so they stay.
-_FILLER = classes("no ack actually and but please wrong meant told marker memo stress future again , :")
+_FILLER = classes("no ack actually and but please wrong meant told marker memo fyi stress future again , :")
+# These are ordinary words too ("critical paths need tests"), so they go only before a pause or a command.
+_AMBIGUOUS = classes("ack wrong stress")
+_OPENERS = classes("never always dont stop avoid use weuse prefer ensure i we you this")
 _BULLET = r"(?:[-*•]|\d{1,2}[.)])\s+"
 _PAUSE = r"[,;:]\s+|\s+(?:[-–—]+\s+|(?=(?:and|but)\s))|[，；：、]\s*"
 _EDGES = " \t,;:，；：、。-–—"
 _LONGEST_LEAD_IN = 80
 # Said as a complaint or as reported speech, the words alone would ask for the very thing complained of.
 _REWORDINGS = (
-    (r"not to\s+", "do not "),
+    (r"(?:not to|to not)\s+", "do not "),
+    (r"never to\s+", "never "),
     (r"to\s+(?=(?:always|never|use|run|stop)\b)", ""),
-    (r"(?:why do )?you keep\s+(?=\w+ing\b)", "stop "),
-    (r"you forgot to\s+(.+?)(?: again)?$", r"remember to \1"),
+    (
+        r"(?:why do )?you (?:forgot|keep forgetting|always forget) to\s+(.+?)(?: again)?\??$",
+        r"remember to \1",
+    ),
+    (r"(?:why do )?you keep\s+(\w+ing\b.*?)\??$", r"stop \1"),
+    (r"(?:can|could|would|will) you (?:please )?not\s+(.+?)\??$", r"do not \1"),
+    (r"(?:can|could|would|will) you (?:please )?((?:stop|always|never)\b.+?)\??$", r"\1"),
     (r"i prefer\s+(?!to\b|you\b|that\b|it\b)(?=\S+(?: \S+)? over\s)", ""),
 )
+_HINDSIGHT = r"(?i)you should(?:n['’]?t)? have\b"  # A complaint that names the right way itself.
 _SWAP = (
-    r"(?i)(?P<verb>use|run|call|write)\s+(?P<right>.+?)(?<! but)(?<! and)(?<! do),?"
+    r"(?i)(?P<verb>use|run|call|write)\s+(?P<right>.+?)(?<! but)(?<! and)(?<! do)(?<! or),?"
     r"\s+(?:instead of|rather than|not)\s+"
-    r"(?P<wrong>(?!(?:for|in|on|when)\s).+?),?"
+    r"(?P<wrong>(?!(?:for|in|on|when|even|just|only)\s)[^,;]+?),?"
     r"(?P<where>\s+(?:for|in|when|on|with|to|here|everywhere)\b.*)?"
 )
 _REFUSAL = (
-    r"(?i)(?:do not|don['’]?t|never|stop|not(?=\s.*\bbut\b)|不要再?|[别別]再?)\s*(?P<wrong>.+?)了?"
+    r"(?i)(?:do not|don['’]?t|never|stop|不要再?|[别別]再?)\s*(?P<wrong>.+?)了?"
     r"(?:[,;，；]|\.\s|\s[-–—]\s|\sbut\s)(?!\s*(?:unless|except|only|even|if|because)).+"
 )
-_CONTRAST = r"(?i)(?:,\s*not|\sinstead of|\srather than|而不是|，不是)\s*(?P<wrong>[^,;，；]+)$"
+_NOT = r"(?:,\s*not\s|\sinstead of\s|\srather than\s|，?而不是|，\s*不是)\s*"
+_SUBJECT = r"(?:[^,;]+?\s(?:is|are)|it['’]?s)(?: in| on| called)?"
+# What was wrong, by the wording of the correction. A bare name ("main") would tell the reader nothing.
+_ISSUES = (
+    (
+        rf"(?i)(?P<subject>{_SUBJECT})\s\S+(?: \S+)?{_NOT}(?:(?:in|on|called) )?(?P<wrong>[^,;]+)",
+        r"assumed \g<subject> \g<wrong>",
+    ),
+    (rf"(?P<subject>[^，；]+?是\s?)[^，；]+?{_NOT}(?P<wrong>[^，；]+)", r"以为\g<subject>\g<wrong>"),
+    (
+        rf"(?i)(?:we use )?(?P<right>\S+(?: \S+)?){_NOT}(?P<wrong>[ -+\--~]+?)!?",
+        r"\g<wrong> instead of \g<right>",
+    ),
+    (r"(?i)not (?P<wrong>[^,;]+?),? but (?P<right>[^,;]+)", r"\g<wrong> instead of \g<right>"),
+)
+_LONGEST_CONTRAST = 200
 
 
 def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
@@ -41,22 +69,40 @@ def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
     sentence = re.sub(r"\s{2,}", " ", sentence)[:MAX_TEXT_CHARS]
     parts = _without_requests(_parts(without_lead_ins(sentence)))
     complaint = ""
-    if len(parts) > 1 and Shape(parts[0]).is_complaint():
+    if len(parts) > 1 and Shape(parts[0]).is_complaint() and _says_enough("".join(parts[1:])):
         complaint = parts.pop(0).strip(_EDGES)
     correction = without_lead_ins("".join(parts))
     for opening, replacement in _REWORDINGS:
         if found := re.match(opening, correction, re.IGNORECASE):
             correction = found.expand(replacement) + correction[found.end() :]
+    if not Shape(sentence).question:  # "Didn't I tell you to use uv?"
+        correction = correction.rstrip("?？") or correction
+    if re.match(_HINDSIGHT, correction):
+        return complaint, correction
     if Shape(correction).is_complaint():
-        return correction, (
-            "不要再犯：" if tokens.is_unspaced(correction) else "do not repeat this: "
-        ) + correction
+        return correction, ("不要再犯：" if tokens.is_unspaced(correction) else DO_NOT_REPEAT) + correction
     if swap := re.fullmatch(_SWAP, correction):
         verb, where = swap["verb"], swap["where"] or ""
         # After "Correction:" the issue and the correction are shown as a pair, so neither repeats the other.
         return f"{verb} {swap['wrong']}{where}", f"{verb} {swap['right']}{where}" if marked else correction
-    wrong = re.fullmatch(_REFUSAL, correction) or re.search(_CONTRAST, correction)
-    return complaint or (wrong["wrong"].strip() if wrong else ""), correction
+    return complaint or _issue(correction), correction
+
+
+def _says_enough(remedy: str) -> bool:
+    """Tell "use const" from "fix it", which needs the complaint before it."""
+    shape = Shape(remedy)
+    return shape.length > 3 or (len(shape.words) > 1 and not shape.has(POINTERS))
+
+
+def _issue(correction: str) -> str:
+    if refusal := re.fullmatch(_REFUSAL, tokens.blank_quotes(correction)):
+        wrong = correction[refusal.start("wrong") : refusal.end("wrong")].strip()
+        return wrong if len(tokens.words(wrong)) > 1 else ""
+    if len(correction) <= _LONGEST_CONTRAST and Shape(correction).has(CONTRAST):
+        for wording, issue in _ISSUES:
+            if found := re.fullmatch(wording, correction):
+                return re.sub(r"^assumed (The|It|This|Our)\b", lambda it: it[0].lower(), found.expand(issue))
+    return ""
 
 
 def without_lead_ins(sentence: str) -> str:
@@ -68,8 +114,8 @@ def without_lead_ins(sentence: str) -> str:
     clauses = Shape(text[: 2 * _LONGEST_LEAD_IN]).clauses
     for end in _word_ends(text[:_LONGEST_LEAD_IN]):
         # What is left must still be read the same way: the "no" of "no emojis" is not a lead-in.
-        lead_in = Shape(text[:end])
-        if _is_filler(lead_in, text[end:]) and Shape(text[end : 2 * _LONGEST_LEAD_IN]).clauses == clauses:
+        rest = text[end : 2 * _LONGEST_LEAD_IN]
+        if _is_filler(text[:end], rest) and Shape(rest).clauses == clauses:
             cut = end
     text = text[cut:].lstrip(" \t,;:，；：、!！—–") if cut else text
     return without_full_stop(text.removeprefix("- ")) or sentence
@@ -77,11 +123,19 @@ def without_lead_ins(sentence: str) -> str:
 
 def without_full_stop(sentence: str) -> str:
     """Drop closing punctuation, but not the dot of "git add ." or "./..."."""
-    return re.sub(r"(?<![\s./])\.$", "", sentence.rstrip(" \t,;，；、。"))
+    return re.sub(r"(?<![\s./])\.$", "", sentence.rstrip(" \t,;:，；：、。"))
 
 
-def _is_filler(lead_in: Shape, rest: str) -> bool:
+def _is_filler(opening: str, rest: str) -> bool:
+    lead_in = Shape(opening)
     if lead_in.clauses or not lead_in.leads or not lead_in.tags <= _FILLER | {"that", "to"}:
+        return False
+    last = lexicon.tag(lead_in.words)[-1]
+    following = lexicon.tag(tokens.words(rest))[:1]
+    if last in ("the", "a") or (last == "to" and "wrong" in lead_in.leads):
+        return False
+    runs_on = opening[-1].isalnum() and lead_in.words[-1] != "that" and _OPENERS.isdisjoint(following)
+    if last in _AMBIGUOUS and runs_on:
         return False
     # Chinese and Japanese build "from now on" into the sentence, unless a pause sets it off.
     return "future" not in lead_in.tags or not tokens.is_unspaced(rest[:1])
@@ -111,8 +165,9 @@ def _without_requests(parts: list[str]) -> list[str]:
         return parts
     start = 0
     # "Move it to lib, don't copy it" is one thought. "And", "never" and the like start another.
-    apart = shapes[first].leads or not shapes[first].tags.isdisjoint(("never", "always"))
-    if apart and any(shape.is_task() for shape in shapes[:first]):
+    apart = shapes[first].leads or not shapes[first].tags.isdisjoint(("never", "always", "myself"))
+    bare = len(shapes[first].words) < 3  # "Never delete" says too much without what it answers.
+    if apart and not bare and any(shape.is_task() for shape in shapes[:first]):
         start = first
         while shapes[start - 1].is_condition():
             start -= 1

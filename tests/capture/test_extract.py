@@ -48,6 +48,31 @@ def best(text, **options):
             "You pushed to main",
             "Never do that again (You pushed to main)",
         ),
+        ("One thing: never log tokens", "", "never log tokens"),
+        ("Critical paths must always have tests", "", "Critical paths must always have tests"),
+        ("Can you stop putting emojis in commit messages?", "", "stop putting emojis in commit messages"),
+        ("Didn't I tell you to use pnpm?", "", "use pnpm"),
+        ("You keep forgetting to update the changelog", "", "remember to update the changelog"),
+        ("Wrong package manager. It's yarn.", "", "Wrong package manager. It's yarn"),
+        ("That's not how we name files. Use kebab-case.", "That's not how we name files", "Use kebab-case"),
+        ("fix the import, i'll restart the server myself", "", "i'll restart the server myself"),
+        ("not jest, but vitest", "jest instead of vitest", "not jest, but vitest"),
+        (
+            "That's wrong, the default branch is trunk, not main",
+            "assumed the default branch is main",
+            "the default branch is trunk, not main",
+        ),
+        ("不对，数据库是 MySQL，不是 Postgres", "以为数据库是 Postgres", "数据库是 MySQL，不是 Postgres"),
+        (
+            "CoderAgent keeps using var. It should use const.",
+            "CoderAgent keeps using var",
+            "CoderAgent should use const",
+        ),
+        (
+            "CoderAgent keeps using var, it should use const",
+            "CoderAgent keeps using var",
+            "CoderAgent should use const",
+        ),
         ("好的，请不要用 npm，用 pnpm。", "用 npm", "不要用 npm，用 pnpm"),
         ("帮我加一个登录页面，另外以后不要用 var", "", "以后不要用 var"),
     ],
@@ -56,6 +81,35 @@ def test_the_correction_stands_alone(text, issue, correction):
     found = best(text)
 
     assert (found.issue, found.correction) == (issue, correction)
+
+
+@pytest.mark.parametrize(
+    ("text", "corrections"),
+    [
+        ("why did you use npm instead of pnpm?", []),
+        ("why did you use npm instead of pnpm", []),
+        ("你为什么用 npm 而不是 pnpm？", []),
+        ("why do you keep using npm instead of pnpm?", ["stop using npm instead of pnpm"]),
+        ("you used npm instead of pnpm", ["do not repeat this: you used npm instead of pnpm"]),
+        ("you never run the tests", ["do not repeat this: you never run the tests"]),
+        ("CoderAgent always uses var", ["do not repeat this: CoderAgent always uses var"]),
+        ("you keep ignoring the linter, fix it", ["stop ignoring the linter, fix it"]),
+        ("wrong to use npm here", ["wrong to use npm here"]),
+        ("No use of eval anywhere", ["No use of eval anywhere"]),
+        ("Under no circumstances edit the lockfile", ["Under no circumstances edit the lockfile"]),
+        ("I told you to not commit secrets", ["do not commit secrets"]),
+        ("can you not use npm?", ["do not use npm"]),
+        ("Correction: use pnpm, not npm, and never yarn", ["use pnpm, not npm, and never yarn"]),
+        ("Correction: run tests whether or not it is slow", ["run tests whether or not it is slow"]),
+        ("Never:\n1. push to main\n2. use eval", ["Never: push to main", "Never: use eval"]),
+        ("Avoid:\n- use var\nDo:\n- always use const", ["Avoid: use var", "always use const"]),
+        ("Avoid:\n- .env files", ["Avoid: .env files"]),
+        ("Never:\n- don't push to main", ["don't push to main"]),
+        ("Never use eval:\n```\neval(x)\n```", ["Never use eval"]),
+    ],
+)
+def test_no_wording_turns_the_meaning_round(text, corrections):
+    assert sorted(candidate.correction for candidate in detect(text).candidates) == corrections
 
 
 def test_a_bare_complaint_is_not_stored_as_if_it_were_the_rule():
@@ -87,6 +141,8 @@ def test_but_only_a_few():
         ("the Explore agent must not use grep", "Explore"),
         ("Explore should never run the tests", "Explore"),
         ("CoderAgent used var again. It should never use var", "CoderAgent"),
+        ("CoderAgent keeps using var. It should use const.", "CoderAgent"),
+        ("CoderAgent keeps using var", "CoderAgent"),
         ("from now on, the docs agent should always use British spelling", "docs"),
         ("让写作代理以后不要用表情", "写作"),
         ("always use the Explore agent for searches", None),
