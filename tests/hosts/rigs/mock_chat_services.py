@@ -43,6 +43,7 @@ class Services:
         self.called = set()
         self.updates = (folder / "updates.jsonl").open("rb")
         self.polling = threading.Lock()
+        self.parent_replied = threading.Event()
 
     def log(self, name, record):
         with (self.folder / name).open("ab", buffering=0) as file:
@@ -52,6 +53,8 @@ class Services:
         for call in requested_calls(messages):
             if call not in self.called:
                 self.called.add(call)
+                if "sessions_spawn" in call[1]:
+                    self.parent_replied.clear()
                 function = {"name": call[0], "arguments": call[1]}
                 tool_call = {
                     "index": 0,
@@ -64,6 +67,10 @@ class Services:
 
     def complete(self, request):
         self.log("model.jsonl", request)
+        # A report that came during the parent's run would steer it, and there would be one reply for two.
+        if "[Subagent Task]" in text_of(request["messages"][1]):
+            self.parent_replied.wait(60)
+            time.sleep(1)
         delta, reason = self.next_delta(request["messages"])
         choices = [{"delta": {"role": "assistant", **delta}}, {"delta": {}, "finish_reason": reason}]
         chunks = [
@@ -85,6 +92,7 @@ class Services:
             return self.poll()
         self.log("telegram.jsonl", {"method": method, "body": request})
         if method in ("sendMessage", "editMessageText"):
+            self.parent_replied.set()
             chat = {"id": int(request["chat_id"]), "type": "private"}
             return {
                 "message_id": next(self.ids),

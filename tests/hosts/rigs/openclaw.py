@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import re
 import socket
 import time
 from pathlib import Path
@@ -41,7 +42,8 @@ def _settings(mock):
             "auth": {"mode": "token", "token": "mock-gateway-token"},
         },
         "models": {"mode": "replace", "catalogRefresh": {"enabled": False}, "providers": {"mock": provider}},
-        "agents": {"defaults": {"model": {"primary": "mock/m"}}},
+        # A heartbeat's message could be taken for the reply that a test awaits.
+        "agents": {"defaults": {"model": {"primary": "mock/m"}, "heartbeat": {"every": "0m"}}},
         "memory": {"search": {"provider": "none"}},
         "commands": {"ownerAllowFrom": [f"telegram:{OWNER}"]},
         "channels": {
@@ -97,10 +99,11 @@ class OpenClaw:
     def requests(self):
         return [ModelRequest(body) for body in read_lines(self.machine.root / "model.jsonl")]
 
-    def replies(self):
-        """The text of every message that the bot has sent."""
+    def replies(self, chat=None):
+        """The text of every message that the bot has sent, as Telegram's HTML."""
         calls = read_lines(self.machine.root / "telegram.jsonl")
-        return [sent["body"]["text"] for sent in calls if sent["method"] == "sendMessage"]
+        sent = [each["body"] for each in calls if each["method"] == "sendMessage"]
+        return [body["text"] for body in sent if chat in (None, int(body["chat_id"]))]
 
     def say(self, text, sender=OWNER, chat=None, replies=1):
         """Send a message, directly unless `chat` is GROUP, and await replies. Returns the model requests."""
@@ -116,9 +119,12 @@ class OpenClaw:
             message["entities"] = [{"type": "bot_command", "offset": 0, "length": len(text.split()[0])}]
         with self._updates.open("ab", buffering=0) as updates:
             updates.write(json.dumps({"message": message}).encode() + b"\n")
-        self._wait(lambda: len(self.replies()) >= sent + replies, f"a reply to {text!r}")
-        time.sleep(1)  # The run ends just after its reply. A message sent before that would steer it.
+        self.wait_for(lambda: len(self.replies()) >= sent + replies, f"a reply to {text!r}")
         return self.requests()[asked:]
+
+    def wait_for(self, condition, what):
+        self._wait(condition, what)
+        time.sleep(1)  # The run ends just after its reply. A message sent before that would steer it.
 
     def command(self, text, **who):
         """Send a slash command and return the reply."""
@@ -129,6 +135,11 @@ class OpenClaw:
         """Have the main agent spawn a subagent, and return the subagent's model requests."""
         order = call("tool_call", id="sessions_spawn", args={"task": task, **arguments})
         return [request for request in self.say(order, replies=2) if "CALL tool_call" not in request.text]
+
+    def answer(self, decision):
+        """Answer the host's latest request for approval. Returns the model requests of the resumed run."""
+        request = re.findall(r"/approve (\S+)", "\n".join(self.replies(OWNER)))[-1]
+        return self.say(f"/approve {request} {decision}", replies=2)
 
     def _wait(self, condition, what):
         wait_until(condition, lambda: f"{what}. The Gateway said:\n{self.log.read_text()[-4000:]}", 300)
