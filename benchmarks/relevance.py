@@ -1,7 +1,7 @@
 """Is the rule that bears on a task delivered, among 500? python benchmarks/relevance.py
 
 Rules and tasks are model-written. An indirect task was written for its rule, avoiding the rule's words. In
-the task-first sets, a model that knew nothing of the method wrote each task, and then its rule. The lexicon
+the last two sets, a model that knew nothing of the method wrote each task, and then its rule. The lexicon
 was extended with the tuning tasks in view, and the weights were chosen on all but the held-out set.
 """
 
@@ -128,7 +128,7 @@ def report_cost(texts: Sequence[str]) -> None:
 
 
 def main() -> None:
-    for name in ("tuning", "indirect", "task-first", "task-first-held-out"):
+    for name in ("tuning", "indirect", "task-first", "held-out"):
         report_recall(name)
     trial = Trial()
     print(

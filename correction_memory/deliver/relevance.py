@@ -19,7 +19,6 @@ BEARS_ON = 0.45
 
 _TOPIC = "#"
 _RULE_HINT, _TASK_HINT = 0.5, 0.8  # rules name their topic; tasks mostly hint at it
-_WORD_SHARE = 0.5  # a shared word against a shared topic
 _LEAST_LENGTH = 0.2  # keeps a rule with one faint topic from being scaled up to a strong one
 _TOPIC_CROWDING, _WORD_CROWDING = 50, 150  # a feature counts half when one rule in this many has it
 _STEPS = 16  # a rule's strength for a feature is stored in sixteenths
@@ -80,6 +79,6 @@ def _task_features(task: str) -> dict[str, float]:
     strongest = sorted(topics, key=topics.__getitem__, reverse=True)[:_MOST_TOPICS]
     # A long prompt touches many things in passing, and must not lift every rule over the bar.
     damping = min(1.0, (_SHORT_TASK / max(len(words), 1)) ** 0.5)
-    features = {word: weight * _WORD_SHARE * damping for word, weight in words.items()}
+    features = {word: weight * damping for word, weight in words.items()}
     features.update({_TOPIC + topic: min(topics[topic], _STRONGEST_TOPIC) * damping for topic in strongest})
     return features

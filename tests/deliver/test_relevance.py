@@ -54,7 +54,7 @@ def test_an_unrelated_prompt_sends_nothing(prompt):
 @pytest.mark.parametrize("others", [0, 2000])
 def test_a_plain_match_clears_the_bar_whatever_the_number_of_rules(others):
     rules = [RULES[0], *(f"Prefer gizmo{n}" for n in range(others))]
-    assert BEARS_ON <= scores(index_of(rules), "write the migration")[0] < 2
+    assert BEARS_ON <= scores(index_of(rules), "write the migration")[0] < 3
 
 
 def test_the_request_is_found_after_a_long_paste():
