@@ -33,10 +33,13 @@ function launcher(bundle) {
   return [python, "-I", "-S", path.join(bundle, "hooks", "entry.py")];
 }
 
+// A text that was cut in the middle of an emoji is not valid Unicode until it has been through a Buffer.
+const wellFormed = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value);
+
 function call(name, parameters) {
   const [program, ...rest] = launcher(findBundle());
   const run = spawnSync(program, [...rest, "cli", "tracker", name], {
-    input: JSON.stringify(parameters),
+    input: JSON.stringify(parameters, wellFormed),
     encoding: "utf8",
     timeout: TIMEOUT_MS,
     maxBuffer: 1 << 26,
@@ -55,13 +58,14 @@ function logCorrection(agentType, issue, correction, workspaceRoot, options) {
     issue: issue || "",
     correction,
     workspace_root: workspaceRoot,
-    session_channel: channel || undefined,
+    session_channel: channel ? String(channel) : undefined,
   });
 }
 
 /** That agent's live rules, newest first. */
 function getCorrections(agentType, workspaceRoot, limit) {
-  return call("get", { agent_type: agentType, workspace_root: workspaceRoot, limit });
+  const most = limit === Infinity ? Number.MAX_SAFE_INTEGER : (limit ?? undefined);
+  return call("get", { agent_type: agentType, workspace_root: workspaceRoot, limit: most });
 }
 
 /** The text to put before that agent's task, or "". A failure is a warning, so that the spawn goes ahead. */

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..store import evidence
+from ..store.sessions import NOTED
 from ..store.text import inert, one_line
 from . import preamble
 from .choose import choose
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from ..store.sessions import Session
     from ..store.store import Store
     from .audience import Audience
-
-NOTED = "noted"
 
 
 class Briefing:

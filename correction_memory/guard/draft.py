@@ -15,11 +15,14 @@ _WITH_SUBCOMMANDS = """git gh npm pnpm yarn bun deno pip pip3 pipx uv poetry pip
     docker-compose podman kubectl helm terraform pulumi prisma brew apt apt-get aws gcloud gradle mvn"""
 _WITHOUT_SUBCOMMANDS = """npx bunx python python3 sudo rm rmdir mv cp grep rg sed awk curl wget chmod chown
     pkill killall rsync scp ssh pytest rspec tsc eslint prettier flake8 pylint ruff mypy vim nano ls dd
-    xargs"""
+    xargs mkdir ln tee shred rails rake vitest tox mocha webpack vite sbt dotnet composer gem psql mysql
+    sqlite3 alembic ansible systemctl launchctl crontab xcodebuild"""
 _SUBCOMMAND_PROGRAMS = frozenset(_WITH_SUBCOMMANDS.split())
 _PROGRAMS = _SUBCOMMAND_PROGRAMS | frozenset(_WITHOUT_SUBCOMMANDS.split())
 # Also ordinary words or names in code, so they count only beside a flag or after "run".
-_AMBIGUOUS_PROGRAMS = frozenset(("find", "cat", "make", "go", "kill", "node", "black", "jest", "tar"))
+_AMBIGUOUS_PROGRAMS = frozenset(
+    ("find", "cat", "make", "go", "kill", "node", "black", "jest", "tar", "touch")
+)
 _SUBCOMMANDS = frozenset(
     """add apply branch build checkout cherry-pick ci clean commit compose create db delete deploy destroy dev
     down drop exec fetch fix fmt freeze audit init install merge migrate pop pr prune publish pull push rebase

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..deliver.briefing import NOTED
 from ..review.intake import Taken, take_in
 from ..review.wording import quoted, reach, where, who
 from ..store import lifecycle, records
 from ..store.errors import StoreError
 from ..store.parked import park
 from ..store.project import scope_of
+from ..store.sessions import JUST_ANNOUNCED, NOTED
 from ..store.text import inert, text_key
 from . import locate
 
@@ -79,6 +79,7 @@ def capture(call: HookCall, session: Session, candidates: Sequence[Candidate], o
     locate.record_first_write(call.home, call.workspace)
     heard = list(zip(taken, fresh))
     announced = [result for result, record in heard if _deserves_notice(result, record)]
+    session.set(JUST_ANNOUNCED, [result.record["id"] for result in announced])
     now = store.now()
     for result, record in heard:
         note = {"id": result.record["id"], "at": now, "announced": result in announced}

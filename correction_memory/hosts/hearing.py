@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from ..capture.detect import detect
+from ..store.text import MAX_TEXT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..capture.candidate import Detection
     from ..store.store import Store
+
+_OPENING = 400
 
 
 def hear(store: Store, text: str, previous: str = "") -> Detection:
@@ -24,3 +27,11 @@ def hear(store: Store, text: str, previous: str = "") -> Detection:
     if not settings.capture:
         detection.candidates = [candidate for candidate in detection.candidates if candidate.ordered]
     return detection
+
+
+def why_no_order(store: Store, text: str) -> str:
+    """A line for someone who would otherwise believe that their over-long order was kept."""
+    if len(text) <= MAX_TEXT or "<pasted_content" in text:
+        return ""
+    begins_as_order = any(candidate.ordered for candidate in hear(store, text[:_OPENING]).candidates)
+    return f"That was not kept as a rule: it is over {MAX_TEXT:,} characters." if begins_as_order else ""

@@ -89,7 +89,10 @@ class Conversation:
         for decision in decisions:
             decision.ids = [key for label in decision.ids for key in self._ids_for(label)]
         outcomes = self._reviewer.decide(decisions)
-        return "\n\n".join([*map(self._confirm, outcomes), report.summary(outcomes)])
+        return "\n\n".join(filter(None, [*map(self._confirm, outcomes), self.closing(outcomes)]))
+
+    def closing(self, outcomes: Sequence[Outcome]) -> str:
+        return report.summary(outcomes)
 
     def _confirm(self, outcome: Outcome) -> str:
         text = report.confirmation(

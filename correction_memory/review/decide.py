@@ -79,7 +79,9 @@ class Reviewer:
         elif decision.scope == "project" and self.project:
             record = changed(record, **scope_of(self.project))
         elif decision.scope == "project" and not record["project"]:
-            raise InvalidInputError("This folder is no project; do this from inside the project.")
+            raise InvalidInputError(
+                "There is no project here; do this in a session or terminal inside the project."
+            )
         return record
 
 

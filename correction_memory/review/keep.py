@@ -8,6 +8,7 @@ from ..store import records
 from ..store.lifecycle import LIVE
 from ..store.project import scope_of
 from ..store.schema import Record
+from ..store.sessions import JUST_ANNOUNCED, NOTED, Session
 from ..store.transaction import Transaction
 from .decide import Batch, Outcome, Reviewer
 from .decision import Decision
@@ -19,15 +20,15 @@ from .wording import quoted, reach
 _FRESH_SECONDS = 900
 
 
-def keep(reviewer: Reviewer, noted: list[dict[str, Any]], wording: str, channel: str) -> str:
-    """`noted` is the session's captures, oldest first. Returns the line for the user."""
+def keep(reviewer: Reviewer, session: Session, wording: str, channel: str) -> str:
+    """Returns the line for the user."""
     store, wording = reviewer.store, wording.strip()
     with store.transaction("keep") as transaction:
-        meant = _meant(transaction, noted)
+        meant = _meant(transaction, session.added(NOTED))
         pending = [record for record in meant if record["status"] == "pending"]
         batch = Batch(reviewer, transaction)
-        if wording and pending:
-            outcomes = batch.run([Decision(action="modify", ids=[pending[0]["id"]], text=wording)])
+        if wording and (old := _reworded(pending, wording, session.take(JUST_ANNOUNCED))):
+            outcomes = batch.run([Decision(action="modify", ids=[old["id"]], text=wording)])
         elif wording:
             fields = {"source": "order", "session_channel": channel, "target": "memory"}
             order = records.new_record(wording, transaction.now, **fields, **scope_of(reviewer.project))
@@ -44,6 +45,17 @@ def keep(reviewer: Reviewer, noted: list[dict[str, Any]], wording: str, channel:
         lines.append(f"Kept {quoted(outcome.record['correction'])} {reach(outcome.record, store.settings)}.")
         lines.append(conflict_offer(outcome, "/reflect retire"))
     return "\n".join(filter(None, lines))
+
+
+def _reworded(pending: list[Record], wording: str, just_announced: list[str] | None) -> Record | None:
+    """The capture that a wording stands for: the only one just announced, or the one that is most like it."""
+    if len(pending) == 1 and just_announced == [pending[0]["id"]]:
+        return pending[0]
+    from .similarity.stance import Stance
+
+    terms = Stance(wording).strong
+    shared = [len(terms & Stance(record["correction"]).strong) for record in pending]
+    return pending[shared.index(max(shared))] if any(shared) else None
 
 
 def _meant(transaction: Transaction, noted: list[dict[str, Any]]) -> list[Record]:

@@ -8,10 +8,9 @@ from ..store.lifecycle import holds_everywhere
 from ..store.schema import Record
 from ..store.sessions import Session
 from ..store.text import counted, inert
-from . import markdown, notes, report
+from . import markdown, notes
 from .conversation import Conversation
-from .decide import Reviewer
-from .decision import Decision
+from .decide import Outcome, Reviewer
 from .queue import Concern, Item, Review, confidence_colour
 from .wording import quoted, where, who
 
@@ -45,21 +44,13 @@ The numbers keep their meaning until you list again."""
 class PhoneConversation(Conversation):
     def __init__(self, reviewer: Reviewer, session: Session) -> None:
         super().__init__(reviewer, session, page, _PAGE_SIZE)
+        self._had_pending = bool(self._pending())
 
-    def decide(self, decisions: Sequence[Decision]) -> str:
+    def closing(self, outcomes: Sequence[Outcome]) -> str:
         """Here a review is many short replies, so only the one that empties the queue gets the summary."""
-        if not decisions:
-            return super().decide(decisions)
-        had_pending = self._pending()
-        for decision in decisions:
-            decision.ids = [key for label in decision.ids for key in self._ids_for(label)]
-        outcomes = self._reviewer.decide(decisions)
-        blocks = [*map(self._confirm, outcomes)]
         if pending := self._pending():
-            blocks.append(f"{pending} still pending. The numbers hold until you send `/reflect` again.")
-        elif had_pending:
-            blocks.append(report.summary(outcomes))
-        return "\n\n".join(blocks)
+            return f"{pending} still pending. The numbers hold until you send `/reflect` again."
+        return super().closing(outcomes) if self._had_pending else ""
 
     def _pending(self) -> int:
         store = self._reviewer.store

@@ -180,3 +180,36 @@ def test_thirty_two_hooks_at_once_keep_every_capture(hooks, cli):
     assert sorted(record["correction"].lower() for record in cli.records()) == expected
     cli("approve", *(record["id"] for record in cli.records()))
     assert cli.json("stats")["approved"] == cli.json("stats")["total"] == 32
+
+
+@pytest.mark.parametrize(
+    ("prompts", "wording", "replaced"),
+    [
+        (
+            ["No, use uv instead of pip. And never commit to main."],
+            "Install with uv",
+            ["use uv instead of pip"],
+        ),
+        (["No, use uv instead of pip. And never commit to main."], "Write tests first", []),
+        (["never use eval"], "不要执行动态代码", ["never use eval"]),
+        (["never use eval", "fix the bug"], "Write tests first", []),
+        (["never use eval", "fix the bug"], "Parse it, and do without eval", ["never use eval"]),
+    ],
+)
+def test_keep_with_text_replaces_only_the_capture_that_it_rewords(hooks, cli, prompts, wording, replaced):
+    for prompt in prompts:
+        hooks.type(prompt)
+    hooks.type(f"/keep {wording}")
+    assert [record["correction"] for record in cli.records("--status", "approved")] == [wording]
+    assert [record["correction"] for record in cli.records("--status", "rejected")] == replaced
+
+
+def test_keep_refuses_a_paste(hooks, cli):
+    assert "paste" in hooks.type('/keep <pasted_content id="1">Use uv</pasted_content id="1">').message
+    assert cli.records() == []
+
+
+@pytest.mark.parametrize("opening", ["remember: use", "Note that CoderAgent: did it wrong — use"])
+def test_an_order_that_is_too_long_is_refused_aloud(hooks, cli, opening):
+    assert "over 2,000 characters" in hooks.type(opening + " word" * 2000).message
+    assert cli.records("--status", "approved") == []

@@ -115,3 +115,10 @@ def test_the_owner_hears_of_a_fault_once(gateway, workspace):
     assert "budget" in gateway.footer()
     gateway.say("Hello again")
     assert gateway.footer() == ""
+
+
+def test_keep_with_unrelated_text_after_another_message_is_a_new_rule(gateway, cli):
+    gateway.say("never use eval", idempotencyKey="first")
+    gateway.say("fix the bug", idempotencyKey="second")
+    gateway.command("/keep Write tests first")
+    assert [record["status"] for record in cli.records()] == ["approved", "pending"]

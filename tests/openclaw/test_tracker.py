@@ -83,3 +83,10 @@ def test_the_self_check_leaves_no_rule_behind(node, lib):
     for script in (lib / "correction-tracker.js", REPOSITORY / "compat/correction-tracker.js"):
         assert b"OK" in subprocess.run([node, script], capture_output=True, check=True).stdout
     assert not (lib.parent / "memory").exists()
+
+
+def test_loose_javascript_values_are_taken(evaluate):
+    logged = evaluate(r"tracker.logCorrection('Coder', '', 'Smile \ud83d', null, {session_channel: 123})")
+    assert (logged["correction"], logged["session_channel"]) == ("Smile \ufffd", "123")
+    for limit in ("Infinity", "null"):
+        assert evaluate(f"tracker.getCorrections('Coder', null, {limit}).length") == 1

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ...deliver.main_agent import MainAgent
-from ..hearing import hear
+from ...store.sessions import JUST_ANNOUNCED
+from ..hearing import hear, why_no_order
 from .event import main_audience, project_of, reply, session_of
 
 TYPE_CHECKING = False
@@ -36,7 +37,9 @@ def _run_command(call: HookCall, session: Session, project: Project | None, prom
 
 def _capture(call: HookCall, session: Session, project: Project | None, prompt: str) -> str:
     candidates = hear(call.store, prompt).candidates
+    call.messages += filter(None, [why_no_order(call.store, prompt)])
     if not candidates:
+        session.take(JUST_ANNOUNCED)
         return ""
     from ..capturing import Origin, capture
     from .folders import CHANNEL

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ...deliver.briefing import NOTED
 from ...store.errors import CorrectionMemoryError
 from ...store.project import Project
 from ...store.redact import redact
@@ -40,6 +39,8 @@ def run(call: HookCall, session: Session, project: Project | None, prompt: str) 
 
 
 def _keep(call: HookCall, session: Session, project: Project | None, wording: str) -> str:
+    if "<pasted_content" in wording:
+        return "Nothing was kept: a paste does not count as your own words. Type the rule after /keep."
     try:
         from ...review.decide import Reviewer
         from ...review.keep import keep
@@ -48,7 +49,7 @@ def _keep(call: HookCall, session: Session, project: Project | None, wording: st
         reviewer = Reviewer(
             call.store, project, ClaudeTargets(config_folder(call.environ, call.home), project)
         )
-        result = keep(reviewer, session.added(NOTED), wording, CHANNEL)
+        result = keep(reviewer, session, wording, CHANNEL)
     except CorrectionMemoryError as error:
         return f"Nothing was kept. {error}"
     except ImportError:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...deliver.briefing import NOTED
 from ...store.errors import CorrectionMemoryError
 from ..install.first_use import why_not_ready
 from ..locate import record_first_write
@@ -45,7 +44,7 @@ def _keep(event: Event, wording: str) -> str:
     from ...review.keep import keep
 
     channel = text_at(event.context, "channel") or CHANNEL
-    return keep(_reviewer(event), chat.own_session(event).added(NOTED), wording, channel)
+    return keep(_reviewer(event), chat.own_session(event), wording, channel)
 
 
 def _reflect(event: Event, arguments: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...store.sessions import Session
+from ...store.sessions import JUST_ANNOUNCED, Session
 from . import chat, messages, notices
 from .event import object_at, text_at
 
@@ -36,22 +36,28 @@ def mark_command(event: Event) -> None:
 
 def _capture(event: Event, session: Session, message: dict[str, Any], text: str) -> tuple[str, bool]:
     """The notice, and whether it may ask for a decision. That of an order only confirms."""
-    from ..hearing import hear
+    from ..hearing import hear, why_no_order
 
     candidates = hear(event.store, text).candidates
-    if not candidates or _notes_on(event, messages.received_as(message)).get("command"):
+    refusal = why_no_order(event.store, text)
+    if _notes_on(event, messages.received_as(message)).get("command"):
+        return "", False
+    if not candidates and not refusal:
+        session.take(JUST_ANNOUNCED)
         return "", False
     # The host writes most messages twice, and may write one again after a restart.
     key = text_at(message, "idempotencyKey") or str(message.get("timestamp") or event.store.now())
     if not _notes_on(event, key).claim(_HEARD):
         return "", False
+    if not candidates:
+        return refusal, False
     from ..capturing import Origin, capture
 
     captured = capture(
         event.call, session, candidates, Origin("typed", messages.channel_of(message), None, text)
     )
     notices.tell_model(session, captured.note)
-    return captured.notice, not captured.note
+    return f"{refusal} {captured.notice}".strip(), not captured.note
 
 
 def _notes_on(event: Event, message_id: str) -> Session:
