@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from correction_memory.capture import ranking, tokens
+from correction_memory.capture.features import features
 from correction_memory.capture.own_words import own_words
 
 _EXAMPLES = Path(__file__).with_name("examples.txt")
@@ -55,7 +56,7 @@ def examples(prompts: list[Prompt]) -> list[Example]:
     repeats = Counter((prompt.repo, *sentence.shape.words[:8]) for prompt, sentence in labelled)
     return _written_examples() + [
         Example(
-            frozenset(sentence.features()),
+            frozenset(features(sentence.shape)),
             prompt.is_right_to_capture,
             _LABEL_WEIGHTS.get(prompt.label, 1.0) / repeats[(prompt.repo, *sentence.shape.words[:8])],
             prompt.repo,
@@ -82,7 +83,7 @@ def _overlap(quoted: set[str], words: set[str]) -> float:
 
 def _written_examples() -> list[Example]:
     return [
-        Example(frozenset(ranking.read(line[2:])[-1].features()), line[0] == "+", _WRITTEN_WEIGHT, None)
+        Example(frozenset(features(ranking.read(line[2:])[-1].shape)), line[0] == "+", _WRITTEN_WEIGHT, None)
         for line in _EXAMPLES.read_text(encoding="utf-8").splitlines()
         if line.startswith(("+", "-"))
     ]

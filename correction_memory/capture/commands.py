@@ -36,8 +36,7 @@ def _reminder(shape: Shape) -> int:
         return graded(shape, set_off or about_work or "located" in first or first[0] == "use")
     if "forget" in shape.leads and "every" in shape.tags:
         return graded(shape, shape.has(WORK))
-    foretells = ("this", "should") in zip(first, first[1:])  # "Next time it should load faster"
-    if "future" in shape.leads and first[0] not in _NOT_STANDING and len(first) > 1 and not foretells:
+    if "future" in shape.leads and first[0] not in _NOT_STANDING and len(first) > 1:
         sureness = graded(shape, first[0] in DIRECTIVES or shape.has(WORK | HABITS))
         return max(sureness, LIKELY) if first[0] in HABITS else sureness
     if "future" in shape.tags and first[0] in ("want", "act") and shape.has(WORK | {"all"}):

@@ -25,17 +25,15 @@ _MOOD_OF_HEAD = {
     "act": "act",
     "look": "look",
 }
-_UNKNOWN = classes("_ plural ed symbol")
 _OBLIGES = classes("should shouldnt")
 _PREFERS = classes("prefer dislike weuse")
 
 
-def features(shape: Shape, grade: int) -> set[str]:
-    """Name everything that holds of the sentence, which fits a form as surely as `grade` says."""
+def features(shape: Shape) -> set[str]:
+    """Name everything that holds of the sentence."""
     found = {f"={word}" for word in shape.words}
     found.update([f"#{tag}" for tag in shape.cues], [f"#lead {tag}" for tag in shape.leads])
     found.add(f"#length {min(6, shape.length.bit_length())}")
-    found.update([f"#grade {grade}", f"#unknown {_quarters_unknown(shape)}"])
     groups = _groups(shape.cues)
     if shape.clauses:
         found.add(f"#opens {shape.clauses[0][0]}")
@@ -52,12 +50,6 @@ def features(shape: Shape, grade: int) -> set[str]:
             governed = set(clause[1:])
             found.update([f">{mood} {name}" for name in ("mood", *governed, *_groups(governed))])
     return found
-
-
-def _quarters_unknown(shape: Shape) -> int:
-    """Rules are made of the trade's common words, and requests of the product's own."""
-    tags = [tag for clause in shape.clauses for tag in clause]
-    return 4 * sum(map(_UNKNOWN.__contains__, tags)) // max(1, len(tags))
 
 
 def _groups(tags: set[str]) -> list[str]:

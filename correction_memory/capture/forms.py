@@ -6,7 +6,7 @@ Each form is a test on word classes, so it holds in every language that has cues
 from __future__ import annotations
 
 from . import commands, statements
-from .grades import ASIDE, DIRECTIVES, MARKED, NONE, PRODUCT, WORK
+from .grades import ASIDE, DIRECTIVES, HABITS, MARKED, NONE, PRODUCT, WORK
 from .shape import Shape, classes
 
 _DOUBTS = classes("now reported option hedge unsure")
@@ -45,6 +45,13 @@ def _is_aside(shape: Shape) -> bool:
     ):  # It may be no more than curiosity.
         return not shape.has(_REPROACHES) and "keep" not in shape.words
     if shape.opener in PRODUCT and not shape.has(WORK | _STANDING):  # "Users must always log in"
+        return True
+    # "I fixed it myself", "explain why we avoid eval", "stop the server"
+    errand = first[:2] in (["i", "ed"], ["talk", "wh"]) or (first[0] == "act" and shape.words[0] == "stop")
+    if errand and len(shape.clauses) == 1 and not shape.has(_LASTING):
+        return True
+    foretells = "future" in shape.leads and ("this", "should") in zip(first, first[1:])
+    if foretells and not shape.has(WORK | HABITS):  # "Next time it should load faster"
         return True
     if shape.length < 6 and shape.tags <= _NAMES_NOTHING:
         return True

@@ -36,9 +36,6 @@ class Sentence:
         self.pattern = pattern
         self.confidence = 0.0
 
-    def features(self) -> set[str]:
-        return features(self.shape, self.sureness)
-
     def could_be_a_rule(self) -> bool:
         return bool(self.shape.clauses) and self.sureness != grades.ASIDE
 
@@ -111,7 +108,7 @@ def _rambles(shape: Shape, sureness: int) -> bool:
 
 def scores(sentences: list[Sentence], model: Model) -> list[int]:
     """Return each sentence's score, allowing for the rest of the prompt."""
-    own = [model.score(sentence.features()) for sentence in sentences]
+    own = [model.score(features(sentence.shape)) for sentence in sentences]
     telling = sorted([score for score, sentence in zip(own, sentences) if sentence.could_be_a_rule()])
     adjustment = -_COST_OF_DOUBLING * (len(sentences).bit_length() - 1)
     if len(telling) > 1:

@@ -38,6 +38,7 @@ _AFTER_A_PLAIN_NO = classes(
     "ack actually but please wrong meant told memo future again"
     " use dont never always stop weuse prefer i we you this lets not"
 )
+_ALSO_NOUNS = VERBS | {"memo"}
 _POLITE = ("can", "could", "would", "will", "能", "可")
 _MISDEEDS = classes("keeps using ed often doesnt")
 _MAKES_IT_AN_ORDER = classes("should future memo told unless please")
@@ -55,7 +56,7 @@ class Shape:
     def __init__(self, sentence: str, carried: Collection[str] = ()) -> None:
         self.words = tokens.words(sentence)
         sequence = lexicon.tag(self.words)
-        self.opener = next((tag for tag in sequence if tag not in _ARTICLES), "")
+        self.opener = next((tag for tag in sequence if tag not in _ARTICLES and tag != "this"), "")
         self.leads = set(carried)
         self.clauses: list[list[str]] = []
         unspaced = tokens.is_unspaced(sentence)
@@ -65,7 +66,7 @@ class Shape:
         for at, tag in enumerate(sequence):
             if tag == "stop" and _halts(sequence[at + 1 : at + 3]):
                 sequence[at] = "act"
-            elif tag in VERBS and at and sequence[at - 1] in ("the", "my"):  # "the build", "our format"
+            elif tag in _ALSO_NOUNS and at and sequence[at - 1] in ("the", "my"):  # "the build"
                 sequence[at] = lexicon.UNKNOWN
             elif tag in _BREAKS:
                 self._add(sequence[start:at], unspaced)

@@ -79,7 +79,7 @@ def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
         correction = correction.rstrip("?？") or correction
     if re.match(_HINDSIGHT, correction):
         return complaint, correction
-    if Shape(correction).is_complaint():
+    if Shape(correction, Shape(sentence).leads).is_complaint():
         return correction, ("不要再犯：" if tokens.is_unspaced(correction) else DO_NOT_REPEAT) + correction
     if swap := re.fullmatch(_SWAP, correction):
         verb, where = swap["verb"], swap["where"] or ""

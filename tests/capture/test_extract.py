@@ -92,6 +92,7 @@ def test_the_correction_stands_alone(text, issue, correction):
         ("why do you keep using npm instead of pnpm?", ["stop using npm instead of pnpm"]),
         ("you used npm instead of pnpm", ["do not repeat this: you used npm instead of pnpm"]),
         ("you never run the tests", ["do not repeat this: you never run the tests"]),
+        ("from now on you always ask first", ["you always ask first"]),
         ("CoderAgent always uses var", ["do not repeat this: CoderAgent always uses var"]),
         ("you keep ignoring the linter, fix it", ["stop ignoring the linter, fix it"]),
         ("wrong to use npm here", ["wrong to use npm here"]),
