@@ -95,7 +95,8 @@ def _is_code(match: Match[str]) -> bool:
 
 
 def _is_given(match: Match[str]) -> bool:
-    return _is_literal(match) and not match.string.endswith(_OTHER_KEYS, 0, match.start("key"))
+    is_other_key = match["key"] == "_KEY" and match.string.endswith(_OTHER_KEYS, 0, match.start("key"))
+    return _is_literal(match) and (not is_other_key or _looks_random(match))
 
 
 def _is_assigned(match: Match[str]) -> bool:
@@ -220,7 +221,7 @@ PATTERNS = (
     SecretPattern(
         "url password",
         "://",
-        r"://[^\s:/@\[]{0,128}:(?!\d+/)(?P<secret>[^\s/]{1,256}|[^\s@]{1,256}(?<!/))@(?=[\w\[])",
+        r"://[^\s:/@\[]{0,128}:(?!\d+/)(?P<secret>[^\s/]{1,256}|[^\s@]{1,256}(?<!/))@(?!sha256:)(?=[\w\[])",
         _is_literal,
     ),
     SecretPattern("url token", "://", r"://(?P<secret>[\w-]{20,256})@", _looks_random),
@@ -236,8 +237,9 @@ PATTERNS = (
     SecretPattern(
         "login password",
         "sshpass login redis-cli",
-        r"\b(?:(?:sshpass|(?:docker|podman|az) login)(?: [^\n|;]{0,200}?)?? -p ?"
-        r"|redis-cli(?: [^\n|;]{0,200}?)?? -a )[\"']?" + _VALUE,
+        r"\b(?:(?:sshpass|(?:docker|podman|az) login"
+        r"(?: (?:-u|--username)[ =]\S{1,80}| \w{1,40}\.\S{1,80}){0,3})"
+        r" -p ?|redis-cli(?: -[hpn] \S{1,80}| --tls){0,4} -a )[\"']?" + _VALUE,
         _is_literal,
     ),
     SecretPattern("quoted value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES}){_QUOTED}", _is_given),
