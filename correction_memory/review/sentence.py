@@ -46,11 +46,16 @@ _TOKEN = re.compile(
     re.IGNORECASE,
 )
 _REASON = re.compile(r"\s*,?\s*(?:because\s|--reason\s|[:：]|因为)\s*", re.IGNORECASE)
-_NEXT_CLAUSE = re.compile(
-    rf"(?:[,;.，；。\n]\s*|\s(?=(?:and|then)\s))(?:(?:and|then)\s+)*"
-    rf"(?=(?:{_VERB})\s*(?:#?\d|[gr]\d|group \d|(?:{_REST}){_END}))",
+# Rules and reasons say "keep the rest" and "drop 3.4" too, so in free text only plain decisions count.
+_NUMBERED = r"\s?(?:#?\d|[gr]\d|group \d)"
+_DECISION = rf"(?:approve|reject|skip|modify|批准|拒绝|跳过)(?:{_NUMBERED}|\s?(?:{_REST}){_END})"
+_PAUSE = r"[,;.，；。\n]\s{0,4}(?:and )?(?:then )?"
+_AFTER_WORDING = re.compile(rf"{_PAUSE}(?={_DECISION})", re.IGNORECASE)
+_AFTER_REASON = re.compile(
+    rf"(?:{_PAUSE}| and (?:then )?| then )(?={_DECISION})|{_PAUSE}(?=(?:apply|pin|renew){_NUMBERED})",
     re.IGNORECASE,
 )
+_LONGEST_SENTENCE = 4000
 _MOST_GAPS_TRIED = 2
 USAGE = 'Try "approve 1 3", "reject 2 because ...", "modify 2 NEW TEXT", "apply 1" or "skip the rest".'
 
@@ -84,6 +89,8 @@ class _Clause:
 
 def parse_sentence(sentence: str, shown: Shown, undecided: set[str]) -> list[Decision]:
     """ "The rest" is what was shown, is still in `undecided`, and is not named in the sentence."""
+    if len(sentence) > _LONGEST_SENTENCE:
+        raise InvalidInputError(f"Nothing was changed: that is over {_LONGEST_SENTENCE:,} characters.")
     clauses = _clauses(sentence.strip(), shown)
     named = {key for clause in clauses for ids in (clause.ids, *clause.groups) for key in ids}
     decisions = []
@@ -126,7 +133,7 @@ def _clauses(text: str, shown: Shown) -> list[_Clause]:
 def _read_wording(clause: _Clause, text: str, shown: Shown) -> list[_Clause]:
     """A wording runs to the end, unless what follows it is wholly decisions. Returns those."""
     clause.options["text"] = text
-    for gap in islice(_NEXT_CLAUSE.finditer(text), _MOST_GAPS_TRIED):
+    for gap in islice(_AFTER_WORDING.finditer(text), _MOST_GAPS_TRIED):
         with suppress(InvalidInputError):
             later = _clauses(text[gap.end() :], shown)
             clause.options["text"] = text[: gap.start()]
@@ -137,9 +144,9 @@ def _read_wording(clause: _Clause, text: str, shown: Shown) -> list[_Clause]:
 def _read_reason(clause: _Clause, text: str) -> str:
     lead_in = _REASON.match(text)
     # Without "because", "reject all except 2" or "reject 1, and make 2 shorter" is no reason.
-    if not lead_in and (clause.rest or re.search(r"\d", _NEXT_CLAUSE.split(text)[0])):
+    if not lead_in and (clause.rest or re.search(r"\d", _AFTER_REASON.split(text)[0])):
         raise InvalidInputError(f"Nothing was changed: I did not follow {text.strip()[:40]!r}. {USAGE}")
-    reason, *rest = _NEXT_CLAUSE.split(text[lead_in.end() if lead_in else 0 :], maxsplit=1)
+    reason, *rest = _AFTER_REASON.split(text[lead_in.end() if lead_in else 0 :], maxsplit=1)
     clause.options["reason"] = reason.strip(" ,")
     return rest[0] if rest else ""
 

@@ -38,6 +38,7 @@ def parse(sentence):
             [("reject", "a", "it's a one-off"), ("approve", "bcd")],
         ),
         ("拒绝 1 因为过时了，批准 2", [("reject", "a", "过时了"), ("approve", "b")]),
+        ("reject 2 as we wipe it and keep the rest", [("reject", "b", "as we wipe it and keep the rest")]),
         ("reject 2 too narrow", [("reject", "b", "too narrow")]),
         ("modify 2: approve 3 PRs, reject none", [("modify", "b", "approve 3 PRs, reject none")]),
         ("approve all of group 1; let go R1", [("approve", "xy", True), ("forget", "rule")]),
@@ -74,3 +75,23 @@ def test_no_sentence_reaches_an_item_that_was_not_shown(words):
     except InvalidInputError:
         return
     assert not any("z" in decision[1] for decision in decisions)
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Format only the changed lines and keep the rest",
+        "Use Python 3.12, drop 3.4",
+        "Write migrations, then apply all",
+        "Lint the PRs and reject the rest",
+        "只改相关代码，保留其他",
+    ],
+)
+def test_a_wording_that_sounds_like_decisions_decides_nothing_else(wording):
+    assert parse(f"modify 1 {wording}") == [("modify", "a", wording)]
+
+
+def test_a_long_chain_is_read_and_a_longer_one_refused():
+    assert len(parse("modify1 x," * 400)) == 400
+    with pytest.raises(InvalidInputError, match="over 4,000"):
+        parse("modify 1 x, " * 600)
