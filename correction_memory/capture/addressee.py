@@ -20,6 +20,14 @@ _INSIDE_A_SKILL = (
     r"(?ia)\b(?:in|during|(?:when|whenever) (?:you |i )?(?:run|running|use|using)) (?:the )?"
     r"(?:/([a-z][\w:-]*)(?![\w/.-])|([a-z][\w:-]*) skill\b)"
 )
+# What follows a name when the rule is for whoever works with that agent.
+_ONLY_MENTIONED = (
+    r"(?i)^\s*(?:finishes|returns|is done|完成|结束|返回)|\byourself\b|, but you\b"
+    r"|\b(?:ask|tell|send) it\b|你.{0,6}自己"
+)
+_EVERYWHERE = (
+    r"(?i)\b(?:every|any|all(?: of)?(?: my)?) (?:projects?|repos?|repositor\w+)\b|(?:所有的?|每个|任何)项目"
+)
 _NOT_NAMES = frozenset(
     """
     the this that a an each every any no one same other another which your my our sub new use run
@@ -31,6 +39,7 @@ _OF_THE_PROJECT = classes("project here git gitrule code docs test tool ui")
 
 def addressed(candidate: Candidate, sentences: list[str], agents: Collection[str]) -> Candidate:
     """Fill in the agent, skill, target and reach, from the first of the sentences that names someone."""
+    is_for_everywhere = candidate.personal = bool(re.search(_EVERYWHERE, sentences[0]))
     for sentence in sentences:
         candidate.agent, candidate.skill = _named(sentence, agents)
         if candidate.agent or candidate.skill:
@@ -39,7 +48,7 @@ def addressed(candidate: Candidate, sentences: list[str], agents: Collection[str
     shape = Shape(sentences[0])
     if candidate.pattern == "preference" or "prefer" in shape.tags or _is_about_manner(shape):
         candidate.target = "preference"
-        candidate.personal = shape.tags.isdisjoint(("project", "here"))
+        candidate.personal = is_for_everywhere or shape.tags.isdisjoint(("project", "here"))
     return candidate
 
 
@@ -58,10 +67,11 @@ def _named(sentence: str, agents: Collection[str]) -> tuple[str | None, str | No
         name, kind = subject["name"], (subject["kind"] or "").lower()
         if name.startswith("/") or kind in ("skill", "slash command", "技能"):
             return None, name.lstrip("/")
-        if kind.endswith(("agent", "代理")) or _stands_alone_as_agent(
-            name, sentence[subject.end() :], agents
-        ):
-            return stored_name(name, agents), None
+        rest = sentence[subject.end() :]
+        if kind.endswith(("agent", "代理")) or _stands_alone_as_agent(name, rest, agents):
+            is_spoken_to = rest.lstrip().startswith((",", ":", "，", "："))
+            is_meant = is_spoken_to or not re.search(_ONLY_MENTIONED, rest)
+            return stored_name(name, agents) if is_meant else None, None
     inside = re.search(_INSIDE_A_SKILL, sentence)
     skill = inside and (inside[1] or inside[2])
     return None, skill if skill and skill.lower() not in _NOT_NAMES else None

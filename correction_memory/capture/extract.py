@@ -70,6 +70,7 @@ def _completes(shape: Shape, previous: Shape) -> bool:
         return True
     return (
         head == "unless"
+        or shape.words[0] == "except"
         or (head == "myself" and previous.lays_down_a_rule())
         or (offers and previous.clauses[-1][0] in _FORBIDS)
     )

@@ -30,6 +30,7 @@ _SEPARATORS = (
     r"\s(?:---?|--?>|=>|→)\s",
     r"(?<!\d)[–−‒－]+|(?<=[^\x00-\x7f])-+(?=[^\x00-\x7f])|(?<=\w)--(?=\w)",
 )
+_OPEN_A_REASON = "we you i it its that thats they because otherwise 会 會 因 否 你 我".split()
 _COLON = r":\s|："
 
 
@@ -71,7 +72,9 @@ def _note(message: str, agents: Collection[str]) -> Candidate | None:
     issue, correction = _split(rest, (*_SEPARATORS, _COLON) if known else _SEPARATORS)
     if not (known or (issue and could_be_agent(name, issue))):
         return None
-    agent = stored_name(name, agents)
+    agent, ordered = stored_name(name, agents), bool(issue)
+    if issue and _is_rule_then_reason(Shape(issue), Shape(correction)):
+        issue, correction = "", rest
     return Candidate(
         pattern="explicit_correction",
         confidence=_ORDERED,
@@ -80,8 +83,19 @@ def _note(message: str, agents: Collection[str]) -> Candidate | None:
         agent=agent,
         target="agent" if agent else "memory",
         personal=True,
-        ordered=bool(issue),
+        ordered=ordered,
     )
+
+
+def _is_rule_then_reason(first: Shape, second: Shape) -> bool:
+    """In "never push to main — you did it twice", the second half alone would be no rule."""
+    if not first.clauses or not second.clauses:
+        return False
+    head, following = first.clauses[0][0], second.clauses[0][0]
+    if following == "not":
+        return head == "use"
+    explains = second.words[0] in _OPEN_A_REASON
+    return head in ("never", "always", "dont", "stop", "avoid") and explains and "should" not in second.tags
 
 
 def _split(text: str, separators: tuple[str, ...]) -> tuple[str, str]:

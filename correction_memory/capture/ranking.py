@@ -83,7 +83,8 @@ def _without_bullet(line: str) -> str:
 
 
 def _bans(heading: Shape) -> bool:
-    return heading.length < 9 and heading.has(_BANS) and len(heading.clauses) == 1
+    unwanted = heading.words == ["donts", ":"] or ("never", "want") in zip(heading.words, heading.words[1:])
+    return heading.length < 9 and (heading.has(_BANS) or unwanted) and len(heading.clauses) == 1
 
 
 def _handed_on(shape: Shape) -> set[str]:

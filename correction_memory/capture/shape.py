@@ -102,7 +102,8 @@ class Shape:
             deed = first[first.index("agent") + 1 :]
             habit = deed[:2] in (["always", "using"], ["never", "using"])
             return named and (habit or not _MISDEEDS.isdisjoint(deed[:1]))
-        if first[:2] in (["you", "always"], ["you", "never"]):
+        recurs = first[:2] == ["you", "use"] and not self.tags.isdisjoint(("again", "every"))
+        if recurs or first[:2] in (["you", "always"], ["you", "never"]):
             return not self.has(_MAKES_IT_AN_ORDER)
         return self._head() == "youdid"
 

@@ -97,7 +97,7 @@ def _says_enough(remedy: str) -> bool:
 def _issue(correction: str) -> str:
     if refusal := re.fullmatch(_REFUSAL, tokens.blank_quotes(correction)):
         wrong = correction[refusal.start("wrong") : refusal.end("wrong")].strip()
-        return wrong if len(tokens.words(wrong)) > 1 else ""
+        return wrong if len(tokens.words(wrong)) > 1 and not wrong.startswith(",") else ""
     if len(correction) <= _LONGEST_CONTRAST and Shape(correction).has(CONTRAST):
         for wording, issue in _ISSUES:
             if found := re.fullmatch(wording, correction):

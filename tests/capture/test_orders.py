@@ -151,3 +151,37 @@ def test_a_note_that_falls_short_waits_for_review(text):
 
 def test_settings_do_not_silence_an_order():
     assert order("remember: use uv", threshold=1, ignore=["uv"])
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "never push to main — you pushed to main",
+        "don't use ESM — we are on Node 12",
+        "use const — not var",
+        "不要用 var——会有作用域问题",
+    ],
+)
+def test_a_rule_that_comes_before_its_reason_is_kept_whole(rule):
+    [order] = detect(f"Note that CoderAgent: {rule}").candidates
+    assert (order.issue, order.correction, order.ordered) == ("", rule, True)
+
+
+@pytest.mark.parametrize("wrong", ["always too wordy", "never runs tests"])
+def test_a_complaint_that_sounds_like_a_rule_is_still_the_issue(wrong):
+    assert detect(f"Note that CoderAgent: {wrong} — be careful").candidates[0].issue == wrong
+
+
+@pytest.mark.parametrize(
+    ("rule", "agent", "everywhere"),
+    [
+        ("when CoderAgent finishes, run the tests yourself", None, False),
+        ("the Explore agent is read-only, so don't ask it to edit", None, False),
+        ("CoderAgent, run the tests yourself", "CoderAgent", False),
+        ("in every project, sign your commits", None, True),
+        ("所有项目都用 uv", None, True),
+    ],
+)
+def test_whom_and_where_a_remembered_rule_is_for(rule, agent, everywhere):
+    [order] = detect(f"remember: {rule}").candidates
+    assert (order.agent, order.personal) == (agent, everywhere)
