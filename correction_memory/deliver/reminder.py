@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..store.project import in_scope
+from ..store.sessions import Session
 from ..store.text import counted, shorten
 
 TYPE_CHECKING = False
@@ -18,7 +19,8 @@ _NAMED = 3
 def reminder(store: Store, index: Index, project: Project | None) -> str:
     now = store.now()
     soon = now + store.settings.warning_seconds
-    ending = [r for r in index.rules() if r.until < soon and not r.merged_into]
+    rules = index.rules()
+    ending = [r for r in rules if r.until < soon and not r.merged_into]
     # Rules of this project are named first; the others are named too, as nothing lapses unannounced.
     ending.sort(key=lambda rule: (not in_scope(rule.project, rule.repository, project), rule.until))
     parts = []
@@ -28,7 +30,24 @@ def reminder(store: Store, index: Index, project: Project | None) -> str:
         parts.append(f"About to lapse: {_named(lapsing)}.")
     if lapsed := [rule for rule in ending if rule.until <= now]:
         parts.append(f"Just lapsed: {_named(lapsed)}.")
-    return " ".join([*parts, "Run /reflect."]) if parts else ""
+    if parts:
+        parts.append("Run /reflect.")
+    return " ".join([*parts, *_left_with_old_remote(store, rules, project)])
+
+
+def _left_with_old_remote(store: Store, rules: list[Rule], project: Project | None) -> list[str]:
+    """Said once, since it is as likely that another repository has taken the path."""
+    here = (rule for rule in rules if project and rule.project == project.path)
+    left = [rule for rule in here if not in_scope(rule.project, rule.repository, project)]
+    if not left or not Session(store.layout, "remotes").claim(
+        f"{left[0].id}-{project and project.repository}"
+    ):
+        return []
+    old, ids = shorten(left[0].repository or ""), " ".join(rule.id for rule in left)
+    return [
+        f"This folder's git remote has changed, so the rules of {old} do not hold here. "
+        f"If it was renamed: correction-memory approve --project {ids}"
+    ]
 
 
 def _named(rules: list[Rule]) -> str:

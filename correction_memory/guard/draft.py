@@ -47,6 +47,10 @@ _PREFERENCE = re.compile(r"\bprefer .{1,80}? (?:over|to) ", re.IGNORECASE)
 # A bare "not" forbids only in a rule that recommends something: "the problem is not npm" does not.
 _CONTRAST = re.compile(r"(?:\bnot |而?不是|而非)\s*", re.IGNORECASE)
 _RECOMMENDS = re.compile(r"\b(?:use[sd]?|using|run|prefer|always)\b|用|运行", re.IGNORECASE)
+_ADVICE = re.compile(
+    r"(?i)(?:(?:always|only|please|we) |一律|都|请|要)*(?:(?:use|run|prefer) |使?用|运行)\s*(.+)"
+)
+_PACKAGE_RUNNERS = ("python", "npx", "pnpx", "bunx", "uvx")
 _VERB = re.compile(
     r"(?:ever |directly |manually |再|直接|手动)*(?:"
     r"(?P<write>(?:(?:hand-)?edit|modify|touch|change|write to|overwrite|editing|modifying|touching)"
@@ -92,14 +96,25 @@ def draft(correction: str, issue: str = "") -> dict[str, str] | None:
 
 def sparing(guard: dict[str, str], correction: str) -> dict[str, str]:
     """For "use uv run pytest, not pytest": the guard, made to let through the form that the rule wants."""
-    if "command" in guard:
-        for clause in _CLAUSE_END.split(correction):
-            wanted = _CONTRAST.split(_PROHIBITION.split(clause.strip())[0])[0]
-            with suppress(GuardError):
-                for call in _recommended_calls(wanted):
-                    if wrapper := wrapper_around(call, guard["command"]):
-                        return {**guard, "except_via": wrapper}
+    for wanted in _wanted(correction) if "command" in guard else ():
+        with suppress(GuardError):
+            wrapper = wrapper_around(ToolCall(wanted, cwd="/project"), guard["command"])
+            if wrapper and (" " in wrapper or wrapper in _PACKAGE_RUNNERS):  # Never `sudo` and its like.
+                return {**guard, "except_via": wrapper}
     return guard
+
+
+def suits(guard: dict[str, str], correction: str) -> bool:
+    """Whether the guard works, and lets through what the rule plainly asks for."""
+    return _is_safe(guard, list(_wanted(correction)))
+
+
+def _wanted(correction: str) -> Iterator[str]:
+    """What follows "use" or "run" where that opens a clause, up to any contrast."""
+    for clause in _CLAUSE_END.split(correction):
+        if advice := _ADVICE.match(clause.strip()):
+            wanted = _PROHIBITION.split(advice[1].replace("`", ""))[0]
+            yield re.split(r" over |[^ -~]", _CONTRAST.split(wanted)[0])[0]
 
 
 def _candidates(clauses: list[str], issue: str) -> Iterator[tuple[dict[str, str], list[str]]]:

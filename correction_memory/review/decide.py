@@ -165,14 +165,13 @@ class Batch:
         record = self._made_live(record, pin=decision.pin or decision.action == "pin")
         if decision.guard:
             record = with_guard(record, decision.guard)
-        if decision.action == "apply" or (original["applied_to"] and decision.text is not None):
-            record = self._applied(changed(record, applied_to=original["applied_to"]), decision)
-        elif original["applied_to"] and _outgrows_file(original, record):
+        path = original["applied_to"]
+        if path and decision.action != "apply" and _outgrows_file(original, record):
             self._remove_line(original)
             record = changed(record, status="approved", applied_to=None, pinned=True)
-            side_effects.append(
-                f"Its line was taken out of {original['applied_to']}, and it is pinned instead."
-            )
+            side_effects.append(f"Its line was taken out of {path}, and it is pinned instead.")
+        elif decision.action == "apply" or (path and decision.text is not None):
+            record = self._applied(changed(record, applied_to=path), decision)
         outcome = Outcome(decision.action, original["id"], self._transaction.put(record))
         outcome.side_effects = side_effects
         if original["status"] not in LIVE or decision.text is not None or decision.retire:
@@ -212,13 +211,13 @@ class Batch:
         )
         if normalise(new["correction"]) != normalise(old["correction"]):
             if twin := find_twin(self._transaction, changed(new, context="")):
-                new = changed(
-                    twin, count=twin["count"] + old["count"], replaces=twin["replaces"] or old["id"]
-                )
+                # A live twin is a rule in its own right, and must not share the old wording's fate.
+                replaces = twin["replaces"] if twin["status"] in LIVE else old["id"]
+                new = changed(twin, count=twin["count"] + old["count"], replaces=replaces)
         self.retire(self._transaction.resolve(old["id"]), "modified", new["id"])
-        kept = carried_over(old, new["correction"])
-        if old["guards"] and not kept:
-            side_effects.append("Its guards were removed, since the new wording reverses it.")
+        kept = carried_over(old, new["correction"]) if old["guards"] else []
+        if len(kept) < len(old["guards"]):
+            side_effects.append("A guard was removed, since it would stop what the new wording asks for.")
         guards = [*new["guards"], *(guard for guard in kept if guard not in new["guards"])]
         return changed(new, guards=guards, pinned=new["pinned"] or old["pinned"])
 

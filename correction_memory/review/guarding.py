@@ -36,7 +36,8 @@ def with_guard(record: Record, guard: dict[str, str]) -> Record:
 
 
 def carried_over(old: Record, wording: str) -> list[object]:
-    """The guards of a rule that still fit its new wording: none, if that reverses it."""
-    from .similarity.compare import relation
+    """The guards of a rule, fitted to its new wording, less those that would stop what it now asks for."""
+    from ..guard.draft import sparing, suits
 
-    return [] if old["guards"] and relation(old["correction"], wording) == "opposite" else old["guards"]
+    guards = ({k: v for k, v in g.items() if k != "except_via"} for g in old["guards"] if isinstance(g, dict))
+    return [guard for guard in (sparing(guard, wording) for guard in guards) if suits(guard, wording)]

@@ -29,6 +29,7 @@ def keep(reviewer: Reviewer, session: Session, wording: str, channel: str) -> st
         batch = Batch(reviewer, transaction)
         if wording and (old := _reworded(pending, wording, session.take(JUST_ANNOUNCED))):
             outcomes = batch.run([Decision(action="modify", ids=[old["id"]], text=wording)])
+            outcomes[0].side_effects.append(f"It replaces {quoted(old['correction'], 60)}.")
         elif wording:
             fields = {"source": "order", "session_channel": channel, "target": "memory"}
             order = records.new_record(wording, transaction.now, **fields, **scope_of(reviewer.project))
@@ -42,20 +43,26 @@ def keep(reviewer: Reviewer, session: Session, wording: str, channel: str) -> st
             return "Nothing in this session is waiting to be kept. `/keep TEXT` keeps a rule in your words."
     lines = []
     for outcome in outcomes:
-        lines.append(f"Kept {quoted(outcome.record['correction'])} {reach(outcome.record, store.settings)}.")
+        kept = f"Kept {quoted(outcome.record['correction'])} {reach(outcome.record, store.settings)}."
+        lines.append(" ".join([kept, *outcome.side_effects]))
         lines.append(conflict_offer(outcome, "/reflect retire"))
     return "\n".join(filter(None, lines))
 
 
 def _reworded(pending: list[Record], wording: str, just_announced: list[str] | None) -> Record | None:
-    """The capture that a wording stands for: the only one just announced, or the one that is most like it."""
+    """The capture that a wording stands for. Once the talk has moved on, it must share most of its words."""
     if len(pending) == 1 and just_announced == [pending[0]["id"]]:
         return pending[0]
     from .similarity.stance import Stance
 
     terms = Stance(wording).strong
-    shared = [len(terms & Stance(record["correction"]).strong) for record in pending]
-    return pending[shared.index(max(shared))] if any(shared) else None
+
+    def share(record: Record) -> float:
+        theirs = Stance(record["correction"]).strong
+        return len(terms & theirs) / max(1, len(theirs))
+
+    best = max(pending, key=share, default=None)
+    return best if best and share(best) > (0 if just_announced else 0.5) else None
 
 
 def _meant(transaction: Transaction, noted: list[dict[str, Any]]) -> list[Record]:

@@ -9,6 +9,8 @@ _SEPARATORS = str.maketrans(dict.fromkeys("。、“”「」『』", " ") | {"�
 _CONTRASTS = frozenset(
     "not never over instead of rather than don't do use and but 不要 不要用 别用 不用 不是 而不是".split()
 )
+_NOT_IN_NAMES = b"!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~"
+_ONLY_NAMES = bytes.maketrans(_NOT_IN_NAMES, b" " * len(_NOT_IN_NAMES))
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian words and of emoji.
 
 
@@ -29,7 +31,16 @@ def normalise(text: str) -> str:
     folded = [word if word.startswith("-") else word.casefold() for word in words]
     if len(set(folded)) < len(folded):
         _keep_contrasted(folded, text.split())
-    return (" " if text.isascii() else "").join(folded)
+    return (" " if text.isascii() else "").join(folded + _rival_spellings(text))
+
+
+def _rival_spellings(text: str) -> list[str]:
+    """The camel-case names of a text that spells one in two ways: "rename userId to userID"."""
+    if text[1:].islower():
+        return []
+    words = text.encode("ascii", "replace").translate(_ONLY_NAMES).decode().split()
+    names = [word for word in words if word[1:] != word[1:].lower() and not word.isupper()]
+    return names if len(set(map(str.lower, names))) < len(set(names)) else []
 
 
 def _keep_contrasted(folded: list[str], written: list[str]) -> None:
@@ -63,23 +74,12 @@ def one_line(text: str) -> str:
 
 def inert(text: str) -> str:
     """One line that a model's host cannot take for a tag, a comment or an inline command."""
-    parts = one_line(text).replace("!`", "! `").replace("```!", "``` !").split("<")
-    pieces, backticks = parts[:1], 0
-    for before, after in zip(parts, parts[1:]):
-        backticks += before.count("`")
-        is_harmless = not _opens_tag(after) or (backticks % 2 and _is_type_argument(before, after))
-        pieces += ("<" if is_harmless else "&lt;", after)
-    return "".join(pieces)
+    first, *rest = one_line(text).replace("!`", "! `").replace("```!", "``` !").split("<")
+    return first + "".join(("&lt;" if _opens_tag(part) else "<") + part for part in rest)
 
 
 def _opens_tag(after_bracket: str) -> bool:
     return after_bracket[:1].isalpha() or after_bracket.lstrip().startswith(("/", "!", "?", "|", "_"))
-
-
-def _is_type_argument(before: str, after: str) -> bool:
-    """As in `List<String>`. Inside backticks an escape would show, and name the wrong code."""
-    names = after.partition(">")[0].replace(", ", "").replace("[]", "")
-    return before[-1:].isalnum() and names.isalnum()
 
 
 def shorten(text: str, limit: int = 100) -> str:

@@ -162,3 +162,14 @@ def test_another_repository_at_the_same_path_gets_none_of_the_rules(hooks, cli, 
     for remote, gets_it in (("my-team/api", True), ("me/web", False)):
         config.write_text(f'[remote "origin"]\nurl = git@example.com:{remote}.git\n')
         assert ("Use uv" in hooks.spawn().task) == gets_it
+
+
+def test_rules_left_behind_by_a_renamed_remote_are_named_once_with_the_cure(hooks, cli, project):
+    config = project / ".git/config"
+    config.write_text('[remote "origin"]\nurl = git@example.com:me/shop.git\n')
+    cli.log("Use uv", "global", "--project")
+    config.write_text('[remote "origin"]\nurl = git@example.com:me/storefront.git\n')
+    cure = hooks.start().message.rpartition("correction-memory ")[2]
+    assert hooks.other("second").start() == {}
+    cli(*cure.split())
+    assert "Use uv" in hooks.spawn().task

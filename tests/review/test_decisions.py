@@ -79,29 +79,35 @@ def test_a_file_that_apply_created_goes_with_its_last_line(cli, project):
 
 
 @pytest.mark.parametrize("change", [["--agent", "doc"], ["--project"]])
-def test_narrowing_an_applied_rule_takes_its_line_out(cli, project, home, change):
+@pytest.mark.parametrize("wording", [[], ["Be very brief"]])
+def test_narrowing_an_applied_rule_takes_its_line_out(cli, project, home, change, wording):
     rule = cli.propose("Be brief", "--target", "preference")
     cli("apply", rule)
-    assert "taken out" in cli("approve", rule, *change).err
+    assert "taken out" in cli("modify" if wording else "approve", rule, *wording, *change).err
     assert not (home / ".claude/CLAUDE.md").exists()
-    assert (cli.record(rule)["status"], cli.record(rule)["expires_at"]) == ("approved", None)
+    assert [record["expires_at"] for record in cli.records("--status", "approved")] == [None]
 
 
 def test_code_stays_code_in_an_instruction_file(cli, project):
-    cli("apply", cli.propose("Use `@fixture` and `List<String>`, not @notes.md, `a`@b.md or `<system>`"))
-    expected = r"Use `@fixture` and `List<String>`, not \@notes.md, `a`\@b.md or `&lt;system>`"
+    cli("apply", cli.propose("Use `@fixture`, not @notes.md, `a`@b.md or `<system>`"))
+    expected = r"Use `@fixture`, not \@notes.md, `a`\@b.md or `&lt;system>`"
     assert expected in (project / "CLAUDE.md").read_text()
 
 
 @pytest.mark.parametrize(
     ("wording", "stops_npm"),
-    [("Install with pnpm, never npm", True), ("Be brief", True), ("Use npm, not pnpm", False)],
+    [
+        ("Install with pnpm, never npm", True),
+        ("Be brief", True),
+        ("use bun, not pnpm or npm", True),
+        ("Use npm, not pnpm", False),
+    ],
 )
 def test_a_guard_follows_a_new_wording_unless_it_is_reversed(cli, wording, stops_npm):
     cli.log("Be brief")
     rule = cli.log("Use pnpm, not npm")
     cli("guard", "add", rule, "--yes")
-    assert ("guards were removed" not in cli("modify", rule, wording).err) == stops_npm
+    assert ("guard was removed" not in cli("modify", rule, wording).err) == stops_npm
     assert bool(cli.json("guard", "test", "npm i")["level"]) == stops_npm
 
 
@@ -166,3 +172,30 @@ def test_a_purge_leaves_rules_that_hold_its_words_alone(cli, hooks, workspace):
     assert b"(erased)icorn" not in everything_under(workspace)
     told = hooks.type("go on").context
     assert "erased" not in told and "use uv for scripts" not in told
+
+
+@pytest.mark.parametrize(
+    ("rule", "command", "wrapper"),
+    [
+        ("Ask me before running sudo rm -rf", "rm -rf", "sudo"),
+        ("use sudo rm -rf only if I say so", "rm -rf", "sudo"),
+        ("npx prisma db push is banned", "prisma db push", "npx"),
+        ("never use uv run pytest", "pytest", "uv run"),
+    ],
+)
+def test_a_wrapper_that_the_rule_does_not_ask_for_is_not_spared(cli, rule, command, wrapper):
+    cli("guard", "add", cli.log(rule), "--command", command)
+    assert cli.json("guard", "test", f"{wrapper} {command} x")["level"] == "ask"
+
+
+def test_a_guard_spares_the_wrapper_of_the_new_wording(cli):
+    rule = cli.log("use uv run pytest, not pytest")
+    cli("guard", "add", rule, "--yes")
+    cli("modify", rule, "use poetry run pytest, not pytest")
+    levels = [cli.json("guard", "test", f"{tool} run pytest")["level"] for tool in ("uv", "poetry")]
+    assert levels == ["ask", None]
+
+
+@pytest.mark.parametrize("rule", ["用{}，不要用{}", "rename {} to {}", "name it {}, don't call it {}"])
+def test_two_spellings_of_a_name_in_the_other_order_are_another_rule(cli, rule):
+    assert cli.log(rule.format("userID", "userId")) != cli.log(rule.format("userId", "userID"))

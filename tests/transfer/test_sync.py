@@ -272,3 +272,11 @@ def test_a_new_wording_does_not_outlive_what_was_done_elsewhere(
     assert laptop.texts() == desktop.texts() == (["Use tabs in C"] if action == "modify" else [])
     if action == "purge":
         assert b"tabs" not in everything_under(laptop.folder) + everything_under(desktop.folder)
+
+
+def test_a_rule_that_another_was_modified_into_stands_on_its_own(laptop, desktop, shared, settle):
+    desktop.decide("forget", shared)
+    laptop.teach("Write plain text")
+    laptop.decide("modify", shared, text="Write plain text")
+    settle(desktop, laptop)
+    assert laptop.texts() == desktop.texts() == ["Write plain text"]
