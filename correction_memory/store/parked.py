@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 def park(layout: Layout, record: Record) -> None:
     layout.prepare(layout.parked)
     line = records.to_line(records.redacted(record), context=True)
-    files.replace(os.path.join(layout.parked, f"{record['id']}.jsonl"), jsonl.dump_lines([line]))
+    # Numbered, since the clock may go back between a capture and its repeat.
+    name = f"{len(files.listing(layout.parked)):06d}-{record['id']}.jsonl"
+    files.replace(os.path.join(layout.parked, name), jsonl.dump_lines([line]))
 
 
 def read_parked(layout: Layout, problems: list[str]) -> dict[str, Record]:
@@ -33,7 +35,7 @@ def read_parked(layout: Layout, problems: list[str]) -> dict[str, Record]:
                     found[name] = records.from_line(entry.value)
                 except ValueError as error:
                     problems.append(f"{path}:{entry.line}: {entry.problem or error}")
-    return dict(sorted(found.items(), key=lambda item: item[1]["ts"]))
+    return dict(sorted(found.items()))
 
 
 def folded(capture: Record, same_text: Iterable[Record], settings: Settings) -> Record:

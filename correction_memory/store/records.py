@@ -152,12 +152,11 @@ def from_line(value: object, agent: str | None = None) -> Record:
     """Fills in what a line leaves out. Raises ValueError, with the cause, if it is not a record."""
     if not isinstance(value, dict):
         raise ValueError("not a JSON object")
-    version = value.get("v")
-    if isinstance(version, (int, float)) and version > FORMAT_VERSION:
-        raise ValueError(f"written in format {version} by a newer correction-memory; upgrade to read it")
+    _refuse_newer(value.get("v"))  # First, since a newer format may have other types.
     record: Any = {**_DEFAULTS, "agent": agent, **value}
     for key in [key for key, item in value.items() if type(item) not in _AS_WRITTEN.get(key, ())]:
         _mend(record, key, value[key])
+    _refuse_newer(record["v"])
     _check(record)
     if record["merged_as"] and record["merged_as"] != text_key(record["correction"]):
         record |= merged_with(None)  # Reworded by hand, so the other rule no longer speaks for it.
@@ -165,6 +164,11 @@ def from_line(value: object, agent: str | None = None) -> Record:
         content = (record["ts"], record["issue"], record["correction"])
         record["id"] = derived_id(agents.agent_key(record["agent"]), *content)
     return record  # type: ignore[no-any-return]
+
+
+def _refuse_newer(version: object) -> None:
+    if isinstance(version, (int, float)) and version > FORMAT_VERSION:
+        raise ValueError(f"written in format {version} by a newer correction-memory; upgrade to read it")
 
 
 def _mend(record: dict[str, Any], key: str, item: Any) -> None:
@@ -200,7 +204,8 @@ def _check(record: dict[str, Any]) -> None:
         for key in _TIMES:
             if record[key] is not None:
                 record[key] = canonical_time(record[key]) if record[key] or key == "ts" else None
-        if record[key := "repeats"]:
+        key = "repeats"
+        if record[key]:
             record[key] = [canonical_time(moment) for moment in record[key]]
     except ValueError as error:
         raise ValueError(f"`{key}` {error}") from None

@@ -219,3 +219,10 @@ def test_a_real_limit_on_file_size(case):
         statuses.append(in_child(limited, size))
         assert_settles_as(world, {0: after, 1: before}[statuses[-1]])
     assert (statuses[0], statuses[-1]) == (1, 0)
+
+
+def test_a_parked_capture_keeps_its_id_when_the_clock_goes_back_before_a_repeat(store, clock):
+    first = new_record("Use tabs", clock(), status="pending")
+    park(store.layout, first)
+    park(store.layout, new_record("Use tabs", clock() - 3600, status="pending"))
+    assert [(key, record["count"]) for key, record in store.read().records.items()] == [(first["id"], 2)]

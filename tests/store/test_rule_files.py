@@ -114,6 +114,7 @@ def test_other_date_spellings(store, workspace, spelling):
         (b'{"ts": "2026-03-01"}', "`correction` is missing"),
         (b'{"ts": "2026-03-01", "correction": ["x"]}', "`correction` should be text"),
         (b'{"ts": "2026-03-01", "correction": "x", "status": "maybe"}', "Unknown status"),
+        (b'{"V": "2", "ts": "2026-03-01", "correction": "x"}', "newer correction-memory"),
         (b'{"v": 2, "id": "abc", "rule": "x"}', "newer correction-memory"),
     ],
 )
