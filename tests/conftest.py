@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from correction_memory.store.store import Store
 from tests.support.claude_hooks import ClaudeHooks
@@ -13,6 +14,12 @@ from tests.support.commands import Commands
 from tests.support.seeding import make_repository
 
 HOST_VARIABLES = ("CLAUDE", "ANTHROPIC", "OPENCLAW", "CORRECTION_MEMORY", "XDG_", "GIT_CONFIG", "GIT_DIR")
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=300, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
+settings.load_profile("seeded")
 
 
 def path_without_hosts(root):

@@ -51,7 +51,8 @@ def parse(script: str, budget: Budget) -> tuple[Node, bytes]:
         raise GuardError(f"the command has more than {MAX_CHARACTERS:,} characters, too many to check")
     if script.count("|") > MAX_PIPES:
         raise GuardError(f"the command has more than {MAX_PIPES:,} pipes, too many to check")
-    source = script.replace("\r\n", "\n").encode("utf-8", "replace") + b"\n"
+    # The shell drops a NUL, while the grammar takes it for the end of a quotation.
+    source = script.replace("\0", "").replace("\r\n", "\n").encode("utf-8", "replace") + b"\n"
     for misread, replacement in _REWRITES:
         source = misread.sub(replacement, source)
     root = _parse(source, budget)

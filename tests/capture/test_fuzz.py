@@ -1,11 +1,9 @@
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.capture import tokens
 from correction_memory.capture.candidate import MAX_AGENT_CHARS, MAX_TEXT_CHARS
 from correction_memory.capture.detect import detect, rank
-
-repeatable = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 
 FRAGMENTS = [
     *"never|always|don't|use|not|no|but|and|please|stop|instead of|you keep|you used|that|to|eval".split("|"),
@@ -22,7 +20,6 @@ phrases = st.lists(
 )
 
 
-@repeatable
 @given(prompts, st.sampled_from([0, 0.5]))
 def test_any_text_gives_a_well_formed_detection(text, threshold):
     detection = detect(text, threshold=threshold)
@@ -36,19 +33,16 @@ def test_any_text_gives_a_well_formed_detection(text, threshold):
         assert (candidate.target == "skill") == bool(candidate.skill)
 
 
-@repeatable
 @given(prompts)
 def test_nothing_in_a_paste_is_heard(text):
     assert detect(f'<pasted_content id="9f">\n{text}\n</pasted_content id="9f">').confidence == 0
 
 
-@repeatable
 @given(prompts)
 def test_an_order_after_other_words_is_no_order(text):
     assert not any(candidate.ordered for candidate in detect(f"see {text}\nremember: use uv").candidates)
 
 
-@repeatable
 @given(prompts)
 def test_blanking_quotes_keeps_offsets(text):
     blanked = tokens.blank_quotes(text)
@@ -57,7 +51,6 @@ def test_blanking_quotes_keeps_offsets(text):
     assert all(after in (before, tokens.QUOTED) for before, after in zip(text, blanked))
 
 
-@repeatable
 @given(phrases.map(" ".join), st.sampled_from([" — ", "—", " - ", " – "]), phrases.map(" ".join))
 def test_a_note_gives_back_its_parts(issue, dash, correction):
     (found,) = detect(f"Note that CoderAgent: {issue}{dash}{correction}").candidates

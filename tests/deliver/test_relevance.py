@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.deliver import table
@@ -69,7 +69,6 @@ def test_positions_hold_in_a_very_large_store():
     assert set(scores(index, "migration")) == positions
 
 
-@settings(deadline=None)
 @given(st.lists(st.text(st.characters()), max_size=5), st.text(st.characters()))
 def test_any_text_gives_positive_scores_for_real_positions(rules, task):
     found = scores(index_of(rules), " ".join([task, *rules]))

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from correction_memory.guard import shell, syntax
@@ -16,7 +16,6 @@ CASES = [
     for name in ("guards.jsonl", "guards_hard.jsonl")
     for line in (Path(__file__).parents[1] / "cases" / name).read_text(encoding="utf-8").splitlines()
 ]
-quick = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 
 
 def runs(forbidden, command):
@@ -103,7 +102,6 @@ CONTEXTS = [
 ]
 
 
-@quick
 @given(st.lists(st.sampled_from(CONTEXTS), max_size=4), st.booleans())
 def test_nesting_does_not_change_the_answer(contexts, is_violation):
     code = "git push --force" if is_violation else "echo git push --force"
@@ -120,7 +118,6 @@ FRAGMENTS = [
 noise = st.lists(st.sampled_from(FRAGMENTS + [" "] * 20), max_size=30).map("".join)
 
 
-@quick
 @given(noise, noise)
 def test_any_text_gets_an_answer_or_a_guard_error(command, value):
     for guard in ({"command": "npm"}, {"path": "dist/**"}, {"command": value}, {"path": value}):
@@ -130,8 +127,8 @@ def test_any_text_gets_an_answer_or_a_guard_error(command, value):
             assert str(error)
 
 
-@quick
 @given(noise)
+@example("\0|")
 def test_quoted_text_is_never_a_command(text):
     assert not runs("npm", f"echo {single_quoted(text)}")
     assert not runs("npm", f"cat <<'END'\n{text}\nnpm i\nEND")

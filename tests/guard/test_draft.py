@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.guard.check import validate
@@ -120,7 +120,6 @@ def test_the_issue_can_name_what_is_replaced():
 WORDS = " ".join([*COMMANDS, *OTHERS]).split() + list("`'\"|(\\")
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
 @given(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join))
 def test_any_draft_is_a_sound_guard(words):
     guard = draft(f"never {words}")

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.review.sentence import Shown, parse_sentence
@@ -67,7 +67,6 @@ def test_what_is_unclear_decides_nothing(sentence):
         parse(sentence)
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(st.lists(st.sampled_from("approve reject modify all rest 1 2-3 g1 r1 , : because to agent x".split())))
 def test_no_sentence_reaches_an_item_that_was_not_shown(words):
     try:

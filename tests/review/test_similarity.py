@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.review.similarity import vocabulary
@@ -88,7 +88,6 @@ def test_a_reversal_is_never_a_repeat(words):
         assert relation(template.format(*words), template.format(*reversed(words))) != "same"
 
 
-@settings(deadline=None)
 @given(st.text(), st.text())
 def test_any_text_compares_the_same_both_ways(a, b):
     assert relation(a, b) == relation(b, a)

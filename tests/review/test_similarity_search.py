@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.review.similarity.compare import relation
@@ -75,7 +75,6 @@ def test_a_vague_rule_does_not_chain_two_that_differ():
     assert [len(group) for group in cluster(texts).groups] == [2]
 
 
-@settings(deadline=None)
 @given(TEXTS)
 def test_no_group_holds_opposites_and_every_conflict_is_real(texts):
     found = cluster(texts)

@@ -1,12 +1,11 @@
 import json
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.store import blocks, fastjson, jsonl, records, schema
 from correction_memory.store.text import inert
 
-fuzz = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
@@ -15,7 +14,6 @@ values = st.recursive(
 KEYS = list(records.new_record("x", 0))
 
 
-@fuzz
 @given(values)
 def test_the_quick_codec_agrees_with_json(value):
     text = json.dumps(value, ensure_ascii=False)
@@ -23,7 +21,6 @@ def test_the_quick_codec_agrees_with_json(value):
     assert repr(fastjson.loads(text)) == repr(json.loads(text))
 
 
-@fuzz
 @given(st.dictionaries(st.sampled_from(KEYS + [key.upper() for key in KEYS]), values, max_size=2))
 def test_whatever_the_reader_accepts_can_be_written_and_read_again(fields):
     try:
@@ -34,7 +31,6 @@ def test_whatever_the_reader_accepts_can_be_written_and_read_again(fields):
     assert repr(records.from_line(fastjson.loads(line.decode()))) == repr(record)
 
 
-@fuzz
 @given(
     st.lists(st.sampled_from([b"{", b"}", b"[", b"]", b'"a"', b":", b",", b"1", b"\n", b"\r", b"\xff", b" "]))
 )
@@ -43,7 +39,6 @@ def test_damage_never_hides_the_record_after_it(pieces):
     assert [entry.value for entry in jsonl.entries(data)][-1] == {"last": True}
 
 
-@fuzz
 @given(st.text(alphabet="ab#- \n", max_size=30), st.booleans(), st.text(min_size=1))
 def test_adding_a_line_and_removing_it_restores_every_byte(text, crlf, wording):
     original = text.replace("\n", "\r\n" if crlf else "\n").encode()
