@@ -94,6 +94,15 @@ class Shape:
             return True
         return self.is_task() and "and" in self.leads and not self.tags.isdisjoint(("ui", "product"))
 
+    def may_take_back(self, rule: Shape) -> bool:
+        """Say whether this could end the rule before it: "now you can", "but now switch to pnpm"."""
+        if "next" not in self.leads:
+            return False
+        if not self.clauses:
+            return not self.leads.isdisjoint(("but", "wrong", "no"))
+        moves_on = self.clauses[0][:2] == ["act", "to"] or self.clauses[0][:3] == ["lets", "act", "to"]
+        return moves_on or not (self.is_task() or self.question) or rule.tells_of_the_past()
+
     def is_complaint(self) -> bool:
         """Say whether this reports what the agent did: "you used var", "CoderAgent keeps using var"."""
         first = self.clauses[0] if self.clauses else []
@@ -110,6 +119,10 @@ class Shape:
     def blames_an_agent(self) -> bool:
         """Say whether this is a complaint about an agent that it names."""
         return self._head() not in ("you", "youdid") and self.is_complaint()
+
+    def tells_of_the_past(self) -> bool:
+        """Tell "以前总是用 npm" and "before we used npm" from "always lint before you push"."""
+        return self.opener in ("before", "was") or (self.opener == "we" and "before" in self.tags)
 
     def is_condition(self) -> bool:
         """Say whether this says when something applies."""

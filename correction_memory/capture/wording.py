@@ -171,5 +171,8 @@ def _without_requests(parts: list[str]) -> list[str]:
         start = first
         while shapes[start - 1].is_condition():
             start -= 1
-    end = next((at for at in range(first + 1, len(parts)) if shapes[at].is_new_request()), len(parts))
-    return parts[start:end]
+    for end in range(first + 1, len(parts)):
+        # Words too many cost little, while a rule cut off from its retraction says the opposite.
+        if shapes[end].is_new_request() and not shapes[end].may_take_back(shapes[first]):
+            return parts[start:end]
+    return parts[start:]

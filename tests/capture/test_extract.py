@@ -38,6 +38,10 @@ def best(text, **options):
         ("add a login page, never use inline styles", "", "never use inline styles"),
         ("never use eval, and add the export button", "", "never use eval"),
         ("always use uv, now fix the build", "", "always use uv"),
+        ("always lint before you push, now fix the build", "", "always lint before you push"),
+        ("never use eval, continue", "", "never use eval"),
+        ("never use eval, now can you add a button", "", "never use eval"),
+        ("以后都用 uv，现在帮我修一下构建", "", "以后都用 uv"),
         (
             "always write the test first and then fix the bug",
             "",
@@ -81,6 +85,24 @@ def test_the_correction_stands_alone(text, issue, correction):
     found = best(text)
 
     assert (found.issue, found.correction) == (issue, correction)
+
+
+@pytest.mark.parametrize(
+    ("rule", "retraction"),
+    [
+        ("I said never push to main, ", "now you can"),
+        ("I said never use mocks, ", "but now they're fine"),
+        ("I told you to always use npm, ", "now that's no longer true"),
+        ("I said always use npm, ", "now switch to pnpm"),
+        ("I said always use npm, ", "now let's move to pnpm"),
+        ("我们以前总是用 yarn，", "现在不用了"),
+        ("以前都要写注释，", "现在不需要了"),
+        ("以前总是用 npm，", "现在改成 pnpm 了"),
+        ("之前一直用 yarn，", "目前已经不用了"),
+    ],
+)
+def test_a_rule_is_not_cut_off_from_the_words_that_take_it_back(rule, retraction):
+    assert best(rule + retraction).correction.endswith(retraction)
 
 
 @pytest.mark.parametrize(
