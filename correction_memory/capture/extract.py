@@ -83,12 +83,12 @@ def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collect
     if len(passage) > 1:
         issue, _ = reword(" ".join([sentence.text for sentence in passage]), marked=False)
         correction = ". ".join([correction, *[without_full_stop(sentence.text) for sentence in passage[1:]]])
-    blame = without_lead_ins(before.text) if before and "agent" in first.shape.leads else issue
+    earlier = without_lead_ins(before.text) if before else ""
+    blame = earlier if before and "agent" in first.shape.leads else issue
     if Shape(blame).blames_an_agent():
         correction = re.sub(r"(?i)^it(?= )", lambda _: _culprit(blame), correction)
     speakers = [correction.removeprefix(DO_NOT_REPEAT)]
     if before and before.shape.clauses:
-        earlier = without_lead_ins(before.text)
         if _points_back(first.shape):
             issue, correction = earlier, f"{correction} ({earlier})"
         elif before.shape.is_complaint():
@@ -117,5 +117,5 @@ def _points_back(shape: Shape) -> bool:
 
 
 def _pattern(shape: Shape) -> str:
-    fitting = (pattern for pattern, tags in _PATTERN_BY_CLASS if not tags.isdisjoint(shape.tags))
+    fitting = (pattern for pattern, tags in _PATTERN_BY_CLASS if shape.has(tags))
     return next(fitting, "standing_instruction")

@@ -40,9 +40,8 @@ def _is_aside(shape: Shape) -> bool:
     if "now" in shape.tags:
         return not shape.has(_LASTING)
     first = shape.clauses[0]
-    if (
-        shape.question and first[0] == "youdid" and len(shape.clauses) == 1
-    ):  # It may be no more than curiosity.
+    if shape.question and first[0] == "youdid" and len(shape.clauses) == 1:
+        # It may be no more than curiosity.
         return not shape.has(_REPROACHES) and "keep" not in shape.words
     if shape.opener in PRODUCT and not shape.has(WORK | _STANDING):  # "Users must always log in"
         return True

@@ -89,10 +89,8 @@ def _for_another_agent(shape: Shape) -> int:
         return NONE
     after = sequence[sequence.index("agent") + 1 :][:4]
     firm = "dont" in after or "shouldnt" in after or "stop" in after or "never" in after or "always" in after
-    obliged = {"should", "shouldnt", "must", "mustnt", "to", "dont", "not"}.intersection(shape.words) or len(
-        shape.clauses
-    ) > 1
-    if firm and obliged:
+    obliged = {"should", "shouldnt", "must", "mustnt", "to", "dont", "not"}.intersection(shape.words)
+    if firm and (obliged or len(shape.clauses) > 1):
         return graded(shape, shape.has(WORK - {"agent"}) or shape.has(HABITS))
     return graded(shape, False) if "should" in after and shape.has(CRAFT) else NONE
 

@@ -75,11 +75,12 @@ def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
     for opening, replacement in _REWORDINGS:
         if found := re.match(opening, correction, re.IGNORECASE):
             correction = found.expand(replacement) + correction[found.end() :]
-    if not Shape(sentence).question:  # "Didn't I tell you to use uv?"
+    as_typed = Shape(sentence)
+    if not as_typed.question:  # "Didn't I tell you to use uv?"
         correction = correction.rstrip("?？") or correction
     if re.match(_HINDSIGHT, correction):
         return complaint, correction
-    if Shape(correction, Shape(sentence).leads).is_complaint():
+    if Shape(correction, as_typed.leads).is_complaint():
         return correction, ("不要再犯：" if tokens.is_unspaced(correction) else DO_NOT_REPEAT) + correction
     if swap := re.fullmatch(_SWAP, correction):
         verb, where = swap["verb"], swap["where"] or ""

@@ -95,9 +95,10 @@ def is_missing(record: Record) -> bool:
 def remove_line(transaction: Transaction, record: Record, checkout: str | None = None) -> None:
     """A file that Apply created goes with its last line: an empty CLAUDE.md would hide an AGENTS.md."""
     if record["applied_to"]:
+        created = {path for batch in journal.batches(transaction.store.layout) for path in batch["created"]}
         for path in dict.fromkeys([record["applied_to"], *files_with_line(record, checkout)]):
             transaction.set_line(path, record["id"], None)
-            if any(path in batch["created"] for batch in journal.batches(transaction.store.layout)):
+            if path in created:
                 transaction.remove_if_emptied(path)
 
 

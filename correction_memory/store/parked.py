@@ -35,7 +35,7 @@ def read_parked(layout: Layout, problems: list[str]) -> dict[str, Record]:
                     found[name] = records.from_line(entry.value)
                 except ValueError as error:
                     problems.append(f"{path}:{entry.line}: {entry.problem or error}")
-    return dict(sorted(found.items()))
+    return found
 
 
 def folded(capture: Record, same_text: Iterable[Record], settings: Settings) -> Record:

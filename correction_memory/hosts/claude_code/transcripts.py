@@ -54,10 +54,8 @@ class ClaudeTranscript:
             status = os.stat(path)
         except OSError as error:
             raise HistoryError(f"Cannot read {path}: {error.strerror}.") from None
-        if stat.S_IFMT(status.st_mode) not in (
-            stat.S_IFREG,
-            stat.S_IFDIR,
-        ):  # Opening a named pipe would hang.
+        # Opening a named pipe would hang.
+        if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
             raise HistoryError(f"{path} is not a file.")
         self.name = path
         self.changed_at = status.st_mtime

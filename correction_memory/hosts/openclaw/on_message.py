@@ -36,12 +36,12 @@ def mark_command(event: Event) -> None:
 
 def _capture(event: Event, session: Session, message: dict[str, Any], text: str) -> tuple[str, bool]:
     """The notice, and whether it may ask for a decision. That of an order only confirms."""
+    if _notes_on(event, messages.received_as(message)).get("command"):
+        return "", False
     from ..hearing import hear, why_no_order
 
     candidates = hear(event.store, text).candidates
     refusal = why_no_order(event.store, text)
-    if _notes_on(event, messages.received_as(message)).get("command"):
-        return "", False
     if not candidates and not refusal:
         session.take(JUST_ANNOUNCED)
         return "", False
