@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pytest
@@ -11,12 +12,23 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a pty")
 CHOICE = "or Enter to skip]: "
 
 
+def allow_ctrl_c():
+    """A suite started as a background job ignores SIGINT, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def review(*answers, flags=(), colour=False):
     """Waits for each prompt and answers it. Returns all that was on the screen."""
     env = {**os.environ, "TERM": "xterm", **({} if colour else {"NO_COLOR": "1"})}
     arguments = ["-m", "correction_memory", "reflect", *flags]
     child = pexpect.spawn(
-        sys.executable, arguments, env=env, encoding="utf-8", dimensions=(50, 80), timeout=60
+        sys.executable,
+        arguments,
+        env=env,
+        encoding="utf-8",
+        dimensions=(50, 80),
+        timeout=60,
+        preexec_fn=allow_ctrl_c,
     )
     screen = ""
     for answer in answers:
