@@ -39,7 +39,7 @@ _OF_THE_PROJECT = classes("project here git gitrule code docs test tool ui")
 
 def addressed(candidate: Candidate, sentences: list[str], agents: Collection[str]) -> Candidate:
     """Fill in the agent, skill, target and reach, from the first of the sentences that names someone."""
-    is_for_everywhere = candidate.personal = bool(re.search(_EVERYWHERE, sentences[0]))
+    candidate.personal = bool(re.search(_EVERYWHERE, sentences[0]))
     for sentence in sentences:
         candidate.agent, candidate.skill = _named(sentence, agents)
         if candidate.agent or candidate.skill:
@@ -48,7 +48,7 @@ def addressed(candidate: Candidate, sentences: list[str], agents: Collection[str
     shape = Shape(sentences[0])
     if candidate.pattern == "preference" or "prefer" in shape.tags or _is_about_manner(shape):
         candidate.target = "preference"
-        candidate.personal = is_for_everywhere or shape.tags.isdisjoint(("project", "here"))
+        candidate.personal |= shape.tags.isdisjoint(("project", "here"))
     return candidate
 
 

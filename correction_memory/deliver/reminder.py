@@ -32,16 +32,16 @@ def reminder(store: Store, index: Index, project: Project | None) -> str:
         parts.append(f"Just lapsed: {_named(lapsed)}.")
     if parts:
         parts.append("Run /reflect.")
-    return " ".join([*parts, *_left_with_old_remote(store, rules, project)])
+    if project:
+        parts += _left_with_old_remote(store, rules, project)
+    return " ".join(parts)
 
 
-def _left_with_old_remote(store: Store, rules: list[Rule], project: Project | None) -> list[str]:
+def _left_with_old_remote(store: Store, rules: list[Rule], project: Project) -> list[str]:
     """Said once, since it is as likely that another repository has taken the path."""
-    here = (rule for rule in rules if project and rule.project == project.path)
+    here = (rule for rule in rules if rule.project == project.path)
     left = [rule for rule in here if not in_scope(rule.project, rule.repository, project)]
-    if not left or not Session(store.layout, "remotes").claim(
-        f"{left[0].id}-{project and project.repository}"
-    ):
+    if not left or not Session(store.layout, "remotes").claim(f"{left[0].id}-{project.repository}"):
         return []
     old, ids = shorten(left[0].repository or ""), " ".join(rule.id for rule in left)
     return [

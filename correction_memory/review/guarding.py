@@ -37,6 +37,8 @@ def with_guard(record: Record, guard: dict[str, str]) -> Record:
 
 def carried_over(old: Record, wording: str) -> list[object]:
     """The guards of a rule, fitted to its new wording, less those that would stop what it now asks for."""
+    if not old["guards"]:  # Most rules, which need not pay for the import.
+        return []
     from ..guard.draft import sparing, suits
 
     guards = ({k: v for k, v in g.items() if k != "except_via"} for g in old["guards"] if isinstance(g, dict))
