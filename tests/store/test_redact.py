@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from correction_memory.store.redact import PATTERNS, REDACTED, redact
@@ -148,6 +148,7 @@ def test_harmless_text_is_unchanged(text):
 PIECES = [template.format(secret) for _, template, secret in SAMPLES] + HARMLESS + list(" \n\"'=:是")
 
 
+@settings(max_examples=max(400, settings().max_examples))
 @given(st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
 def test_redacting_again_changes_nothing(text):
     assert redact(redact(text)) == redact(text)
