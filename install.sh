@@ -3,7 +3,7 @@
 #
 #   ./install.sh [--workspace DIR] [--host claude|openclaw|none] [--with-mcp] [--uninstall]
 #
-# This only finds a Python. The work is done in correction_memory/hosts/install, which
+# This only finds a Python. The work is done in correction_memory/setup, which
 # `correction-memory install` runs too.
 set -eu
 root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
@@ -18,6 +18,6 @@ fi
 exec "$python" -I -S -B -c '
 import sys
 sys.path.insert(0, sys.argv.pop(1))
-from correction_memory.hosts.install.script import main
+from correction_memory.setup.script import main
 sys.exit(main())
 ' "$root" "$@"

@@ -28,16 +28,17 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from correction_memory.errors import NotFoundError
+from correction_memory.hook import run_hook
 from correction_memory.hosts import capturing
-from correction_memory.hosts.hook import run_hook
 from correction_memory.hosts.place import Place
+from correction_memory.model import records
+from correction_memory.model.lifecycle import LIVE
 from correction_memory.review.decision import Action, Decision
 from correction_memory.review.undo import undo
-from correction_memory.store import blocks, records
+from correction_memory.store import blocks
 from correction_memory.store.commit import Intent, commit
-from correction_memory.store.errors import NotFoundError
 from correction_memory.store.layout import Layout
-from correction_memory.store.lifecycle import LIVE
 from correction_memory.store.store import Store
 
 WORKERS = 4
@@ -194,7 +195,7 @@ def check_records(scene: Scene) -> list[str]:
                 f"{word}: begun {begun[word]}, acknowledged {acknowledged[word]}, stored {stored}"
             )
     live = {key for key, record in snapshot.records.items() if record["status"] in LIVE}
-    if live != {rule.id for rule in scene.store.index().rules()}:
+    if live != {rule["id"] for rule in scene.store.index().rules()}:
         problems.append("the index differs from the records")
     return problems
 

@@ -20,12 +20,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.install import state
-from correction_memory.store.records import new_record
-from correction_memory.store.schema import Record
+from correction_memory.app import locate
+from correction_memory.model.record import Record
+from correction_memory.model.records import new_record
+from correction_memory.setup import state
 from correction_memory.store.store import Store
-from correction_memory.store.times import DAY
+from correction_memory.text.times import DAY
 
 ROOT = Path(__file__).resolve().parent.parent
 HOOKS = json.loads((ROOT / "hooks" / "hooks.json").read_bytes())["hooks"]

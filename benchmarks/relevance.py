@@ -13,15 +13,16 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from correction_memory.deliver import relevance
 from correction_memory.deliver.choose import choose
-from correction_memory.deliver.terms import terms_of
-from correction_memory.store.rule import Rule
+from correction_memory.match import relevance
+from correction_memory.model.lifecycle import as_rule
+from correction_memory.model.record import Rule
+from correction_memory.model.records import new_record
+from correction_memory.text.terms import terms_of
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "benchmarks" / "data"
@@ -38,9 +39,9 @@ FLOOR = "import json, sys, time; json.load(sys.stdin); print(time.process_time()
 TIMED_SCORING = f"""
 import marshal, os, sys, time
 sys.path.insert(0, {str(ROOT)!r})
-import correction_memory.deliver
+import correction_memory.match
 start = time.process_time()
-from correction_memory.deliver.relevance import scores
+from correction_memory.match.relevance import scores
 with open(sys.argv[1], "rb") as file:
     scores(marshal.loads(file.read()), sys.argv[2])
 print(time.process_time() - start)
@@ -54,11 +55,7 @@ def lines(name: str) -> list[str]:
 def make_rule(position: int, line: str) -> Rule:
     correction, _, issue = line.partition(" | ")
     said = NOW - 3600 * position
-    rule = Rule.__new__(Rule)
-    rule.id, rule.correction, rule.issue = str(position), correction, issue or ISSUE
-    rule.ts = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(said))
-    rule.said, rule.count, rule.pinned = said, 1, False
-    return rule
+    return as_rule(new_record(correction, said, id=str(position), issue=issue or ISSUE))
 
 
 class Trial:
@@ -77,7 +74,7 @@ class Trial:
     def delivered(self, task: str) -> list[str]:
         """What a subagent gets. With no task to go by, that is the newest rules."""
         scores = {str(at): score for at, score in relevance.scores(self.index, task).items()}
-        return [rule.correction for rule in choose("global", self.rules, BUDGET, NOW, lambda: scores)[0]]
+        return [rule["correction"] for rule in choose("global", self.rules, BUDGET, NOW, lambda: scores)[0]]
 
     def share_an_uncommon_word(self, task: str, rule: str) -> bool:
         shared = set(terms_of(task)[0]).intersection(terms_of(rule)[0])

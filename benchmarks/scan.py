@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from correction_memory.store.times import to_iso
+from correction_memory.text.times import to_iso
 
 DATA = Path(__file__).with_name("data")
 SOURCE = "".join(path.read_text(encoding="utf-8") for path in sorted(DATA.parent.glob("*.py")))

@@ -19,7 +19,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from correction_memory.review.similarity.search import cluster
+from correction_memory.match.similarity.search import cluster
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "benchmarks" / "data"
@@ -37,7 +37,7 @@ import json, sys, time
 rules = json.load(sys.stdin)
 sys.path.insert(0, {str(ROOT)!r})
 start = time.process_time()
-from correction_memory.review.similarity.search import related
+from correction_memory.match.similarity.search import related
 related("use npm, not pnpm, to install the test dependencies", rules)
 print(time.process_time() - start)
 """

@@ -6,18 +6,18 @@ import os
 from typing import Union
 
 from .deliver import agent_types
+from .errors import CorrectionMemoryError, InvalidInputError, NotFoundError, StoreError
 from .hosts.place import Place
+from .model import records
+from .model.agents import GLOBAL, agent_key
+from .model.lifecycle import LIVE
+from .model.record import STATUSES, Record
+from .model.records import default_target
+from .model.scope import holds_in
 from .review import listing
 from .review.decision import Action, Decision
-from .review.intake import default_target
 from .review.listing import Stats
-from .store import records
-from .store.agents import GLOBAL, agent_key
-from .store.errors import CorrectionMemoryError, InvalidInputError, NotFoundError, StoreError
-from .store.lifecycle import LIVE
-from .store.project import in_scope
-from .store.schema import Record
-from .store.times import canonical_time
+from .text.times import canonical_time
 
 __all__ = ["CorrectionMemoryError", "InvalidInputError", "NotFoundError", "Record", "Stats", "StoreError"]
 
@@ -47,7 +47,7 @@ def get_corrections(agent_type: str, workspace_root: _Root = None, limit: int = 
     here = [
         record
         for record in place.store.read().newest_first()
-        if in_scope(record["project"], record["repository"], place.project) and not record["merged_into"]
+        if holds_in(record, place.project) and not record["merged_into"]
     ]
     return listing.public(
         place.store, listing.select(place.store, here, LIVE, agent_type or GLOBAL, limit=limit)
@@ -89,7 +89,7 @@ def correction_list(
 ) -> list[Record]:
     """Records of all projects, newest first. With no `status`, every one but `expired`."""
     store = _place(workspace_root).store
-    statuses = [status] if status else [s for s in records.STATUSES if include_expired or s != "expired"]
+    statuses = [status] if status else [s for s in STATUSES if include_expired or s != "expired"]
     return listing.public(
         store, listing.select(store, store.read().newest_first(), statuses, agent_id, target, limit)
     )

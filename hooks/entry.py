@@ -7,7 +7,7 @@ root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 sys.path.insert(0, root)
 
 try:
-    from correction_memory.hosts.entry import main
+    from correction_memory.entry import main
 except Exception:  # A damaged bundle must not get in the way of a prompt or a tool.
     if sys.argv[1:2] != ["hook"]:
         raise

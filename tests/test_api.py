@@ -1,7 +1,7 @@
 import pytest
 
 import correction_memory as memory
-from correction_memory.hosts import locate
+from correction_memory.app import locate
 from tests.support.seeding import tracker_line, write_rules
 
 

@@ -9,11 +9,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from correction_memory.deliver.table import pack
-from correction_memory.deliver.terms import terms_of
+from correction_memory.text.table import pack
+from correction_memory.text.terms import terms_of
 
 HERE = Path(__file__).parent
-TABLE = HERE.parent / "correction_memory" / "deliver" / "topics.tsv"
+TABLE = HERE.parent / "correction_memory" / "match" / "topics.tsv"
 
 BROADER = 0.4  # how strongly a word points to the topics that its own is part of
 RELATED = 0.25

@@ -3,8 +3,8 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..review.applying import diff
 from ..review.decision import Decision
-from ..review.targets import diff
 from ..store.snapshot import resolve
 from .common import Agent, AsJson, Ids, Target, open_place, print_json, read_store, say
 from .deciding import decide

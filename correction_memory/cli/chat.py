@@ -6,24 +6,24 @@ from typing import Optional
 
 import typer
 
+from ..errors import CorrectionMemoryError, InvalidInputError
+from ..history import sweep_proposals
+from ..history.chat_scan import scan_if_asked
+from ..history.sweep import sweep
 from ..hosts.claude_code.slash_commands import REFLECT_ARGUMENTS
-from ..hosts.history import sweep_proposals
-from ..hosts.history.chat_scan import scan_if_asked
-from ..hosts.history.hosts import find_histories
-from ..hosts.history.sweep import sweep
+from ..hosts.histories import find_histories
 from ..hosts.place import Place
+from ..model.record import Record
 from ..review.batch import read_batch
 from ..review.conversation import Conversation
 from ..review.decision import Decision
-from ..review.effect import guard_label
 from ..review.guarding import checked_guard
 from ..review.intake import describe_proposal
-from ..review.notes import guard_hint
-from ..store.errors import CorrectionMemoryError, InvalidInputError
-from ..store.schema import Record
+from ..review.views.effect import guard_label
+from ..review.views.notes import guard_hint
 from ..store.sessions import Session
 from ..store.snapshot import resolve
-from ..store.text import inert
+from ..text.display import inert
 from .common import open_place
 
 chat = typer.Typer()
@@ -85,7 +85,7 @@ def replay(context: typer.Context, session: str) -> None:
 
 
 def _replayed(place: Place, record: Record, guard: Optional[dict[str, str]]) -> list[str]:
-    from ..hosts.history.replay import describe_replay
+    from ..history.replay import describe_replay
 
     if not guard:
         return ["no guard can be drafted from its words"]

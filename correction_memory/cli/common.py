@@ -7,12 +7,12 @@ from typing import Annotated, Literal, Optional
 
 import typer
 
+from ..errors import InvalidInputError
 from ..hosts.place import Place
+from ..model.record import Record
 from ..review.listing import public
-from ..store.errors import InvalidInputError
-from ..store.schema import Record
 from ..store.snapshot import Snapshot
-from ..store.text import one_line
+from ..text.display import one_line
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or unique prefixes of them.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or a unique prefix of one.")]

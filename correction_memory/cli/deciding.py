@@ -5,13 +5,13 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..errors import InvalidInputError, NotFoundError
 from ..hosts.place import Place
-from ..review import report
 from ..review.decide import Outcome, Reviewer
 from ..review.decision import Decision
 from ..review.listing import public
-from ..review.wording import quoted
-from ..store.errors import InvalidInputError, NotFoundError
+from ..review.views import report
+from ..text.display import quoted
 from .common import is_interactive, print_json, say
 
 IdsUnlessImported = Annotated[
@@ -25,7 +25,7 @@ def chosen_ids(place: Place, ids: Optional[list[str]], imported: bool) -> list[s
         raise InvalidInputError("Give either ids or --imported; `correction-memory list` shows the ids.")
     if ids:
         return ids
-    from ..review.transfer.import_ import awaiting_review
+    from ..transfer.importing import awaiting_review
 
     if waiting := awaiting_review(place.store):
         return [record["id"] for record in waiting]
@@ -44,11 +44,13 @@ def decide(place: Place, decision: Decision, as_json: bool, host: Optional[str] 
 
 
 def offer_to_retire(reviewer: Reviewer, outcomes: Sequence[Outcome]) -> None:
-    by_older = {outcome.opposes.id: (outcome, outcome.opposes) for outcome in outcomes if outcome.opposes}
+    by_older = {outcome.opposes["id"]: (outcome, outcome.opposes) for outcome in outcomes if outcome.opposes}
     for outcome, older in by_older.values():
-        question = f"It conflicts with the live rule {older.id} {quoted(older.correction)}. Retire that one?"
+        question = (
+            f"It conflicts with the live rule {older['id']} {quoted(older['correction'])}. Retire that one?"
+        )
         if not is_interactive():
             say(report.conflict_offer(outcome, "correction-memory forget"))
         elif typer.confirm(question, err=True):
-            reviewer.decide([Decision(action="forget", ids=[older.id], reason="superseded")])
-            say(f"Retired {older.id}.")
+            reviewer.decide([Decision(action="forget", ids=[older["id"]], reason="superseded")])
+            say(f"Retired {older['id']}.")

@@ -4,11 +4,11 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..hosts.hearing import hear
-from ..store import fastjson
-from ..store.errors import InvalidInputError
+from ..capture.hearing import hear
+from ..errors import InvalidInputError
 from ..store.store import Store
-from ..store.text import one_line
+from ..system import fastjson
+from ..text.display import one_line
 from .common import AsJson, open_place, print_json, say
 
 

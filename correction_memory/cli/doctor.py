@@ -2,10 +2,10 @@ import os
 
 import typer
 
-from ..hosts.doctor.examine import examine
-from ..hosts.install.findings import all_passed
 from ..hosts.place import Place
-from ..store.text import counted
+from ..setup.doctor.examine import examine
+from ..system.findings import all_passed
+from ..text.display import counted
 from .common import AsJson, print_json
 
 

@@ -5,18 +5,19 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..errors import InvalidInputError
+from ..model.record import STATUSES
 from ..review import listing
-from ..review.transfer.export import exported, is_worth_moving
-from ..store import files, jsonl, records
-from ..store.errors import InvalidInputError
-from ..store.text import counted
+from ..system import files, jsonl
+from ..text.display import counted
+from ..transfer.exporting import exported, is_worth_moving
 from .common import Agent, AsJson, Target, open_place, print_json, read_store, say
 
 
 def export(
     context: typer.Context,
     file: Annotated[str, typer.Argument(help="Where to write. Default: standard output.")] = "-",
-    status: Annotated[Optional[str], typer.Option(help=f"One of: {', '.join(records.STATUSES)}.")] = None,
+    status: Annotated[Optional[str], typer.Option(help=f"One of: {', '.join(STATUSES)}.")] = None,
     agent: Agent = None,
     target: Target = None,
     everything: Annotated[bool, typer.Option("--all", help="Rejected and expired captures too.")] = False,
@@ -26,7 +27,7 @@ def export(
     place = open_place(context)
     store = place.store
     stored = reversed(read_store(place).newest_first())
-    found = listing.select(store, stored, [status] if status else records.STATUSES, agent, target)
+    found = listing.select(store, stored, [status] if status else STATUSES, agent, target)
     lines = exported(record for record in found if status or everything or is_worth_moving(store, record))
     if file != "-":
         _write(file, jsonl.dump_lines([lines] if as_json else lines), store.layout.rules)

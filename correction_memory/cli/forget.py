@@ -2,10 +2,10 @@ from typing import Annotated
 
 import typer
 
-from ..review import purge as purging
 from ..review.decision import Decision
 from ..review.wording import where, who
-from ..store.text import counted
+from ..text.display import counted
+from ..transfer import purge as purging
 from .common import AsJson, Ids, open_place, print_json, say
 from .deciding import decide
 

@@ -4,17 +4,17 @@ from typing import Annotated, Optional
 import typer
 
 from ..deliver.audience import Audience, subagent_names
+from ..errors import InvalidInputError
 from ..guard.call import Edit, ToolCall
 from ..guard.enforce import judge
-from ..review import notes
+from ..model.agents import MAIN, agent_key
+from ..model.lifecycle import LIVE
 from ..review.decision import Decision
-from ..review.effect import guard_label
 from ..review.guarding import checked_guard
-from ..review.report import confirmation
+from ..review.views import notes
+from ..review.views.effect import guard_label
+from ..review.views.report import confirmation
 from ..review.wording import where, who
-from ..store.agents import MAIN, agent_key
-from ..store.errors import InvalidInputError
-from ..store.lifecycle import LIVE
 from ..store.snapshot import resolve
 from .common import Agent, AsJson, Id, is_interactive, open_place, print_json, read_store, say, warn
 from .deciding import decide
@@ -41,7 +41,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Guard a live rule. With no check given, one is drafted from the rule's words."""
-    from ..hosts.history.replay import describe_replay
+    from ..history.replay import describe_replay
 
     place = open_place(context)
     record = resolve(read_store(place).records.values(), record_id)
@@ -97,7 +97,7 @@ def test(
     verdict = judge(place.store.index().guarded(), call, audience.is_meant)
     warn(verdict.faults)
     if as_json:
-        print_json({"level": verdict.level, "ids": [rule.id for _, rule in verdict.hits]})
+        print_json({"level": verdict.level, "ids": [rule["id"] for _, rule in verdict.hits]})
     else:
         sys.stdout.write(f"{verdict.level}: {verdict.reason()}\n" if verdict.level else "No guard objects.\n")
 

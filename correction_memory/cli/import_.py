@@ -6,18 +6,19 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..hosts import locate
+from ..app import locate
+from ..errors import InvalidInputError
+from ..model.agents import GLOBAL
+from ..model.record import Record
+from ..model.records import checked_agent
+from ..model.scope import scope_of
 from ..review.listing import public
-from ..review.notes import guards_off
-from ..review.transfer.formats import ImportFile
-from ..review.transfer.import_ import Imported, take_in_all
+from ..review.views.notes import guards_off
 from ..review.wording import who
-from ..store.agents import GLOBAL
-from ..store.errors import InvalidInputError
-from ..store.project import Project, find_project, scope_of
-from ..store.records import checked_agent
-from ..store.schema import Record
-from ..store.text import counted
+from ..system.project import Project, find_project
+from ..text.display import counted
+from ..transfer.formats import ImportFile
+from ..transfer.importing import Imported, take_in_all
 from .common import AsJson, open_place, print_json, say, warn
 
 _MAX_BYTES = 64 * 1024 * 1024

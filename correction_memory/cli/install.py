@@ -4,11 +4,11 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..hosts.install.known_hosts import HOST_CHOICES
-from ..hosts.install.request import Request
-from ..hosts.install.script import carry_out
-from ..hosts.locate import current_folder, home_folder
-from ..store.records import checked_choice
+from ..app.locate import current_folder, home_folder
+from ..hosts.known_hosts import HOST_CHOICES
+from ..model.records import checked_choice
+from ..setup.request import Request
+from ..setup.script import carry_out
 
 
 def install(

@@ -3,16 +3,16 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..model.record import STATUSES
 from ..review import listing
 from ..review.wording import where, who
-from ..store import records
-from ..store.text import one_line, shorten
+from ..text.display import one_line, shorten
 from .common import Agent, AsJson, Target, open_place, print_json, read_store, say
 
 
 def list_(
     context: typer.Context,
-    status: Annotated[Optional[str], typer.Option(help=f"One of: {', '.join(records.STATUSES)}.")] = None,
+    status: Annotated[Optional[str], typer.Option(help=f"One of: {', '.join(STATUSES)}.")] = None,
     agent: Agent = None,
     target: Target = None,
     everything: Annotated[bool, typer.Option("--all", help="Rejected and expired ones too.")] = False,
@@ -22,7 +22,7 @@ def list_(
     """List pending and live corrections of all projects, newest first."""
     place = open_place(context)
     store = place.store
-    statuses = [status] if status else records.STATUSES if everything else ("pending", "approved", "applied")
+    statuses = [status] if status else STATUSES if everything else ("pending", "approved", "applied")
     found = listing.select(store, read_store(place).newest_first(), statuses, agent, target, limit)
     if as_json:
         print_json(listing.public(store, found))

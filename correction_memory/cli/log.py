@@ -2,10 +2,11 @@ from typing import Annotated
 
 import typer
 
+from ..model import records
+from ..model.records import default_target
 from ..review.decide import Outcome
-from ..review.intake import default_target
-from ..review.wording import quoted, reach
-from ..store import records
+from ..review.wording import reach
+from ..text.display import quoted
 from .common import AsJson, Everywhere, InProject, open_place, print_record, say, scope_choice
 from .deciding import offer_to_retire
 

@@ -2,14 +2,14 @@ import sys
 
 import typer
 
-from ..store.errors import CorrectionMemoryError
+from ..errors import CorrectionMemoryError
 from .common import open_place
 
 
 def mcp(context: typer.Context) -> None:
     """Serve this memory to Codex, Cursor and other MCP clients, over stdio."""
     try:
-        from ..hosts.mcp_server import build_server
+        from ..mcp import build_server
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "mcp":
             raise

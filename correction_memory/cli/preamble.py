@@ -3,7 +3,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..store.errors import InvalidInputError
+from ..errors import InvalidInputError
 from .common import open_place, warn_unreadable
 
 

@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
-from ..review import markdown
+from ..review.applying import FileSearch
 from ..review.listing import public
 from ..review.queue import Query, build_review
-from ..review.targets import FileSearch
+from ..review.views import markdown
 from .common import Agent, AsJson, Target, is_interactive, open_place, print_json, warn_unreadable
 
 

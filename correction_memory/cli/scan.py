@@ -6,15 +6,16 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..app.locate import record_first_write
+from ..errors import InvalidInputError
+from ..history.past import History
+from ..history.scan import Report, Scan
 from ..hosts.claude_code.transcripts import ClaudeHistory
-from ..hosts.history.hosts import find_histories
-from ..hosts.history.past import History
-from ..hosts.history.scan import Report, Scan
-from ..hosts.locate import record_first_write
+from ..hosts.histories import find_histories
 from ..review.listing import public
-from ..review.wording import quoted, where
-from ..store.errors import InvalidInputError
-from ..store.times import DAY
+from ..review.wording import where
+from ..text.display import quoted
+from ..text.times import DAY
 from .common import AsJson, open_place, print_json, say
 
 _LISTED = 20

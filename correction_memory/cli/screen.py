@@ -9,12 +9,12 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from ..review import notes
+from ..model.record import Record
 from ..review.listing import Stats
 from ..review.queue import Item, confidence_colour
-from ..review.wording import quoted, where
-from ..store.schema import Record
-from ..store.text import one_line
+from ..review.views import notes
+from ..review.wording import where
+from ..text.display import one_line, quoted
 
 _MAX_WIDTH = 100
 

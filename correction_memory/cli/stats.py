@@ -1,7 +1,7 @@
 import typer
 
-from ..review.effect import overview
 from ..review.listing import count_statuses
+from ..review.views.effect import overview
 from ..store.evidence import read_evidence
 from .common import AsJson, open_place, print_json, read_store
 

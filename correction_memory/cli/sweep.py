@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from ..hosts.history import sweep as sweeping
-from ..hosts.history.hosts import find_histories
-from ..hosts.history.sweep_proposals import propose as store_proposals
-from ..hosts.locate import record_first_write
+from ..app.locate import record_first_write
+from ..errors import InvalidInputError
+from ..history import sweep as sweeping
+from ..history.sweep_proposals import propose as store_proposals
+from ..hosts.histories import find_histories
 from ..review.intake import describe_proposal
-from ..store.errors import InvalidInputError
 from ..store.sessions import Session
-from ..store.text import inert
+from ..text.display import inert
 from .common import open_place, say
 
 

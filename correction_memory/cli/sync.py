@@ -2,12 +2,12 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..hosts import locate
-from ..review.notes import named
-from ..review.transfer import sync as syncing
-from ..review.transfer.git import address_of, shown
-from ..store.errors import InvalidInputError
-from ..store.text import counted
+from ..app import locate
+from ..errors import InvalidInputError
+from ..review.views.notes import named
+from ..text.display import counted
+from ..transfer import syncing as syncing
+from ..transfer.git import address_of, shown
 from .common import AsJson, open_place, print_json, say, warn_unreadable
 
 _MOST_NAMED = 10

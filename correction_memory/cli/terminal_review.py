@@ -7,17 +7,16 @@ from typing import Any, Optional
 import typer
 from rich.text import Text
 
+from ..errors import CorrectionMemoryError
 from ..guard.check import describe
-from ..review import markdown, notes, report
+from ..model.lifecycle import LIVE
+from ..model.record import Record
 from ..review.decide import Outcome, Reviewer
 from ..review.decision import Decision
 from ..review.queue import Concern, Item, Review, describe_items
 from ..review.undo import undo
-from ..review.wording import quoted
-from ..store.errors import CorrectionMemoryError
-from ..store.lifecycle import LIVE
-from ..store.schema import Record
-from ..store.text import MAX_TEXT, counted, one_line
+from ..review.views import markdown, notes, report
+from ..text.display import MAX_TEXT, counted, one_line, quoted
 from . import screen
 from .deciding import offer_to_retire
 
@@ -163,7 +162,7 @@ class TerminalReview:
             self._decide([record["id"]], action=_CONCERN_ACTIONS[choice])
 
     def _offer_guard(self, record: Record) -> None:
-        from ..hosts.history.replay import describe_replay
+        from ..history.replay import describe_replay
 
         guard = notes.guard_hint(record)
         if not guard and (command := self._ask("Command to ask you about first (Enter to skip):")):

@@ -8,7 +8,7 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from .. import api
-from ..store.errors import InvalidInputError
+from ..errors import InvalidInputError
 from .common import print_json
 
 tracker = typer.Typer()

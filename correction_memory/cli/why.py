@@ -2,8 +2,8 @@ import sys
 
 import typer
 
-from ..review.effect import story
 from ..review.listing import public
+from ..review.views.effect import story
 from ..store.contexts import with_contexts
 from ..store.evidence import read_evidence
 from ..store.snapshot import resolve

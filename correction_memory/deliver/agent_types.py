@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..store.agents import GENERAL
+from ..model.agents import GENERAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from ..store.agents import GENERAL, GLOBAL, MAIN, agent_key, plain_name
-from ..store.project import in_scope
+from ..model.agents import GENERAL, GLOBAL, MAIN, agent_key, plain_name
+from ..model.scope import holds_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
-    from ..store.project import Project
-    from ..store.rule import Rule
-    from ..store.settings import Settings
+    from ..model.record import Rule
+    from ..model.settings import Settings
+    from ..system.project import Project
 
 
 class Audience:
@@ -40,35 +40,35 @@ class Audience:
 
     def select(self, rules: Iterable[Rule], now: float) -> list[Rule]:
         """The live rules that are meant for this agent, here; of a merged group, only its lead."""
-        meant = [rule for rule in rules if rule.until > now and self.is_meant(rule)]
-        leads = {rule.id for rule in meant if not rule.merged_into}
-        return [rule for rule in meant if rule.merged_into not in leads]
+        meant = [rule for rule in rules if rule["until"] > now and self.is_meant(rule)]
+        leads = {rule["id"] for rule in meant if not rule["merged_into"]}
+        return [rule for rule in meant if rule["merged_into"] not in leads]
 
     def is_meant(self, rule: Rule) -> bool:
-        if not self.is_addressed(rule) or (self._in_group and rule.target == "memory"):
+        if not self.is_addressed(rule) or (self._in_group and rule["target"] == "memory"):
             return False
-        return in_scope(rule.project, rule.repository, self.project)
+        return holds_in(rule, self.project)
 
     def is_addressed(self, rule: Rule) -> bool:
-        return rule.agent_key in self._keys
+        return rule["agent_key"] in self._keys
 
     def has_from_file(self, rule: Rule) -> bool:
-        path = rule.applied_to
-        if not path or not self._loads or (self._loaded_at and rule.said > self._loaded_at):
+        path = rule["applied_to"]
+        if not path or not self._loads or (self._loaded_at and rule["said"] > self._loaded_at):
             return False
         from ..store import blocks
-        from ..store.text import inert
+        from ..text.display import inert
 
         if path not in self._file_texts:
             copies = blocks.copies(path, [self.project.checkout] if self.project else [])
             self._file_texts[path] = "\n".join(map(blocks.read_text, filter(self._loads, copies)))
-        line = blocks.line_of(self._file_texts[path], rule.id) or ""
+        line = blocks.line_of(self._file_texts[path], rule["id"]) or ""
         # If the line or the rule was reworded by hand, the file no longer says what the rule does.
-        return inert(rule.correction).replace("\\", "") in line.replace("\\", "")
+        return inert(rule["correction"]).replace("\\", "") in line.replace("\\", "")
 
     def heading(self, rules: Iterable[Rule]) -> str:
         """The first of its names that has rules, spelt as those rules spell it."""
-        spellings = {rule.agent_key: rule.agent for rule in rules}
+        spellings = {rule["agent_key"]: rule["agent"] for rule in rules}
         named = (spellings.get(agent_key(name)) for name in self.names)
         return next(filter(None, named), plain_name(self.names[-1]) or GLOBAL)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..store import evidence
 from ..store.sessions import NOTED
-from ..store.text import inert, one_line
+from ..text.display import inert, one_line
 from . import preamble
 from .choose import choose
 
@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
+    from ..model.record import Rule
     from ..store.index import Index
-    from ..store.rule import Rule
     from ..store.sessions import Session
     from ..store.store import Store
     from .audience import Audience
@@ -28,7 +28,7 @@ class Briefing:
     def count(self, store: Store) -> None:
         """Call once it has really been sent."""
         if self.rules:
-            ids = (rule.id for rule in self.rules)
+            ids = (rule["id"] for rule in self.rules)
             evidence.note_delivery(store.layout, store.now(), ids, len(self.text))
 
 
@@ -50,7 +50,9 @@ def brief(
     if carried:
         rules = _not_carried(rules, carried)
     noted = _unreviewed(store, index, audience, session) if session else []
-    said = preamble.unreviewed([rule for rule in noted if preamble.quotation(rule.correction) not in carried])
+    said = preamble.unreviewed(
+        [rule for rule in noted if preamble.quotation(rule["correction"]) not in carried]
+    )
     budget = store.settings.budget - taken - (len(said) + 1 if said else 0)
     briefing = fit(store, audience, rules, budget, relevance or relevance_to(store, index, task))
     briefing.text = preamble.joined(briefing.text, said)
@@ -73,7 +75,7 @@ def relevance_to(store: Store, index: Index, task: str) -> Callable[[], dict[str
     """Put off, since the search index is not needed while all rules fit."""
 
     def scores() -> dict[str, float]:
-        from .search import Search
+        from ..match.rule_search import Search
 
         return Search(store.layout, index).scores(task)
 
@@ -84,7 +86,9 @@ def _not_carried(rules: Sequence[Rule], carried: str) -> list[Rule]:
     if "left out to fit the budget" in carried:
         return []  # A full preamble of ours: a second would double the budget.
     lines = {one_line(line.partition("**Correction:**")[2]) for line in carried.split("\n")}
-    return [r for r in rules if inert(r.correction) not in lines and one_line(r.correction) not in lines]
+    return [
+        r for r in rules if inert(r["correction"]) not in lines and one_line(r["correction"]) not in lines
+    ]
 
 
 def _unreviewed(store: Store, index: Index, audience: Audience, session: Session) -> list[Rule]:
@@ -93,7 +97,7 @@ def _unreviewed(store: Store, index: Index, audience: Audience, session: Session
     pending = index.unreviewed() if noted else {}
     chosen: list[Rule] = []
     for rule in (pending[key] for key in dict.fromkeys(reversed(noted)) if key in pending):
-        if rule.until > store.now() and audience.is_meant(rule):
+        if rule["until"] > store.now() and audience.is_meant(rule):
             if len(preamble.unreviewed([*chosen, rule])) <= store.settings.budget // 4:
                 chosen.append(rule)
     return chosen

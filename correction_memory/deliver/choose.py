@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 
-from ..store.text import normalise
-from ..store.times import DAY
+from ..text.normalising import normalise
+from ..text.times import DAY
 from . import preamble
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
-    from ..store.rule import Rule
+    from ..model.record import Rule
 
 # Added to a rule's relevance, which is 0.45 or more for a rule that plainly bears on the task.
 _PINNED = 0.35
@@ -33,20 +33,20 @@ def choose(
     chosen, left_out = _fill(candidates, room, misses_allowed=0)
     if left_out:
         scores = relevance()
-        candidates.sort(key=lambda rule: scores.get(rule.id, 0.0) + _standing(rule, now), reverse=True)
+        candidates.sort(key=lambda rule: scores.get(rule["id"], 0.0) + _standing(rule, now), reverse=True)
         room -= len(preamble.left_out_note(len(rules)))
         chosen, left_out = _fill(candidates, room, _MISSES_BEFORE_FULL)
-    return [rule for rule in _newest_first(rules) if rule.id in chosen], left_out
+    return [rule for rule in _newest_first(rules) if rule["id"] in chosen], left_out
 
 
 def _newest_first(rules: Sequence[Rule]) -> list[Rule]:
-    return sorted(rules, key=lambda rule: rule.ts)[::-1]
+    return sorted(rules, key=lambda rule: rule["ts"])[::-1]
 
 
 def _standing(rule: Rule, now: float) -> float:
-    recency = 1 / (1 + max(0.0, now - rule.said) / (30 * DAY))
-    repeats = math.log2(min(rule.count, 16))
-    return _PINNED * rule.pinned + _EACH_DOUBLING_OF_REPEATS * repeats + _JUST_SAID * recency
+    recency = 1 / (1 + max(0.0, now - rule["said"]) / (30 * DAY))
+    repeats = math.log2(min(rule["count"], 16))
+    return _PINNED * rule["pinned"] + _EACH_DOUBLING_OF_REPEATS * repeats + _JUST_SAID * recency
 
 
 def _fill(rules: Sequence[Rule], room: int, misses_allowed: int) -> tuple[set[str], int]:
@@ -55,11 +55,11 @@ def _fill(rules: Sequence[Rule], room: int, misses_allowed: int) -> tuple[set[st
     duplicates = misses = 0
     for rule in rules:
         size = len(preamble.entry(len(chosen) + 1, rule))
-        wording = normalise(rule.correction)
+        wording = normalise(rule["correction"])
         if wording in wordings:
             duplicates += 1
         elif size <= room:
-            chosen.add(rule.id)
+            chosen.add(rule["id"])
             wordings.add(wording)
             room -= size
         elif (misses := misses + 1) > misses_allowed:

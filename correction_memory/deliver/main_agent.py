@@ -6,8 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
+    from ..model.record import Rule
     from ..store.index import Index
-    from ..store.rule import Rule
     from ..store.sessions import Session
     from ..store.store import Store
     from .audience import Audience
@@ -48,15 +48,15 @@ class MainAgent:
         briefing = brief(self._store, self._index, self._audience, prompt, session, taken=len(withdrawn))
         briefing.count(self._store)
         self._note_told([*briefing.rules, *filter(self._audience.has_from_file, meant)])
-        self._save(self._store.now(), (rule.id for rule in meant))
+        self._save(self._store.now(), (rule["id"] for rule in meant))
         return joined(briefing.text, withdrawn)
 
     def catch_up(self, prompt: str) -> str:
         """What was approved or withdrawn since, and the left-out rules that bear on this prompt."""
         state, search, bearing = self._session.get(_STATE), None, {}
         if state and state["left_out"] and prompt:
-            from .relevance import BEARS_ON
-            from .search import Search
+            from ..match.relevance import BEARS_ON
+            from ..match.rule_search import Search
 
             search = Search(self._store.layout, self._index)
             bearing = search.scores(prompt, at_least=BEARS_ON)
@@ -80,17 +80,17 @@ class MainAgent:
 
         meant = self._meant(self._index.rules())
         withdrawn = self._withdraw(meant)
-        new = [rule for rule in meant if rule.id not in self._told and rule.id not in held_back]
+        new = [rule for rule in meant if rule["id"] not in self._told and rule["id"] not in held_back]
         text = self._send(new, scores, taken=len(withdrawn))
-        self._save(started, (rule.id for rule in meant))
+        self._save(started, (rule["id"] for rule in meant))
         return joined(text, withdrawn)
 
     def _withdraw(self, meant: Sequence[Rule]) -> str:
-        from ..store.text import ERASED, shorten
+        from ..text.display import ERASED, shorten
         from .preamble import withdrawn
 
         outdated = [key for key, wording in self._told.items() if not self._stands(key, wording)]
-        unspoken = {ERASED, *(rule.correction for rule in meant)}
+        unspoken = {ERASED, *(rule["correction"] for rule in meant)}
         gone = [wording for wording in map(self._told.pop, outdated) if wording not in unspoken]
         return withdrawn(shorten(wording) for wording in gone[:_MOST_WITHDRAWN_NAMED])
 
@@ -106,13 +106,13 @@ class MainAgent:
 
     def _stands(self, rule_id: str, wording: str) -> bool:
         rule = self._index.rule(rule_id)
-        return rule is not None and rule.correction == wording and self._audience.is_addressed(rule)
+        return rule is not None and rule["correction"] == wording and self._audience.is_addressed(rule)
 
     def _meant(self, rules: Iterable[Rule]) -> list[Rule]:
         return self._audience.select(rules, self._store.now())
 
     def _note_told(self, rules: Iterable[Rule]) -> None:
-        self._told.update((rule.id, rule.correction) for rule in rules)
+        self._told.update((rule["id"], rule["correction"]) for rule in rules)
 
     def _save(self, started: float, meant_ids: Iterable[str]) -> None:
         left_out = " ".join(key for key in meant_ids if key not in self._told)

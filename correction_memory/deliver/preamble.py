@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..store.text import counted, inert
+from ..text.display import counted, inert
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from ..store.rule import Rule
+    from ..model.record import Rule
 
 HEADER = "## Corrections from Previous Sessions"
 _UNREVIEWED = "## Said by the User Earlier in This Session, Newest First (unreviewed)"
@@ -27,8 +27,9 @@ def opening(name: str) -> str:
 
 
 def entry(number: int, rule: Rule) -> str:
-    issue = inert(rule.issue) or "(not specified)"
-    return f"\n{number}. **[{rule.ts[:10]}] Issue:** {issue}\n   **Correction:** {inert(rule.correction)}\n"
+    issue = inert(rule["issue"]) or "(not specified)"
+    correction = inert(rule["correction"])
+    return f"\n{number}. **[{rule['ts'][:10]}] Issue:** {issue}\n   **Correction:** {correction}\n"
 
 
 def left_out_note(count: int) -> str:
@@ -40,7 +41,7 @@ def quotation(text: str) -> str:
 
 
 def unreviewed(rules: Sequence[Rule]) -> str:
-    lines = "".join(quotation(rule.correction) for rule in rules)
+    lines = "".join(quotation(rule["correction"]) for rule in rules)
     return lines and f"{_UNREVIEWED}\n\n{lines}"
 
 

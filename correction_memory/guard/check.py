@@ -7,15 +7,15 @@ kind imports its machinery only when a plain string test says that the call coul
 
 from __future__ import annotations
 
-from correction_memory.guard.call import GuardError
-from correction_memory.guard.screen import might_run, might_write
+from .call import GuardError
+from .screen import might_run, might_write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from correction_memory.guard.call import ToolCall
+    from .call import ToolCall
 
 LEVELS = ("warn", "ask", "block")
 _KINDS = ("command", "text", "regex", "path")
@@ -30,16 +30,16 @@ def violates(guard: Mapping[str, Any], call: ToolCall) -> bool:
         return _edits(guard["path"], call) or _writes_from_shell(guard["path"], call)
     if not call.edits:
         return False
-    from correction_memory.guard.edits import adds
+    from .edits import adds
 
     return adds(call, guard[kind], is_regex=kind == "regex", within=guard.get("path"))
 
 
 def validate(guard: Mapping[str, Any]) -> None:
     """Raise `GuardError`, saying what to change, unless `guard` can be enforced."""
-    from correction_memory.guard.commands import parse_forbidden
-    from correction_memory.guard.globs import alternatives
-    from correction_memory.guard.timed_regex import count_matches
+    from .globs import alternatives
+    from .shell.commands import parse_forbidden
+    from .timed_regex import count_matches
 
     kind = _kind_of(guard)
     if kind == "command":
@@ -80,7 +80,7 @@ def _kind_of(guard: object) -> str:
 def _runs(forbidden: str, except_via: object, call: ToolCall) -> bool:
     if not call.command or not might_run(forbidden, call):
         return False
-    from correction_memory.guard.commands import runs
+    from .shell.commands import runs
 
     return runs(call, forbidden, except_via)
 
@@ -88,7 +88,7 @@ def _runs(forbidden: str, except_via: object, call: ToolCall) -> bool:
 def _edits(glob: str, call: ToolCall) -> bool:
     if not call.edits:
         return False
-    from correction_memory.guard.edits import edits_within
+    from .edits import edits_within
 
     return bool(edits_within(call, glob))
 
@@ -96,6 +96,6 @@ def _edits(glob: str, call: ToolCall) -> bool:
 def _writes_from_shell(glob: str, call: ToolCall) -> bool:
     if not call.command or not might_write(glob, call):
         return False
-    from correction_memory.guard.writes import writes_to
+    from .shell.writes import writes_to
 
     return writes_to(call, glob)

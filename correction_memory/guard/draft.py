@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from correction_memory.guard.call import Edit, GuardError, ToolCall
-from correction_memory.guard.check import validate, violates
-from correction_memory.guard.commands import wrapper_around
-from correction_memory.guard.programs import WRAPPERS
+from .call import Edit, GuardError, ToolCall
+from .check import validate, violates
+from .shell.commands import wrapper_around
+from .shell.programs import WRAPPERS
 
 _WITH_SUBCOMMANDS = """git gh npm pnpm yarn bun deno pip pip3 pipx uv poetry pipenv conda cargo docker
     docker-compose podman kubectl helm terraform pulumi prisma brew apt apt-get aws gcloud gradle mvn"""

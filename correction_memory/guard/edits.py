@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from correction_memory.guard import paths
-from correction_memory.guard.call import GuardError
-from correction_memory.guard.screen import literal_parts
+from . import paths
+from .call import GuardError
+from .screen import literal_parts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from correction_memory.guard.call import Edit, ToolCall
+    from .call import Edit, ToolCall
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
@@ -20,7 +20,7 @@ def edits_within(call: ToolCall, glob: str) -> list[Edit]:
     suspects = [(edit, path) for edit, path in call.once(_edited_paths) if telling in path.lower()]
     if not suspects:
         return []
-    from correction_memory.guard.globs import Glob
+    from .globs import Glob
 
     guarded = Glob(glob, call)
     return list(dict.fromkeys(edit for edit, path in suspects if guarded.matches(path)))
@@ -40,7 +40,7 @@ def adds(call: ToolCall, pattern: str, *, is_regex: bool, within: str | None) ->
 def _count(pattern: str, text: str, is_regex: bool) -> int:
     if not is_regex or not text:
         return text.count(pattern)
-    from correction_memory.guard.timed_regex import count_matches
+    from .timed_regex import count_matches
 
     return count_matches(pattern, text)
 

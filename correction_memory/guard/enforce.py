@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
-    from ..store.rule import Rule
+    from ..model.record import Rule
     from ..store.store import Store
     from .call import ToolCall
 
@@ -31,10 +31,10 @@ class Verdict:
 
     def reason(self, level: str | None = None) -> str:
         """In the rules' own words, so that the model knows what to do instead."""
-        from ..store.text import inert
+        from ..text.display import inert
 
         rules = "; ".join(
-            f'"{inert(rule.correction)}" (rule {rule.id})' for _, rule in self.hits[:_MOST_QUOTED]
+            f'"{inert(rule["correction"])}" (rule {rule["id"]})' for _, rule in self.hits[:_MOST_QUOTED]
         )
         return f"{_OPENINGS[level or self.hits[0][0]]}: {rules}"
 
@@ -42,7 +42,7 @@ class Verdict:
         from ..store.evidence import note_guard_hit
 
         for level, rule in self.hits:
-            note_guard_hit(store.layout, store.now(), rule.id, level, agent)
+            note_guard_hit(store.layout, store.now(), rule["id"], level, agent)
 
 
 def judge(rules: Iterable[Rule], call: ToolCall, is_meant: Callable[[Rule], bool]) -> Verdict:
@@ -50,12 +50,12 @@ def judge(rules: Iterable[Rule], call: ToolCall, is_meant: Callable[[Rule], bool
     hits, faults = [], []
     for rule in rules:
         levels = []
-        for guard in rule.guards:
+        for guard in rule["guards"]:
             try:
                 if violates(guard, call):
                     levels.append(guard["level"])
             except GuardError as error:
-                faults.append(f"The guard on rule {rule.id} let a call through unchecked: {error}.")
+                faults.append(f"The guard on rule {rule['id']} let a call through unchecked: {error}.")
         if levels and is_meant(rule):
             hits.append((max(levels, key=LEVELS.index), rule))
     return Verdict(hits, faults)

@@ -9,8 +9,8 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatchcase
 
-from correction_memory.guard import paths
-from correction_memory.guard.call import GuardError, ToolCall
+from . import paths
+from .call import GuardError, ToolCall
 
 MAX_ALTERNATIVES = 64
 

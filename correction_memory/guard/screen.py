@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from correction_memory.guard.call import ToolCall
+    from .call import ToolCall
 
 _SEPARATORS = ";&|()<>{}[]`$=/.,:@!"
 _SPLIT = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS), "'\"")
@@ -22,7 +22,7 @@ def might_run(forbidden: str, call: ToolCall) -> bool:
     subcommand = arguments[0].lower() if arguments else ""
     if not subcommand.isalpha() or subcommand in words:
         return True
-    from correction_memory.guard.aliases import spellings
+    from .shell.aliases import spellings
 
     return not words.isdisjoint(spellings(subcommand))
 

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 
-from correction_memory.guard.call import GuardError
+from .call import GuardError
 
 MAX_SECONDS = 0.5
 

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+from ..app import locate
+from ..errors import StoreError
+from ..model import lifecycle, records
+from ..model.scope import scope_of
 from ..review.intake import Taken, take_in
-from ..review.wording import quoted, reach, where, who
-from ..store import lifecycle, records
-from ..store.errors import StoreError
+from ..review.wording import reach, where, who
 from ..store.parked import park
-from ..store.project import scope_of
 from ..store.sessions import JUST_ANNOUNCED, NOTED
-from ..store.text import inert, text_key
-from . import locate
+from ..text.display import inert, quoted
+from ..text.normalising import text_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ..capture.candidate import Candidate
-    from ..store.project import Project
-    from ..store.schema import Record
+    from ..hook import HookCall
+    from ..model.record import Record
     from ..store.sessions import Session
     from ..store.store import Store
-    from .hook import HookCall
+    from ..system.project import Project
 
 _LOCK_WAIT_SECONDS = 1
 
@@ -138,9 +139,11 @@ def _notice(store: Store, announced: Sequence[Taken]) -> str:
     else:
         line = f"Noted {rule}, not kept yet. /keep keeps it for {who(record)}, {where(record)}."
     if first.opposes:
-        line += f" It conflicts with your rule {first.opposes.id} {quoted(first.opposes.correction, 60)}."
+        line += (
+            f" It conflicts with your rule {first.opposes['id']} {quoted(first.opposes['correction'], 60)}."
+        )
         if record["status"] != "pending":
-            line += f" To retire that one: /reflect retire {first.opposes.id}"
+            line += f" To retire that one: /reflect retire {first.opposes['id']}"
     return line
 
 

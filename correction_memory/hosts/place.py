@@ -7,20 +7,22 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 
+from ..app import locate
 from ..deliver.agent_types import detect_agent_type
 from ..deliver.audience import Audience, subagent_names
 from ..deliver.briefing import brief
 from ..deliver.preamble import split
+from ..errors import InvalidInputError
+from ..model import records
+from ..model.agents import MAIN, agent_key
+from ..model.record import TARGETS, Record
+from ..model.records import default_target
+from ..model.scope import scope_of
 from ..review.decide import Batch, Outcome, Reviewer
 from ..review.decision import Decision
-from ..review.intake import Taken, default_target, take_in
-from ..store import records
-from ..store.agents import MAIN, agent_key
-from ..store.errors import InvalidInputError
-from ..store.project import Project, find_project, find_repository, is_inside, scope_of
-from ..store.schema import Record
+from ..review.intake import Taken, take_in
 from ..store.store import Store
-from . import locate
+from ..system.project import Project, find_project, find_repository, is_inside
 from .targets import HostTargets
 
 _PROJECT_MARKERS = ("CLAUDE.md", "AGENTS.md", ".claude", "pyproject.toml", "package.json")
@@ -82,7 +84,7 @@ class Place:
         scope: str | None = None,
     ) -> Record:
         """A pending record. Unless it is a preference, it belongs to this project."""
-        target = records.checked_choice("target", target or default_target(agent), records.TARGETS)
+        target = records.checked_choice("target", target or default_target(agent), TARGETS)
         return records.new_record(
             correction,
             self.store.now(),

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 
-from ..review.targets import Targets
-from ..store.lifecycle import holds_everywhere
-from ..store.project import Project
-from ..store.records import checked_choice
-from ..store.schema import Record
+from ..app.locate import openclaw_workspace
+from ..model.record import Record
+from ..model.records import checked_choice
+from ..model.scope import holds_everywhere
+from ..review.applying import Targets
+from ..system.project import Project
 from .claude_code.folders import CHANNEL, config_folder
 from .claude_code.targets import ClaudeTargets
-from .locate import openclaw_workspace
 
 
 class HostTargets:

@@ -1,1 +1,1 @@
-"""Status changes, grouping, the dashboard and writing to targets."""
+"""Taking corrections in, deciding on them, undoing that, and Apply."""

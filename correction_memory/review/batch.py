@@ -4,14 +4,14 @@ Claude Code asks the user's permission for any command with a quote after an ope
 quoted here-document. That rules JSON out there, so a batch may be TOML tables.
 """
 
+import json
 import re
 from typing import Any, TypeVar
 
 import tomli
 from pydantic import BaseModel, ValidationError
 
-from ..store import fastjson
-from ..store.errors import InvalidInputError
+from ..errors import InvalidInputError
 
 Item = TypeVar("Item", bound=BaseModel)
 
@@ -31,7 +31,7 @@ def read_batch(text: str, shape: type[Item]) -> list[Item]:
 
 def _parse(text: str) -> list[Any]:
     try:
-        table = {"item": fastjson.loads(text)} if re.match(r"\s*\[\s*[{\]]", text) else tomli.loads(text)
+        table = {"item": json.loads(text)} if re.match(r"\s*\[\s*[{\]]", text) else tomli.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"Nothing was changed. The batch does not parse: {error}.") from None
     if list(table) != ["item"] or not isinstance(table["item"], list):

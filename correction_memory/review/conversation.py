@@ -6,17 +6,17 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
-from ..store.errors import InvalidInputError
-from ..store.lifecycle import LIVE
+from ..errors import InvalidInputError
+from ..model.lifecycle import LIVE
 from ..store.sessions import Session
 from ..store.snapshot import resolve
-from ..store.text import MAX_TEXT
-from . import markdown, report
+from ..text.display import MAX_TEXT
 from .decide import Outcome, Reviewer
 from .decision import Decision
 from .queue import Query, Review, build_review, describe_items
 from .sentence import Shown, parse_sentence
 from .undo import undo
+from .views import markdown, report
 
 _NOTE = "shown"
 _FLAG = re.compile(

@@ -6,21 +6,21 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..store import records
-from ..store.errors import InvalidInputError
-from ..store.lifecycle import LIVE, covers, said_again
-from ..store.project import Project, is_inside, scope_of
-from ..store.records import changed
-from ..store.rule import Rule
-from ..store.schema import Record
+from ..errors import InvalidInputError
+from ..model import records
+from ..model.lifecycle import LIVE, said_again
+from ..model.record import TARGETS, Record, Rule
+from ..model.records import changed
+from ..model.scope import covers, scope_of
 from ..store.store import Store
-from ..store.text import normalise
-from ..store.times import to_iso
 from ..store.transaction import Transaction
+from ..system.project import Project, is_inside
+from ..text.normalising import normalise
+from ..text.times import to_iso
+from .applying import TargetError, Targets, line_for, remove_line
 from .decision import Decision
 from .guarding import carried_over, with_guard
 from .intake import find_twin, nearest_rules
-from .targets import TargetError, Targets, line_for, remove_line
 
 # Past this many approvals in a batch, only conflicts that were seen at capture are reported.
 _MOST_CONFLICT_SEARCHES = 100
@@ -71,9 +71,7 @@ class Reviewer:
         if decision.agent is not None:
             record = changed(record, agent=records.checked_agent(decision.agent))
         if decision.target is not None:
-            record = changed(
-                record, target=records.checked_choice("target", decision.target, records.TARGETS)
-            )
+            record = changed(record, target=records.checked_choice("target", decision.target, TARGETS))
         if decision.scope == "everywhere":
             record = changed(record, **scope_of(None))
         elif decision.scope == "project" and self.project:
@@ -97,7 +95,7 @@ class Batch:
         outcomes = [outcome for decision in decisions for outcome in self._carry_out(decision)]
         for outcome in outcomes:
             outcome.record = self._transaction.get(outcome.record["id"]) or outcome.record
-            if outcome.opposes and not self._live(outcome.opposes.id):
+            if outcome.opposes and not self._live(outcome.opposes["id"]):
                 outcome.opposes = None
         return outcomes
 
@@ -244,7 +242,7 @@ class Batch:
             outcome.opposes = self._transaction.index().rule(known)
         elif self._searches <= _MOST_CONFLICT_SEARCHES:
             outcome.opposes = nearest_rules(self._transaction, outcome.record)[1]
-        older = outcome.opposes.id if outcome.opposes else known or original["resembles"]
+        older = outcome.opposes["id"] if outcome.opposes else known or original["resembles"]
         if decision.retire and older and older != outcome.record["id"] and (rule := self._live(older)):
             outcome.retired = self.retire(rule, "superseded", outcome.record["id"])
 

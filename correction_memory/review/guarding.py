@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..store.errors import InvalidInputError
-from ..store.records import changed
-from ..store.redact import redact
-from ..store.schema import Record
+from ..errors import InvalidInputError
+from ..model.record import Record
+from ..model.records import changed
+from ..text.redact import redact
 
 
 def checked_guard(record: Record, guard: dict[str, str]) -> dict[str, str]:

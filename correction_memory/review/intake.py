@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from ..store import lifecycle
-from ..store.agents import agent_key
-from ..store.records import changed
-from ..store.text import text_key
-from ..store.times import to_iso
-from .wording import quoted, where, who
+from ..model import lifecycle
+from ..model.records import changed
+from ..model.scope import can_meet, covers, same_agent, same_audience
+from ..text.display import quoted
+from ..text.normalising import text_key
+from ..text.times import to_iso
+from .wording import where, who
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    from ..store.rule import Rule
-    from ..store.schema import Record
+    from ..model.record import Record, Rule
     from ..store.transaction import Transaction
 
     # `known`: nothing changed. `counted`: a pending twin was said again. `renewed`: a rule was.
@@ -31,10 +31,6 @@ class Taken:
         self.opposes = opposes
 
 
-def default_target(agent: str | None) -> str:
-    return "memory" if agent_key(agent) in ("global", "main", "general") else "agent"
-
-
 def take_in(transaction: Transaction, record: Record) -> Taken:
     """Stores `record`, unless it repeats one that is there."""
     if twin := find_twin(transaction, record):
@@ -43,8 +39,8 @@ def take_in(transaction: Transaction, record: Record) -> Taken:
     if record["status"] == "pending":
         record = changed(
             record,
-            conflicts_with=opposite.id if opposite else None,
-            resembles=same.id if same else None,
+            conflicts_with=opposite["id"] if opposite else None,
+            resembles=same["id"] if same else None,
             auto_stored=record["auto_stored"] and not opposite,
         )
     return Taken("new", transaction.put(record), opposite)
@@ -57,27 +53,33 @@ def describe_proposal(taken: Taken) -> str:
         return f"Already a rule: {rule}."
     line = f"{'Already proposed' if taken.kind == 'known' else 'Proposed'} {rule}. It waits for /reflect."
     if taken.opposes:
-        line += f" It conflicts with the live rule {taken.opposes.id} {quoted(taken.opposes.correction)}."
+        line += (
+            f" It conflicts with the live rule {taken.opposes['id']} {quoted(taken.opposes['correction'])}."
+        )
     return line
 
 
 def find_twin(transaction: Transaction, record: Record) -> Record | None:
     """The record that this one repeats: equal normalised text for the same agent and scope.
 
-    What is overheard in a project also repeats a rule that holds everywhere. And the user may say a rule
-    word for word, while the detector extracts a shorter form, so the whole message is compared too.
+    The user may say a rule word for word, while the detector extracts a shorter form, so the whole message
+    is compared too.
     """
     store, twins = transaction.store, []
     for text in dict.fromkeys(filter(None, (record["correction"], record["context"]))):
         for other in transaction.same_text(text_key(text)):
-            is_wider = lifecycle.holds_everywhere(other) and other["status"] in lifecycle.LIVE
-            in_scope = lifecycle.same_scope(other, record) or (is_wider and record["source"] != "log")
-            same_agent = agent_key(other["agent"]) == agent_key(record["agent"])
-            if in_scope and same_agent and other["status"] != "rejected":
+            if stands_for(other, record) and other["status"] != "rejected":
                 twins.append(_lead_of(transaction, other))
     return max(
         twins, key=lambda r: (store.status(r) in lifecycle.LIVE, r["status"] != "pending"), default=None
     )
+
+
+def stands_for(known: Record, new: Record) -> bool:
+    """For two records with one text. Unless it is logged, a project's also repeats a rule for everywhere."""
+    if known["status"] in lifecycle.LIVE and new["source"] != "log":
+        return same_agent(known, new) and covers(known, new)
+    return same_audience(known, new)
 
 
 def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None, Rule | None]:
@@ -85,30 +87,22 @@ def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None
     rules = [
         rule
         for rule in transaction.index().rules()
-        if rule.until > transaction.now and rule.id != record["id"] and can_meet(record, rule)
+        if rule["until"] > transaction.now and rule["id"] != record["id"] and can_meet(record, rule)
     ]
     if not rules:
         return None, None
-    from .similarity.search import related, with_issue
+    from ..match.similarity.search import related, with_issue
 
     nearest: dict[str, Rule] = {}
-    wordings = [with_issue(rule.correction, rule.issue) for rule in rules]
+    wordings = [with_issue(rule["correction"], rule["issue"]) for rule in rules]
     for position, relation in related(with_issue(record["correction"], record["issue"]), wordings):
         nearest.setdefault(relation, rules[position])
     return nearest.get("same"), nearest.get("opposite")
 
 
-def can_meet(record: Record, other: Rule) -> bool:
-    """Whether some agent, somewhere, would get both."""
-    if record["agent"] and other.agent and agent_key(record["agent"]) != other.agent_key:
-        return False
-    places, other_places = {record["project"], record["repository"]}, {other.project, other.repository}
-    return places == {None} or other_places == {None} or bool(places & other_places - {None})
-
-
 def _lead_of(transaction: Transaction, record: Record) -> Record:
     lead = transaction.get(record["merged_into"]) if record["merged_into"] else None
-    stands_in = lead and lead["status"] in lifecycle.LIVE and lifecycle.same_audience(lead, record)
+    stands_in = lead and lead["status"] in lifecycle.LIVE and same_audience(lead, record)
     return lead if lead and stands_in else record
 
 

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..store import records
-from ..store.lifecycle import LIVE
-from ..store.project import scope_of
-from ..store.schema import Record
+from ..model import records
+from ..model.lifecycle import LIVE
+from ..model.record import Record
+from ..model.scope import scope_of
 from ..store.sessions import JUST_ANNOUNCED, NOTED, Session
 from ..store.transaction import Transaction
+from ..text.display import quoted
 from .decide import Batch, Outcome, Reviewer
 from .decision import Decision
 from .intake import take_in
-from .report import conflict_offer
-from .wording import quoted, reach
+from .views.report import conflict_offer
+from .wording import reach
 
 # For this long, a capture that the user was shown comes before a later one that waits quietly.
 _FRESH_SECONDS = 900
@@ -53,7 +54,7 @@ def _reworded(pending: list[Record], wording: str, just_announced: list[str] | N
     """The capture that a wording stands for. Once the talk has moved on, it must share most of its words."""
     if len(pending) == 1 and just_announced == [pending[0]["id"]]:
         return pending[0]
-    from .similarity.stance import Stance
+    from ..match.similarity.stance import Stance
 
     terms = Stance(wording).strong
 

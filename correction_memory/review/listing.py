@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
-from ..store import lifecycle, records
-from ..store.agents import agent_key
+from ..errors import InvalidInputError
+from ..model import lifecycle, records
+from ..model.agents import agent_key
+from ..model.record import STATUSES, TARGETS, Record
 from ..store.contexts import with_contexts
-from ..store.errors import InvalidInputError
-from ..store.schema import Record
 from ..store.store import Store
-from ..store.times import NEVER, to_iso
+from ..text.times import NEVER, to_iso
 
 
 class Stats(TypedDict):
@@ -42,7 +42,7 @@ def matching(candidates: Iterable[Record], agent: str | None, target: str | None
         key = agent_key(records.checked_agent(agent))
         found = [record for record in found if agent_key(record["agent"]) == key]
     if target is not None:
-        target = records.checked_choice("target", target, records.TARGETS)
+        target = records.checked_choice("target", target, TARGETS)
         found = [record for record in found if record["target"] == target]
     return found
 
@@ -57,7 +57,7 @@ def select(
 ) -> list[Record]:
     if limit is not None and limit < 0:
         raise InvalidInputError("The limit cannot be negative; give 0 or more.")
-    wanted = {records.checked_choice("status", status, records.STATUSES) for status in statuses}
+    wanted = {records.checked_choice("status", status, STATUSES) for status in statuses}
     return [record for record in matching(candidates, agent, target) if store.status(record) in wanted][
         :limit
     ]

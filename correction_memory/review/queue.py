@@ -6,18 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..store import lifecycle
+from ..errors import InvalidInputError
+from ..model import lifecycle
+from ..model.record import Record
+from ..model.scope import can_meet
 from ..store.contexts import with_contexts
-from ..store.errors import InvalidInputError
-from ..store.index_rows import rule_row
-from ..store.rule import Rule
-from ..store.schema import Record
 from ..store.store import Store
-from ..store.times import DAY, to_seconds
+from ..text.times import DAY, to_seconds
+from .applying import FileSearch, is_missing
 from .decide import Reviewer
-from .intake import can_meet
 from .listing import Stats, count_statuses, matching
-from .targets import FileSearch, is_missing
 
 _PAGE, _PAGE_WITH_ALL = 20, 50
 _MOST_CONCERNS = 10
@@ -136,14 +134,14 @@ def find_duplicates(
     pending: Sequence[Record], live: Sequence[Record]
 ) -> tuple[list[list[Record]], list[tuple[Record, Record]]]:
     """Groups, the largest first and each led by its surest wording; and conflicts."""
-    from .similarity.search import cluster, with_issue
+    from ..match.similarity.search import cluster, with_issue
 
     texts, rules = ([with_issue(r["correction"], r["issue"]) for r in records] for records in (pending, live))
     found = cluster(texts, rules, [record["target"] for record in pending])
     groups = [sorted((pending[at] for at in group), key=lambda r: -r["confidence"]) for group in found.groups]
     pairs = [(pending[at], live[other]) for at, other in found.rule_conflicts]
     pairs += [(pending[at], pending[other]) for at, other in found.conflicts]
-    conflicts = [(new, old) for new, old in pairs if can_meet(new, Rule(rule_row(old, 0)))]
+    conflicts = [(new, old) for new, old in pairs if can_meet(new, old)]
     return sorted(groups, key=len, reverse=True), conflicts
 
 

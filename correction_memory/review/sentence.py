@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from ..store.errors import InvalidInputError
+from ..errors import InvalidInputError
 from .decision import Decision
 
 _VERBS = {

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..store import blocks, journal, records
-from ..store.errors import NotFoundError
-from ..store.schema import Record
+from ..errors import NotFoundError
+from ..model import records
+from ..model.record import Record
+from ..store import blocks, journal
 from ..store.store import Store
-from ..store.text import counted
 from ..store.transaction import Transaction
-from .wording import quoted
+from ..text.display import counted, quoted
 
 
 @dataclass

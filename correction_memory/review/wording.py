@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from ..store import lifecycle
-from ..store.agents import GENERAL, GLOBAL, MAIN, agent_key
-from ..store.text import one_line, shorten
-from ..store.times import NEVER, to_date
+from ..model import lifecycle
+from ..model.agents import GENERAL, GLOBAL, MAIN, agent_key
+from ..text.display import one_line
+from ..text.times import NEVER, to_date
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..store.schema import Record
-    from ..store.settings import Settings
+    from ..model.record import Record
+    from ..model.settings import Settings
 
 _RESERVED = {GLOBAL: "every agent", MAIN: "the main agent", GENERAL: "subagents of no particular type"}
-
-
-def quoted(text: str, limit: int = 100) -> str:
-    return f'"{shorten(text, limit)}"'
 
 
 def who(record: Record) -> str:

@@ -1,1 +1,1 @@
-"""Records, their files, the lock, the journal and redaction."""
+"""The records' files, the lock, the commit and the index."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 
-from . import files
-from .jsonl import decode, encoding_of
+from ..system import files
+from ..system.jsonl import decode, encoding_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,11 +49,12 @@ def line_of(text: str, record_id: str) -> str | None:
 
 def edited(data: bytes, lines: Mapping[str, str | None]) -> bytes:
     """The file with these rules' lines set, or (None) removed. Raises ValueError if that is unsafe."""
-    mark, encoding = encoding_of(data)
     text = decode(data)
     for record_id, wording in lines.items():
         text = _without(text, record_id) if wording is None else _with(text, record_id, wording)
-    return mark + text.encode(encoding, "surrogateescape")
+    if data.startswith(codecs.BOM_UTF16_BE):  # Python's own "utf-16" would swap every byte of the user's.
+        return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
+    return text.encode(encoding_of(data), "surrogateescape")
 
 
 def _with(text: str, record_id: str, wording: str) -> str:

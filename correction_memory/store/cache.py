@@ -6,7 +6,7 @@ import marshal
 import os
 import zlib
 
-from . import files
+from ..system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

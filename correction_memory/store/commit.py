@@ -14,8 +14,10 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
 
-from . import blocks, files, journal, jsonl, records
-from .errors import StoreError
+from ..errors import StoreError
+from ..model import records
+from ..system import files, jsonl
+from . import blocks, journal
 from .layout import Layout
 from .record_file import RecordFile
 

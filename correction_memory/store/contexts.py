@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from . import jsonl, records
+from ..model import records
+from ..system import jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from ..model.record import Record
     from .layout import Layout
-    from .schema import Record
 
 _PREFIX = b'{"id": "'
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from . import fastjson, files, jsonl
-from .times import to_iso
+from ..system import fastjson, files, jsonl
+from ..text.times import to_iso
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

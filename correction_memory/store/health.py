@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from . import files
+from ..system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,16 +38,16 @@ def last_runs(layout: Layout) -> dict[str, float]:
 
 def faults(layout: Layout) -> list[dict[str, Any]]:
     """Oldest first, each with `ts`, `hook`, `message` and `detail`."""
-    from .jsonl import read_objects
+    from ..system.jsonl import read_objects
 
     return read_objects(layout.faults)
 
 
 def log_fault(layout: Layout, now: float, hook: str, message: str, detail: str = "") -> bool:
     """False if the same fault was logged within a day: the user has been told. Raises OSError."""
-    from .jsonl import dump_lines
-    from .redact import redact
-    from .times import to_iso
+    from ..system.jsonl import dump_lines
+    from ..text.redact import redact
+    from ..text.times import to_iso
 
     message = redact(message[:2000])
     known, since = faults(layout), to_iso(now - _QUIET_SECONDS)

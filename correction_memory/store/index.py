@@ -7,14 +7,13 @@ Our own writes patch it and need no rebuild.
 from __future__ import annotations
 
 from .cache import Cache, Stale
-from .rule import Rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from .schema import Record
+    from ..model.record import Record, Rule
     from .store import Store
 
 _NAME = "index"
@@ -47,22 +46,18 @@ class Index:
 
     def rules(self) -> list[Rule]:
         """The rules that are delivered, with those that have just lapsed: check `until`."""
-        return [Rule(row) for row in self.rows()]
-
-    def rows(self) -> list[tuple[Any, ...]]:
-        """`rules`, as plain data that a cache can hold."""
         return list(self._section("rules").values())
 
     def rule(self, rule_id: str) -> Rule | None:
-        row = self._section("rules").get(rule_id)
-        return Rule(row) if row else None
+        rules: dict[str, Rule] = self._section("rules")
+        return rules.get(rule_id)
 
     def guarded(self) -> list[Rule]:
-        return [Rule(row) for row in self._section("guarded").values()]
+        return list(self._section("guarded").values())
 
     def unreviewed(self) -> dict[str, Rule]:
         """Confident typed captures that are still pending, by id."""
-        return {key: Rule(row) for key, row in self._section("unreviewed").items()}
+        return dict(self._section("unreviewed"))
 
     def waiting(self, now: float) -> int:
         return sum(until > now for until in self._section("waiting").values())

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import os
 
-from . import lifecycle
-from .agents import agent_key
-from .text import text_key
-from .times import DAY
+from ..model import lifecycle
+from ..text.normalising import text_key
+from ..text.times import DAY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
+    from ..model.record import Record
+    from ..model.settings import Settings
     from .cache import Cache
-    from .schema import Record
-    from .settings import Settings
     from .snapshot import Snapshot
     from .store import Store
 
@@ -73,31 +72,10 @@ def _rows(record: Record, head: dict[str, Any], settings: Settings, now: float) 
         head["valid_from"] = max(head["valid_from"], until)
         return {}
     if record["status"] in lifecycle.LIVE:
-        row = rule_row(record, until)
+        row = lifecycle.as_rule(record, until)
         return {"rules": row, "guarded": row} if record["guards"] else {"rules": row}
     if lifecycle.is_auto_stored(record, settings):
-        return {"waiting": until, "rules": rule_row(record, until)}
+        return {"waiting": until, "rules": lifecycle.as_rule(record, until)}
     if record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT:
-        return {"waiting": until, "unreviewed": rule_row(record, until)}
+        return {"waiting": until, "unreviewed": lifecycle.as_rule(record, until)}
     return {"waiting": until}
-
-
-def rule_row(record: Record, until: float) -> tuple[object, ...]:
-    return (
-        record["id"],
-        record["ts"],
-        record["issue"],
-        record["correction"],
-        record["agent"],
-        agent_key(record["agent"]),
-        record["target"],
-        record["project"],
-        record["repository"],
-        lifecycle.last_said(record),
-        until,
-        record["count"],
-        record["pinned"],
-        record["applied_to"] if record["status"] == "applied" else None,
-        record["guards"],
-        record["merged_into"],
-    )

@@ -6,11 +6,12 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, Optional, TypedDict, cast
 
-from . import files, jsonl, records
+from ..model import records
+from ..model.record import Record
+from ..system import files, jsonl
+from ..text.redact import redact
+from ..text.times import to_iso
 from .layout import Layout
-from .redact import redact
-from .schema import Record
-from .times import to_iso
 
 _KEPT = 50
 _TRIM_AT_BYTES = 500_000

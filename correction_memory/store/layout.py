@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from . import files
+from ..system import files
 
 PENDING = ".state/pending.jsonl"
 REJECTED = ".state/rejected.jsonl"

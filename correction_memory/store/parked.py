@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 
-from . import files, jsonl, lifecycle, records
-from .times import to_seconds
+from ..model import lifecycle, records
+from ..model.scope import same_audience
+from ..system import files, jsonl
+from ..text.times import to_seconds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from ..model.record import Record
+    from ..model.settings import Settings
     from .layout import Layout
-    from .schema import Record
-    from .settings import Settings
 
 
 def park(layout: Layout, record: Record) -> None:
@@ -41,7 +43,7 @@ def read_parked(layout: Layout, problems: list[str]) -> dict[str, Record]:
 def folded(capture: Record, same_text: Iterable[Record], settings: Settings) -> Record:
     """The record that a parked capture becomes: itself, or the one that it repeats."""
     for twin in same_text:
-        if twin["status"] in (capture["status"], *lifecycle.LIVE) and lifecycle.same_audience(twin, capture):
+        if twin["status"] in (capture["status"], *lifecycle.LIVE) and same_audience(twin, capture):
             said = to_seconds(capture["ts"])
             if capture["source"] != "rejection" or lifecycle.status_of(twin, settings, said) != "expired":
                 return lifecycle.said_again(twin, settings, said)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from . import agents, fastjson, files, jsonl, records
+from ..model import agents, records
+from ..system import fastjson, files, jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
+    from ..model.record import Record
     from .layout import Layout
-    from .schema import Record
 
 # Up to this many lines are found by searching for their ids, which is far quicker than parsing a file.
 _FEW = 16
@@ -44,7 +45,7 @@ class RecordFile:
                 start = file.read(65536)
         except FileNotFoundError:
             return True
-        return jsonl.encoding_of(start)[1] == "utf-8" and (b"\n" in start or b"\r" not in start)
+        return jsonl.encoding_of(start).startswith("utf-8") and (b"\n" in start or b"\r" not in start)
 
     def rewritten(self, changes: Mapping[str, Record | None]) -> bytes:
         """The file's content with these records replaced, added or (None) removed. Idempotent."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from . import fastjson, files, jsonl
+from ..system import fastjson, files, jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,42 +1,14 @@
-"""The settings, with their defaults. The file is parsed once an edit; hooks read a cached copy."""
+"""Loads the settings. The file is parsed once an edit; hooks read a cached copy."""
 
 from __future__ import annotations
 
-from . import files
+from ..model.settings import Settings
+from ..system import files
 from .cache import Cache, Stale
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import Any
-
     from .layout import Layout
-
-
-class Settings:
-    capture: bool = True
-    threshold: float = 0.5
-    patterns: Sequence[str] = ()
-    ignore_patterns: Sequence[str] = ()
-    auto_store: bool = False
-    sweep: bool = True
-    pending_days: float = 7
-    rule_days: float = 30
-    budget: int = 4000
-    subagent_route: str = "task"
-    agent_types: Mapping[str, Sequence[str]] = {}
-    agent_names: Mapping[str, str] = {}
-    mcp_can_approve: bool = False
-    sync_remote: str = ""
-
-    def __init__(self, values: Mapping[str, Any] | None = None, problems: Sequence[str] = ()) -> None:
-        self.__dict__.update(values or {})
-        self.problems = problems
-
-    @property
-    def warning_seconds(self) -> float:
-        """How long before a rule lapses the user hears of it."""
-        return min(5.0, self.rule_days / 6) * 86400
 
 
 def load_settings(layout: Layout) -> Settings:

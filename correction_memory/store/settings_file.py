@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import tomli
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
-from .jsonl import decode
+from ..system.jsonl import decode
 
 # Claude Code drops hook context past 10,000 characters.
 _MAX_BUDGET = 9500

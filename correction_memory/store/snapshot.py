@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from . import jsonl, records
-from .errors import NotFoundError
+from ..errors import NotFoundError
+from ..model import records
+from ..model.lifecycle import LIVE
+from ..model.scope import covers
+from ..system import jsonl
+from ..text.normalising import normalise
 from .layout import PENDING, REJECTED
-from .lifecycle import LIVE, covers
 from .parked import folded, read_parked
 from .record_file import RecordFile
-from .text import normalise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from ..model.record import Record
+    from ..model.settings import Settings
     from .layout import Layout
-    from .schema import Record
-    from .settings import Settings
 
 _ATTEMPTS = 5
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from contextlib import AbstractContextManager
 
-    from .schema import Record, Status
+    from ..model.record import Record, Status
     from .snapshot import Snapshot
     from .transaction import Transaction
 
@@ -39,6 +39,6 @@ class Store:
         return open_transaction(self, undo_label, wait)
 
     def status(self, record: Record) -> Status:
-        from .lifecycle import status_of
+        from ..model.lifecycle import status_of
 
         return status_of(record, self.settings, self.now())

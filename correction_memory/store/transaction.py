@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 
 import filelock
 
-from . import agents, blocks, journal, records, schema
+from ..errors import StoreBusyError, StoreError
+from ..model import agents, records
+from ..model.lifecycle import LIVE
+from ..model.record import Record
+from ..text.normalising import text_key
+from . import blocks, journal
 from .commit import Intent, commit, recover
-from .errors import StoreBusyError, StoreError
 from .layout import PENDING, REJECTED
-from .lifecycle import LIVE
 from .parked import folded, read_parked
 from .record_file import RecordFile
-from .schema import Record
 from .snapshot import read_snapshot, resolve
-from .text import text_key
 
 if TYPE_CHECKING:
     from .index import Index
@@ -107,7 +108,7 @@ class Transaction:
 
     def put(self, record: Record) -> Record:
         """Returns the record as it will be stored."""
-        record = schema.validate(records.redacted(record))
+        record = records.redacted(record)
         self.get(record["id"])
         self._changes[record["id"]] = record
         self._unkeyed.append(record)

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.deliver import table
-from correction_memory.deliver.relevance import BEARS_ON, build_index, rule_terms, scores
-from correction_memory.deliver.stemming import stem
-from correction_memory.deliver.terms import terms_of
+from correction_memory.match.relevance import BEARS_ON, build_index, rule_terms, scores
+from correction_memory.text import table
+from correction_memory.text.stemming import stem
+from correction_memory.text.terms import terms_of
 from training import compile_topics
 
 RULES = [
@@ -78,7 +78,7 @@ def test_any_text_gives_positive_scores_for_real_positions(rules, task):
 def test_scoring_imports_nothing_slow():
     program = (
         f"import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r});"
-        "from correction_memory.deliver.relevance import *; scores(build_index([rule_terms('sql')]), 'sql');"
+        "from correction_memory.match.relevance import *; scores(build_index([rule_terms('sql')]), 'sql');"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", program], text=True).split()

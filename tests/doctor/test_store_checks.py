@@ -7,12 +7,12 @@ from pathlib import Path
 import filelock
 import pytest
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.doctor.examine import examine
+from correction_memory.app import locate
+from correction_memory.setup.doctor.examine import examine
 from correction_memory.store import health
 from correction_memory.store.layout import Layout
 from correction_memory.store.store import Store
-from correction_memory.store.times import DAY, HOUR
+from correction_memory.text.times import DAY, HOUR
 
 RULE = '{"ts": "2026-03-01T00:00:00.000Z", "issue": "var", "correction": "Use const"}\n'
 

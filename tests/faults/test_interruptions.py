@@ -12,16 +12,16 @@ from pathlib import Path
 import pytest
 
 from benchmarks.faults import before_file_operations
+from correction_memory.errors import StoreError
 from correction_memory.hosts.claude_code.targets import ClaudeTargets
+from correction_memory.model.records import new_record
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.decision import Decision
-from correction_memory.review.purge import purge
-from correction_memory.review.transfer.import_ import take_in_all
 from correction_memory.review.undo import undo
-from correction_memory.store.errors import StoreError
 from correction_memory.store.parked import park
-from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
+from correction_memory.transfer.importing import take_in_all
+from correction_memory.transfer.purge import purge
 from tests.support.seeding import add
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -57,7 +57,7 @@ class World:
         live = {
             key for key, record in snapshot.records.items() if record["status"] in ("approved", "applied")
         }
-        assert {rule.id for rule in self.store.index().rules()} == live
+        assert {rule["id"] for rule in self.store.index().rules()} == live
         return sorted((r["correction"], r["status"], r["count"]) for r in snapshot.records.values())
 
     def instructions(self):

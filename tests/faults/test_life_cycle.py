@@ -11,16 +11,16 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from correction_memory.errors import NotFoundError
 from correction_memory.hosts.claude_code.targets import ClaudeTargets
+from correction_memory.model.records import new_record
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.decision import Decision
 from correction_memory.review.intake import take_in
 from correction_memory.review.undo import undo
-from correction_memory.store.errors import NotFoundError
 from correction_memory.store.parked import park
-from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
-from correction_memory.store.times import DAY
+from correction_memory.text.times import DAY
 from tests.support.clock import Clock
 
 USERS_TEXT = "# Mine\n"
@@ -157,7 +157,7 @@ class LifeCycle(RuleBasedStateMachine):
         index, now = self.store.index(), self.clock()
         statuses = {key: note.status(now) for key, note in self.notes.items()}
         live = {key for key, status in statuses.items() if status in LIVE}
-        assert {rule.id for rule in index.rules() if rule.until > now} == live
+        assert {rule["id"] for rule in index.rules() if rule["until"] > now} == live
         assert index.waiting(now) == list(statuses.values()).count("pending")
 
     @invariant()

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from correction_memory.guard import shell, syntax
 from correction_memory.guard.call import GuardError, ToolCall
 from correction_memory.guard.check import violates
+from correction_memory.guard.shell import syntax, walk
 
 CASES = [
     json.loads(line)
@@ -45,7 +45,7 @@ def test_characters_of_several_bytes_do_not_shift_the_words():
 
 def test_a_command_is_parsed_once_for_all_guards(monkeypatch):
     parsed = []
-    monkeypatch.setattr(shell, "parse", lambda *args: parsed.append(args) or syntax.parse(*args))
+    monkeypatch.setattr(walk, "parse", lambda *args: parsed.append(args) or syntax.parse(*args))
     call = ToolCall("git push > log.txt")
     guards = [{"command": f"git push --option-{number}"} for number in range(200)] + [{"path": "*.txt"}]
     assert sum(violates({"level": "ask", **guard}, call) for guard in guards) == 1
@@ -60,7 +60,7 @@ def test_a_command_is_parsed_once_for_all_guards(monkeypatch):
         ("eval " * 500 + "npm i", "nested"),
         ("sudo " * 500 + "npm i", "wrappers"),
         ("npm i " + "x" * syntax.MAX_CHARACTERS, "characters"),
-        ("npm i" + " a" * shell.MAX_WORDS, "words"),
+        ("npm i" + " a" * walk.MAX_WORDS, "words"),
         ("npm i " + "| a" * (syntax.MAX_PIPES + 1), "pipes"),
     ],
     ids=["substitutions", "subshells", "evals", "wrappers", "length", "words", "pipes"],

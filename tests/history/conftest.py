@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from correction_memory.hosts.history import replay, sweep
+from correction_memory.history import replay, sweep
 from tests.support.transcripts import FakeOpenClaw, Transcripts
 
 

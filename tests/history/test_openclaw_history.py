@@ -1,6 +1,6 @@
 import json
 
-from correction_memory.hosts.history.chat_scan import scan_if_asked
+from correction_memory.history.chat_scan import scan_if_asked
 from tests.support.machine import wait_until
 from tests.support.transcripts import chat_message, typed
 

@@ -1,7 +1,7 @@
 import pytest
 
-from correction_memory.hosts.history import replay as replaying
-from correction_memory.store.records import new_record
+from correction_memory.history import replay as replaying
+from correction_memory.model.records import new_record
 from tests.support.seeding import make_repository
 from tests.support.transcripts import bash, chat_call, tool_use
 

@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from correction_memory.hosts.history import scan as scanning
-from correction_memory.hosts.history.hosts import find_histories
+from correction_memory.history import scan as scanning
+from correction_memory.hosts.histories import find_histories
 from correction_memory.store.store import Store
-from correction_memory.store.times import to_seconds
+from correction_memory.text.times import to_seconds
 from tests.support.seeding import everything_under, make_repository, write_settings
 from tests.support.transcripts import typed
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from correction_memory.hosts.history import sweep
+from correction_memory.history import sweep
 from tests.support.seeding import everything_under, make_repository, write_settings
 from tests.support.transcripts import reply, typed
 

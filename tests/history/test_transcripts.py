@@ -6,9 +6,9 @@ import tracemalloc
 
 import pytest
 
+from correction_memory.history.lines import parse_object, read_lines
+from correction_memory.history.past import Cursor, Tally
 from correction_memory.hosts.claude_code.transcripts import ClaudeTranscript
-from correction_memory.hosts.history.lines import parse_object, read_lines
-from correction_memory.hosts.history.past import Cursor, Tally
 from tests.support.claude_hooks import PAYLOADS
 from tests.support.transcripts import bash, row, typed
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from correction_memory.hosts.install import state
+from correction_memory.setup import state
 from tests.support.installs import CORRECTION, assert_loop_works, files_under, hook, require
 from tests.support.machine import BARE_PYTHON, wait_until
 
@@ -93,7 +93,7 @@ def test_the_ready_path_imports_nothing_heavy(machine, source):
     state.record_python(str(machine.home), str(source), str(BARE_PYTHON))
     probe = (
         "import sys; sys.path.insert(0, sys.argv[2]);"
-        "from correction_memory.hosts.install.first_use import ensure_environment;"
+        "from correction_memory.setup.first_use import ensure_environment;"
         "assert ensure_environment(*sys.argv[1:]) is None; print(*sys.modules)"
     )
     modules = machine.run(BARE_PYTHON, "-I", "-S", "-c", probe, machine.home, source).stdout.split()

@@ -5,7 +5,7 @@ import json
 import pytest
 import tomli
 
-from correction_memory.hosts.install import bundle
+from correction_memory.setup import bundle
 from tests.support.downloads import REPOSITORY, REQUIREMENTS
 
 PYPROJECT = tomli.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))

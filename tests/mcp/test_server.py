@@ -24,7 +24,7 @@ def session(server, conversation):
 
 @pytest.fixture
 def call(workspace, project):
-    from correction_memory.hosts.mcp_server import build_server
+    from correction_memory.mcp import build_server
 
     server = build_server(None)
 

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from correction_memory.hosts import locate
-from correction_memory.hosts.install import state
+from correction_memory.app import locate
+from correction_memory.setup import state
 from tests.support.downloads import REPOSITORY
 
 LOADER = """

@@ -3,12 +3,12 @@
 import pytest
 
 from correction_memory.hosts.targets import HostTargets
-from correction_memory.review import effect
 from correction_memory.review.conversation import Conversation
 from correction_memory.review.decide import Reviewer
+from correction_memory.review.views import effect
 from correction_memory.store import evidence
-from correction_memory.store.project import Project
 from correction_memory.store.sessions import Session
+from correction_memory.system.project import Project
 from tests.support.seeding import add
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from correction_memory.errors import InvalidInputError
 from correction_memory.review.sentence import Shown, parse_sentence
-from correction_memory.store.errors import InvalidInputError
 
 SHOWN = Shown({"1": "a", "2": "b", "3": "c", "4": "d", "r1": "rule"}, {"1": ["x", "y"]})
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.review.similarity.compare import relation
-from correction_memory.review.similarity.search import cluster, related
+from correction_memory.match.similarity.compare import relation
+from correction_memory.match.similarity.search import cluster, related
 
 FILLER = [f"Always use helper_{n} in the billing module" for n in range(300)]
 PHRASES = [
@@ -54,7 +54,7 @@ def test_related_with_nothing_to_compare():
 def test_related_stays_off_the_heavy_imports():
     program = (
         f"import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r});"
-        "from correction_memory.review.similarity.search import related; related('use uv', ['use pip']);"
+        "from correction_memory.match.similarity.search import related; related('use uv', ['use pip']);"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", program], text=True).split()

@@ -3,8 +3,11 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.store import blocks, fastjson, jsonl, records, schema
-from correction_memory.store.text import inert
+from correction_memory.model import records
+from correction_memory.store import blocks
+from correction_memory.system import fastjson, jsonl
+from correction_memory.text.display import inert
+from correction_memory.transfer.outside import admitted
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
@@ -27,7 +30,7 @@ def test_whatever_the_reader_accepts_can_be_written_and_read_again(fields):
         record = records.from_line({"ts": "2026-03-01", "correction": "x", **fields})
     except ValueError:
         return
-    line = fastjson.dumps(records.to_line(schema.validate(record), context=True))
+    line = fastjson.dumps(records.to_line(admitted(record), context=True))
     assert repr(records.from_line(fastjson.loads(line.decode()))) == repr(record)
 
 

@@ -5,16 +5,16 @@ from pathlib import Path
 import pytest
 import tomli
 
+from correction_memory.model.records import new_record
 from correction_memory.store import cache
 from correction_memory.store.parked import park
-from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
 from tests.support.claude_hooks import REPOSITORY
 from tests.support.seeding import add
 
 
 def live(store):
-    return sorted(rule.correction for rule in store.index().rules() if rule.until > store.now())
+    return sorted(rule["correction"] for rule in store.index().rules() if rule["until"] > store.now())
 
 
 def test_a_hand_edit_shows_at_once_even_with_the_same_size_and_time(store, workspace):

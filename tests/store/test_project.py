@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from correction_memory.store.project import find_project, in_scope, scope_of
+from correction_memory.model.scope import holds_in, scope_of
+from correction_memory.system.project import find_project
 from tests.support.seeding import make_repository
 
 
@@ -10,7 +11,7 @@ from tests.support.seeding import make_repository
 def reaches(home):
     def check(said_in, asked_in):
         scope = scope_of(find_project(str(said_in), str(home)))
-        return in_scope(scope["project"], scope["repository"], find_project(str(asked_in), str(home)))
+        return holds_in(scope, find_project(str(asked_in), str(home)))
 
     return check
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from correction_memory.store.redact import PATTERNS, REDACTED, redact
+from correction_memory.text.redact import PATTERNS, REDACTED, redact
 
 NOISE = "q7Zk2Lm9Xw4Rt8Bv" * 4
 BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
@@ -156,7 +156,7 @@ def test_redacting_again_changes_nothing(text):
 
 def test_text_without_hints_does_not_import_re():
     code = (
-        "import sys; sys.path.insert(0, sys.argv[1]); from correction_memory.store.redact import redact;"
+        "import sys; sys.path.insert(0, sys.argv[1]); from correction_memory.text.redact import redact;"
         "redact('use pnpm, not npm'); print('re' in sys.modules)"
     )
     root = str(Path(__file__).parents[2])

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from correction_memory.store.records import changed
+from correction_memory.model.records import changed
 from tests.support.clock import MARCH_FIRST_2026 as NOW
 from tests.support.seeding import add, tracker_line, write_rules
 
@@ -142,7 +142,7 @@ def test_a_line_that_was_copied_and_reworded_is_a_rule_of_its_own(store, workspa
     found = sorted((r["agent"], r["correction"]) for r in store.read().records.values())
     assert found == [("a", "Use ruff"), ("a", "Use uv"), ("b", "Use uv")]
     update(store, "Use ruff", status="rejected")
-    assert sorted(rule.agent for rule in store.index().rules()) == ["a", "b"]
+    assert sorted(rule["agent"] for rule in store.index().rules()) == ["a", "b"]
 
 
 def test_agent_names_are_safe_distinct_and_caseless(store, workspace):

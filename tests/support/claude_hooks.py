@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from correction_memory.hosts.install import state
+from correction_memory.setup import state
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PAYLOADS = REPOSITORY / "tests" / "payloads" / "claude_code"

@@ -10,7 +10,7 @@ import sysconfig
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-REQUIREMENTS = REPOSITORY / "correction_memory/hosts/install"
+REQUIREMENTS = REPOSITORY / "correction_memory/setup"
 
 
 def cache() -> Path:

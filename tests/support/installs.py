@@ -6,7 +6,7 @@ import json
 import shutil
 from pathlib import Path
 
-from correction_memory.hosts.install.bundle import HOST_FILES
+from correction_memory.setup.bundle import HOST_FILES
 from tests.support.downloads import REPOSITORY
 
 CORRECTION = "No, don't use pip in this repo. Use uv instead."
@@ -35,7 +35,7 @@ def append(file, text):
 
 
 def require(source, requirement):
-    append(source / "correction_memory/hosts/install/requirements.txt", requirement + "\n")
+    append(source / "correction_memory/setup/requirements.txt", requirement + "\n")
 
 
 def files_under(folder):

@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 
-from correction_memory.hosts.install import state
+from correction_memory.setup import state
 from tests.support.downloads import REPOSITORY
 
 PAYLOADS = REPOSITORY / "tests" / "payloads" / "openclaw"

@@ -1,8 +1,8 @@
 import json
 import time
 
-from correction_memory.store.records import new_record
-from correction_memory.store.times import DAY, to_iso
+from correction_memory.model.records import new_record
+from correction_memory.text.times import DAY, to_iso
 
 
 def add(store, correction, days_ago=0, **fields):

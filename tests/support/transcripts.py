@@ -6,7 +6,7 @@ import sys
 import time
 import uuid
 
-from correction_memory.store.times import DAY, to_iso
+from correction_memory.text.times import DAY, to_iso
 
 
 def row(kind, content, days_ago=1, **fields):

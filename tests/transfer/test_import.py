@@ -6,7 +6,7 @@ import time
 import pytest
 
 from correction_memory.store.store import Store
-from correction_memory.store.times import DAY, to_seconds
+from correction_memory.text.times import DAY, to_seconds
 from tests.support.seeding import add, everything_under, make_repository, tracker_line, write_rules
 
 GUARD = {"level": "block", "command": "git push --force"}

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from correction_memory.model.records import new_record
+from correction_memory.model.scope import holds_in
 from correction_memory.review.intake import take_in
-from correction_memory.review.purge import purge
 from correction_memory.review.undo import undo
-from correction_memory.store.project import Project, in_scope
-from correction_memory.store.records import new_record
+from correction_memory.system.project import Project
+from correction_memory.transfer.purge import purge
 from tests.support.seeding import everything_under, make_repository, tracker_line, write_rules
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -57,7 +58,7 @@ def test_an_applied_rule_arrives_delivered_and_lasting(laptop, desktop, shared, 
     settle()
     desktop.clock.advance(days=400)
     [rule] = desktop.store.index().rules()
-    assert rule.until > desktop.clock() and rule.applied_to is None
+    assert rule["until"] > desktop.clock() and rule["applied_to"] is None
     assert not desktop.instructions.exists()
 
     desktop.decide("unpin", shared)
@@ -205,7 +206,7 @@ def test_scope_follows_the_repository(laptop, desktop, settle, tmp_path):
     settle()
     rule = desktop.rules()[rule_id]
     places = [Project(str(folder), None, str(folder / ".git")) for folder in (clone, other)]
-    assert [in_scope(rule["project"], rule["repository"], place) for place in places] == [True, False]
+    assert [holds_in(rule, place) for place in places] == [True, False]
 
 
 def test_a_rule_taught_on_both_machines_is_one_rule(laptop, desktop, settle):

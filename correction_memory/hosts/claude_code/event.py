@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from ...deliver.audience import Audience, subagent_names
 from ...deliver.main_agent import started_at
-from ...store.agents import MAIN
-from ...store.project import find_project
+from ...model.agents import MAIN
 from ...store.sessions import Session
+from ...system.project import find_project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from ...store.project import Project
-    from ..hook import HookCall
+    from ...hook import HookCall
+    from ...system.project import Project
 
 DEFAULT_SUBAGENT = "general-purpose"
 

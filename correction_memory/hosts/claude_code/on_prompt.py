@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from ...capture.hearing import hear, why_no_order
 from ...deliver.main_agent import MainAgent
 from ...store.sessions import JUST_ANNOUNCED
-from ..hearing import hear, why_no_order
 from .event import main_audience, project_of, reply, session_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...store.project import Project
+    from ...hook import HookCall
     from ...store.sessions import Session
-    from ..hook import HookCall
+    from ...system.project import Project
 
 
 def handle(call: HookCall) -> dict[str, Any]:

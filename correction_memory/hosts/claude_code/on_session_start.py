@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..hook import HookCall
+    from ...hook import HookCall
 
 
 def handle(call: HookCall) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..hook import HookCall
+    from ...hook import HookCall
 
 
 def handle(call: HookCall) -> None:

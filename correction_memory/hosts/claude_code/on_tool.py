@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ...deliver.audience import Audience
-    from ...store.rule import Rule
-    from ..hook import HookCall
+    from ...hook import HookCall
+    from ...model.record import Rule
 
 _DECISIONS = {"warn": None, "ask": "ask", "block": "deny"}
 
@@ -41,7 +41,7 @@ def _check_guards(call: HookCall, guarded: list[Rule], tool: str, given: dict[st
     if not tool_call:
         return {}
     if project and tool_call.edits:
-        from ...store.project import checkout_holding
+        from ...system.project import checkout_holding
 
         tool_call.root = checkout_holding(tool_call.edits[0].path, project, call.home)
     verdict = judge(guarded, tool_call, lambda rule: _caller(call).is_meant(rule))

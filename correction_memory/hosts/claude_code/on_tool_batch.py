@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..hook import HookCall
+    from ...hook import HookCall
 
 
 def handle(call: HookCall) -> None:
@@ -28,8 +28,8 @@ def handle(call: HookCall) -> None:
 
 
 def _capture(call: HookCall, feedback: str, refused: dict[str, Any]) -> None:
+    from ...capture.hearing import hear
     from ..capturing import Origin, capture
-    from ..hearing import hear
     from .event import project_of, session_of
     from .folders import CHANNEL
 

@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..install.findings import NOT_REGISTERED, Finding, failed, ok
-from ..install.programs import run, run_for_json
+from ...system.findings import NOT_REGISTERED, Finding, failed, ok
+from ...system.programs import run, run_for_json
 
 _NAME = "correction-memory"
 # Every route uses this one marketplace name. Adding a folder repoints it, so routes cannot pile up.

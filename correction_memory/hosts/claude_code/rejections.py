@@ -17,8 +17,8 @@ def feedback_in(response: object) -> str:
 
 
 def describe_refused(tool: object, given: object) -> str:
-    from ...store.records import clipped
-    from ...store.text import shorten
+    from ...model.records import clipped
+    from ...text.display import shorten
 
     detail = (given.get("command") or given.get("file_path")) if isinstance(given, dict) else None
     return f"Tried {tool}: {shorten(clipped(detail), 120)}" if isinstance(detail, str) else f"Tried {tool}"

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import zlib
 
-from ...store import fastjson
 from ...store.sessions import Session
+from ...system import fastjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ..hook import HookCall
+    from ...hook import HookCall
 
 _NOTE = "scheduled"
 _TRANSCRIPT_TAIL_BYTES = 65536

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ...store.errors import CorrectionMemoryError
-from ...store.project import Project
-from ...store.redact import redact
+from ...app.locate import record_first_write
+from ...errors import CorrectionMemoryError
 from ...store.sessions import Session
-from ...store.text import inert
-from ..locate import record_first_write
+from ...system.project import Project
+from ...text.display import inert
+from ...text.redact import redact
 from .folders import CHANNEL, config_folder
 from .scheduled import is_scheduled
 
 if TYPE_CHECKING:
-    from ..hook import HookCall
+    from ...hook import HookCall
 
 REFLECT_ARGUMENTS = "reflect-arguments"
 _PLUGIN = "/correction-memory:"
@@ -53,7 +53,7 @@ def _keep(call: HookCall, session: Session, project: Project | None, wording: st
     except CorrectionMemoryError as error:
         return f"Nothing was kept. {error}"
     except ImportError:
-        from ..install.first_use import why_not_ready
+        from ...setup.first_use import why_not_ready
 
         call.check_environment()
         return f"Nothing was kept yet. {why_not_ready(call.home)}"

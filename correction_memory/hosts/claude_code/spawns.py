@@ -12,15 +12,15 @@ import os
 from ...deliver import preamble
 from ...deliver.agent_types import detect_agent_type
 from ...deliver.briefing import brief, relevance_to
-from ...store import fastjson, files
+from ...system import fastjson, files
 from .event import DEFAULT_SUBAGENT, reply, session_of, subagent_audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ...hook import HookCall
     from ...store.sessions import Session
-    from ..hook import HookCall
 
 # A ticket that outlives this is from a spawn that was refused. Ignoring a good one only sends twice.
 _TICKET_SECONDS = 300

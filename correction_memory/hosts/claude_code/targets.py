@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...review.targets import Candidate, TargetError, pick
+from ...model.record import Record
+from ...model.scope import holds_everywhere, holds_in
+from ...review.applying import Candidate, TargetError, pick
 from ...store import blocks
-from ...store.lifecycle import holds_everywhere
-from ...store.project import Project, in_scope
-from ...store.schema import Record
+from ...system.project import Project
 from .folders import project_instructions
 
 
@@ -41,7 +41,7 @@ class ClaudeTargets:
 
     def _project_folder(self, record: Record) -> str | None:
         """The checkout that we are in, if the rule holds there; else the rule's own project."""
-        if self._project and in_scope(record["project"], record["repository"], self._project):
+        if self._project and holds_in(record, self._project):
             return self._project.checkout
         return record["project"] if record["project"] and os.path.isdir(record["project"]) else None
 

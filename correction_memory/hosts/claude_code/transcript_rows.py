@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Optional
 
-from ...store.project import Project
-from ...store.text import digest
-from ..history.past import PastCall, Prompt, Tally, parts_of, text_of, time_of
+from ...history.past import PastCall, Prompt, Tally, parts_of, text_of, time_of
+from ...system.project import Project
+from ...text.normalising import digest
 from .folders import CHANNEL
 from .rejections import describe_refused, feedback_in
 from .tool_calls import to_tool_call

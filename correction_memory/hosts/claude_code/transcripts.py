@@ -11,10 +11,10 @@ from functools import cached_property
 from itertools import islice
 from typing import BinaryIO
 
-from ...store import files
-from ...store.project import Project, find_project
-from ..history.lines import parse_object, read_lines
-from ..history.past import Cursor, HistoryError, PastCall, Prompt, Tally
+from ...history.lines import parse_object, read_lines
+from ...history.past import Cursor, HistoryError, PastCall, Prompt, Tally
+from ...system import files
+from ...system.project import Project, find_project
 from .transcript_rows import PromptReader, calls_in, task_in
 
 _BYTES_BETWEEN_PAUSES = 1 << 20

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..hook import HookCall
+    from ...hook import HookCall
 
 
 class Event:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from ...errors import InvalidInputError
+from ...model.lifecycle import LIVE
+from ...model.record import Record
 from ...review.decide import Reviewer
 from ...review.decision import Decision
-from ...review.effect import guard_label
-from ...review.notes import guard_hint
-from ...review.report import confirmation
 from ...review.sentence import Shown
-from ...store.errors import InvalidInputError
-from ...store.lifecycle import LIVE
-from ...store.schema import Record
+from ...review.views.effect import guard_label
+from ...review.views.notes import guard_hint
+from ...review.views.report import confirmation
 from ...store.snapshot import resolve
 from ...store.store import Store
-from ...store.text import inert
+from ...text.display import inert
 
 _LEVELS = {"on": "ask", "warn": "warn", "ask": "ask", "block": "block"}
 
@@ -51,7 +51,7 @@ def _draft(record: Record) -> dict[str, str]:
 
 
 def _preview(store: Store, record: Record, draft: dict[str, str]) -> str:
-    from ..history.replay import describe_replay
+    from ...history.replay import describe_replay
 
     lines = [f"Guard: {guard_label(draft)}.", *describe_replay(store, record, draft).splitlines()]
     offer = f"It is not on. `/reflect guard {record['id']} ask` turns it on; so do `warn` and `block`."

@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from ...app.locate import openclaw_workspace
 from ...guard.call import ToolCall
-from ...store.project import find_repository
-from ...store.text import digest
-from ..history.past import Cursor, HistoryError, PastCall, Prompt, Tally, parts_of, time_of
-from ..install.programs import ProgramFailed, run_for_json
-from ..locate import openclaw_workspace
+from ...history.past import Cursor, HistoryError, PastCall, Prompt, Tally, parts_of, time_of
+from ...system.programs import ProgramFailed, run_for_json
+from ...system.project import find_repository
+from ...text.normalising import digest
 from .messages import channel_of, owner_text, text_of
 from .recipient import task_in
 from .session_keys import is_scheduled, is_subagent

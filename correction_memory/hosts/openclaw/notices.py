@@ -44,7 +44,7 @@ def tell_owner(session: Session, message: dict[str, Any], lines: Sequence[str], 
     channel, kind = messages.channel_of(message), _OFFER if offer else ""
     for line in (f"correction-memory: {line}" for line in lines if line):
         if channel == messages.CHANNEL:
-            from ...store.text import inert
+            from ...text.display import inert
 
             request = f"End your reply with this line for the user, as it is: {inert(line)}"
             _hold(session, kind + _FOR_MODEL, request)
@@ -85,8 +85,8 @@ def _new_faults(event: Event) -> list[str]:
         return []
     from ...store.health import faults
     from ...store.sessions import Session
-    from ...store.text import shorten
-    from ...store.times import to_iso
+    from ...text.display import shorten
+    from ...text.times import to_iso
 
     owner = Session(layout, "openclaw-owner")
     since = max((owner.get("faults") or {"told": ""})["told"], to_iso(event.store.now() - _DAY))

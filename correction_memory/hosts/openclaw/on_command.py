@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...store.errors import CorrectionMemoryError
-from ..install.first_use import why_not_ready
-from ..locate import record_first_write
+from ...app.locate import record_first_write
+from ...errors import CorrectionMemoryError
+from ...setup.first_use import why_not_ready
 from . import chat
 from .event import Event, object_at, text_at
 from .messages import CHANNEL
@@ -48,8 +48,8 @@ def _keep(event: Event, wording: str) -> str:
 
 
 def _reflect(event: Event, arguments: str) -> str:
-    from ...review import phone
-    from ..history.chat_scan import scan_if_asked
+    from ...history.chat_scan import scan_if_asked
+    from ...review.views import phone
     from .guard_command import answer_guard, is_guard_command
 
     reviewer = _reviewer(event)

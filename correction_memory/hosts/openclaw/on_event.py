@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..hook import HookCall
+    from ...hook import HookCall
 
 # Hook -> the module and function that answer it. Only that module is imported.
 _HANDLERS = {

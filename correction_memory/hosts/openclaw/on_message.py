@@ -38,7 +38,7 @@ def _capture(event: Event, session: Session, message: dict[str, Any], text: str)
     """The notice, and whether it may ask for a decision. That of an order only confirms."""
     if _notes_on(event, messages.received_as(message)).get("command"):
         return "", False
-    from ..hearing import hear, why_no_order
+    from ...capture.hearing import hear, why_no_order
 
     candidates = hear(event.store, text).candidates
     refusal = why_no_order(event.store, text)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from ...guard.call import ToolCall
     from ...guard.enforce import Verdict
-    from ...store.rule import Rule
+    from ...model.record import Rule
     from .event import Event
 
 _DESCRIPTION_LIMIT = 512  # The host's.
@@ -60,7 +60,7 @@ def _reply(event: Event, verdict: Verdict, tool_call: ToolCall) -> dict[str, Any
 
 def _root(tool_call: ToolCall, cwd: str, home: str) -> str:
     """Where a guard's glob starts. An agent here works on many projects, all from one workspace."""
-    from ...store.project import find_repository, is_inside
+    from ...system.project import find_repository, is_inside
 
     folder = tool_call.cwd
     if tool_call.edits:
@@ -81,7 +81,7 @@ def _is_meant(event: Event, rule: Rule) -> bool:
 
 
 def _caller(event: Event) -> str:
-    from ...store.redact import redact
+    from ...text.redact import redact
     from .chat import is_subagent
 
     if not is_subagent(event):
@@ -90,11 +90,11 @@ def _caller(event: Event) -> str:
 
 
 def _question(verdict: Verdict, tool_call: ToolCall) -> dict[str, Any]:
-    from ...store.redact import redact
-    from ...store.text import shorten
+    from ...text.display import shorten
+    from ...text.redact import redact
 
     action = tool_call.command or "write " + ", ".join(edit.path for edit in tool_call.edits)
-    rules = "; ".join(f'"{shorten(rule.correction, 200)}"' for _, rule in verdict.hits)
+    rules = "; ".join(f'"{shorten(rule["correction"], 200)}"' for _, rule in verdict.hits)
     return {
         "title": "This goes against your rule. Allow it once?",
         "description": f"{shorten(redact(action[:2000]), 200)}\nYour rule: {rules}"[:_DESCRIPTION_LIMIT],

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...deliver import preamble
 from ...deliver.agent_types import detect_agent_type
 from ...deliver.audience import subagent_names
-from ...store.agents import GENERAL, MAIN
+from ...model.agents import GENERAL, MAIN
 from . import chat
 from .event import text_at
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from ...store.settings import Settings
+    from ...model.settings import Settings
     from .event import Event
 
 _SPAWN = "spawn"

@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..install.findings import NOT_REGISTERED, Finding, failed, ok, warning
-from ..install.programs import ProgramFailed, run, run_for_json
+from ...system.findings import NOT_REGISTERED, Finding, failed, ok, warning
+from ...system.programs import ProgramFailed, run, run_for_json
 
 _ID = "correction-memory"
 _ENTRY = f"plugins.entries.{_ID}"

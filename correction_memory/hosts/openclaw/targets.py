@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ...deliver.agent_types import detect_agent_type
-from ...review.targets import Candidate, TargetError, pick
-from ...store import files
-from ...store.agents import GENERAL, MAIN
-from ...store.lifecycle import holds_everywhere
-from ...store.schema import Record
+from ...model.agents import GENERAL, MAIN
+from ...model.record import Record
+from ...model.scope import holds_everywhere
+from ...review.applying import Candidate, TargetError, pick
+from ...system import files
 from .context_files import AGENTS, MEMORY, USER
 from .event import object_at, text_at
 

@@ -1,0 +1,111 @@
+"""Finds the one workspace that serves both hosts and all projects."""
+
+from __future__ import annotations
+
+import os
+
+from ..system import files
+from ..system.project import find_project, find_repository, is_inside
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+OWN_VARIABLE = "CORRECTION_MEMORY_WORKSPACE"
+OPENCLAW_VARIABLES = ("OPENCLAW_WORKSPACE", "OPENCLAW_WORKSPACE_DIR")
+
+
+class Workspace:
+    """`source` is `flag`, `record`, `openclaw`, `default` or a variable's name."""
+
+    def __init__(self, root: str, source: str, refused: list[str]) -> None:
+        self.root = root
+        self.source = source
+        self.refused = refused
+
+
+def home_folder() -> str:
+    return os.path.expanduser("~")
+
+
+def current_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # Deleted under us.
+        return home_folder()
+
+
+def state_home(home: str) -> str:
+    """Ignores XDG variables: a hook may not see them, and must agree with the command line."""
+    return os.path.join(home, ".local", "share", "correction-memory")
+
+
+def recorded_workspace(home: str) -> str | None:
+    return os.fsdecode(files.read(os.path.join(state_home(home), "workspace"))).strip("\r\n") or None
+
+
+def record_workspace(home: str, path: str) -> None:
+    os.makedirs(state_home(home), exist_ok=True)
+    files.replace(os.path.join(state_home(home), "workspace"), os.fsencode(path) + b"\n")
+
+
+def record_first_write(home: str, workspace: Workspace) -> None:
+    """Keeps the choice from changing later, say when OpenClaw is installed."""
+    if workspace.source not in ("flag", OWN_VARIABLE, "record") and not recorded_workspace(home):
+        try:
+            record_workspace(home, workspace.root)
+        except OSError:
+            pass
+
+
+def find_workspace(environ: Mapping[str, str], home: str, cwd: str, flag: str | None = None) -> Workspace:
+    """`refused` explains each variable that was passed over for pointing into the current project."""
+    refused: list[str] = []
+    if flag:
+        return Workspace(_absolute(flag, home, cwd), "flag", refused)
+    recorded = recorded_workspace(home)
+    for variable in (OWN_VARIABLE, *(() if recorded else OPENCLAW_VARIABLES)):
+        if value := environ.get(variable):
+            root = _absolute(value, home, cwd)
+            if not _could_be_planted(root, recorded, environ, home, cwd):
+                return Workspace(root, variable, refused)
+            refused.append(f"Ignoring ${variable}: rules are never read from inside a project ({root}).")
+    if recorded:
+        return Workspace(recorded, "record", refused)
+    if root_of_openclaw := openclaw_workspace(environ, home):
+        if not _could_be_planted(root_of_openclaw, None, environ, home, cwd):
+            return Workspace(root_of_openclaw, "openclaw", refused)
+    return Workspace(os.path.join(home, ".correction-memory"), "default", refused)
+
+
+def openclaw_workspace(environ: Mapping[str, str], home: str) -> str | None:
+    """OpenClaw's own workspace, if there is one, found without starting OpenClaw."""
+    from ..system import fastjson
+
+    state = _absolute(environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw", home, home)
+    root = os.path.join(state, "workspace")
+    try:
+        if config := files.read(os.path.join(state, "openclaw.json")):
+            root = _absolute(fastjson.loads(config.decode())["agents"]["defaults"]["workspace"], home, state)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        pass
+    return root if os.path.isdir(root) else None
+
+
+def _could_be_planted(
+    root: str, recorded: str | None, environ: Mapping[str, str], home: str, cwd: str
+) -> bool:
+    """A cloned repository can set variables for its sessions, and so point us at files of its own."""
+    root = os.path.realpath(root)
+    trusted = (recorded, os.path.join(home, ".openclaw", "workspace"))
+    if any(path and root == os.path.realpath(path) for path in trusted):
+        return False
+    start = environ.get("CLAUDE_PROJECT_DIR")
+    projects = (find_repository(cwd, home), find_project(start, home) if start else None)
+    return any(p and (is_inside(root, p.checkout) or is_inside(root, p.path)) for p in projects)
+
+
+def _absolute(path: str, home: str, base: str) -> str:
+    if path == "~" or path[:2] in ("~/", "~\\"):
+        path = home + path[1:]
+    return os.path.normpath(os.path.join(base, path))

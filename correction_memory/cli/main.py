@@ -1,0 +1,107 @@
+"""The command line, and its one error boundary: a failure is one line on stderr and a non-zero exit."""
+
+import gc
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Optional
+
+import typer
+
+from ..errors import CorrectionMemoryError
+from ..text.display import one_line
+
+# Each is a module here with a function, or a typer.Typer, of the same name. A trailing _ is dropped.
+_COMMANDS = {
+    "Teach": ("log", "propose", "scan", "sweep", "import_"),
+    "Review": ("reflect", "approve", "reject", "modify", "apply", "pin", "forget", "undo", "guard"),
+    "Look": ("list_", "why", "stats", "preamble", "detect", "export"),
+    "Set up": ("install", "doctor", "sync", "mcp"),
+    "": ("chat", "tracker"),
+}
+# typer has click as a dependency in some versions and inside it in others.
+_UsageError = next(base for base in typer.BadParameter.__mro__ if base.__name__ == "ClickException")
+
+
+def main(arguments: Optional[Sequence[str]] = None) -> None:
+    # A large store is many small objects with no cycles, which the default setting scans over and over.
+    gc.set_threshold(200_000)
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        command = typer.main.get_command(_build(arguments))
+        status = command.main(list(arguments) or ["--help"], "correction-memory", standalone_mode=False)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (typer.Abort, KeyboardInterrupt):
+        return 130
+    except CorrectionMemoryError as error:
+        return _fail(str(error), 1)
+    except OSError as error:
+        return _fail(
+            f"{error.filename or 'A file'}: {error.strerror}; check the path and its permissions.", 1
+        )
+    except Exception as error:
+        if isinstance(error, _UsageError):
+            usage = getattr(getattr(error, "ctx", None), "command_path", "correction-memory")
+            return _fail(f"{error.format_message()} See `{usage} --help`.", 2)  # type: ignore[attr-defined]
+        return _fail(f"Internal error ({type(error).__name__}). {_logged(error)}", 3)
+    return status if isinstance(status, int) else 0
+
+
+def _build(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app.callback()(_options)
+    known = {
+        module.rstrip("_"): (module, panel) for panel, modules in _COMMANDS.items() for module in modules
+    }
+    # Only the command that was asked for is imported, which halves the start-up time.
+    words = arguments[2:] if arguments[:1] == ["--workspace"] else arguments
+    for name in [words[0]] if words and words[0] in known else known:
+        module, panel = known[name]
+        command = getattr(importlib.import_module(f"{__package__}.{module}"), module)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel, hidden=not panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
+def _options(
+    context: typer.Context,
+    workspace: Annotated[Optional[str], typer.Option(metavar="DIR", help="Use this workspace.")] = None,
+) -> None:
+    """Correct a coding agent once, and it stays corrected."""
+    context.obj = workspace
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"correction-memory: {one_line(message)}", file=sys.stderr)
+    return status
+
+
+def _logged(error: Exception) -> str:
+    import time
+    import traceback
+
+    from ..app.locate import home_folder, state_home
+    from ..store.health import log_fault
+    from ..store.layout import Layout
+
+    layout = Layout(state_home(home_folder()))
+    try:
+        log_fault(
+            layout, time.time(), "command", repr(error), "".join(traceback.format_tb(error.__traceback__))
+        )
+    except OSError:
+        return "Please report it."
+    return f"Please report it, with the details in {layout.faults}."

@@ -1,0 +1,75 @@
+"""The start of every process that the plugin's launcher runs."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+from .app import locate
+
+_DEPENDENCIES = frozenset(
+    ("filelock", "pydantic", "rich", "tomli", "tree_sitter", "tree_sitter_bash", "typer")
+) | {"typing_extensions"}
+_WAIT_FOR_INSTALL_SECONDS = 90
+_IS_RERUN = "_CORRECTION_MEMORY_RERUN"
+
+
+class _SitePackagesOnDemand:
+    """Hooks start without `site`, which is slow. This runs it when a dependency is first imported."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> None:
+        if name in _DEPENDENCIES and "site" not in sys.modules:
+            import site
+
+            site.main()
+
+
+def main(bundle_root: str, arguments: list[str]) -> None:
+    # Looking for pydantic plugins reads the metadata of every installed package.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    sys.meta_path.insert(0, _SitePackagesOnDemand)
+    if arguments[:1] == ["hook"]:
+        gc.disable()  # The process ends before any garbage matters.
+        from .hook import run_hook
+
+        try:
+            run_hook(arguments[1], bundle_root)
+        finally:
+            os._exit(0)  # Whatever happened; and tearing the interpreter down would only take time.
+    _run_command(bundle_root, arguments[1:])
+
+
+def _run_command(bundle_root: str, arguments: list[str]) -> None:
+    try:
+        import pydantic  # noqa: F401
+        import typer  # noqa: F401
+    except ImportError:
+        sys.exit(_rerun_when_installed(bundle_root, arguments))
+    from .cli.main import main as run_command
+
+    run_command(arguments)
+
+
+def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
+    import subprocess
+
+    from .setup import first_use
+
+    if arguments[:1] == ["install"]:  # It needs no packages, and is the cure for having none.
+        from .setup.script import main as install
+
+        return install(arguments[1:])
+    home = locate.home_folder()
+    first_use.doubt_environment(home, bundle_root)
+    python = first_use.wait_for_environment(home, bundle_root, _WAIT_FOR_INSTALL_SECONDS)
+    if python and _IS_RERUN not in os.environ:
+        command = [python, "-I", "-S", os.path.join(bundle_root, "hooks", "entry.py"), "cli", *arguments]
+        return subprocess.call(command, env={**os.environ, _IS_RERUN: "1"})
+    missing = "Python packages are missing; run `correction-memory install`."
+    message = missing if python else first_use.why_not_ready(home)
+    if arguments[:1] != ["chat"]:
+        return message
+    print(message)  # A failing helper would abort the slash command and hide this.
+    return 0

@@ -1,0 +1,1 @@
+"""Reading a shell command line: what it would run, and what it would write."""

@@ -1,0 +1,212 @@
+"""Read a program's words into subcommands, flags, and whatever it runs in turn."""
+
+from __future__ import annotations
+
+from ..call import GuardError
+from . import aliases, programs
+
+# Stands in a word for a part that is known only when the command runs.
+UNKNOWN = "\uffff"
+MAX_WRAPPERS = 16
+
+_KNOWN_COMMANDS = {
+    " ".join(command.split()[:length])
+    for command in (*programs.VALUED, *programs.WRAPPERS, *programs.UNORDERED_OPERANDS, *aliases.FLAGS)
+    for length in (2, 3)
+}
+
+
+class Invocation:
+    """One run of one program."""
+
+    def __init__(self, program: str) -> None:
+        self.program = program
+        # The program and those of its subcommands that the tables know, as a key into them.
+        self.command = "python" if program.rstrip("0123456789.") in ("python", "py", "pypy") else program
+        self.operands: list[str] = []
+        # Operands that may really be the value of an option that the tables lack.
+        self.doubtful: set[int] = set()
+        self.flags: dict[str, list[str]] = {}
+        self.global_flags: dict[str, list[str]] = {}
+        self.wrapped: list[Invocation] = []
+        self.scripts: list[str] = []
+        self.runs_stdin = False
+
+    @property
+    def subcommand_count(self) -> int:
+        return self.command.count(" ")
+
+    def has_any(self, *flags: str) -> bool:
+        return any(flag in self.flags for flag in flags)
+
+
+def read_invocation(words: list[str], depth: int = 0) -> Invocation:
+    """Read `words`, of which the first is the program."""
+    if depth > MAX_WRAPPERS:
+        raise GuardError(f"the command has more than {MAX_WRAPPERS} wrappers, too many to check")
+    program, *implied = aliases.program_words(words[0])
+    invocation = Invocation(program)
+    arguments = implied + words[1:]
+    if program == "find":
+        arguments, commands = _split_find(arguments)
+        _read_arguments(invocation, arguments)
+    else:
+        commands = [_unwrap(invocation, _read_arguments(invocation, arguments))]
+    invocation.wrapped = [read_invocation(command, depth + 1) for command in commands if command]
+    return invocation
+
+
+def _read_arguments(invocation: Invocation, arguments: list[str]) -> list[str]:
+    """Take the program's own arguments, and return those that it passes on."""
+    pending = arguments[::-1]
+    options_ended = after_option = False
+    while pending:
+        word = pending.pop()
+        if word == "--" and not options_ended:
+            options_ended = True
+        elif word.startswith("-") and word != "-" and not options_ended:
+            after_option = _read_option(invocation, word, pending)
+            if invocation.command == "python" and invocation.has_any("-m", "-c"):
+                return invocation.flags.get("-m", []) + pending[::-1]
+        elif not _enter_subcommand(invocation, word):
+            if _starts_wrapped_command(invocation, word):
+                return [word, *reversed(pending)]
+            if after_option and not word.replace("-", "").isalpha():
+                invocation.doubtful.add(len(invocation.operands))
+            invocation.operands.append(_subcommand_meaning(invocation, word))
+            after_option = False
+            options_ended |= invocation.command in programs.OPTIONS_END_AT_OPERAND
+    return []
+
+
+def _subcommand_meaning(invocation: Invocation, word: str) -> str:
+    return word if invocation.operands else aliases.SUBCOMMANDS.get(invocation.command, {}).get(word, word)
+
+
+def _enter_subcommand(invocation: Invocation, word: str) -> bool:
+    if len(invocation.operands) != invocation.subcommand_count:
+        return False
+    if invocation.command == "cargo" and word.startswith("+"):  # A toolchain.
+        return True
+    word = _subcommand_meaning(invocation, word)
+    command = f"{invocation.command} {word}"
+    if invocation.command in programs.OPTIONS_END_AT_SUBCOMMAND:
+        invocation.global_flags.update(invocation.flags)
+        invocation.flags = {}
+    elif command not in _KNOWN_COMMANDS:
+        return False
+    invocation.command = command
+    invocation.operands.append(word)
+    return True
+
+
+def _starts_wrapped_command(invocation: Invocation, word: str) -> bool:
+    if invocation.command in programs.BIN_RUNNERS:
+        meaning = _subcommand_meaning(invocation, word)
+        return not invocation.operands and meaning not in programs.BIN_RUNNER_COMMANDS
+    own_operands = programs.WRAPPERS.get(invocation.command)
+    return own_operands == len(invocation.operands) - invocation.subcommand_count
+
+
+def _read_option(invocation: Invocation, word: str, pending: list[str]) -> bool:
+    """Record an option and its value. Return whether it was left without one."""
+    valued = _valued_options(invocation)
+    if word.startswith("--") or invocation.program in programs.SINGLE_DASH_OPTIONS:
+        name, equals, value = word.partition("=")
+        if not equals and pending and (name in valued or _takes_common_value(name, pending[-1])):
+            equals, value = "=", pending.pop()
+        _record(invocation, name, value if equals else None)
+        return not equals
+    for position, letter in enumerate(word[1:], 2):
+        name, attached = f"-{letter}", word[position:]
+        if not letter.isalnum():
+            return False
+        if name in valued or name in programs.OPTIONALLY_VALUED.get(invocation.command, ()):
+            takes_next = name in valued and pending and not attached
+            _record(invocation, name, pending.pop() if takes_next else attached.lstrip("=") or None)
+            return False
+        _record(invocation, name, None)
+    return True
+
+
+def _takes_common_value(name: str, following: str) -> bool:
+    is_text = name in ("--message", "--title", "--body", "--grep")
+    return name in programs.COMMON_VALUED and (is_text or not following.startswith("-"))
+
+
+def _valued_options(invocation: Invocation) -> frozenset[str]:
+    inherits = invocation.program not in programs.OPTIONS_END_AT_SUBCOMMAND
+    inherited = programs.VALUED.get(invocation.program) if inherits else None
+    return programs.VALUED.get(invocation.command) or inherited or frozenset()
+
+
+def _record(invocation: Invocation, name: str, value: str | None) -> None:
+    if invocation.program in programs.SINGLE_DASH_OPTIONS:
+        name = "-" + name.lstrip("-")
+    meanings = aliases.FLAGS.get(invocation.command) or aliases.FLAGS.get(invocation.program, {})
+    values = invocation.flags.setdefault(meanings.get(name, name), [])
+    if value is not None:
+        values.append(value)
+
+
+def _unwrap(invocation: Invocation, rest: list[str]) -> list[str]:
+    """Note the shell code that the program runs, and return the command that it runs."""
+    command = invocation.command
+    if invocation.has_any(*programs.INERT_FLAGS.get(command, ())):
+        return []
+    for option in programs.SCRIPT_OPTIONS.get(command, ()):
+        invocation.scripts += invocation.flags.get(option, [])
+    if command in programs.SHELLS:
+        return _unwrap_shell(invocation, rest)
+    if command in programs.JOINERS or (command == "parallel" and rest and " " in rest[0]):
+        invocation.scripts.append(" ".join(rest))
+        return []
+    if command == "trap":
+        invocation.scripts += invocation.operands[:-1][:1]
+    elif command == "concurrently":
+        invocation.scripts += invocation.operands
+    elif command == "cmd" and [word.lower().lstrip("/") for word in invocation.operands[:1]] == ["c"]:
+        invocation.scripts.append(" ".join(invocation.operands[1:]))
+    elif command == "flock" and rest[:1] == ["-c"]:
+        invocation.scripts += rest[1:2]
+    elif command == "mise exec" and "--" in rest:
+        return rest[rest.index("--") + 1 :]
+    elif command == "yarn workspace" and rest:
+        return ["yarn", *rest]
+    return _without_assignments(rest)
+
+
+def _unwrap_shell(invocation: Invocation, rest: list[str]) -> list[str]:
+    if rest[:1] in (["+e"], ["+u"], ["+x"]):
+        rest = _read_arguments(invocation, rest[1:])
+    if "-c" in invocation.flags:
+        invocation.scripts += rest[:1]
+        return []
+    invocation.runs_stdin = "-s" in invocation.flags or rest[:1] in ([], ["-"], ["/dev/stdin"])
+    return [] if invocation.runs_stdin else rest
+
+
+def _without_assignments(words: list[str]) -> list[str]:
+    for position, word in enumerate(words):
+        name, equals, _ = word.partition("=")
+        # `time { ...; }` and `time ! ...` reach here as plain words; `env -` is `env -i`.
+        if not (equals and name.isidentifier()) and word not in ("{", "!", "-"):
+            return words[position:]
+    return []
+
+
+def _split_find(arguments: list[str]) -> tuple[list[str], list[list[str]]]:
+    """Separate find's own arguments from the commands of its -exec actions."""
+    own: list[str] = []
+    commands: list[list[str]] = []
+    found = f"{arguments[0]}/{UNKNOWN}" if arguments else UNKNOWN
+    current = own
+    for word in arguments:
+        if current is not own and word in (";", "+"):
+            current = own
+            continue
+        current.append(found if word == "{}" else word)
+        if current is own and word in ("-exec", "-execdir", "-ok", "-okdir"):
+            current = []
+            commands.append(current)
+    return own, commands

@@ -1,0 +1,123 @@
+"""Parse shell code with tree-sitter-bash, within limits and around the grammar's known faults."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..call import GuardError
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+MAX_CHARACTERS = 200_000
+# Recovering from an error in a pipeline takes quadratic time, in a step that cannot be interrupted.
+MAX_PIPES = 2_000
+MAX_SECONDS = 1.0
+
+_CHUNK_BYTES = 2048
+_MAX_REPAIRS = 32
+_HEREDOC = rb"""((?<!<)<<-? ?['"]?[A-Za-z_]\w{0,64}['"]?"""
+# Spellings that the grammar always misreads, and others that run the same commands.
+_REWRITES = (
+    (re.compile(_HEREDOC + rb")(?=[|&>])"), rb"\1 "),
+    (re.compile(_HEREDOC + rb"(?: ?>>? ?[^\s;]{1,256})?) ?;(?= *\w)"), rb"\1 &&"),
+    (re.compile(_HEREDOC + rb") (?:\|\|?|&&) ?\n"), rb"\1\n"),
+    # Of two heredocs only the last is read, so the first may as well be part of it.
+    (re.compile(_HEREDOC + rb") (?=<<[^<])"), b""),
+    (re.compile(rb"(?<!\\)\n\\"), rb"\n \\"),
+)
+
+
+class Budget:
+    """The processor time that one command may take, with all the scripts inside it."""
+
+    def __init__(self) -> None:
+        self._deadline = time.process_time() + MAX_SECONDS
+
+    def is_spent(self) -> bool:
+        return time.process_time() > self._deadline
+
+    def check(self) -> None:
+        if self.is_spent():
+            raise GuardError(f"the command took more than {MAX_SECONDS:g} s to read, too long to check")
+
+
+def parse(script: str, budget: Budget) -> tuple[Node, bytes]:
+    """Return the tree, and the source that its offsets refer to."""
+    if len(script) > MAX_CHARACTERS:
+        raise GuardError(f"the command has more than {MAX_CHARACTERS:,} characters, too many to check")
+    if script.count("|") > MAX_PIPES:
+        raise GuardError(f"the command has more than {MAX_PIPES:,} pipes, too many to check")
+    # The shell drops a NUL, while the grammar takes it for the end of a quotation.
+    source = script.replace("\0", "").replace("\r\n", "\n").encode("utf-8", "replace") + b"\n"
+    for misread, replacement in _REWRITES:
+        source = misread.sub(replacement, source)
+    root = _parse(source, budget)
+    for _ in range(_MAX_REPAIRS):
+        repaired = _repair(root, source)
+        if repaired == source:
+            return root, source
+        source, root = repaired, _parse(repaired, budget)
+    raise GuardError("the command is too irregular to check")
+
+
+def _parse(source: bytes, budget: Budget) -> Node:
+    try:
+        import tree_sitter_bash
+        from tree_sitter import Language, Parser
+
+        parser = Parser(Language(tree_sitter_bash.language()))
+    except (ImportError, ValueError) as error:
+        raise GuardError(f"the shell parser did not load ({error}); install the plugin again") from error
+
+    def read(offset: int, _point: object) -> bytes:
+        # Ending the input early is the one way to stop the parser that every version offers.
+        return b"" if budget.is_spent() else source[offset : offset + _CHUNK_BYTES]
+
+    root = parser.parse(read).root_node
+    budget.check()
+    return root
+
+
+def _repair(root: Node, source: bytes) -> bytes:
+    """Rewrite the first kind of thing that the grammar misread into code that runs the same commands."""
+    nodes = list(_descendants(root))
+    false_ends = [node.start_byte for node in nodes if _is_false_heredoc_end(node, source)]
+    if false_ends:
+        return _insert(b"_", [min(false_ends)], source)
+    line_ends = {end for node in nodes for end in _missed_line_ends(node, source)}
+    return _insert(b";", sorted(line_ends), source)
+
+
+def _descendants(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        pending += node.children
+        yield node
+
+
+def _insert(mark: bytes, offsets: list[int], source: bytes) -> bytes:
+    return mark.join(source[start:end] for start, end in zip([0, *offsets], [*offsets, len(source)]))
+
+
+def _is_false_heredoc_end(node: Node, source: bytes) -> bool:
+    """The grammar also ends a heredoc at a marker that is indented, or only begins a line."""
+    if node.type != "heredoc_end" or node.start_byte == node.end_byte or node.end_byte == len(source):
+        return False
+    indent = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
+    return bool(indent.strip(b"\t")) or source[node.end_byte] not in b"\n)`"
+
+
+def _missed_line_ends(node: Node, source: bytes) -> Iterator[int]:
+    """After a pipeline of three or more commands, the next line can be taken for more arguments."""
+    if node.type not in ("command", "file_redirect", "redirected_statement"):
+        return
+    parts = [child for child in node.children if child.type != "comment"]
+    for left, right in zip(parts, parts[1:]):
+        between = source[left.end_byte : right.start_byte + 1]
+        if b"\n" in between.replace(b"\\\n", b"") and left.type != "heredoc_redirect":
+            yield left.end_byte

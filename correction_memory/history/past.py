@@ -1,0 +1,106 @@
+"""What a host's past sessions offer, in our own terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..errors import CorrectionMemoryError
+from ..guard.call import ToolCall
+from ..system.project import Project
+from ..text.times import canonical_time, to_seconds
+
+
+class HistoryError(CorrectionMemoryError):
+    """A host's history, or one session of it, cannot be read."""
+
+
+@dataclass
+class Prompt:
+    """Something that the user said. Copies of it in other sessions have the same `key`."""
+
+    key: str
+    position: int  # A cursor here reads it again.
+    at: float
+    text: str
+    channel: str
+    project: Project | None
+    previous: str = ""  # The agent's message before it.
+    refused: str = ""  # The tool call that it turned down.
+
+
+@dataclass
+class PastCall:
+    """`agents` are the host's names for the caller, and `task` is None for the main agent."""
+
+    key: str
+    at: float
+    call: ToolCall
+    project: Project | None
+    agents: Sequence[str] = ()
+    task: str | None = None
+
+
+@dataclass
+class Cursor:
+    """How far a transcript has been read. Only its host knows what `position` and `check` mean."""
+
+    position: int = 0
+    check: str = ""
+    version: str = ""  # The transcript's, when it was last read to its end.
+    since: float = 0  # Prompts before this time were passed over.
+
+
+@dataclass
+class Tally:
+    bytes: int = 0
+    damaged: int = 0
+    unknown: int = 0
+
+
+class Transcript(Protocol):
+    """One session. Its iterators also yield None now and then, so that a reader can watch the clock."""
+
+    name: str
+    changed_at: float
+    version: str
+    size: int
+    is_automated: bool  # A subagent's or a scheduled task's: the user says nothing there.
+
+    def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
+        """What follows `cursor`, which moves along. `recent_only` skips the start of a very long session."""
+
+    def calls(self) -> Iterator[PastCall | None]: ...
+
+
+class History(Protocol):
+    name: str
+    title: str
+    is_slow: bool
+
+    def transcripts(self) -> Sequence[Transcript]:
+        """The newest first."""
+
+    def transcript(self, name: str) -> Transcript: ...
+
+
+def time_of(value: object, default: float) -> float:
+    try:
+        return to_seconds(canonical_time(value))
+    except ValueError:
+        return default
+
+
+def text_of(content: object) -> str:
+    """Both hosts give a message's content as a string or as a list of typed parts."""
+    if isinstance(content, str):
+        return content
+    texts = (part.get("text") for part in parts_of(content, "text"))
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def parts_of(content: object, kind: str) -> list[dict[str, object]]:
+    if not isinstance(content, list):
+        return []
+    return [part for part in content if isinstance(part, dict) and part.get("type") == kind]

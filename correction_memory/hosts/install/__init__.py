@@ -1,1 +1,0 @@
-"""Getting the plugin onto a machine. Standard library only: this runs before the dependencies exist."""

@@ -1,0 +1,1 @@
+"""How rules relate: to a task (relevance) and to each other (similarity)."""

@@ -1,0 +1,128 @@
+"""The memory as MCP tools. The caller is a model, so by default it can read and propose, and no more."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Optional
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from .errors import CorrectionMemoryError, InvalidInputError
+from .hosts.place import Place
+from .model import records
+from .model.agents import MAIN
+from .model.lifecycle import is_auto_stored
+from .model.record import STATUSES, Record
+from .review import listing
+from .review.decide import Batch
+from .review.decision import Action, Decision
+from .review.intake import describe_proposal
+from .review.wording import reach
+
+_INSTRUCTIONS = (
+    "Holds the corrections that this user has given their coding agents. Call correction_preamble before "
+    "starting work, and follow it. When the user corrects you in a way that should last, call memory_store."
+)
+_ACTIONS: dict[str, Action] = {"approved": "approve", "rejected": "reject", "applied": "apply"}
+
+
+def build_server(workspace: Optional[str]) -> MCPServer:
+    server, tools = (
+        MCPServer("correction-memory", instructions=_INSTRUCTIONS, log_level="WARNING"),
+        _Tools(workspace),
+    )
+    for reader in (tools.correction_preamble, tools.correction_list, tools.correction_stats):
+        server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True))
+    for writer in (tools.correction_update, tools.memory_store):
+        server.add_tool(writer)
+    return server
+
+
+class _Tools:
+    """The argument names are the specification's, and the docstrings are what the model reads."""
+
+    def __init__(self, workspace: Optional[str]) -> None:
+        self._workspace = workspace
+
+    def correction_preamble(self, agentId: Optional[str] = None, task: Optional[str] = None) -> str:
+        """The live rules to follow here: yours, or those for a subagent with this name or task."""
+        with self._place() as place:
+            return place.preamble(agentId or (None if task else MAIN), task)
+
+    def correction_list(
+        self,
+        status: Optional[str] = None,
+        agentId: Optional[str] = None,
+        target: Optional[str] = None,
+        includeExpired: bool = False,
+        limit: int = 50,
+    ) -> dict[str, Any]:
+        """Corrections of all projects, newest first.
+
+        status: pending, approved, applied, rejected or expired. target: skill, agent, memory or preference.
+        """
+        statuses = [status] if status else [s for s in STATUSES if includeExpired or s != "expired"]
+        with self._place() as place:
+            store = place.store
+            found = listing.select(store, store.read().newest_first(), statuses, agentId, target, limit)
+            return {"corrections": listing.public(store, found)}
+
+    def correction_stats(self) -> dict[str, Any]:
+        """The number of corrections, in all and by status."""
+        with self._place() as place:
+            return dict(listing.count_statuses(map(place.store.status, place.store.read().records.values())))
+
+    def correction_update(
+        self, correctionId: str, status: str, rejectionReason: Optional[str] = None
+    ) -> dict[str, Any]:
+        """Sets a correction to approved, rejected or applied, when the user has said so.
+
+        Unless the user's settings allow more, only a pending correction can be changed, and only to rejected.
+        """
+        with self._place() as place:
+            action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
+            decision = Decision(action=action, ids=[correctionId], reason=rejectionReason)
+            # Checked under the lock, since the user may be approving it at this moment.
+            with place.store.transaction(action) as transaction:
+                _check_allowed(place, action, transaction.resolve(correctionId))
+                [outcome] = Batch(place.reviewer(), transaction).run([decision])
+            return _shown(place, outcome.record)
+
+    def memory_store(self, content: str, type: str = "lesson") -> dict[str, Any]:
+        """Remembers one rule, worded to stand alone. By default it waits for the user's review.
+
+        type: lesson (for this project) or preference (the user's own, for every project).
+        """
+        with self._place() as place:
+            rule = place.memory(content, type)
+            if place.store.settings.mcp_can_approve:
+                stored = place.add_and_apply(rule)
+                message = f"Applied to {stored['applied_to']}, {reach(stored, place.store.settings)}."
+            else:
+                taken = place.add(place.proposal(content, target=rule["target"]))
+                stored, message = taken.record, describe_proposal(taken)
+            return {**_shown(place, stored), "message": message}
+
+    @contextmanager
+    def _place(self) -> Iterator[Place]:
+        """Opened for each call, so that a changed setting counts at once."""
+        try:
+            yield Place(self._workspace)
+        except (CorrectionMemoryError, OSError) as error:
+            raise ToolError(str(error)) from error
+
+
+def _check_allowed(place: Place, action: Action, record: Record) -> None:
+    settings = place.store.settings
+    reaches_nobody = record["status"] in ("pending", "rejected") and not is_auto_stored(record, settings)
+    if not (settings.mcp_can_approve or (action == "reject" and reaches_nobody)):
+        command = f"{action} {record['id']}"
+        raise InvalidInputError(
+            f"Only the user can {command}; they can run `correction-memory {command}`, "
+            f"or set `mcp_can_approve = true` in {place.store.layout.settings}."
+        )
+
+
+def _shown(place: Place, record: Record) -> dict[str, Any]:
+    return dict(listing.public(place.store, [record])[0])

@@ -1,0 +1,59 @@
+"""Who gets a rule, and where. Every comparison of two scopes is here."""
+
+from __future__ import annotations
+
+from ..system.project import same_name
+from .agents import agent_key
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..system.project import Project
+    from .record import Record
+
+
+def scope_of(project: Project | None) -> dict[str, str | None]:
+    """The keys that tie a record to a project, or (None) make it hold everywhere."""
+    return {
+        "project": project.path if project else None,
+        "repository": project.repository if project else None,
+    }
+
+
+def holds_everywhere(record: Record) -> bool:
+    return not record["project"] and not record["repository"]
+
+
+def holds_in(record: Record, here: Project | None) -> bool:
+    project, repository = record["project"], record["repository"]
+    return not (project or repository) or (here is not None and here.matches(project, repository))
+
+
+def same_agent(first: Record, second: Record) -> bool:
+    return agent_key(first["agent"]) == agent_key(second["agent"])
+
+
+def covers(wider: Record, other: Record) -> bool:
+    """Whether everyone who would get `other` gets `wider`."""
+    return _covers_agent(wider, other) and _covers_place(wider, other)
+
+
+def same_audience(first: Record, second: Record) -> bool:
+    return covers(first, second) and covers(second, first)
+
+
+def can_meet(first: Record, second: Record) -> bool:
+    """Whether some agent, somewhere, would get both."""
+    return all(test(first, second) or test(second, first) for test in (_covers_agent, _covers_place))
+
+
+def _covers_agent(wider: Record, other: Record) -> bool:
+    return not wider["agent"] or same_agent(wider, other)
+
+
+def _covers_place(wider: Record, other: Record) -> bool:
+    if wider["repository"] and other["repository"]:
+        if wider["repository"] == other["repository"]:
+            return True
+        if not same_name(wider["repository"], other["repository"]):
+            return False
+    return holds_everywhere(wider) or (bool(wider["project"]) and wider["project"] == other["project"])

@@ -1,1 +1,0 @@
-"""Moving corrections between machines: export, import and sync."""

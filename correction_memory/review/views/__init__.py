@@ -1,0 +1,1 @@
+"""How a review is put into words. Nothing here changes a record."""

@@ -1,0 +1,142 @@
+"""The review as short pages for a phone, where every decision is a typed reply."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...model.record import Record
+from ...model.scope import holds_everywhere
+from ...store.sessions import Session
+from ...text.display import counted, inert, quoted
+from ..conversation import Conversation
+from ..decide import Outcome, Reviewer
+from ..queue import Concern, Item, Review, confidence_colour
+from ..wording import where, who
+from . import markdown, notes
+
+_PAGE_SIZE = 5
+_CONCERNS_SHOWN = 3
+_OTHER_WORDINGS_SHOWN = 3
+_TITLE = "**Correction Review**"
+_CONCERN_REPLIES = {
+    "repeated": ("modify {} NEW TEXT", "guard {}"),
+    "missing": ("restore {}", "forget {}"),
+    "lapsing": ("renew {}", "pin {}", "forget {}"),
+    "lapsed": ("renew {}", "pin {}", "forget {}"),
+}
+HELP = """\
+`/reflect` lists what is waiting. It takes `--agent NAME`, `--target TYPE`, `--all`, `--dedupe` and \
+`--scan-history`. Then reply with `/reflect` and one of:
+
+`approve 1 3`, or `approve 1-3, reject the rest`
+`reject 2 because ...`
+`modify 2 NEW TEXT`
+`skip 2`
+`apply 1` also writes it to its file
+`approve group 1`, `reject group 1`, `show group 1`
+`approve 1 agent NAME`, `approve 1 target TYPE`, `pin 1`
+`guard 1` drafts a check on tool calls
+`show 2`, `more`, `undo`
+
+The numbers keep their meaning until you list again."""
+
+
+class PhoneConversation(Conversation):
+    def __init__(self, reviewer: Reviewer, session: Session) -> None:
+        super().__init__(reviewer, session, page, _PAGE_SIZE)
+        self._had_pending = bool(self._pending())
+
+    def closing(self, outcomes: Sequence[Outcome]) -> str:
+        """Here a review is many short replies, so only the one that empties the queue gets the summary."""
+        if pending := self._pending():
+            return f"{pending} still pending. The numbers hold until you send `/reflect` again."
+        return super().closing(outcomes) if self._had_pending else ""
+
+    def _pending(self) -> int:
+        store = self._reviewer.store
+        return sum(store.status(record) == "pending" for record in store.read().records.values())
+
+
+def page(review: Review) -> str:
+    shown = review.concerns[:_CONCERNS_SHOWN]
+    concerns = [_concern(number, concern) for number, concern in enumerate(shown, 1)]
+    repeated = sum(concern.kind == "repeated" for concern in shown)  # These come first.
+    if later := review.more_concerns + len(review.concerns) - len(shown):
+        concerns.append(f"{counted(later, 'more rule')} after these.")
+    if not review.matching:
+        return "\n\n".join([_TITLE, markdown.nothing_to_review(review), *concerns])
+    blocks = [
+        _heading(review),
+        *concerns[:repeated],
+        *(_group(number, group) for number, group in review.groups_shown),
+        *markdown.conflicts(review),
+        *map(_item, review.items),
+        *concerns[repeated:],
+        _replies(review),
+    ]
+    return "\n\n".join(blocks)
+
+
+def _heading(review: Review) -> str:
+    counts = review.stats
+    return (
+        f"{_TITLE}\n{counts['pending']} pending, {counts['approved']} approved, "
+        f"{counts['rejected']} rejected, {counts['applied']} applied, {counts['expired']} expired"
+    )
+
+
+def _item(item: Item) -> str:
+    record = item.record
+    marker = markdown.MARKERS[confidence_colour(record["confidence"])]
+    facts = [
+        f"For {who(record)}",
+        "" if holds_everywhere(record) else where(record),
+        record["target"],
+        f"{record['confidence']:.2f}",
+        "" if item.status == "pending" else item.status,
+        f"`{record['id']}`",
+    ]
+    lines = [
+        f"**#{item.number}** {marker} {quoted(record['correction'], 200)}",
+        record["issue"] and f"Original: {quoted(record['issue'])}",
+        " · ".join(filter(None, facts)),
+        *(f"{label}: {note}" for label, note in notes.item_notes(item)),
+    ]
+    return "\n".join(map(inert, filter(None, lines)))
+
+
+def _group(number: int, group: list[Record]) -> str:
+    lead, *others = dict.fromkeys(record["correction"] for record in group)
+    lines = [f"**Group {number}:** {quoted(lead, 200)} ({len(group)} occurrences)"]
+    lines += [f"Also: {quoted(wording)}" for wording in others[:_OTHER_WORDINGS_SHOWN]]
+    if hidden := others[_OTHER_WORDINGS_SHOWN:]:
+        lines.append(f"And {counted(len(hidden), 'more wording')}.")
+    return "\n".join(map(inert, lines))
+
+
+def _concern(number: int, concern: Concern) -> str:
+    lines = [
+        f"**R{number}** {quoted(concern.record['correction'])}",
+        notes.concern_note(concern),
+        _commands(*(reply.format(f"r{number}") for reply in _CONCERN_REPLIES[concern.kind])),
+    ]
+    return "\n".join(map(inert, lines))
+
+
+def _replies(review: Review) -> str:
+    lines = []
+    if review.groups_shown:
+        group = f"group {review.groups_shown[0][0]}"
+        lines.append(_commands(f"approve {group}", f"reject {group}", f"show {group}"))
+    if review.items:
+        first = review.items[0].number
+        decisions = ("approve {}", "reject {}", "modify {} NEW TEXT", "skip {}", "apply {}")
+        lines.append(_commands(*(decision.format(first) for decision in decisions)))
+    if not lines:
+        return f"There is no page {review.query.page}."
+    more = f"{review.more} more: `/reflect more`. " if review.more else ""
+    return "\n".join([*lines, f"{more}All replies: `/reflect help`"])
+
+
+def _commands(first: str, *others: str) -> str:
+    return f"Reply `/reflect {first}`, or `/reflect` with " + ", ".join(f"`{other}`" for other in others)

@@ -1,0 +1,72 @@
+"""Tells the user what their decisions did."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...model.settings import Settings
+from ...text.display import counted, one_line, quoted
+from ..decide import Outcome
+from ..wording import reach
+
+_VERBS = {
+    "renew": "renewed",
+    "pin": "pinned",
+    "unpin": "unpinned",
+    "guard": "guarded",
+    "unguard": "is no longer guarded",
+    "repeat": "counted",
+}
+
+
+def confirmation(outcome: Outcome, settings: Settings, label: str | None = None) -> str:
+    """`label` is what the user knows the item as, such as `#1`. It defaults to the id."""
+    record, action = outcome.record, outcome.action
+    name = f"Correction {label or outcome.asked_id}"
+    rule = f"{quoted(record['correction'])} is live {reach(record, settings)}."
+    if action == "skip":
+        return f"{name} skipped."
+    if action == "reject":
+        return f"{name} rejected: {one_line(record['rejection_reason'] or '(no reason given)')}"
+    if action == "forget":
+        return f"{name} forgotten: {quoted(record['correction'])} is no longer delivered."
+    if action == "merge":
+        return f"{name} approved, and delivered as one with {record['merged_into'] or record['id']}."
+    if action == "apply":
+        first = f"{name} applied to {one_line(record['applied_to'] or '')}."
+    elif record["id"] != outcome.asked_id and action != "repeat":
+        first = f"{name} modified and approved as {record['id']}."
+    elif action in _VERBS:
+        first = f"{name} {_VERBS[action]}."
+    else:
+        first = f"{name} approved. Will be applied during next skill/agent update."
+    retired = outcome.retired and f"Retired {outcome.retired['id']} {quoted(outcome.retired['correction'])}."
+    return "\n".join(filter(None, [first, rule, *map(one_line, outcome.side_effects), retired]))
+
+
+def conflict_offer(outcome: Outcome, command: str) -> str:
+    """`command` is how this front end retires a rule, less the id."""
+    if not outcome.opposes:
+        return ""
+    older = outcome.opposes
+    return (
+        f"It conflicts with the live rule {older['id']} {quoted(older['correction'])}. "
+        f"To retire that one: {command} {older['id']}"
+    )
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    kinds = {"reject": "Rejected", "forget": "Rejected", "apply": "Applied", "skip": "Skipped"}
+    latest = {outcome.asked_id: kinds.get(outcome.action, "Approved") for outcome in outcomes}
+    counts = Counter(latest.values())
+    tallies = "".join(
+        f"- {kind}: {counts[kind]}\n" for kind in ("Approved", "Rejected", "Applied", "Skipped")
+    )
+    return (
+        f"## Review Session Complete\n\n**Processed:** {counted(len(latest), 'correction')}\n{tallies}\n"
+        "**Next Steps:**\n"
+        "- Run `/reflect --all` to see full correction history\n"
+        "- Approved corrections will be applied during next agent invocation\n"
+        "- Use `correction_stats()` to track correction patterns over time\n"
+    )

@@ -1,0 +1,1 @@
+"""Installing, removing and checking the plugin. Installing uses the standard library only."""

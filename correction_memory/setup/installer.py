@@ -1,0 +1,109 @@
+"""Installing and upgrading. Whatever needs the network comes first, so a failure there changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..app import locate
+from ..hosts.known_hosts import Host, chosen_hosts
+from ..store import cache
+from ..store.layout import Layout
+from ..system.findings import Finding, Say, all_passed, failed, ok, warning
+from ..system.programs import InstallError
+from . import bundle, command, demo, environment, state, tracker, workspace
+from .build_lock import BuildLock
+from .receipt import Receipt
+from .request import Request
+
+
+def install(request: Request, say: Say) -> bool:
+    """Returns whether every step worked. Raises InstallError or OSError if the files could not be placed."""
+    hosts = chosen_hosts(request.home, request.host)
+    for host in hosts:
+        if not host.is_present():
+            raise InstallError(f"{host.title} was not found. Put `{host.name}` on PATH, or leave out --host.")
+    say(f"Installing correction-memory {bundle.version()}")
+    root = workspace.choose(request, hosts)
+    bundle.check_place(root)
+    findings = []
+    for finding in _steps(request, root, hosts, say):
+        findings.append(finding)
+        say(str(finding))
+    demo.show(demo.play(bundle.location(root), state.read(request.home, state.PYTHON)), say)
+    say(_last_words(findings, hosts))
+    return all_passed(findings)
+
+
+def _steps(request: Request, root: Path, hosts: Sequence[Host], say: Say) -> Iterator[Finding]:
+    home = request.home
+    with BuildLock(home, environment.LONGEST_BUILD_SECONDS) as won:
+        if not won:
+            raise InstallError("another install is still running. Try again when it has finished.")
+        python = _provide_python(request, say)
+        yield ok("Python", python)
+        yield from _place_files(home, root, python)
+    yield from _record_workspace(home, root)
+    yield command.add(home, bundle.location(root), python)
+    for host in hosts:
+        yield from _register(home, host, root, say)
+    yield from _hosts_passed_over(request, hosts)
+
+
+def _provide_python(request: Request, say: Say) -> str:
+    source, with_mcp = str(bundle.PACKAGE.parent), request.with_mcp
+    python = request.own_python
+    if not (python and environment.was_given_wheel(python, source, with_mcp=with_mcp)):
+        python = environment.usable_private_python(request.home, source, with_mcp=with_mcp)
+    if not python:
+        say("Fetching Python packages into a private environment...")
+        python = environment.build(request.home, source, with_mcp=with_mcp)
+    state.record_python(request.home, source, python)
+    return python
+
+
+def _place_files(home: str, root: Path, python: str) -> Iterator[Finding]:
+    receipt = Receipt.load(home)
+    receipt.workspaces.add(str(root))
+    receipt.save(home)
+    tracker_was_ours = tracker.is_ours(root)  # Only the old bundle can tell.
+    yield ok("Plugin", str(bundle.place(root, python)))
+    cache.clear(Layout(str(root)))  # The code that built it may differ, even under the same version number.
+    yield tracker.add(root, replaces_ours=tracker_was_ours)
+
+
+def _record_workspace(home: str, root: Path) -> Iterator[Finding]:
+    previous = locate.find_workspace({}, home, home).root
+    locate.record_workspace(home, str(root))
+    yield ok("Workspace", str(root))
+    if finding := workspace.left_behind(previous, str(root)):
+        yield finding
+
+
+def _register(home: str, host: Host, root: Path, say: Say) -> list[Finding]:
+    """One host's failure does not keep the plugin from the other."""
+    say(f"Registering with {host.title}...")
+    try:
+        findings = host.register(bundle.location(root))
+    except InstallError as error:
+        return [failed(host.title, str(error), f"put that right, then install again with --host {host.name}")]
+    receipt = Receipt.load(home)
+    receipt.hosts.add(host.name)
+    receipt.save(home)
+    return findings
+
+
+def _hosts_passed_over(request: Request, hosts: Sequence[Host]) -> Iterator[Finding]:
+    if not hosts and not request.host:
+        cure = "install one of them, then run `correction-memory install`"
+        yield warning("Hosts", "neither Claude Code nor OpenClaw was found", cure)
+    for name in sorted(Receipt.load(request.home).hosts - {host.name for host in hosts}):
+        for host in chosen_hosts(request.home, name):
+            cure = f"run `correction-memory install --host {name}`"
+            yield warning(host.title, "it is registered from an earlier install, and was not updated", cure)
+
+
+def _last_words(findings: list[Finding], hosts: Sequence[Host]) -> str:
+    if not all_passed(findings):
+        return "Installed, but for what failed above."
+    return " ".join(["Installed.", *(host.next_step for host in hosts)])

@@ -1,0 +1,57 @@
+"""Choosing the workspace to install into."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..app import locate
+from ..hosts.known_hosts import Host
+from ..hosts.openclaw.registration import OpenClaw
+from ..store.layout import PENDING, Layout
+from ..system import files, jsonl
+from ..system.findings import Finding, warning
+from ..system.programs import InstallError
+from ..text.display import counted
+from .request import Request
+
+
+def choose(request: Request, hosts: Sequence[Host]) -> Path:
+    """As everywhere else, except that $OPENCLAW_WORKSPACE beats the record and OpenClaw itself is asked."""
+    environ = request.environ
+    if named := environ.get(locate.OWN_VARIABLE) or environ.get("OPENCLAW_WORKSPACE"):
+        environ = {**environ, locate.OWN_VARIABLE: named}
+    found = locate.find_workspace(environ, request.home, request.cwd, request.workspace)
+    if found.refused and named:
+        raise InstallError(
+            f"the environment names {named} as the workspace, which is inside a project. "
+            "If you mean that, give it as --workspace; otherwise unset the variable."
+        )
+    if found.source in ("openclaw", "default"):
+        for host in hosts:
+            if isinstance(host, OpenClaw) and (own := host.workspace()):
+                return Path(own)
+    return Path(found.root)
+
+
+def count_corrections(workspace: str) -> int:
+    layout = Layout(workspace)
+    try:
+        paths = [layout.record_file(name) for name in (*layout.rule_files(), PENDING)]
+        return sum(len(jsonl.read_objects(path)) for path in paths) + len(files.listing(layout.parked))
+    except OSError:
+        return 0
+
+
+def left_behind(other: str, in_use: str) -> Finding | None:
+    """A warning if `other` holds corrections, which no agent gets while `in_use` is the workspace."""
+    count = count_corrections(other)
+    if not count or os.path.realpath(other) == os.path.realpath(in_use):
+        return None
+    return warning(
+        "Second store",
+        f"{counted(count, 'correction')} left behind in {other}, where no agent will see them",
+        f'run `correction-memory --workspace "{other}" export > old.jsonl`, then `correction-memory import '
+        f"old.jsonl`, and delete {Layout(other).rules}",
+    )

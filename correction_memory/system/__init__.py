@@ -1,0 +1,1 @@
+"""Files, JSON lines, git checkouts and other programs."""

@@ -1,0 +1,1 @@
+"""Users' text: comparing, showing, redacting and cutting it into terms."""

@@ -1,0 +1,1 @@
+"""Rules on their way in or out: import, export and sync."""

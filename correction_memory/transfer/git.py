@@ -1,0 +1,142 @@
+"""A git remote as the transport: one file on a branch of its own."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import subprocess
+
+from ..errors import CorrectionMemoryError, InvalidInputError
+from ..text.redact import redact
+
+BRANCH = "correction-memory"
+
+_REF = f"refs/heads/{BRANCH}"
+_TIMEOUT_SECONDS = 60
+# Set when we are run from a git hook, where they point at the user's own repository.
+_REPOSITORY_VARIABLES = frozenset(
+    """GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES
+    GIT_COMMON_DIR GIT_NAMESPACE GIT_SHALLOW_FILE GIT_QUARANTINE_PATH""".split()
+)
+_OWN_VARIABLES = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "LC_ALL": "C",
+    **dict.fromkeys(("GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"), "correction-memory"),
+    **dict.fromkeys(("GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"), "correction-memory@localhost"),
+}
+
+
+class GitError(CorrectionMemoryError):
+    """The remote could not be read or written."""
+
+
+def address_of(remote: str, folder: str) -> str:
+    """A URL as it is; a path made absolute, from `folder`."""
+    remote = remote.strip()
+    if not remote or remote.startswith("-") or not remote.isprintable():
+        raise InvalidInputError(f"{remote[:80]!r} is no git remote; give a URL or the path of a repository.")
+    is_url = re.match(r"[^/\\]{2,}:", remote)
+    return remote if is_url else os.path.abspath(os.path.join(folder, os.path.expanduser(remote)))
+
+
+def shown(text: str) -> str:
+    """Without the credentials that a URL may hold."""
+    return redact(re.sub(r"(?<=://)[^/\s]*@", "", text))
+
+
+class Remote:
+    """Works in a bare repository at `folder`, which only ever holds the branch's latest commit."""
+
+    def __init__(self, address: str, folder: str, file_name: str, timeout: float = _TIMEOUT_SECONDS) -> None:
+        self._address = address
+        self._folder = folder
+        self._file_name = os.fsencode(file_name)
+        self._timeout = timeout
+        self._tip = ""
+        self._other_files: list[bytes] = []
+        os.makedirs(folder, 0o700, exist_ok=True)
+        self._git("init", "--bare", "--template=")
+
+    def fetch(self) -> bytes:
+        """The file, which is empty until the first push."""
+        self._tip, self._other_files, data = "", [], b""
+        if self._remote_tip():
+            self._git("fetch", "--depth=1", "--no-tags", self._address, f"+{_REF}:{_REF}")
+            self._tip = self._line("rev-parse", _REF)
+            for row in filter(None, self._git("ls-tree", "-z", self._tip).split(b"\0")):
+                details, _, name = row.partition(b"\t")
+                if name == self._file_name:
+                    data = self._git("cat-file", "blob", details.split()[2].decode())
+                else:
+                    self._other_files.append(row)
+        return data
+
+    def push(self, data: bytes) -> None:
+        """Commits on top of what was fetched. Raises GitError if the branch has moved on since."""
+        blob = self._line("hash-object", "-w", "--stdin", feed=data)
+        rows = [*self._other_files, f"100644 blob {blob}\t".encode() + self._file_name]
+        tree = self._line("mktree", "-z", feed=b"".join(row + b"\0" for row in rows))
+        parent = ["-p", self._tip] if self._tip else []
+        commit = self._line("commit-tree", "--no-gpg-sign", *parent, "-m", "Sync rules", tree)
+        self._git("push", "--no-verify", "--no-signed", self._address, f"{commit}:{_REF}")
+
+    def has_moved(self) -> bool:
+        return self._remote_tip() != self._tip
+
+    def _remote_tip(self) -> str:
+        rows = (row.split("\t") for row in self._line("ls-remote", self._address, _REF).splitlines())
+        return next((row[0] for row in rows if row[-1] == _REF), "")
+
+    def _line(self, *arguments: str, feed: bytes = b"") -> str:
+        return self._git(*arguments, feed=feed).decode("utf-8", "replace").strip()
+
+    def _git(self, *arguments: str, feed: bytes = b"") -> bytes:
+        environ = {key: value for key, value in os.environ.items() if key not in _REPOSITORY_VARIABLES}
+        try:
+            process = subprocess.Popen(
+                ["git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments],
+                cwd=self._folder,
+                env={**environ, **_OWN_VARIABLES, "GIT_DIR": self._folder},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # With no terminal, ssh fails where it would wait for an answer.
+            )
+        except FileNotFoundError:
+            raise GitError("Sync needs git, which is not on PATH; install it.") from None
+        try:
+            output, errors = process.communicate(feed, self._timeout)
+        except subprocess.TimeoutExpired:
+            raise self._failure(f"no answer in {self._timeout:g} seconds") from None
+        finally:
+            _stop(process)
+        if process.returncode:
+            raise self._failure(_cause(errors.decode("utf-8", "replace")))
+        return output
+
+    def _failure(self, cause: str) -> GitError:
+        message = f"Cannot sync with {self._address} ({cause})"
+        is_full = "No space left" in cause
+        cure = (
+            "free some disk space"
+            if is_full
+            else "check that git can push there without asking for a password"
+        )
+        return GitError(f"{shown(message)}; {cure}.")
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Ends a git that is still running, with the ssh that it started."""
+    if process.poll() is None:
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
+
+
+def _cause(errors: str) -> str:
+    lines = [line.strip() for line in errors.splitlines() if line.strip()]
+    telling = [line for line in lines if not line.lower().startswith(("warning:", "hint:", "to "))]
+    return (telling or ["git failed"])[0].removeprefix("fatal: ").rstrip(".")[:200]
