@@ -28,10 +28,13 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from correction_memory.app import capturing
+from correction_memory.app.adding import add
+from correction_memory.app.context import Context
+from correction_memory.app.reviewing import reviewer_for
 from correction_memory.errors import NotFoundError
 from correction_memory.hook import run_hook
-from correction_memory.hosts import capturing
-from correction_memory.hosts.place import Place
+from correction_memory.hosts.registry import HOSTS
 from correction_memory.model import records
 from correction_memory.model.lifecycle import LIVE
 from correction_memory.review.decision import Action, Decision
@@ -124,18 +127,20 @@ class Worker:
 
     def log(self) -> None:
         agent, text = self.chance.choice([None, "coder"]), f"Keep part{self.chance.getrandbits(40)} small"
-        Place().add(records.new_record(text, time.time(), agent=agent, target="memory"), "log")
+        add(Context.here(HOSTS), records.new_record(text, time.time(), agent=agent, target="memory"), "log")
 
     def decide(self) -> None:
-        place = Place()
-        if ids := list(place.store.read().records):
+        context = Context.here(HOSTS)
+        if ids := list(context.store.read().records):
             chosen = self.chance.sample(ids, min(len(ids), self.chance.randint(1, 6)))
             with suppress(NotFoundError):  # Another worker has undone it.
-                place.decide([Decision(action=self.chance.choice(ACTIONS), ids=chosen, target="memory")])
+                reviewer_for(context).decide(
+                    [Decision(action=self.chance.choice(ACTIONS), ids=chosen, target="memory")]
+                )
 
     def undo(self) -> None:
         with suppress(NotFoundError):
-            undo(Place().store)
+            undo(Context.here(HOSTS).store)
 
 
 def start_worker(scene: Scene, chance: random.Random) -> tuple[int, float]:

@@ -84,7 +84,7 @@ class Trial:
         """What would go along with a prompt, if every rule had been left out at the start."""
         scores = relevance.scores(self.index, prompt)
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:SENT_WITH_A_PROMPT]
-        return [self.rules[at].correction for at in best if scores[at] >= relevance.BEARS_ON]
+        return [self.rules[at]["correction"] for at in best if scores[at] >= relevance.BEARS_ON]
 
 
 def share(hits: Sequence[bool]) -> str:

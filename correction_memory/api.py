@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 from typing import Union
 
+from .app import adding
+from .app.briefing import preview
+from .app.context import Context
+from .app.reviewing import reviewer_for
 from .deliver import agent_types
 from .errors import CorrectionMemoryError, InvalidInputError, NotFoundError, StoreError
-from .hosts.place import Place
+from .hosts.registry import HOSTS
 from .model import records
 from .model.agents import GLOBAL, agent_key
 from .model.lifecycle import LIVE
 from .model.record import STATUSES, Record
-from .model.records import default_target
 from .model.scope import holds_in
 from .review import listing
 from .review.decision import Action, Decision
@@ -34,29 +37,26 @@ def log_correction(
     session_channel: str = "unknown",
 ) -> Record:
     """Stores an approved rule for an agent, in every project. A repeat renews the rule that is there."""
-    place = _place(workspace_root)
-    fields = {"agent": agent_type, "issue": issue, "session_channel": session_channel}
-    target = default_target(records.checked_agent(agent_type))
-    record = records.new_record(correction, place.store.now(), **fields, target=target)
-    return _public(place, place.add(record, "log").record)
+    context = _context(workspace_root)
+    return _public(context, adding.log(context, agent_type, issue, correction, session_channel).record)
 
 
 def get_corrections(agent_type: str, workspace_root: _Root = None, limit: int = 5) -> list[Record]:
     """That agent's own live rules that hold in the current folder, newest first."""
-    place = _place(workspace_root)
+    context = _context(workspace_root)
     here = [
         record
-        for record in place.store.read().newest_first()
-        if holds_in(record, place.project) and not record["merged_into"]
+        for record in context.store.read().newest_first()
+        if holds_in(record, context.project) and not record["merged_into"]
     ]
     return listing.public(
-        place.store, listing.select(place.store, here, LIVE, agent_type or GLOBAL, limit=limit)
+        context.store, listing.select(context.store, here, LIVE, agent_type or GLOBAL, limit=limit)
     )
 
 
 def build_correction_preamble(agent_type: str, workspace_root: _Root = None) -> str:
     """The text to put before that agent's task, global rules included. Empty if there are no rules."""
-    return _place(workspace_root).preamble(agent_type)
+    return preview(_context(workspace_root), agent_type)
 
 
 def mark_applied(agent_type: str, ts: str, workspace_root: _Root = None) -> bool:
@@ -65,7 +65,7 @@ def mark_applied(agent_type: str, ts: str, workspace_root: _Root = None) -> bool
         moment = canonical_time(ts)
     except ValueError as error:
         raise InvalidInputError(f"ts {error}.") from None
-    with _place(workspace_root).store.transaction() as transaction:
+    with _context(workspace_root).store.transaction() as transaction:
         for record in transaction.all():
             if (record["ts"], agent_key(record["agent"])) == (moment, agent_key(agent_type)):
                 if record["status"] in LIVE:
@@ -76,7 +76,7 @@ def mark_applied(agent_type: str, ts: str, workspace_root: _Root = None) -> bool
 
 def detect_agent_type(task: str) -> str:
     """The type that a task's keywords name, the settings' own types included, or `general`."""
-    return agent_types.detect_agent_type(task, _place(None).store.settings.agent_types)
+    return agent_types.detect_agent_type(task, _context(None).store.settings.agent_types)
 
 
 def correction_list(
@@ -88,7 +88,7 @@ def correction_list(
     workspace_root: _Root = None,
 ) -> list[Record]:
     """Records of all projects, newest first. With no `status`, every one but `expired`."""
-    store = _place(workspace_root).store
+    store = _context(workspace_root).store
     statuses = [status] if status else [s for s in STATUSES if include_expired or s != "expired"]
     return listing.public(
         store, listing.select(store, store.read().newest_first(), statuses, agent_id, target, limit)
@@ -97,7 +97,7 @@ def correction_list(
 
 def correction_stats(workspace_root: _Root = None) -> Stats:
     """The number of records, in all and by status."""
-    store = _place(workspace_root).store
+    store = _context(workspace_root).store
     return listing.count_statuses(map(store.status, store.read().records.values()))
 
 
@@ -105,21 +105,23 @@ def correction_update(
     correction_id: str, status: str, rejection_reason: str | None = None, workspace_root: _Root = None
 ) -> Record:
     """Makes a record `approved`, `rejected` or `applied`. The last also writes it to its target file."""
-    place = _place(workspace_root)
+    context = _context(workspace_root)
     action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
-    [outcome] = place.decide([Decision(action=action, ids=[correction_id], reason=rejection_reason)])
-    return _public(place, outcome.record)
+    [outcome] = reviewer_for(context).decide(
+        [Decision(action=action, ids=[correction_id], reason=rejection_reason)]
+    )
+    return _public(context, outcome.record)
 
 
 def memory_store(content: str, type: str = "lesson", workspace_root: _Root = None) -> Record:
     """Stores a `lesson` for the current project or a `preference` for all, and writes it to its file."""
-    place = _place(workspace_root)
-    return _public(place, place.add_and_apply(place.memory(content, type)))
+    context = _context(workspace_root)
+    return _public(context, adding.add_and_apply(context, adding.memory(context, content, type)))
 
 
-def _place(workspace_root: _Root) -> Place:
-    return Place(os.fspath(workspace_root) if workspace_root else None)
+def _context(workspace_root: _Root) -> Context:
+    return Context.here(HOSTS, os.fspath(workspace_root) if workspace_root else None)
 
 
-def _public(place: Place, record: Record) -> Record:
-    return listing.public(place.store, [record])[0]
+def _public(context: Context, record: Record) -> Record:
+    return listing.public(context.store, [record])[0]

@@ -2,87 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import sys
-import time
 
-from .app import locate
+from .app.context import Context
 from .errors import CorrectionMemoryError
+from .hosts.payload import text_at
+from .hosts.registry import HOSTS
 from .store import health
-from .store.layout import Layout
-from .store.store import Store
 from .system import fastjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import Any
 
-    from .store.sessions import Session
-
-# Event -> the module whose `handle(HookCall)` returns the reply. Only that one is imported.
-_HANDLERS = {
-    "session-start": "claude_code.on_session_start",
-    "prompt": "claude_code.on_prompt",
-    "tool": "claude_code.on_tool",
-    "tool-batch": "claude_code.on_tool_batch",
-    "subagent-start": "claude_code.on_subagent_start",
-    "stop": "claude_code.on_stop",
-    "openclaw": "openclaw.on_event",
-}
 _MAX_INPUT_BYTES = 64 * 1024 * 1024
-
-
-class HookCall:
-    """One run of a hook. What goes into `messages` is shown to the user."""
-
-    def __init__(self, event: str, payload: dict[str, Any], bundle_root: str) -> None:
-        self.name = event if event == "openclaw" else f"claude-{event}"
-        self.payload = payload
-        self.bundle_root = bundle_root
-        self.environ = os.environ
-        self.home = locate.home_folder()
-        self.cwd = self.text("cwd") or locate.current_folder()
-        self.workspace = locate.find_workspace(self.environ, self.home, self.cwd)
-        self.store = Store(self.workspace.root, time.time)
-        self.messages: list[str] = []
-
-    def text(self, key: str) -> str:
-        value = self.payload.get(key)
-        return value if isinstance(value, str) else ""
-
-    def fault(self, message: str, detail: str = "") -> None:
-        """Logs a fault, and tells the user unless they have been told."""
-        from .text.display import shorten
-
-        for layout in (self.store.layout, Layout(locate.state_home(self.home))):
-            try:
-                if not health.log_fault(layout, self.store.now(), self.name, message, detail):
-                    return
-                break
-            except OSError:
-                continue
-        self.messages.append(f"correction-memory: {shorten(message, 400)} See `correction-memory doctor`.")
-
-    def report_problems(self, session: Session, problems: Iterable[str]) -> None:
-        """For lasting trouble, such as a wrong setting, which every later hook will find again."""
-        import zlib
-
-        found = [*self.workspace.refused, *self.store.settings.problems, *problems]
-        if found:
-            mark = zlib.crc32(fastjson.dumps(found))
-            if session.get("problems") != mark:
-                session.set("problems", mark)
-                for problem in found[:3]:
-                    self.fault(problem.rstrip(".") + ".")
-
-    def check_environment(self, *, import_failed: bool = True) -> None:
-        from .setup.first_use import doubt_environment, ensure_environment
-
-        if import_failed:
-            doubt_environment(self.home, self.bundle_root)
-        if message := ensure_environment(self.home, self.bundle_root):
-            self.messages.append(message)
 
 
 def run_hook(event: str, bundle_root: str) -> None:
@@ -101,21 +34,25 @@ def run_hook(event: str, bundle_root: str) -> None:
 
 def _answer(event: str, payload: dict[str, Any] | None, bundle_root: str) -> dict[str, Any]:
     try:
-        call = HookCall(event, payload or {}, bundle_root)
+        context = Context(HOSTS, cwd=text_at(payload, "cwd"))
     except ValueError:  # Its `cwd` is no path.
-        call, payload = HookCall(event, {}, bundle_root), None
+        context, payload = Context(HOSTS), None
+    context.fetch_packages = lambda: _fetch_packages(context, bundle_root)
     reply: dict[str, Any] = {}
     try:
+        context.host = next(name for name, host in HOSTS.items() if event in host.HOOKS)
+        context.hook = event if event.startswith(context.host) else f"{context.host}-{event}"
         if payload is None:
-            call.fault(f"The {event} hook passed over input that was malformed, or over 64 MB.")
+            context.fault(f"The {event} hook passed over input that was malformed, or over 64 MB.")
         else:
-            health.beat(call.store.layout, call.name)
-            handler = __import__(f"{__package__}.hosts.{_HANDLERS[event]}", fromlist=["handle"])
-            reply = handler.handle(call) or {}
+            health.beat(context.store.layout, context.hook)
+            if event.endswith("session-start"):
+                _ensure_packages(context, bundle_root)
+            reply = HOSTS[context.host].handle(context, event, payload)
     except Exception as error:
-        _report(call, error)
-    if call.messages:
-        reply["systemMessage"] = "\n".join(call.messages)
+        _report(context, error)
+    if context.messages:
+        reply["systemMessage"] = "\n".join(context.messages)
     return reply
 
 
@@ -128,12 +65,26 @@ def _parse(data: bytes) -> dict[str, Any] | None:
     return payload if isinstance(payload, dict) else None
 
 
-def _report(call: HookCall, error: Exception) -> None:
+def _ensure_packages(context: Context, bundle_root: str) -> None:
+    from .setup.first_use import ensure_environment
+
+    context.messages += filter(None, [ensure_environment(context.home, bundle_root)])
+
+
+def _fetch_packages(context: Context, bundle_root: str) -> str:
+    from .setup.first_use import doubt_environment, why_not_ready
+
+    doubt_environment(context.home, bundle_root)
+    _ensure_packages(context, bundle_root)
+    return why_not_ready(context.home)
+
+
+def _report(context: Context, error: Exception) -> None:
     import traceback
 
     if isinstance(error, ImportError):
-        call.check_environment()
+        context.fetch_packages()
     expected = isinstance(error, (CorrectionMemoryError, OSError))
     # An unexpected error's own message may quote the prompt, so only its type and place are kept.
-    message = str(error) if expected else f"The {call.name} hook failed ({type(error).__name__})."
-    call.fault(message, "".join(traceback.format_tb(error.__traceback__)))
+    message = str(error) if expected else f"The {context.hook} hook failed ({type(error).__name__})."
+    context.fault(message, "".join(traceback.format_tb(error.__traceback__)))

@@ -8,8 +8,12 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from .app import adding
+from .app.briefing import preview
+from .app.context import Context
+from .app.reviewing import reviewer_for
 from .errors import CorrectionMemoryError, InvalidInputError
-from .hosts.place import Place
+from .hosts.registry import HOSTS
 from .model import records
 from .model.agents import MAIN
 from .model.lifecycle import is_auto_stored
@@ -47,8 +51,8 @@ class _Tools:
 
     def correction_preamble(self, agentId: Optional[str] = None, task: Optional[str] = None) -> str:
         """The live rules to follow here: yours, or those for a subagent with this name or task."""
-        with self._place() as place:
-            return place.preamble(agentId or (None if task else MAIN), task)
+        with self._context() as context:
+            return preview(context, agentId or (None if task else MAIN), task)
 
     def correction_list(
         self,
@@ -63,15 +67,17 @@ class _Tools:
         status: pending, approved, applied, rejected or expired. target: skill, agent, memory or preference.
         """
         statuses = [status] if status else [s for s in STATUSES if includeExpired or s != "expired"]
-        with self._place() as place:
-            store = place.store
+        with self._context() as context:
+            store = context.store
             found = listing.select(store, store.read().newest_first(), statuses, agentId, target, limit)
             return {"corrections": listing.public(store, found)}
 
     def correction_stats(self) -> dict[str, Any]:
         """The number of corrections, in all and by status."""
-        with self._place() as place:
-            return dict(listing.count_statuses(map(place.store.status, place.store.read().records.values())))
+        with self._context() as context:
+            return dict(
+                listing.count_statuses(map(context.store.status, context.store.read().records.values()))
+            )
 
     def correction_update(
         self, correctionId: str, status: str, rejectionReason: Optional[str] = None
@@ -80,49 +86,49 @@ class _Tools:
 
         Unless the user's settings allow more, only a pending correction can be changed, and only to rejected.
         """
-        with self._place() as place:
+        with self._context() as context:
             action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
             decision = Decision(action=action, ids=[correctionId], reason=rejectionReason)
             # Checked under the lock, since the user may be approving it at this moment.
-            with place.store.transaction(action) as transaction:
-                _check_allowed(place, action, transaction.resolve(correctionId))
-                [outcome] = Batch(place.reviewer(), transaction).run([decision])
-            return _shown(place, outcome.record)
+            with context.store.transaction(action) as transaction:
+                _check_allowed(context, action, transaction.resolve(correctionId))
+                [outcome] = Batch(reviewer_for(context), transaction).run([decision])
+            return _shown(context, outcome.record)
 
     def memory_store(self, content: str, type: str = "lesson") -> dict[str, Any]:
         """Remembers one rule, worded to stand alone. By default it waits for the user's review.
 
         type: lesson (for this project) or preference (the user's own, for every project).
         """
-        with self._place() as place:
-            rule = place.memory(content, type)
-            if place.store.settings.mcp_can_approve:
-                stored = place.add_and_apply(rule)
-                message = f"Applied to {stored['applied_to']}, {reach(stored, place.store.settings)}."
+        with self._context() as context:
+            rule = adding.memory(context, content, type)
+            if context.store.settings.mcp_can_approve:
+                stored = adding.add_and_apply(context, rule)
+                message = f"Applied to {stored['applied_to']}, {reach(stored, context.store.settings)}."
             else:
-                taken = place.add(place.proposal(content, target=rule["target"]))
+                taken = adding.propose(context, content, target=rule["target"])
                 stored, message = taken.record, describe_proposal(taken)
-            return {**_shown(place, stored), "message": message}
+            return {**_shown(context, stored), "message": message}
 
     @contextmanager
-    def _place(self) -> Iterator[Place]:
+    def _context(self) -> Iterator[Context]:
         """Opened for each call, so that a changed setting counts at once."""
         try:
-            yield Place(self._workspace)
+            yield Context.here(HOSTS, self._workspace)
         except (CorrectionMemoryError, OSError) as error:
             raise ToolError(str(error)) from error
 
 
-def _check_allowed(place: Place, action: Action, record: Record) -> None:
-    settings = place.store.settings
+def _check_allowed(context: Context, action: Action, record: Record) -> None:
+    settings = context.store.settings
     reaches_nobody = record["status"] in ("pending", "rejected") and not is_auto_stored(record, settings)
     if not (settings.mcp_can_approve or (action == "reject" and reaches_nobody)):
         command = f"{action} {record['id']}"
         raise InvalidInputError(
             f"Only the user can {command}; they can run `correction-memory {command}`, "
-            f"or set `mcp_can_approve = true` in {place.store.layout.settings}."
+            f"or set `mcp_can_approve = true` in {context.store.layout.settings}."
         )
 
 
-def _shown(place: Place, record: Record) -> dict[str, Any]:
-    return dict(listing.public(place.store, [record])[0])
+def _shown(context: Context, record: Record) -> dict[str, Any]:
+    return dict(listing.public(context.store, [record])[0])

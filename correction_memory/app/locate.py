@@ -1,11 +1,11 @@
-"""Finds the one workspace that serves both hosts and all projects."""
+"""Finds the one workspace that serves all hosts and projects, and the project around a folder."""
 
 from __future__ import annotations
 
 import os
 
-from ..system import files
-from ..system.project import find_project, find_repository, is_inside
+from ..system import fastjson, files
+from ..system.project import Project, find_project, find_repository, is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 OWN_VARIABLE = "CORRECTION_MEMORY_WORKSPACE"
 OPENCLAW_VARIABLES = ("OPENCLAW_WORKSPACE", "OPENCLAW_WORKSPACE_DIR")
+_PROJECT_MARKERS = ("CLAUDE.md", "AGENTS.md", ".claude", "pyproject.toml", "package.json")
 
 
 class Workspace:
@@ -80,8 +81,6 @@ def find_workspace(environ: Mapping[str, str], home: str, cwd: str, flag: str | 
 
 def openclaw_workspace(environ: Mapping[str, str], home: str) -> str | None:
     """OpenClaw's own workspace, if there is one, found without starting OpenClaw."""
-    from ..system import fastjson
-
     state = _absolute(environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw", home, home)
     root = os.path.join(state, "workspace")
     try:
@@ -90,6 +89,21 @@ def openclaw_workspace(environ: Mapping[str, str], home: str) -> str | None:
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         pass
     return root if os.path.isdir(root) else None
+
+
+def project_around(cwd: str, home: str) -> Project | None:
+    """Outside git, any folder may be one."""
+    return find_repository(cwd, home) or find_project(marked_folder(cwd, home) or cwd, home)
+
+
+def marked_folder(cwd: str, home: str) -> str | None:
+    """The nearest folder with a file that only projects have."""
+    folder = os.path.realpath(cwd)
+    while not is_inside(os.path.realpath(home), folder) and os.path.dirname(folder) != folder:
+        if any(os.path.exists(os.path.join(folder, marker)) for marker in _PROJECT_MARKERS):
+            return folder
+        folder = os.path.dirname(folder)
+    return None
 
 
 def _could_be_planted(

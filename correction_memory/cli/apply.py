@@ -3,15 +3,16 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..app.reviewing import reviewer_for
 from ..review.applying import diff
 from ..review.decision import Decision
 from ..store.snapshot import resolve
-from .common import Agent, AsJson, Ids, Target, open_place, print_json, read_store, say
+from .common import Agent, AsJson, Ids, Target, open_context, print_json, read_store, say
 from .deciding import decide
 
 
 def apply(
-    context: typer.Context,
+    call: typer.Context,
     ids: Ids,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")] = False,
     to: Annotated[Optional[str], typer.Option(metavar="NAME", help="Which skill or agent file.")] = None,
@@ -21,12 +22,13 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Approve corrections, and write them into their instruction files."""
-    place = open_place(context)
+    context = open_context(call)
+    context.host = host
     decision = Decision(action="apply", ids=ids, to=to, agent=agent, target=target)
     if not dry_run:
-        decide(place, decision, as_json, host)
+        decide(context, decision, as_json)
         return
-    stored, reviewer = read_store(place).records.values(), place.reviewer(host)
+    stored, reviewer = read_store(context).records.values(), reviewer_for(context)
     changes = diff([reviewer.plan_apply(resolve(stored, prefix), decision) for prefix in ids])
     if as_json:
         print_json({"diff": changes})

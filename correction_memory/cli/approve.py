@@ -1,17 +1,17 @@
 import typer
 
-from ..hosts.place import Place
+from ..app.context import Context
 from ..review.decision import Decision
 from ..review.queue import find_duplicates
 from ..store.snapshot import resolve
-from .common import Agent, AsJson, Everywhere, InProject, Target, open_place, scope_choice
+from .common import Agent, AsJson, Everywhere, InProject, Target, open_context, scope_choice
 from .deciding import IdsUnlessImported, Imported, chosen_ids, decide
 
 _LARGEST_GROUP = 500
 
 
 def approve(
-    context: typer.Context,
+    call: typer.Context,
     ids: IdsUnlessImported = None,
     imported: Imported = False,
     agent: Agent = None,
@@ -21,20 +21,20 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Make corrections live, or renew them. The ids of one `reflect --dedupe` group are delivered as one."""
-    place = open_place(context)
-    ids = chosen_ids(place, ids, imported)
-    group = [] if imported else _as_one_group(place, ids)
+    context = open_context(call)
+    ids = chosen_ids(context, ids, imported)
+    group = [] if imported else _as_one_group(context, ids)
     scope = scope_choice(project, everywhere)
     decision = Decision(
         action="approve", ids=group or ids, merge=bool(group), agent=agent, target=target, scope=scope
     )
-    decide(place, decision, as_json)
+    decide(context, decision, as_json)
 
 
-def _as_one_group(place: Place, ids: list[str]) -> list[str]:
+def _as_one_group(context: Context, ids: list[str]) -> list[str]:
     if not 1 < len(ids) <= _LARGEST_GROUP:
         return []
-    stored = place.store.read().records
+    stored = context.store.read().records
     named = {
         record["id"]: record for record in (stored.get(key) or resolve(stored.values(), key) for key in ids)
     }

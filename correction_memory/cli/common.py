@@ -7,8 +7,9 @@ from typing import Annotated, Literal, Optional
 
 import typer
 
+from ..app.context import Context
 from ..errors import InvalidInputError
-from ..hosts.place import Place
+from ..hosts.registry import HOSTS
 from ..model.record import Record
 from ..review.listing import public
 from ..store.snapshot import Snapshot
@@ -27,14 +28,14 @@ Target = Annotated[
 _PROBLEMS_SHOWN = 5
 
 
-def open_place(context: typer.Context) -> Place:
-    place = Place(context.obj)
-    warn([*place.workspace.refused, *place.store.settings.problems])
-    return place
+def open_context(call: typer.Context) -> Context:
+    context = Context.here(HOSTS, call.obj)
+    warn([*context.workspace.refused, *context.store.settings.problems])
+    return context
 
 
-def read_store(place: Place) -> Snapshot:
-    snapshot = place.store.read()
+def read_store(context: Context) -> Snapshot:
+    snapshot = context.store.read()
     warn_unreadable(snapshot.problems)
     return snapshot
 
@@ -69,8 +70,8 @@ def print_json(value: object) -> None:
     print(text)
 
 
-def print_record(place: Place, record: Record) -> None:
-    print_json(public(place.store, [record])[0])
+def print_record(context: Context, record: Record) -> None:
+    print_json(public(context.store, [record])[0])
 
 
 def is_interactive() -> bool:

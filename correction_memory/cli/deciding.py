@@ -5,8 +5,9 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..app.context import Context
+from ..app.reviewing import reviewer_for
 from ..errors import InvalidInputError, NotFoundError
-from ..hosts.place import Place
 from ..review.decide import Outcome, Reviewer
 from ..review.decision import Decision
 from ..review.listing import public
@@ -20,26 +21,26 @@ IdsUnlessImported = Annotated[
 Imported = Annotated[bool, typer.Option("--imported", help="Every import that is pending, in place of ids.")]
 
 
-def chosen_ids(place: Place, ids: Optional[list[str]], imported: bool) -> list[str]:
+def chosen_ids(context: Context, ids: Optional[list[str]], imported: bool) -> list[str]:
     if bool(ids) == imported:
         raise InvalidInputError("Give either ids or --imported; `correction-memory list` shows the ids.")
     if ids:
         return ids
     from ..transfer.importing import awaiting_review
 
-    if waiting := awaiting_review(place.store):
+    if waiting := awaiting_review(context.store):
         return [record["id"] for record in waiting]
     raise NotFoundError("No import is pending; `correction-memory import FILE` brings one in.")
 
 
-def decide(place: Place, decision: Decision, as_json: bool, host: Optional[str] = None) -> None:
-    reviewer = place.reviewer(host)
+def decide(context: Context, decision: Decision, as_json: bool) -> None:
+    reviewer = reviewer_for(context)
     outcomes = reviewer.decide([decision])
     for outcome in outcomes:
-        say(report.confirmation(outcome, place.store.settings))
+        say(report.confirmation(outcome, context.store.settings))
     offer_to_retire(reviewer, outcomes)
     if as_json:
-        shown = public(place.store, [outcome.record for outcome in outcomes])
+        shown = public(context.store, [outcome.record for outcome in outcomes])
         print_json(shown[0] if decision.action == "modify" else shown)
 
 

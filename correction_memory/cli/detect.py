@@ -9,11 +9,11 @@ from ..errors import InvalidInputError
 from ..store.store import Store
 from ..system import fastjson
 from ..text.display import one_line
-from .common import AsJson, open_place, print_json, say
+from .common import AsJson, open_context, print_json, say
 
 
 def detect(
-    context: typer.Context,
+    call: typer.Context,
     text: Annotated[Optional[str], typer.Argument(help="A prompt.")] = None,
     jsonl: Annotated[bool, typer.Option("--jsonl", help='Read {"text", "prev"} lines from stdin.')] = False,
     as_json: AsJson = False,
@@ -21,7 +21,7 @@ def detect(
     """Show what the prompt hook would capture. Stores nothing."""
     if (text is not None) == jsonl:
         raise InvalidInputError("Give either a text or --jsonl.")
-    store = open_place(context).store
+    store = open_context(call).store
     if text is None:
         _detect_lines(store)
     elif as_json:

@@ -2,18 +2,19 @@ import os
 
 import typer
 
-from ..hosts.place import Place
+from ..app.context import Context
+from ..hosts.registry import HOSTS
 from ..setup.doctor.examine import examine
 from ..system.findings import all_passed
 from ..text.display import counted
 from .common import AsJson, print_json
 
 
-def doctor(context: typer.Context, as_json: AsJson = False) -> None:
+def doctor(call: typer.Context, as_json: AsJson = False) -> None:
     """Check the whole path from a prompt to a subagent, and name the cure for each failure."""
-    place = Place(context.obj)
+    context = Context.here(HOSTS, call.obj)
     findings = []
-    for finding in examine(place.store, place.workspace, os.environ, place.home):
+    for finding in examine(context.store, context.workspace, os.environ, context.home):
         findings.append(finding)
         if not as_json:
             print(finding, flush=True)  # As they come: OpenClaw takes a while to answer.

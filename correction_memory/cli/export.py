@@ -11,11 +11,11 @@ from ..review import listing
 from ..system import files, jsonl
 from ..text.display import counted
 from ..transfer.exporting import exported, is_worth_moving
-from .common import Agent, AsJson, Target, open_place, print_json, read_store, say
+from .common import Agent, AsJson, Target, open_context, print_json, read_store, say
 
 
 def export(
-    context: typer.Context,
+    call: typer.Context,
     file: Annotated[str, typer.Argument(help="Where to write. Default: standard output.")] = "-",
     status: Annotated[Optional[str], typer.Option(help=f"One of: {', '.join(STATUSES)}.")] = None,
     agent: Agent = None,
@@ -24,9 +24,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write rules and pending corrections as JSONL, oldest first, without the prompts they came from."""
-    place = open_place(context)
-    store = place.store
-    stored = reversed(read_store(place).newest_first())
+    context = open_context(call)
+    store = context.store
+    stored = reversed(read_store(context).newest_first())
     found = listing.select(store, stored, [status] if status else STATUSES, agent, target)
     lines = exported(record for record in found if status or everything or is_worth_moving(store, record))
     if file != "-":

@@ -6,22 +6,22 @@ from ..review.decision import Decision
 from ..review.wording import where, who
 from ..text.display import counted
 from ..transfer import purge as purging
-from .common import AsJson, Ids, open_place, print_json, say
+from .common import AsJson, Ids, open_context, print_json, say
 from .deciding import decide
 
 
 def forget(
-    context: typer.Context,
+    call: typer.Context,
     ids: Ids,
     purge: Annotated[bool, typer.Option("--purge", help="Also erase the text. Cannot be undone.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Retire rules, and take their lines out of instruction files."""
-    place = open_place(context)
+    context = open_context(call)
     if not purge:
-        decide(place, Decision(action="forget", ids=ids), as_json)
+        decide(context, Decision(action="forget", ids=ids), as_json)
         return
-    erased = purging.purge(place.store, ids)
+    erased = purging.purge(context.store, ids)
     say(f"Erased {counted(len(erased), 'record')} with those words. The hosts' transcripts are untouched.")
     for record in erased:
         say(f"- {record['id']}: {record['status']}, for {who(record)}, {where(record)}")

@@ -3,6 +3,7 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..app.reviewing import reviewer_for
 from ..deliver.audience import Audience, subagent_names
 from ..errors import InvalidInputError
 from ..guard.call import Edit, ToolCall
@@ -16,7 +17,7 @@ from ..review.views.effect import guard_label
 from ..review.views.report import confirmation
 from ..review.wording import where, who
 from ..store.snapshot import resolve
-from .common import Agent, AsJson, Id, is_interactive, open_place, print_json, read_store, say, warn
+from .common import Agent, AsJson, Id, is_interactive, open_context, print_json, read_store, say, warn
 from .deciding import decide
 
 guard = typer.Typer(help="Enforce a rule with a check on tool calls.")
@@ -30,7 +31,7 @@ _Text = Annotated[Optional[str], typer.Option(help="Text that an edit must not a
 
 @guard.command()
 def add(
-    context: typer.Context,
+    call: typer.Context,
     record_id: Id,
     command: _Command = None,
     path: _Path = None,
@@ -43,27 +44,27 @@ def add(
     """Guard a live rule. With no check given, one is drafted from the rule's words."""
     from ..history.replay import describe_replay
 
-    place = open_place(context)
-    record = resolve(read_store(place).records.values(), record_id)
-    if place.store.status(record) not in LIVE:
+    context = open_context(call)
+    record = resolve(read_store(context).records.values(), record_id)
+    if context.store.status(record) not in LIVE:
         raise InvalidInputError(f"Only a live rule can carry a guard; approve {record['id']} first.")
     given = {"command": command, "path": path, "text": text, "regex": regex}
     check = {kind: value for kind, value in given.items() if value is not None}
     if not (spec := check or notes.guard_hint(record)):
         raise InvalidInputError("No guard can be drafted from this rule; give --command, --path or --text.")
     spec = checked_guard(record, {**spec, "level": level.lower()})
-    say(f"Guard: {guard_label(spec)}.\n{describe_replay(place.store, record, spec)}")
+    say(f"Guard: {guard_label(spec)}.\n{describe_replay(context.store, context.histories(), record, spec)}")
     if yes or (typer.confirm("Turn it on?", err=True) if is_interactive() else check):
-        decide(place, Decision(action="guard", ids=[record["id"]], guard=spec), as_json)
+        decide(context, Decision(action="guard", ids=[record["id"]], guard=spec), as_json)
     else:
         say("It is not on. Add --yes to turn it on.")
 
 
 @guard.command("list")
-def list_(context: typer.Context, as_json: AsJson = False) -> None:
+def list_(call: typer.Context, as_json: AsJson = False) -> None:
     """List the guards that are on."""
-    place = open_place(context)
-    guards = [(r, g) for r in read_store(place).newest_first() if r["status"] in LIVE for g in r["guards"]]
+    context = open_context(call)
+    guards = [(r, g) for r in read_store(context).newest_first() if r["status"] in LIVE for g in r["guards"]]
     if as_json:
         print_json([{"id": r["id"], "correction": r["correction"], "guard": g} for r, g in guards])
         return
@@ -75,7 +76,7 @@ def list_(context: typer.Context, as_json: AsJson = False) -> None:
 
 @guard.command()
 def test(
-    context: typer.Context,
+    call: typer.Context,
     command: Annotated[
         Optional[str], typer.Argument(help="A shell command. It is parsed, never run.")
     ] = None,
@@ -87,14 +88,14 @@ def test(
     """Show what the guards would do with a call made in this folder."""
     if (command is None) == (path is None):
         raise InvalidInputError("Give either a command or --path.")
-    place = open_place(context)
-    root = place.project.checkout if place.project else None
-    call = ToolCall(command, [Edit(path, text)] if path else [], place.cwd, root)
+    context = open_context(call)
+    root = context.project.checkout if context.project else None
+    tool_call = ToolCall(command, [Edit(path, text)] if path else [], context.cwd, root)
     is_main = agent_key(agent or MAIN) == MAIN
     audience = Audience(
-        [MAIN] if is_main else subagent_names(place.store.settings, [agent], None), place.project
+        [MAIN] if is_main else subagent_names(context.store.settings, [agent], None), context.project
     )
-    verdict = judge(place.store.index().guarded(), call, audience.is_meant)
+    verdict = judge(context.store.index().guarded(), tool_call, audience.is_meant)
     warn(verdict.faults)
     if as_json:
         print_json({"level": verdict.level, "ids": [rule["id"] for _, rule in verdict.hits]})
@@ -103,8 +104,8 @@ def test(
 
 
 @guard.command()
-def remove(context: typer.Context, record_id: Id) -> None:
+def remove(call: typer.Context, record_id: Id) -> None:
     """Take the guards off a rule. The rule stays, and its period starts again."""
-    place = open_place(context)
-    [outcome] = place.decide([Decision(action="unguard", ids=[record_id])])
-    say(confirmation(outcome, place.store.settings))
+    context = open_context(call)
+    [outcome] = reviewer_for(context).decide([Decision(action="unguard", ids=[record_id])])
+    say(confirmation(outcome, context.store.settings))

@@ -6,7 +6,6 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..app import locate
 from ..errors import InvalidInputError
 from ..model.agents import GLOBAL
 from ..model.record import Record
@@ -19,7 +18,7 @@ from ..system.project import Project, find_project
 from ..text.display import counted
 from ..transfer.formats import ImportFile
 from ..transfer.importing import Imported, take_in_all
-from .common import AsJson, open_place, print_json, say, warn
+from .common import AsJson, open_context, print_json, say, warn
 
 _MAX_BYTES = 64 * 1024 * 1024
 _PROBLEMS_SHOWN = 50
@@ -27,7 +26,7 @@ _AGENTS_NAMED = 5
 
 
 def import_(
-    context: typer.Context,
+    call: typer.Context,
     paths: Annotated[list[str], typer.Argument(metavar="FILE...", help="`-` is standard input.")],
     agent: Annotated[
         Optional[str],
@@ -36,11 +35,13 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Queue an export, a correction-tracker file or claude-reflect's learnings-queue.json for review."""
-    place = open_place(context)
+    context = open_context(call)
     agent = None if agent is None else checked_agent(agent) or GLOBAL
-    scope = cache(partial(_scope, place.home))
+    scope = cache(partial(_scope, context.home))
     read = [
-        ImportFile("<stdin>" if path == "-" else path, agent, place.store.now(), scope).read(_bytes_of(path))
+        ImportFile("<stdin>" if path == "-" else path, agent, context.store.now(), scope).read(
+            _bytes_of(path)
+        )
         for path in paths
     ]
     pending = [record for contents in read for record in contents.pending]
@@ -52,13 +53,13 @@ def import_(
             f"Nothing was imported. {problems[0]}{more}; fix the file, and import it again."
         )
     warn(problems[:_PROBLEMS_SHOWN])
-    imported = take_in_all(place.store, pending)
-    locate.record_first_write(place.home, place.workspace)
+    imported = take_in_all(context.store, pending)
+    context.note_write()
     say(_summary(imported, rejected, len(problems)))
     if imported.added:
-        say(_next_steps(imported.added, place.store.settings.pending_days))
+        say(_next_steps(imported.added, context.store.settings.pending_days))
     if as_json:
-        print_json(public(place.store, imported.added))
+        print_json(public(context.store, imported.added))
 
 
 def _bytes_of(path: str) -> bytes:

@@ -5,14 +5,14 @@ from typing import Annotated, Optional
 import typer
 
 from ..app.locate import current_folder, home_folder
-from ..hosts.known_hosts import HOST_CHOICES
 from ..model.records import checked_choice
+from ..setup.registrations import HOST_CHOICES
 from ..setup.request import Request
 from ..setup.script import carry_out
 
 
 def install(
-    context: typer.Context,
+    call: typer.Context,
     workspace: Annotated[
         Optional[str], typer.Option(metavar="DIR", help="Where the corrections and the plugin are kept.")
     ] = None,
@@ -30,7 +30,7 @@ def install(
         home=home_folder(),
         cwd=current_folder(),
         environ=os.environ,
-        workspace=workspace or context.obj,
+        workspace=workspace or call.obj,
         host=host and checked_choice("host", host, HOST_CHOICES),
         with_mcp=with_mcp,
         own_python=sys.executable,

@@ -7,11 +7,11 @@ from ..model.record import STATUSES
 from ..review import listing
 from ..review.wording import where, who
 from ..text.display import one_line, shorten
-from .common import Agent, AsJson, Target, open_place, print_json, read_store, say
+from .common import Agent, AsJson, Target, open_context, print_json, read_store, say
 
 
 def list_(
-    context: typer.Context,
+    call: typer.Context,
     status: Annotated[Optional[str], typer.Option(help=f"One of: {', '.join(STATUSES)}.")] = None,
     agent: Agent = None,
     target: Target = None,
@@ -20,10 +20,10 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """List pending and live corrections of all projects, newest first."""
-    place = open_place(context)
-    store = place.store
+    context = open_context(call)
+    store = context.store
     statuses = [status] if status else STATUSES if everything else ("pending", "approved", "applied")
-    found = listing.select(store, read_store(place).newest_first(), statuses, agent, target, limit)
+    found = listing.select(store, read_store(context).newest_first(), statuses, agent, target, limit)
     if as_json:
         print_json(listing.public(store, found))
         return

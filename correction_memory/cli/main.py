@@ -77,11 +77,11 @@ def _build(arguments: Sequence[str]) -> typer.Typer:
 
 
 def _options(
-    context: typer.Context,
+    call: typer.Context,
     workspace: Annotated[Optional[str], typer.Option(metavar="DIR", help="Use this workspace.")] = None,
 ) -> None:
     """Correct a coding agent once, and it stays corrected."""
-    context.obj = workspace
+    call.obj = workspace
 
 
 def _fail(message: str, status: int) -> int:

@@ -3,10 +3,10 @@ import sys
 import typer
 
 from ..errors import CorrectionMemoryError
-from .common import open_place
+from .common import open_context
 
 
-def mcp(context: typer.Context) -> None:
+def mcp(call: typer.Context) -> None:
     """Serve this memory to Codex, Cursor and other MCP clients, over stdio."""
     try:
         from ..mcp import build_server
@@ -18,5 +18,5 @@ def mcp(context: typer.Context) -> None:
             f"The MCP SDK (mcp 2) is not installed;{python} run `correction-memory install --with-mcp` "
             "or `install.sh --with-mcp`, or install the extra `correction-memory[mcp]`."
         ) from None
-    open_place(context)
-    build_server(context.obj).run("stdio")
+    open_context(call)
+    build_server(call.obj).run("stdio")

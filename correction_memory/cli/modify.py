@@ -3,12 +3,12 @@ from typing import Annotated
 import typer
 
 from ..review.decision import Decision
-from .common import Agent, AsJson, Everywhere, Id, InProject, Target, open_place, scope_choice
+from .common import Agent, AsJson, Everywhere, Id, InProject, Target, open_context, scope_choice
 from .deciding import decide
 
 
 def modify(
-    context: typer.Context,
+    call: typer.Context,
     record_id: Id,
     text: Annotated[str, typer.Argument(help="The new wording.")],
     agent: Agent = None,
@@ -20,4 +20,4 @@ def modify(
     """Approve a correction in other words, as a new record linked to the old."""
     scope = scope_choice(project, everywhere)
     decision = Decision(action="modify", ids=[record_id], text=text, agent=agent, target=target, scope=scope)
-    decide(open_place(context), decision, as_json)
+    decide(open_context(call), decision, as_json)

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from ..app import adding
 from ..review.intake import describe_proposal
 from .common import (
     Agent,
@@ -9,7 +10,7 @@ from .common import (
     Everywhere,
     InProject,
     Target,
-    open_place,
+    open_context,
     print_record,
     say,
     scope_choice,
@@ -18,7 +19,7 @@ from .common import (
 
 
 def propose(
-    context: typer.Context,
+    call: typer.Context,
     correction: Annotated[str, typer.Argument(help="What to do, or - to read it from stdin.")],
     issue: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong.")] = "",
     agent: Agent = None,
@@ -28,9 +29,9 @@ def propose(
     as_json: AsJson = False,
 ) -> None:
     """Store a correction for the user to review."""
-    place = open_place(context)
+    context = open_context(call)
     scope = scope_choice(project, everywhere)
-    taken = place.add(place.proposal(text_or_stdin(correction), issue, agent, target, scope))
+    taken = adding.propose(context, text_or_stdin(correction), issue, agent, target, scope)
     say(describe_proposal(taken))
     if as_json:
-        print_record(place, taken.record)
+        print_record(context, taken.record)

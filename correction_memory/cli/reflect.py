@@ -3,15 +3,16 @@ from typing import Annotated
 
 import typer
 
+from ..app.reviewing import reviewer_for
 from ..review.applying import FileSearch
 from ..review.listing import public
 from ..review.queue import Query, build_review
 from ..review.views import markdown
-from .common import Agent, AsJson, Target, is_interactive, open_place, print_json, warn_unreadable
+from .common import Agent, AsJson, Target, is_interactive, open_context, print_json, warn_unreadable
 
 
 def reflect(
-    context: typer.Context,
+    call: typer.Context,
     agent: Agent = None,
     target: Target = None,
     everything: Annotated[bool, typer.Option("--all", help="Include reviewed corrections.")] = False,
@@ -20,15 +21,15 @@ def reflect(
     as_json: AsJson = False,
 ) -> None:
     """Review what was captured. Piped, it prints the dashboard as Markdown."""
-    place = open_place(context)
-    reviewer = place.reviewer()
+    context = open_context(call)
+    reviewer = reviewer_for(context)
     review = build_review(reviewer, Query(agent, target, everything, dedupe, page))
     warn_unreadable(review.problems)
     if as_json:
         span, search = review.query.span, FileSearch(reviewer.targets)
         shown = [
             {**record, "already_in": search.holder_of(record) if record["status"] == "pending" else None}
-            for record in public(place.store, review.matching[span])
+            for record in public(context.store, review.matching[span])
         ]
         result = {"stats": review.stats, "corrections": shown, "more": len(review.matching[span.stop :])}
         if dedupe:
@@ -38,6 +39,6 @@ def reflect(
     elif is_interactive():
         from .terminal_review import TerminalReview
 
-        TerminalReview(reviewer, review).run()
+        TerminalReview(context, review).run()
     else:
         sys.stdout.write(markdown.dashboard(review))

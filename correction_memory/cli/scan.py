@@ -6,23 +6,21 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..app.locate import record_first_write
 from ..errors import InvalidInputError
 from ..history.past import History
 from ..history.scan import Report, Scan
 from ..hosts.claude_code.transcripts import ClaudeHistory
-from ..hosts.histories import find_histories
 from ..review.listing import public
 from ..review.wording import where
 from ..text.display import quoted
 from ..text.times import DAY
-from .common import AsJson, open_place, print_json, say
+from .common import AsJson, open_context, print_json, say
 
 _LISTED = 20
 
 
 def scan(
-    context: typer.Context,
+    call: typer.Context,
     paths: Annotated[
         Optional[list[str]],
         typer.Argument(
@@ -35,16 +33,16 @@ def scan(
     """Find corrections in past sessions. They wait for your review."""
     if days is not None and not days > 0:
         raise InvalidInputError("--days takes a number above 0.")
-    place = open_place(context)
-    histories = [_history_at(paths, place.home)] if paths else find_histories()
-    since = max(0, place.store.now() - days * DAY) if days else 0
+    context = open_context(call)
+    histories = [_history_at(paths, context.home)] if paths else context.histories()
+    since = max(0, context.store.now() - days * DAY) if days else 0
     with _progress() as watch:
-        report = Scan(place.store, since=since, watch=watch).run(histories)
+        report = Scan(context.store, since=since, watch=watch).run(histories)
     found = sorted([*report.added, *report.recounted], key=lambda record: -record["count"])
     if found:
-        record_first_write(place.home, place.workspace)
+        context.note_write()
     if as_json:
-        print_json(public(place.store, found))
+        print_json(public(context.store, found))
     else:
         for record in found[:_LISTED]:
             print(
@@ -53,7 +51,7 @@ def scan(
         if found[_LISTED:]:
             print(f"... and {len(found) - _LISTED} more")
     say(report.describe() + ("\nReview them with `correction-memory reflect` or /reflect." if found else ""))
-    if not place.store.settings.capture:
+    if not context.store.settings.capture:
         say("`capture = false` in the settings: only orders such as `remember: ...` were looked for.")
     if report.problems and not report.read and report.to_read == report.transcripts:  # Nothing was readable.
         raise typer.Exit(1)

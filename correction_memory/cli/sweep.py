@@ -3,19 +3,17 @@ from typing import Annotated
 
 import typer
 
-from ..app.locate import record_first_write
 from ..errors import InvalidInputError
 from ..history import sweep as sweeping
 from ..history.sweep_proposals import propose as store_proposals
-from ..hosts.histories import find_histories
 from ..review.intake import describe_proposal
 from ..store.sessions import Session
 from ..text.display import inert
-from .common import open_place, say
+from .common import open_context, say
 
 
 def sweep(
-    context: typer.Context,
+    call: typer.Context,
     host: Annotated[str, typer.Argument(metavar="HOST", help="claude or openclaw.")],
     propose: Annotated[
         bool,
@@ -23,14 +21,14 @@ def sweep(
     ] = False,
 ) -> None:
     """For an agent: print uncaptured prompts that may hold a rule."""
-    place = open_place(context)
-    if not (histories := find_histories(host)):
+    context = open_context(call)
+    if not (histories := context.histories(host)):
         raise InvalidInputError(f"There is no host {host!r} here; name claude, or openclaw if it is on PATH.")
-    store, session = place.store, Session(place.store.layout, f"sweep-{host}")
+    store, session = context.store, Session(context.store.layout, f"sweep-{host}")
     if propose:
-        for taken in store_proposals(store, session, sys.stdin.read()):
+        for taken in store_proposals(store, histories[0], session, sys.stdin.read()):
             print(inert(describe_proposal(taken)))
-        record_first_write(place.home, place.workspace)
+        context.note_write()
     elif digest := sweeping.sweep(store, histories[0], session):
         sys.stdout.write(digest)
     else:

@@ -2,19 +2,18 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..app import locate
 from ..errors import InvalidInputError
 from ..review.views.notes import named
 from ..text.display import counted
 from ..transfer import syncing as syncing
 from ..transfer.git import address_of, shown
-from .common import AsJson, open_place, print_json, say, warn_unreadable
+from .common import AsJson, open_context, print_json, say, warn_unreadable
 
 _MOST_NAMED = 10
 
 
 def sync(
-    context: typer.Context,
+    call: typer.Context,
     remote: Annotated[
         Optional[str], typer.Argument(help="A private git repository of yours. It is remembered.")
     ] = None,
@@ -22,12 +21,12 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Exchange reviewed rules with your other machines, through a git remote."""
-    place = open_place(context)
-    given = {address_of(name, place.cwd) for name in (remote, remote_option) if name is not None}
+    context = open_context(call)
+    given = {address_of(name, context.cwd) for name in (remote, remote_option) if name is not None}
     if len(given) > 1:
         raise InvalidInputError("Two remotes were given; give one.")
-    synced = syncing.sync(place.store, next(iter(given), None))
-    locate.record_first_write(place.home, place.workspace)
+    synced = syncing.sync(context.store, next(iter(given), None))
+    context.note_write()
     received = synced.received
     warn_unreadable(received.problems)
     kinds = {"added": received.added, "changed": received.changed, "withdrawn": received.withdrawn}
@@ -42,8 +41,8 @@ def sync(
             say(f"- And {len(rules) - _MOST_NAMED} more {kind}.")
     if received.erased:
         say(f"- Erased {', '.join(received.erased)}, purged on another machine.")
-    setting = place.store.settings.sync_remote
-    if given and setting and address_of(setting, place.workspace.root) not in given:
+    setting = context.store.settings.sync_remote
+    if given and setting and address_of(setting, context.workspace.root) not in given:
         say(f"A plain `sync` still uses the setting `sync_remote`, {shown(setting)}.")
     if as_json:
         print_json({"remote": shown(synced.remote), "sent": synced.sent, **ids})

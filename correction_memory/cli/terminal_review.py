@@ -7,11 +7,13 @@ from typing import Any, Optional
 import typer
 from rich.text import Text
 
+from ..app.context import Context
+from ..app.reviewing import reviewer_for
 from ..errors import CorrectionMemoryError
 from ..guard.check import describe
 from ..model.lifecycle import LIVE
 from ..model.record import Record
-from ..review.decide import Outcome, Reviewer
+from ..review.decide import Outcome
 from ..review.decision import Decision
 from ..review.queue import Concern, Item, Review, describe_items
 from ..review.undo import undo
@@ -39,7 +41,9 @@ _CONCERN_ACTIONS = {
 
 
 class TerminalReview:
-    def __init__(self, reviewer: Reviewer, review: Review) -> None:
+    def __init__(self, context: Context, review: Review) -> None:
+        self._context = context
+        reviewer = reviewer_for(context)
         self._reviewer = reviewer
         self._review = review
         self._console = screen.new_console()
@@ -168,7 +172,9 @@ class TerminalReview:
         if not guard and (command := self._ask("Command to ask you about first (Enter to skip):")):
             guard = {"level": "ask", "command": command}
         if guard:
-            self._console.print(describe_replay(self._reviewer.store, record, guard))
+            self._console.print(
+                describe_replay(self._reviewer.store, self._context.histories(), record, guard)
+            )
             if self._confirm(f"Ask you before {one_line(describe(guard))}?", default=False):
                 self._decide([record["id"]], action="guard", guard=guard)
 

@@ -1,9 +1,9 @@
 import typer
 
 from ..review import undo as undoing
-from .common import open_place, say
+from .common import open_context, say
 
 
-def undo(context: typer.Context) -> None:
+def undo(call: typer.Context) -> None:
     """Take back the last decision or batch, file edits included."""
-    say(undoing.undo(open_place(context).store).describe())
+    say(undoing.undo(open_context(call).store).describe())

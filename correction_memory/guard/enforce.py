@@ -24,7 +24,8 @@ _MOST_QUOTED = 3
 class Verdict:
     """`level` is the strictest that applies, or None. `faults` are guards that let the call through."""
 
-    def __init__(self, hits: Sequence[tuple[str, Rule]], faults: list[str]) -> None:
+    def __init__(self, call: ToolCall, hits: Sequence[tuple[str, Rule]], faults: list[str]) -> None:
+        self.call = call
         self.hits = sorted(hits, key=lambda hit: -LEVELS.index(hit[0]))
         self.level = self.hits[0][0] if hits else None
         self.faults = faults
@@ -58,4 +59,4 @@ def judge(rules: Iterable[Rule], call: ToolCall, is_meant: Callable[[Rule], bool
                 faults.append(f"The guard on rule {rule['id']} let a call through unchecked: {error}.")
         if levels and is_meant(rule):
             hits.append((max(levels, key=LEVELS.index), rule))
-    return Verdict(hits, faults)
+    return Verdict(call, hits, faults)

@@ -77,6 +77,7 @@ class Transcript(Protocol):
 class History(Protocol):
     name: str
     title: str
+    channel: str
     is_slow: bool
 
     def transcripts(self) -> Sequence[Transcript]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..deliver.agent_types import detect_agent_type
@@ -11,8 +11,6 @@ from ..deliver.audience import Audience, subagent_names
 from ..deliver.preamble import split
 from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
-from ..hosts.claude_code.folders import CHANNEL as CLAUDE_CHANNEL
-from ..hosts.histories import find_histories
 from ..model.agents import MAIN, agent_key
 from ..model.lifecycle import as_rule
 from ..model.record import Record
@@ -28,11 +26,16 @@ _SECONDS, _SECONDS_IF_SLOW = 5, 45
 _EXAMPLES = 5
 
 
-def describe_replay(store: Store, record: Record, guard: Mapping[str, Any]) -> str:
+def describe_replay(
+    store: Store, histories: Sequence[History], record: Record, guard: Mapping[str, Any]
+) -> str:
     """A few lines for the user. History that is missing or damaged is left out, and never an error."""
     replay, covered = _Replay(store, record, guard), []
-    came_from_chat = record["session_channel"] not in ("unknown", CLAUDE_CHANNEL)
-    for history in find_histories():
+    came_from_chat = record["session_channel"] not in (
+        "unknown",
+        *(h.channel for h in histories if not h.is_slow),
+    )
+    for history in histories:
         if history.is_slow and replay.checked and not came_from_chat:
             covered.append(f"not {history.title}, whose history is slow to read")
         else:

@@ -9,19 +9,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..capture.candidate import Candidate
-from ..hosts.capturing import Origin, to_record
 from ..model.agents import agent_key
 from ..model.lifecycle import LIVE
 from ..model.record import Record
 from ..model.records import changed, clipped, derived_id
 from ..model.scope import covers
 from ..review.intake import find_twin, take_in
+from ..review.overheard import Origin, to_record
+from ..store.purged import Purged
 from ..store.store import Store
 from ..store.transaction import Transaction
 from ..system import jsonl
 from ..text.normalising import text_key
 from ..text.times import to_iso, to_seconds
-from ..transfer.purge import Purged
 from .bookmarks import Ledger
 from .past import Prompt
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from ..capture.hearing import hear
 from ..capture.own_words import own_words
 from ..model.records import clipped
+from ..store.purged import Purged
 from ..store.sessions import Session
 from ..store.store import Store
 from ..store.transaction import locked
 from ..system import jsonl
 from ..text.normalising import digest, normalise, text_key
-from ..transfer.purge import Purged
 from .bookmarks import Cursors, Ledger
 from .past import History, HistoryError, Prompt, Tally
 from .sweep_digest import HEADING, entry
@@ -58,7 +58,7 @@ def sweep(store: Store, history: History, session: Session) -> str:
     places = [
         {"transcript": i.transcript, "position": i.prompt.position, "key": i.prompt.key} for i, _ in chosen
     ]
-    session.set(OFFERED_NOTE, {"host": history.name, "prompts": places})
+    session.set(OFFERED_NOTE, {"prompts": places})
     return "\n".join([HEADING, *(text for _, text in chosen)]) + "\n"
 
 

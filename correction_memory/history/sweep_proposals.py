@@ -8,14 +8,12 @@ from pydantic import BaseModel, ConfigDict
 
 from ..capture.own_words import own_words
 from ..errors import InvalidInputError
-from ..hosts.histories import find_histories
-from ..hosts.place import PROPOSAL_CONFIDENCE
 from ..model import records
 from ..model.record import TARGETS, Record
 from ..model.records import default_target
 from ..model.scope import scope_of
 from ..review.batch import read_batch
-from ..review.intake import Taken, take_in
+from ..review.intake import PROPOSAL_CONFIDENCE, Taken, take_in
 from ..store.sessions import Session
 from ..store.store import Store
 from .past import Cursor, History, HistoryError, Prompt, Tally
@@ -32,16 +30,15 @@ class Proposal(BaseModel):
     target: Optional[str] = None
 
 
-def propose(store: Store, session: Session, batch: str) -> list[Taken]:
+def propose(store: Store, history: History, session: Session, batch: str) -> list[Taken]:
     """Stores all of a batch of proposals, or raises and stores none."""
     proposals, offered = read_batch(batch, Proposal), session.get(OFFERED_NOTE)
     if not proposals:
         return []
-    histories = find_histories(offered["host"]) if offered else []
-    if not histories:
+    if not offered:
         raise InvalidInputError("Nothing was proposed: this session has had no sweep.")
     places = [_place_of(proposal, offered["prompts"]) for proposal in proposals]
-    prompts = _read_again(histories[0], places)
+    prompts = _read_again(history, places)
     fresh = [_to_record(store, p, prompts.get(place["key"])) for p, place in zip(proposals, places)]
     with store.transaction() as transaction:
         return [take_in(transaction, record) for record in fresh]

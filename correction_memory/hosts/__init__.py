@@ -1,1 +1,1 @@
-"""One adapter a host: payloads, transcripts, instruction files and registration."""
+"""A folder a host, each translating between its own payloads and files and the use cases of app/."""

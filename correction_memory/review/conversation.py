@@ -16,7 +16,7 @@ from .decision import Decision
 from .queue import Query, Review, build_review, describe_items
 from .sentence import Shown, parse_sentence
 from .undo import undo
-from .views import markdown, report
+from .views import markdown, phone, report
 
 _NOTE = "shown"
 _FLAG = re.compile(
@@ -119,6 +119,22 @@ class Conversation:
         if any(record["id"] not in seen for record in on_page):
             return self._query
         return replace(self._query, page=self._query.page + 1)
+
+
+class PhoneConversation(Conversation):
+    def __init__(self, reviewer: Reviewer, session: Session) -> None:
+        super().__init__(reviewer, session, phone.page, phone.PAGE_SIZE)
+        self._had_pending = bool(self._pending())
+
+    def closing(self, outcomes: Sequence[Outcome]) -> str:
+        """Here a review is many short replies, so only the one that empties the queue gets the summary."""
+        if pending := self._pending():
+            return f"{pending} still pending. The numbers hold until you send `/reflect` again."
+        return super().closing(outcomes) if self._had_pending else ""
+
+    def _pending(self) -> int:
+        store = self._reviewer.store
+        return sum(store.status(record) == "pending" for record in store.read().records.values())
 
 
 def is_listing(arguments: str) -> bool:

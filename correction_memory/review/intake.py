@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     # `known`: nothing changed. `counted`: a pending twin was said again. `renewed`: a rule was.
     Kind = Literal["new", "known", "counted", "renewed"]
 
+PROPOSAL_CONFIDENCE = 0.8
+
 # Sources that are not the user speaking now, and so neither count as a repeat nor renew anything.
 _SECOND_HAND = ("proposed", "scan", "import")
 

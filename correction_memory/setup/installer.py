@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..app import locate
-from ..hosts.known_hosts import Host, chosen_hosts
+from ..app.context import Registration
 from ..store import cache
 from ..store.layout import Layout
 from ..system.findings import Finding, Say, all_passed, failed, ok, warning
@@ -14,6 +14,7 @@ from ..system.programs import InstallError
 from . import bundle, command, demo, environment, state, tracker, workspace
 from .build_lock import BuildLock
 from .receipt import Receipt
+from .registrations import chosen_hosts
 from .request import Request
 
 
@@ -35,7 +36,7 @@ def install(request: Request, say: Say) -> bool:
     return all_passed(findings)
 
 
-def _steps(request: Request, root: Path, hosts: Sequence[Host], say: Say) -> Iterator[Finding]:
+def _steps(request: Request, root: Path, hosts: Sequence[Registration], say: Say) -> Iterator[Finding]:
     home = request.home
     with BuildLock(home, environment.LONGEST_BUILD_SECONDS) as won:
         if not won:
@@ -80,7 +81,7 @@ def _record_workspace(home: str, root: Path) -> Iterator[Finding]:
         yield finding
 
 
-def _register(home: str, host: Host, root: Path, say: Say) -> list[Finding]:
+def _register(home: str, host: Registration, root: Path, say: Say) -> list[Finding]:
     """One host's failure does not keep the plugin from the other."""
     say(f"Registering with {host.title}...")
     try:
@@ -93,7 +94,7 @@ def _register(home: str, host: Host, root: Path, say: Say) -> list[Finding]:
     return findings
 
 
-def _hosts_passed_over(request: Request, hosts: Sequence[Host]) -> Iterator[Finding]:
+def _hosts_passed_over(request: Request, hosts: Sequence[Registration]) -> Iterator[Finding]:
     if not hosts and not request.host:
         cure = "install one of them, then run `correction-memory install`"
         yield warning("Hosts", "neither Claude Code nor OpenClaw was found", cure)
@@ -103,7 +104,7 @@ def _hosts_passed_over(request: Request, hosts: Sequence[Host]) -> Iterator[Find
             yield warning(host.title, "it is registered from an earlier install, and was not updated", cure)
 
 
-def _last_words(findings: list[Finding], hosts: Sequence[Host]) -> str:
+def _last_words(findings: list[Finding], hosts: Sequence[Registration]) -> str:
     if not all_passed(findings):
         return "Installed, but for what failed above."
     return " ".join(["Installed.", *(host.next_step for host in hosts)])

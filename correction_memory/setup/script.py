@@ -8,9 +8,9 @@ import os
 import sys
 
 from ..app.locate import current_folder, home_folder
-from ..hosts.known_hosts import HOST_CHOICES
 from ..system.programs import InstallError
 from .installer import install
+from .registrations import HOST_CHOICES
 from .request import Request
 from .uninstaller import uninstall
 

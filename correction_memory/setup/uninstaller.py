@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..app import locate
-from ..hosts.known_hosts import Host, chosen_hosts
+from ..app.context import Registration
 from ..store.layout import Layout
 from ..system import files
 from ..system.findings import Finding, Say, all_passed, failed, ok, warning
@@ -17,6 +17,7 @@ from ..system.programs import InstallError
 from . import bundle, command, environment, state, tracker
 from .build_lock import BuildLock
 from .receipt import Receipt
+from .registrations import chosen_hosts
 from .request import Request
 
 
@@ -39,7 +40,7 @@ def uninstall(request: Request, say: Say) -> bool:
     return True
 
 
-def _unregister(host: Host, receipt: Receipt) -> Finding:
+def _unregister(host: Registration, receipt: Receipt) -> Finding:
     if host.name in receipt.hosts and not host.is_present():
         return failed(host.title, "it is registered, and was not found", f"put `{host.name}` on PATH")
     try:

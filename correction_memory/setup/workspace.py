@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..app import locate
-from ..hosts.known_hosts import Host
-from ..hosts.openclaw.registration import OpenClaw
+from ..app.context import Registration
 from ..store.layout import PENDING, Layout
 from ..system import files, jsonl
 from ..system.findings import Finding, warning
@@ -17,7 +16,7 @@ from ..text.display import counted
 from .request import Request
 
 
-def choose(request: Request, hosts: Sequence[Host]) -> Path:
+def choose(request: Request, hosts: Sequence[Registration]) -> Path:
     """As everywhere else, except that $OPENCLAW_WORKSPACE beats the record and OpenClaw itself is asked."""
     environ = request.environ
     if named := environ.get(locate.OWN_VARIABLE) or environ.get("OPENCLAW_WORKSPACE"):
@@ -30,7 +29,7 @@ def choose(request: Request, hosts: Sequence[Host]) -> Path:
         )
     if found.source in ("openclaw", "default"):
         for host in hosts:
-            if isinstance(host, OpenClaw) and (own := host.workspace()):
+            if own := host.workspace():
                 return Path(own)
     return Path(found.root)
 

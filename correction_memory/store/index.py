@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..model.record import Record, Rule
-    from .store import Store
+    from .reader import Reader
 
 _NAME = "index"
 
 
 class Index:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Reader) -> None:
         self._store = store
         self._cache = Cache(store.layout, _NAME)
         try:

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from ..model.record import Record
     from ..model.settings import Settings
     from .cache import Cache
+    from .reader import Reader
     from .snapshot import Snapshot
-    from .store import Store
 
 _TABLES = ("rules", "guarded", "unreviewed", "waiting")
 _PROBLEMS_KEPT = 3
 
 
-def build(cache: Cache, snapshot: Snapshot, store: Store) -> dict[str, Any]:
+def build(cache: Cache, snapshot: Snapshot, store: Reader) -> dict[str, Any]:
     """Sets every section, and returns the head."""
     tables: dict[str, dict[str, object]] = {name: {} for name in _TABLES}
     head = {"version": os.urandom(8).hex(), "valid_from": 0.0, "problems": snapshot.problems[:_PROBLEMS_KEPT]}
@@ -39,7 +39,7 @@ def build(cache: Cache, snapshot: Snapshot, store: Store) -> dict[str, Any]:
 
 
 def apply_changes(
-    cache: Cache, head: dict[str, Any], changes: Mapping[str, tuple[Record | None, str]], store: Store
+    cache: Cache, head: dict[str, Any], changes: Mapping[str, tuple[Record | None, str]], store: Reader
 ) -> None:
     directory: str = cache.get("directory")
     for record_id, (record, home) in changes.items():

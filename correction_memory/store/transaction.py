@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import filelock
 
@@ -16,21 +15,19 @@ from ..model.record import Record
 from ..text.normalising import text_key
 from . import blocks, journal
 from .commit import Intent, commit, recover
+from .index import Index
 from .layout import PENDING, REJECTED
 from .parked import folded, read_parked
+from .reader import Reader
 from .record_file import RecordFile
 from .snapshot import read_snapshot, resolve
-
-if TYPE_CHECKING:
-    from .index import Index
-    from .store import Store
 
 # Past this many records, reading everything beats looking each one up, and rebuilding beats patching.
 _MANY = 40
 
 
 @contextmanager
-def locked(store: Store, wait: float) -> Iterator[None]:
+def locked(store: Reader, wait: float) -> Iterator[None]:
     """Takes the store's one lock, and finishes whatever a killed writer left."""
     layout = store.layout
     try:
@@ -49,7 +46,7 @@ def locked(store: Store, wait: float) -> Iterator[None]:
 
 
 @contextmanager
-def open_transaction(store: Store, undo_label: str, wait: float) -> Iterator[Transaction]:
+def open_transaction(store: Reader, undo_label: str, wait: float) -> Iterator[Transaction]:
     with locked(store, wait):
         if waiting := read_parked(store.layout, []):
             folding = Transaction(store)
@@ -63,7 +60,7 @@ def open_transaction(store: Store, undo_label: str, wait: float) -> Iterator[Tra
 class Transaction:
     """Reads see this transaction's own changes. Nothing reaches the disk before `commit`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Reader) -> None:
         self.store = store
         self.now = store.now()
         self._index: Index | None = None
@@ -103,7 +100,7 @@ class Transaction:
     def index(self) -> Index:
         """As it was when the transaction began."""
         if not self._index:
-            self._index = self.store.index()
+            self._index = Index(self.store)
         return self._index
 
     def put(self, record: Record) -> Record:

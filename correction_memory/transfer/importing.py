@@ -9,10 +9,10 @@ from ..model import records
 from ..model.record import Record
 from ..model.scope import can_meet
 from ..review.intake import nearest_rules, stands_for
+from ..store.purged import Purged
 from ..store.store import Store
 from ..store.transaction import Transaction
 from ..text.normalising import text_key
-from .purge import Purged
 
 # Past this many, one search over all the texts replaces a search for each. It finds conflicts only.
 _FEW = 100

@@ -12,29 +12,13 @@ from ..review.applying import remove_line
 from ..store import cache, journal
 from ..store.contexts import with_contexts
 from ..store.layout import Layout
+from ..store.purged import fingerprint
 from ..store.store import Store
 from ..store.transaction import Transaction, locked
 from ..system import files, jsonl
 from ..text.display import ERASED
-from ..text.normalising import digest, normalise, text_key
+from ..text.normalising import text_key
 from .ledger import erase_synced, sync_lock
-
-
-class Purged:
-    """Fingerprints of what was purged, by which a scan, an import or a sync leaves it out."""
-
-    def __init__(self, layout: Layout, since: int = 0) -> None:
-        """`since` is an earlier `count`, to leave out what was purged before."""
-        marks = jsonl.read_objects(layout.purged)[since:]
-        self.count = since + len(marks)
-        self.ids = {mark["id"] for mark in marks}
-        self._keys = {key for mark in marks for key in mark["keys"]}
-
-    def __contains__(self, record: Record) -> bool:
-        return record["id"] in self.ids or self.holds(record["correction"]) or self.holds(record["context"])
-
-    def holds(self, text: str) -> bool:
-        return bool(self._keys and text) and _fingerprint(text) in self._keys
 
 
 def purge(store: Store, prefixes: list[str]) -> list[Record]:
@@ -54,7 +38,7 @@ def erase(transaction: Transaction, family: list[Record]) -> None:
     layout = transaction.store.layout
     family = with_contexts(layout, family)
     marks = [
-        {"id": r["id"], "keys": [_fingerprint(r["correction"]), _fingerprint(r["context"])]} for r in family
+        {"id": r["id"], "keys": [fingerprint(r["correction"]), fingerprint(r["context"])]} for r in family
     ]
     files.append(layout.purged, jsonl.dump_lines(marks))
     # Records go last, at the commit: if this is cut short, the id still works for a second try.
@@ -62,10 +46,6 @@ def erase(transaction: Transaction, family: list[Record]) -> None:
         transaction.delete(record["id"])
         remove_line(transaction, record)
     _erase_from_state(layout, family, {record["correction"] for record in transaction.all()})
-
-
-def _fingerprint(text: str) -> str:
-    return digest("purged", normalise(text))
 
 
 def _family(transaction: Transaction, named: list[Record]) -> list[Record]:

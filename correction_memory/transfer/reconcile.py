@@ -10,6 +10,7 @@ from ..model.lifecycle import LIVE
 from ..model.record import Record
 from ..review.applying import line_for, remove_line
 from ..store import blocks
+from ..store.purged import Purged
 from ..store.record_file import RecordFile
 from ..store.transaction import Transaction
 from ..text.normalising import text_key
@@ -17,7 +18,7 @@ from . import merge
 from .fields import SCOPE, fields_of, rule_of, updated
 from .ledger import Ledger
 from .merge import UNKNOWN, Entry, Fields
-from .purge import Purged, erase
+from .purge import erase
 from .shared_file import SharedFile
 
 WITHDRAWN_ELSEWHERE = "withdrawn on another machine"

@@ -1,6 +1,8 @@
 import json
 
-from correction_memory.history.chat_scan import scan_if_asked
+from correction_memory.app.chat_scan import scan_if_asked
+from correction_memory.app.context import Context
+from correction_memory.hosts.registry import HOSTS
 from tests.support.machine import wait_until
 from tests.support.transcripts import chat_message, typed
 
@@ -62,7 +64,7 @@ def test_a_sweep_and_its_proposal(openclaw, cli):
 
 def test_a_chat_command_waits_for_a_quick_scan(openclaw, store):
     openclaw.add(chat_message(UV))
-    report, others = scan_if_asked(store, "—scan-history --all", 120, detach=True)
+    report, others = scan_if_asked(Context(HOSTS), "—scan-history --all", 120, detach=True)
     assert (report, others) == ("Scanned 1 prompt in 1 session: 1 new correction.\n\n", "--all")
 
 
@@ -70,14 +72,14 @@ def test_a_slow_scan_goes_on_after_the_chat_command(openclaw, store, cli):
     openclaw.add(chat_message(UV))
     (openclaw.folder / "busy").touch()
     try:
-        assert "in the background" in scan_if_asked(store, "--scan-history", 0, detach=True)[0]
+        assert "in the background" in scan_if_asked(Context(HOSTS), "--scan-history", 0, detach=True)[0]
     finally:
         (openclaw.folder / "busy").unlink()
     wait_until(cli.records, "the detached scan")
 
 
 def test_a_reason_that_names_the_flag_starts_no_scan(store):
-    assert scan_if_asked(store, "reject 1 because --scan-history", 1) == (
+    assert scan_if_asked(Context(HOSTS), "reject 1 because --scan-history", 1) == (
         "",
         "reject 1 because --scan-history",
     )

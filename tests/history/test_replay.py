@@ -1,6 +1,8 @@
 import pytest
 
+from correction_memory.app.context import Context
 from correction_memory.history import replay as replaying
+from correction_memory.hosts.registry import HOSTS
 from correction_memory.model.records import new_record
 from tests.support.seeding import make_repository
 from tests.support.transcripts import bash, chat_call, tool_use
@@ -11,7 +13,7 @@ NO_PIP = {"level": "ask", "command": "pip"}
 @pytest.fixture
 def replay(store):
     return lambda guard=NO_PIP, **rule: replaying.describe_replay(
-        store, new_record("A rule.", 0, **rule), guard
+        store, Context(HOSTS).histories(), new_record("A rule.", 0, **rule), guard
     )
 
 

@@ -5,8 +5,9 @@ import time
 
 import pytest
 
+from correction_memory.app.context import Context
 from correction_memory.history import scan as scanning
-from correction_memory.hosts.histories import find_histories
+from correction_memory.hosts.registry import HOSTS
 from correction_memory.store.store import Store
 from correction_memory.text.times import to_seconds
 from tests.support.seeding import everything_under, make_repository, write_settings
@@ -162,7 +163,7 @@ def test_an_interrupted_scan_goes_on_where_it_stopped(past, cli, workspace, monk
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        scanning.Scan(Store(str(workspace), time.time), watch=interrupt).run(find_histories())
+        scanning.Scan(Store(str(workspace), time.time), watch=interrupt).run(Context(HOSTS).histories())
 
     assert counts(cli.records()) == [4]
     assert "Scanned 6 prompts" in cli("scan").err
@@ -171,7 +172,7 @@ def test_an_interrupted_scan_goes_on_where_it_stopped(past, cli, workspace, monk
 
 def test_a_scan_that_runs_out_of_time_says_so(past, store):
     past.add(typed(UV))
-    assert "more to scan" in scanning.Scan(store, seconds=-1).run(find_histories()).describe()
+    assert "more to scan" in scanning.Scan(store, seconds=-1).run(Context(HOSTS).histories()).describe()
 
 
 def test_secrets_and_terminal_codes_go_nowhere(past, cli, workspace):

@@ -30,7 +30,7 @@ def test_a_stopped_gateway_is_named(new_machine):
         machine.install("--host", "none")
         python = (machine.state / "python").read_text().strip()
         script = (
-            "import shutil; from correction_memory.hosts.openclaw.history import OpenClawHistory;"
+            "import shutil; from correction_memory.hosts.openclaw.transcripts import OpenClawHistory;"
             "OpenClawHistory(shutil.which('openclaw'), '.').page('agent:main:main', 0)"
         )
 

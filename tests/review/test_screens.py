@@ -2,7 +2,7 @@
 
 import pytest
 
-from correction_memory.hosts.targets import HostTargets
+from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
 from correction_memory.review.conversation import Conversation
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.views import effect
@@ -15,7 +15,7 @@ from tests.support.seeding import add
 @pytest.fixture
 def screen(store, home, project, snapshot, tmp_path):
     here = Project(str(project))
-    reviewer = Reviewer(store, here, HostTargets({}, str(home), here))
+    reviewer = Reviewer(store, here, ClaudeTargets(str(home / ".claude"), here))
 
     def check(*arguments):
         answers = [Conversation(reviewer, Session(store.layout, "s")).answer(each) for each in arguments]

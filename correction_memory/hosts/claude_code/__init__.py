@@ -1,1 +1,59 @@
-"""The Claude Code adapter."""
+"""Claude Code. Each part is imported only when it is used, since this runs on every prompt and call."""
+
+from __future__ import annotations
+
+import os
+
+from .folders import CHANNEL, config_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ...app.context import Context, Registration
+    from ...history.past import History
+    from ...model.record import Record
+    from ...review.applying import Targets
+
+# The word in hooks/hooks.json -> the module whose `handle(Event)` answers it.
+HOOKS = {
+    "session-start": "on_session_start",
+    "prompt": "on_prompt",
+    "tool": "on_tool",
+    "tool-batch": "on_tool_batch",
+    "subagent-start": "on_subagent_start",
+    "stop": "on_stop",
+}
+
+
+def handle(context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
+    from .event import Event
+
+    handler = __import__(f"{__name__}.{HOOKS[hook]}", fromlist=["handle"])
+    return handler.handle(Event(context, payload)) or {}
+
+
+def registration(home: str) -> Registration:
+    from .plugin_commands import ClaudeCode
+
+    return ClaudeCode(home)
+
+
+def history(context: Context) -> History:
+    from .transcripts import ClaudeHistory
+
+    return ClaudeHistory.of_config(config_folder(context.environ, context.home), context.home)
+
+
+def targets(context: Context) -> Targets:
+    from .instruction_files import ClaudeTargets
+
+    return ClaudeTargets(config_folder(context.environ, context.home), context.project)
+
+
+def is_in_use(context: Context) -> bool:
+    return os.path.isdir(config_folder(context.environ, context.home))
+
+
+def is_origin_of(record: Record) -> bool:
+    return record["session_channel"] == CHANNEL

@@ -2,52 +2,33 @@
 
 from __future__ import annotations
 
-from ...capture.hearing import hear, why_no_order
-from ...deliver.main_agent import MainAgent
-from ...store.sessions import JUST_ANNOUNCED
-from .event import main_audience, project_of, reply, session_of
+from ...app.briefing import catch_up
+from ...app.hearing import hear_prompt
+from .audiences import main_audience
+from .event import reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...hook import HookCall
-    from ...store.sessions import Session
-    from ...system.project import Project
+    from .event import Event
 
 
-def handle(call: HookCall) -> dict[str, Any]:
-    store, session, project = call.store, session_of(call), project_of(call)
-    prompt = call.text("prompt")
-    note = _run_command(call, session, project, prompt) if prompt[:1] == "/" else None
+def handle(event: Event) -> dict[str, Any]:
+    context, prompt, note = event.context, event.text("prompt"), None
+    if prompt[:1] == "/":
+        from .slash_commands import run
+
+        note = run(event, prompt)
     if note is None:
-        note = _capture(call, session, project, prompt)
-    index = store.index()
-    call.report_problems(session, index.problems)
-    topic = "" if prompt.startswith("<task-notification") else prompt
-    news = MainAgent(store, index, session, main_audience(call, project)).catch_up(topic)
+        heard = hear_prompt(context, prompt, lambda: _is_typed(event, prompt))
+        context.messages += filter(None, [heard.notice])
+        note = heard.note
+    news = catch_up(context, main_audience(event), "" if prompt.startswith("<task-notification") else prompt)
     return reply("UserPromptSubmit", additionalContext="\n\n".join(filter(None, [note, news])))
 
 
-def _run_command(call: HookCall, session: Session, project: Project | None, prompt: str) -> str | None:
-    from .slash_commands import run
-
-    return run(call, session, project, prompt)
-
-
-def _capture(call: HookCall, session: Session, project: Project | None, prompt: str) -> str:
-    candidates = hear(call.store, prompt).candidates
-    call.messages += filter(None, [why_no_order(call.store, prompt)])
-    if not candidates:
-        session.take(JUST_ANNOUNCED)
-        return ""
-    from ..capturing import Origin, capture
-    from .folders import CHANNEL
+def _is_typed(event: Event, prompt: str) -> bool:
     from .scheduled import is_scheduled
 
-    if is_scheduled(call, session, prompt):
-        return ""
-    captured = capture(call, session, candidates, Origin("typed", CHANNEL, project, prompt))
-    if captured.notice:
-        call.messages.append(captured.notice)
-    return captured.note
+    return not is_scheduled(event, prompt)

@@ -2,54 +2,42 @@
 
 from __future__ import annotations
 
+from ...app.guarding import check_call
+from .event import reply
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from ...deliver.audience import Audience
-    from ...hook import HookCall
-    from ...model.record import Rule
+    from ...guard.call import ToolCall
+    from .event import Event
+
 
 _DECISIONS = {"warn": None, "ask": "ask", "block": "deny"}
 
 
-def handle(call: HookCall) -> dict[str, Any]:
-    tool, given = call.text("tool_name"), call.payload.get("tool_input")
+def handle(event: Event) -> dict[str, Any]:
+    tool, given = event.text("tool_name"), event.payload.get("tool_input")
     if not isinstance(given, dict):
         return {}
     if tool in ("Agent", "Task"):
         from .spawns import before_spawn
 
-        return before_spawn(call, given)
+        return before_spawn(event, given)
     if tool in ("CronCreate", "ScheduleWakeup"):
-        from . import event, scheduled
+        from .scheduled import remember
 
-        owner = scheduled.all_sessions(call) if given.get("durable") else event.session_of(call)
-        scheduled.remember(owner, [given.get("prompt")])
+        remember(event, [given.get("prompt")], durable=bool(given.get("durable")))
         return {}
-    guarded = call.store.index().guarded()
-    return _check_guards(call, guarded, tool, given) if guarded else {}
-
-
-def _check_guards(call: HookCall, guarded: list[Rule], tool: str, given: dict[str, Any]) -> dict[str, Any]:
-    from ...guard.enforce import judge
-    from .event import project_of, reply
-    from .tool_calls import to_tool_call
-
-    project = project_of(call)
-    tool_call = to_tool_call(tool, given, call.cwd, project.checkout if project else None)
-    if not tool_call:
+    verdict = check_call(
+        event.context,
+        lambda: _call(event, tool, given),
+        lambda: _caller(event),
+        lambda: event.text("agent_type") or "main",
+    )
+    if not verdict or not verdict.level:
         return {}
-    if project and tool_call.edits:
-        from ...system.project import checkout_holding
-
-        tool_call.root = checkout_holding(tool_call.edits[0].path, project, call.home)
-    verdict = judge(guarded, tool_call, lambda rule: _caller(call).is_meant(rule))
-    for fault in verdict.faults:
-        call.fault(fault)
-    if not verdict.level:
-        return {}
-    verdict.count(call.store, call.text("agent_type") or "main")
     decision, reason = _DECISIONS[verdict.level], verdict.reason()
     # The reason for `ask` goes to the user alone, so the model gets it as context.
     return reply(
@@ -60,10 +48,21 @@ def _check_guards(call: HookCall, guarded: list[Rule], tool: str, given: dict[st
     )
 
 
-def _caller(call: HookCall) -> Audience:
-    from .event import main_audience, project_of, subagent_audience
+def _call(event: Event, tool: str, given: dict[str, Any]) -> ToolCall | None:
+    from ...system.project import checkout_holding
+    from .tool_calls import to_tool_call
+
+    context, project = event.context, event.context.project
+    call = to_tool_call(tool, given, context.cwd, project.checkout if project else None)
+    if project and call and call.edits:
+        call.root = checkout_holding(call.edits[0].path, project, context.home)
+    return call
+
+
+def _caller(event: Event) -> Audience:
+    from .audiences import main_audience, subagent_audience
     from .spawns import detected_type
 
-    if not call.text("agent_id"):
-        return main_audience(call, project_of(call))
-    return subagent_audience(call, call.text("agent_type"), detected_type(call))
+    if not event.text("agent_id"):
+        return main_audience(event)
+    return subagent_audience(event, event.text("agent_type"), detected_type(event))

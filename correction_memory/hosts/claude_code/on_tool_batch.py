@@ -8,11 +8,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...hook import HookCall
+    from .event import Event
 
 
-def handle(call: HookCall) -> None:
-    calls = call.payload.get("tool_calls")
+def handle(event: Event) -> None:
+    calls = event.payload.get("tool_calls")
     heard = set()
     for made in calls if isinstance(calls, list) else []:
         if not isinstance(made, dict):
@@ -20,27 +20,18 @@ def handle(call: HookCall) -> None:
         if made.get("tool_name") in ("Agent", "Task"):
             from .spawns import after_spawn
 
-            after_spawn(call, str(made.get("tool_use_id")))
+            after_spawn(event, str(made.get("tool_use_id")))
         feedback = feedback_in(made.get("tool_response"))
         if feedback and feedback not in heard:
             heard.add(feedback)
-            _capture(call, feedback, made)
+            _hear(event, feedback, made)
 
 
-def _capture(call: HookCall, feedback: str, refused: dict[str, Any]) -> None:
-    from ...capture.hearing import hear
-    from ..capturing import Origin, capture
-    from .event import project_of, session_of
-    from .folders import CHANNEL
+def _hear(event: Event, feedback: str, made: dict[str, Any]) -> None:
+    from ...app.hearing import hear_feedback
 
-    candidates = hear(call.store, feedback).candidates
-    for candidate in candidates:
-        candidate.issue = candidate.issue or describe_refused(
-            refused.get("tool_name"), refused.get("tool_input")
-        )
-        if call.text("agent_id") and call.text("agent_type") and not candidate.agent:
-            candidate.agent, candidate.target = call.text("agent_type"), "agent"
-    if candidates:
-        origin = Origin("rejection", CHANNEL, project_of(call), feedback)
-        if notice := capture(call, session_of(call), candidates, origin).notice:
-            call.messages.append(notice)
+    refused = describe_refused(made.get("tool_name"), made.get("tool_input"))
+    heard = hear_feedback(
+        event.context, feedback, refused, event.text("agent_id") and event.text("agent_type")
+    )
+    event.context.messages += filter(None, [heard.notice])

@@ -12,26 +12,27 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ...hook import HookCall
+    from .event import Event
 
 _NOTE = "scheduled"
 _TRANSCRIPT_TAIL_BYTES = 65536
 
 
-def remember(session: Session, prompts: Iterable[object]) -> None:
+def remember(event: Event, prompts: Iterable[object], *, durable: bool = False) -> None:
+    session = _all_sessions(event) if durable else event.context.session
     known = {note.get("checksum") for note in session.added(_NOTE)}
     for checksum in {_checksum(prompt) for prompt in prompts if isinstance(prompt, str)} - known:
         session.add(_NOTE, {"checksum": checksum})
 
 
-def all_sessions(call: HookCall) -> Session:
+def is_scheduled(event: Event, prompt: str) -> bool:
+    notes = [*event.context.session.added(_NOTE), *_all_sessions(event).added(_NOTE)]
+    return {"checksum": _checksum(prompt)} in notes or _fired(event.text("transcript_path"), prompt)
+
+
+def _all_sessions(event: Event) -> Session:
     """For tasks that outlive the session that made them."""
-    return Session(call.store.layout, "all-sessions")
-
-
-def is_scheduled(call: HookCall, session: Session, prompt: str) -> bool:
-    notes = [*session.added(_NOTE), *all_sessions(call).added(_NOTE)]
-    return {"checksum": _checksum(prompt)} in notes or _fired(call.text("transcript_path"), prompt)
+    return Session(event.context.store.layout, "all-sessions")
 
 
 def _checksum(prompt: str) -> int:

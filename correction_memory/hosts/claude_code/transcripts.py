@@ -15,6 +15,7 @@ from ...history.lines import parse_object, read_lines
 from ...history.past import Cursor, HistoryError, PastCall, Prompt, Tally
 from ...system import files
 from ...system.project import Project, find_project
+from .folders import CHANNEL
 from .transcript_rows import PromptReader, calls_in, task_in
 
 _BYTES_BETWEEN_PAUSES = 1 << 20
@@ -26,6 +27,7 @@ _OPENING_ROWS = 50
 class ClaudeHistory:
     name = "claude"
     title = "Claude Code"
+    channel = CHANNEL
     is_slow = False
 
     def __init__(self, paths: Sequence[str], home: str) -> None:

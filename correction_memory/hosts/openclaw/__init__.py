@@ -1,1 +1,66 @@
-"""The OpenClaw adapter."""
+"""OpenClaw, through the bridge hooks/openclaw.js. Each part is imported only when it is used."""
+
+from __future__ import annotations
+
+from ...app.locate import openclaw_workspace
+from ...model.scope import holds_everywhere
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ...app.context import Context, Registration
+    from ...history.past import History
+    from ...model.record import Record
+    from ...review.applying import Targets
+
+HOOKS = ("openclaw",)
+# The host's hook -> the module and function that answer it. The bridge returns a reply's `result`.
+_HANDLERS = {
+    "message_received": ("on_message", "mark_command"),
+    "before_message_write": ("on_message", "handle"),
+    "before_prompt_build": ("on_prompt", "handle"),
+    "before_tool_call": ("on_tool", "handle"),
+    "reply_payload_sending": ("notices", "footer"),
+    "command": ("on_command", "handle"),
+}
+
+
+def handle(context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
+    from .event import Event
+
+    if not (found := _HANDLERS.get(str(payload.get("hook")))):
+        return {}
+    module, function = found
+    handler = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
+    return handler(Event(context, payload)) or {}
+
+
+def registration(home: str) -> Registration:
+    from .plugin_commands import OpenClaw
+
+    return OpenClaw(home)
+
+
+def history(context: Context) -> History | None:
+    import shutil
+
+    from .transcripts import OpenClawHistory
+
+    program = shutil.which("openclaw")
+    return OpenClawHistory(program, context.home) if program else None
+
+
+def targets(context: Context) -> Targets:
+    from .instruction_files import OpenClawTargets
+
+    return OpenClawTargets.from_configuration(context.environ, context.home)
+
+
+def is_in_use(context: Context) -> bool:
+    return openclaw_workspace(context.environ, context.home) is not None
+
+
+def is_origin_of(record: Record) -> bool:
+    """Its chat channels have names of their own, and it has no projects."""
+    return record["session_channel"] != "unknown" and holds_everywhere(record)

@@ -5,8 +5,8 @@ It cannot in a run that no person started. It then refuses the call in its own w
 
 from __future__ import annotations
 
+from ..payload import object_at, text_at
 from . import chat, session_keys
-from .event import object_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,17 +17,15 @@ _UNATTENDED = "unattended"
 
 def note_run(event: Event) -> None:
     """before_prompt_build. A tool call is not told that its run is a heartbeat or a subagent's report."""
-    by_person = text_at(event.context, "trigger") == "user" and not object_at(
-        event.context, "inputProvenance"
-    )
+    by_person = text_at(event.ctx, "trigger") == "user" and not object_at(event.ctx, "inputProvenance")
     if not by_person and not _never_attended(event):
-        chat.own_session(event).set(_UNATTENDED, {"run": text_at(event.context, "runId")})
+        event.context.session.set(_UNATTENDED, {"run": text_at(event.ctx, "runId")})
 
 
 def can_ask(event: Event) -> bool:
     if _never_attended(event):
         return False
-    return bool(chat.own_session(event).get(_UNATTENDED) != {"run": text_at(event.context, "runId")})
+    return bool(event.context.session.get(_UNATTENDED) != {"run": text_at(event.ctx, "runId")})
 
 
 def _never_attended(event: Event) -> bool:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ...store.sessions import Session
+from ..payload import text_at
 from . import session_keys
-from .event import text_at
+from .event import session_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,28 +18,19 @@ def is_subagent(event: Event) -> bool:
 
 
 def in_group(event: Event) -> bool:
-    keys = [text_at(event.context, "from"), *(key for key, _ in _lineage(event))]
+    keys = [text_at(event.ctx, "from"), *(key for key, _ in _lineage(event))]
     kinds = {text_at(entry, "chatType") for _, entry in _lineage(event)}
     return any(map(session_keys.is_group, keys)) or bool(kinds & {"group", "channel"})
 
 
-def own_session(event: Event) -> Session:
-    return Session(event.store.layout, _session_id(event.session_key, event.session_entry))
-
-
 def origin_id(event: Event) -> str:
     """The id of the session at the top of the chain of spawns."""
-    return _session_id(*_lineage(event)[-1])
-
-
-def _session_id(key: str, entry: dict[str, Any]) -> str:
-    """/new and /reset keep both the key and the host's session id. Only the starting time changes."""
-    return f"{entry.get('sessionStartedAt') or entry.get('sessionId') or ''}-{key}"
+    return session_id(*_lineage(event)[-1])
 
 
 def _lineage(event: Event) -> list[tuple[str, dict[str, Any]]]:
     """The key and the entry of this session, then of its parent, and so on."""
-    given = event.call.payload.get("ancestors")
+    given = event.payload.get("ancestors")
     lineage = [(event.session_key, event.session_entry)]
     entries: list[object] = [*(given if isinstance(given, list) else []), {}]
     for entry in entries:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from ..payload import text_at
 from . import chat, session_keys
-from .event import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def loads_whole(event: Event, path: str) -> bool:
 
 def _given(event: Event) -> tuple[str, ...]:
     # Scheduled runs may be set to go without the files, which no hook is told.
-    is_scheduled = text_at(event.context, "trigger") != "user" or session_keys.is_scheduled(event.session_key)
+    is_scheduled = text_at(event.ctx, "trigger") != "user" or session_keys.is_scheduled(event.session_key)
     if is_scheduled or event.agent_settings.get("contextInjection", "always") != "always":
         return ()
     if chat.is_subagent(event):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .event import object_at, text_at
+from ..payload import object_at, text_at
 from .session_keys import is_scheduled, is_subagent
 
 TYPE_CHECKING = False

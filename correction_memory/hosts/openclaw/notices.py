@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import os
 
+from ..payload import text_at
 from . import chat, messages
-from .event import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,14 +28,12 @@ _MOST_HELD = 3
 
 def due(event: Event, session: Session) -> list[str]:
     """A session may last for months, so the reminder comes daily. Faults are told as they appear."""
-    now, lines = event.store.now(), _new_faults(event)
+    now, lines = event.context.store.now(), _new_faults(event)
     if abs(now - (session.get(_REMINDED) or {"at": 0})["at"]) >= _DAY:
-        from ...deliver.reminder import reminder
-        from ...store.sessions import prune
+        from ...app.briefing import remind
 
         session.set(_REMINDED, {"at": now})
-        prune(event.store.layout, now)
-        lines.append(reminder(event.store, event.store.index(), None))
+        lines.append(remind(event.context))
     return lines
 
 
@@ -69,8 +67,8 @@ def take_for_model(session: Session) -> str:
 
 def footer(event: Event) -> dict[str, Any]:
     """reply_payload_sending. The bridge puts the `footer` below the reply."""
-    name = _for_owner(text_at(event.context, "channel"), text_at(event.context, "senderId"))
-    lines = [] if chat.in_group(event) else _take_all(chat.own_session(event), name)
+    name = _for_owner(text_at(event.ctx, "channel"), text_at(event.ctx, "senderId"))
+    lines = [] if chat.in_group(event) else _take_all(event.context.session, name)
     return {"footer": for_chat("\n".join(lines))} if lines else {}
 
 
@@ -80,7 +78,7 @@ def for_chat(text: str) -> str:
 
 
 def _new_faults(event: Event) -> list[str]:
-    layout = event.store.layout
+    layout = event.context.store.layout
     if not os.path.exists(layout.faults):
         return []
     from ...store.health import faults
@@ -89,8 +87,10 @@ def _new_faults(event: Event) -> list[str]:
     from ...text.times import to_iso
 
     owner = Session(layout, "openclaw-owner")
-    since = max((owner.get("faults") or {"told": ""})["told"], to_iso(event.store.now() - _DAY))
-    new = [fault for fault in faults(layout) if fault.get("hook") == event.call.name and fault["ts"] > since]
+    since = max((owner.get("faults") or {"told": ""})["told"], to_iso(event.context.store.now() - _DAY))
+    new = [
+        fault for fault in faults(layout) if fault.get("hook") == event.context.hook and fault["ts"] > since
+    ]
     if not new:
         return []
     owner.set("faults", {"told": new[-1]["ts"]})

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ...store.sessions import JUST_ANNOUNCED, Session
+from ...app.hearing import Heard, hear_prompt
+from ...store.sessions import Session
+from ..payload import object_at, text_at
 from . import chat, messages, notices
-from .event import object_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,46 +21,29 @@ def handle(event: Event) -> None:
     text = messages.owner_text(message, event.session_key)
     if not text:
         return
-    session, in_group = chat.own_session(event), chat.in_group(event)
+    session, in_group = event.context.session, chat.in_group(event)
     news = [] if in_group else notices.due(event, session)
-    notice, is_offer = _capture(event, session, message, text)
+    is_command = _notes_on(event, messages.received_as(message)).get("command")
+    event.context.channel = messages.channel_of(message)
+    heard = Heard() if is_command else hear_prompt(event.context, text, lambda: _is_new(event, message))
+    notices.tell_model(session, heard.note)
     # /keep is refused in a group, and a notice may quote another rule.
     if not in_group:
-        notices.tell_owner(session, message, [notice], offer=is_offer)
+        notices.tell_owner(session, message, [heard.notice], offer=not heard.note)  # An order only confirms.
         notices.tell_owner(session, message, news)
 
 
 def mark_command(event: Event) -> None:
     """message_received, for a slash command: by the time it is written, its body may stand in its place."""
-    _notes_on(event, text_at(event.fields, "messageId")).set("command", {"at": event.store.now()})
+    _notes_on(event, text_at(event.fields, "messageId")).set("command", {"at": event.context.store.now()})
 
 
-def _capture(event: Event, session: Session, message: dict[str, Any], text: str) -> tuple[str, bool]:
-    """The notice, and whether it may ask for a decision. That of an order only confirms."""
-    if _notes_on(event, messages.received_as(message)).get("command"):
-        return "", False
-    from ...capture.hearing import hear, why_no_order
-
-    candidates = hear(event.store, text).candidates
-    refusal = why_no_order(event.store, text)
-    if not candidates and not refusal:
-        session.take(JUST_ANNOUNCED)
-        return "", False
-    # The host writes most messages twice, and may write one again after a restart.
-    key = text_at(message, "idempotencyKey") or str(message.get("timestamp") or event.store.now())
-    if not _notes_on(event, key).claim(_HEARD):
-        return "", False
-    if not candidates:
-        return refusal, False
-    from ..capturing import Origin, capture
-
-    captured = capture(
-        event.call, session, candidates, Origin("typed", messages.channel_of(message), None, text)
-    )
-    notices.tell_model(session, captured.note)
-    return f"{refusal} {captured.notice}".strip(), not captured.note
+def _is_new(event: Event, message: dict[str, Any]) -> bool:
+    """The host writes most messages twice, and may write one again after a restart."""
+    key = text_at(message, "idempotencyKey") or str(message.get("timestamp") or event.context.store.now())
+    return _notes_on(event, key).claim(_HEARD)
 
 
 def _notes_on(event: Event, message_id: str) -> Session:
     """Kept apart from the session's own notes, so that they outlast a reset and are pruned one by one."""
-    return Session(event.store.layout, f"message-{message_id}-{event.session_key}")
+    return Session(event.context.store.layout, f"message-{message_id}-{event.session_key}")

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+from ...app.briefing import brief_afresh
 from ...deliver import preamble
 from ...deliver.audience import Audience
-from ...deliver.briefing import brief
-from ...store.sessions import Session
+from ..payload import text_at
 from . import asking, chat, notices, recipient
-from .event import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,20 +17,20 @@ if TYPE_CHECKING:
 
 def handle(event: Event) -> dict[str, Any]:
     asking.note_run(event)
-    store, index = event.store, event.store.index()
+    context = event.context
     task = recipient.task_in(text_at(event.fields, "prompt"))
     spawn = recipient.spawn_of(event, task) if chat.is_subagent(event) else None
-    session = Session(store.layout, spawn["origin"]) if spawn else chat.own_session(event)
     audience = Audience(
         recipient.names_of(event, spawn),
         None,
         loads=lambda path: _loads(event, path),
         in_group=chat.in_group(event),
     )
-    briefing = brief(store, index, audience, task, session)
-    briefing.count(store)
-    event.call.report_problems(session, index.problems)
-    text = preamble.joined(briefing.text, "" if spawn else notices.take_for_model(session))
+    if spawn:  # What the user said, and has not reviewed, is noted in the session that they said it in.
+        context.join(spawn["origin"])
+    rules = brief_afresh(context, audience, task)
+    context.report_problems(context.store.index().problems)
+    text = preamble.joined(rules, "" if spawn else notices.take_for_model(context.session))
     # The host puts the separator's last blank line between this and the prompt.
     return {"result": {"prependContext": text + preamble.SEPARATOR.rstrip("\n")}} if text else {}
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 
-from .event import object_at, text_at
+from ...app.guarding import check_call
+from ..payload import object_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ...deliver.audience import Audience
     from ...guard.call import ToolCall
     from ...guard.enforce import Verdict
-    from ...model.record import Rule
     from .event import Event
 
 _DESCRIPTION_LIMIT = 512  # The host's.
@@ -23,29 +24,25 @@ _NOBODY_TO_ASK = (
 
 def handle(event: Event) -> dict[str, Any]:
     # In the host's code mode, `exec` runs JavaScript, and each tool that this calls is checked by itself.
-    guarded = [] if event.fields.get("toolKind") == "code_mode_exec" else event.store.index().guarded()
-    return _check_guards(event, guarded) if guarded else {}
+    if event.fields.get("toolKind") == "code_mode_exec":
+        return {}
+    verdict = check_call(
+        event.context, lambda: _call(event), lambda: _audience(event), lambda: _caller(event)
+    )
+    return _reply(event, verdict) if verdict else {}
 
 
-def _check_guards(event: Event, guarded: list[Rule]) -> dict[str, Any]:
-    from ...guard.enforce import judge
+def _call(event: Event) -> ToolCall | None:
     from .tool_calls import to_tool_call
 
     cwd = text_at(event.session_entry, "spawnedCwd") or event.workspace
-    tool_call = to_tool_call(text_at(event.fields, "toolName"), object_at(event.fields, "params"), cwd, None)
-    if not tool_call:
-        return {}
-    tool_call.root = _root(tool_call, cwd, event.call.home)
-    verdict = judge(guarded, tool_call, lambda rule: _is_meant(event, rule))
-    for fault in verdict.faults:
-        event.call.fault(fault)
-    if not verdict.level:
-        return {}
-    verdict.count(event.store, _caller(event))
-    return _reply(event, verdict, tool_call)
+    call = to_tool_call(text_at(event.fields, "toolName"), object_at(event.fields, "params"), cwd, None)
+    if call:
+        call.root = _root(call, cwd, event.context.home)
+    return call
 
 
-def _reply(event: Event, verdict: Verdict, tool_call: ToolCall) -> dict[str, Any]:
+def _reply(event: Event, verdict: Verdict) -> dict[str, Any]:
     from .asking import can_ask
 
     # The model reads a remark after any question was answered, so it must not speak of needing consent.
@@ -53,7 +50,7 @@ def _reply(event: Event, verdict: Verdict, tool_call: ToolCall) -> dict[str, Any
     if verdict.level == "warn":
         return remark
     if verdict.level == "ask" and can_ask(event):
-        return {"result": {"requireApproval": _question(verdict, tool_call)}, **remark}
+        return {"result": {"requireApproval": _question(verdict, verdict.call)}, **remark}
     reason = verdict.reason() + (_NOBODY_TO_ASK if verdict.level == "ask" else "")
     return {"result": {"block": True, "blockReason": reason}}
 
@@ -71,13 +68,13 @@ def _root(tool_call: ToolCall, cwd: str, home: str) -> str:
     return cwd if is_inside(folder, cwd) else folder
 
 
-def _is_meant(event: Event, rule: Rule) -> bool:
+def _audience(event: Event) -> Audience:
     """A guard holds in a group chat too, even one on a lesson, which is not delivered there."""
     from ...deliver.audience import Audience
     from . import chat, recipient
 
     spawn = recipient.spawn_of(event) if chat.is_subagent(event) else None
-    return Audience(recipient.names_of(event, spawn), None).is_meant(rule)
+    return Audience(recipient.names_of(event, spawn), None)
 
 
 def _caller(event: Event) -> str:

@@ -6,8 +6,8 @@ from ...deliver import preamble
 from ...deliver.agent_types import detect_agent_type
 from ...deliver.audience import subagent_names
 from ...model.agents import GENERAL, MAIN
+from ..payload import text_at
 from . import chat
-from .event import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,10 +31,10 @@ def task_in(prompt: str) -> str:
 
 def spawn_of(event: Event, task: str | None = None) -> dict[str, Any]:
     """What a subagent's first run found: tool calls and later runs are not told the task."""
-    session = chat.own_session(event)
+    session = event.context.session
     if known := session.get(_SPAWN):
         return dict(known)
-    detected = detect_agent_type(preamble.split(task or "")[1], event.store.settings.agent_types)
+    detected = detect_agent_type(preamble.split(task or "")[1], event.context.store.settings.agent_types)
     spawn = {"detected": detected, "origin": chat.origin_id(event)}
     if task is not None:
         session.set(_SPAWN, spawn)
@@ -43,7 +43,7 @@ def spawn_of(event: Event, task: str | None = None) -> dict[str, Any]:
 
 def names_of(event: Event, spawn: dict[str, Any] | None) -> list[str]:
     """`spawn` is None for an agent that is no subagent."""
-    settings = event.store.settings
+    settings = event.context.store.settings
     if spawn is None:
         own = [*types_named(settings, [event.agent_id]), event.agent_id]
         return [MAIN] if event.agent_id == MAIN else [*subagent_names(settings, own, None), MAIN]

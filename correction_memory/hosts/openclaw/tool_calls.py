@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ...guard.call import Edit, ToolCall
-from .event import text_at
+from ..payload import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

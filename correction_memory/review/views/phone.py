@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from ...model.record import Record
 from ...model.scope import holds_everywhere
-from ...store.sessions import Session
 from ...text.display import counted, inert, quoted
-from ..conversation import Conversation
-from ..decide import Outcome, Reviewer
 from ..queue import Concern, Item, Review, confidence_colour
 from ..wording import where, who
 from . import markdown, notes
 
-_PAGE_SIZE = 5
+PAGE_SIZE = 5
 _CONCERNS_SHOWN = 3
 _OTHER_WORDINGS_SHOWN = 3
 _TITLE = "**Correction Review**"
@@ -39,22 +34,6 @@ HELP = """\
 `show 2`, `more`, `undo`
 
 The numbers keep their meaning until you list again."""
-
-
-class PhoneConversation(Conversation):
-    def __init__(self, reviewer: Reviewer, session: Session) -> None:
-        super().__init__(reviewer, session, page, _PAGE_SIZE)
-        self._had_pending = bool(self._pending())
-
-    def closing(self, outcomes: Sequence[Outcome]) -> str:
-        """Here a review is many short replies, so only the one that empties the queue gets the summary."""
-        if pending := self._pending():
-            return f"{pending} still pending. The numbers hold until you send `/reflect` again."
-        return super().closing(outcomes) if self._had_pending else ""
-
-    def _pending(self) -> int:
-        store = self._reviewer.store
-        return sum(store.status(record) == "pending" for record in store.read().records.values())
 
 
 def page(review: Review) -> str:

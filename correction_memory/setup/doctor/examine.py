@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ...app.locate import Workspace, state_home
-from ...hosts.known_hosts import chosen_hosts
 from ...store.layout import Layout
 from ...store.store import Store
 from ...system.findings import Finding, failed
+from ..registrations import chosen_hosts
 from . import hook_checks, install_checks, store_checks
 
 

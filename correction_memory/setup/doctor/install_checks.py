@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...app import locate
-from ...hosts.known_hosts import Host
+from ...app.context import Registration
 from ...system.findings import NOT_REGISTERED, REINSTALL, Finding, failed, ok, warning
 from ...system.programs import InstallError
 from .. import bundle, command, demo, environment, state
@@ -48,7 +48,7 @@ def _round_trip(root: Path, python: str) -> Finding:
     return ok("Round trip", "a correction was captured, approved and delivered, on a throwaway workspace")
 
 
-def check_host(host: Host, home: str) -> list[Finding]:
+def check_host(host: Registration, home: str) -> list[Finding]:
     try:
         findings = host.check()
     except InstallError as error:
@@ -60,7 +60,7 @@ def check_host(host: Host, home: str) -> list[Finding]:
     return findings
 
 
-def check_absent_hosts(present: list[Host], home: str) -> Iterator[Finding]:
+def check_absent_hosts(present: list[Registration], home: str) -> Iterator[Finding]:
     for name in sorted(Receipt.load(home).hosts - {host.name for host in present}):
         yield warning(
             "Hosts", f"`{name}` was registered, but is not on PATH now", "put it on PATH to check it"

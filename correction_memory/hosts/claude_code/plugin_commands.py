@@ -32,6 +32,9 @@ class ClaudeCode:
     def is_present(self) -> bool:
         return bool(self._program)
 
+    def workspace(self) -> None:
+        return None
+
     def register(self, bundle: Path) -> list[Finding]:
         self._run("marketplace", "add", str(bundle))
         self._run("install", _ID)

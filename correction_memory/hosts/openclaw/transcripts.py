@@ -13,7 +13,7 @@ from ...history.past import Cursor, HistoryError, PastCall, Prompt, Tally, parts
 from ...system.programs import ProgramFailed, run_for_json
 from ...system.project import find_repository
 from ...text.normalising import digest
-from .messages import channel_of, owner_text, text_of
+from .messages import CHANNEL, channel_of, owner_text, text_of
 from .recipient import task_in
 from .session_keys import is_scheduled, is_subagent
 from .tool_calls import to_tool_call
@@ -29,6 +29,7 @@ _GATEWAY_MILLISECONDS = "60000"  # A busy Gateway overruns the default of ten se
 class OpenClawHistory:
     name = "openclaw"
     title = "OpenClaw"
+    channel = CHANNEL
     is_slow = True
 
     def __init__(self, program: str, home: str) -> None:

@@ -6,25 +6,25 @@ import os
 import re
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 import filelock
 
 from ..errors import CorrectionMemoryError
-from ..hosts.histories import find_histories
+from ..history.scan import Scan
 from ..review.conversation import is_listing, parse_flags
 from ..store.layout import Layout
-from ..store.store import Store
 from ..system import files
 from ..text.display import inert
-from .scan import Scan
+from .context import Context
 
 _FLAG = re.compile(r"(?<!\S)(?:--|—|–)scan-history(?!\S)")
 _IN_BACKGROUND = "The scan goes on in the background. Send /reflect in a few minutes to see what it found."
 
 
-def scan_if_asked(store: Store, arguments: str, seconds: float, *, detach: bool = False) -> tuple[str, str]:
+def scan_if_asked(
+    context: Context, arguments: str, seconds: float, *, detach: bool = False
+) -> tuple[str, str]:
     """Returns the text to put before the review, empty if no scan was asked for, and the other arguments.
 
     With `detach`, a process of its own scans every host, and outlives `seconds` if it has to. Without,
@@ -34,13 +34,15 @@ def scan_if_asked(store: Store, arguments: str, seconds: float, *, detach: bool 
     if not is_listing(arguments.strip()) or not _FLAG.search(arguments):
         return "", arguments
     parse_flags(others)  # A mistake in the other flags is reported before anything changes.
-    report = _scan_detached(store.layout, seconds) if detach else _scan_quick_hosts(store, seconds)
+    report = _scan_detached(context.store.layout, seconds) if detach else _scan_quick_hosts(context, seconds)
     return "".join(f"{inert(line)}\n" for line in report.splitlines()) + "\n", others
 
 
-def _scan_quick_hosts(store: Store, seconds: float) -> str:
-    histories = find_histories()
-    report = Scan(store, seconds=seconds).run([history for history in histories if not history.is_slow])
+def _scan_quick_hosts(context: Context, seconds: float) -> str:
+    histories = context.histories()
+    report = Scan(context.store, seconds=seconds).run(
+        [history for history in histories if not history.is_slow]
+    )
     left_out = [f"`correction-memory scan` also reads {h.title}'s history." for h in histories if h.is_slow]
     return "\n".join([report.describe(), *left_out])
 
@@ -56,7 +58,10 @@ def _scan_detached(layout: Layout, seconds: float) -> str:
 
 def _start(layout: Layout) -> subprocess.Popen[bytes]:
     """The host waits for a command's pipes to close, and may end its process group, so share neither."""
-    start = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import _work; _work(sys.argv[1])"
+    start = (
+        "import sys; sys.path[:] = sys.argv[2:]; from correction_memory.cli.main import main;"
+        "main(['--workspace', sys.argv[1], 'chat', 'scan'])"
+    )
     layout.prepare(layout.cache)
     return subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", start, layout.root, *map(os.path.abspath, sys.path)],
@@ -69,13 +74,13 @@ def _start(layout: Layout) -> subprocess.Popen[bytes]:
     )
 
 
-def _work(root: str) -> None:
+def scan_in_background(context: Context) -> None:
     """The detached process. It leaves at once if another is at work."""
-    store = Store(root, time.time)
+    store = context.store
     lock = filelock.FileLock(os.path.join(store.layout.state, "scan-lock"), timeout=0, mode=files.PRIVATE)
     with suppress(filelock.Timeout), lock:
         try:
-            report = Scan(store).run(find_histories()).describe()
+            report = Scan(store).run(context.histories()).describe()
         except (CorrectionMemoryError, OSError) as error:
             report = f"The scan stopped: {error}"
         files.replace(_report_path(store.layout), report.encode(errors="replace"), durable=False)

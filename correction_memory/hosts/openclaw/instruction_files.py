@@ -14,8 +14,8 @@ from ...model.record import Record
 from ...model.scope import holds_everywhere
 from ...review.applying import Candidate, TargetError, pick
 from ...system import files
+from ..payload import object_at, text_at
 from .context_files import AGENTS, MEMORY, USER
-from .event import object_at, text_at
 
 
 class OpenClawTargets:

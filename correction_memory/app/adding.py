@@ -1,0 +1,88 @@
+"""Rules that come by a command, a Python call or MCP, in place of a prompt."""
+
+from __future__ import annotations
+
+import os
+
+from ..errors import InvalidInputError
+from ..model import records
+from ..model.record import TARGETS, Record
+from ..model.scope import scope_of
+from ..review.decide import Batch
+from ..review.decision import Decision
+from ..review.intake import PROPOSAL_CONFIDENCE, Taken, take_in
+from ..system.project import Project, find_repository
+from . import locate
+from .context import Context
+from .reviewing import reviewer_for
+
+
+def add(context: Context, record: Record, undo_label: str = "") -> Taken:
+    with context.store.transaction(undo_label) as transaction:
+        taken = take_in(transaction, record)
+    context.note_write()
+    return taken
+
+
+def log(
+    context: Context, agent: str, issue: str, correction: str, channel: str, scope: str | None = None
+) -> Taken:
+    fields = {"agent": agent, "issue": issue, "session_channel": channel, **_scope(context, scope)}
+    target = records.default_target(records.checked_agent(agent))
+    return add(context, records.new_record(correction, context.store.now(), **fields, target=target), "log")
+
+
+def propose(
+    context: Context,
+    correction: str,
+    issue: str = "",
+    agent: str | None = None,
+    target: str | None = None,
+    scope: str | None = None,
+) -> Taken:
+    """Stores a pending record. Unless it is a preference, it belongs to this project."""
+    target = records.checked_choice("target", target or records.default_target(agent), TARGETS)
+    record = records.new_record(
+        correction,
+        context.store.now(),
+        issue=issue,
+        agent=agent,
+        target=target,
+        status="pending",
+        source="proposed",
+        pattern="proposed",
+        confidence=PROPOSAL_CONFIDENCE,
+        **_scope(context, scope, None if target == "preference" else evident_project(context)),
+    )
+    return add(context, record)
+
+
+def memory(context: Context, content: str, kind: str) -> Record:
+    """A lesson belongs to this project; a preference is the user's own."""
+    now = context.store.now()
+    if records.checked_choice("type", kind, ("lesson", "memory", "preference")) == "preference":
+        return records.new_record(content, now, target="preference", pattern="preference")
+    return records.new_record(content, now, target="memory", **scope_of(evident_project(context)))
+
+
+def add_and_apply(context: Context, record: Record) -> Record:
+    with context.store.transaction("apply") as transaction:
+        stored = take_in(transaction, record).record
+        apply = Decision(action="apply", ids=[stored["id"]], target=record["target"])
+        [outcome] = Batch(reviewer_for(context), transaction).run([apply])
+    context.note_write()
+    return outcome.record
+
+
+def evident_project(context: Context) -> Project | None:
+    """The project, unless that is a folder that the user merely happens to be in."""
+    cwd, home, project = context.cwd, context.home, context.project
+    evident = find_repository(cwd, home) or locate.marked_folder(cwd, home) or "CLAUDECODE" in context.environ
+    is_workspace = project and project.path == os.path.realpath(context.workspace.root)
+    return project if evident and not is_workspace else None
+
+
+def _scope(context: Context, choice: str | None, default: Project | None = None) -> dict[str, str | None]:
+    if choice == "project" and not context.project:
+        raise InvalidInputError("This folder is no project; run this inside the project.")
+    return scope_of({"project": context.project, "everywhere": None, None: default}[choice])

@@ -1,0 +1,134 @@
+"""The one context of a hook, a command or a Python call, and what it needs of a host."""
+
+from __future__ import annotations
+
+import os
+import time
+import zlib
+
+from ..store import health
+from ..store.layout import Layout
+from ..store.sessions import Session
+from ..store.store import Store
+from ..system import fastjson
+from . import locate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Iterable, Mapping
+    from pathlib import Path
+    from typing import Any, Protocol
+
+    from ..history.past import History
+    from ..model.record import Record
+    from ..review.applying import Targets
+    from ..system.findings import Finding
+    from ..system.project import Project
+else:
+    Protocol = object  # Hooks cannot afford `typing`.
+
+
+class Context:
+    """The front end or the host's adapter fills in who is speaking and where: `project` to `targets`."""
+
+    def __init__(self, hosts: Mapping[str, Host], workspace_flag: str | None = None, cwd: str = "") -> None:
+        self.hosts = hosts
+        self.environ = os.environ
+        self.home = locate.home_folder()
+        self.cwd = cwd or locate.current_folder()
+        self.workspace = locate.find_workspace(self.environ, self.home, self.cwd, workspace_flag)
+        self.store = Store(self.workspace.root, time.time)
+
+        self.project: Project | None = None
+        self.session = Session(self.store.layout, "unknown")
+        self.host: str | None = None
+        self.channel = "unknown"
+        self.targets: Targets | None = None  # Where the running host knows better than its files do.
+
+        self.hook = "command"
+        self.messages: list[str] = []  # For the user.
+        # Called when a dependency does not import. It starts to get them, and says how that stands.
+        self.fetch_packages: Callable[[], str] = str
+
+    @classmethod
+    def here(cls, hosts: Mapping[str, Host], workspace_flag: str | None = None) -> Context:
+        """For a command or a Python call, which only the current folder tells where it is."""
+        context = cls(hosts, workspace_flag)
+        context.project = locate.project_around(context.cwd, context.home)
+        return context
+
+    def join(self, session_id: str) -> None:
+        self.session = Session(self.store.layout, session_id)
+
+    def histories(self, name: str | None = None) -> list[History]:
+        """Those of every host that is here, or of the one named."""
+        found = (host.history(self) for key, host in self.hosts.items() if name in (None, key))
+        return [history for history in found if history]
+
+    def note_write(self) -> None:
+        locate.record_first_write(self.home, self.workspace)
+
+    def fault(self, message: str, detail: str = "") -> None:
+        """Logs a fault, and tells the user unless they have been told."""
+        from ..text.display import shorten
+
+        for layout in (self.store.layout, Layout(locate.state_home(self.home))):
+            try:
+                if not health.log_fault(layout, self.store.now(), self.hook, message, detail):
+                    return
+                break
+            except OSError:
+                continue
+        self.messages.append(f"correction-memory: {shorten(message, 400)} See `correction-memory doctor`.")
+
+    def report_problems(self, problems: Iterable[str]) -> None:
+        """For lasting trouble, such as a wrong setting, which every later hook will find again."""
+        found = [*self.workspace.refused, *self.store.settings.problems, *problems]
+        if found:
+            mark = zlib.crc32(fastjson.dumps(found))
+            if self.session.get("problems") != mark:
+                self.session.set("problems", mark)
+                for problem in found[:3]:
+                    self.fault(problem.rstrip(".") + ".")
+
+
+class Host(Protocol):
+    """Each package in hosts/ meets this as a plain module."""
+
+    @property
+    def HOOKS(self) -> Collection[str]:
+        """The words after `launch.sh hook` that are this host's."""
+
+    def handle(self, context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
+        """Sets the context's session and project, runs the use cases, and words their outcome."""
+
+    def registration(self, home: str) -> Registration: ...
+
+    def history(self, context: Context) -> History | None:
+        """None if the host is not on this machine."""
+
+    def targets(self, context: Context) -> Targets:
+        """Its instruction files."""
+
+    def is_in_use(self, context: Context) -> bool: ...
+
+    def is_origin_of(self, record: Record) -> bool: ...
+
+
+class Registration(Protocol):
+    name: str
+    title: str
+    next_step: str
+
+    def is_present(self) -> bool: ...
+
+    def workspace(self) -> str | None:
+        """A folder of its own that should hold the store, if it has one."""
+
+    def register(self, bundle: Path) -> list[Finding]:
+        """Leave exactly one registration, of this bundle, and check it."""
+
+    def unregister(self) -> bool:
+        """Returns whether there was a registration."""
+
+    def check(self) -> list[Finding]: ...

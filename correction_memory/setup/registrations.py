@@ -1,0 +1,14 @@
+"""The hosts that an install, an uninstall or `doctor` deals with."""
+
+from __future__ import annotations
+
+from ..app.context import Registration
+from ..hosts.registry import HOSTS
+
+HOST_CHOICES = (*HOSTS, "none")
+
+
+def chosen_hosts(home: str, choice: str | None = None) -> list[Registration]:
+    """The host that was named, present or not; with no choice, every host that is present."""
+    hosts = (host.registration(home) for host in HOSTS.values())
+    return [host for host in hosts if (host.name == choice if choice else host.is_present())]
