@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 # What a cache holds depends on the code that built it.
-RELEASE = "0.1.0"
+RELEASE = "0.2.0"
 
 
 class Stale(Exception):
