@@ -11,6 +11,7 @@ from ..model.scope import scope_of
 from ..review.decide import Batch
 from ..review.decision import Decision
 from ..review.intake import PROPOSAL_CONFIDENCE, Taken, take_in
+from ..review.path_scope import checked_paths
 from ..system.project import Project, find_repository
 from . import locate
 from .context import Context
@@ -25,9 +26,15 @@ def add(context: Context, record: Record, undo_label: str = "") -> Taken:
 
 
 def log(
-    context: Context, agent: str, issue: str, correction: str, channel: str, scope: str | None = None
+    context: Context,
+    agent: str,
+    issue: str,
+    correction: str,
+    channel: str,
+    scope: str | None = None,
+    paths: list[str] | None = None,
 ) -> Taken:
-    fields = {"agent": agent, "issue": issue, "session_channel": channel, **_scope(context, scope)}
+    fields = {"agent": agent, "issue": issue, "session_channel": channel, **_scope(context, paths, scope)}
     target = records.default_target(records.checked_agent(agent))
     return add(context, records.new_record(correction, context.store.now(), **fields, target=target), "log")
 
@@ -39,6 +46,7 @@ def propose(
     agent: str | None = None,
     target: str | None = None,
     scope: str | None = None,
+    paths: list[str] | None = None,
 ) -> Taken:
     """Stores a pending record. Unless it is a preference, it belongs to this project."""
     target = records.checked_choice("target", target or records.default_target(agent), TARGETS)
@@ -52,7 +60,7 @@ def propose(
         source="proposed",
         pattern="proposed",
         confidence=PROPOSAL_CONFIDENCE,
-        **_scope(context, scope, None if target == "preference" else evident_project(context)),
+        **_scope(context, paths, scope, None if target == "preference" else evident_project(context)),
     )
     return add(context, record)
 
@@ -82,7 +90,10 @@ def evident_project(context: Context) -> Project | None:
     return project if evident and not is_workspace else None
 
 
-def _scope(context: Context, choice: str | None, default: Project | None = None) -> dict[str, str | None]:
+def _scope(
+    context: Context, paths: list[str] | None, choice: str | None, default: Project | None = None
+) -> dict[str, object]:
     if choice == "project" and not context.project:
         raise InvalidInputError("This folder is no project; run this inside the project.")
-    return scope_of({"project": context.project, "everywhere": None, None: default}[choice])
+    project = {"project": context.project, "everywhere": None, None: default}[choice]
+    return {**scope_of(project), "paths": checked_paths(paths or [], context.project)}

@@ -14,6 +14,7 @@ class Candidate:
         "agent",
         "confidence",
         "correction",
+        "for_good",
         "issue",
         "ordered",
         "pattern",
@@ -35,6 +36,7 @@ class Candidate:
         personal: bool = False,
         ordered: bool = False,
     ) -> None:
+        self.for_good = False  # An order to remember, as against one to log.
         self.pattern = pattern
         self.confidence = confidence
         self.correction = correction

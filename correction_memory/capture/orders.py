@@ -60,6 +60,7 @@ def _remember(message: str, agents: Collection[str]) -> Candidate | None:
     if not found:
         return None
     order = Candidate(pattern="explicit_correction", confidence=_ORDERED, correction=found[1], ordered=True)
+    order.for_good = True
     return addressed(order, [found[1]], agents)
 
 

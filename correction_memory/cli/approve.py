@@ -4,7 +4,7 @@ from ..app.context import Context
 from ..review.decision import Decision
 from ..review.queue import find_duplicates
 from ..store.snapshot import resolve
-from .common import Agent, AsJson, Everywhere, InProject, Target, open_context, scope_choice
+from .common import Agent, AsJson, Everywhere, InProject, Paths, Target, open_context, scope_choice
 from .deciding import IdsUnlessImported, Imported, chosen_ids, decide
 
 _LARGEST_GROUP = 500
@@ -18,6 +18,7 @@ def approve(
     target: Target = None,
     project: InProject = False,
     everywhere: Everywhere = False,
+    paths: Paths = None,
     as_json: AsJson = False,
 ) -> None:
     """Make corrections live, or renew them. The ids of one `reflect --dedupe` group are delivered as one."""
@@ -26,7 +27,13 @@ def approve(
     group = [] if imported else _as_one_group(context, ids)
     scope = scope_choice(project, everywhere)
     decision = Decision(
-        action="approve", ids=group or ids, merge=bool(group), agent=agent, target=target, scope=scope
+        action="approve",
+        ids=group or ids,
+        merge=bool(group),
+        agent=agent,
+        target=target,
+        scope=scope,
+        paths=paths,
     )
     decide(context, decision, as_json)
 

@@ -20,6 +20,9 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or a unique prefix
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 InProject = Annotated[bool, typer.Option("--project", help="Hold in this project only.")]
 Everywhere = Annotated[bool, typer.Option("--everywhere", help="Hold in every project.")]
+Paths = Annotated[
+    Optional[list[str]], typer.Option("--paths", metavar="GLOB", help='Only for these files; "**" for all.')
+]
 Agent = Annotated[Optional[str], typer.Option("--agent", metavar="NAME", help="An agent, or `global`.")]
 Target = Annotated[
     Optional[str], typer.Option("--target", metavar="TYPE", help="skill, agent, memory or preference.")

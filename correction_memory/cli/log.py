@@ -7,7 +7,7 @@ from ..app.reviewing import reviewer_for
 from ..review.decide import Outcome
 from ..review.wording import reach
 from ..text.display import quoted
-from .common import AsJson, Everywhere, InProject, open_context, print_record, say, scope_choice
+from .common import AsJson, Everywhere, InProject, Paths, open_context, print_record, say, scope_choice
 from .deciding import offer_to_retire
 
 
@@ -19,11 +19,12 @@ def log(
     channel: Annotated[str, typer.Option(help="Where it was said.")] = "unknown",
     project: InProject = False,
     everywhere: Everywhere = False,
+    paths: Paths = None,
     as_json: AsJson = False,
 ) -> None:
     """Store an approved rule."""
     context = open_context(call)
-    taken = adding.log(context, agent, issue, correction, channel, scope_choice(project, everywhere))
+    taken = adding.log(context, agent, issue, correction, channel, scope_choice(project, everywhere), paths)
     rule = taken.record
     verb = "Renewed" if taken.kind == "renewed" else "Kept"
     say(f"{verb} {rule['id']} {quoted(rule['correction'])} {reach(rule, context.store.settings)}.")

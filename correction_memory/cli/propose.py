@@ -9,6 +9,7 @@ from .common import (
     AsJson,
     Everywhere,
     InProject,
+    Paths,
     Target,
     open_context,
     print_record,
@@ -26,12 +27,13 @@ def propose(
     target: Target = None,
     project: InProject = False,
     everywhere: Everywhere = False,
+    paths: Paths = None,
     as_json: AsJson = False,
 ) -> None:
     """Store a correction for the user to review."""
     context = open_context(call)
     scope = scope_choice(project, everywhere)
-    taken = adding.propose(context, text_or_stdin(correction), issue, agent, target, scope)
+    taken = adding.propose(context, text_or_stdin(correction), issue, agent, target, scope, paths)
     say(describe_proposal(taken))
     if as_json:
         print_record(context, taken.record)

@@ -182,6 +182,8 @@ def _check(record: dict[str, Any]) -> None:
         raise ValueError("`count` or `applied_count` is out of range")
     if record["id"] and not record["id"].replace("-", "").replace("_", "").isalnum():
         raise ValueError("`id` should be letters and digits")
+    if not all(isinstance(glob, str) and glob.strip() for glob in record["paths"]):
+        raise ValueError('`paths` should be a list of globs, such as ["src/api/**"]')
     if record["agent"] is not None:
         record["agent"] = agents.plain_name(record["agent"])
 

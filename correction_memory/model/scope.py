@@ -34,7 +34,8 @@ def same_agent(first: Record, second: Record) -> bool:
 
 def covers(wider: Record, other: Record) -> bool:
     """Whether everyone who would get `other` gets `wider`."""
-    return _covers_agent(wider, other) and _covers_place(wider, other)
+    covers_paths = not wider["paths"] or (bool(other["paths"]) and set(other["paths"]) <= set(wider["paths"]))
+    return covers_paths and _covers_agent(wider, other) and _covers_place(wider, other)
 
 
 def same_audience(first: Record, second: Record) -> bool:

@@ -27,6 +27,7 @@ class Settings:
     def __init__(self, values: Mapping[str, Any] | None = None, problems: Sequence[str] = ()) -> None:
         self.__dict__.update(values or {})
         self.problems = problems
+        self.kept_rules_lapse = "rule_days" in (values or {})
 
     @property
     def warning_seconds(self) -> float:

@@ -21,6 +21,7 @@ from .applying import TargetError, Targets, line_for, remove_line
 from .decision import Decision
 from .guarding import carried_over, with_guard
 from .intake import find_twin, nearest_rules
+from .path_scope import checked_paths
 
 # Past this many approvals in a batch, only conflicts that were seen at capture are reported.
 _MOST_CONFLICT_SEARCHES = 100
@@ -57,7 +58,7 @@ class Reviewer:
         if (
             path
             and os.path.isdir(os.path.dirname(path))
-            and not (decision.to or decision.agent or decision.target)
+            and not (decision.to or decision.agent or decision.target or decision.paths is not None)
         ):
             return record, path
         path = self.targets.file_for(record, decision.to)
@@ -72,6 +73,8 @@ class Reviewer:
             record = changed(record, agent=records.checked_agent(decision.agent))
         if decision.target is not None:
             record = changed(record, target=records.checked_choice("target", decision.target, TARGETS))
+        if decision.paths is not None:
+            record = changed(record, paths=checked_paths(decision.paths, self.project))
         if decision.scope == "everywhere":
             record = changed(record, **scope_of(None))
         elif decision.scope == "project" and self.project:
@@ -113,7 +116,7 @@ class Batch:
             member = self._reviewer.adjusted(self._transaction.resolve(record_id), decision)
             # One for another agent or project stays a rule of its own, with its own period and notices.
             if lead := next((lead for lead in leads if covers(lead, member)), None):
-                outcomes.append(self._merge(member, lead["id"]))
+                outcomes.append(self._merge(member, lead["id"], decision))
             else:
                 outcomes.append(self._one(record_id, decision))
                 leads.append(outcomes[-1].record)
@@ -160,7 +163,7 @@ class Batch:
         record, side_effects = self._reviewer.adjusted(original, decision), list[str]()
         if decision.text is not None:
             record = self._reworded(record, decision.text, side_effects)
-        record = self._made_live(record, pin=decision.pin or decision.action == "pin")
+        record = self._made_live(record, decision)
         if decision.guard:
             record = with_guard(record, decision.guard)
         path = original["applied_to"]
@@ -176,7 +179,7 @@ class Batch:
             self._settle_conflict(outcome, original, decision)
         return outcome
 
-    def _made_live(self, record: Record, *, pin: bool = False) -> Record:
+    def _made_live(self, record: Record, decision: Decision) -> Record:
         was_live = self._store.status(record) in LIVE
         # An applied rule has no period to renew, and its time says since when its file has had the line.
         renewed_at = record["renewed_at"] if record["status"] == "applied" else self._now
@@ -185,7 +188,9 @@ class Batch:
             status=record["status"] if record["status"] in LIVE else "approved",
             approved_at=record["approved_at"] if was_live else self._now,
             renewed_at=renewed_at if was_live else None,
-            pinned=record["pinned"] or pin,
+            pinned=record["pinned"] or decision.pin or decision.action == "pin",
+            # Renewing or pinning a rule that has a period leaves it that period.
+            kept=record["kept"] or record["status"] not in LIVE or decision.action not in ("renew", "pin"),
             auto_stored=False,
             **dict.fromkeys(("rejection_reason", "replaced_by", "resembles", "conflicts_with")),
             **records.merged_with(None),
@@ -246,11 +251,13 @@ class Batch:
         if decision.retire and older and older != outcome.record["id"] and (rule := self._live(older)):
             outcome.retired = self.retire(rule, "superseded", outcome.record["id"])
 
-    def _merge(self, member: Record, lead_id: str) -> Outcome:
+    def _merge(self, member: Record, lead_id: str, decision: Decision) -> Outcome:
         if member["merged_into"] != lead_id and member["id"] != lead_id:
             lead = self._transaction.resolve(lead_id)
             self._transaction.put(changed(lead, count=lead["count"] + member["count"]))
-            member = changed(self._made_live(member), **records.merged_with(lead_id, member["correction"]))
+            member = changed(
+                self._made_live(member, decision), **records.merged_with(lead_id, member["correction"])
+            )
             self._transaction.put(member)
         return Outcome("merge", member["id"], member)
 

@@ -30,6 +30,7 @@ class Decision(BaseModel):
     agent: Optional[str] = None
     target: Optional[str] = None
     scope: Optional[Literal["project", "everywhere"]] = None
+    paths: Optional[list[str]] = None  # Empty for all files.
     to: Optional[str] = None  # Which skill, agent or file Apply writes to.
     pin: bool = False
     merge: bool = False  # The ids say one thing: deliver only the first.

@@ -122,7 +122,7 @@ def _repeat(transaction: Transaction, twin: Record, record: Record) -> Taken:
             return Taken("known", twin)
         revived = changed(_requeued(twin), renewed_at=to_iso(now), auto_stored=False)
         return Taken("counted", transaction.put(revived))
-    again = lifecycle.said_again(twin, store.settings, now)
+    again = changed(lifecycle.said_again(twin, store.settings, now), kept=twin["kept"] or record["kept"])
     if record["status"] == "approved" and twin["status"] not in lifecycle.LIVE:
         again = changed(
             again, status="approved", approved_at=to_iso(now), conflicts_with=None, resembles=None

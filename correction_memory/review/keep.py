@@ -32,7 +32,7 @@ def keep(reviewer: Reviewer, session: Session, wording: str, channel: str) -> st
             outcomes = batch.run([Decision(action="modify", ids=[old["id"]], text=wording)])
             outcomes[0].side_effects.append(f"It replaces {quoted(old['correction'], 60)}.")
         elif wording:
-            fields = {"source": "order", "session_channel": channel, "target": "memory"}
+            fields = {"source": "order", "session_channel": channel, "target": "memory", "kept": True}
             order = records.new_record(wording, transaction.now, **fields, **scope_of(reviewer.project))
             taken = take_in(transaction, order)
             outcomes = [Outcome("approve", taken.record["id"], taken.record, taken.opposes)]

@@ -69,7 +69,7 @@ def public(store: Store, found: Sequence[Record]) -> list[Record]:
     def shown(record: Record) -> Record:
         until = lifecycle.expires_at(record, store.settings)
         expires_at = None if until == NEVER else to_iso(until)
-        copies = {"repeats": list(record["repeats"]), "guards": list(record["guards"])}
+        copies = {key: list(value) for key, value in record.items() if isinstance(value, list)}
         return records.changed(record, **copies, status=store.status(record), expires_at=expires_at)
 
     return [shown(record) for record in with_contexts(store.layout, found)]

@@ -31,6 +31,7 @@ def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
         issue=records.clipped(candidate.issue),
         context=_context(origin.text, candidate),
         status="approved" if ordered else "pending",
+        kept=ordered and candidate.for_good,
         source="order" if ordered else origin.source,
         session_channel=origin.channel[:64],
         agent=candidate.agent[:64] if candidate.agent else None,

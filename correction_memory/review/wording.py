@@ -22,7 +22,8 @@ def who(record: Record) -> str:
 def where(record: Record) -> str:
     place = record["project"] or record["repository"]
     name = (place or "").replace("\\", "/").rstrip("/").rpartition("/")[2]
-    return f"in the project {one_line(name)}" if place else "everywhere"
+    paths = f", on {one_line(' or '.join(record['paths']))}" if record["paths"] else ""
+    return (f"in the project {one_line(name)}" if place else "everywhere") + paths
 
 
 def how_long(record: Record, settings: Settings) -> str:

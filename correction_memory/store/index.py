@@ -85,7 +85,7 @@ class Index:
 
     def _source(self, signature: object = None) -> object:
         settings = self._store.settings
-        periods = settings.rule_days, settings.pending_days, settings.auto_store
+        periods = settings.rule_days, settings.kept_rules_lapse, settings.pending_days, settings.auto_store
         return signature or self._store.layout.signature(), periods
 
     def _section(self, name: str) -> Any:

@@ -79,7 +79,7 @@ def test_keep_approves_what_was_just_noted_in_this_session(hooks, cli):
     hooks.type("Never use eval")
     hooks.type("no, use pnpm not npm")
     assert "Nothing" in hooks.other("other").type("/keep").message
-    assert "in the project api, until" in hooks.type("/keep").message
+    assert "in the project api, with no end date" in hooks.type("/keep").message
     assert "Already kept" in hooks.type("/correction-memory:keep").message
     assert [r["status"] for r in cli.records()] == ["approved", "pending"]
 
