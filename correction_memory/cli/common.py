@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
-from typing import Annotated, Literal, Optional
+from typing import Annotated, Any, Literal, Optional
 
 import typer
 
@@ -13,10 +13,24 @@ from ..hosts.registry import HOSTS
 from ..model.record import Record
 from ..review.listing import public
 from ..store.snapshot import Snapshot
-from ..text.display import one_line
+from ..system.project import Project
+from ..text.display import one_line, shorten
 
-Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or unique prefixes of them.")]
-Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or a unique prefix of one.")]
+
+def _complete_id(ctx: typer.Context, incomplete: str) -> list[tuple[str, str]]:
+    store = Context(HOSTS, ctx.find_root().params.get("workspace")).store
+    found = (r for r in store.read().newest_first() if r["id"].startswith(incomplete))
+    return [(r["id"], shorten(r["correction"], 60)) for r in found if r["status"] != "rejected"]
+
+
+def ids_argument(metavar: str = "ID...") -> Any:
+    return typer.Argument(
+        metavar=metavar, help="A unique prefix of an id will do.", autocompletion=_complete_id
+    )
+
+
+Ids = Annotated[list[str], ids_argument()]
+Id = Annotated[str, ids_argument("ID")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 InProject = Annotated[bool, typer.Option("--project", help="Hold in this project only.")]
 Everywhere = Annotated[bool, typer.Option("--everywhere", help="Hold in every project.")]
@@ -41,6 +55,12 @@ def read_store(context: Context) -> Snapshot:
     snapshot = context.store.read()
     warn_unreadable(snapshot.problems)
     return snapshot
+
+
+def this_project(context: Context) -> Project:
+    if not context.project:
+        raise InvalidInputError("This folder is no project; run this inside the project.")
+    return context.project
 
 
 def scope_choice(project: bool, everywhere: bool) -> Optional[Literal["project", "everywhere"]]:

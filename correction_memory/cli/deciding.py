@@ -13,11 +13,9 @@ from ..review.decision import Decision
 from ..review.listing import public
 from ..review.views import report
 from ..text.display import quoted
-from .common import is_interactive, print_json, say
+from .common import ids_argument, is_interactive, print_json, say
 
-IdsUnlessImported = Annotated[
-    Optional[list[str]], typer.Argument(metavar="ID...", help="Ids, or unique prefixes of them.")
-]
+IdsUnlessImported = Annotated[Optional[list[str]], ids_argument()]
 Imported = Annotated[bool, typer.Option("--imported", help="Every import that is pending, in place of ids.")]
 
 

@@ -7,11 +7,12 @@ import typer
 
 from ..errors import InvalidInputError
 from ..model.record import STATUSES
+from ..model.scope import holds_everywhere, holds_in
 from ..review import listing
 from ..system import files, jsonl
 from ..text.display import counted
 from ..transfer.exporting import exported, is_worth_moving
-from .common import Agent, AsJson, Target, open_context, print_json, read_store, say
+from .common import Agent, AsJson, Target, open_context, print_json, read_store, say, this_project
 
 
 def export(
@@ -21,12 +22,16 @@ def export(
     agent: Agent = None,
     target: Target = None,
     everything: Annotated[bool, typer.Option("--all", help="Rejected and expired captures too.")] = False,
+    project: Annotated[bool, typer.Option("--project", help="Only this project's own.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write rules and pending corrections as JSONL, oldest first, without the prompts they came from."""
     context = open_context(call)
     store = context.store
-    stored = reversed(read_store(context).newest_first())
+    stored = read_store(context).newest_first()[::-1]
+    if project:
+        here = this_project(context)
+        stored = [record for record in stored if holds_in(record, here) and not holds_everywhere(record)]
     found = listing.select(store, stored, [status] if status else STATUSES, agent, target)
     lines = exported(record for record in found if status or everything or is_worth_moving(store, record))
     if file != "-":

@@ -4,10 +4,11 @@ from typing import Annotated, Optional
 import typer
 
 from ..model.record import STATUSES
+from ..model.scope import holds_in
 from ..review import listing
 from ..review.wording import where, who
-from ..text.display import one_line, shorten
-from .common import Agent, AsJson, Target, open_context, print_json, read_store, say
+from ..text.display import one_line
+from .common import Agent, AsJson, Target, open_context, print_json, read_store, say, this_project
 
 
 def list_(
@@ -17,25 +18,34 @@ def list_(
     target: Target = None,
     everything: Annotated[bool, typer.Option("--all", help="Rejected and expired ones too.")] = False,
     limit: Annotated[Optional[int], typer.Option(metavar="N", help="Only the newest N.")] = None,
+    project: Annotated[bool, typer.Option("--project", help="Only what holds in this project.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List pending and live corrections of all projects, newest first."""
     context = open_context(call)
     store = context.store
     statuses = [status] if status else STATUSES if everything else ("pending", "approved", "applied")
-    found = listing.select(store, read_store(context).newest_first(), statuses, agent, target, limit)
+    stored = read_store(context).newest_first()
+    if project:
+        here = this_project(context)
+        stored = [record for record in stored if holds_in(record, here)]
+    found = listing.select(store, stored, statuses, agent, target, limit)
     if as_json:
         print_json(listing.public(store, found))
         return
-    fit = shorten if sys.stdout.isatty() else one_line
-    rows = [
-        (r["id"], store.status(r), r["ts"][:10], f"{who(r)}, {where(r)}", fit(r["correction"])) for r in found
-    ]
-    if not rows:
+    if not found:
         say("No corrections.")
     elif sys.stdout.isatty():
-        from .screen import print_table
+        from .screen import print_records  # rich is slow to import, and a pipe needs none of it.
 
-        print_table(("ID", "Status", "Date", "For", "Correction"), rows)
+        print_records(store, found)
     else:
-        print("\n".join("\t".join(row) for row in rows))
+        for r in found:
+            print(
+                r["id"],
+                store.status(r),
+                r["ts"][:10],
+                f"{who(r)}, {where(r)}",
+                one_line(r["correction"]),
+                sep="\t",
+            )

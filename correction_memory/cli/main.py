@@ -6,7 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Optional
+from typing import Annotated, Any, Optional
 
 import typer
 
@@ -21,6 +21,7 @@ _COMMANDS = {
     "Set up": ("install", "doctor", "sync", "mcp"),
     "": ("chat", "tracker"),
 }
+_HELP_FLAGS = ["-h", "--help"]
 # typer has click as a dependency in some versions and inside it in others.
 _UsageError = next(base for base in typer.BadParameter.__mro__ if base.__name__ == "ClickException")
 
@@ -37,6 +38,7 @@ def main(arguments: Optional[Sequence[str]] = None) -> None:
 def run(arguments: Sequence[str]) -> int:
     try:
         command = typer.main.get_command(_build(arguments))
+        _hide_python_types(command)
         status = command.main(list(arguments) or ["--help"], "correction-memory", standalone_mode=False)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -59,7 +61,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _build(arguments: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app = typer.Typer(context_settings={"help_option_names": _HELP_FLAGS})
     app.callback()(_options)
     known = {
         module.rstrip("_"): (module, panel) for panel, modules in _COMMANDS.items() for module in modules
@@ -74,6 +76,16 @@ def _build(arguments: Sequence[str]) -> typer.Typer:
         else:
             app.command(name, rich_help_panel=panel)(command)
     return app
+
+
+def _hide_python_types(command: Any) -> None:
+    """Newer versions of typer put `<bool>` or `<list[str]>` beside each parameter in the help."""
+    for parameter in command.get_params(typer.Context(command, help_option_names=_HELP_FLAGS)):
+        takes_value = parameter.param_type_name == "option" and not parameter.is_flag
+        label = (parameter.metavar or parameter.name.upper()) if takes_value else None
+        parameter.display_type_rich = lambda ctx, label=label: label
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_python_types(subcommand)
 
 
 def _options(

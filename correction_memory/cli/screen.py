@@ -1,6 +1,6 @@
 """Drawing with rich. Users' text goes in as `Text`, so that it is never read as markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from rich import box
@@ -9,12 +9,15 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from ..model.lifecycle import LIVE
 from ..model.record import Record
 from ..review.listing import Stats
 from ..review.queue import Item, confidence_colour
 from ..review.views import notes
-from ..review.wording import where
-from ..text.display import one_line, quoted
+from ..review.views.effect import guard_label
+from ..review.wording import reach, where, who
+from ..store.store import Store
+from ..text.display import one_line, quoted, shorten
 
 _MAX_WIDTH = 100
 
@@ -26,12 +29,18 @@ def new_console() -> Console:
     return plain(color_system=None) if console.no_color else console
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for number, header in enumerate(headers):
-        table.add_column(header, no_wrap=number < 3, overflow="fold")
-    for row in rows:
-        table.add_row(*map(Text, row))
+def print_records(store: Store, records: Iterable[Record]) -> None:
+    """All that can be long shares one column, so that a narrow terminal wraps only that."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for header in ("ID", "Status", "Date"):
+        table.add_column(header, no_wrap=True)
+    table.add_column("Correction", overflow="fold")
+    for record in records:
+        status = store.status(record)
+        audience = reach(record, store.settings) if status in LIVE else f"for {who(record)}, {where(record)}"
+        lines = [Text(shorten(record["correction"], 200), "bold"), Text(audience, "dim")]
+        lines += [Text(f"Guard: {guard_label(guard)}", "yellow") for guard in record["guards"]]
+        table.add_row(Text(record["id"]), status, record["ts"][:10], Text("\n").join(lines))
     new_console().print(table)
 
 

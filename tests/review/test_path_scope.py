@@ -1,0 +1,30 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("src/api/**", ["src/api/**"]),
+        ("src/api", ["src/api/**"]),
+        ("./docs/", ["docs/**"]),
+        ("src\\api", ["src/api/**"]),
+        ("*.{ts,tsx}, lib/*.py", ["*.{ts,tsx}", "lib/*.py"]),
+        ("{project}/src/api", ["src/api/**"]),
+        ("**", []),
+    ],
+)
+def test_paths_as_people_type_them(cli, project, typed, stored):
+    (project / "src" / "api").mkdir(parents=True)
+    rule = cli.propose("Validate input", "--paths", "old/**")
+    [record] = cli.json("approve", rule, "--paths", typed.replace("{project}", str(project)))
+    assert record["paths"] == stored
+
+
+def test_a_path_out_of_the_project_changes_nothing(cli, project):
+    assert "leaves the project" in cli("log", "global", "", "x y", "--paths", "../other", fails=True).err
+    assert cli.records() == []
+
+
+def test_one_wording_for_other_paths_is_another_rule(cli, project):
+    first, second = (cli.log("Validate input", "global", "--paths", glob) for glob in ("a/**", "b/**"))
+    assert first != second
