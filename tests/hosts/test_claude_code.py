@@ -86,7 +86,7 @@ def test_typed_arguments_decide_and_never_reach_a_shell(claude):
 
 def test_the_notice_keep_rejection_feedback_and_compaction_in_the_terminal(claude):
     claude.script({"INSTALL": [bash("pip install requests"), {"text": "UNDERSTOOD"}]})
-    with claude.tui() as terminal:
+    with claude.tui("--permission-mode", "manual") as terminal:
         terminal.type("Never use eval")
         terminal.wait_for("not kept yet")
         terminal.type("/keep Never call eval on input")

@@ -52,13 +52,16 @@ class ClaudeCode:
         """Every agent's model requests so far, less the side calls, which offer no tools."""
         return [ModelRequest(body) for body in read_lines(self._requests) if body.get("tools")]
 
+    def side_calls(self):
+        return [ModelRequest(body) for body in read_lines(self._requests) if not body.get("tools")]
+
     def run(self, *arguments, **options):
         return self.machine.run("claude", *arguments, **options)
 
     def say(self, prompt, *arguments, **options):
         """Run one prompt in print mode, in a new session unless given `-c`. Returns its requests."""
         before = len(self.requests())
-        self.run("-p", prompt, "--permission-mode", "manual", *arguments, **options)
+        self.run("-p", prompt, *arguments, **options)
         return self.requests()[before:]
 
     def plugins(self):
@@ -69,8 +72,7 @@ class ClaudeCode:
         # A socket's path is limited to about 100 bytes, which pytest's folders can exceed.
         with tempfile.TemporaryDirectory(dir="/tmp") as folder:
             terminal = Terminal(self.machine, Path(folder, "tmux"))
-            # Auto mode, the default, asks the real service whether each call is safe.
-            terminal.open("claude", "--permission-mode", "manual", *arguments)
+            terminal.open("claude", *arguments)
             try:
                 terminal.wait_for("❯")
                 yield terminal
