@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,8 @@ from tests.support.clock import Clock
 from tests.support.commands import Commands
 from tests.support.seeding import make_repository
 
-HOST_VARIABLES = ("CLAUDE", "ANTHROPIC", "OPENCLAW", "CORRECTION_MEMORY", "XDG_", "GIT_CONFIG", "GIT_DIR")
+HOSTS = ("claude", "codex", "openclaw")
+HOST_VARIABLES = (*map(str.upper, HOSTS), "ANTHROPIC", "OPENAI", "CORRECTION_MEMORY", "XDG_", "GIT_")
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=300, deadline=None, suppress_health_check=list(HealthCheck)
@@ -26,33 +28,40 @@ def path_without_hosts(root):
     """PATH, with any folder that holds a real host swapped for links to its other programs."""
     folders = []
     for number, folder in enumerate(os.environ.get("PATH", "").split(os.pathsep)):
-        if any(shutil.which(host, path=folder) for host in ("claude", "openclaw")):
+        if any(shutil.which(host, path=folder) for host in HOSTS):
             links = root / str(number)
             links.mkdir()
             for program in Path(folder).iterdir():
-                if program.stem not in ("claude", "openclaw"):
+                if program.stem not in HOSTS:
                     (links / program.name).symlink_to(program)
             folder = str(links)
         folders.append(folder)
     return os.pathsep.join(folders)
 
 
-@pytest.fixture(scope="session")
-def safe_path(tmp_path_factory):
-    return path_without_hosts(tmp_path_factory.mktemp("path"))
+def move_home(patch, folder):
+    for name in ("HOME", "USERPROFILE"):
+        patch.setenv(name, str(folder))
+    patch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
+
+
+def pytest_configure(config):
+    """For the whole run, because imports and the wider fixtures come before any test's own home."""
+    scratch, patch = tempfile.TemporaryDirectory(prefix="correction-memory-tests-"), pytest.MonkeyPatch()
+    config.add_cleanup(scratch.cleanup)
+    config.add_cleanup(patch.undo)
+    for name in list(os.environ):
+        if name.startswith(HOST_VARIABLES) or name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
+            patch.delenv(name)
+    patch.setenv("PATH", path_without_hosts(Path(scratch.name)))
+    move_home(patch, Path(scratch.name))
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch, safe_path):
+def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     folder.mkdir()
-    for name in list(os.environ):
-        if name.startswith(HOST_VARIABLES) or name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
-            monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(folder))
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
-    monkeypatch.setenv("PATH", safe_path)
+    move_home(monkeypatch, folder)
     monkeypatch.chdir(folder)
     return folder
 

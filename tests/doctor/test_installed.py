@@ -2,16 +2,7 @@
 
 import json
 
-import pytest
-
 from tests.support.installs import files_under
-
-
-@pytest.fixture
-def installed(machine):
-    machine.add_uv()
-    machine.install()
-    return machine
 
 
 def failures(machine):

@@ -15,27 +15,61 @@ def bare_claude(machine):
     return ClaudeCode(machine)
 
 
+@pytest.fixture(scope="session")
+def first_claude_install(new_machine, first_install):
+    with new_machine() as machine:
+        machine.copy_environment(first_install)
+        ClaudeCode(machine)
+        machine.install()
+        yield machine
+
+
 @pytest.fixture
-def claude(bare_claude):
+def claude(machine, first_claude_install):
     """Claude Code after `install.sh`."""
-    bare_claude.machine.install()
-    return bare_claude
+    machine.add_uv()
+    claude = ClaudeCode(machine)
+    machine.copy_install(first_claude_install)
+    return claude
 
 
 @pytest.fixture(scope="module")
 def bare_openclaw(new_machine):
-    """OpenClaw without the plugin, and not running. Override this in a module to change its settings."""
+    """OpenClaw without the plugin, and not running. A Gateway is dear: use `openclaw` wherever it will do."""
     with new_machine() as machine:
         machine.add_uv()
         yield OpenClaw(machine)
 
 
-@pytest.fixture(scope="module")
-def openclaw(bare_openclaw):
-    """A Gateway after `install.sh`, shared by a module: it takes a minute or two to start, and 1.2 GB.
+@pytest.fixture(scope="session")
+def openclaw(new_machine, first_install):
+    """The one Gateway, after `install.sh`: it takes a minute or two to start, and 1.2 GB.
 
-    `ClaudeCode(openclaw.machine)`, then `machine.install("--host", "claude")`, puts both hosts on one store.
+    Its tests share a conversation. It has a second agent, `coder`, with a workspace of its own.
     """
-    bare_openclaw.machine.install()
-    bare_openclaw.start_gateway()
-    return bare_openclaw
+    with new_machine() as machine:
+        machine.copy_environment(first_install)
+        openclaw = OpenClaw(machine)
+        agents = openclaw.settings()["agents"]
+        agents["defaults"]["subagents"] = {"allowAgents": ["*"]}
+        agents["entries"] = {
+            "main": {"default": True, "workspace": str(machine.home / ".openclaw/workspace")},
+            "coder": {"workspace": str(machine.home / "coder's own")},
+        }
+        openclaw.configure(agents=agents)
+        machine.install()
+        openclaw.start_gateway()
+        yield openclaw
+
+
+@pytest.fixture(autouse=True)
+def machine(request, new_machine):
+    """A new machine, or for a test of the shared Gateway its machine, where no rule is left behind."""
+    if "openclaw" not in request.fixturenames:
+        with new_machine() as machine:
+            yield machine
+        return
+    machine = request.getfixturevalue("openclaw").machine
+    yield machine
+    if ids := [record["id"] for record in machine.records() if record["status"] != "rejected"]:
+        machine.cli("forget", *ids)

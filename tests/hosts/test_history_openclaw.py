@@ -5,35 +5,33 @@ import json
 from tests.hosts.rigs.openclaw import GROUP, STRANGER, OpenClaw, call
 
 
-def test_history_is_read_through_the_gateway(bare_openclaw):
-    openclaw, machine = bare_openclaw, bare_openclaw.machine
-    machine.install("--host", "none")
-    openclaw.start_gateway()
-    openclaw.say("No, use uv instead of pip.")
-    openclaw.say("Never use tabs, always use spaces.", sender=STRANGER, chat=GROUP)
-    openclaw.say(call("exec", command="touch marker"))
+def test_history_is_read_through_the_gateway(openclaw, machine):
+    def cli(*arguments):
+        """In a workspace that no hook has written to."""
+        return machine.cli("--workspace", machine.root / "unheard", *arguments)
 
-    scanned = machine.cli("scan", "--json")
+    openclaw.say("No, use meson instead of scons.")
+    openclaw.say("Never use semicolons, always use commas.", sender=STRANGER, chat=GROUP)
+    openclaw.say(call("exec", command="basename marker"))
 
-    [found] = json.loads(scanned.stdout)
-    assert (found["status"], found["session_channel"]) == ("pending", "telegram")
-    assert "uv" in found["correction"]
-    assert "Nothing new" in machine.cli("scan").stderr
-    machine.cli("approve", found["id"])
-    assert "touch marker" in machine.cli("guard", "add", found["id"], "--command", "touch").stderr
+    scanned = json.loads(cli("scan", "--json").stdout)
+
+    [found] = [record for record in scanned if "meson" in record["correction"]]
+    assert (found["status"], found["session_channel"], found["count"]) == ("pending", "telegram", 1)
+    assert "semicolons" not in json.dumps(scanned)
+    assert "Nothing new" in cli("scan").stderr
+    cli("approve", found["id"])
+    assert "basename marker" in cli("guard", "add", found["id"], "--command", "basename").stderr
 
 
-def test_a_stopped_gateway_is_named(new_machine):
-    with new_machine() as machine:
-        machine.add_uv()
-        OpenClaw(machine)
-        machine.install("--host", "none")
-        python = (machine.state / "python").read_text().strip()
-        script = (
-            "import shutil; from correction_memory.hosts.openclaw.transcripts import OpenClawHistory;"
-            "OpenClawHistory(shutil.which('openclaw'), '.').page('agent:main:main', 0)"
-        )
+def test_a_stopped_gateway_is_named(installed):
+    OpenClaw(installed)
+    python = (installed.state / "python").read_text().strip()
+    script = (
+        "import shutil; from correction_memory.hosts.openclaw.transcripts import OpenClawHistory;"
+        "OpenClawHistory(shutil.which('openclaw'), '.').page('agent:main:main', 0)"
+    )
 
-        failed = machine.run(python, "-c", script, cwd=machine.bundle, check=False)
+    failed = installed.run(python, "-c", script, cwd=installed.bundle, check=False)
 
     assert "Gateway does not answer" in failed.stderr

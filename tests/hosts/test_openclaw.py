@@ -1,7 +1,4 @@
-"""The product in the real OpenClaw Gateway, against a scripted model and a mock Telegram.
-
-The tests share one Gateway and one conversation, so each leaves no rule behind.
-"""
+"""The product in the real OpenClaw Gateway, against a scripted model and a mock Telegram."""
 
 import json
 
@@ -12,27 +9,6 @@ from tests.hosts.rigs.openclaw import GROUP, OWNER, STRANGER, call
 
 HEADER = "## Corrections from Previous Sessions"
 NO_TOUCH = "Never run `touch`"
-
-
-@pytest.fixture(scope="module")
-def bare_openclaw(bare_openclaw):
-    """With a second agent, which has a workspace of its own."""
-    home, agents = bare_openclaw.machine.home, bare_openclaw.settings()["agents"]
-    agents["defaults"]["subagents"] = {"allowAgents": ["*"]}
-    agents["entries"] = {
-        "main": {"default": True, "workspace": str(home / ".openclaw/workspace")},
-        "coder": {"workspace": str(home / "coder's own")},
-    }
-    bare_openclaw.configure(agents=agents)
-    return bare_openclaw
-
-
-@pytest.fixture(autouse=True)
-def machine(openclaw):
-    yield openclaw.machine
-    for record in openclaw.machine.records():
-        if record["status"] != "rejected":
-            openclaw.machine.cli("forget", record["id"])
 
 
 def log(machine, correction, agent="global"):

@@ -65,8 +65,7 @@ def test_offline_gives_one_message_and_a_later_command_tries_again(machine, sour
     assert len(listed(machine, source)) == 1
 
 
-def test_a_deleted_environment_is_rebuilt(machine):
-    machine.install()
+def test_a_deleted_environment_is_rebuilt(machine, installed):
     shutil.rmtree(machine.state / "env")
     start_session(machine, machine.bundle)
     wait_for_build(machine, machine.bundle)
@@ -102,8 +101,7 @@ def test_the_ready_path_imports_nothing_heavy(machine, source):
 
 
 @pytest.mark.parametrize("finder", ["hook", "command", "install"])
-def test_an_environment_that_lost_its_packages_is_rebuilt(machine, finder):
-    machine.install()
+def test_an_environment_that_lost_its_packages_is_rebuilt(machine, installed, finder):
     shutil.rmtree(machine.state / "env/lib")
     if finder == "hook":
         hook(machine, machine.bundle, "prompt", prompt="Never use eval")
@@ -113,8 +111,7 @@ def test_an_environment_that_lost_its_packages_is_rebuilt(machine, finder):
     machine.run(machine.state / "env/bin/python", "-c", "import pydantic")
 
 
-def test_uninstalling_needs_no_environment(machine):
-    machine.install()
+def test_uninstalling_needs_no_environment(machine, installed):
     bundle = machine.bundle
     shutil.rmtree(machine.state / "env")
     machine.go_offline()

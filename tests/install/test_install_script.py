@@ -74,8 +74,7 @@ def test_an_upgrade_that_cannot_get_its_packages_leaves_the_old_version_working(
     machine.run(machine.state / "env/bin/python", "-c", "import pluggy")
 
 
-def test_installing_again_mends_an_environment_that_lost_files(machine):
-    machine.install()
+def test_installing_again_mends_an_environment_that_lost_files(machine, installed):
     shutil.rmtree(next((machine.state / "env").glob("lib/*/site-packages/pydantic")))
     machine.install()
     assert_loop_works(machine, machine.bundle)
@@ -173,11 +172,18 @@ def test_a_variable_cannot_put_the_workspace_in_a_project(machine, variable):
     assert not machine.state.exists()
 
 
-def test_a_registered_host_that_is_off_path_is_not_called_unregistered(machine):
-    machine.install()
+def test_a_registered_host_that_is_off_path_is_not_called_unregistered(machine, installed):
     receipt = Receipt.load(str(machine.home))
     receipt.hosts.add("claude")
     receipt.save(str(machine.home))
     refused = machine.install("--uninstall", "--host", "claude", check=False)
     assert refused.returncode == 1 and "put `claude` on PATH" in refused.stdout
     assert machine.bundle.exists()
+
+
+def test_a_copied_install_is_what_a_real_one_leaves(installed, first_install):
+    """Most tests start from the copy, so it must be whole, and must not lead back to the original."""
+    assert files_under(installed.workspace) == files_under(first_install.workspace)
+    assert str(first_install.root) not in installed.cli("doctor").stdout
+    assert_loop_works(installed, installed.bundle)
+    assert not (first_install.workspace / "memory").exists()

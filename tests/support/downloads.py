@@ -11,6 +11,8 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 REQUIREMENTS = REPOSITORY / "correction_memory/setup"
+# Taken before the tests move home, so that pip still finds the user's settings.
+_USERS_ENVIRONMENT = dict(os.environ)
 
 
 def cache() -> Path:
@@ -27,7 +29,8 @@ def wheelhouse() -> Path:
     folder = cache() / "wheels" / f"{sys.implementation.cache_tag}-{sysconfig.get_platform()}-{digest}"
     if not (folder / "complete").exists():
         wanted = ["hatchling", "pip", *(f"--requirement={file}" for file in files)]
-        subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "-w", str(folder), *wanted], check=True)
+        command = [sys.executable, "-m", "pip", "wheel", "-q", "-w", str(folder), *wanted]
+        subprocess.run(command, env=_USERS_ENVIRONMENT, check=True)
         (folder / "complete").touch()
     return folder
 

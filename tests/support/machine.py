@@ -144,6 +144,31 @@ class Machine:
     def install(self, *arguments, source=REPOSITORY, **options):
         return self.run(source / "install.sh", *arguments, **options)
 
+    def copy_environment(self, original):
+        """Take the packages of an installed machine, so that an install here has none to fetch."""
+        shutil.copytree(original.state / "env", self.state / "env", symlinks=True, copy_function=os.link)
+        for name in ("python", "requirements.txt"):
+            self._copy_file(original, original.state / name, self.state / name)
+
+    def copy_install(self, original):
+        """Become what `install` made of another machine, in a small part of the time."""
+        self.copy_environment(original)
+        shutil.copytree(
+            original.home,
+            self.home,
+            ignore=lambda folder, _: ["env"] if Path(folder) == original.state else [".cache"],
+            copy_function=lambda source, copy: self._copy_file(original, Path(source), Path(copy)),
+            dirs_exist_ok=True,
+        )
+
+    def _copy_file(self, original, source, copy):
+        """With this machine's paths in it. The times are kept, or Python would compile everything again."""
+        content = source.read_bytes()
+        if source.suffix != ".pyc":
+            content = content.replace(bytes(original.root), bytes(self.root))
+        copy.write_bytes(content)
+        shutil.copystat(source, copy)
+
     def cli(self, *arguments, **options):
         """Run the installed `correction-memory`."""
         return self.run(self.command, *arguments, **options)
