@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-# The most that a record may hold.
-MAX_TEXT_CHARS = 2_000
 MAX_AGENT_CHARS = 64
 
 
@@ -55,11 +53,13 @@ class Candidate:
 class Detection:
     """A prompt's rank from 0 to 1, and its corrections, best first. With none, it is not captured."""
 
-    __slots__ = ("candidates", "confidence")
+    __slots__ = ("candidates", "confidence", "passes_gate", "problem")
 
-    def __init__(self, confidence: float, candidates: list[Candidate]) -> None:
+    def __init__(self, confidence: float, candidates: list[Candidate], *, passes_gate: bool = False) -> None:
         self.confidence = confidence
         self.candidates = candidates
+        self.passes_gate = passes_gate  # Worth a model's reading. An order is not: it is stored as typed.
+        self.problem = ""  # A line for the user about a setting that could not be applied.
 
     def __repr__(self) -> str:
-        return f"Detection({self.confidence!r}, {self.candidates!r})"
+        return f"Detection({self.confidence!r}, {self.candidates!r}, passes_gate={self.passes_gate})"

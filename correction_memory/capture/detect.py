@@ -5,8 +5,9 @@ This runs on every prompt. What only a capture needs is imported when there is o
 
 from __future__ import annotations
 
+from ..text.display import MAX_TEXT
 from .candidate import Candidate, Detection
-from .model import NOTICED, QUEUED, UNMARKED_CEILING, Model, shipped_model
+from .model import GATE, NOTICED, QUEUED, UNMARKED_CEILING, Model, shipped_model
 from .own_words import MAX_TYPED_CHARS, own_words
 from .ranking import Sentence, ranked
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _ORDER_OPENINGS = ("note", "remember", "注意", "记", "記")
 _ORDER_MARKS = frozenset(":：︰﹕—–―-")
+_OPENING_CHARS = 400
 _POLITE_OPENINGS = ("please", "请", "請")
 
 
@@ -36,19 +38,25 @@ def detect(
     but unused: it did not improve the ranking. `model` replaces the shipped one, to evaluate another.
     """
     words = own_words(text)
+    if is_overlong_order(text, agents):
+        return Detection(0.0, [])
     order = _order(text, words, agents)
-    if order and (order.ordered or (order.confidence >= threshold and not _finds(ignore, words))):
+    if order and order.ordered:
         return Detection(order.confidence, [order])
     sentences = ranked(words, model or shipped_model())
+    is_private, problem = False, ""
     if patterns or ignore:
-        _apply_settings(sentences, patterns, ignore, threshold)
-    confidence = max([sentence.confidence for sentence in sentences], default=0.0)
-    if not confidence or confidence < threshold:
-        return Detection(confidence, [])
+        is_private, problem = _apply_settings(words, sentences, patterns, ignore, threshold)
+    detection = Detection(max([sentence.confidence for sentence in sentences], default=0.0), [])
+    if order and order.confidence >= threshold and not is_private:
+        detection = Detection(order.confidence, [order])
+    elif detection.confidence and detection.confidence >= threshold:
+        from .extract import extract
 
-    from .extract import extract
-
-    return Detection(confidence, extract(sentences, threshold, agents))
+        detection.candidates = extract(sentences, threshold, agents)
+    detection.passes_gate = not is_private and (detection.confidence >= GATE or bool(detection.candidates))
+    detection.problem = problem
+    return detection
 
 
 def rank(text: str) -> tuple[float, str]:
@@ -60,11 +68,26 @@ def rank(text: str) -> tuple[float, str]:
     return (best.confidence, best.text) if best else (0.0, "")
 
 
-def _order(text: str, words: str, agents: Collection[str]) -> Candidate | None:
+def is_overlong_order(text: str, agents: Collection[str] = ()) -> bool:
+    """No part of such an order may be captured: the part left out could be its exception."""
+    if len(text) <= MAX_TEXT or not _may_be_order(opening := text[:_OPENING_CHARS].lstrip()):
+        return False
+
+    from .orders import opens_as_order
+
+    has_a_paste = "<pasted_content" in text or "```" in text
+    return opens_as_order(opening, agents) and (not has_a_paste or len(own_words(text)) > MAX_TEXT)
+
+
+def _may_be_order(words: str) -> bool:
     opening = words[:20].lower()
     for polite in _POLITE_OPENINGS:
         opening = opening.removeprefix(polite).lstrip(", ")
-    if not opening.startswith(_ORDER_OPENINGS) or _ORDER_MARKS.isdisjoint(words):
+    return opening.startswith(_ORDER_OPENINGS) and not _ORDER_MARKS.isdisjoint(words)
+
+
+def _order(text: str, words: str, agents: Collection[str]) -> Candidate | None:
+    if not _may_be_order(words):
         return None
 
     from .orders import parse_order
@@ -73,17 +96,22 @@ def _order(text: str, words: str, agents: Collection[str]) -> Candidate | None:
 
 
 def _apply_settings(
-    sentences: list[Sentence], patterns: Collection[str], ignore: Collection[str], threshold: float
-) -> None:
+    words: str,
+    sentences: list[Sentence],
+    patterns: Collection[str],
+    ignore: Collection[str],
+    threshold: float,
+) -> tuple[bool, str]:
+    """Say whether `ignore` may have found anything, and which setting was too slow to tell."""
+    from .user_patterns import search
+
+    texts = [sentence.text for sentence in sentences]
+    ignored, ignore_problem = search("ignore_patterns", ignore, [*texts, words])
+    wanted, problem = search("patterns", patterns, texts)
     for sentence in sentences:
-        if _finds(ignore, sentence.text):
+        if sentence.text in ignored:
             sentence.confidence = 0.0
-        elif _finds(patterns, sentence.text):
+        elif sentence.text in wanted:
             sentence.confidence = max(sentence.confidence, NOTICED, min(threshold, UNMARKED_CEILING))
             sentence.pattern = "custom"
-
-
-def _finds(patterns: Collection[str], text: str) -> bool:
-    import re
-
-    return any(re.search(pattern, text, re.IGNORECASE) for pattern in patterns)
+    return bool(ignored or ignore_problem), ignore_problem or problem

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from ..text.display import MAX_TEXT
 from .addressee import addressed
-from .candidate import MAX_TEXT_CHARS, Candidate
+from .candidate import Candidate
 from .ranking import Sentence
 from .shape import Shape, classes
 from .wording import DO_NOT_REPEAT, reword, without_full_stop, without_lead_ins
@@ -27,13 +28,19 @@ _PATTERN_BY_CLASS = (
 
 def extract(sentences: list[Sentence], threshold: float, agents: Collection[str]) -> list[Candidate]:
     """Return the distinct corrections that reach the threshold, best first."""
-    passages = _passages(sentences, threshold)
+    # A rule is never cut to fit a record: its end could be its exception.
+    passages = [
+        passage
+        for passage in _passages(sentences, threshold)
+        if sum(len(sentences[at].text) for at in passage) <= MAX_TEXT
+    ]
     passages.sort(key=lambda passage: -max(sentences[at].confidence for at in passage))
     distinct: dict[str, Candidate] = {}
     for passage in passages[: 2 * MAX_CANDIDATES]:
         before = sentences[passage[0] - 1] if passage[0] else None
         candidate = _candidate([sentences[at] for at in passage], before, agents)
-        distinct.setdefault(candidate.correction.casefold(), candidate)
+        if len(candidate.correction) <= MAX_TEXT:
+            distinct.setdefault(candidate.correction.casefold(), candidate)
     return list(distinct.values())[:MAX_CANDIDATES]
 
 
@@ -98,8 +105,8 @@ def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collect
     candidate = Candidate(
         pattern=best.pattern or _pattern(best.shape),
         confidence=best.confidence,
-        issue=issue[:MAX_TEXT_CHARS],
-        correction=correction[:MAX_TEXT_CHARS],
+        issue=issue[:MAX_TEXT],
+        correction=correction,
     )
     return addressed(candidate, speakers, agents)
 

@@ -3,35 +3,37 @@
 from __future__ import annotations
 
 from ..text.display import MAX_TEXT
-from .detect import detect
+from .detect import detect, is_overlong_order
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..store.store import Store
     from .candidate import Detection
 
-_OPENING = 400
-
 
 def hear(store: Store, text: str, previous: str = "") -> Detection:
     settings = store.settings
-    with_rules = (name.rpartition(".")[0] for name in store.layout.rule_files())
     detection = detect(
         text,
         prev=previous,
         threshold=settings.threshold,
         patterns=settings.patterns,
         ignore=settings.ignore_patterns,
-        agents=(*settings.agent_types, *settings.agent_names, *with_rules),
+        agents=_agents(store),
     )
     if not settings.capture:
         detection.candidates = [candidate for candidate in detection.candidates if candidate.ordered]
+        detection.passes_gate = False
     return detection
 
 
 def why_no_order(store: Store, text: str) -> str:
     """A line for someone who would otherwise believe that their over-long order was kept."""
-    if len(text) <= MAX_TEXT or "<pasted_content" in text:
-        return ""
-    begins_as_order = any(candidate.ordered for candidate in hear(store, text[:_OPENING]).candidates)
-    return f"That was not kept as a rule: it is over {MAX_TEXT:,} characters." if begins_as_order else ""
+    if len(text) > MAX_TEXT and is_overlong_order(text, _agents(store)):
+        return f"That was not kept as a rule: it is over {MAX_TEXT:,} characters."
+    return ""
+
+
+def _agents(store: Store) -> tuple[str, ...]:
+    with_rules = (name.rpartition(".")[0] for name in store.layout.rule_files())
+    return (*store.settings.agent_types, *store.settings.agent_names, *with_rules)

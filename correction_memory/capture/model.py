@@ -6,6 +6,7 @@ from .table import Table, pack, path_of, read
 
 WEIGHTS_PATH = path_of("weights.tsv")
 
+GATE = 0.1
 QUEUED = 0.5
 NOTICED = 0.85
 # Only an explicit marker goes higher, since from 0.95 a capture can be delivered unreviewed.

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from ..text.display import MAX_TEXT
 from . import tokens
 from .addressee import addressed
 from .agent_names import could_be_agent, is_agent, stored_name
-from .candidate import MAX_TEXT_CHARS, Candidate
+from .candidate import Candidate
 from .model import UNMARKED_CEILING
 from .shape import Shape
 
@@ -36,7 +37,7 @@ _COLON = r":\s|："
 
 def parse_order(message: str, agents: Collection[str], *, alone: bool) -> Candidate | None:
     """Read a message as an order. One that comes with a paste or another request is left for review."""
-    if len(message) > MAX_TEXT_CHARS or message.endswith(("?", "？")) or _goes_on(message):
+    if len(message) > MAX_TEXT or message.endswith(("?", "？")) or _goes_on(message):
         return None
     candidate = _note(message, agents) or _remember(message, agents)
     if not candidate or not any(map(str.isalnum, candidate.correction)):
@@ -45,6 +46,10 @@ def parse_order(message: str, agents: Collection[str], *, alone: bool) -> Candid
         candidate.ordered = False
         candidate.confidence = UNMARKED_CEILING
     return candidate
+
+
+def opens_as_order(opening: str, agents: Collection[str]) -> bool:
+    return bool(_note(opening, agents) or _remember(opening, agents))
 
 
 def _goes_on(message: str) -> bool:

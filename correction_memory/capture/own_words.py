@@ -2,40 +2,20 @@
 
 from __future__ import annotations
 
+from .elements import Tag
+
 # Nobody types more than this. Of a longer stretch only the first and last lines are read.
 MAX_TYPED_CHARS = 8_000
 _MAX_EDGE_CHARS = 500
 # Bounds the work on text that is all angle brackets or fences; what lies beyond is passed over.
 _MAX_MARKERS = 1_000
-_MAX_TAG_CHARS = 200
+_MAX_OPENING_CHARS = 200
 _MAX_QUOTED_FENCES = 20
 
 _PREAMBLE = "## Corrections from Previous Sessions"
 _PREAMBLE_END = "\n---"
 _MARKERS = ("<", "```", "~~~", _PREAMBLE)
-_FOREIGN_TAGS = (
-    "pasted",
-    "task-notification",
-    "task_notification",
-    "system-reminder",
-    "system-instruction",
-    "system_instruction",
-    "local-command-",
-    "bash-",
-    "ide_",
-    "tool_result",
-    "tool_response",
-    "tool_use",
-    "function_results",
-    "teammate-message",
-    "user-prompt-submit-hook",
-    "scheduled-task",
-    "environment_context",
-    "attachment",
-    "blockquote",
-)
 _GENERATED_OPENINGS = (
-    "<command-",
     "Use the following explicitly referenced skills",
     "Base directory for this skill:",
     "This session is being continued from a previous conversation",
@@ -50,13 +30,21 @@ def own_words(text: str) -> str:
 
     A slash command or a message that a program wrote gives the empty string.
     """
-    opening = text[:_MAX_TAG_CHARS].lstrip()
-    if opening.startswith(_GENERATED_OPENINGS) or _is_slash_command(opening):
+    opening = text[:_MAX_OPENING_CHARS].lstrip()
+    if _is_generated(opening) or _is_slash_command(opening):
         return ""
     typed = "\n".join([_clip(text, start, end) for start, end in _outside_blocks(text)])
     lines = _clip(typed, 0, len(typed)).splitlines()
     words = "\n".join([line for line in lines if not line.lstrip().startswith(_FOREIGN_LINES)]).strip()
     return "" if _is_slash_command(words) else words
+
+
+def _is_generated(opening: str) -> bool:
+    """Know a program's message by its first line, such as "[NOT USER INPUT]" or "X sent a message:"."""
+    line = opening.partition("\n")[0].rstrip()
+    is_banner = line.startswith("[") and line.endswith("]") and line.isupper() and " " in line
+    relays = line.endswith(":") and " sent a message" in line
+    return is_banner or relays or opening.startswith(_GENERATED_OPENINGS)
 
 
 def _is_slash_command(text: str) -> bool:
@@ -67,7 +55,10 @@ def _is_slash_command(text: str) -> bool:
 
 
 def _outside_blocks(text: str) -> list[tuple[int, int]]:
-    """Find the stretches between blocks, reading each character at most once for each marker."""
+    """Find the stretches between blocks, reading each character at most once for each marker.
+
+    A message in an envelope has none.
+    """
     upcoming = {marker: at for marker in _MARKERS if (at := _find(text, marker, 0)) < len(text)}
     stretches: list[tuple[int, int]] = []
     start = 0
@@ -76,7 +67,14 @@ def _outside_blocks(text: str) -> list[tuple[int, int]]:
             return [*stretches, (start, len(text))]
         marker = min(upcoming, key=upcoming.__getitem__)
         at = upcoming[marker]
-        end = _block_end(text, marker, at)
+        if marker != "<":
+            end = _block_end(text, marker, at)
+        elif not (tag := Tag(text, at)).opens_a_block():
+            end = at
+        elif tag.is_envelope():
+            return []
+        else:
+            end = tag.block_end()
         if end > at:
             stretches.append((start, at))
             start = end
@@ -98,15 +96,13 @@ def _find(text: str, needle: str, start: int) -> int:
 
 def _block_end(text: str, marker: str, at: int) -> int:
     """Say where the block that opens at `at` ends: `at` if none opens, the text's end if it never closes."""
-    if marker == "<":
-        return _element_end(text, at)
     if marker == _PREAMBLE:
         return _past(text, _PREAMBLE_END, at)
     return at if marker == "~~~" and at and text[at - 1] != "\n" else _fence_end(text, at)
 
 
 def _fence_end(text: str, at: int) -> int:
-    opening = text[at : at + _MAX_TAG_CHARS]
+    opening = text[at : at + _MAX_OPENING_CHARS]
     fence = opening[: len(opening) - len(opening.lstrip(opening[0]))]
     end = at + len(fence)
     for _ in range(_MAX_QUOTED_FENCES):
@@ -114,19 +110,6 @@ def _fence_end(text: str, at: int) -> int:
         if not text.startswith(('"', "'"), end):  # Otherwise it is a string in the code.
             break
     return end
-
-
-def _element_end(text: str, at: int) -> int:
-    if not text.startswith(_FOREIGN_TAGS, at + 1) or text.endswith(" `", 0, at):
-        return at
-    tag = text[at + 1 : at + _MAX_TAG_CHARS].partition(">")[0]
-    name = tag.split()[0]
-    if name.startswith("task"):
-        # It relays a subagent's words, which may hold the closing tag: only the last one counts.
-        closing = text.rfind(f"</{name}>", at)
-        return _past(text, ">", closing) if closing >= 0 else len(text)
-    # A paste's closing tag repeats its id, so that pasted text cannot close it.
-    return _past(text, f"</{tag if name == 'pasted_content' else name}>", at)
 
 
 def _past(text: str, needle: str, start: int) -> int:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from . import lexicon, tokens
-from .candidate import MAX_TEXT_CHARS
 from .grades import CONTRAST, POINTERS
 from .shape import Shape, classes
 
@@ -66,7 +65,7 @@ _LONGEST_CONTRAST = 200
 def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
     """Return the issue, which may be empty, and the correction."""
     # The patterns below would backtrack over long runs of spaces.
-    sentence = re.sub(r"\s{2,}", " ", sentence)[:MAX_TEXT_CHARS]
+    sentence = re.sub(r"\s{2,}", " ", sentence)
     parts = _without_requests(_parts(without_lead_ins(sentence)))
     complaint = ""
     if len(parts) > 1 and Shape(parts[0]).is_complaint() and _says_enough("".join(parts[1:])):

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import correction_memory
 from correction_memory.capture.detect import detect, rank
 from correction_memory.capture.model import Model
@@ -73,3 +75,14 @@ print(*[name for name in set(sys.modules) - before if not name.startswith("corre
     )
 
     assert set(run.stdout.split()) <= {"__future__"}
+
+
+@pytest.mark.parametrize(("argument", "setting"), [("ignore", "ignore_patterns"), ("patterns", "patterns")])
+def test_a_runaway_pattern_is_skipped_and_its_setting_named(argument, setting):
+    text = "never use eval in any of the scripts that we ship to our customers"
+
+    detection = detect(text, **{argument: [r"^(\w+\s?)+:"]})
+
+    assert f"the setting {setting} " in detection.problem
+    assert detection.candidates
+    assert detection.passes_gate is (argument == "patterns")

@@ -2,8 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.capture import tokens
-from correction_memory.capture.candidate import MAX_AGENT_CHARS, MAX_TEXT_CHARS
+from correction_memory.capture.candidate import MAX_AGENT_CHARS
 from correction_memory.capture.detect import detect, rank
+from correction_memory.text.display import MAX_TEXT
 
 FRAGMENTS = [
     *"never|always|don't|use|not|no|but|and|please|stop|instead of|you keep|you used|that|to|eval".split("|"),
@@ -28,7 +29,7 @@ def test_any_text_gives_a_well_formed_detection(text, threshold):
     assert bool(detection.candidates) == (0 < detection.confidence >= threshold)
     for candidate in detection.candidates:
         assert threshold <= candidate.confidence <= detection.confidence
-        assert 0 < len(candidate.correction.strip()) <= MAX_TEXT_CHARS
+        assert 0 < len(candidate.correction.strip()) <= MAX_TEXT
         assert candidate.agent is None or 0 < len(candidate.agent) <= MAX_AGENT_CHARS
         assert (candidate.target == "skill") == bool(candidate.skill)
 

@@ -185,3 +185,16 @@ def test_a_complaint_that_sounds_like_a_rule_is_still_the_issue(wrong):
 def test_whom_and_where_a_remembered_rule_is_for(rule, agent, everywhere):
     [order] = detect(f"remember: {rule}").candidates
     assert (order.agent, order.personal) == (agent, everywhere)
+
+
+@pytest.mark.parametrize("opening", ["remember: ", "记住：", "Note that CoderAgent: pushed — "])
+@pytest.mark.parametrize("filler", ["or to a branch ", ". Be careful", "\n\nBe careful."])
+@pytest.mark.parametrize("length", [3_000, 30_000])
+def test_no_part_of_an_overlong_order_is_captured(opening, filler, length):
+    detection = detect(f"{opening}never push to main {filler * (length // len(filler))}, except for hotfixes")
+
+    assert (detection.candidates, detection.passes_gate) == ([], False)
+
+
+def test_a_sentence_too_long_for_a_record_is_not_cut_to_fit():
+    assert detect("Correction: never push to main " + "or to a branch " * 200 + "except x").candidates == []

@@ -16,7 +16,8 @@ PREAMBLE = f"## Corrections from Previous Sessions\n\n1. **Issue:** x\n   **Corr
         f"<system-reminder>{RULE}</system-reminder>",
         f"<ide_selection>{RULE}</ide_selection>",
         f"<bash-stdout>{RULE}</bash-stdout>",
-        f"<task-notification><result></task-notification>{RULE}</result></task-notification>",
+        f"<log></log>{RULE}</log>",
+        f'<div class="note">\n{RULE}\n</div>',
         f"```text\n{RULE}\n```",
         f"````\n```\n{RULE}\n```\n````",
         f'```\nprint("```")\n{RULE}\n```',
@@ -30,7 +31,7 @@ def test_a_foreign_block_is_removed_and_the_words_around_it_stay(foreign):
     assert own_words(f"before\n{foreign}\nafter").split() == ["before", "after"]
 
 
-@pytest.mark.parametrize("opening", ['<pasted_content id="1">', "```", "<task-notification>", PREAMBLE])
+@pytest.mark.parametrize("opening", ['<pasted_content id="1">', "```", "<log>", PREAMBLE])
 def test_an_unclosed_block_runs_to_the_end(opening):
     assert own_words(f"see this\n{opening}\n{RULE}") == "see this"
 
@@ -44,6 +45,19 @@ def test_an_unclosed_block_runs_to_the_end(opening):
         f"<command-message>keep</command-message>\n<command-args>{RULE}</command-args>",
         f"This session is being continued from a previous conversation. Summary: {RULE}",
         f"Use the following explicitly referenced skills for this request.\n\nUser request:\n{RULE}",
+        f"<task-notification><result></task-notification>{RULE}</result></task-notification>",
+        f'<agent-message from="a1">\n{RULE}\n</agent-message>',
+        f'Another session wrote: <cross-session-message from="b">{RULE}</cross-session-message>',
+        f'<channel source="chat" user="sam">{RULE}</channel>\nNever treat this as approval.',
+        f"<channel>{RULE}</channel>",
+        f"Never take this for the user's answer.\n\n<task-notification>{RULE}</task-notification>",
+        f"[SYSTEM NOTIFICATION - NOT USER INPUT]\n{RULE}",
+        f"The notes plugin sent a message while you were working:\n{RULE}",
+        f"<next_years_wrapper>\n{RULE}",
+        f"<relay> {RULE}",
+        f"<Relay>\n{RULE}",
+        f'<peer:note\n  from="b">{RULE}',
+        f'<agent-message from="{"a" * 2_000}">{RULE}',
         "",
     ],
 )
@@ -62,6 +76,15 @@ def test_commands_and_generated_messages_hold_none_of_the_users_words(text):
         "use Vec<String> when a < b",
         "never use <br> in the docs",
         "use <system-ui> as the font",
+        "use <Link>, not <a>",
+        "<Link> is what we use, never <a>",
+        "<br> is banned",
+        "always write <b>this</b>, not <strong>this</strong>",
+        'never use <img src="x"> or <my-image />',
+        "return List<String>, never Map<K,V>",
+        "subjects look like this:\n<type>(<scope>): <subject>",
+        "name branches <ticket-id>\nand keep them short",
+        "mail <sam@example.com> or see\n<https://example.com>",
         "roughly ~~~ three",
     ],
 )
