@@ -55,6 +55,8 @@ def _detect_lines(store: Store) -> None:
 
 def _result(store: Store, text: str, previous: str = "") -> dict[str, object]:
     detection = hear(store, text, previous)
+    if detection.problem:
+        say(f"correction-memory: {detection.problem}")
     best = detection.candidates[0] if detection.candidates else None
     fields = {key: getattr(best, key, None) for key in ("pattern", "issue", "correction", "target", "agent")}
     return {"captured": bool(best), "confidence": round(detection.confidence, 6), **fields}
