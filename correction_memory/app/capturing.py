@@ -10,7 +10,7 @@ from ..model import lifecycle
 from ..model.record import Record
 from ..review.intake import Taken, take_in
 from ..review.overheard import Origin, to_record
-from ..review.wording import reach, where, who
+from ..review.wording import reach, stands_alone, where, who
 from ..store.parked import park
 from ..store.sessions import JUST_ANNOUNCED, NOTED
 from ..store.store import Store
@@ -23,7 +23,7 @@ _LOCK_WAIT_SECONDS = 1
 
 def capture(context: Context, candidates: Sequence[Candidate], source: str, text: str) -> tuple[str, str]:
     """A notice for the user and a note for the model."""
-    store, session = context.store, context.session
+    store = context.store
     origin = Origin(source, context.channel, context.project, text)
     fresh = [to_record(store, candidate, origin) for candidate in candidates]
     try:
@@ -36,14 +36,17 @@ def capture(context: Context, candidates: Sequence[Candidate], source: str, text
     context.note_write()
     heard = list(zip(taken, fresh))
     announced = [result for result, record in heard if _deserves_notice(result, record)]
-    session.set(JUST_ANNOUNCED, [result.record["id"] for result in announced])
-    now = store.now()
-    for result, record in heard:
-        note = {"id": result.record["id"], "at": now, "announced": result in announced}
-        session.add(
-            NOTED, {**note, "key": text_key(record["correction"]), "typed": _is_sure_and_typed(record)}
-        )
+    note_heard(context, [(result.record["id"], record, result in announced) for result, record in heard])
     return (_notice(store, announced), _model_note(taken[0].record) if fresh[0]["source"] == "order" else "")
+
+
+def note_heard(context: Context, heard: Sequence[tuple[str, Record, bool]]) -> None:
+    """Tells `/keep` what one prompt gave: each stored id, what was said, and whether it was announced."""
+    now = context.store.now()
+    context.session.set(JUST_ANNOUNCED, [record_id for record_id, _, _ in heard])
+    for record_id, said, announced in heard:
+        note = {"id": record_id, "at": now, "announced": announced, "key": text_key(said["correction"])}
+        context.session.add(NOTED, {**note, "typed": _may_be_passed_on(said)})
 
 
 def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Taken]:
@@ -63,8 +66,10 @@ def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Taken]:
     return [Taken("new", record) for record in fresh]
 
 
-def _is_sure_and_typed(record: Record) -> bool:
-    return record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT
+def _may_be_passed_on(record: Record) -> bool:
+    """To the session's subagents, before any review."""
+    is_sure = record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT
+    return is_sure and record["status"] == "pending" and stands_alone(record["correction"])
 
 
 def _deserves_notice(result: Taken, record: Record) -> bool:
@@ -83,8 +88,14 @@ def _notice(store: Store, announced: Sequence[Taken]) -> str:
         line = f"Kept {rule} {reach(record, store.settings)}."
     elif lifecycle.is_auto_stored(record, store.settings):
         line = f"Auto-stored {rule} {reach(record, store.settings)}. /reflect can reject it."
+    elif not stands_alone(record["correction"]):
+        line = f"Noted {rule}, which another agent would not understand. /keep TEXT keeps it in fuller words."
     else:
         line = f"Noted {rule}, not kept yet. /keep keeps it for {who(record)}, {where(record)}."
+    if record["status"] == "approved" and len(announced) == 1:
+        from ..review.views.notes import guard_offer
+
+        line = f"{line} {guard_offer(record, '/keep guarded')}".rstrip()
     if first.opposes:
         line += (
             f" It conflicts with your rule {first.opposes['id']} {quoted(first.opposes['correction'], 60)}."

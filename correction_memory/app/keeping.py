@@ -1,4 +1,4 @@
-"""`/keep`, and what any command in a chat says when it cannot run."""
+"""`/keep`, and what it says when it cannot run."""
 
 from __future__ import annotations
 
@@ -6,16 +6,24 @@ from ..errors import CorrectionMemoryError
 from .context import Context
 
 
-def keep(context: Context, wording: str) -> str:
-    """The line for the user."""
+def keep(context: Context, arguments: str) -> str:
+    """The lines for the user."""
     try:
         from ..review.keep import keep as keep_noted
+        from ..review.keep_request import parse_keep
         from .reviewing import reviewer_for
 
-        result = keep_noted(reviewer_for(context), context.session, wording, context.channel)
+        request = parse_keep(arguments, context.project, _known_agents(context))
+        result = keep_noted(reviewer_for(context), context.session, request, context.channel)
     except CorrectionMemoryError as error:
         return f"Nothing was kept. {error}"
     except ImportError:
         return f"Nothing was kept yet. {context.fetch_packages()}"
     context.note_write()
     return result
+
+
+def _known_agents(context: Context) -> list[str]:
+    store = context.store
+    with_rules = (name.rpartition(".")[0] for name in store.layout.rule_files())
+    return [*store.settings.agent_types, *store.settings.agent_names, *with_rules]

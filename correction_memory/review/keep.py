@@ -4,82 +4,189 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..errors import InvalidInputError
 from ..model import records
 from ..model.lifecycle import LIVE
 from ..model.record import Record
-from ..model.scope import scope_of
+from ..model.scope import holds_in, scope_of
 from ..store.sessions import JUST_ANNOUNCED, NOTED, Session
 from ..store.transaction import Transaction
-from ..text.display import quoted
+from ..text.display import one_line, quoted
+from ..text.times import to_seconds
 from .decide import Batch, Outcome, Reviewer
 from .decision import Decision
 from .intake import take_in
+from .keep_request import KeepRequest
+from .views import notes
+from .views.effect import guard_label
 from .views.report import conflict_offer
-from .wording import reach
+from .wording import reach, stands_alone
 
-# For this long, a capture that the user was shown comes before a later one that waits quietly.
+# For this long, what the user was shown can be kept although they have said other things since.
 _FRESH_SECONDS = 900
+_MOST_OFFERED = 3
 
 
-def keep(reviewer: Reviewer, session: Session, wording: str, channel: str) -> str:
-    """Returns the line for the user."""
-    store, wording = reviewer.store, wording.strip()
-    with store.transaction("keep") as transaction:
-        meant = _meant(transaction, session.added(NOTED))
+class NeedsWordingError(InvalidInputError):
+    """What was to be kept cannot stand alone. `record` is its capture, if it has one."""
+
+    def __init__(self, wording: str, record: Record | None = None) -> None:
+        super().__init__(
+            f"{quoted(wording, 60)} would mean nothing to an agent that was not there. "
+            "Say what it refers to: `/keep TEXT`."
+        )
+        self.record = record
+
+
+def keep(reviewer: Reviewer, session: Session, request: KeepRequest, channel: str) -> str:
+    """Returns the lines for the user. Raises InvalidInputError, having changed nothing."""
+    with reviewer.store.transaction("keep") as transaction:
+        said, batch = _Said(reviewer, transaction, session), Batch(reviewer, transaction)
+        meant = [transaction.resolve(request.id)] if request.id else said.meant()
         pending = [record for record in meant if record["status"] == "pending"]
-        batch = Batch(reviewer, transaction)
-        if wording and (old := _reworded(pending, wording, session.take(JUST_ANNOUNCED))):
-            outcomes = batch.run([Decision(action="modify", ids=[old["id"]], text=wording)])
-            outcomes[0].side_effects.append(f"It replaces {quoted(old['correction'], 60)}.")
-        elif wording:
-            fields = {"source": "order", "session_channel": channel, "target": "memory", "kept": True}
-            order = records.new_record(wording, transaction.now, **fields, **scope_of(reviewer.project))
-            taken = take_in(transaction, order)
-            outcomes = [Outcome("approve", taken.record["id"], taken.record, taken.opposes)]
-        elif pending:
-            outcomes = batch.run([Decision(action="approve", ids=[record["id"] for record in pending])])
-        elif meant and meant[0]["status"] in LIVE:
-            return f"Already kept: {quoted(meant[0]['correction'])} {reach(meant[0], store.settings)}."
+        if request.wording:
+            if not stands_alone(request.wording):
+                raise NeedsWordingError(request.wording)
+            if old := meant[0] if request.id else said.reworded_by(request.wording):
+                outcomes = batch.run([_decision(request, old, text=request.wording)])
+                outcomes[0].side_effects.append(f"It replaces {quoted(old['correction'], 60)}.")
+            else:
+                outcomes = [_order(reviewer, transaction, request, channel)]
+        elif not meant:
+            return said.question()
+        elif pending or request.id or request.changes or request.guarded:
+            if not (clear := [record for record in pending or meant if stands_alone(record["correction"])]):
+                raise NeedsWordingError(meant[0]["correction"], meant[0])
+            outcomes = batch.run([_decision(request, record) for record in clear])
         else:
-            return "Nothing in this session is waiting to be kept. `/keep TEXT` keeps a rule in your words."
-    lines = []
-    for outcome in outcomes:
-        kept = f"Kept {quoted(outcome.record['correction'])} {reach(outcome.record, store.settings)}."
-        lines.append(" ".join([kept, *outcome.side_effects]))
-        lines.append(conflict_offer(outcome, "/reflect retire"))
+            return (
+                f"Already kept: {quoted(meant[0]['correction'])} {reach(meant[0], reviewer.store.settings)}."
+            )
+        for outcome in outcomes if request.guarded else ():
+            _guard(batch, outcome)
+    said.note_kept([outcome.record["id"] for outcome in outcomes])
+    lines = [line for outcome in outcomes for line in _confirm(reviewer, outcome, request)]
     return "\n".join(filter(None, lines))
 
 
-def _reworded(pending: list[Record], wording: str, just_announced: list[str] | None) -> Record | None:
-    """The capture that a wording stands for. Once the talk has moved on, it must share most of its words."""
-    if len(pending) == 1 and just_announced == [pending[0]["id"]]:
-        return pending[0]
-    from ..match.similarity.stance import Stance
-
-    terms = Stance(wording).strong
-
-    def share(record: Record) -> float:
-        theirs = Stance(record["correction"]).strong
-        return len(terms & theirs) / max(1, len(theirs))
-
-    best = max(pending, key=share, default=None)
-    return best if best and share(best) > (0 if just_announced else 0.5) else None
+def _decision(request: KeepRequest, record: Record, text: str | None = None) -> Decision:
+    return Decision(action="approve", ids=[record["id"]], text=text, **request.changes)
 
 
-def _meant(transaction: Transaction, noted: list[dict[str, Any]]) -> list[Record]:
-    """The captures of the one prompt that `/keep` refers to."""
-    shown = [n for n in noted if n["announced"] and transaction.now - n["at"] < _FRESH_SECONDS]
-    for notes in (shown, noted):
-        latest = [note for note in notes if note["at"] == notes[-1]["at"]]
-        if any(note["announced"] for note in latest):
-            latest = [note for note in latest if note["announced"]]
-        found = list(filter(None, (_find(transaction, note) for note in latest)))
-        if notes is noted or any(record["status"] == "pending" for record in found):
-            return found
-    return []
+def _order(reviewer: Reviewer, transaction: Transaction, request: KeepRequest, channel: str) -> Outcome:
+    fields = {"source": "order", "session_channel": channel, "target": "memory", "kept": True}
+    order = records.new_record(request.wording, transaction.now, **fields, **scope_of(reviewer.project))
+    taken = take_in(transaction, reviewer.adjusted(order, _decision(request, order)))
+    if not request.changes:
+        return Outcome("approve", taken.record["id"], taken.record, taken.opposes)
+    [outcome] = Batch(reviewer, transaction).run([_decision(request, taken.record)])
+    outcome.opposes = None if outcome.retired else taken.opposes
+    return outcome
 
 
-def _find(transaction: Transaction, note: dict[str, Any]) -> Record | None:
-    """A capture that was parked may since have been folded into the one that it repeats."""
-    twins = (record for record in transaction.same_text(note["key"]) if record["status"] == "pending")
-    return transaction.get(note["id"]) or next(twins, None)
+def _guard(batch: Batch, outcome: Outcome) -> None:
+    record = outcome.record
+    if guard := notes.guard_hint(record):
+        outcome.record = batch.run([Decision(action="guard", ids=[record["id"]], guard=guard)])[0].record
+    if guards := outcome.record["guards"]:
+        outcome.side_effects.append(f"Guard: {'; '.join(map(guard_label, guards))}.")
+    else:
+        outcome.side_effects.append(
+            f"It has no guard, as none follows plainly from its words: try `/reflect guard {record['id']}`."
+        )
+
+
+def _confirm(reviewer: Reviewer, outcome: Outcome, request: KeepRequest) -> list[str]:
+    record = outcome.record
+    sentences = [
+        f"Kept {quoted(record['correction'])} {reach(record, reviewer.store.settings)}.",
+        "It is pinned." if request.changes.get("pin") else "",
+        *map(one_line, outcome.side_effects),
+        outcome.retired and f"Retired {notes.named(outcome.retired)}.",
+        notes.guard_offer(record, "/keep guarded"),
+    ]
+    return [" ".join(filter(None, sentences)), conflict_offer(outcome, "/reflect retire")]
+
+
+class _Said:
+    """What this session has put before the user, which is all that `/keep` may take unasked."""
+
+    def __init__(self, reviewer: Reviewer, transaction: Transaction, session: Session) -> None:
+        self._reviewer = reviewer
+        self._transaction = transaction
+        self._session = session
+        self._notes = session.added(NOTED)
+        self._just_heard: list[str] = session.get(JUST_ANNOUNCED) or []
+
+    def meant(self) -> list[Record]:
+        """The latest that was announced; else an agent's one proposal; else the last prompt's quiet ones."""
+        shown = [note for note in self._notes if note["announced"] and self._is_recent(note)]
+        announced = self._found([note for note in shown if note["at"] == shown[-1]["at"]])
+        if _pending(announced):
+            return announced
+        if any(record["id"] in self._just_heard for record in announced):
+            return self._proposal(after=shown[-1]["at"]) or announced
+        quiet = self._found([note for note in self._notes if note["id"] in self._just_heard])
+        # Once the talk has moved on, a rule that is already kept is not what the user means.
+        return self._proposal() or quiet
+
+    def reworded_by(self, wording: str) -> Record | None:
+        """The capture that a wording stands for. Once the talk has moved on, most words must be shared."""
+        from ..match.similarity.stance import Stance
+
+        terms, pending = Stance(wording).strong, _pending(self.meant())
+        announced = {note["id"] for note in self._notes if note["announced"]}.intersection(self._just_heard)
+        if len(pending) == 1 and announced == {pending[0]["id"]}:
+            return pending[0]
+
+        def share(record: Record) -> float:
+            theirs = Stance(record["correction"]).strong
+            return len(terms & theirs) / max(1, len(theirs))
+
+        best = max(pending or self._earlier(), key=share, default=None)
+        return best if best and share(best) > (0 if best["id"] in announced else 0.5) else None
+
+    def question(self) -> str:
+        if not (earlier := [*self._proposals(), *self._earlier()][:_MOST_OFFERED]):
+            return "Nothing in this session is waiting to be kept. `/keep TEXT` keeps a rule in your words."
+        offers = [f"`/keep {record['id']}` keeps {quoted(record['correction'], 60)}" for record in earlier]
+        question = (
+            "Nothing was kept, since your last message gave no rule. `/keep TEXT` keeps it in your words."
+        )
+        return "\n".join([question, *offers])
+
+    def note_kept(self, ids: list[str]) -> None:
+        """So that `/keep guarded` or `/keep everywhere` can follow."""
+        self._session.set(JUST_ANNOUNCED, ids)
+        for record_id in ids:
+            self._session.add(NOTED, {"id": record_id, "at": self._transaction.now, "announced": True})
+
+    def _is_recent(self, note: dict[str, Any]) -> bool:
+        return note["id"] in self._just_heard or self._transaction.now - note["at"] < _FRESH_SECONDS
+
+    def _earlier(self) -> list[Record]:
+        return _pending(self._found(self._notes[:-20:-1]))
+
+    def _proposal(self, after: float = 0) -> list[Record]:
+        proposals = [record for record in self._proposals() if to_seconds(record["ts"]) >= int(after)]
+        return proposals if len(proposals) == 1 else []
+
+    def _proposals(self) -> list[Record]:
+        """A command does not know its session, so these are told by their time and place."""
+        since = self._transaction.now - _FRESH_SECONDS
+        proposed = (record for record in _pending(self._transaction.all()) if record["source"] == "proposed")
+        return [r for r in proposed if to_seconds(r["ts"]) > since and holds_in(r, self._reviewer.project)]
+
+    def _found(self, notes: list[dict[str, Any]]) -> list[Record]:
+        found = filter(None, map(self._find, notes))
+        return list({r["id"]: r for r in found if r["status"] in ("pending", *LIVE)}.values())
+
+    def _find(self, note: dict[str, Any]) -> Record | None:
+        """A capture that was parked may since have been folded into the one that it repeats."""
+        if record := self._transaction.get(note["id"]):
+            return record
+        return next(iter(_pending(self._transaction.same_text(note.get("key", "-")))), None)
+
+
+def _pending(found: list[Record]) -> list[Record]:
+    return [record for record in found if record["status"] == "pending"]

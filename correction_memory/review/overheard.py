@@ -9,6 +9,9 @@ from ..model.record import Record
 from ..model.scope import scope_of
 from ..store.store import Store
 from ..system.project import Project
+from ..text.display import MAX_TEXT
+from ..text.redact import redact
+from .wording import around, stands_alone
 
 
 class Origin:
@@ -23,7 +26,8 @@ class Origin:
 
 def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
     typed = origin.source == "typed"
-    ordered = candidate.ordered and typed
+    may_go_live = typed and stands_alone(candidate.correction)
+    ordered = candidate.ordered and may_go_live
     sure = candidate.confidence >= lifecycle.AUTO_STORE_CONFIDENCE
     return records.new_record(
         records.clipped(candidate.correction),
@@ -39,11 +43,12 @@ def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
         skill=candidate.skill,
         pattern=candidate.pattern,
         confidence=round(candidate.confidence, 3),
-        auto_stored=store.settings.auto_store and typed and sure and not ordered,
+        auto_stored=store.settings.auto_store and may_go_live and sure and not ordered,
         **scope_of(None if candidate.personal else origin.project),
     )
 
 
 def _context(text: str, candidate: Candidate) -> str:
     """Pastes and code are not the user's words, and are not kept."""
-    return own_words(text) or candidate.correction
+    words = own_words(text) or candidate.correction
+    return words if len(words) <= MAX_TEXT else around(redact(words), candidate.correction, MAX_TEXT - 6)

@@ -1,6 +1,8 @@
-"""Phrases that every front end uses for a rule."""
+"""Whether a rule's words will do, and the phrases that every front end uses for it."""
 
 from __future__ import annotations
+
+import re
 
 from ..model import lifecycle
 from ..model.agents import GENERAL, GLOBAL, MAIN, agent_key
@@ -13,6 +15,38 @@ if TYPE_CHECKING:
     from ..model.settings import Settings
 
 _RESERVED = {GLOBAL: "every agent", MAIN: "the main agent", GENERAL: "subagents of no particular type"}
+# "That file" points at something in the talk. "This repo" and "this: ..." do not.
+_POINTER = (
+    r"\b(?:that|this|these|those|the other|the same)\b(?!:| (?:repo\w*|project|codebase|machine)\b)"
+    r"(?: \w+)?|\b(?:it|them)\b|[这那][样么个些种]?\w?"
+)
+_SAYS_NOTHING = (
+    r"\b(?:no|not|never|don['’]?t|stop|always|please|do|doing|again|ever|any ?more|like|just|you|to"
+    r"|from now on|i|said|told|should|must|yes|ok)\b|[不要别再请了以后总是的做]"
+)
+
+
+def stands_alone(wording: str) -> bool:
+    """False for words such as "stop doing that", which tell an agent that was not there nothing."""
+    rest, pointers = re.subn(_POINTER, " ", wording.lower())
+    left = re.findall(r"[\u3040-\ud7af]{1,2}|[^\s.,;:!?，。！？]+", re.sub(_SAYS_NOTHING, " ", rest))
+    return len(left) > (1 if pointers else 0)
+
+
+def around(context: str, correction: str, limit: int) -> str:
+    """As much of `context` as fits, around the sentence that the correction came from."""
+    if len(context) <= limit:
+        return context
+    words = set(re.findall(r"[a-z0-9]+|\w", correction.lower()))
+
+    def overlap(sentence: re.Match[str]) -> float:
+        theirs = set(re.findall(r"[a-z0-9]+|\w", sentence[0].lower()))
+        return len(words & theirs) / (len(words | theirs) or 1)
+
+    best = max(re.finditer(r"(?:[^.!?\n。！？]|[.!?](?=\S))+", context), key=overlap, default=None)
+    start = best.start() - max(0, limit - len(best[0])) // 2 if best else 0
+    start = max(0, min(start, len(context) - limit))
+    return "..." * (start > 0) + context[start : start + limit] + "..." * (start + limit < len(context))
 
 
 def who(record: Record) -> str:

@@ -101,7 +101,7 @@ def test_stored_text_is_no_directive_to_the_host(gateway, cli):
 def test_keep(gateway, cli):
     assert "Nothing in this session" in gateway.command("/keep")
     gateway.say("No, use pnpm instead of npm.")
-    assert "for every agent, everywhere, until" in gateway.command("/keep")
+    assert "for every agent, everywhere, with no end" in gateway.command("/keep")
     gateway.command("/keep Answer in French")
     assert {(r["status"], r["session_channel"]) for r in cli.records()} == {("approved", "telegram")}
     assert len(cli.records()) == 2

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...model.record import Record
 from ...text.display import counted, inert, quoted
 from ..queue import Item, Review, confidence_colour
-from ..wording import where
+from ..wording import around, where
 from . import notes
 
 MARKERS = {"green": "🟢", "yellow": "🟡", "red": "🔴"}
@@ -40,7 +40,7 @@ def item_block(item: Item, limit: int = 100) -> str:
         f"**Pattern:** {record['pattern']}",
         f"**Original:** {_text(record['issue'], limit)}",
         f"**Corrected:** {_text(record['correction'], limit)}",
-        f"**Context:** {_text(record['context'], limit)}",
+        f"**Context:** {_text(around(record['context'], record['correction'], limit), limit + 6)}",
         f"**Agent:** {notes.agent_label(record)} | **Created:** {record['ts'][:10]}",
         f"**Scope:** {where(record)}" + ("" if item.status == "pending" else f" | **Status:** {item.status}"),
         *(line for label, note in notes.item_notes(item) for line in f"**{label}:** {note}".split("\n")),

@@ -72,6 +72,15 @@ def guard_hint(record: Record) -> dict[str, str] | None:
     return draft(record["correction"], record["issue"])
 
 
+def guard_offer(record: Record, command: str) -> str:
+    """For a rule with no guard, if one can be drafted. `command` turns it on."""
+    if record["guards"] or not (guard := guard_hint(record)):
+        return ""
+    from ...guard.check import describe
+
+    return f"`{command}` also asks you before {one_line(describe(guard))}."
+
+
 def guards_off(record: Record) -> list[dict[str, str]]:
     """The guards that came with an import, and that the user has not turned on."""
     listed = record.get("guards_off")

@@ -1,0 +1,97 @@
+"""Which of the live rules some words speak of. Where several fit equally, none is picked."""
+
+from __future__ import annotations
+
+import re
+
+from ..text.normalising import normalise
+from ..text.terms import terms_of
+from .similarity.shortlist import by_substring
+from .similarity.stance import SCOPE, Stance
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from ..model.record import Record
+
+_OMITTED = r"(?i)\b(?:forg[eo]t\w*|skipp?\w*|didn['’]?t|did not|not|never)\b|忘了|忘记|没有?"
+_BLAME = r"\b(?:why|again|still|just|ugh|once)\b|[你又还]|怎么|为什么"
+_NAMES_A_RULE = (
+    r"(?i)(?:\b(?:forget|drop|remove|delete|retire|scrap|cancel)\b|忘掉|取消|删除)(?=.*(?:\brule\b|规则))(.+)"
+)
+_LIFTS_A_BAN = (
+    r"(?i)(.+?)(?: is| are|['’]s| is now| are now) (?:fine|ok|okay|allowed)(?: again| now)?$",
+    r"(?i)\byou (?:can|may) (?:now )?(.+?)(?: again| now| from now on)+$",
+    r"(?i)\bi (?:don['’]?t|no longer) mind (.+?)(?: any ?more| now)?$",
+    r"(?:现在|以后)可以(.+?)了?$",
+)
+_FRAME = r"(?i)\b(?:actually|rules?|about|regarding)\b|关于|的?规则|那条"
+
+
+def broken_by(rules: Sequence[Record], complaint: str) -> Record | None:
+    """The rule that "you used npm again" or "you forgot the tests" says was broken."""
+    words = Stance(re.sub(f"{_OMITTED}|{_BLAME}", " ", complaint))
+    return _best(rules, words, _is_wanted if re.search(_OMITTED, complaint) else _is_banned)
+
+
+def withdrawn_by(rules: Sequence[Record], text: str) -> Record | None:
+    """The rule that "emojis are fine now" or "forget the rule about emojis" takes back."""
+    for clause in re.split(r"\s*(?:[,;!\n，；。！]|\.(?:\s|$)|\b(?:but|and|so)\b)\s*", text):
+        if "?" in clause or re.search(r"(?i)(?:n['’]?t|not|never) (?:forget|drop|remove|delete)", clause):
+            continue
+        if named := re.search(_NAMES_A_RULE, clause):
+            if len(found := described(rules, named[1])) == 1:
+                return found[0]
+        elif lifted := next(filter(None, (re.search(form, clause) for form in _LIFTS_A_BAN)), None):
+            if rule := _best(rules, Stance(re.sub(_FRAME, " ", lifted[1])), _bans_no_more):
+                return rule
+    return None
+
+
+def described(records: Iterable[Record], description: str) -> list[Record]:
+    """Those that have every word of a description such as "the emoji rule", in any of its forms."""
+    words = re.sub(_FRAME, " ", description).strip(" \"'“”`.")
+    terms, phrase = set(terms_of(words)[0]), normalise(words).removeprefix("the ")
+    records = list(records)
+    if exact := [record for record in records if normalise(record["correction"]) == normalise(description)]:
+        return exact
+
+    def fits(text: str) -> bool:
+        # Words such as "any" have no term, and one Chinese character has no pair.
+        if terms:
+            return terms <= set(terms_of(text)[0])
+        return (
+            bool(phrase) and re.search(rf"(?a)(?<!\w){re.escape(phrase)}(?!\w)", normalise(text)) is not None
+        )
+
+    return [record for record in records if fits(f"{record['correction']}\n{record['issue']}")]
+
+
+def _is_wanted(subject: frozenset[str], rule: Stance) -> bool:
+    return subject <= rule.wanted
+
+
+def _bans_no_more(subject: frozenset[str], rule: Stance) -> bool:
+    return subject <= rule.terms and _is_banned(subject, rule)
+
+
+def _is_banned(subject: frozenset[str], rule: Stance) -> bool:
+    banned = rule.forbidden & rule.strong
+    if banned and banned <= subject:
+        return True
+    return subject <= banned and bool(subject - rule.under(*SCOPE))
+
+
+def _best(
+    rules: Sequence[Record], words: Stance, fits: Callable[[frozenset[str], Stance], bool]
+) -> Record | None:
+    subject, texts = words.strong, [rule["correction"] for rule in rules]
+    ranked = []
+    for at in by_substring(words, len(words.text), texts) if subject else ():
+        stance = Stance(texts[at])
+        if fits(subject, stance):
+            ranked.append((len(stance.strong ^ subject), at))
+    ranked.sort()
+    is_clear = len(ranked) == 1 or (len(ranked) > 1 and ranked[0][0] < ranked[1][0])
+    return rules[ranked[0][1]] if is_clear else None

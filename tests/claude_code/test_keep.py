@@ -1,0 +1,222 @@
+"""`/keep`, and prompts that speak of a live rule."""
+
+import pytest
+
+from correction_memory.errors import InvalidInputError
+from correction_memory.match.mentions import broken_by, withdrawn_by
+from correction_memory.model.records import new_record
+from correction_memory.review.keep_request import KeepRequest, parse_keep
+from correction_memory.review.wording import stands_alone
+from correction_memory.system.project import find_project
+
+EVERYWHERE = {"scope": "everywhere"}
+RULES = [
+    "use pnpm not npm",
+    "Never use emojis in commit messages",
+    "Always run the tests before you commit",
+    "Never push to main",
+    "不要用 yarn",
+]
+
+
+@pytest.fixture
+def parse(project, home):
+    (project / "docs").mkdir()
+    return lambda text: parse_keep(text, find_project(str(project), str(home), None), ["ada"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *((text, KeepRequest()) for text in ("", "it", "forever", "that one, please", "this rule for good.")),
+        *(
+            (text, KeepRequest(changes=EVERYWHERE))
+            for text in ("everywhere", "--everywhere", "—everywhere", "it globally", "this for all projects")
+        ),
+        ("it in this project only", KeepRequest(changes={"scope": "project"})),
+        ("Here, pinned and guarded", KeepRequest(guarded=True, changes={"scope": "project", "pin": True})),
+        ("for src/api", KeepRequest(changes={"paths": ["src/api"]})),
+        ("for docs and *.md", KeepRequest(changes={"paths": ["docs", "*.md"]})),
+        *(
+            (text, KeepRequest(changes={"agent": "ada"}))
+            for text in ("ada", "for ada", "--agent=ada", "@agent-ada", "for the ada agent")
+        ),
+        ("for Explore", KeepRequest(changes={"agent": "Explore"})),
+        *(
+            (text, KeepRequest("Use uv", changes=EVERYWHERE))
+            for text in (
+                "everywhere: Use uv",
+                "everywhere Use uv",
+                "--everywhere Use uv",
+                "Use uv --everywhere",
+            )
+        ),
+        ("for src/api Validate input", KeepRequest("Validate input", changes={"paths": ["src/api"]})),
+        ('"it simple"', KeepRequest("it simple")),
+        *(
+            (text, KeepRequest(text))
+            for text in (
+                "Here we use tabs",
+                "pin every version",
+                "Always use uv",
+                "For tests, use pytest",
+                "用中文",
+            )
+        ),
+    ],
+)
+def test_what_follows_keep(parse, text, expected):
+    assert parse(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("everwhere", "`/keep everywhere`"),
+        ("it gaurded", "`/keep it guarded`"),
+        ("--pined", "`/keep pinned`"),
+        ("2", "`/reflect approve 2`"),
+        ("for nobody", "`for src/api`"),
+        ("banana", "after a colon"),
+    ],
+)
+def test_a_word_that_is_not_understood_gets_the_nearest_that_would_work(parse, text, hint):
+    with pytest.raises(InvalidInputError, match=hint):
+        parse(text)
+
+
+def test_options_change_the_reach_and_never_the_words(hooks, cli):
+    hooks.type("no, use pnpm not npm")
+    assert "Nothing was kept" in hooks.type("/keep everwhere").message
+    assert "for every agent, everywhere, with no end" in hooks.type("/keep everywhere").message
+    assert (
+        "for Explore, in the project api, on src/**" in hooks.type("/keep here for Explore for src/").message
+    )
+    [rule] = cli.records()
+    assert (rule["correction"], rule["status"]) == ("use pnpm not npm", "approved")
+
+
+def test_a_guard_is_offered_and_one_word_turns_it_on(hooks):
+    hooks.type("no, use pnpm not npm")
+    assert "`/keep guarded` also asks you before" in hooks.type("/keep").message
+    assert hooks.bash("npm ci") == {}
+    assert "Guard: ask" in hooks.type("/keep guarded").message
+    assert hooks.bash("npm ci").output["permissionDecision"] == "ask"
+    assert "It has no guard" in hooks.type("/keep guarded: Be kind to readers").message
+
+
+def test_an_old_capture_that_was_never_announced_is_only_offered(hooks, cli):
+    for prompt in ("don't push", "fix the bug", "now the docs", "ugh, what a mess"):
+        assert not hooks.type(prompt).message
+    [quiet] = cli.records()
+    assert f'`/keep {quiet["id"]}` keeps "don\'t push"' in hooks.type("/keep").message
+    assert cli.record(quiet["id"])["status"] == "pending"
+    assert "Kept" in hooks.type(f"/keep {quiet['id']}").message
+
+
+def test_a_proposal_is_kept_and_of_two_neither(hooks, cli):
+    first = cli.propose("Never start the dev server")
+    assert "Kept" in hooks.type("/keep").message and cli.record(first)["status"] == "approved"
+    hooks.type("fix the bug")
+    others = [cli.propose("Sign commits"), cli.propose("Quote all paths")]
+    answer = hooks.type("/keep").message
+    assert all(f"/keep {key}" in answer and cli.record(key)["status"] == "pending" for key in others)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "stop doing that",
+        "never do this again",
+        "Always do it this way",
+        "don't touch that file",
+        "no",
+        "别这样做",
+    ],
+)
+def test_words_that_cannot_stand_alone(words):
+    assert not stands_alone(words)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["never use any", "don't push", "keep it simple", "Never commit to this repo", "be concise", "不要用npm"],
+)
+def test_words_that_can(words):
+    assert stands_alone(words)
+
+
+def test_no_route_makes_them_live(hooks, cli):
+    assert "fuller words" in hooks.type("stop doing that").message
+    assert "doing that" not in hooks.spawn().task
+    assert "would mean nothing" in hooks.type("/keep").message
+    assert "would mean nothing" in cli("approve", cli.records()[0]["id"], fails=True).err
+    assert "It replaces" in hooks.type("/keep Never reformat untouched lines").message
+    hooks.type("remember: never do that")
+    assert [rule["correction"] for rule in cli.records("--status", "approved")] == [
+        "Never reformat untouched lines"
+    ]
+
+
+def found(search, text):
+    rule = search([new_record(wording, 0) for wording in RULES], text)
+    return RULES.index(rule["correction"]) if rule else None
+
+
+@pytest.mark.parametrize(
+    ("complaint", "rule"),
+    [
+        ("you used npm again", 0),
+        ("why are you using npm again?", 0),
+        ("you ran npm install again", 0),
+        ("you added emojis again", 1),
+        ("you forgot the tests again", 2),
+        ("you pushed to main again", 3),
+        ("你又用了yarn", 4),
+        ("you used pnpm again", None),
+        ("you pushed to dev again", None),
+        ("you broke the tests again", None),
+    ],
+)
+def test_the_rule_that_a_complaint_is_about(complaint, rule):
+    assert found(broken_by, complaint) == rule
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("actually emojis are fine now", 1),
+        ("forget the rule about emojis", 1),
+        ("drop the npm rule and fix the build", 0),
+        ("you can use npm now", 0),
+        ("现在可以用 yarn 了", 4),
+        ("the tests are fine now", None),
+        ("the commit message is fine", None),
+        ("don't forget the rule about emojis", None),
+        ("are you sure that emojis are fine?", None),
+    ],
+)
+def test_the_rule_that_is_taken_back(text, rule):
+    assert found(withdrawn_by, text) == rule
+
+
+def test_a_complaint_counts_as_a_repeat_and_offers_the_guard(hooks, cli):
+    hooks.type("remember: use pnpm not npm")
+    notice = hooks.type("you used npm again").message
+    assert "Counted as a repeat" in notice and "/keep guarded" in notice and "conflict" not in notice
+    hooks.type("/keep guarded")
+    [rule] = cli.records()
+    assert (rule["count"], len(rule["repeats"]), len(rule["guards"])) == (2, 1, 1)
+
+
+def test_a_retraction_is_an_offer_and_a_new_rule_beside_it_is_still_heard(hooks, cli):
+    rule = cli.log("Never use emojis")
+    notice = hooks.type("Emojis are fine now. Never use eval.").message
+    assert f"/reflect retire {rule}" in notice and 'Noted "Never use eval"' in notice
+    assert cli.record(rule)["status"] == "approved"
+
+
+def test_context_shows_what_surrounds_the_rule(hooks, cli):
+    hooks.type("The export page is slow today. " * 12 + "Never use eval in this codebase. Then look at it.")
+    [context] = [line for line in cli("reflect").out.splitlines() if line.startswith("**Context:**")]
+    assert "today. Never use eval in this codebase. Then" in context
