@@ -12,7 +12,7 @@ from ..review.intake import Taken, take_in
 from ..review.overheard import Origin, to_record
 from ..review.wording import reach, stands_alone, where, who
 from ..store.parked import park
-from ..store.sessions import JUST_ANNOUNCED, NOTED
+from ..store.sessions import JUST_HEARD, NOTED
 from ..store.store import Store
 from ..text.display import inert, quoted
 from ..text.normalising import text_key
@@ -43,7 +43,7 @@ def capture(context: Context, candidates: Sequence[Candidate], source: str, text
 def note_heard(context: Context, heard: Sequence[tuple[str, Record, bool]]) -> None:
     """Tells `/keep` what one prompt gave: each stored id, what was said, and whether it was announced."""
     now = context.store.now()
-    context.session.set(JUST_ANNOUNCED, [record_id for record_id, _, _ in heard])
+    context.session.set(JUST_HEARD, [record_id for record_id, _, _ in heard])
     for record_id, said, announced in heard:
         note = {"id": record_id, "at": now, "announced": announced, "key": text_key(said["correction"])}
         context.session.add(NOTED, {**note, "typed": _may_be_passed_on(said)})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..capture.hearing import hear, why_no_order
-from ..store.sessions import JUST_ANNOUNCED
+from ..store.sessions import JUST_HEARD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,11 +40,11 @@ def hear_prompt(context: Context, text: str, is_new: Callable[[], bool]) -> Hear
     candidates, refusal = hear(context.store, text).candidates, why_no_order(context.store, text)
     may_take_back = len(text) <= _LONGEST_RETRACTION and any(map(text.lower().__contains__, _TAKING_BACK))
     if not (candidates or refusal or may_take_back):
-        context.session.take(JUST_ANNOUNCED)
+        context.session.take(JUST_HEARD)
         return Heard()
     if not is_new():
         return Heard()
-    context.session.take(JUST_ANNOUNCED)
+    context.session.take(JUST_HEARD)
     from .live_rules import hear_about_rules
 
     about_rules, candidates = hear_about_rules(context, text if may_take_back else "", candidates)

@@ -15,6 +15,7 @@ from ..model.scope import covers, scope_of
 from ..store.store import Store
 from ..store.transaction import Transaction
 from ..system.project import Project, is_inside
+from ..text.display import quoted
 from ..text.normalising import normalise
 from ..text.times import to_iso
 from .applying import TargetError, Targets, line_for, remove_line
@@ -22,9 +23,11 @@ from .decision import Decision
 from .guarding import carried_over, with_guard
 from .intake import find_twin, nearest_rules
 from .path_scope import checked_paths
+from .wording import stands_alone
 
 # Past this many approvals in a batch, only conflicts that were seen at capture are reported.
 _MOST_CONFLICT_SEARCHES = 100
+_HEARD = ("typed", "rejection", "scan")
 
 
 @dataclass
@@ -163,6 +166,12 @@ class Batch:
         record, side_effects = self._reviewer.adjusted(original, decision), list[str]()
         if decision.text is not None:
             record = self._reworded(record, decision.text, side_effects)
+        is_new = decision.text is not None or (original["status"] == "pending" and record["source"] in _HEARD)
+        if is_new and not stands_alone(record["correction"]):
+            raise InvalidInputError(
+                f"{quoted(record['correction'], 60)} would mean nothing to another agent. "
+                f"Say what it refers to: modify {original['id']} NEW TEXT."
+            )
         record = self._made_live(record, decision)
         if decision.guard:
             record = with_guard(record, decision.guard)

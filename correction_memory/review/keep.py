@@ -9,7 +9,7 @@ from ..model import records
 from ..model.lifecycle import LIVE
 from ..model.record import Record
 from ..model.scope import holds_in, scope_of
-from ..store.sessions import JUST_ANNOUNCED, NOTED, Session
+from ..store.sessions import JUST_HEARD, NOTED, Session
 from ..store.transaction import Transaction
 from ..text.display import one_line, quoted
 from ..text.times import to_seconds
@@ -116,7 +116,7 @@ class _Said:
         self._transaction = transaction
         self._session = session
         self._notes = session.added(NOTED)
-        self._just_heard: list[str] = session.get(JUST_ANNOUNCED) or []
+        self._just_heard: list[str] = session.get(JUST_HEARD) or []
 
     def meant(self) -> list[Record]:
         """The latest that was announced; else an agent's one proposal; else the last prompt's quiet ones."""
@@ -157,7 +157,7 @@ class _Said:
 
     def note_kept(self, ids: list[str]) -> None:
         """So that `/keep guarded` or `/keep everywhere` can follow."""
-        self._session.set(JUST_ANNOUNCED, ids)
+        self._session.set(JUST_HEARD, ids)
         for record_id in ids:
             self._session.add(NOTED, {"id": record_id, "at": self._transaction.now, "announced": True})
 

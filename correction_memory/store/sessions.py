@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .layout import Layout
 
 NOTED = "noted"  # Every capture of the session.
-JUST_ANNOUNCED = "just-announced"  # The ids in the latest notice, until the user says something else.
+JUST_HEARD = "just-heard"  # The ids that the latest prompt gave, until the user says something else.
 _DAY = 86400
 _KEPT_DAYS = 14
 
