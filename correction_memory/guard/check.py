@@ -1,101 +1,56 @@
-"""Check a tool call against a guard.
-
-A guard is a dict with a `level` and one of `command`, `path`, `text` and `regex`; the last two may be
-narrowed by `path`, and a command by `except_via`, a wrapper such as `uv run`. This is on the hot path: each
-kind imports its machinery only when a plain string test says that the call could concern it.
-"""
+"""One guard by itself: what it objects to, and how to say so. watch.py adds what the session excuses."""
 
 from __future__ import annotations
 
 from .call import GuardError
-from .screen import might_run, might_write
+from .kinds import either, kind_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+    from collections.abc import Sequence
 
-    from .call import ToolCall
-
-LEVELS = ("warn", "ask", "block")
-_KINDS = ("command", "text", "regex", "path")
+    from .call import Guard, ToolCall
+    from .kinds import Kind, Match
 
 
-def violates(guard: Mapping[str, Any], call: ToolCall) -> bool:
-    """Whether `call` does what `guard` forbids. Raises `GuardError` if that cannot be told."""
-    kind = _kind_of(guard)
-    if kind == "command":
-        return _runs(guard["command"], guard.get("except_via"), call)
-    if kind == "path":
-        return _edits(guard["path"], call) or _writes_from_shell(guard["path"], call)
-    if not call.edits:
-        return False
-    from .edits import adds
+def matches(kind: Kind, guard: Guard, call: ToolCall) -> Sequence[Match]:
+    found = kind.find(guard, call)
+    if not found or not guard.get("branch"):
+        return found
+    from .branches import touches_branch
 
-    return adds(call, guard[kind], is_regex=kind == "regex", within=guard.get("path"))
+    return [match for match in found if touches_branch(guard["branch"], match, call)]
 
 
-def validate(guard: Mapping[str, Any]) -> None:
+def violates(guard: Guard, call: ToolCall) -> bool:
+    """Whether `call` is what `guard` watches for. Raises `GuardError` if that cannot be told."""
+    return bool(matches(kind_of(guard), guard, call))
+
+
+def validate(guard: Guard) -> None:
     """Raise `GuardError`, saying what to change, unless `guard` can be enforced."""
-    from .globs import alternatives
-    from .shell.commands import parse_forbidden
-    from .timed_regex import count_matches
+    from .soundness import refuse_unsound
 
-    kind = _kind_of(guard)
-    if kind == "command":
-        parse_forbidden(guard["command"])
-    if kind == "regex" and count_matches(guard["regex"], ""):
-        raise GuardError(f"the regex {guard['regex']!r} matches empty text; make it require something")
-    if guard.get("path") is not None:
-        alternatives(guard["path"])
+    refuse_unsound(kind_of(guard), guard)
 
 
-def describe(guard: Mapping[str, Any]) -> str:
-    """What the guard forbids, as a phrase such as "running `npm`". Never raises."""
+def describe(guard: Guard) -> str:
+    """What the guard stops, as a phrase such as "running `npm`". Never raises."""
     try:
-        kind = _kind_of(guard)
+        phrase = kind_of(guard).phrase(guard)
     except GuardError as error:
         return f"a broken guard ({error})"
-    action = {"command": "running", "path": "writing to", "text": "adding", "regex": "adding text matching"}
-    place = f" in `{guard['path']}`" if kind != "path" and guard.get("path") else ""
-    exception = f", except through `{guard['except_via']}`" if guard.get("except_via") else ""
-    return f"{action[kind]} `{guard[kind]}`{place}{exception}"
-
-
-def _kind_of(guard: object) -> str:
-    if not isinstance(guard, dict):
-        raise GuardError("a guard must be an object with a level and a command, path, text or regex")
-    if guard.get("level") not in LEVELS:
-        raise GuardError(f"a guard's level must be warn, ask or block, not {guard.get('level')!r}")
-    kinds = [kind for kind in _KINDS if guard.get(kind) is not None]
-    for kind in kinds:
-        value = guard[kind]
-        if not isinstance(value, str) or not (value if kind in ("text", "regex") else value.strip()):
-            raise GuardError(f"a guard's {kind} must be text that is not empty")
-    if len(kinds) != 1 and kinds not in (["text", "path"], ["regex", "path"]):
-        raise GuardError("a guard needs one of command, path, text and regex; text and regex may add a path")
-    return kinds[0]
-
-
-def _runs(forbidden: str, except_via: object, call: ToolCall) -> bool:
-    if not call.command or not might_run(forbidden, call):
-        return False
-    from .shell.commands import runs
-
-    return runs(call, forbidden, except_via)
-
-
-def _edits(glob: str, call: ToolCall) -> bool:
-    if not call.edits:
-        return False
-    from .edits import edits_within
-
-    return bool(edits_within(call, glob))
-
-
-def _writes_from_shell(glob: str, call: ToolCall) -> bool:
-    if not call.command or not might_write(glob, call):
-        return False
-    from .shell.writes import writes_to
-
-    return writes_to(call, glob)
+    if guard.get("branch"):
+        is_push = "push" in (guard.get("command") or "")
+        phrase += f" {'to' if is_push else 'on'} the branch `{guard['branch']}`"
+    if guard.get("except"):
+        phrase += f", except {either(guard['except'])}"
+    if guard.get("except_via"):
+        phrase += f", except through `{guard['except_via']}`"
+    excuses = []
+    if guard.get("first_run"):
+        files = f" of `{guard['path']}`" if guard.get("path") else ""
+        excuses.append(f"{either(guard['first_run'])} has succeeded since the last edit{files}")
+    if guard.get("unless_asked"):
+        excuses.append(f"you ask for it with {either(guard['unless_asked'])}")
+    return phrase + (f", unless {' or '.join(excuses)}" if excuses else "")

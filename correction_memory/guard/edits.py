@@ -1,4 +1,4 @@
-"""Guards on edits: the files that they touch, and the text that they add."""
+"""Guards on edits, by a tool or by the shell: the files that they touch, and the text that they add."""
 
 from __future__ import annotations
 
@@ -6,58 +6,113 @@ import os
 
 from . import paths
 from .call import GuardError
-from .screen import literal_parts
+from .screen import literal_parts, might_write
+from .texts import occurrences
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .call import Edit, ToolCall
+    from collections.abc import Sequence
+
+    from .call import Edit, Guard, ToolCall
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
 
-def edits_within(call: ToolCall, glob: str) -> list[Edit]:
-    telling = "".join(literal_parts(glob)[-1:])
-    suspects = [(edit, path) for edit, path in call.once(_edited_paths) if telling in path.lower()]
+def offending(guard: Guard, call: ToolCall) -> list[Edit]:
+    """The edits of a guarded file, or those that leave more of the guarded text than they found."""
+    edits = _watched(guard, call, list(call.once(_paths)))
+    if not guard.get("text") and not guard.get("regex"):
+        return edits
+    added = ((edit, occurrences(guard, edit.new)) for edit in edits)
+    return [edit for edit, after in added if after and after > occurrences(guard, _text_before(edit, call))]
+
+
+def changing(guard: Guard, call: ToolCall) -> list[Edit]:
+    """The agent's own changes to the guard's files, or to any in the project, in lines that hold its text."""
+    edits = _watched(guard, call, own_edits(call, guard.get("path")))
+    if not guard.get("text") and not guard.get("regex"):
+        return edits
+    return [edit for edit in edits if occurrences(guard, _changed_lines(edit, call))]
+
+
+def own_edits(call: ToolCall, glob: str | None) -> list[Edit]:
+    """Less what a program's output is sent to. With no `glob`, less what lies outside the project."""
+    edits = [edit for edit in call.once(_paths) if edit.is_by_hand]
+    if glob:
+        return within(glob, edits, call)
+    inside = tuple(
+        f"{root.rstrip('/')}/" for root in paths.spellings(paths.absolute(call.root or call.cwd, ""))
+    )
+    return [edit for edit in edits if any(p.startswith(inside) for p in call.once(_paths)[edit])]
+
+
+def within(glob: str, edits: Sequence[Edit], call: ToolCall) -> list[Edit]:
+    telling, known = ["".join(parts[-1:]) for parts in literal_parts(glob)], call.once(_paths)
+    suspects = [
+        edit
+        for edit in edits
+        if edit.removes or any(piece in path.lower() for path in known[edit] for piece in telling)
+    ]
     if not suspects:
         return []
     from .globs import Glob
 
     guarded = Glob(glob, call)
-    return list(dict.fromkeys(edit for edit, path in suspects if guarded.matches(path)))
+    return [
+        edit
+        for edit in suspects
+        if any(guarded.matches(path) or (edit.removes and guarded.lies_within(path)) for path in known[edit])
+    ]
 
 
-def adds(call: ToolCall, pattern: str, *, is_regex: bool, within: str | None) -> bool:
-    """Whether an edit leaves more occurrences of `pattern` than it found."""
-    if not is_regex and not any(pattern in edit.new for edit in call.edits):
-        return False
-    for edit in edits_within(call, within) if within else call.edits:
-        after = _count(pattern, edit.new, is_regex)
-        if after and after > _count(pattern, _text_before(edit, call), is_regex):
-            return True
-    return False
+def _watched(guard: Guard, call: ToolCall, edits: Sequence[Edit]) -> list[Edit]:
+    if guard.get("text") and not guard.get("then_run") and not guard.get("then_edit"):
+        edits = [edit for edit in edits if guard["text"] in edit.new]
+    if edits and guard.get("path"):
+        edits = within(guard["path"], edits, call)
+    for glob in guard.get("except") or ():
+        spared = within(glob, edits, call)
+        edits = [edit for edit in edits if edit not in spared]
+    return [edit for edit in edits if not guard.get("new") or _creates(edit, call)]
 
 
-def _count(pattern: str, text: str, is_regex: bool) -> int:
-    if not is_regex or not text:
-        return text.count(pattern)
-    from .timed_regex import count_matches
+def _paths(call: ToolCall) -> dict[Edit, set[str]]:
+    """Every edit that the call makes, with each spelling of its path."""
+    found = {edit: paths.spellings(_path_of(edit, call)) for edit in call.edits}
+    if call.command and might_write(call):
+        from .shell.writes import shell_writes
 
-    return count_matches(pattern, text)
-
-
-def _edited_paths(call: ToolCall) -> list[tuple[Edit, str]]:
-    return [(edit, path) for edit in call.edits for path in paths.spellings(_path_of(edit, call))]
+        found.update((write, write.spellings()) for write in shell_writes(call))
+    return found
 
 
 def _path_of(edit: Edit, call: ToolCall) -> str:
     return paths.absolute(edit.path, call.cwd or call.root or "")
 
 
+def _creates(edit: Edit, call: ToolCall) -> bool:
+    if edit.creates is not None:
+        return edit.creates
+    return not edit.old and not call.is_past and not os.path.lexists(_path_of(edit, call))
+
+
+def _changed_lines(edit: Edit, call: ToolCall) -> str:
+    before, after = _text_before(edit, call), edit.new
+    # An edit may quote only part of a line, such as the number in `"version": "1.4.0"`.
+    if edit.old and (at := (whole := _on_disk(edit, call)).find(before)) >= 0:
+        head = whole[whole.rfind("\n", 0, at) + 1 : at]
+        tail = "" if before.endswith("\n") else whole[at + len(before) :].partition("\n")[0]
+        before, after = head + before + tail, head + after + tail
+    return "\n".join(sorted(set(before.splitlines()) ^ set(after.splitlines())))
+
+
 def _text_before(edit: Edit, call: ToolCall) -> str:
-    if edit.old is not None:
-        return edit.old
+    return _on_disk(edit, call) if edit.old is None else edit.old
+
+
+def _on_disk(edit: Edit, call: ToolCall) -> str:
     path = _path_of(edit, call)
-    if not os.path.isfile(path):  # Opening a named pipe would hang.
+    if call.is_past or not os.path.isfile(path):  # Opening a named pipe would hang.
         return ""
     try:
         if os.path.getsize(path) > MAX_FILE_BYTES:

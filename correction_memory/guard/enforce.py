@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from .call import GuardError
-from .check import LEVELS, violates
+from .check import violates
+from .kinds import LEVELS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,30 +7,12 @@ any depth, and a match on a folder covers all that is in it. `{a,b}`, `~` and ab
 from __future__ import annotations
 
 import os
-from fnmatch import fnmatchcase
 
 from . import paths
-from .call import GuardError, ToolCall
+from .call import ToolCall
+from .screen import alternatives, name_matches
 
-MAX_ALTERNATIVES = 64
-
-
-def alternatives(glob: str) -> list[str]:
-    """The globs that `glob` stands for once its braces are expanded."""
-    if glob.startswith("!"):
-        raise GuardError(f"the path {glob!r} is negated; name the paths to protect instead")
-    pending, expanded = [glob.strip().replace("\\", "/")], []
-    while pending:
-        current = pending.pop()
-        head, closer, tail = current.partition("}")
-        head, opener, choices = head.rpartition("{")
-        if opener and closer:
-            pending += [head + choice + tail for choice in choices.split(",")]
-        else:
-            expanded.append(current)
-        if len(pending) + len(expanded) > MAX_ALTERNATIVES:
-            raise GuardError(f"the path {glob!r} has more than {MAX_ALTERNATIVES} alternatives; split it up")
-    return expanded
+__all__ = ["Glob", "alternatives"]
 
 
 class Glob:
@@ -92,10 +74,7 @@ def _matches(pattern: list[str], names: list[str], *, fold: bool) -> bool:
             reached = set(range(min(reached), len(names) + 1))
             continue
         part = part.lower() if fold else part
-        # Equality first, for folders that really have brackets in their names, like app/[id].
-        reached = {
-            i + 1 for i in reached if i < len(names) and (names[i] == part or fnmatchcase(names[i], part))
-        }
+        reached = {i + 1 for i in reached if i < len(names) and name_matches(names[i], part)}
         if not reached:
             return False
     return True

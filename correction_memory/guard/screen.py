@@ -2,73 +2,137 @@
 
 from __future__ import annotations
 
+from .call import BrokenGuard, remembered
+from .shell.aliases import CMDLET_ALIASES, CMDLETS, spellings
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .call import ToolCall
 
+MAX_ALTERNATIVES = 64
+# A call's cues are the words of its command, and these.
+ANY_TOOL, ANY_EDIT, ANY_REPLY = "@tool", "@edit", "@reply"
+
+_FAMILIES = {"pip3": "pip", "docker-compose": "docker", **CMDLETS}
 _SEPARATORS = ";&|()<>{}[]`$=/.,:@!"
 _SPLIT = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS), "'\"")
+_UNQUOTE = str.maketrans("", "", "\\'\"")
 _REMOVERS = frozenset(("rm", "rmdir", "unlink", "mv", "find"))
-_WRITERS = _REMOVERS | {"tee", "sed", "perl", "cp", "ln", "install", "rsync", "touch", "truncate", "dd"}
+_WRITERS = _REMOVERS | {"tee", "cp", "ln", "install", "rsync", "touch", "truncate", "dd"}
 
 
-def might_run(forbidden: str, call: ToolCall) -> bool:
-    """Whether the forbidden program, and its subcommand if it has one, appear as words."""
-    program, *arguments = forbidden.split(None, 2)
-    name = program.replace("\\", "/").rpartition("/")[2].lower().translate(_SPLIT).split()
-    words = call.once(_command_words)
-    if name and _family(name[0]) not in words:
+def cues_of(call: ToolCall) -> set[str]:
+    if call.reply:
+        return {ANY_REPLY}
+    return {ANY_TOOL, *call.once(command_words), *([ANY_EDIT] if might_edit(None, call) else ())}
+
+
+def program_cue(command: str) -> str:
+    return _telling_words(command)[0]
+
+
+def might_run(command: str, call: ToolCall) -> bool:
+    """Whether the program, and its subcommand if it has one, appear as words."""
+    (program, subcommand), words = _telling_words(command), call.once(command_words)
+    if not call.command or (program != ANY_TOOL and program not in words):
         return False
-    subcommand = arguments[0].lower() if arguments else ""
-    if not subcommand.isalpha() or subcommand in words:
-        return True
-    from .shell.aliases import spellings
-
-    return not words.isdisjoint(spellings(subcommand))
+    return not subcommand or not words.isdisjoint(spellings(subcommand))
 
 
-def might_write(glob: str, call: ToolCall) -> bool:
-    """Whether the command can write files at all, and names a part of `glob` or runs inside one."""
+def might_edit(glob: str | None, call: ToolCall) -> bool:
+    """Whether the call can write files at all; a command must also name a part of `glob`, or run in one."""
     text = call.once(_text_if_writing)
-    if not text:
-        return False
-    parts = literal_parts(glob)
+    if call.edits or not text or not glob:
+        return bool(call.edits or text)
     # Removing a folder also removes guarded files that the command does not name.
-    telling = parts if not _REMOVERS.isdisjoint(call.once(_command_words)) else parts[-1:]
-    return not parts or any(part in text for part in telling)
+    start = 0 if not _REMOVERS.isdisjoint(call.once(command_words)) else -1
+    return any(not parts or any(p in text for p in parts[start:]) for parts in literal_parts(glob))
 
 
-def literal_parts(glob: str) -> list[str]:
-    """The lower-case pieces of names that every path matching `glob` contains, in order."""
-    for opener, closer in ("[]", "{}"):
-        if opener in glob:
-            glob = glob.partition(opener)[0] + "*" + glob.rpartition(closer)[2]
-    for wildcard in "*?\\":
-        glob = glob.replace(wildcard, "/")
-    return [part for part in glob.strip().lower().split("/") if part not in ("", ".", "..", "~")]
+def might_add(text: str | None, call: ToolCall) -> bool:
+    if not text or any(text in edit.new for edit in call.edits):
+        return True
+    return text.translate(_UNQUOTE).lower() in call.once(_text_if_writing)
 
 
-def _command_words(call: ToolCall) -> set[str]:
+def might_write(call: ToolCall) -> bool:
+    return bool(call.once(_text_if_writing))
+
+
+def alternatives(glob: str) -> list[str]:
+    """The globs that `glob` stands for once its braces are expanded."""
+    if glob.startswith("!"):
+        raise BrokenGuard(f"the path {glob!r} is negated; name the paths to protect instead")
+    pending, expanded = [glob.strip().replace("\\", "/")], []
+    while pending:
+        current = pending.pop()
+        head, closer, tail = current.partition("}")
+        head, opener, choices = head.rpartition("{")
+        if opener and closer:
+            pending += [head + choice + tail for choice in choices.split(",")]
+        else:
+            expanded.append(current)
+        if len(pending) + len(expanded) > MAX_ALTERNATIVES:
+            raise BrokenGuard(f"the path {glob!r} has more than {MAX_ALTERNATIVES} alternatives; split it up")
+    return expanded
+
+
+@remembered
+def literal_parts(glob: str) -> list[list[str]]:
+    """For each alternative, the lower-case pieces of names that every matching path contains, in order."""
+    found = []
+    for each in alternatives(glob):
+        if "[" in each:
+            each = each.partition("[")[0] + "*" + each.rpartition("]")[2]
+        parts = each.replace("*", "/").replace("?", "/").lower().split("/")
+        found.append([part for part in parts if part not in ("", ".", "..", "~")])
+    return found
+
+
+def name_matches(name: str, glob: str) -> bool:
+    if "{" in glob and (choices := alternatives(glob)) != [glob]:
+        return any(name_matches(name, choice) for choice in choices)
+    if "?" in glob or "[" in glob:
+        from fnmatch import fnmatchcase
+
+        # Equality first, for folders that really have brackets in their names, like app/[id].
+        return name == glob or fnmatchcase(name, glob)
+    if "*" not in glob:
+        return name == glob
+    first, *middle, last = glob.split("*")
+    at = len(first) if name.startswith(first) else -1
+    for piece in middle:
+        at = name.find(piece, at) + len(piece) if at >= 0 and piece in name[at:] else -1
+    return at >= 0 and name[at:].endswith(last)
+
+
+def command_words(call: ToolCall) -> set[str]:
     text = (call.command or "").replace("\\\n", "").replace(" -m", " -m ").lower().translate(_SPLIT)
     words = set(text.replace("\\", "").split())
     if "\\" in text:  # It may also divide a Windows path, or begin a line break in printf's text.
         words.update(text.replace("\\", " ").split(), text.replace("\\n", " ").split())
-    if "pip3" in words:
-        words.add("pip")
+    if call.in_powershell or not words.isdisjoint(("pwsh", "powershell")):
+        words.update([CMDLET_ALIASES[word] for word in words & CMDLET_ALIASES.keys()])
     if "docker-compose" in words:
-        words.update(("docker", "compose"))
-    return words
+        words.add("compose")
+    return words.union([_FAMILIES[word] for word in words & _FAMILIES.keys()])
 
 
-def _family(program: str) -> str:
-    return {"pip3": "pip", "docker-compose": "docker"}.get(program, program)
+@remembered
+def _telling_words(command: str) -> tuple[str, str]:
+    program, *arguments = command.split()
+    name = program.replace("\\", "/").rpartition("/")[2].lower().translate(_SPLIT).split()
+    if arguments[:1] == ["run"] and program in ("npm", "pnpm", "yarn", "bun"):  # The word is optional.
+        arguments = arguments[1:]
+    subcommand = arguments[0].lower() if arguments and program.lower() not in CMDLETS else ""
+    return _FAMILIES.get(name[0], name[0]) if name else ANY_TOOL, subcommand if subcommand.isalpha() else ""
 
 
 def _text_if_writing(call: ToolCall) -> str:
-    text = call.command or ""
+    text, words = call.command or "", call.once(command_words)
     for harmless in (">&1", ">&2", ">/dev/null", "> /dev/null"):
         text = text.replace(harmless, "")
-    if ">" not in text and _WRITERS.isdisjoint(call.once(_command_words)):
+    in_place = not words.isdisjoint(("sed", "perl")) and any(w[0] == "-" and "i" in w for w in words)
+    if ">" not in text and not in_place and _WRITERS.isdisjoint(words):
         return ""
-    unquoted = text.replace("\\", "").replace('"', "").replace("'", "")
-    return f"{unquoted} {call.cwd}".lower()
+    return f"{text.translate(_UNQUOTE)} {call.cwd}".lower()

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 
-from .call import GuardError
+from .call import BrokenGuard, GuardError
 
 MAX_SECONDS = 0.5
 
@@ -81,5 +81,5 @@ def count_matches(pattern: str, text: str) -> int:
     except OSError as error:
         raise GuardError(f"cannot run the regex {pattern!r}: {error}") from error
     if isinstance(answer, str):
-        raise GuardError(f"the regex {pattern!r} is not valid: {answer}")
+        raise BrokenGuard(f"the regex {pattern!r} is not valid: {answer}")
     return answer

@@ -10,7 +10,7 @@ from ..text.display import MAX_TEXT, one_line
 from ..text.normalising import digest, text_key
 from ..text.redact import redact
 from ..text.times import canonical_time, to_iso
-from . import agents
+from . import agents, stored_guards
 from .record import FORMAT_VERSION, KEYS, STATUSES, TARGETS, Record, keys_holding
 
 _DEFAULTS = {name: key.default for name, key in KEYS.items()}
@@ -123,6 +123,7 @@ def from_line(value: object, agent: str | None = None) -> Record:
         _mend(record, key, value[key])
     _refuse_newer(record["v"])
     _check(record)
+    stored_guards.gather(record)
     if record["merged_as"] and record["merged_as"] != text_key(record["correction"]):
         record |= merged_with(None)  # Reworded by hand, so the other rule no longer speaks for it.
     if not record["id"]:
@@ -192,6 +193,6 @@ def to_line(record: Record, *, context: bool = False) -> dict[str, Any]:
     """What a file holds. The user's raw words stay out, unless the file is a private one."""
     return {
         key: value
-        for key, value in record.items()
+        for key, value in stored_guards.set_apart(record).items()
         if (key not in _WRITTEN_IF_SET or value != _WRITTEN_IF_SET[key]) and (context or key != "context")
     }

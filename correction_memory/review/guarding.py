@@ -1,45 +1,59 @@
-"""Putting a guard on a rule."""
+"""Putting guards on a rule."""
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..errors import InvalidInputError
 from ..model.record import Record
-from ..model.records import changed
-from ..text.redact import redact
+from ..model.records import changed, without_secrets
 
 
-def checked_guard(record: Record, guard: dict[str, str]) -> dict[str, str]:
-    """The guard as it would be stored. Raises InvalidInputError if it could not be enforced."""
+def checked_guards(record: Record, spec: object) -> list[dict[str, Any]]:
+    """One guard or a list, as they would be stored. Raises InvalidInputError if one could not be enforced."""
     from ..guard.call import GuardError
-    from ..guard.check import validate
     from ..guard.draft import sparing
+    from ..guard.spec import read_guards
 
-    guard = {"level": "ask", **guard}
     try:
-        validate(guard)
+        guards = read_guards(spec)
     except GuardError as error:
         raise InvalidInputError(f"Cannot add this guard: {error}.") from None
-    if any(redact(value) != value for value in guard.values()):
+    if without_secrets(guards) != guards:
         raise InvalidInputError(
             "Cannot add this guard: it holds a secret, which is never stored; guard a prefix."
         )
-    return sparing(guard, record["correction"])
+    return [sparing(guard, record["correction"]) for guard in guards]
 
 
-def with_guard(record: Record, guard: dict[str, str]) -> Record:
+def checked_guard(record: Record, guard: dict[str, Any]) -> dict[str, Any]:
+    return checked_guards(record, guard)[0]
+
+
+def with_guard(record: Record, spec: object) -> Record:
     """A guard on the same thing at another level replaces the old one."""
-    guard = checked_guard(record, guard)
-    others = [
-        g for g in record["guards"] if not (isinstance(g, dict) and g | {"level": guard["level"]} == guard)
-    ]
-    return changed(record, guards=[*others, guard])
+    guards = record["guards"]
+    for guard in checked_guards(record, spec):
+        others = [g for g in guards if not (isinstance(g, dict) and g | {"level": guard["level"]} == guard)]
+        guards = [*others, guard]
+    return changed(record, guards=guards)
 
 
 def carried_over(old: Record, wording: str) -> list[object]:
     """The guards of a rule, fitted to its new wording, less those that would stop what it now asks for."""
     if not old["guards"]:  # Most rules, which need not pay for the import.
         return []
+    from ..guard.call import GuardError
+    from ..guard.check import validate
     from ..guard.draft import sparing, suits
 
-    guards = ({k: v for k, v in g.items() if k != "except_via"} for g in old["guards"] if isinstance(g, dict))
+    for number, guard in enumerate(old["guards"], 1):
+        try:
+            validate(guard)
+        except GuardError as error:
+            raise InvalidInputError(
+                f"Guard {number} of {old['id']} is broken: {error}. Mend it in the rule's line, "
+                f"or run `correction-memory guard remove {old['id']}`."
+            ) from None
+    guards = ({key: value for key, value in guard.items() if key != "except_via"} for guard in old["guards"])
     return [guard for guard in (sparing(guard, wording) for guard in guards) if suits(guard, wording)]

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ..model import records
+from ..model import records, stored_guards
 from ..model.record import KEYS, Record
 from ..text.normalising import digest
 from .merge import Fields, difference
 from .outside import admitted
 
 SCOPE = "@scope"
-_GUARD = "@guard:"
+_GUARDS = ("@guard:", stored_guards.SYNCED)
 _NO_FIELD = {name for name, key in KEYS.items() if not key.synced} | {"project", "repository", "guards"}
 
 
@@ -20,7 +20,7 @@ def fields_of(rule: Record) -> Fields:
     """Raises ValueError for a rule that was edited beyond the store's limits."""
     # The other machine's instruction file lacks an applied rule's line, so there it is a pinned rule.
     rule = admitted(records.changed(rule, pinned=rule["pinned"] or rule["status"] == "applied"))
-    line = records.to_line(rule)
+    line = records.to_line(records.changed(rule, guards=[]))
     fields = {key: value for key, value in line.items() if key not in _NO_FIELD and value is not None}
     # The same path may hold another repository elsewhere, so it travels only where nothing else can.
     if rule["repository"]:
@@ -38,9 +38,9 @@ def rule_of(rule_id: str, fields: Fields) -> Record:
     line = {
         name: value
         for name, value in fields.items()
-        if name.strip().lower() not in _NO_FIELD and not name.startswith((SCOPE, _GUARD))
+        if name.strip().lower() not in _NO_FIELD and not name.startswith((SCOPE, *_GUARDS))
     }
-    line["guards"] = [fields[name] for name in sorted(fields) if name.startswith(_GUARD)]
+    line["guards"] = [fields[name] for name in sorted(fields) if name.startswith(_GUARDS)]
     line |= {"id": rule_id, "project": scope.get("project"), "repository": scope.get("repository")}
     return admitted(records.from_line(line))
 
@@ -61,11 +61,12 @@ def updated(rule: Record, current: Fields, wanted: Fields) -> Record:
 def _keys_of(name: str) -> list[str]:
     if name == SCOPE:
         return ["project", "repository"]
-    if name.startswith(_GUARD):
+    if name.startswith(_GUARDS):
         return ["guards"]
     return [] if name in _NO_FIELD else [name]
 
 
 def _name_of(guard: dict[str, Any]) -> str:
     """A field for each thing guarded: guards added on two machines both stay."""
-    return _GUARD + digest(json.dumps({**guard, "level": None}, sort_keys=True), length=8)
+    prefix = _GUARDS[0] if stored_guards.suits_first_release(guard) else _GUARDS[1]
+    return prefix + digest(json.dumps({**guard, "level": None}, sort_keys=True), length=8)

@@ -12,11 +12,11 @@ from correction_memory.guard.check import describe, validate, violates
     ("guard", "message"),
     [
         ("npm", "must be an object"),
-        ({"command": "npm"}, "level must be"),
-        ({"level": ["ask"], "command": "npm"}, "level must be"),
+        ({"command": "npm"}, "`level` must be"),
+        ({"level": ["ask"], "command": "npm"}, "`level` must be"),
         ({"level": "ask"}, "needs one of"),
-        ({"level": "ask", "command": "npm", "path": "dist"}, "needs one of"),
-        ({"level": "ask", "text": "a", "regex": "a"}, "needs one of"),
+        ({"level": "ask", "command": "npm", "path": "dist"}, "only to narrow `first_run`"),
+        ({"level": "ask", "text": "a", "regex": "a"}, "`text` does not go with `regex`"),
         ({"level": "ask", "command": ["npm"]}, "must be text"),
         ({"level": "ask", "command": " "}, "not empty"),
         ({"level": "ask", "command": "npm 'i"}, "no closing quotation"),
@@ -46,7 +46,7 @@ def test_a_regex_that_matches_everything_is_refused():
         ({"command": "git push --force"}, "running `git push --force`"),
         ({"path": "dist/**"}, "writing to `dist/**`"),
         ({"text": "console.log", "path": "*.ts"}, "adding `console.log` in `*.ts`"),
-        ({"regex": "TODO.+"}, "adding text matching `TODO.+`"),
+        ({"regex": "TODO.+"}, "adding text matching `TODO.+` to a file, a commit message or a pull request"),
     ],
 )
 def test_a_sound_guard_is_accepted_and_described(guard, phrase):
@@ -62,7 +62,7 @@ from correction_memory.guard.call import Edit, ToolCall
 from correction_memory.guard.check import violates
 guards = [{"command": "npm"}, {"command": "git push -f"}, {"path": "dist/**"}, {"text": "console.log"},
           {"regex": "TODO", "path": "*.ts"}]
-calls = [ToolCall("pnpm test > log; git status"), ToolCall("ls dist 2>&1"),
+calls = [ToolCall("pnpm test > log; git status", cwd="/project"), ToolCall("ls dist 2>&1"),
          ToolCall(edits=[Edit("a.py", "TODO")], cwd="/project")]
 assert not any(violates({"level": "ask", **guard}, call) for guard in guards for call in calls)
 print(*sys.modules)

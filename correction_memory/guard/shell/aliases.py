@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ..call import remembered
+
 _PACKAGE_MANAGER = {"i": "install", "rm": "remove", "uninstall": "remove", "un": "remove", "up": "update"}
 
 # Command -> alias -> the subcommand that it stands for.
@@ -35,6 +37,7 @@ FLAGS = {
     "chmod": {"-R": "--recursive"},
     "chown": {"-R": "--recursive"},
     "sed": {"-i": "--in-place", "-e": "--expression", "-f": "--file"},
+    "tee": {"-a": "--append"},
     "grep": {"-r": "--recursive"},
     "curl": {"-k": "--insecure", "-X": "--request"},
     "git add": {**_FORCE, "-A": "--all", "-u": "--update", "-p": "--patch"},
@@ -57,6 +60,25 @@ FLAGS = {
     "prisma": _FORCE,
 }
 
+# PowerShell's commands, and the program that each is read as.
+CMDLETS = {
+    "remove-item": "rm",
+    "move-item": "mv",
+    "copy-item": "cp",
+    "new-item": "touch",
+    "set-location": "cd",
+    "write-output": "echo",
+    "invoke-expression": "eval",
+    **dict.fromkeys(("set-content", "add-content", "out-file", "tee-object"), "tee"),
+}
+CMDLET_ALIASES = {
+    **dict.fromkeys(("rm", "del", "erase", "ri", "rd", "rmdir"), "remove-item"),
+    **dict.fromkeys(("mv", "move", "mi"), "move-item"),
+    **dict.fromkeys(("cp", "copy", "cpi"), "copy-item"),
+    "ni": "new-item",
+    "iex": "invoke-expression",
+}
+
 
 def program_words(word: str) -> list[str]:
     """The program that `word` starts, without its folder, Windows suffix or package version."""
@@ -70,6 +92,7 @@ def program_words(word: str) -> list[str]:
     return ["pip" if name == "pip3" or name.startswith("pip3.") else name]
 
 
+@remembered
 def spellings(subcommand: str) -> set[str]:
     """Every word that means the same as `subcommand` to some program."""
     found = set()

@@ -1,34 +1,45 @@
-"""Command guards: does a command line run this program, with these subcommands and flags?"""
+"""Does a command line run this program, with these subcommands and flags?"""
 
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 
-from ..call import GuardError, ToolCall
+from ..call import BrokenGuard, ToolCall, remembered
 from .invocation import Invocation, read_invocation
-from .programs import UNORDERED_OPERANDS
+from .programs import DRY_RUN_FLAGS, SCRIPT_RUNNERS, UNORDERED_OPERANDS, WRAPPERS
 from .walk import trace
 
 
-def runs(call: ToolCall, forbidden: str, except_via: object = None) -> bool:
-    pattern, invocations = parse_forbidden(forbidden), call.once(trace).invocations
-    spared = {inner for outer in invocations if outer.command == except_via for inner in _inside(outer)}
-    return any(_matches(pattern, invocation) for invocation in invocations if invocation not in spared)
+def runs_of(call: ToolCall, command: str, spared: Sequence[str] = ()) -> list[Invocation]:
+    """Less dry runs, and those that are `spared` or are run through a command that is."""
+    pattern, exceptions = parse_forbidden(command), [parse_forbidden(each) for each in spared]
+    found = [run for run in call.once(trace).invocations if _matches(pattern, run)]
+    return [
+        run
+        for run in found
+        if (_is_dry(pattern) or not any(map(_is_dry, run.innermost_first())))
+        and not any(_matches(exception, outer) for exception in exceptions for outer in run.outermost_last())
+    ]
+
+
+def required_runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
+    """The runs of any of the commands, with or without the wrappers that they are written with."""
+    return [run for command in commands for run in runs_of(call, _unwrapped(command))]
 
 
 def wrapper_around(call: ToolCall, forbidden: str) -> str | None:
     """The command, such as `uv run`, through which this call runs the forbidden one."""
-    pattern = parse_forbidden(forbidden)
-    wrappers = (
-        outer for outer in call.once(trace).invocations for inner in outer.wrapped if _matches(pattern, inner)
-    )
-    return next((outer.command for outer in wrappers), None)
+    return next((run.wrapper.command for run in runs_of(call, forbidden) if run.wrapper), None)
 
 
-def _inside(outer: Invocation) -> list[Invocation]:
-    return [each for inner in outer.wrapped for each in (inner, *_inside(inner))]
+def things_named(command: str, run: Invocation) -> list[str]:
+    """The packages or files that this run of the command acts on."""
+    own = parse_forbidden(command).operands + run.operands[: run.subcommand_count]
+    return [operand for operand in run.operands if operand not in own]
 
 
+@remembered
 def parse_forbidden(forbidden: str) -> Invocation:
     """Read a guard's command as real ones are read, so that aliases work in both directions."""
     lexer = shlex.shlex(forbidden, posix=True, punctuation_chars=True)
@@ -37,27 +48,58 @@ def parse_forbidden(forbidden: str) -> Invocation:
     try:
         words = list(lexer)
     except ValueError as error:
-        raise GuardError(f"cannot read the command {forbidden!r}: {str(error).lower()}") from None
+        raise BrokenGuard(f"cannot read the command {forbidden!r}: {str(error).lower()}") from None
     if not words or any(not word.strip("();<>|&") for word in words):
-        raise GuardError(
+        raise BrokenGuard(
             f"{forbidden!r} is not a single command; give one program, its subcommands and flags"
         )
     if words[0].startswith("-") or any(mark in words[0] for mark in "=*$`"):
-        raise GuardError(f"{forbidden!r} must start with the name of a program")
+        raise BrokenGuard(f"{forbidden!r} must start with the name of a program")
     return read_invocation(words)
 
 
+@remembered
+def _unwrapped(command: str) -> str:
+    pattern = parse_forbidden(command)
+    while pattern.command in WRAPPERS and pattern.wrapped:
+        pattern = pattern.wrapped[0]
+    return shlex.join(pattern.words)
+
+
+def _is_dry(run: Invocation) -> bool:
+    flags = ("--help", "--dry-run", "--dryrun", *DRY_RUN_FLAGS.get(run.command, ()))
+    given = {**run.global_flags, **run.flags}
+    return any(flag in given and given[flag] not in (["false"], ["none"]) for flag in flags)
+
+
 def _matches(pattern: Invocation, actual: Invocation) -> bool:
+    if pattern.program != actual.program:
+        return False
     # A guard that stops short of a subcommand means its flags wherever they stand.
     flags = actual.flags if pattern.command == actual.command else {**actual.global_flags, **actual.flags}
+    wanted_script = _script_of(pattern)
     return (
-        pattern.program == actual.program
-        and _has_operands(pattern, actual)
-        and _has_flags(pattern.flags, flags)
+        _has_flags(pattern.flags, flags)
         and _has_flags(pattern.global_flags, actual.global_flags)
+        and (pattern.words[-1] != "--" or "--" in actual.words)
         and set(pattern.scripts) - {""} <= set(actual.scripts)
-        and all(any(_matches(wanted, inner) for inner in actual.wrapped) for wanted in pattern.wrapped)
+        and (
+            (pattern.words[-1:] == [wanted_script] and wanted_script == _script_of(actual))
+            or (
+                _has_operands(pattern, actual)
+                and all(any(_matches(want, inner) for inner in actual.wrapped) for want in pattern.wrapped)
+            )
+        )
     )
+
+
+def _script_of(run: Invocation) -> str | None:
+    """The name in both `pnpm test` and `pnpm run test`."""
+    if run.program not in SCRIPT_RUNNERS:
+        return None
+    names = run.operands or [inner.words[0] for inner in run.wrapped]
+    is_script = names[:1] == ["run"] or not run.operands or names[0] in ("test", "start")
+    return next((name for name in names[:2] if name != "run"), None) if is_script else None
 
 
 def _has_operands(pattern: Invocation, actual: Invocation) -> bool:

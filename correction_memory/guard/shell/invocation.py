@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..call import GuardError
-from . import aliases, programs
+from . import aliases, powershell, programs
 
 # Stands in a word for a part that is known only when the command runs.
 UNKNOWN = "\uffff"
@@ -19,8 +19,9 @@ _KNOWN_COMMANDS = {
 class Invocation:
     """One run of one program."""
 
-    def __init__(self, program: str) -> None:
+    def __init__(self, program: str, words: list[str]) -> None:
         self.program = program
+        self.words = words
         # The program and those of its subcommands that the tables know, as a key into them.
         self.command = "python" if program.rstrip("0123456789.") in ("python", "py", "pypy") else program
         self.operands: list[str] = []
@@ -31,10 +32,26 @@ class Invocation:
         self.wrapped: list[Invocation] = []
         self.scripts: list[str] = []
         self.runs_stdin = False
+        self.stdin: str | None = None
+
+        # Its place in a command line, which the walk fills in.
+        self.position = 0
+        self.cwd = ""
+        self.source = ""  # As typed, from the program on, with any text that is fed to it.
+        self.wrapper: Invocation | None = None
+        self.chained_from = 0  # What has started from this position on has succeeded, or it would not run.
 
     @property
     def subcommand_count(self) -> int:
         return self.command.count(" ")
+
+    def innermost_first(self) -> list[Invocation]:
+        """Itself, and the one command that it hands its last words to."""
+        return [*(self.wrapped[0].innermost_first() if len(self.wrapped) == 1 else ()), self]
+
+    def outermost_last(self) -> list[Invocation]:
+        """Itself, and the commands that it is run through."""
+        return [self, *(self.wrapper.outermost_last() if self.wrapper else ())]
 
     def has_any(self, *flags: str) -> bool:
         return any(flag in self.flags for flag in flags)
@@ -44,12 +61,19 @@ def read_invocation(words: list[str], depth: int = 0) -> Invocation:
     """Read `words`, of which the first is the program."""
     if depth > MAX_WRAPPERS:
         raise GuardError(f"the command has more than {MAX_WRAPPERS} wrappers, too many to check")
+    words, text = powershell.from_cmdlet(words)
     program, *implied = aliases.program_words(words[0])
-    invocation = Invocation(program)
+    invocation = Invocation(program, words)
+    invocation.stdin = text
     arguments = implied + words[1:]
+    markers = programs.COMMAND_MARKERS.get(program, ())
+    marker = next((at for at, word in enumerate(arguments) if word.lower() in markers), None)
     if program == "find":
         arguments, commands = _split_find(arguments)
         _read_arguments(invocation, arguments)
+    elif marker is not None:
+        _read_arguments(invocation, arguments[:marker])
+        commands = [_unwrap_marked(invocation, arguments[marker + 1 :])]
     else:
         commands = [_unwrap(invocation, _read_arguments(invocation, arguments))]
     invocation.wrapped = [read_invocation(command, depth + 1) for command in commands if command]
@@ -165,15 +189,34 @@ def _unwrap(invocation: Invocation, rest: list[str]) -> list[str]:
         invocation.scripts += invocation.operands[:-1][:1]
     elif command == "concurrently":
         invocation.scripts += invocation.operands
-    elif command == "cmd" and [word.lower().lstrip("/") for word in invocation.operands[:1]] == ["c"]:
-        invocation.scripts.append(" ".join(invocation.operands[1:]))
     elif command == "flock" and rest[:1] == ["-c"]:
         invocation.scripts += rest[1:2]
-    elif command == "mise exec" and "--" in rest:
-        return rest[rest.index("--") + 1 :]
     elif command == "yarn workspace" and rest:
         return ["yarn", *rest]
     return _without_assignments(rest)
+
+
+def _unwrap_marked(invocation: Invocation, rest: list[str]) -> list[str]:
+    if invocation.program in ("nix", "mise"):
+        return rest
+    code = " ".join(rest)
+    invocation.scripts.append(code if invocation.program == "cmd" else powershell.as_bash(code))
+    return []
+
+
+def launched(words: list[str], launcher: str) -> list[list[str]]:
+    """The commands that one of the user's own launchers may be running. Its options are not known."""
+    name, *own = launcher.split()
+    if aliases.program_words(words[0]) != aliases.program_words(name) or words[1 : len(own) + 1] != own:
+        return []
+    rest = _without_assignments(words[len(own) + 1 :])
+    starts = [rest.index("--") + 1] if "--" in rest else []
+    for at, word in enumerate([] if starts else rest[:MAX_WRAPPERS]):
+        if not word.startswith("-"):
+            starts.append(at)
+            if not at or not rest[at - 1].startswith("-"):  # Else it may be that option's value.
+                break
+    return [["eval", *rest[at:]] if " " in rest[at] else rest[at:] for at in starts if rest[at:]]
 
 
 def _unwrap_shell(invocation: Invocation, rest: list[str]) -> list[str]:

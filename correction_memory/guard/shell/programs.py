@@ -37,8 +37,10 @@ _VALUED = {
     "git push": "-o --push-option --repo",
     "git rebase": "-x -s -X --exec --onto",
     "git stash": "-m",
-    "git switch": "-c -C",
+    "git switch": "-c -C --create",
     "git tag": "-m -F -u",
+    "git rm": "--pathspec-from-file",
+    "git mv": "",
     "gh": "-R -t -b -F -f -X -H -q --repo --notes --jq",
     "docker": "-H -c -l",
     "docker compose": "-f -p --project-name --project-directory --ansi --progress --parallel",
@@ -94,6 +96,11 @@ _VALUED = {
     "caffeinate": "-t -w",
     "dotenv": "-e -f -v",
     "concurrently": "-n -c --names",
+    "wsl": "-d -u --distribution --user --cd",
+    "nix-shell": "--run --command -I -A",
+    "doppler run": "-p -c",
+    "mamba": "-n -p",
+    "micromamba": "-n -p",
     "coverage": "--source --rcfile --omit",
 }
 VALUED = {command: _words(options) for command, options in _VALUED.items()}
@@ -105,7 +112,7 @@ OPTIONALLY_VALUED = {"git commit": ("-u", "-S"), "sed": ("-i",), "perl": ("-i",)
 OPTIONS_END_AT_SUBCOMMAND = _commands("git, docker, docker compose")
 
 # `-delete` is one option here, not six.
-SINGLE_DASH_OPTIONS = _words("find terraform tofu go java openssl ffmpeg xcodebuild pwsh powershell")
+SINGLE_DASH_OPTIONS = _words("find terraform tofu go java openssl ffmpeg xcodebuild")
 
 # Whatever follows the first operand belongs to a command that runs somewhere else.
 OPTIONS_END_AT_OPERAND = _commands("docker run, docker exec, docker compose run, docker compose exec, ssh")
@@ -125,12 +132,17 @@ WRAPPERS = {
             eval, source, ., python, node, npx, pnpx, bunx, uvx, npm exec, pnpm exec, pnpm dlx, yarn exec,
             yarn dlx, bun x, uv run, uv tool run, poetry run, pipenv run, pipx run, pdm run, hatch run,
             rye run, pixi run, conda run, coverage run, dotenv run, bundle exec, pyenv exec, rbenv exec,
-            asdf exec, mise exec, git bisect run, git submodule foreach"""
+            asdf exec, mise exec, rtk, rtk proxy, rtk err, rtk test, wsl, devbox run, devenv shell, op run,
+            doppler run, infisical run, mamba run, micromamba run, chronic, gsudo, git bisect run,
+            git submodule foreach"""
         )
         | SHELLS,
         0,
     ),
-    **dict.fromkeys(_commands("timeout, gtimeout, flock, taskset, direnv exec, nvm exec, yarn workspace"), 1),
+    **dict.fromkeys(
+        _commands("timeout, gtimeout, flock, taskset, direnv exec, nvm exec, yarn workspace, aws-vault exec"),
+        1,
+    ),
 }
 
 # With one of these flags a wrapper only looks at the command.
@@ -151,7 +163,25 @@ SCRIPT_OPTIONS = {
     "npx": ("-c", "--call"),
     "npm exec": ("-c", "--call"),
     "git rebase": ("--exec",),
+    "nix-shell": ("--run", "--command"),
 }
+
+# All that follows one of these words, in any case, is a command.
+COMMAND_MARKERS = {
+    "nix": ("-c", "--command"),
+    "mise": ("--",),
+    "cmd": ("/c", "//c", "/k"),
+    **dict.fromkeys(("pwsh", "powershell"), ("-c", "-command")),
+}
+
+# Besides --dry-run and --help, which any program may have.
+DRY_RUN_FLAGS = {
+    **dict.fromkeys(_commands("git clean, git push, git add, git rm, git mv"), ("-n", "-h")),
+    **dict.fromkeys(_words("make rsync"), ("-n",)),
+    "pytest": ("--collect-only", "--co", "--version"),
+}
+
+SCRIPT_RUNNERS = _words("npm pnpm yarn bun")
 
 # They join their arguments and hand them to a shell.
 JOINERS = _commands("eval, watch, git submodule foreach")

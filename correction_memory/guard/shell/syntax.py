@@ -12,7 +12,7 @@ from ..call import GuardError
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_CHARACTERS = 200_000
+MAX_CHARACTERS = 2_000_000
 # Recovering from an error in a pipeline takes quadratic time, in a step that cannot be interrupted.
 MAX_PIPES = 2_000
 MAX_SECONDS = 1.0

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..call import GuardError, ToolCall
 from ..paths import absolute
-from . import quoting
-from .invocation import UNKNOWN, Invocation, read_invocation
+from . import powershell, quoting
+from .invocation import UNKNOWN, Invocation, launched, read_invocation
 from .syntax import MAX_CHARACTERS, Budget, parse
 
 if TYPE_CHECKING:
@@ -26,25 +26,38 @@ _WRITING_OPERATORS = (">", ">>", ">|", "&>", "&>>", ">&")
 _TEXT_OPENERS = ("heredoc_start", "<<", "<<-", "<", '"')
 
 
+class Redirection(NamedTuple):
+    target: str
+    cwd: str
+    appends: bool
+    text: str  # What is written, or UNKNOWN.
+    position: int
+
+
 class Trace:
-    """What a command line does. Each invocation maps to the folder that it runs in."""
+    """What a command line does, in order."""
 
     def __init__(self) -> None:
-        self.invocations: dict[Invocation, str] = {}
-        self.redirected_to: list[tuple[str, str]] = []
+        self.invocations: list[Invocation] = []
+        self.redirections: list[Redirection] = []
+        # If the whole line succeeds, so has all that started from this position on.
+        self.decisive_from = 0
 
 
 def trace(call: ToolCall) -> Trace:
-    shell = _Shell(absolute(call.cwd or call.root or ".", ""))
-    shell.run(call.command or "")
+    shell = _Shell(absolute(call.cwd or call.root or ".", ""), call.launchers)
+    shell.run(powershell.as_bash(call.command or "") if call.in_powershell else call.command or "")
     return shell.trace
 
 
 class _Shell:
     """The state that passes from one command to the next."""
 
-    def __init__(self, cwd: str) -> None:
+    def __init__(self, cwd: str, launchers: Sequence[str]) -> None:
         self.trace = Trace()
+        self.launchers = launchers
+        self.joint = "&&"  # The operator between the last command and the next.
+        self.chained_from = 0
         self.budget = Budget()
         self.cwd = cwd
         self.pushed_folders: list[str] = []
@@ -71,14 +84,25 @@ class _Shell:
     def run(self, code: str) -> None:
         root, source = parse(code, self.budget)
         with self.nested():
+            self.joint = "&&"
             _Script(self, source).visit(root)
 
-    def execute(self, words: list[str], stdin: str) -> None:
+    def follow_joint(self) -> None:
+        """Called as each command begins."""
+        joint, self.joint = self.joint, "&&"
+        if joint != "&&":
+            self.trace.decisive_from = len(self.trace.invocations)
+        if joint not in ("&&", "|", "|&"):
+            self.chained_from = len(self.trace.invocations)
+
+    def execute(self, words: list[str], stdin: str, typed: Sequence[str] = ()) -> None:
+        """`typed` has the source text of each word."""
         if len(words) > MAX_WORDS:
             raise GuardError(f"a command has more than {MAX_WORDS:,} words, too many to check")
         if words[0] not in self.functions or words[0] in self.active_functions:
-            self._invoke(read_invocation(words), stdin)
-            self.output = self._printed_by(words, stdin)
+            invocation = read_invocation(words)
+            self._invoke(invocation, stdin, typed or words)
+            self.output = self._printed_by(invocation.words, stdin)
             return
         script, body = self.functions[words[0]]
         self.active_functions[words[0]] = words[1:]
@@ -90,9 +114,16 @@ class _Shell:
         is_certain = self.variables.get(name, value) == value and len(value) <= MAX_CHARACTERS
         self.variables[name] = value if is_certain else UNKNOWN
 
-    def _invoke(self, invocation: Invocation, stdin: str) -> None:
-        self.trace.invocations[invocation] = self.cwd
+    def _invoke(self, invocation: Invocation, stdin: str, typed: Sequence[str]) -> None:
+        invocation.position, invocation.chained_from = len(self.trace.invocations), self.chained_from
+        invocation.cwd = self.cwd
+        invocation.stdin = stdin if invocation.stdin is None else invocation.stdin
+        own = typed[-len(invocation.words) :] if invocation.wrapper else typed
+        invocation.source = " ".join(own) + ("" if stdin == UNKNOWN else f"\n{stdin}")
+        self.trace.invocations.append(invocation)
         self._change_folder(invocation)
+        for launcher in () if invocation.wrapped else self.launchers:
+            invocation.wrapped += map(read_invocation, launched(invocation.words, launcher))
         for code in [*invocation.scripts, stdin if invocation.runs_stdin else ""]:
             if code.strip(UNKNOWN):
                 self.run(code)
@@ -100,7 +131,9 @@ class _Shell:
             if invocation.program == "time" and wrapped.program in self.functions:
                 self.execute([wrapped.program, *wrapped.operands], stdin)
             else:
-                self._invoke(wrapped, UNKNOWN if invocation.program == "xargs" else stdin)
+                wrapped.wrapper = invocation
+                with self.nested(keeps_cwd=True):
+                    self._invoke(wrapped, UNKNOWN if invocation.program == "xargs" else stdin, typed)
 
     def _change_folder(self, invocation: Invocation) -> None:
         if invocation.program == "pushd":
@@ -120,7 +153,9 @@ class _Shell:
             return words[-1]
         if words[0] == "echo":
             return " ".join(words[1:])
-        return quoting.unescape_c(words[1]) if words[0] == "printf" and len(words) == 2 else UNKNOWN
+        if words[0] == "printf" and words[1:]:
+            return "\n".join(words[2:]) if words[2:] and "%s" in words[1] else quoting.unescape_c(words[1])
+        return UNKNOWN
 
 
 def resolve(path: str, cwd: str) -> str:
@@ -170,6 +205,8 @@ class _Script:
         """Handle anything but a command, and return the children that remain to be visited."""
         name = node.child_by_field_name("variable" if node.type == "for_statement" else "name")
         value = node.child_by_field_name("body" if node.type == "function_definition" else "value")
+        if node.type in ("&&", "||", "|", "|&", "&"):
+            self.shell.joint = node.type
         if node.type in ("|", "|&"):
             self.shell.piped = self.shell.output
         elif node.type == "ERROR":
@@ -194,13 +231,15 @@ class _Script:
 
     def _command(self, parts: list[Node]) -> None:
         self.shell.budget.check()
+        self.shell.follow_joint()
         stdin, self.shell.piped = self.shell.piped, UNKNOWN
+        targets: list[tuple[str, bool]] = []
         word_nodes: list[Node] = []
         pending = parts[::-1]
         while pending:
             part = pending.pop()
             if part.type == "file_redirect":
-                word_nodes += self._redirect(part)
+                word_nodes += self._redirect(part, targets)
             elif part.type == "heredoc_redirect":
                 stdin = self._heredoc(part)
                 pending += part.children_by_field_name("redirect")[::-1]
@@ -213,11 +252,17 @@ class _Script:
                 self.visit(part)
             elif part.type != "comment":
                 word_nodes += part.children if part.type == "command_name" else [part]
-        words = self._words(word_nodes)
+        shell, cwd = self.shell, self.shell.cwd
+        before = shell.chained_from, shell.trace.decisive_from
+        words, typed = self._words(word_nodes)
+        shell.chained_from, shell.trace.decisive_from = before  # Substitutions are chains of their own.
         if words:
-            self.shell.execute(words, stdin)
+            shell.execute(words, stdin, typed)
+        text, position = shell.output if words else UNKNOWN, len(shell.trace.invocations)
+        shell.trace.redirections += [Redirection(to, cwd, appends, text, position) for to, appends in targets]
+        shell.joint = ";"
 
-    def _redirect(self, node: Node) -> list[Node]:
+    def _redirect(self, node: Node, targets: list[tuple[str, bool]]) -> list[Node]:
         """Note the target. Return the words after it, which are really the command's arguments."""
         destinations = node.children_by_field_name("destination")
         operator = next((child.type for child in node.children if not child.is_named), "")
@@ -225,7 +270,7 @@ class _Script:
             return destinations
         target = self._value(destinations[0])
         if operator in _WRITING_OPERATORS and not (operator == ">&" and target.isdigit()):
-            self.shell.trace.redirected_to.append((target, self.shell.cwd))
+            targets.append((target, operator.endswith(">>")))
         return destinations[1:]
 
     def _heredoc(self, node: Node) -> str:
@@ -236,19 +281,26 @@ class _Script:
         self._run_substitutions(body)
         return quoting.unescape_heredoc(body)
 
-    def _words(self, nodes: list[Node]) -> list[str]:
+    def _words(self, nodes: list[Node]) -> tuple[list[str], list[str]]:
+        """The words, and each as it was typed. A plain variable stands for its value."""
         words: list[str] = []
+        typed: list[str] = []
         end = 0
         for node in nodes:
             value = self._value(node)
+            text = self._text(node)
+            if text.strip('"${}') in self.shell.variables and "$" in text and UNKNOWN not in value:
+                text = value
             if self._text(node) in ('"$@"', "$@") and self.shell.active_functions:
                 words += list(self.shell.active_functions.values())[-1]
             elif words and self.source[end : node.start_byte] in (b"", b"\\\n") and end <= node.start_byte:
                 words[-1] += value
+                typed[-1] += text
             else:
                 words += value.split() if node.type in _EXPANSIONS else [value]
+            typed += [text] if len(words) == len(typed) + 1 else words[len(typed) :]
             end = node.end_byte
-        return words
+        return words, typed
 
     def _value(self, node: Node) -> str:
         """The text that a word expands to. Substitutions inside it are followed on the way."""
@@ -318,5 +370,5 @@ def _after_heredoc(parts: list[Node]) -> list[tuple[Node, list[Node]]]:
         for part in parts
         if part.type == "heredoc_redirect"
         for child in part.children
-        if child.type in ("pipeline", "ERROR") or child == part.child_by_field_name("right")
+        if child.type in ("pipeline", "ERROR", "&&", "||") or child == part.child_by_field_name("right")
     ]
