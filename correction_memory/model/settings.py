@@ -23,6 +23,7 @@ class Settings:
     agent_names: Mapping[str, str] = {}
     mcp_can_approve: bool = False
     sync_remote: str = ""
+    launchers: Sequence[str] = ()
 
     def __init__(self, values: Mapping[str, Any] | None = None, problems: Sequence[str] = ()) -> None:
         self.__dict__.update(values or {})

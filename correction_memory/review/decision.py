@@ -1,6 +1,6 @@
 """What the user can decide, in the form that every front end hands to `decide`."""
 
-from typing import Literal, Optional
+from typing import Any, Literal, Optional
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -35,4 +35,4 @@ class Decision(BaseModel):
     pin: bool = False
     merge: bool = False  # The ids say one thing: deliver only the first.
     retire: bool = False  # Also retire the live rule that this one opposes or amends.
-    guard: Optional[dict[str, str]] = None
+    guard: Any = None  # One guard or a list, which guard/spec.py checks.

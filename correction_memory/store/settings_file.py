@@ -48,6 +48,7 @@ TYPES: dict[str, Any] = {
     "agent_names": dict[_Word, _Word],
     "mcp_can_approve": bool,
     "sync_remote": str,
+    "launchers": Annotated[list[Annotated[str, Field(pattern=r"\S")]], _OneOrMany],
 }
 
 

@@ -30,7 +30,7 @@ def admitted(record: Record) -> Record:
     line = records.to_line(record, context=True)
     for key in _TEXTS:
         records.checked_text(key, line.get(key) or "")
-    record = records.changed(record, **without_secrets(line))
+    record = records.changed(record, **without_secrets(dict(record)))
     if len(json.dumps(line, ensure_ascii=False).encode(errors="replace")) > _MAX_RECORD_BYTES:
         raise ValueError(f"the record is larger than {_MAX_RECORD_BYTES:,} bytes")
     try:
