@@ -22,9 +22,9 @@ def cache() -> Path:
     return Path(pwd.getpwuid(os.getuid()).pw_dir, ".cache", "correction-memory-tests")
 
 
-def wheelhouse() -> Path:
+def wheelhouse(files: list[Path] | None = None) -> Path:
     """Every wheel that an install route asks for, so that no install under test needs a network."""
-    files = sorted(REQUIREMENTS.glob("requirements*.txt"))
+    files = files or sorted(REQUIREMENTS.glob("requirements*.txt"))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
     folder = cache() / "wheels" / f"{sys.implementation.cache_tag}-{sysconfig.get_platform()}-{digest}"
     if not (folder / "complete").exists():

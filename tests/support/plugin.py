@@ -14,7 +14,7 @@ from tests.support.machine import Machine
 
 HOST_TESTS = Path(__file__).resolve().parents[1] / "hosts"
 # The tests that use one of these fixtures go to one worker, so that it is made once.
-COSTLY_FIXTURES = ("openclaw", "releases")
+COSTLY_FIXTURES = ("openclaw", "releases", "upgraded")
 # These start first, in this order, so that no worker is left with a long test at the end.
 SLOW_FOLDERS = ("hosts", "install", "release", "faults", "transfer")
 
