@@ -1,9 +1,10 @@
 """Kills concurrent captures, reviews, applies and undos with SIGKILL, and checks what is left.
 
-    python benchmarks/faults.py [--kills 1000] [--seed 0]
+    python benchmarks/faults.py [--kills 1000] [--seed 0] [--json]
 
 Workers are forked from a warm process, so that they die in the product and not in Python's start-up.
-Half are killed from outside at a random moment, and half kill themselves at a random file operation.
+Half are killed from outside at a random moment. The others kill themselves at a random file operation,
+which for half of them is one inside a commit.
 Needs fork, so Linux or macOS. The seed fixes the choices, but not how the workers interleave.
 """
 
@@ -89,11 +90,11 @@ class Scene:
 
 class Worker:
     def __init__(self, scene: Scene, chance: random.Random) -> None:
-        self.scene, self.chance = scene, chance
+        self.scene, self.chance, self.committing = scene, chance, False
 
-    def run_until_killed(self, operations: int | None) -> None:
+    def run_until_killed(self, operations: int | None, in_commit: bool) -> None:
         def count_down(name: str, arguments: tuple[Any, ...]) -> None:
-            if next(passed) == operations:
+            if (self.committing or not in_commit) and next(passed) == operations:
                 os.kill(os.getpid(), signal.SIGKILL)
 
         passed = itertools.count()
@@ -109,7 +110,9 @@ class Worker:
         changes = [change for lines in intent.files.values() for change in lines.items()]
         statuses = dict.fromkeys(key for key, _ in changes) | {k: new["status"] for k, new in changes if new}
         self.scene.note("writing", statuses)
+        self.committing = True
         commit(layout, intent)
+        self.committing = False
         self.scene.note("written", statuses)
 
     def capture(self) -> None:
@@ -121,7 +124,7 @@ class Worker:
         with redirect_stdout(io.TextIOWrapper(reply)):
             run_hook("prompt", str(Path(__file__).parents[1]))
             message = json.loads(reply.getvalue())["systemMessage"]
-        if word not in message or "doctor" in message or "Could not" in message:
+        if word not in message:
             raise RuntimeError(f"the hook said: {message}")
         self.scene.note("said", word)
 
@@ -145,12 +148,13 @@ class Worker:
 
 def start_worker(scene: Scene, chance: random.Random) -> tuple[int, float]:
     """Its process id, and when to kill it if it has not killed itself."""
-    operations = chance.randrange(150) if chance.random() < 0.5 else None
+    way = chance.choice(["outside", "outside", "anywhere", "in a commit"])
+    operations = None if way == "outside" else chance.randrange(150 if way == "anywhere" else 40)
     worker = Worker(scene, random.Random(chance.random()))
     if pid := os.fork():
         return pid, time.monotonic() + (chance.uniform(0.01, 1.5) if operations is None else 60)
     try:
-        worker.run_until_killed(operations)
+        worker.run_until_killed(operations, way == "in a commit")
     except BaseException:
         scene.note("failed", traceback.format_exc())
     finally:
@@ -184,6 +188,8 @@ def check_records(scene: Scene) -> list[str]:
     """A change that was begun may have happened, and one that was acknowledged must have."""
     snapshot, events = scene.store.read(), scene.events()
     problems = [*snapshot.problems, *(value for kind, value in events if kind == "failed")]
+    if (faults := Path(scene.store.layout.faults)).exists():
+        problems += faults.read_text().splitlines()
     allowed: dict[str, set[str | None]] = {}
     for kind, statuses in events:
         for key, status in statuses.items() if kind in ("writing", "written") else ():
@@ -230,6 +236,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     chance, problems, events = random.Random(options.seed), [], Counter[str]()
     for done in range(0, options.kills, KILLS_A_STORE):
@@ -238,9 +245,14 @@ def main() -> int:
             problems += run_scene(scene, min(KILLS_A_STORE, options.kills - done), chance)
             events.update(kind for kind, _ in scene.events())
             os.chdir("/")
-    print(f"{options.kills} kills, {events['writing'] - events['written']} of them inside a commit")
-    print(f"{events['written']} commits and {events['said']} captures acknowledged")
-    print("\n".join([f"{len(problems)} problems", *problems[:20]]))
+    interrupted, commits, captures = events["writing"] - events["written"], events["written"], events["said"]
+    if options.json:
+        counts = {"interrupted": interrupted, "commits": commits, "captures": captures}
+        print(json.dumps({**counts, "problems": problems}))
+    else:
+        print(f"{options.kills} kills, {interrupted} of them inside a commit")
+        print(f"{commits} commits and {captures} captures acknowledged")
+        print("\n".join([f"{len(problems)} problems", *problems[:20]]))
     return 1 if problems else 0
 
 
