@@ -20,6 +20,7 @@ HOST_VARIABLES = (*map(str.upper, HOSTS), "ANTHROPIC", "OPENAI", "CORRECTION_MEM
 settings.register_profile(
     "seeded", derandomize=True, max_examples=300, deadline=None, suppress_health_check=list(HealthCheck)
 )
+settings.register_profile("brief", settings.get_profile("seeded"), max_examples=30)
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile("seeded")
 

@@ -1,11 +1,13 @@
 """The product in the real OpenClaw Gateway, against a scripted model and a mock Telegram."""
 
 import json
+import uuid
 
 import pytest
 
 from tests.hosts.rigs.claude_code import ClaudeCode
 from tests.hosts.rigs.openclaw import GROUP, OWNER, STRANGER, call
+from tests.support.seeding import tracker_line, write_rules
 
 HEADER = "## Corrections from Previous Sessions"
 NO_TOUCH = "Never run `touch`"
@@ -16,8 +18,10 @@ def log(machine, correction, agent="global"):
 
 
 def guard(openclaw, level):
-    rule = log(openclaw.machine, NO_TOUCH)
-    assert f"Guard: {level} on running" in openclaw.command(f"/reflect guard {rule} {level}")
+    """Written by hand, because adding one replays every past session, at seconds for each."""
+    rule = f"g{uuid.uuid4().hex[:9]}"
+    line = tracker_line(NO_TOUCH, id=rule, guards=[{"level": level, "command": "touch"}])
+    write_rules(openclaw.machine.workspace, "global", line)
     return rule
 
 
@@ -123,7 +127,8 @@ def test_a_guarded_command_is_refused_inside_a_subagent(openclaw, machine, level
 
 
 def test_warn_lets_the_call_run_and_gives_the_model_the_rule(openclaw, machine):
-    rule = guard(openclaw, "warn")
+    rule = log(machine, NO_TOUCH)
+    assert "Guard: warn on running" in openclaw.command(f"/reflect guard {rule} warn")
     _, answered = openclaw.say(call("exec", command="touch warned"))
     assert last_tool_result(answered).count(f'"{NO_TOUCH}" (rule {rule})') == 1
     assert (machine.workspace / "warned").exists()

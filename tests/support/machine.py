@@ -16,9 +16,9 @@ BARE_PYTHON = Path(sys.executable).resolve()
 
 # PATH holds these and nothing else, so a host that is really installed can never be found.
 SYSTEM_TOOLS = """
-    awk basename bash cat chmod cp cut date dirname echo env false find getconf git grep head id ln ls lsof
-    mkdir mktemp mv printf ps readlink realpath rm sed sh sleep sort tail tee tmux touch tr true uname wc
-    which xargs
+    awk basename bash bwrap cat chmod cp cut date dirname echo env false find getconf git grep head id ln ls
+    lsof mkdir mktemp mv printf ps readlink realpath rm sed sh sleep socat sort tail tee tmux touch tr true
+    uname wc which xargs
 """.split()
 
 

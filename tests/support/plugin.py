@@ -13,9 +13,9 @@ from tests.support import downloads
 from tests.support.machine import Machine
 
 HOST_TESTS = Path(__file__).resolve().parents[1] / "hosts"
-# The tests that use one of these fixtures go to one worker, so that it is made once.
-COSTLY_FIXTURES = ("openclaw", "releases", "upgraded")
-# These start first, in this order, so that no worker is left with a long test at the end.
+# The tests that use one of these (folder/fixture) go to one worker, so that it is made once.
+COSTLY_FIXTURES = ("hosts/openclaw", "hosts/bare_openclaw", "hosts/releases", "release/upgraded")
+# Those start first, and then these, so that no worker is left with a long test at the end.
 SLOW_FOLDERS = ("hosts", "install", "release", "faults", "transfer")
 
 
@@ -31,15 +31,17 @@ def pytest_ignore_collect(collection_path, config):
 def pytest_collection_modifyitems(items):
     """Marks before xdist reads the marks, and sorts after pytest has."""
 
-    def place(item):
-        traits = [name in item.fixturenames for name in COSTLY_FIXTURES]
-        return traits + [name == item.path.parent.name for name in SLOW_FOLDERS]
+    def kind(item):
+        folder = item.path.parent.name
+        used = {f"{folder}/{name}" for name in item.fixturenames}
+        return next((name for name in COSTLY_FIXTURES if name in used), folder)
 
     for item in items:
-        if shared := next((name for name in COSTLY_FIXTURES if name in item.fixturenames), None):
-            item.add_marker(pytest.mark.xdist_group(shared))
+        if kind(item) in COSTLY_FIXTURES:
+            item.add_marker(pytest.mark.xdist_group(kind(item).partition("/")[2]))
     yield
-    items.sort(key=place, reverse=True)
+    places = {name: place for place, name in enumerate((*COSTLY_FIXTURES, *SLOW_FOLDERS))}
+    items.sort(key=lambda item: places.get(kind(item), len(places)))
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +53,8 @@ def new_machine(tmp_path_factory):
 
     @contextlib.contextmanager
     def create(name="machine"):
-        with contextlib.closing(Machine(tmp_path_factory.mktemp("machine") / name, wheels)) as machine:
+        # Short, because hosts put sockets in the machine's TMPDIR, and a socket's path has about 100 bytes.
+        with contextlib.closing(Machine(tmp_path_factory.mktemp("m") / name, wheels)) as machine:
             yield machine
         # Environments are large, and say nothing about why a test failed.
         for folder in (machine.state / "env", machine.home / ".cache"):
