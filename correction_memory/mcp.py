@@ -1,14 +1,19 @@
 """The memory as MCP tools. The caller is a model, so by default it can read and propose, and no more."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Optional
+from typing import Annotated, Any, Optional, Union
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context as Request
+from mcp.server.mcpserver import ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import ListRootsResult, ToolAnnotations
 
-from .app import adding
+from .app import adding, locate
 from .app.briefing import preview
 from .app.context import Context
 from .app.reviewing import reviewer_for
@@ -18,6 +23,7 @@ from .model import records
 from .model.agents import MAIN
 from .model.lifecycle import is_auto_stored
 from .model.record import STATUSES, Record
+from .model.scope import scope_of
 from .review import listing
 from .review.decide import Batch
 from .review.decision import Action, Decision
@@ -29,6 +35,14 @@ _INSTRUCTIONS = (
     "starting work, and follow it. When the user corrects you in a way that should last, call memory_store."
 )
 _ACTIONS: dict[str, Action] = {"approved": "approve", "rejected": "reject", "applied": "apply"}
+
+
+def _ask_for_roots(request: Request) -> Union[ListRoots, ListRootsResult]:
+    capabilities = request.client_capabilities
+    return ListRoots() if capabilities and capabilities.roots is not None else ListRootsResult(roots=[])
+
+
+_Roots = Annotated[ListRootsResult, Resolve(_ask_for_roots)]
 
 
 def build_server(workspace: Optional[str]) -> MCPServer:
@@ -49,9 +63,18 @@ class _Tools:
     def __init__(self, workspace: Optional[str]) -> None:
         self._workspace = workspace
 
-    def correction_preamble(self, agentId: Optional[str] = None, task: Optional[str] = None) -> str:
-        """The live rules to follow here: yours, or those for a subagent with this name or task."""
-        with self._context() as context:
+    def correction_preamble(
+        self,
+        roots: _Roots,
+        agentId: Optional[str] = None,
+        task: Optional[str] = None,
+        project: Optional[str] = None,
+    ) -> str:
+        """The live rules to follow here: yours, or those for a subagent with this name or task.
+
+        project: the absolute path of the folder that you work in.
+        """
+        with self._context(roots, project) as context:
             return preview(context, agentId or (None if task else MAIN), task)
 
     def correction_list(
@@ -80,13 +103,13 @@ class _Tools:
             )
 
     def correction_update(
-        self, correctionId: str, status: str, rejectionReason: Optional[str] = None
+        self, roots: _Roots, correctionId: str, status: str, rejectionReason: Optional[str] = None
     ) -> dict[str, Any]:
         """Sets a correction to approved, rejected or applied, when the user has said so.
 
         Unless the user's settings allow more, only a pending correction can be changed, and only to rejected.
         """
-        with self._context() as context:
+        with self._context(roots) as context:
             action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
             decision = Decision(action=action, ids=[correctionId], reason=rejectionReason)
             # Checked under the lock, since the user may be approving it at this moment.
@@ -95,28 +118,58 @@ class _Tools:
                 [outcome] = Batch(reviewer_for(context), transaction).run([decision])
             return _shown(context, outcome.record)
 
-    def memory_store(self, content: str, type: str = "lesson") -> dict[str, Any]:
+    def memory_store(
+        self, roots: _Roots, content: str, type: str = "lesson", project: Optional[str] = None
+    ) -> dict[str, Any]:
         """Remembers one rule, worded to stand alone. By default it waits for the user's review.
 
         type: lesson (for this project) or preference (the user's own, for every project).
+        project: the absolute path of the folder that you work in.
         """
-        with self._context() as context:
+        with self._context(roots, project) as context:
             rule = adding.memory(context, content, type)
+            if rule["target"] == "memory":
+                if not context.project:
+                    raise InvalidInputError(
+                        f"Not stored: a lesson belongs to a project, and {context.cwd} is none. "
+                        "Give `project`, or the type `preference` for a rule that holds everywhere."
+                    )
+                rule = records.changed(rule, **scope_of(context.project))
             if context.store.settings.mcp_can_approve:
                 stored = adding.add_and_apply(context, rule)
                 message = f"Applied to {stored['applied_to']}, {reach(stored, context.store.settings)}."
             else:
-                taken = adding.propose(context, content, target=rule["target"])
+                taken = adding.propose(
+                    context, content, target=rule["target"], scope="project" if rule["project"] else None
+                )
                 stored, message = taken.record, describe_proposal(taken)
             return {**_shown(context, stored), "message": message}
 
     @contextmanager
-    def _context(self) -> Iterator[Context]:
+    def _context(
+        self, roots: Optional[ListRootsResult] = None, project: Optional[str] = None
+    ) -> Iterator[Context]:
         """Opened for each call, so that a changed setting counts at once."""
         try:
-            yield Context.here(HOSTS, self._workspace)
+            context = Context.here(HOSTS, self._workspace)
+            if folder := _folder(context, roots, project):
+                context.cwd, context.project = folder, locate.project_around(folder, context.home)
+            yield context
         except (CorrectionMemoryError, OSError) as error:
             raise ToolError(str(error)) from error
+
+
+def _folder(context: Context, roots: Optional[ListRootsResult], given: Optional[str]) -> Optional[str]:
+    """Where the client works, if that is not where it started us. Of several roots, none is guessed."""
+    if given:
+        if not (os.path.isabs(path := os.path.expanduser(given)) and os.path.isdir(path)):
+            raise InvalidInputError(
+                f"`project` should be the absolute path of a folder, not {given[:200]!r}."
+            )
+        return path
+    paths = {url2pathname(urlsplit(str(root.uri)).path) for root in (roots.roots if roots else [])}
+    folders = list(filter(os.path.isdir, paths))
+    return folders[0] if len(folders) == 1 else None
 
 
 def _check_allowed(context: Context, action: Action, record: Record) -> None:

@@ -47,15 +47,16 @@ def import_(
     pending = [record for contents in read for record in contents.pending]
     problems = [problem for contents in read for problem in contents.problems]
     rejected = sum(contents.rejected for contents in read)
-    if problems and not (pending or rejected):
+    praise = sum(contents.praise for contents in read)
+    if problems and not (pending or rejected or praise):
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         raise InvalidInputError(
             f"Nothing was imported. {problems[0]}{more}; fix the file, and import it again."
         )
-    warn(problems[:_PROBLEMS_SHOWN])
+    warn([*(contents.remark for contents in read if contents.remark), *problems[:_PROBLEMS_SHOWN]])
     imported = take_in_all(context.store, pending)
     context.note_write()
-    say(_summary(imported, rejected, len(problems)))
+    say(_summary(imported, rejected, praise, len(problems)))
     if imported.added:
         say(_next_steps(imported.added, context.store.settings.pending_days))
     if as_json:
@@ -78,13 +79,14 @@ def _scope(home: str, folder: str) -> dict[str, Optional[str]]:
     return scope_of(find_project(folder, home) if os.path.isdir(folder) else Project(folder))
 
 
-def _summary(imported: Imported, rejected: int, unreadable: int) -> str:
+def _summary(imported: Imported, rejected: int, praise: int, unreadable: int) -> str:
     agents = [name for name, _ in Counter(map(who, imported.added)).most_common()]
     named = ", ".join(agents[:_AGENTS_NAMED]) + (" and others" if agents[_AGENTS_NAMED:] else "")
     line = f"Imported {counted(len(imported.added), 'correction')}" + (f" for {named}." if named else ".")
     causes = {
         "already here": imported.known,
         "rejected": rejected,
+        "with only praise": praise,
         "purged": imported.purged,
         "unreadable": unreadable,
     }

@@ -3,11 +3,13 @@ from typing import Annotated, Optional
 import typer
 
 from ..errors import InvalidInputError
+from ..model.record import Record
 from ..review.views.notes import named
 from ..text.display import counted
 from ..transfer import syncing as syncing
 from ..transfer.git import address_of, shown
-from .common import AsJson, open_context, print_json, say, warn_unreadable
+from ..transfer.reconcile import ManyMissingError
+from .common import AsJson, is_interactive, open_context, print_json, say, warn_unreadable
 
 _MOST_NAMED = 10
 
@@ -18,6 +20,10 @@ def sync(
         Optional[str], typer.Argument(help="A private git repository of yours. It is remembered.")
     ] = None,
     remote_option: Annotated[Optional[str], typer.Option("--remote", metavar="URL", help="The same.")] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Withdraw rules that were deleted by hand, however many.")
+    ] = False,
+    restore: Annotated[bool, typer.Option("--restore", help="Bring such rules back instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Exchange reviewed rules with your other machines, through a git remote."""
@@ -25,7 +31,16 @@ def sync(
     given = {address_of(name, context.cwd) for name in (remote, remote_option) if name is not None}
     if len(given) > 1:
         raise InvalidInputError("Two remotes were given; give one.")
-    synced = syncing.sync(context.store, next(iter(given), None))
+    if yes and restore:
+        raise InvalidInputError("--yes and --restore exclude each other; give one.")
+    address = next(iter(given), None)
+    try:
+        synced = syncing.sync(context.store, address, "withdraw" if yes else "restore" if restore else "ask")
+    except ManyMissingError as error:
+        _name("missing", error.rules)
+        if not (is_interactive() and typer.confirm("Withdraw them on every machine?", err=True)):
+            raise
+        synced = syncing.sync(context.store, address, "withdraw")
     context.note_write()
     received = synced.received
     warn_unreadable(received.problems)
@@ -35,10 +50,8 @@ def sync(
     }
     count = sum(map(len, ids.values()))
     say(f"Synced with {shown(synced.remote)}: sent {counted(synced.sent, 'change')}, received {count}.")
-    for kind, rules in kinds.items():
-        say("\n".join(f"- {kind.capitalize()} {named(rule)}" for rule in rules[:_MOST_NAMED]))
-        if rules[_MOST_NAMED:]:
-            say(f"- And {len(rules) - _MOST_NAMED} more {kind}.")
+    for kind, rules in {**kinds, "withdrew everywhere": received.withdrawn_here}.items():
+        _name(kind, rules)
     if received.erased:
         say(f"- Erased {', '.join(received.erased)}, purged on another machine.")
     setting = context.store.settings.sync_remote
@@ -46,3 +59,9 @@ def sync(
         say(f"A plain `sync` still uses the setting `sync_remote`, {shown(setting)}.")
     if as_json:
         print_json({"remote": shown(synced.remote), "sent": synced.sent, **ids})
+
+
+def _name(kind: str, rules: list[Record]) -> None:
+    say("\n".join(f"- {kind.capitalize()} {named(rule)}" for rule in rules[:_MOST_NAMED]))
+    if rules[_MOST_NAMED:]:
+        say(f"- And {len(rules) - _MOST_NAMED} more {kind}.")

@@ -11,11 +11,11 @@ from typing import NamedTuple, Protocol
 from ..errors import InvalidInputError, StoreError
 from ..model.agents import agent_key
 from ..model.record import Record
-from ..store import blocks, journal
-from ..store.transaction import Transaction
+from ..store import blocks
 from ..system import files, jsonl
-from ..text.display import inert
+from ..system.project import is_inside
 from ..text.normalising import normalise
+from .rule_lines import files_with_line, line_for, opening_for
 
 
 class TargetError(InvalidInputError):
@@ -66,27 +66,35 @@ def _same_file(first: str, second: str) -> bool:
     return os.path.realpath(os.path.expanduser(first)) == os.path.realpath(second)
 
 
-def line_for(record: Record) -> str:
-    """The rule as a line that no host expands: no `@file` import, inline command or `$ARGUMENTS`."""
-    text = inert(record["correction"])
-    text = re.sub(r"(?<![A-Za-z0-9])\\*@", lambda at: at[0] if _opens_code(at) else "\\@", text)
-    if record["target"] == "skill":
-        text = re.sub(r"\\*\$(?=ARGUMENTS|\d|\{)", r"\\$", text)
-    # At the start of a list item these would open a code block, which swallows our marker.
-    return re.sub(r"^(?=```|~~~)", r"\\", text)
+def named_file(named: str, folders: Sequence[str]) -> str:
+    """The instruction file that `--to` names: from the first of these folders, and inside one of them."""
+    path = os.path.normpath(os.path.join(folders[0], os.path.expanduser(named)))
+    if not _is_markdown(path) or not any(is_inside(path, folder) for folder in folders):
+        raise TargetError(f"`--to` takes a Markdown file in {' or '.join(folders)}, such as AGENTS.md.")
+    return path
 
 
-def _opens_code(found: re.Match[str]) -> bool:
-    """Whether this is the first thing in a plain code span, as in `@fixture`, where it imports nothing."""
-    text, before = found.string, found.string[: found.start()]
-    is_plain = "``" not in text and "\\" not in text and text.count("`") % 2 == 0
-    return is_plain and before.endswith("`") and before.count("`") % 2 == 1
+def real_file(path: str, checkout: str | None) -> str:
+    """The file that writing to `path` would change, so that the user is told its name."""
+    real = os.path.realpath(path)
+    if os.path.islink(path) and not os.path.exists(path):
+        raise TargetError(f"{path} is a link to {real}, which does not exist; mend or remove the link.")
+    if os.path.islink(path) and not _is_markdown(real):
+        raise TargetError(
+            f"{path} is a link to {real}, which is no Markdown file; choose another with `--to`."
+        )
+    text = blocks.read_text(path)
+    if re.fullmatch(r"[\w.~/\\:-][\w .~/\\:-]{0,255}", text) and _is_markdown(text):
+        if " " not in text or os.path.exists(os.path.join(os.path.dirname(path), text)):
+            raise TargetError(
+                f"{path} is a link to {text} that git checked out as text; choose that file with `--to`."
+            )
+    leaves_project = checkout and is_inside(path, checkout) and not is_inside(real, checkout)
+    return real if leaves_project or os.path.islink(path) else path
 
 
-def files_with_line(record: Record, checkout: str | None = None) -> list[str]:
-    """The rule's file, and its copies in the project's main checkout and in this one, if they have it."""
-    paths = blocks.copies(record["applied_to"], (record["project"], checkout)) if record["applied_to"] else []
-    return [path for path in paths if blocks.marker(record["id"]) in blocks.read_text(path)]
+def _is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".mdc", ".markdown"))
 
 
 def is_missing(record: Record) -> bool:
@@ -94,28 +102,20 @@ def is_missing(record: Record) -> bool:
     return record["status"] == "applied" and not files_with_line(record)
 
 
-def remove_line(transaction: Transaction, record: Record, checkout: str | None = None) -> None:
-    """A file that Apply created goes with its last line: an empty CLAUDE.md would hide an AGENTS.md."""
-    if record["applied_to"]:
-        created = {path for batch in journal.batches(transaction.store.layout) for path in batch["created"]}
-        for path in dict.fromkeys([record["applied_to"], *files_with_line(record, checkout)]):
-            transaction.set_line(path, record["id"], None)
-            if path in created:
-                transaction.remove_if_emptied(path)
-
-
 def diff(records: Sequence[tuple[Record, str]]) -> str:
     """What applying each record to its file would change."""
     edits: dict[str, dict[str, str | None]] = {}
+    openings = {path: opening_for(record, path) for record, path in records}
     for record, path in records:
         if record["applied_to"] and record["applied_to"] != path:
             edits.setdefault(record["applied_to"], {})[record["id"]] = None
-        edits.setdefault(path, {})[record["id"]] = line_for(record)
+        edits.setdefault(path, {})[record["id"]] = line_for(record, path)
     lines: list[str] = []
     for path, wordings in edits.items():
         try:
             old = files.read(path)
-            before, after = (jsonl.decode(data).splitlines() for data in (old, blocks.edited(old, wordings)))
+            new = blocks.edited(old, wordings, opening=openings.get(path, ""))
+            before, after = (jsonl.decode(data).splitlines() for data in (old, new))
         except (OSError, ValueError) as error:
             raise StoreError(f"Cannot edit {path}: {error}.") from None
         lines += difflib.unified_diff(before, after, path, path, lineterm="")

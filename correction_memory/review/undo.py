@@ -46,7 +46,7 @@ def undo(store: Store) -> Undone:
         for record_id, (before, after) in batch["records"].items():
             _restore(transaction, record_id, before, after, undone)
         for path, lines in batch["lines"].items():
-            _restore_lines(transaction, path, lines, undone)
+            _restore_lines(transaction, path, lines, batch.get("openings", {}).get(path, ""), undone)
         for path in batch["created"]:
             transaction.remove_if_emptied(path)
         transaction.mark_undone(batch["batch"])
@@ -72,13 +72,17 @@ def _restore(
 
 
 def _restore_lines(
-    transaction: Transaction, path: str, lines: dict[str, tuple[str | None, str | None]], undone: Undone
+    transaction: Transaction,
+    path: str,
+    lines: dict[str, tuple[str | None, str | None]],
+    opening: str,
+    undone: Undone,
 ) -> None:
     text = blocks.read_text(path)
     for record_id, (before, after) in lines.items():
         current = blocks.line_of(text, record_id)
         if current == after != before:
-            transaction.set_line(path, record_id, before)
+            transaction.set_line(path, record_id, before, opening)
             undone.edited_files = list(dict.fromkeys([*undone.edited_files, path]))
         elif current not in (None, before):
             undone.lines_left.append(path)

@@ -17,6 +17,8 @@ END = "<!-- correction-memory:end -->"
 HEADING = "## Corrections"
 # Remembers that the file had no final newline, so that taking the block out restores it exactly.
 _END_UNTERMINATED = "<!-- correction-memory:end (no final newline) -->"
+# In the front matter of a file that we made, which goes with its last rule.
+OWN_FILE = "# Made by correction-memory"
 _DEEPEST_FILE = 4  # .claude/skills/NAME/SKILL.md
 
 
@@ -41,27 +43,56 @@ def copies(path: str, checkouts: Iterable[str | None]) -> list[str]:
 
 def line_of(text: str, record_id: str) -> str | None:
     """The rule's wording as the file has it now."""
-    at = text.find(marker(record_id))
-    if at < 0:
-        return None
-    return text[text.rfind("\n", 0, at) + 1 : at].strip().removeprefix("- ")
+    span = _wording_span(text, record_id)
+    return span and text[span[0] : span[1]].strip()
 
 
-def edited(data: bytes, lines: Mapping[str, str | None]) -> bytes:
-    """The file with these rules' lines set, or (None) removed. Raises ValueError if that is unsafe."""
-    text = decode(data)
+def opening_of(text: str) -> str:
+    """The front matter of a file that we made."""
+    if text.split(None, 1)[:1] != ["---"] or OWN_FILE not in text[: len(OWN_FILE) + 5]:
+        return ""
+    end = _line_span(text, "---", 3, whole=True)
+    return text[: end[1]] if end else ""
+
+
+def edited(
+    data: bytes, lines: Mapping[str, str | None], spared: Mapping[str, str] | None = None, opening: str = ""
+) -> bytes:
+    """The file with these rules' lines set, or (None) removed. Raises ValueError if that is unsafe.
+
+    Words after a marker always stay, and so do those before it that `spared` has for its rule.
+    A file that is empty starts with `opening`.
+    """
+    text = decode(data) or opening
     for record_id, wording in lines.items():
+        if theirs := (spared or {}).get(record_id, ""):
+            text = _without(text, record_id, theirs)
         text = _without(text, record_id) if wording is None else _with(text, record_id, wording)
+    if (own := opening_of(text)) and not text[len(own) :].strip():
+        return b""
     if data.startswith(codecs.BOM_UTF16_BE):  # Python's own "utf-16" would swap every byte of the user's.
         return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
     return text.encode(encoding_of(data), "surrogateescape")
 
 
+def _wording_span(text: str, record_id: str) -> tuple[int, int] | None:
+    """From the bullet, or another rule's marker on the same line, up to this rule's marker."""
+    end = text.find(marker(record_id))
+    if end < 0:
+        return None
+    start = text.rfind("\n", 0, end) + 1
+    if (other := text.rfind("<!-- rule:", start, end)) >= 0:
+        start = text.find(">", other, end) + 1 or start
+    start = end - len(text[start:end].lstrip())
+    bullet, space, _ = text[start:end].partition(" ")
+    is_bullet = bullet in ("-", "*", "+") or (bullet[:-1].isdigit() and bullet[-1] in ".)")
+    return start + len(bullet + space) * is_bullet, end
+
+
 def _with(text: str, record_id: str, wording: str) -> str:
+    if span := _wording_span(text, record_id):
+        return f"{text[: span[0]]}{wording} {text[span[1] :]}"
     line = f"- {wording} {marker(record_id)}"
-    if span := _line_span(text, marker(record_id)):
-        start, end = span
-        return text[:start] + line + text[start + len(text[start:end].rstrip("\r\n")) :]
     newline = "\r\n" if "\r\n" in text else "\n"
     begin, end_line = _block(text)
     if begin and end_line:
@@ -73,11 +104,14 @@ def _with(text: str, record_id: str, wording: str) -> str:
     return text + gap + newline.join([BEGIN, HEADING, line, END if terminated else _END_UNTERMINATED, ""])
 
 
-def _without(text: str, record_id: str) -> str:
-    span = _line_span(text, marker(record_id))
-    if not span:
+def _without(text: str, record_id: str, theirs: str = "") -> str:
+    span, line = _wording_span(text, record_id), _line_span(text, marker(record_id))
+    if not span or not line:
         return text
-    text = text[: span[0]] + text[span[1] :]
+    before, after = text[line[0] : span[0]], text[span[1] + len(marker(record_id)) : line[1]]
+    if theirs or after.strip() or "<!--" in before:
+        return text[: span[0]] + theirs + (after if theirs else after.lstrip(" \t")) + text[line[1] :]
+    text = text[: line[0]] + text[line[1] :]
     begin, end = _block(text)
     if not begin or not end or text[begin[1] : end[0]].strip() not in ("", HEADING):
         return text

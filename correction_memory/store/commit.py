@@ -29,6 +29,8 @@ class Intent:
     files: dict[str, dict[str, dict[str, Any] | None]] = field(default_factory=dict)
     contexts: dict[str, str] = field(default_factory=dict)
     lines: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    spared: dict[str, dict[str, str]] = field(default_factory=dict)
+    openings: dict[str, str] = field(default_factory=dict)
     created: list[str] = field(default_factory=list)
     unpark: list[str] = field(default_factory=list)
     batch: journal.Batch | None = None
@@ -47,6 +49,8 @@ def commit(layout: Layout, intent: Intent) -> None:
             steps[0]()
             return
         written = {key: value for key, value in asdict(intent).items() if key != "arrivals"}
+        # An earlier release may be the one to finish this, and knows neither key.
+        written = {key: value for key, value in written.items() if value or key not in ("spared", "openings")}
         files.replace(layout.intent, jsonl.dump_lines([written]))
         with suppress(OSError):  # The change already counts. The next writer finishes it, or says why not.
             _finish(layout, intent, steps)
@@ -120,24 +124,34 @@ def _record_step(staging: ExitStack, layout: Layout, intent: Intent, name: str) 
         files.check_writable(file.path)
         files.check_writable(layout.rules)
         return partial(files.remove, file.path)
-    return _staged(staging, file.path, data, mode)
+    return _staged(staging, file.path, data, mode).publish
 
 
 def _line_step(staging: ExitStack, intent: Intent, path: str) -> Step:
     old = files.read(path)
     try:
-        new = blocks.edited(old, intent.lines[path])
+        new = blocks.edited(old, intent.lines[path], intent.spared.get(path), intent.openings.get(path, ""))
     except ValueError as error:
         raise StoreError(f"Cannot edit {path}: {error}.") from None
     if new == old:
         return lambda: None
-    if not new and path in intent.created and not os.path.islink(path):
-        return partial(files.remove, path)
+    if not new and not os.path.islink(path):
+        if blocks.opening_of(jsonl.decode(old)):
+            return partial(_remove_with_folders, path)
+        if path in intent.created:
+            return partial(files.remove, path)
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    return _staged(staging, path, new, files.SHARED)
+    return _staged(staging, path, new, files.SHARED).publish_to_all_links
 
 
-def _staged(staging: ExitStack, path: str, data: bytes, mode: int) -> Step:
+def _remove_with_folders(path: str) -> None:
+    files.remove(path)
+    with suppress(OSError):  # They hold something else.
+        os.rmdir(folder := os.path.dirname(path))
+        os.rmdir(os.path.dirname(folder))
+
+
+def _staged(staging: ExitStack, path: str, data: bytes, mode: int) -> files.Staged:
     staged = files.Staged(path, data, mode=mode)
     staging.callback(staged.discard)
-    return staged.publish
+    return staged

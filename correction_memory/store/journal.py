@@ -11,6 +11,7 @@ from ..model.record import Record
 from ..system import files, jsonl
 from ..text.redact import redact
 from ..text.times import to_iso
+from . import blocks
 from .layout import Layout
 
 _KEPT = 50
@@ -26,6 +27,7 @@ class Batch(TypedDict):
     records: dict[str, tuple[Line, Line]]  # id -> before, after
     lines: dict[str, dict[str, tuple[str | None, str | None]]]  # file -> id -> before, after
     created: list[str]
+    openings: dict[str, str]  # file -> the front matter that we gave it. Older batches lack this key.
 
 
 def new_batch(
@@ -48,6 +50,7 @@ def new_batch(
             for path, edits in lines.items()
         },
         "created": [path for path in lines if not os.path.exists(path)],
+        "openings": {path: text for path in lines if (text := blocks.opening_of(blocks.read_text(path)))},
     }
 
 

@@ -12,8 +12,9 @@ from ..errors import StoreBusyError, StoreError
 from ..model import agents, records
 from ..model.lifecycle import LIVE
 from ..model.record import Record
+from ..system import files
 from ..text.normalising import text_key
-from . import blocks, journal
+from . import blocks, journal, retention
 from .commit import Intent, commit, recover
 from .index import Index
 from .layout import PENDING, REJECTED
@@ -39,10 +40,7 @@ def locked(store: Reader, wait: float) -> Iterator[None]:
         message = f"Another process holds the lock {layout.lock}; try again when it has finished."
         raise StoreBusyError(message) from None
     except OSError as error:
-        place = error.filename or layout.rules
-        raise StoreError(
-            f"Cannot write {place}: {error.strerror}; check its permissions and space."
-        ) from error
+        raise StoreError(f"Cannot write {files.explained(error, layout.rules)}") from error
 
 
 @contextmanager
@@ -55,6 +53,8 @@ def open_transaction(store: Reader, undo_label: str, wait: float) -> Iterator[Tr
         transaction = Transaction(store)
         yield transaction
         transaction.commit(undo_label)
+        if transaction.has_read_all:
+            retention.erase_old_words(store, transaction.all())
 
 
 class Transaction:
@@ -63,8 +63,9 @@ class Transaction:
     def __init__(self, store: Reader) -> None:
         self.store = store
         self.now = store.now()
+        self.remarks: list[str] = []  # Sentences for the user, about their files.
         self._index: Index | None = None
-        self._complete = False
+        self.has_read_all = False
         self._stored: dict[str, Record] = {}
         self._homes: dict[str, str] = {}
         self._changes: dict[str, Record | None] = {}
@@ -72,11 +73,12 @@ class Transaction:
         self._unkeyed: list[Record] = []
         self._intent = Intent()
         self._rule_files: dict[str, str] = {}
+        self._written: dict[tuple[str, str], str] = {}
 
     def all(self) -> list[Record]:
-        if not self._complete:
+        if not self.has_read_all:
             snapshot = read_snapshot(self.store.layout, self.store.settings, with_parked=False)
-            self._stored, self._homes, self._complete = snapshot.records, snapshot.homes, True
+            self._stored, self._homes, self.has_read_all = snapshot.records, snapshot.homes, True
             self._unkeyed += self._stored.values()
         return [record for record in (self._stored | self._changes).values() if record]
 
@@ -115,9 +117,25 @@ class Transaction:
         self.get(record_id)
         self._changes[record_id] = None
 
-    def set_line(self, path: str, record_id: str, wording: str | None) -> None:
-        """Sets, or (None) removes, a rule's line in an instruction file."""
+    def set_line(self, path: str, record_id: str, wording: str | None, opening: str = "") -> None:
+        """Sets, or (None) removes, a rule's line in an instruction file. A new file starts with `opening`."""
+        path = self._planned_name(path)
         self._intent.lines.setdefault(path, {})[record_id] = wording
+        if opening:
+            self._intent.openings[path] = opening
+
+    def spare(self, path: str, record_id: str, theirs: str, ours: str) -> None:
+        """The user has written on a rule's line: `theirs` stays in the file, and `undo` puts back `ours`."""
+        path = self._planned_name(path)
+        self._intent.spared.setdefault(path, {})[record_id] = theirs
+        self._written[path, record_id] = ours
+
+    def _planned_name(self, path: str) -> str:
+        """Links give one file several names, and of two edits planned apart only the last would stay."""
+        planned = self._intent.lines
+        if path in planned or not os.path.exists(path):
+            return path
+        return next((name for name in planned if os.path.exists(name) and os.path.samefile(name, path)), path)
 
     def remove_if_emptied(self, path: str) -> None:
         self._intent.created.append(path)
@@ -165,7 +183,10 @@ class Transaction:
     def _lines_before(self) -> dict[str, dict[str, tuple[str | None, str | None]]]:
         texts = {path: blocks.read_text(path) for path in self._intent.lines}
         return {
-            path: {key: (blocks.line_of(texts[path], key), new) for key, new in lines.items()}
+            path: {
+                key: (self._written.get((path, key)) or blocks.line_of(texts[path], key), new)
+                for key, new in lines.items()
+            }
             for path, lines in self._intent.lines.items()
         }
 
@@ -181,7 +202,7 @@ class Transaction:
         return self._rule_files.setdefault(_file_key(stem + ".jsonl"), stem + ".jsonl")
 
     def _look_up(self, word: str) -> None:
-        if self._complete:
+        if self.has_read_all:
             return
         if len(self._stored) + len(self._changes) > _MANY:
             self.all()

@@ -61,9 +61,10 @@ def append(path: str, lines: bytes, *, mode: int = PRIVATE, durable: bool = True
                 lines = b"\n" + lines
         try:
             _write(descriptor, lines, durable)
-        except OSError:
+        except OSError as error:
             if durable:
                 os.ftruncate(descriptor, size)
+            error.filename = path
             raise
     finally:
         os.close(descriptor)
@@ -81,16 +82,35 @@ class Staged:
         folder, name = os.path.split(self._path)
         self._temporary = os.path.join(folder, f".{name[:40]}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
         check_writable(self._path)
+        try:
+            self._stage(data, mode)
+        except OSError as error:
+            error.filename = path  # The user has never heard of the temporary file.
+            raise
+
+    def _stage(self, data: bytes, mode: int) -> None:
         descriptor = os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
         try:
             try:
                 self._keep_permissions()
-                _write(descriptor, data, durable)
+                _write(descriptor, data, self._durable)
             finally:
                 os.close(descriptor)
         except BaseException:
             self.discard()
             raise
+
+    def publish_to_all_links(self) -> None:
+        """A rename would part the file from its hard links, so one that has any is overwritten."""
+        if not os.path.exists(self._path) or os.stat(self._path).st_nlink < 2:
+            self.publish()
+            return
+        data = read(self._temporary)
+        self.discard()
+        with open(self._path, "r+b", buffering=0) as file:
+            _write(file.fileno(), data, durable=False)
+            file.truncate(len(data))
+            os.fsync(file.fileno())
 
     def publish(self) -> None:
         for attempts_left in range(20, -1, -1):
@@ -125,6 +145,31 @@ def replace(path: str, data: bytes, *, mode: int = PRIVATE, durable: bool = True
     except BaseException:
         staged.discard()
         raise
+
+
+def save(path: str, data: bytes) -> None:
+    """Writes where the user said, which may be a device. A full disk leaves the file as it was."""
+    if os.path.isfile(path) or not os.path.exists(path):
+        return replace(path, data, mode=SHARED)
+    try:
+        with open(path, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        error.filename = path
+        raise
+
+
+def explained(error: OSError, path: str) -> str:
+    """The file, the cause and the cure. `path` is for an error that names no file."""
+    path = error.filename or path
+    link = path
+    while not os.path.lexists(link) and os.path.dirname(link) != link:
+        link = os.path.dirname(link)
+    if os.path.islink(link) and not os.path.exists(link):
+        return f"{link}: it is a link to {os.readlink(link)}, which does not exist; mend or remove the link."
+    is_full = error.errno in (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
+    cure = "free some disk space" if is_full else "check the path and its permissions"
+    return f"{path}: {error.strerror}; {cure}."
 
 
 def check_writable(path: str) -> None:

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 class Entry:
     """One value of a file, or one line that holds none. `raw` is what a rewrite puts back."""
 
-    __slots__ = ("line", "problem", "raw", "value")
+    __slots__ = ("comma_at", "line", "problem", "raw", "value")
 
     def __init__(self, line: int, raw: str, value: Any = None, problem: str = "") -> None:
         self.line = line
         self.raw = raw
         self.value = value
         self.problem = problem
+        self.comma_at = 0  # The line of a trailing comma that was passed over.
 
 
 def encoding_of(data: bytes) -> str:
@@ -54,22 +55,20 @@ def entries(data: bytes) -> Iterator[Entry]:
 
 def _irregular(text: str, start: int, end: int, number: int) -> tuple[list[Entry], int]:
     """A value that runs over several lines, several on one line, or damage."""
-    import json
+    from . import loose_json
 
     line = text[start:end]
-    # Reading on past the line is tried only where it can succeed, to keep a damaged file linear.
-    spans_lines = line.strip("\ufeff \t")[:1] in "{[" and line.rstrip()[-1:] in "{[,"
-    source, position = (text, start) if spans_lines else (line, 0)
-    values, stop = [], position + len(line)
-    try:
-        while rest := source[position:stop].lstrip("\ufeff \t\r,"):
-            value, position = json.JSONDecoder().raw_decode(source, stop - len(rest))
-            values.append(value)
-            stop = _line_end(source, position)
-    except (ValueError, RecursionError):
-        return [Entry(number, line, problem="not valid JSON")], end
-    end = stop if spans_lines else end
-    return list(_unpacked(number, text[start:end], values)), end
+    if line.strip("\ufeff \t")[:1] in "{[" and line.rstrip()[-1:] in "{[,":
+        end = loose_json.value_end(text, start)
+    found: list[Entry] = []
+    for piece in loose_json.pieces(text[start:end], number):
+        if piece.values is None:
+            found.append(Entry(piece.line, piece.raw, problem="not valid JSON"))
+            continue
+        for at, entry in enumerate(_unpacked(piece.line, piece.raw, piece.values)):
+            entry.comma_at = 0 if at else piece.comma_at
+            found.append(entry)
+    return found, end
 
 
 def _unpacked(number: int, raw: str, values: list[Any]) -> Iterator[Entry]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 MAX_TEXT = 2000
 ERASED = "(erased)"
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian words and of emoji.
+_RESERVED_TAGS = ("rule:", "correction-memory", "system-", "system_", "function_", "tool_", "antml:")
 
 
 def one_line(text: str) -> str:
@@ -21,13 +22,60 @@ def one_line(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    """One line that a model's host cannot take for a tag, a comment or an inline command."""
-    first, *rest = one_line(text).replace("!`", "! `").replace("```!", "``` !").split("<")
-    return first + "".join(("&lt;" if _opens_tag(part) else "<") + part for part in rest)
+    """One line that a model's host cannot take for a tag, a comment or an inline command.
+
+    Code between backticks stays as it was typed, but for what would act even there.
+    """
+    text = one_line(text)
+    if "<" not in text and "!" not in text:
+        return text
+    parts = split_code(text)
+    for at, part in enumerate(parts):
+        first, *rest = part.split("<")
+        acts = _acts_in_code if at % 2 else _opens_tag
+        part = first + "".join(("&lt;" if acts(after) else "<") + after for after in rest)
+        if at % 2:
+            parts[at] = part.replace(" !`", " ! `")  # `println!` runs nothing.
+        else:
+            parts[at] = part.replace("!`", "! `") + " " * (part.endswith("!") and at + 1 < len(parts))
+    return "".join(parts).replace("```!", "``` !")
+
+
+def split_code(text: str) -> list[str]:
+    """Prose and code spans in turn, as CommonMark reads them. A span has its backticks."""
+    runs, start = [], text.find("`")
+    while start >= 0:
+        end = start + 1
+        while text[end : end + 1] == "`":
+            end += 1
+        runs.append((start, end))
+        start = text.find("`", end)
+    last_of_length = {end - start: start for start, end in runs}
+    edges, length = [0], 0
+    for start, end in runs:
+        if not length:
+            if text[start - 1 : start] == "\\":
+                break  # Readers differ on what follows, so none of it counts as code.
+            if last_of_length[end - start] > start:
+                edges.append(start)
+                length = end - start
+        elif end - start == length:
+            edges.append(end)
+            length = 0
+    return [text[start:end] for start, end in zip(edges, [*edges[1:], len(text)])]
 
 
 def _opens_tag(after_bracket: str) -> bool:
     return after_bracket[:1].isalpha() or after_bracket.lstrip().startswith(("/", "!", "?", "|", "_"))
+
+
+def _acts_in_code(after_bracket: str) -> bool:
+    """Our own markers, a host's tag, or the end of whatever a host has wrapped the text in."""
+    tag = after_bracket[:60].lower().partition(">")[0].strip()
+    if tag.startswith("/") and any(mark in tag for mark in "-_:"):
+        return True
+    name = tag.lstrip("/!- ")
+    return tag.startswith("|") or name in ("system", "assistant", "human") or name.startswith(_RESERVED_TAGS)
 
 
 def shorten(text: str, limit: int = 100) -> str:

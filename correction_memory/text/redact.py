@@ -101,7 +101,7 @@ def _is_given(match: Match[str]) -> bool:
 
 def _is_assigned(match: Match[str]) -> bool:
     # These names are often something else: ITEM_KEY=name, max_token=4096, pass=2.
-    is_too_short = match["key"] in ("_KEY", "token", "pass") and len(match["secret"]) < 6
+    is_too_short = match["key"] in ("_KEY", "token", "pass", "pw") and len(match["secret"]) < 6
     return _is_given(match) and not _is_code(match) and not is_too_short
 
 
@@ -152,9 +152,9 @@ def _token(
     return SecretPattern(name, hints, rf"(?:(?<![A-Za-z0-9])|(?<=\\n))(?P<secret>{shape})", accepts)
 
 
-_KEY_HINTS = "pass pwd secret token key credential _auth 密码 密碼 口令 密钥 密鑰 秘钥 令牌"
+_KEY_HINTS = "pass pw secret token key credential _auth 密码 密碼 口令 密钥 密鑰 秘钥 令牌"
 _KEY = (
-    r"(?P<key>(?i:pass(?:word|wd|phrase)|(?<![a-z])pass|pwd|secret|token|credentials?|_auth"
+    r"(?P<key>(?i:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pw)|pwd|secret|token|credentials?|_auth"
     r"|(?:api|access|secret|private|account|auth|app|master|signing|encryption|license)[ _-]?key(?:_base)?)"
     r"|_KEY|密[码碼钥鑰]|口令|秘钥|令牌)"
 )
@@ -199,6 +199,16 @@ PATTERNS = (
         r"(?:gsk_|xai-|pplx-|r8_|dop_v1_|shpat_|lin_api_|ntn_|sbp_|dckr_pat_|hvs\.|tvly-)[\w-]{24,}",
         _looks_random,
     ),
+    # A long body in both cases needs no entry: random_values.py finds it.
+    _token(
+        "prefix and hex",
+        "dapi key- sntry shp pmak- pul- rubygems_ _v1_",
+        r"(?:dapi|key-|sntry[a-z]_|shp[a-z]{2}_|PMAK-|pul-|rubygems_|do[or]_v1_)"
+        r"(?<![\w-]key-)[0-9a-f]{24,}(?:-[0-9a-f]+)?",
+    ),
+    _token("atlassian", "atatt atctt atbb", r"(?:AT[AC]TT|ATBB)[\w=-]{28,}"),
+    _token("age", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
+    _token("azure", "q~", r"[\w.~-]{3}\dQ~[\w.~-]{30,40}(?<!\.)"),
     SecretPattern("telegram", ":aa", r"(?<!\d)(?P<secret>\d{6,12}:AA[\w-]{30,})"),
     SecretPattern("jwt", "eyj", r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]+)*)"),
     SecretPattern(
@@ -242,6 +252,29 @@ PATTERNS = (
         r" -p ?|redis-cli(?: -[hpn] \S{1,80}| --tls){0,4} -a )[\"']?" + _VALUE,
         _is_literal,
     ),
+    SecretPattern(
+        "password after a user",
+        "-u",
+        r"(?<= )(?:-[uU]|--user(?:name)?)[ =]\S{1,80} -[pP] [\"']?(?![\d:]+(?!\S))" + _VALUE,
+        lambda match: _is_literal(match) and not _is_word(match["secret"]),
+    ),
+    SecretPattern(
+        "sql password",
+        "password identified",
+        r"(?:\bPASSWORD|(?i:(?:with|encrypted|login) password|identified(?: with \w{1,40})? by))"
+        r"(?: ?= ?| |\()N?" + _QUOTED,
+        _is_literal,
+    ),
+    SecretPattern(
+        "oracle password", "identified", rf"IDENTIFIED BY (?!PASSWORD|RANDOM){_VALUE}", _is_literal
+    ),
+    SecretPattern(
+        "cookie",
+        "cookie",
+        r"(?i:cookie)[\"']?:? [\"']?(?:[\w.-]{1,40}=[^\s;]{0,200}; ?){0,20}?[\w.-]{1,40}="
+        r"(?P<secret>[\w%+/.:|=-]{16,}(?<!\.))",
+        _looks_random,
+    ),
     SecretPattern("quoted value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES}){_QUOTED}", _is_given),
     SecretPattern("chinese value", _KEY_HINTS, rf"{_KEY}=(?P<secret>[一-鿿]{{1,16}}\d[!-~]{{0,64}})"),
     SecretPattern("assignment", _KEY_HINTS, rf"{_KEY}=(?!=)[\"']?{_VALUE}", _is_assigned),
@@ -258,6 +291,16 @@ def redact(text: str) -> str:
         for pattern in PATTERNS:
             if any(hint in lowered for hint in pattern.hints):
                 text = pattern.apply(text)
+        text = _without_random_values(text)
         if text == before:
             break
     return text
+
+
+def _without_random_values(text: str) -> str:
+    if all(len(word) < 6 or (len(word) < 16 and word.strip(".,:;").isalpha()) for word in text.split()):
+        return text
+    from .random_values import spans
+
+    edges = [0, *(edge for span in spans(text) for edge in span), len(text)]
+    return REDACTED.join(text[start:end] for start, end in zip(edges[::2], edges[1::2]))

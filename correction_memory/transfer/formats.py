@@ -39,6 +39,8 @@ _CLEARED: dict[str, Any] = {
 class Contents:
     pending: list[Record] = field(default_factory=list)
     rejected: int = 0
+    praise: int = 0
+    remark: str = ""
     problems: list[str] = field(default_factory=list)
 
 
@@ -54,11 +56,16 @@ class ImportFile:
     def read(self, data: bytes) -> Contents:
         contents = Contents()
         for place, entry in self._placed(data):
+            if entry.comma_at and not contents.remark:
+                contents.remark = (
+                    f"{self.name}:{entry.comma_at}: JSON has no trailing commas; read without them"
+                )
             try:
                 if entry.problem:
                     raise ValueError(entry.problem)
-                record = self._record(entry.value)
-                if record["status"] == "rejected":
+                if not (record := self._record(entry.value)):
+                    contents.praise += 1
+                elif record["status"] == "rejected":
                     contents.rejected += 1
                 else:
                     contents.pending.append(admitted(self._pending(record)))
@@ -80,12 +87,13 @@ class ImportFile:
             placed.append((f"{self.name}:{entry.line}{item}", entry))
         return placed
 
-    def _record(self, value: object) -> Record:
+    def _record(self, value: object) -> Record | None:
+        """None for claude-reflect's notes of praise, which correct nothing."""
         if not isinstance(value, dict):
             raise ValueError("not a JSON object")
         given = {key.strip().lower(): item for key, item in value.items() if item not in (None, "")}
         if "correction" not in given and given.keys() & {"message", "timestamp"}:
-            return self._from_queue(given)
+            return None if str(given.get("type")).lower() == "positive" else self._from_queue(given)
         # `list --json` adds these two, and a context is never taken from a record.
         line = {key: item for key, item in value.items() if key.lower() not in ("context", "expires_at")}
         if "ts" not in given:

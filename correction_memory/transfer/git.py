@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 
@@ -14,6 +15,8 @@ BRANCH = "correction-memory"
 
 _REF = f"refs/heads/{BRANCH}"
 _TIMEOUT_SECONDS = 60
+_SHA256_DIGITS = 64
+_REFUSED = "the server refused the push"
 # Set when we are run from a git hook, where they point at the user's own repository.
 _REPOSITORY_VARIABLES = frozenset(
     """GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES
@@ -56,13 +59,21 @@ class Remote:
         self._timeout = timeout
         self._tip = ""
         self._other_files: list[bytes] = []
-        os.makedirs(folder, 0o700, exist_ok=True)
+        self._start("sha1")
+
+    def _start(self, hashes: str) -> None:
+        """The two repositories must name their objects alike."""
+        self._hashes = hashes
+        shutil.rmtree(self._folder, ignore_errors=True)
+        os.makedirs(self._folder, 0o700, exist_ok=True)
         self._git("init", "--bare", "--template=")
 
     def fetch(self) -> bytes:
         """The file, which is empty until the first push."""
         self._tip, self._other_files, data = "", [], b""
-        if self._remote_tip():
+        if tip := self._remote_tip():
+            if len(tip) == _SHA256_DIGITS and self._hashes != "sha256":
+                self._start("sha256")
             self._git("fetch", "--depth=1", "--no-tags", self._address, f"+{_REF}:{_REF}")
             self._tip = self._line("rev-parse", _REF)
             for row in filter(None, self._git("ls-tree", "-z", self._tip).split(b"\0")):
@@ -80,7 +91,14 @@ class Remote:
         tree = self._line("mktree", "-z", feed=b"".join(row + b"\0" for row in rows))
         parent = ["-p", self._tip] if self._tip else []
         commit = self._line("commit-tree", "--no-gpg-sign", *parent, "-m", "Sync rules", tree)
-        self._git("push", "--no-verify", "--no-signed", self._address, f"{commit}:{_REF}")
+        try:
+            self._git("push", "--no-verify", "--no-signed", self._address, f"{commit}:{_REF}")
+        except GitError as error:
+            # Only a push shows which hashes an empty remote uses.
+            if "hash algorithm" not in str(error) or self._hashes == "sha256":
+                raise
+            self._start("sha256")
+            self.push(data)
 
     def has_moved(self) -> bool:
         return self._remote_tip() != self._tip
@@ -98,7 +116,7 @@ class Remote:
             process = subprocess.Popen(
                 ["git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments],
                 cwd=self._folder,
-                env={**environ, **_OWN_VARIABLES, "GIT_DIR": self._folder},
+                env={**environ, **_OWN_VARIABLES, "GIT_DIR": self._folder, "GIT_DEFAULT_HASH": self._hashes},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -118,12 +136,12 @@ class Remote:
 
     def _failure(self, cause: str) -> GitError:
         message = f"Cannot sync with {self._address} ({cause})"
-        is_full = "No space left" in cause
-        cure = (
-            "free some disk space"
-            if is_full
-            else "check that git can push there without asking for a password"
-        )
+        if "No space left" in cause:
+            cure = "free some disk space"
+        elif cause.startswith(_REFUSED):
+            cure = f"allow pushes to the branch {BRANCH} there, or use another repository"
+        else:
+            cure = "check that git can push there without asking for a password"
         return GitError(f"{shown(message)}; {cure}.")
 
 
@@ -138,5 +156,8 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 def _cause(errors: str) -> str:
     lines = [line.strip() for line in errors.splitlines() if line.strip()]
+    if refusal := re.search(r"\[remote rejected\].*\((.*)\)", errors):
+        said = [line[7:].strip() for line in lines if line.startswith("remote:") and line[7:].strip()]
+        return f"{_REFUSED}: {'; '.join([*said[:2], refusal[1]])}"[:300]
     telling = [line for line in lines if not line.lower().startswith(("warning:", "hint:", "to "))]
     return (telling or ["git failed"])[0].removeprefix("fatal: ").rstrip(".")[:200]

@@ -60,9 +60,7 @@ def sync_lock(layout: Layout) -> Iterator[None]:
     except filelock.Timeout:
         raise StoreBusyError("A sync is running; try again when it has finished.") from None
     except OSError as error:
-        raise StoreError(
-            f"Cannot write {path}: {error.strerror}; check its permissions and space."
-        ) from error
+        raise StoreError(f"Cannot write {files.explained(error, path)}") from error
     with held:
         yield
 

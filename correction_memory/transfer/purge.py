@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..model.record import Record
-from ..review.applying import remove_line
+from ..review.rule_lines import files_with_line, remove_line
 from ..store import cache, journal
 from ..store.contexts import with_contexts
 from ..store.layout import Layout
@@ -45,6 +45,8 @@ def erase(transaction: Transaction, family: list[Record]) -> None:
     for record in family:
         transaction.delete(record["id"])
         remove_line(transaction, record)
+        for path in files_with_line(record):  # Reworded or not, the line may hold what is to be erased.
+            transaction.spare(path, record["id"], "", "")
     _erase_from_state(layout, family, {record["correction"] for record in transaction.all()})
 
 

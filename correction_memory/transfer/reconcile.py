@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Literal
 
+from ..errors import InvalidInputError
 from ..model import records
 from ..model.agents import agent_key, name_of_stem
 from ..model.lifecycle import LIVE
 from ..model.record import Record
-from ..review.applying import line_for, remove_line
+from ..review.rule_lines import line_for, remove_line
 from ..store import blocks
 from ..store.purged import Purged
 from ..store.record_file import RecordFile
@@ -22,6 +24,20 @@ from .purge import erase
 from .shared_file import SharedFile
 
 WITHDRAWN_ELSEWHERE = "withdrawn on another machine"
+_MANY_MISSING = 5
+
+Missing = Literal["ask", "withdraw", "restore"]  # What to do about rules whose lines have gone.
+
+
+class ManyMissingError(InvalidInputError):
+    """So many rules have gone from their files that it may be an accident. Nothing was changed."""
+
+    def __init__(self, rules: list[Record]) -> None:
+        super().__init__(
+            f"Nothing was synced: {len(rules)} rules have gone from this machine's files. "
+            "`sync --restore` brings them back, and `sync --yes` withdraws them on every machine."
+        )
+        self.rules = rules
 
 
 @dataclass
@@ -31,19 +47,26 @@ class Received:
     withdrawn: list[Record] = field(default_factory=list)
     erased: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    withdrawn_here: list[Record] = field(default_factory=list)  # And so, from now on, everywhere.
 
 
 class Reconciliation:
     """Changes the transaction, and the ledger in memory."""
 
     def __init__(
-        self, transaction: Transaction, ledger: Ledger, shared: SharedFile, received: Received
+        self,
+        transaction: Transaction,
+        ledger: Ledger,
+        shared: SharedFile,
+        received: Received,
+        missing: Missing,
     ) -> None:
         self._transaction = transaction
         self._layout = transaction.store.layout
         self._ledger = ledger
         self._remote = shared.entries
         self._received = received
+        self._missing = missing
         self._purged = Purged(self._layout, since=ledger.purges_seen)
         self._local: dict[str, Fields] = {}
         # Rules that one side cannot read. They are left alone until it can.
@@ -55,6 +78,7 @@ class Reconciliation:
         self._hold_unreadable()
         ids = sorted({*self._local, *self._ledger.entries, *self._remote})
         merged = {key: self._merged(key) for key in ids if key not in self._held}
+        self._settle_withdrawals(merged)
         self._settle_rewordings(merged)
         self._unite_repeats(merged)
         self._erase([key for key, entry in merged.items() if entry.purged and not self._known(key).purged])
@@ -108,6 +132,25 @@ class Reconciliation:
         if (known.stands and not self._is_requeued(key)) or (known == UNKNOWN and self._was_forgotten(key)):
             return merge.withdrawn(shared)
         return shared
+
+    def _settle_withdrawals(self, merged: dict[str, Entry]) -> None:
+        """A rule that was forgotten leaves a record. One that left none may have been lost with its file."""
+        shared = {key: merge.join(self._known(key), self._remote.get(key, UNKNOWN)) for key in merged}
+        gone = {
+            key: rule_of(key, shared[key].fields)
+            for key, entry in merged.items()
+            if shared[key].stands and not entry.stands and not entry.purged
+        }
+        missing = [key for key in gone if not self._transaction.get(key)]
+        standing = sum(entry.stands for entry in self._ledger.entries.values())
+        if self._missing == "restore":
+            for key in missing:
+                merged[key] = shared[key]
+                del gone[key]
+        elif self._missing == "ask" and len(missing) >= min(_MANY_MISSING, max(2, standing // 2 + 1)):
+            raise ManyMissingError([gone[key] for key in missing])
+        reworded = {fields.get("replaces") for fields in self._local.values()}
+        self._received.withdrawn_here = [rule for key, rule in gone.items() if key not in reworded]
 
     def _is_requeued(self, key: str) -> bool:
         """A lapsed rule goes back into the queue when it is proposed again, and that is no withdrawal."""
@@ -186,10 +229,13 @@ class Reconciliation:
         if new == old:
             return old
         path = new["applied_to"]
-        if path and new["correction"] != old["correction"]:
+        if path and new["paths"] != old["paths"]:
+            remove_line(self._transaction, old)
+            new = records.changed(new, status="approved", applied_to=None, pinned=True)
+        elif path and new["correction"] != old["correction"]:
             # A line that the user has reworded or removed is theirs.
-            if blocks.line_of(blocks.read_text(path), old["id"]) == line_for(old):
-                self._transaction.set_line(path, new["id"], line_for(new))
+            if blocks.line_of(blocks.read_text(path), old["id"]) == line_for(old, path):
+                self._transaction.set_line(path, new["id"], line_for(new, path))
         self._received.changed.append(self._transaction.put(new))
         return self._received.changed[-1]
 

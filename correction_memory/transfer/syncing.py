@@ -13,7 +13,7 @@ from ..store.transaction import locked
 from .git import GitError, Remote, address_of
 from .ledger import Ledger, remove_working_copy, sync_lock, working_copy
 from .merge import Entry
-from .reconcile import Received, Reconciliation
+from .reconcile import Missing, Received, Reconciliation
 from .shared_file import NAME, SharedFile
 
 _ATTEMPTS = 8
@@ -27,7 +27,7 @@ class Synced:
     received: Received
 
 
-def sync(store: Store, address: str | None = None) -> Synced:
+def sync(store: Store, address: str | None = None, missing: Missing = "ask") -> Synced:
     """Uses `address`, and remembers it; else the setting; else the one remembered."""
     layout, setting = store.layout, store.settings.sync_remote
     with sync_lock(layout):
@@ -42,17 +42,17 @@ def sync(store: Store, address: str | None = None) -> Synced:
         remove_working_copy(layout)
         try:
             received = Received()
-            sent = _exchange(store, ledger, Remote(address, working_copy(layout), NAME), received)
+            sent = _exchange(store, ledger, Remote(address, working_copy(layout), NAME), received, missing)
             return Synced(address, sent, received)
         finally:
             remove_working_copy(layout)
 
 
-def _exchange(store: Store, ledger: Ledger, remote: Remote, received: Received) -> int:
+def _exchange(store: Store, ledger: Ledger, remote: Remote, received: Received, missing: Missing) -> int:
     for attempt in range(1, _ATTEMPTS + 1):
         shared = SharedFile(remote.fetch())
         received.problems = list(shared.problems)
-        entries = _merge(store, ledger, shared, received)
+        entries = _merge(store, ledger, shared, received, missing)
         news = [key for key, entry in entries.items() if entry != shared.entries.get(key)]
         if not (sent := len(set(news) - shared.newer_ids)):
             return 0
@@ -66,9 +66,11 @@ def _exchange(store: Store, ledger: Ledger, remote: Remote, received: Received) 
     raise GitError("Other machines kept pushing first; run `correction-memory sync` again.")
 
 
-def _merge(store: Store, ledger: Ledger, shared: SharedFile, received: Received) -> dict[str, Entry]:
+def _merge(
+    store: Store, ledger: Ledger, shared: SharedFile, received: Received, missing: Missing
+) -> dict[str, Entry]:
     with store.transaction() as transaction:
-        entries = Reconciliation(transaction, ledger, shared, received).run()
+        entries = Reconciliation(transaction, ledger, shared, received, missing).run()
     # After the store: a ledger that ran ahead of it would make arrivals look like deletions.
     with locked(store, _LOCK_WAIT_SECONDS):
         ledger.save()

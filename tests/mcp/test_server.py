@@ -46,13 +46,40 @@ def test_over_stdio(cli, workspace):
 
     tools, preamble = session(server, conversation)
     assert {tool.name: list(tool.input_schema["properties"]) for tool in tools} == {
-        "correction_preamble": ["agentId", "task"],
+        "correction_preamble": ["agentId", "task", "project"],
         "correction_list": ["status", "agentId", "target", "includeExpired", "limit"],
         "correction_stats": [],
         "correction_update": ["correctionId", "status", "rejectionReason"],
-        "memory_store": ["content", "type"],
+        "memory_store": ["content", "type", "project"],
     }
     assert preamble.content[0].text == cli("preamble", "main").out != ""
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_started_at_home_the_project_is_the_clients_root(cli, project, home, monkeypatch, mode):
+    from correction_memory.mcp import build_server
+
+    cli.log("Use uv", "global", "--project")
+    monkeypatch.chdir(home)
+
+    async def roots(context):
+        return mcp.types.ListRootsResult(roots=[mcp.types.Root(uri=project.as_uri())])
+
+    async def run():
+        async with mcp.Client(build_server(None), list_roots_callback=roots, mode=mode) as client:
+            stored = await client.call_tool("memory_store", {"content": "Lint first"})
+            return stored.structured_content, await client.call_tool("correction_preamble", {})
+
+    stored, preamble = asyncio.run(run())
+    assert stored["project"] == str(project) and "Use uv" in preamble.content[0].text
+
+
+def test_a_lesson_with_no_project_is_never_stored_for_everywhere(call, cli, project, home, monkeypatch):
+    monkeypatch.chdir(home)
+    assert "Give `project`" in call("memory_store", content="Lint first", fails=True)
+    assert "absolute path" in call("memory_store", content="Lint first", project="api", fails=True)
+    assert cli.records() == []
+    assert call("memory_store", content="Lint first", project=str(project))["project"] == str(project)
 
 
 def test_reading(call, cli, workspace):

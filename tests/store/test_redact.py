@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from correction_memory.text.redact import PATTERNS, REDACTED, redact
+from tests.support.secrets import cases
+from tests.support.seeding import everything_under
 
 NOISE = "q7Zk2Lm9Xw4Rt8Bv" * 4
 BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
@@ -33,6 +35,14 @@ SAMPLES = [
     ("sendgrid", "{}", "S" + f"G.{NOISE[:22]}.{NOISE[:43]}"),
     ("alibaba and tencent", "{}", "LT" + "AI" + NOISE[:20]),
     ("other providers", "{}", "gs" + "k_" + NOISE[:52]),
+    ("prefix and hex", "{}", "da" + "pi" + "9fceb02d0ae598e9" * 2),
+    ("atlassian", "{}", "ATA" + "TT3x" + NOISE + "=0A1B2C3D"),
+    ("age", "{}", "AGE-SEC" + "RET-KEY-1" + NOISE[:58].upper()),
+    ("azure", "{}", "abc8" + "Q~" + NOISE[:34]),
+    ("password after a user", "sqlcmd -U sa -P {} -d shop", "hunter22"),
+    ("sql password", "CREATE USER app PASSWORD '{}';", "swordfish"),
+    ("oracle password", "ALTER USER ann IDENTIFIED BY {};", "swordfish"),
+    ("cookie", "Cookie: theme=dark; visit={}", NOISE[:20]),
     ("telegram", "https://api.telegram.org/bot{}/getMe", "123456789:" + "AA" + NOISE[:33]),
     ("jwt", "{}", "ey" + f"J{NOISE[:20]}.eyJ{NOISE[:30]}.{NOISE[:43]}"),
     ("webhook", "https://hooks.slack.com/services/{}", "T01/B02/" + NOISE[:24]),
@@ -143,6 +153,19 @@ def test_every_pattern_has_a_sample():
 @pytest.mark.parametrize("text", HARMLESS)
 def test_harmless_text_is_unchanged(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(("text", "secret"), list(cases("tuning")), ids=lambda value: str(value)[:20])
+def test_a_cue_tells_a_secret_from_an_id(text, secret):
+    assert redact(text) == (text.replace(secret, REDACTED) if secret else text)
+
+
+def test_no_secret_reaches_a_file(cli, project, tmp_path):
+    known = [(text, secret) for text, secret in cases("tuning") if secret]
+    cli("apply", *dict.fromkeys(cli.log(text) for text, _ in known), "--target", "memory")
+    written = everything_under(tmp_path).decode(errors="replace")
+    assert "use the API key [REDACTED] for" in (project / "CLAUDE.md").read_text()
+    assert [text for text, secret in known if secret in written] == []
 
 
 PIECES = [template.format(secret) for _, template, secret in SAMPLES] + HARMLESS + list(" \n\"'=:是")

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ...model.record import Record
 from ...model.scope import holds_everywhere, holds_in
-from ...review.applying import Candidate, TargetError, pick
+from ...review.applying import Candidate, TargetError, named_file, pick
+from ...review.rule_lines import name_for_paths
 from ...store import blocks
 from ...system.project import Project
 from .folders import project_instructions
@@ -21,11 +22,15 @@ class ClaudeTargets:
         self._project = project
 
     def file_for(self, record: Record, named: str | None = None) -> str:
-        if record["target"] == "preference":
-            return str(self._config / "CLAUDE.md")
         folder = self._project_folder(record)
-        if record["target"] == "memory":
-            return self._lessons_file(record, folder)
+        if record["target"] in ("memory", "preference"):
+            if named:
+                return named_file(named, [*filter(None, [folder]), str(self._config)])
+            is_own = record["target"] == "preference"
+            usual = str(self._config / "CLAUDE.md") if is_own else self._lessons_file(record, folder)
+            if record["paths"]:
+                return str(self._homes(None if is_own else folder)[0] / "rules" / name_for_paths(record))
+            return usual
         find = _agents if record["target"] == "agent" else _skills
         return pick(record, named, [found for home in self._homes(folder) for found in find(home)])
 

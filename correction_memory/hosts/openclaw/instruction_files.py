@@ -12,10 +12,22 @@ from ...deliver.agent_types import detect_agent_type
 from ...model.agents import GENERAL, MAIN
 from ...model.record import Record
 from ...model.scope import holds_everywhere
-from ...review.applying import Candidate, TargetError, pick
+from ...review.applying import Candidate, TargetError, named_file, pick
 from ...system import files
 from ..payload import object_at, text_at
 from .context_files import AGENTS, MEMORY, USER
+
+_CHANNELS = frozenset(
+    """openclaw tui webchat discord feishu googlechat imessage irc line matrix mattermost msteams signal slack
+    telegram whatsapp zalo""".split()
+)
+
+
+def was_said_here(record: Record) -> bool:
+    """A plugin can add a chat channel of any name, but so can whoever logs or imports a rule."""
+    channel = record["session_channel"].lower()
+    is_heard = record["source"] in ("typed", "order") and channel != "unknown"
+    return holds_everywhere(record) and record["source"] != "import" and (is_heard or channel in _CHANNELS)
 
 
 class OpenClawTargets:
@@ -58,6 +70,8 @@ class OpenClawTargets:
         if record["target"] == "skill":
             found = sorted(Path(workspace).glob("skills/*/SKILL.md"))
             return pick(record, named, [Candidate(str(path), (path.parent.name,)) for path in found])
+        if named:
+            return named_file(named, [workspace])
         return os.path.join(workspace, USER if record["target"] == "preference" else MEMORY)
 
     def instruction_files(self, record: Record) -> Sequence[str]:

@@ -1,0 +1,139 @@
+"""Secrets of no known vendor: a value that looks generated, and a word that says what it is.
+
+Commit hashes, UUIDs and ids look generated too. So the more a value could be one of those, the closer
+the cue has to stand.
+"""
+
+from __future__ import annotations
+
+import re
+
+_WINDOW = 80
+_VALUE = re.compile(r"[A-Za-z0-9/+_][\w+/.~%-]{11,}(?<!\.)(?:=+(?:[0-9A-F]{8}\b)?(?!\w))?", re.ASCII)
+_PASSWORD = re.compile(r"(?<![^\s\"'`=:>/])[\w!@#$%^&*+?~-]{6,64}(?![\w(/@-]|\.\w)", re.ASCII)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|密[码碼钥鑰]|口令|秘钥|令牌")
+_CLAUSE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*\n|\[REDACTED\]")
+_HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
+_GROUPED = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9A-Z]{4,12}(?:-[0-9A-Z]{4,12}){3,}")
+
+_PASSWORD_CUES = frozenset("password passwd passphrase passcode pwd pw 密码 密碼 口令".split())
+_LOGIN_CUES = _PASSWORD_CUES | {
+    "login",
+    "credentials",
+    "creds",
+    "pass",
+    "user",
+    "username",
+    "account",
+    "admin",
+}
+_CUES = _PASSWORD_CUES | frozenset(
+    """credentials creds pass key keys apikey authkey token tokens secret secrets credential auth
+    authorization authenticate bearer pat cookie sessionid sid sig signature seed salt
+    密钥 密鑰 秘钥 令牌""".split()
+)
+# What stands before "key" in the name of something that is no secret.
+_OTHER_KEYS = frozenset(
+    """sort cache primary foreign partition hash range routing group lookup idempotency public gpg pgp
+    host object row""".split()
+)
+_NAMES_AN_ID = frozenset(
+    """id ids identifier uuid commit hash sha digest checksum integrity fingerprint revision version cid
+    address folder document doc sheet spreadsheet""".split()
+)
+_LINKS = frozenset("is was be should now to as the our my s use it value body set here".split())
+_OPENS_A_PHRASE = frozenset("for of on".split())
+_ENDS_A_NAME = _OPENS_A_PHRASE | {"in", "and", "when", "from", "not", "here"}
+
+
+def spans(text: str) -> list[tuple[int, int]]:
+    """Where the secrets are, in order and apart."""
+    found = [value.span() for value in _VALUE.finditer(text) if _is_key(value)]
+    found += [value.span() for value in _PASSWORD.finditer(text) if _is_password(value)]
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        if merged and start <= merged[-1][1]:
+            start, end = merged[-1][0], max(end, merged.pop()[1])
+        merged.append((start, end))
+    return merged
+
+
+def _is_key(found: re.Match[str]) -> bool:
+    value = found[0]
+    pieces = [piece for piece in re.split(r"[\W_]", value) if len(piece) >= 10 and _is_generated(piece)]
+    is_grouped = bool(_GROUPED.fullmatch(value)) and bool(re.search(r"\d[A-Za-z]", value))
+    if not (pieces or is_grouped) or value.startswith("//") or re.match(r"sha\d+-", value):
+        return False
+    before, after = _words_around(found)
+    if _NAMES_AN_ID.intersection(before[-1:]):
+        return False
+    could_be_a_hash = is_grouped or all(map(_HEX.fullmatch, pieces))
+    is_path = "/" in value and bool(re.search(r"\.[a-z]{1,5}$|(?:/[a-z_.-]{3,}){2}", value))
+    if could_be_a_hash or is_path or sum(map(len, pieces)) < 16:
+        return len(value) >= 16 and not is_path and _is_named(before, after, _CUES)
+    if _is_named(before, after, _CUES) or _is_mentioned(before[-8:], _CUES):
+        return True
+    # Few ids are this long and use both cases, so it needs no cue.
+    is_long = sum(map(len, pieces)) >= 30 or (len(value) >= 34 and _is_generated(value))
+    return is_long and value.lower() != value != value.upper() and _NAMES_AN_ID.isdisjoint(before[-4:])
+
+
+def _is_password(found: re.Match[str]) -> bool:
+    """People's passwords have words in them, so only the mix of characters tells."""
+    value = found[0].rstrip("?")
+    has_digit, has_sign = re.search(r"\d", value), re.search(r"[!@#$%^&*]", value.rstrip("!"))
+    is_mixed = has_digit or has_sign or (len(value) >= 12 and value.isalpha() and _is_generated(value))
+    if not re.search("[A-Za-z]", value) or not is_mixed or value[0] in "$%@-*&#":
+        return False
+    if re.match(r"(?i)(?:argon|sha|pbkdf|base|utf|oauth|aes|md5|x509|1password|v\d)|\d+-?[a-z]+$", value):
+        return False
+    before, after = _words_around(found)
+    if _is_named(before, after, _PASSWORD_CUES):
+        return not (value.isupper() and "_" in value) and not _CUES.intersection(value.split("_")[1:])
+    is_strong = has_digit and (has_sign or value[-1] == "!") and value.lower() != value != value.upper()
+    phrase = " ".join(before[-8:]).replace("log in", "login").replace("sign in", "login")
+    return bool(is_strong) and len(value) >= 8 and _is_mentioned(phrase.split(), _LOGIN_CUES)
+
+
+def _is_generated(piece: str) -> bool:
+    """Tells noise from words that are run together, as in getOAuth2Token."""
+    if piece.isdigit() or len(set(piece)) < 5:
+        return False
+    if _HEX.fullmatch(piece) or len(re.findall(r"\d+", piece)) >= max(4, len(piece) // 8):
+        return True
+    words = re.findall("[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}", piece.lower() if piece.isupper() else piece)
+    spoken = [word for word in words if re.fullmatch("(?i)(?:[^aeiouy]{0,4}[aeiouy])+[^aeiouy]{0,4}", word)]
+    return sum(len(word) - 1 for word in spoken) < 0.45 * len(piece)
+
+
+def _words_around(found: re.Match[str]) -> tuple[list[str], list[str]]:
+    """Those of the same clause, with names such as DB_PW and apiKey taken apart."""
+    text, (start, end) = found.string, found.span()
+    before = _CLAUSE_END.split(text[max(0, start - _WINDOW) : start])[-1]
+    after = _CLAUSE_END.split(text[end : end + _WINDOW])[0]
+    return [word.lower() for word in _WORD.findall(before)], [word.lower() for word in _WORD.findall(after)]
+
+
+def _is_named(before: list[str], after: list[str], cues: frozenset[str]) -> bool:
+    """As in "key X", "the key for the EU site is X" and "X as the API key"."""
+    if after[:1] in (["as"], ["is"]) and after[1:2] in (["the"], ["our"], ["my"], ["your"]):
+        if (at := _last_cue(after[:5], cues)) is not None and set(after[at + 1 : at + 2]) <= _ENDS_A_NAME:
+            return True
+    if (at := _last_cue(before, cues)) is None:
+        return False
+    between = before[at + 1 :]
+    if _LINKS.issuperset(between):
+        return True
+    return between[0] in _OPENS_A_PHRASE and between[-1] in _LINKS and _NAMES_AN_ID.isdisjoint(between)
+
+
+def _is_mentioned(before: list[str], cues: frozenset[str]) -> bool:
+    at = _last_cue(before, cues)
+    return at is not None and _NAMES_AN_ID.isdisjoint(before[at + 1 :])
+
+
+def _last_cue(words: list[str], cues: frozenset[str]) -> int | None:
+    for at in reversed(range(len(words))):
+        if words[at] in cues and not (words[at] == "key" and at and words[at - 1] in _OTHER_KEYS):
+            return at
+    return None
