@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
-from ..errors import StoreError
 from ..system import files
 from ..text.times import DAY
 
@@ -14,35 +11,20 @@ if TYPE_CHECKING:
 
     from ..model.record import Record
     from .reader import Reader
-    from .store import Store
 
 KEPT_DAYS = 90
-
-
-def erase_when_due(store: Store) -> None:
-    """Looks once a day, and after the rules have changed. If it cannot write, it tries again later."""
-    layout, today = store.layout, int(store.now() // DAY)
-    marker, state = os.path.join(layout.state, "words-checked"), f"{today} {store.index().version}".encode()
-    try:
-        if os.path.exists(layout.contexts) and files.read(marker) != state:
-            if _shortened(store, store.read().records.values()) is not None:
-                with store.transaction(wait=0) as transaction:
-                    transaction.all()  # One that has read every record ends by erasing.
-            files.replace(marker, state, durable=False)
-    except (ImportError, OSError, StoreError):
-        pass
 
 
 def erase_old_words(store: Reader, records: Iterable[Record]) -> None:
     """The caller holds the lock, and gives every record."""
     try:
-        if (data := _shortened(store, records)) is not None:
+        if (data := shortened(store, records)) is not None:
             files.replace(store.layout.contexts, data)
     except OSError:
         pass
 
 
-def _shortened(store: Reader, records: Iterable[Record]) -> bytes | None:
+def shortened(store: Reader, records: Iterable[Record]) -> bytes | None:
     """What the file of contexts should hold, if that is not what it does."""
     from ..model.lifecycle import expires_at, last_said
     from ..system import jsonl
