@@ -45,8 +45,10 @@ def remind(context: Context) -> str:
     """What the user is told as a session starts, which is also when old sessions are cleared away."""
     from ..deliver.reminder import reminder
     from ..store.sessions import prune
+    from .upkeep import erase_when_due
 
     prune(context.store.layout, context.store.now())
+    erase_when_due(context.store)
     return reminder(context.store, context.store.index(), context.project)
 
 

@@ -48,8 +48,4 @@ def export(
 def _write(path: str, data: bytes, rules_folder: str) -> None:
     if os.path.dirname(os.path.realpath(path)) == os.path.realpath(rules_folder):
         raise InvalidInputError("A file in the rules folder is read as an agent's rules; export elsewhere.")
-    if os.path.isfile(path):
-        files.replace(path, data)  # A full disk must not cost the last backup.
-    else:
-        with open(path, "wb") as file:
-            file.write(data)
+    files.save(path, data)

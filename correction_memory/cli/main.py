@@ -11,6 +11,7 @@ from typing import Annotated, Any, Optional
 import typer
 
 from ..errors import CorrectionMemoryError
+from ..system import files
 from ..text.display import one_line
 
 # Each is a module here with a function, or a typer.Typer, of the same name. A trailing _ is dropped.
@@ -49,9 +50,7 @@ def run(arguments: Sequence[str]) -> int:
     except CorrectionMemoryError as error:
         return _fail(str(error), 1)
     except OSError as error:
-        return _fail(
-            f"{error.filename or 'A file'}: {error.strerror}; check the path and its permissions.", 1
-        )
+        return _fail(files.explained(error, "The output"), 1)
     except Exception as error:
         if isinstance(error, _UsageError):
             usage = getattr(getattr(error, "ctx", None), "command_path", "correction-memory")

@@ -18,11 +18,12 @@ from ..system.project import Project, is_inside
 from ..text.display import quoted
 from ..text.normalising import normalise
 from ..text.times import to_iso
-from .applying import TargetError, Targets, line_for, remove_line
+from .applying import TargetError, Targets, real_file
 from .decision import Decision
 from .guarding import carried_over, with_guard
 from .intake import find_twin, nearest_rules
 from .path_scope import checked_paths
+from .rule_lines import remove_line, write_line
 from .wording import stands_alone
 
 # Past this many approvals in a batch, only conflicts that were seen at capture are reported.
@@ -68,7 +69,7 @@ class Reviewer:
         folders = (record["project"], self.project and self.project.checkout)
         if not any(folder and is_inside(path, folder) for folder in folders):
             record = changed(record, **scope_of(None))  # The user's own files are read in every project.
-        return record, path
+        return record, real_file(path, self.project.checkout if self.project else record["project"])
 
     def adjusted(self, record: Record, decision: Decision) -> Record:
         """With the agent, target and scope that the decision asks for."""
@@ -103,6 +104,8 @@ class Batch:
             outcome.record = self._transaction.get(outcome.record["id"]) or outcome.record
             if outcome.opposes and not self._live(outcome.opposes["id"]):
                 outcome.opposes = None
+        if outcomes:
+            outcomes[-1].side_effects += self._transaction.remarks
         return outcomes
 
     def _carry_out(self, decision: Decision) -> list[Outcome]:
@@ -244,7 +247,7 @@ class Batch:
             raise TargetError(f"Cannot apply {record['replaces'] or record['id']}: {error}") from None
         if record["applied_to"] and record["applied_to"] != path:
             self._remove_line(record)
-        self._transaction.set_line(path, record["id"], line_for(records.redacted(record)))
+        write_line(self._transaction, records.redacted(record), path)
         if record["status"] == "applied" and record["applied_to"] == path:
             return record
         return changed(record, status="applied", applied_to=path, renewed_at=self._now)
@@ -291,4 +294,4 @@ class Batch:
 
 def _outgrows_file(old: Record, new: Record) -> bool:
     """Whether the file that holds a rule's line is read by agents that the rule is no longer for."""
-    return old["target"] != new["target"] or not covers(new, old)
+    return old["target"] != new["target"] or old["paths"] != new["paths"] or not covers(new, old)

@@ -30,7 +30,7 @@ def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
     ordered = candidate.ordered and may_go_live
     sure = candidate.confidence >= lifecycle.AUTO_STORE_CONFIDENCE
     return records.new_record(
-        records.clipped(candidate.correction),
+        candidate.correction,
         store.now(),
         issue=records.clipped(candidate.issue),
         context=_context(origin.text, candidate),

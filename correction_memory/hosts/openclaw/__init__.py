@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...app.locate import openclaw_workspace
-from ...model.scope import holds_everywhere
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,5 +61,6 @@ def is_in_use(context: Context) -> bool:
 
 
 def is_origin_of(record: Record) -> bool:
-    """Its chat channels have names of their own, and it has no projects."""
-    return record["session_channel"] != "unknown" and holds_everywhere(record)
+    from .instruction_files import was_said_here
+
+    return was_said_here(record)

@@ -30,7 +30,8 @@ def confirmation(outcome: Outcome, settings: Settings, label: str | None = None)
     if action == "reject":
         return f"{name} rejected: {one_line(record['rejection_reason'] or '(no reason given)')}"
     if action == "forget":
-        return f"{name} forgotten: {quoted(record['correction'])} is no longer delivered."
+        gone = f"{name} forgotten: {quoted(record['correction'])} is no longer delivered."
+        return "\n".join([gone, *map(one_line, outcome.side_effects)])
     if action == "merge":
         return f"{name} approved, and delivered as one with {record['merged_into'] or record['id']}."
     if action == "apply":
