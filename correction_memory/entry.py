@@ -9,7 +9,7 @@ import sys
 from .app import locate
 
 _DEPENDENCIES = frozenset(
-    ("filelock", "pydantic", "rich", "tomli", "tree_sitter", "tree_sitter_bash", "typer")
+    ("filelock", "pydantic", "rich", "tomli", "tomlkit", "tree_sitter", "tree_sitter_bash", "typer")
 ) | {"typing_extensions"}
 _WAIT_FOR_INSTALL_SECONDS = 90
 _IS_RERUN = "_CORRECTION_MEMORY_RERUN"

@@ -28,7 +28,7 @@ def expires_at(record: Record, settings: Settings) -> float:
         days = settings.rule_days if is_auto_stored(record, settings) else settings.pending_days
         return last_said(record) + days * DAY
     if record["status"] == "approved" and not record["pinned"] and not record["guards"]:
-        if record["kept"] and not settings.kept_rules_lapse:
+        if record["team"] or (record["kept"] and not settings.kept_rules_lapse):
             return NEVER
         return last_said(record) + settings.rule_days * DAY
     return last_said(record) if record["status"] == "expired" else NEVER

@@ -41,6 +41,9 @@ class Record(TypedDict):
     project: Annotated[Optional[str], Key(always=True, indexed=True)]
     repository: Annotated[Optional[str], Key(indexed=True)]
     paths: Annotated[list[str], Key([], "words", indexed=True)]
+    # A rule from the team's file: `NAME@HASH` of what was trusted, and the checkouts whose file has it.
+    team: Annotated[Optional[str], Key(None, "id", synced=False)]
+    checkouts: Annotated[list[str], Key([], indexed=True, synced=False)]
     source: Annotated[str, Key("log")]
     skill: Annotated[Optional[str], Key(None, "words")]
     count: Annotated[int, Key(1, indexed=True)]

@@ -25,7 +25,11 @@ def holds_everywhere(record: Record) -> bool:
 
 def holds_in(record: Record, here: Project | None) -> bool:
     project, repository = record["project"], record["repository"]
-    return not (project or repository) or (here is not None and here.matches(project, repository))
+    if not (project or repository):
+        return True
+    if here is None or (record["checkouts"] and here.checkout not in record["checkouts"]):
+        return False
+    return here.matches(project, repository)
 
 
 def same_agent(first: Record, second: Record) -> bool:
