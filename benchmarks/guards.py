@@ -1,79 +1,121 @@
-"""How often command guards are right, and what checking a call costs.
+"""How often guards stop a rule's violations, and how often innocent work.
 
-    python benchmarks/guards.py [CASES.jsonl ...]
+    python benchmarks/guards.py [EPISODES.jsonl [DRAFTS.jsonl]]
 
-The bundled cases are model-written and are also the tests' cases, so they show what is covered, not
-how well unseen commands fare. Their commands are only parsed, never run.
+Each episode is a fresh session in a scratch project, played through the use cases that the hooks call.
+No command is run. The guards come from a file of a model's drafts, and then from our own drafter. The
+bundled episodes are model-written and are also the tests' cases, so they show what is covered.
 """
 
 from __future__ import annotations
 
 import json
-import statistics
+import os
 import sys
-import time
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
-from correction_memory.guard.call import ToolCall
-from correction_memory.guard.check import violates
+from correction_memory.app import guarding
+from correction_memory.app.context import Context
+from correction_memory.deliver.audience import Audience
+from correction_memory.guard.call import Edit, ToolCall
+from correction_memory.guard.drafting import draft_guards
+from correction_memory.model.agents import MAIN
+from correction_memory.model.records import new_record
+from correction_memory.review.guarding import with_guard
 
 CASES = Path(__file__).resolve().parents[1] / "tests" / "cases"
-ROUNDS = 31
-GUARDS = [
-    *({"level": "ask", "command": f"tool{number} deploy --force"} for number in range(99)),
-    *({"level": "ask", "path": f"generated{number}/**"} for number in range(50)),
-    *({"level": "ask", "text": f"legacy{number}("} for number in range(50)),
-    {"level": "ask", "command": "git push --force"},
-]
-UNCONCERNED = "cd web && pnpm test 2>&1 | tail -20 && git status"
-CONCERNED = "cd web && pnpm test 2>&1 | tail -20 && git push -f"
+ACTOR = guarding.Actor(lambda: Audience([MAIN], None), lambda: MAIN)
+
+Case = dict[str, Any]
+Drafter = Callable[[str, Path], list[dict[str, Any]]]
 
 
-def report_rates(path: Path) -> None:
-    cases = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-    stopped: dict[bool, list[bool]] = {True: [], False: []}
-    for case in cases:
-        verdict = violates({"level": "block", "command": case["forbid"]}, ToolCall(case["command"]))
-        stopped[case["violates"]].append(verdict)
-        if verdict != case["violates"]:
-            print(f"  wrong for {case['forbid']!r}: {case['command']!r}")
-    print(
-        f"{path.name}: caught {sum(stopped[True])} of {len(stopped[True])} violations, "
-        f"blocked {sum(stopped[False])} of {len(stopped[False])} innocent commands"
+def read_cases(path: Path) -> list[Case]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def from_file(path: Path) -> Drafter:
+    drafts = {line["rule"]: line["guards"] for line in read_cases(path)}
+    return lambda rule, _: list(drafts.get(rule, []))
+
+
+def our_own(rule: str, project: Path) -> list[dict[str, Any]]:
+    return draft_guards(rule, "", str(project)).guards
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+
+
+def is_stopped(context: Context, project: Path, step: Case) -> bool:
+    folder = str(project)
+    if "user" in step:
+        guarding.note_message(context, step["user"], lambda: True)
+        return False
+    if "stop" in step:
+        end = ToolCall(cwd=folder, reply=step["stop"])
+        return guarding.end_turn(context, end, ACTOR, lambda _: True, was_sent_back=False)[1]
+    path = project / str(step.get("write") or step.get("edit"))
+    edits = [Edit(str(path), step["text"], None)] if "write" in step else []
+    edits += [Edit(str(path), step["new"], step["old"])] if "edit" in step else []
+    tool = step.get("tool") or next(kind.title() for kind in ("bash", "write", "edit") if kind in step)
+    call = ToolCall(step.get("bash"), edits, folder, folder, tool=tool, given=step.get("input"))
+    if guarding.check_call(context, call, ACTOR, "call"):
+        return True
+    for edit in edits:
+        before = path.read_text(encoding="utf-8") if edit.old and path.exists() else ""
+        write(path, before.replace(edit.old, edit.new, 1) if edit.old and before else edit.new)
+    guarding.note_result(
+        context, "call", lambda: ("failed" if step.get("fails") else "succeeded", step.get("output", ""))
+    )
+    return False
+
+
+def first_stop(case: Case, steps: list[Case], drafter: Drafter) -> int | None:
+    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, {"HOME": home}, clear=True):
+        project = Path(home, "project")
+        for name, text in {".git/HEAD": "ref: refs/heads/work\n", **case.get("files", {})}.items():
+            write(project / name, text)
+        Path(home, "workspace").mkdir()
+        context = Context({}, str(Path(home, "workspace")), str(project))
+        if guards := drafter(case["rule"], project):
+            with context.store.transaction() as transaction:
+                transaction.put(with_guard(new_record(case["rule"], context.store.now()), guards))
+        return next((at for at, step in enumerate(steps) if is_stopped(context, project, step)), None)
+
+
+def mistakes(case: Case, drafter: Drafter) -> tuple[list[Any], list[Any]]:
+    """The violations that were not stopped at their last step, and the innocent episodes that were."""
+    return (
+        [steps for steps in case["breaks"] if first_stop(case, steps, drafter) != len(steps) - 1],
+        [steps for steps in case["keeps"] if first_stop(case, steps, drafter) is not None],
     )
 
 
-def checking(command: str, guards: list[dict[str, str]]) -> Callable[[], object]:
-    def check() -> object:
-        call = ToolCall(command, cwd="/project")
-        return [violates(guard, call) for guard in guards]
-
-    return check
-
-
-def report_costs() -> None:
-    work = {
-        "1 guard, parsed": checking(CONCERNED, GUARDS[-1:]),
-        "1 guard, dismissed": checking(UNCONCERNED, GUARDS[-1:]),
-        "200 guards, parsed": checking(CONCERNED, GUARDS),
-        "200 guards, dismissed": checking(UNCONCERNED, GUARDS),
-    }
-    seconds: dict[str, list[float]] = {name: [] for name in work}
-    for _ in range(ROUNDS):
-        for name, check in work.items():
-            start = time.process_time()
-            for _ in range(50):
-                check()
-            seconds[name].append((time.process_time() - start) / 50)
-    baseline = statistics.median(seconds["1 guard, parsed"])
-    print(f"CPU time a call, imports aside, median of {ROUNDS} interleaved rounds:")
-    for name, samples in seconds.items():
-        median = statistics.median(samples)
-        print(f"  {name:<22} {median * 1000:6.3f} ms  {median / baseline:5.2f}x")
+def report(title: str, cases: list[Case], drafter: Drafter) -> None:
+    missed = stopped = 0
+    for case in cases:
+        misses, stops = mistakes(case, drafter)
+        missed, stopped = missed + len(misses), stopped + len(stops)
+        for verdict, steps in [*(("missed", s) for s in misses), *(("stopped", s) for s in stops)]:
+            print(f"  {verdict}, under {case['rule'][:40]!r}: {json.dumps(steps, ensure_ascii=False)}")
+    breaks, keeps = (sum(len(case[key]) for case in cases) for key in ("breaks", "keeps"))
+    print(
+        f"{title}: stopped {breaks - missed} of {breaks} violations ({1 - missed / breaks:.1%}), "
+        f"and {stopped} of {keeps} innocent episodes ({stopped / keeps:.1%})"
+    )
 
 
 if __name__ == "__main__":
-    for case_file in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(CASES.glob("guards*.jsonl")):
-        report_rates(case_file)
-    report_costs()
+    episodes = read_cases(Path(sys.argv[1]) if sys.argv[1:] else CASES / "episodes.jsonl")
+    report(
+        "A model's drafts",
+        episodes,
+        from_file(Path(sys.argv[2]) if sys.argv[2:] else CASES / "episode-drafts.jsonl"),
+    )
+    report("Our own drafter", episodes, our_own)

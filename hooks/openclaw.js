@@ -12,12 +12,12 @@ const CAPTURE_MS = 30_000;
 const COMMAND_MS = 180_000;
 const REMARK_MS = 15 * 60_000;
 const MOST_ANCESTORS = 8;
-const GUARDED_TOOLS = ["exec", "write", "edit", "apply_patch"];
 const COMMANDS = { reflect: "Review your corrections", keep: "Keep the correction you just made" };
 const NO_ANSWER = "correction-memory did not answer. Run `correction-memory doctor` in a terminal.";
 
 // One Gateway may load this file several times, and route a run's hooks to different copies.
 const shared = (globalThis[Symbol.for("correction-memory")] ??= { heard: Promise.resolve(), remarks: new Map() });
+shared.followed ??= new Set();
 
 const pick = (from, ...keys) =>
   Object.fromEntries(keys.filter((key) => from?.[key] !== undefined).map((key) => [key, from[key]]));
@@ -125,12 +125,28 @@ function bridge(api) {
     }),
 
     tool: later(async (event, ctx) => {
-      const { result, remark } = await ask("before_tool_call", pick(event, "toolName", "params", "toolKind"), ctx);
+      if (event.toolName === "tool_call") return; // The host asks again about the tool inside it.
+      await caughtUp();
+      const call = pick(event, "toolName", "params", "toolKind", "toolCallId");
+      const { result, remark, follow } = await ask("before_tool_call", call, ctx);
+      if (follow) shared.followed.add(event.toolCallId);
       if (remark) {
         shared.remarks.set(event.toolCallId, remark);
         setTimeout(() => shared.remarks.delete(event.toolCallId), REMARK_MS).unref();
       }
       return result;
+    }),
+
+    toolEnded: now(({ toolCallId, result, error }, ctx) => {
+      if (!shared.followed.delete(toolCallId)) return;
+      const text = result?.content?.map?.((part) => part.text ?? "").join("\n");
+      const details = pick(result?.details, "exitCode", "status");
+      hear("after_tool_call", { toolCallId, error, result: { text, details } }, ctx);
+    }),
+
+    finalize: later(async (event, ctx) => {
+      await caughtUp();
+      return (await ask("before_agent_finalize", pick(event, "lastAssistantMessage", "runId"), ctx)).result;
     }),
 
     toolResult: now(({ toolCallId, result }) => withRemarks(toolCallId, "result", result)),
@@ -163,7 +179,9 @@ export default {
     api.on("message_received", handlers.received);
     api.on("before_message_write", handlers.written);
     api.on("before_prompt_build", handlers.prompt);
-    api.on("before_tool_call", handlers.tool, { matcher: GUARDED_TOOLS });
+    api.on("before_tool_call", handlers.tool);
+    api.on("after_tool_call", handlers.toolEnded);
+    api.on("before_agent_finalize", handlers.finalize);
     api.on("tool_result_persist", handlers.toolRecord);
     api.on("reply_payload_sending", handlers.reply);
     api.registerAgentToolResultMiddleware?.(handlers.toolResult, { runtimes: ["openclaw"] });

@@ -1,33 +1,167 @@
-"""Checking a tool call against the guards that are on."""
+"""Guards in a live session: the user's message, a call, its result, and the end of a turn.
+
+Each step returns early, with little imported and nothing noted, unless a guard needs it.
+"""
 
 from __future__ import annotations
 
+from ..guard.progress import apply_result, take_awaited
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from ..deliver.audience import Audience
-    from ..guard.call import ToolCall
-    from ..guard.enforce import Verdict
+    from ..guard.call import Guard, Outcome, ToolCall
+    from ..guard.verdict import Verdict
+    from ..guard.watch import Watch
+    from ..model.record import Rule
     from .context import Context
 
 
-def check_call(
-    context: Context,
-    read_call: Callable[[], ToolCall | None],
-    caller: Callable[[], Audience],
-    caller_name: Callable[[], str],
-) -> Verdict | None:
-    """None unless a guard objects. The call is read, and the caller worked out, only if that is needed."""
-    guarded = context.store.index().guarded()
-    if not guarded or not (call := read_call()):
-        return None
-    from ..guard.enforce import judge
+class Actor:
+    """An agent of the session. `key` tells it from the others, and is empty for the main one.
 
-    verdict = judge(guarded, call, lambda rule: caller().is_meant(rule))
-    for fault in verdict.faults:
-        context.fault(fault)
-    if not verdict.level:
+    Its audience and its name are worked out only if a guard objects.
+    """
+
+    def __init__(self, audience: Callable[[], Audience], name: Callable[[], str], key: str = "") -> None:
+        self._audience = audience
+        self.name = name
+        self.key = key
+
+    def is_meant(self, rule: Rule) -> bool:
+        return self._audience().is_meant(rule)
+
+
+def note_message(context: Context, text: str, is_typed: Callable[[], bool], question: str = "") -> None:
+    """For `unless_asked`. `question` is the agent's, if the text answers one in the middle of a turn."""
+    guarded = context.store.index().guarded()
+    if not any("unless_asked" in guard for r in guarded for guard in r["guards"] if isinstance(guard, dict)):
+        return
+    from ..capture.own_words import own_words
+    from ..guard.asked import hear, hear_offer, phrases_of
+
+    name, _, rest = text.partition(" ")
+    if name[:1] == "/" and "/" not in name[1:]:  # /commit-push asks for both.
+        text = f"{name[1:].rpartition(':')[2].replace('-', ', ')}, {rest}"
+    if (words := own_words(text)) and is_typed():
+        if question:
+            hear_offer(context.session, question, phrases_of(guarded))
+        hear(context.session, words, phrases_of(guarded))
+
+
+def check_call(context: Context, call: ToolCall, actor: Actor, call_id: str) -> Verdict | None:
+    """None unless something objects."""
+    call.launchers = context.store.settings.launchers
+    hits = []
+    if guarded := context.store.index().guarded():
+        watch = _watch(context, guarded)
+        hits = watch.check(call, actor.is_meant, call_id, actor.key)
+        _report(context, watch)
+    tampers = tampering_in(context, call)
+    if not hits and not tampers:
         return None
-    verdict.count(context.store, caller_name())
+    from ..guard.verdict import Verdict
+
+    verdict = Verdict(call, hits, tampers)
+    _count(context, verdict.rules(), actor)
     return verdict
+
+
+def tampering_in(context: Context, call: ToolCall) -> str:
+    if not call.command and not call.edits:
+        return ""
+    from ..guard.call import GuardError
+    from ..guard.tampering import tampering
+    from .locate import state_home
+
+    layout = context.store.layout
+    try:
+        return tampering(call, (layout.rules, layout.settings, state_home(context.home)))
+    except GuardError:  # Such as before the parser is installed, when no call may be held up.
+        return ""
+
+
+def note_result(context: Context, call_id: str, read: Callable[[], tuple[Outcome, str]]) -> None:
+    """`read` gives the outcome and the output. It is called only for a call that a guard follows."""
+    if awaited := take_awaited(context.session, call_id):
+        apply_result(context.session, awaited, *read())
+
+
+def end_turn(
+    context: Context,
+    end: ToolCall,
+    actor: Actor,
+    answers_for: Callable[[str], bool],
+    *,
+    was_sent_back: bool,
+) -> tuple[Verdict | None, bool]:
+    """What objects to ending with this reply, and whether the agent is to be sent back for it.
+
+    That happens once a turn. `answers_for` says whose edits count, by their actor's key.
+    """
+    guarded = context.store.index().guarded()
+    if not guarded:
+        return None, False
+    from ..guard.asked import hear_offer, phrases_of
+    from ..guard.verdict import Verdict
+
+    watch = _watch(context, guarded)
+    hits = watch.shortfalls(end, actor.is_meant, answers_for)
+    _report(context, watch)
+    verdict = Verdict(end, hits) if hits else None
+    goes_back = bool(verdict and verdict.level != "warn" and not was_sent_back)
+    if verdict and not was_sent_back:
+        _count(context, verdict.rules(), actor)
+    if not actor.key:  # What a subagent leaves undone falls to the main agent.
+        if phrases := phrases_of(guarded):
+            hear_offer(context.session, end.reply, phrases)
+        if not goes_back:
+            watch.close_turn(answers_for)
+    return verdict, goes_back
+
+
+def close_turn(context: Context, answers_for: Callable[[str], bool]) -> None:
+    """For a turn that ended although the agent was to be sent back."""
+    _watch(context, context.store.index().guarded()).close_turn(answers_for)
+
+
+def caveats(context: Context, guards: Sequence[Guard]) -> list[str]:
+    """What the user should know as they add these guards, of the hosts that they use."""
+    from ..guard.kinds import FOLLOW_UP, REPLY, kind_of
+
+    if not {FOLLOW_UP, REPLY}.intersection(map(kind_of, guards)):
+        return []
+    return [
+        f"{host.registration(context.home).title} cannot send back an agent that has run a command or edited "
+        "a file. There, the agent is told with its next turn."
+        for host in context.hosts.values()
+        if not host.HOLDS_TURNS and host.is_in_use(context)
+    ]
+
+
+def _watch(context: Context, rules: Sequence[Rule]) -> Watch:
+    from ..guard.roster import Roster
+    from ..guard.watch import Watch
+
+    return Watch(Roster(rules), context.session)
+
+
+def _report(context: Context, watch: Watch) -> None:
+    """A broken guard is told of once, and a call that slipped through every time."""
+    for notice in watch.broken:
+        context.fault(notice)
+    for entry, error in watch.unchecked[:1]:
+        notice = f"The guard on rule {entry.rule['id']} let a call through unchecked: {error}."
+        told = len(context.messages)
+        context.fault(notice)
+        if len(context.messages) == told:
+            context.messages.append(f"correction-memory: {notice}")
+
+
+def _count(context: Context, rules: Sequence[tuple[str, Rule]], actor: Actor) -> None:
+    from ..store.evidence import note_guard_hit
+
+    for level, rule in rules:
+        note_guard_hit(context.store.layout, context.store.now(), rule["id"], level, actor.name())

@@ -1,63 +1,134 @@
+import json
 import sys
-from typing import Annotated, Optional
+from pathlib import Path
+from typing import Annotated, Any, Optional
 
 import typer
 
+from ..app.context import Context
+from ..app.guarding import caveats
 from ..app.reviewing import reviewer_for
-from ..deliver.audience import Audience, subagent_names
 from ..errors import InvalidInputError
-from ..guard.call import Edit, ToolCall
-from ..guard.enforce import judge
-from ..model.agents import MAIN, agent_key
+from ..guard.drafting import draft_guards, spec_page
 from ..model.lifecycle import LIVE
+from ..model.record import Record
+from ..model.scope import holds_in
 from ..review.decision import Decision
-from ..review.guarding import checked_guard
+from ..review.guarding import checked_guards
 from ..review.views import notes
 from ..review.views.effect import guard_label
 from ..review.views.report import confirmation
 from ..review.wording import where, who
 from ..store.snapshot import resolve
-from .common import Agent, AsJson, Id, is_interactive, open_context, print_json, read_store, say, warn
+from ..system.jsonl import decode
+from ..text.display import quoted
+from .common import AsJson, Id, is_interactive, open_context, print_json, read_store, say
 from .deciding import decide
+from .guard_test import test
 
-guard = typer.Typer(help="Enforce a rule with a check on tool calls.")
+guard = typer.Typer(help="Enforce a rule with a check on tool calls and turns.")
 
-_Command = Annotated[Optional[str], typer.Option(help="A program, with any subcommands and flags.")]
-_Path = Annotated[
-    Optional[str], typer.Option(metavar="GLOB", help="Files not to write, or to check for text.")
-]
-_Text = Annotated[Optional[str], typer.Option(help="Text that an edit must not add.")]
+_MAX_SPEC_BYTES = 1 << 20
+
+
+def _option(about: str, metavar: str = "TEXT", *names: str) -> Any:
+    return typer.Option(*names, help=about, metavar=metavar, show_default=False)
 
 
 @guard.command()
 def add(
     call: typer.Context,
     record_id: Id,
-    command: _Command = None,
-    path: _Path = None,
-    text: _Text = None,
-    regex: Annotated[Optional[str], typer.Option(help="As --text, by regular expression.")] = None,
-    level: Annotated[str, typer.Option(help="warn the model, ask you, or block the call.")] = "ask",
+    command: Annotated[Optional[str], _option("A program, with any subcommands and flags.")] = None,
+    path: Annotated[Optional[str], _option("Files not to write, or to check for text.", "GLOB")] = None,
+    tool: Annotated[Optional[str], _option("A tool's name, MCP tools included.", "GLOB")] = None,
+    reply: Annotated[bool, typer.Option("--reply", help="The agent's last message of a turn.")] = False,
+    text: Annotated[Optional[str], _option("Text that must not be added, or in what is watched.")] = None,
+    regex: Annotated[Optional[str], _option("As --text, by regular expression.")] = None,
+    lacks: Annotated[Optional[str], _option("A regular expression that must be found.")] = None,
+    spared: Annotated[Optional[list[str]], _option("What is let through.", "TEXT", "--except")] = None,
+    new: Annotated[bool, typer.Option("--new", help="Only a file that did not exist.")] = False,
+    branch: Annotated[Optional[str], _option("Only a push to this branch, or a call on it.", "NAME")] = None,
+    unless_asked: Annotated[Optional[list[str]], _option("Unless your message asks for it.", "WORD")] = None,
+    first_run: Annotated[Optional[list[str]], _option("Must succeed first, after the last edit.")] = None,
+    then_run: Annotated[Optional[list[str]], _option("Must succeed before the turn ends.")] = None,
+    then_edit: Annotated[Optional[list[str]], _option("Must be edited in the same turn.", "GLOB")] = None,
+    spec: Annotated[
+        Optional[str], _option("A guard or an array of them as JSON; - is stdin.", "FILE")
+    ] = None,
+    level: Annotated[Optional[str], _option("warn the model, ask you (the default), or block.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Turn it on without asking.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Guard a live rule. With no check given, one is drafted from the rule's words."""
+    """Guard a live rule. With no check given, one is drafted from its words. Repeat a flag for a list."""
     from ..history.replay import describe_replay
 
     context = open_context(call)
     record = resolve(read_store(context).records.values(), record_id)
     if context.store.status(record) not in LIVE:
         raise InvalidInputError(f"Only a live rule can carry a guard; approve {record['id']} first.")
-    given = {"command": command, "path": path, "text": text, "regex": regex}
-    check = {kind: value for kind, value in given.items() if value is not None}
-    if not (spec := check or notes.guard_hint(record)):
-        raise InvalidInputError("No guard can be drafted from this rule; give --command, --path or --text.")
-    spec = checked_guard(record, {**spec, "level": level.lower()})
-    say(f"Guard: {guard_label(spec)}.\n{describe_replay(context.store, context.histories(), record, spec)}")
-    if yes or (typer.confirm("Turn it on?", err=True) if is_interactive() else check):
-        decide(context, Decision(action="guard", ids=[record["id"]], guard=spec), as_json)
+    flags = {
+        "command": command,
+        "path": path,
+        "tool": tool,
+        "text": text,
+        "regex": regex,
+        "lacks": lacks,
+        "reply": reply,
+        "new": new,
+        "except": spared,
+        "branch": branch,
+        "unless_asked": unless_asked,
+        "first_run": first_run,
+        "then_run": then_run,
+        "then_edit": then_edit,
+    }
+    given = {key: value for key, value in flags.items() if value or value == ""}
+    if spec and given:
+        raise InvalidInputError("Give --spec or the guard's keys as flags, not both.")
+    specs, left = (_read_spec(spec) if spec else [given], []) if spec or given else _drafted(context, record)
+    guards = checked_guards(
+        record, [g | {"level": level} if level and isinstance(g, dict) else g for g in specs]
+    )
+    lines = [f"Guard: {guard_label(each)}." for each in guards]
+    lines += [f"Not covered: {quoted(part, 200)}." for part in left] + caveats(context, guards)
+    say("\n".join([*lines, describe_replay(context.store, context.histories(), record, guards)]))
+    if yes or (typer.confirm("Turn it on?", err=True) if is_interactive() else spec or given):
+        decide(context, Decision(action="guard", ids=[record["id"]], guard=guards), as_json)
     else:
         say("It is not on. Add --yes to turn it on.")
+
+
+def _read_spec(name: str) -> list[Any]:
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+            data = file.read(_MAX_SPEC_BYTES + 1)
+        if len(data) > _MAX_SPEC_BYTES:
+            raise InvalidInputError("The spec is larger than 1 MB; give one rule's guards.")
+        value = json.loads(decode(data))
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {name}: {error.strerror}. --spec takes a file, or -.") from None
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise InvalidInputError(f"The spec is not valid JSON: {error}.") from None
+    return value if isinstance(value, list) else [value]
+
+
+def _drafted(context: Context, record: Record) -> tuple[list[Any], list[str]]:
+    """The guards that came with an import, or else a draft and what it leaves out."""
+    if imported := notes.guards_off(record):
+        return [{**each, "level": "ask"} for each in imported], []
+    draft = draft_guards(record["correction"], record["issue"], _root(context, record))
+    if not draft.guards:
+        raise InvalidInputError(
+            "No guard can be drafted from this rule; give --command, --path or --text. "
+            "`correction-memory guard spec` has the other keys."
+        )
+    return draft.guards, draft.uncovered
+
+
+def _root(context: Context, record: Optional[Record] = None) -> str:
+    here = context.project.checkout if context.project else context.cwd
+    return here if not record or holds_in(record, context.project) else record["project"] or here
 
 
 @guard.command("list")
@@ -74,33 +145,13 @@ def list_(call: typer.Context, as_json: AsJson = False) -> None:
         say("No guards. `correction-memory guard add ID` drafts one.")
 
 
-@guard.command()
-def test(
-    call: typer.Context,
-    command: Annotated[
-        Optional[str], typer.Argument(help="A shell command. It is parsed, never run.")
-    ] = None,
-    path: Annotated[Optional[str], typer.Option(help="Or: a file that would be written.")] = None,
-    text: Annotated[str, typer.Option(help="With --path: the text that would be added.")] = "",
-    agent: Agent = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show what the guards would do with a call made in this folder."""
-    if (command is None) == (path is None):
-        raise InvalidInputError("Give either a command or --path.")
-    context = open_context(call)
-    root = context.project.checkout if context.project else None
-    tool_call = ToolCall(command, [Edit(path, text)] if path else [], context.cwd, root)
-    is_main = agent_key(agent or MAIN) == MAIN
-    audience = Audience(
-        [MAIN] if is_main else subagent_names(context.store.settings, [agent], None), context.project
-    )
-    verdict = judge(context.store.index().guarded(), tool_call, audience.is_meant)
-    warn(verdict.faults)
-    if as_json:
-        print_json({"level": verdict.level, "ids": [rule["id"] for _, rule in verdict.hits]})
-    else:
-        sys.stdout.write(f"{verdict.level}: {verdict.reason()}\n" if verdict.level else "No guard objects.\n")
+guard.command()(test)
+
+
+@guard.command("spec")
+def spec_(call: typer.Context) -> None:
+    """Print the page that a model drafts guards from: the language, and this project's commands."""
+    print(spec_page(_root(open_context(call))).rstrip("\n"))
 
 
 @guard.command()

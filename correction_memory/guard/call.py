@@ -9,8 +9,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
     Guard = Mapping[str, Any]
-    # A call that was refused, or that is still running, is `unfinished`.
-    Outcome = Literal["succeeded", "failed", "unfinished"]
+    # A call that was refused or is still running is `unfinished`. It `ran` where the host gives no status.
+    Outcome = Literal["succeeded", "failed", "ran", "unfinished"]
 
 
 class GuardError(Exception):
@@ -40,6 +40,8 @@ class ToolCall:
 
     A shell tool also has a `command`, and an edit tool `edits`.
     """
+
+    position = 0  # As in `Edit`.
 
     def __init__(
         self,

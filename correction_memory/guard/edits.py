@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 
 def offending(guard: Guard, call: ToolCall) -> list[Edit]:
     """The edits of a guarded file, or those that leave more of the guarded text than they found."""
-    edits = _watched(guard, call, list(call.once(_paths)))
+    edits = _watched(guard, call, list(call.once(paths_of)))
     if not guard.get("text") and not guard.get("regex"):
         return edits
     added = ((edit, occurrences(guard, edit.new)) for edit in edits)
@@ -37,17 +37,17 @@ def changing(guard: Guard, call: ToolCall) -> list[Edit]:
 
 def own_edits(call: ToolCall, glob: str | None) -> list[Edit]:
     """Less what a program's output is sent to. With no `glob`, less what lies outside the project."""
-    edits = [edit for edit in call.once(_paths) if edit.is_by_hand]
+    edits = [edit for edit in call.once(paths_of) if edit.is_by_hand]
     if glob:
         return within(glob, edits, call)
     inside = tuple(
         f"{root.rstrip('/')}/" for root in paths.spellings(paths.absolute(call.root or call.cwd, ""))
     )
-    return [edit for edit in edits if any(p.startswith(inside) for p in call.once(_paths)[edit])]
+    return [edit for edit in edits if any(p.startswith(inside) for p in call.once(paths_of)[edit])]
 
 
 def within(glob: str, edits: Sequence[Edit], call: ToolCall) -> list[Edit]:
-    telling, known = ["".join(parts[-1:]) for parts in literal_parts(glob)], call.once(_paths)
+    telling, known = ["".join(parts[-1:]) for parts in literal_parts(glob)], call.once(paths_of)
     suspects = [
         edit
         for edit in edits
@@ -76,7 +76,7 @@ def _watched(guard: Guard, call: ToolCall, edits: Sequence[Edit]) -> list[Edit]:
     return [edit for edit in edits if not guard.get("new") or _creates(edit, call)]
 
 
-def _paths(call: ToolCall) -> dict[Edit, set[str]]:
+def paths_of(call: ToolCall) -> dict[Edit, set[str]]:
     """Every edit that the call makes, with each spelling of its path."""
     found = {edit: paths.spellings(_path_of(edit, call)) for edit in call.edits}
     if call.command and might_write(call):

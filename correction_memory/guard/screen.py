@@ -16,6 +16,9 @@ ANY_TOOL, ANY_EDIT, ANY_REPLY = "@tool", "@edit", "@reply"
 _FAMILIES = {"pip3": "pip", "docker-compose": "docker", **CMDLETS}
 _SEPARATORS = ";&|()<>{}[]`$=/.,:@!"
 _SPLIT = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS), "'\"")
+_BEFORE_A_CORE = frozenset(
+    "run exec x dlx -m -- sh bash zsh npx bunx uvx sudo env node python python3".split()
+)
 _UNQUOTE = str.maketrans("", "", "\\'\"")
 _REMOVERS = frozenset(("rm", "rmdir", "unlink", "mv", "find"))
 _WRITERS = _REMOVERS | {"tee", "cp", "ln", "install", "rsync", "touch", "truncate", "dd"}
@@ -29,6 +32,14 @@ def cues_of(call: ToolCall) -> set[str]:
 
 def program_cue(command: str) -> str:
     return _telling_words(command)[0]
+
+
+@remembered
+def cores(command: str) -> list[str]:
+    """The command, and what could be left of it without a wrapper."""
+    words = command.split()
+    inner = [at for at, word in enumerate(words) if at and word[0] != "-" and words[at - 1] in _BEFORE_A_CORE]
+    return [" ".join(words[at:]) for at in (0, *inner)]
 
 
 def might_run(command: str, call: ToolCall) -> bool:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, Union
 
 from ..errors import CorrectionMemoryError
 from ..guard.call import ToolCall
 from ..system.project import Project
 from ..text.times import canonical_time, to_seconds
+
+if TYPE_CHECKING:
+    from ..guard.call import Outcome
 
 
 class HistoryError(CorrectionMemoryError):
@@ -32,7 +35,10 @@ class Prompt:
 
 @dataclass
 class PastCall:
-    """`agents` are the host's names for the caller, and `task` is None for the main agent."""
+    """A call with its result, or the reply that ended a turn.
+
+    `agents` are the host's names for the caller. For the main agent, `task` is None and `actor` is empty.
+    """
 
     key: str
     at: float
@@ -40,6 +46,12 @@ class PastCall:
     project: Project | None
     agents: Sequence[str] = ()
     task: str | None = None
+    actor: str = ""
+    outcome: Outcome = "unfinished"
+    output: str = ""
+
+
+Step = Union[Prompt, PastCall]
 
 
 @dataclass
@@ -71,7 +83,8 @@ class Transcript(Protocol):
     def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
         """What follows `cursor`, which moves along. `recent_only` skips the start of a very long session."""
 
-    def calls(self) -> Iterator[PastCall | None]: ...
+    def steps(self) -> Iterator[Step | None]:
+        """What the user said and the agents did, in order."""
 
 
 class History(Protocol):

@@ -1,70 +1,101 @@
-"""Shows what a guard would have stopped, before the user turns it on."""
+"""Runs any number of guards over past sessions, in one pass, to learn what each would have stopped."""
 
 from __future__ import annotations
 
+import heapq
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+from ..capture.own_words import own_words
 from ..deliver.agent_types import detect_agent_type
 from ..deliver.audience import Audience, subagent_names
 from ..deliver.preamble import split
-from ..guard.call import Edit, GuardError, ToolCall
-from ..guard.check import violates
+from ..guard import asked
+from ..guard.kinds import COMMAND, EDIT, TOOL
+from ..guard.progress import MemoryNotes, apply_result, take_awaited
+from ..guard.roster import Entry, Roster
+from ..guard.watch import Watch
 from ..model.agents import MAIN, agent_key
 from ..model.lifecycle import as_rule
-from ..model.record import Record
-from ..model.records import clipped
+from ..model.record import Record, Rule
+from ..model.records import changed, clipped
 from ..model.scope import holds_in
+from ..model.settings import Settings
 from ..review.wording import where, who
 from ..store.store import Store
+from ..system.project import Project
 from ..text.display import counted, shorten
 from ..text.times import to_date
-from .past import History, HistoryError, PastCall
+from .past import History, HistoryError, PastCall, Prompt, Step
 
 _SECONDS, _SECONDS_IF_SLOW = 5, 45
-_EXAMPLES = 5
+_EXAMPLES_KEPT, _EXAMPLES_SHOWN = 100, 5
+_EXAMPLE_CHARACTERS = 600
 
 
-def describe_replay(
-    store: Store, histories: Sequence[History], record: Record, guard: Mapping[str, Any]
-) -> str:
-    """A few lines for the user. History that is missing or damaged is left out, and never an error."""
-    replay, covered = _Replay(store, record, guard), []
-    came_from_chat = record["session_channel"] not in (
-        "unknown",
-        *(h.channel for h in histories if not h.is_slow),
-    )
-    for history in histories:
-        if history.is_slow and replay.checked and not came_from_chat:
-            covered.append(f"not {history.title}, whose history is slow to read")
-        else:
-            covered.append(replay.cover(history))
-    return "\n".join([*replay.outcome(), f"Covered: {'; '.join(covered)}."])
+class Hit(NamedTuple):
+    at: float
+    example: str
 
 
-class _Replay:
-    def __init__(self, store: Store, record: Record, guard: Mapping[str, Any]) -> None:
-        self._settings = store.settings
-        self._record = record
-        self._rule = as_rule(record)
-        self._guard = {"level": "ask", **guard}
-        self._seen: set[str] = set()
-        self._stopped: list[tuple[float, str]] = []
-        self._unchecked = 0
-        self.checked = 0
+@dataclass
+class Findings:
+    """What one guard would have stopped."""
 
-    def cover(self, history: History) -> str:
-        """Replays as much as time allows, and says how much that was."""
+    times: list[float] = field(default_factory=list)
+    unchecked: int = 0
+    _newest: list[Hit] = field(default_factory=list)
+
+    def add(self, at: float, example: str) -> None:
+        self.times.append(at)
+        keep = heapq.heappush if len(self._newest) < _EXAMPLES_KEPT else heapq.heappushpop
+        keep(self._newest, Hit(at, example[:_EXAMPLE_CHARACTERS]))
+
+    def newest(self) -> list[Hit]:
+        """Redacted, and fit for one line."""
+        return [Hit(at, shorten(clipped(example))) for at, example in sorted(self._newest, reverse=True)]
+
+
+class _Caller(NamedTuple):
+    """`names` is None for a subagent of which nothing is known."""
+
+    names: tuple[str, ...] | None
+    project: Project | None
+
+
+class Replay:
+    """`findings[rule id]` has an item for each of the rule's guards, and `broken` counts by rule id.
+
+    A call or turn that breaks two guards of a rule breaks it once.
+    Steps before `since` are followed, but not counted.
+    """
+
+    def __init__(self, settings: Settings, records: Iterable[Record], since: float = 0) -> None:
+        self._settings = settings
+        self._since = since
+        rules = [as_rule(changed(r, guards=[{"level": "ask", **g} for g in r["guards"]])) for r in records]
+        self._roster = Roster(rules)
+        self._phrases = asked.phrases_of(rules)
+        self._seen: set[int] = set()  # A resumed or forked session holds copies.
+        self._callers: dict[object, _Caller] = {}
+        self._tally: Counter[tuple[_Caller, str]] = Counter()
+        self.findings = {rule["id"]: [Findings() for _ in rule["guards"]] for rule in rules}
+        self.broken: Counter[str] = Counter()
+
+    def cover(self, history: History, seconds: float = float("inf")) -> str:
+        """Replays as much as time allows, the newest sessions first, and says how much that was."""
         try:
-            transcripts = history.transcripts()
+            transcripts = [each for each in history.transcripts() if each.changed_at >= self._since]
         except HistoryError as error:
             return f"not {history.title} ({str(error).rstrip('.')})"
-        deadline = time.monotonic() + (_SECONDS_IF_SLOW if history.is_slow else _SECONDS)
+        deadline = time.monotonic() + seconds
         finished, shortfall = 0, "the newest first"
         for transcript in transcripts:
             try:
-                finished += self._replay_until(deadline, transcript.calls())
+                finished += self._session(transcript.steps(), deadline)
             except HistoryError as error:
                 shortfall = str(error).rstrip(".")
             if time.monotonic() > deadline:
@@ -72,70 +103,121 @@ class _Replay:
         total = counted(len(transcripts), f"{history.title} transcript")
         return total if finished == len(transcripts) else f"{finished} of {total} ({shortfall})"
 
-    def outcome(self) -> list[str]:
-        calls = "shell command" if self._guard.get("command") else "edit"
-        if self._guard.get("path") and not self._is_on_text():
-            calls = "tool call"
-        audience = f"by {who(self._record)}, {where(self._record)}"
-        if not self.checked:
-            lines = [f"No past {calls}s to replay it on ({audience})."]
-        else:
-            share = f"{len(self._stopped)} of {counted(self.checked, f'past {calls}')}"
-            lines = [f"It would have stopped {share} ({audience}).", *self._examples()]
-        if self._unchecked:
-            lines.append(
-                f"{counted(self._unchecked, 'call')} could not be checked, and would have gone through."
-            )
-        return lines
+    def checked(self, entry: Entry) -> int:
+        """How many past calls or turns the guard could have concerned."""
+        counts = self._tally.items()
+        return sum(
+            n for (caller, noun), n in counts if noun == noun_of(entry) and _is_meant(caller, entry.rule)
+        )
 
-    def _replay_until(self, deadline: float, calls: Iterator[PastCall | None]) -> bool:
-        for past in calls:
-            if (
-                past
-                and past.key not in self._seen
-                and self._could_concern(past.call)
-                and self._is_meant(past)
-            ):
-                self._seen.add(past.key)
-                self._check(past)
+    @property
+    def entries(self) -> list[Entry]:
+        return self._roster.entries
+
+    def _session(self, steps: Iterator[Step | None], deadline: float) -> bool:
+        notes = MemoryNotes()
+        watch = Watch(self._roster, notes)
+        for step in steps:
+            if isinstance(step, PastCall):
+                self._call(step, watch, notes)
+            elif isinstance(step, Prompt) and self._phrases and (words := own_words(step.text)):
+                asked.hear(notes, words, self._phrases)
             if time.monotonic() > deadline:
                 return False
         return True
 
-    def _is_on_text(self) -> bool:
-        return bool(self._guard.get("text") or self._guard.get("regex"))
+    def _call(self, past: PastCall, watch: Watch, notes: MemoryNotes) -> None:
+        call, caller = past.call, self._caller(past)
+        call.is_past, call.launchers = True, self._settings.launchers
 
-    def _could_concern(self, call: ToolCall) -> bool:
-        if self._guard.get("command"):
-            return bool(call.command)
-        return bool(call.edits) or not self._is_on_text()
+        def is_meant(rule: Rule) -> bool:
+            return _is_meant(caller, rule)
 
-    def _is_meant(self, past: PastCall) -> bool:
-        rule = self._rule
-        if not rule["agent"] or past.task is None:
-            return Audience([MAIN, *past.agents], past.project).is_meant(rule)
-        if not past.agents and not past.task:  # Some subagent: it may have been this one.
-            return agent_key(rule["agent"]) != MAIN and holds_in(rule, past.project)
-        detected = detect_agent_type(split(past.task)[1], self._settings.agent_types)
-        return Audience(subagent_names(self._settings, past.agents, detected), past.project).is_meant(rule)
+        if call.reply:
+            hits = watch.shortfalls(call, is_meant, lambda editor: not past.actor or editor == past.actor)
+            watch.close_turn(lambda editor: not past.actor or editor == past.actor)
+            if self._phrases and not past.actor:
+                asked.hear_offer(notes, call.reply, self._phrases)
+        else:
+            hits = watch.check(call, is_meant, agent=past.actor)
+            if awaited := take_awaited(notes, ""):
+                apply_result(notes, awaited, past.outcome, past.output)
+        if past.at >= self._since and hash(past.key) not in self._seen:
+            self._seen.add(hash(past.key))
+            self._tally.update((caller, noun) for noun in _nouns_of(past))
+            self.broken.update({entry.rule["id"] for entry in hits})
+            for entry in hits:
+                self._findings(entry).add(past.at, call.summary())
+            for entry, _ in watch.unchecked:
+                self._findings(entry).unchecked += is_meant(entry.rule)
+        watch.unchecked.clear()
 
-    def _check(self, past: PastCall) -> None:
-        call = past.call
-        # What a file held before it was overwritten is gone, and today's file is no guide to it.
-        edits = [Edit(edit.path, edit.new, edit.old or "") for edit in call.edits]
-        self.checked += 1
-        try:
-            if violates(self._guard, ToolCall(call.command, edits, call.cwd, call.root)):
-                shown = call.command or f"edit of {call.edits[0].path}"
-                self._stopped.append((past.at, shorten(clipped(shown))))
-        except GuardError:
-            self._unchecked += 1
+    def _findings(self, entry: Entry) -> Findings:
+        return self.findings[entry.rule["id"]][entry.number]
 
-    def _examples(self) -> list[str]:
-        times: dict[str, list[float]] = {}
-        for at, shown in sorted(self._stopped, reverse=True):
-            times.setdefault(shown, []).append(at)
-        return [
-            f"- {to_date(moments[0])}: {shown}" + (f" ({len(moments)} times)" if moments[1:] else "")
-            for shown, moments in list(times.items())[:_EXAMPLES]
-        ]
+    def _caller(self, past: PastCall) -> _Caller:
+        key = (*past.agents, hash(past.task), past.project and past.project.checkout)
+        if key not in self._callers:
+            names: list[str] | None = [MAIN, *past.agents]
+            if past.task is not None:
+                detected = detect_agent_type(split(past.task)[1], self._settings.agent_types)
+                is_known = past.agents or past.task
+                names = subagent_names(self._settings, past.agents, detected) if is_known else None
+            self._callers[key] = _Caller(None if names is None else tuple(names), past.project)
+        return self._callers[key]
+
+
+def _is_meant(caller: _Caller, rule: Rule) -> bool:
+    if caller.names is None:  # It may have been this one.
+        return agent_key(rule["agent"]) != MAIN and holds_in(rule, caller.project)
+    return Audience(caller.names, caller.project).is_meant(rule)
+
+
+def noun_of(entry: Entry) -> str:
+    """A guard on a path also watches the shell."""
+    is_on_path = entry.kind is EDIT and not entry.guard.get("text") and not entry.guard.get("regex")
+    return TOOL.noun if is_on_path else entry.kind.noun
+
+
+def _nouns_of(past: PastCall) -> list[str]:
+    call = past.call
+    nouns = {COMMAND.noun: call.command, EDIT.noun: call.edits, TOOL.noun: call.tool, "turn": call.reply}
+    return [noun for noun, applies in nouns.items() if applies]
+
+
+def describe_replay(store: Store, histories: Sequence[History], record: Record, guards: Any) -> str:
+    """A few lines on one guard or a list. History that is missing or damaged is left out, and no error."""
+    replay = Replay(
+        store.settings, [changed(record, guards=guards if isinstance(guards, list) else [guards])]
+    )
+    quick = ("unknown", *(history.channel for history in histories if not history.is_slow))
+    covered = []
+    for history in histories:
+        if (
+            history.is_slow
+            and record["session_channel"] in quick
+            and any(map(replay.checked, replay.entries))
+        ):
+            covered.append(f"not {history.title}, whose history is slow to read")
+        else:
+            covered.append(replay.cover(history, _SECONDS_IF_SLOW if history.is_slow else _SECONDS))
+    lines = [line for entry in replay.entries for line in _outcome(replay, entry)]
+    return "\n".join([*lines, f"Covered: {'; '.join(covered)}."])
+
+
+def _outcome(replay: Replay, entry: Entry) -> Iterator[str]:
+    findings, noun = replay.findings[entry.rule["id"]][entry.number], noun_of(entry)
+    audience = f"by {who(entry.rule)}, {where(entry.rule)}"
+    subject = f"Guard {entry.number + 1}" if replay.entries[1:] else "It"
+    if checked := max(replay.checked(entry), len(findings.times)):
+        share = f"{len(findings.times)} of {counted(checked, f'past {noun}')}"
+        yield f"{subject} would have stopped {share} ({audience})."
+    else:
+        yield f"No past {noun}s to replay {subject.lower()} on ({audience})."
+    times: dict[str, list[float]] = {}
+    for at, example in findings.newest():
+        times.setdefault(example, []).append(at)
+    for example, moments in list(times.items())[:_EXAMPLES_SHOWN]:
+        yield f"- {to_date(moments[0])}: {example}" + (f" ({len(moments)} times)" if moments[1:] else "")
+    if findings.unchecked:
+        yield f"{counted(findings.unchecked, 'call')} could not be checked, and would have gone through."

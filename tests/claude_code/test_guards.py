@@ -64,7 +64,7 @@ def test_paths_and_added_text_from_a_subfolder(hooks, cli, project):
 def test_a_broken_guard_lets_the_call_through_and_is_reported_once(hooks, workspace):
     write_rules(workspace, "global", tracker_line("No npm", guards=[{"level": "stop", "command": "npm"}, 7]))
     reply = hooks.bash("npm i")
-    assert not reply.output and "let a call through" in reply.message
+    assert not reply.output and "is off: a guard's `level`" in reply.message
     assert hooks.bash("npm i") == {}
 
 

@@ -5,7 +5,7 @@ from correction_memory.history import replay as replaying
 from correction_memory.hosts.registry import HOSTS
 from correction_memory.model.records import new_record
 from tests.support.seeding import make_repository
-from tests.support.transcripts import bash, chat_call, tool_use
+from tests.support.transcripts import bash, chat_call, row, tool_use
 
 NO_PIP = {"level": "ask", "command": "pip"}
 
@@ -81,3 +81,39 @@ def test_openclaw_is_replayed_for_a_rule_that_came_from_it(past, replay, opencla
     assert "2 of 3" in replay(session_channel="telegram")
     (openclaw.folder / "down").touch()
     assert "Gateway does not answer" in replay(session_channel="telegram")
+
+
+def answered(command, output="ok", **fields):
+    result = {"type": "tool_result", "tool_use_id": "toolu_1", "content": output, **fields}
+    return bash(command), row("user", [result])
+
+
+def test_many_guards_of_every_kind_follow_a_session_in_one_pass(past, store, project):
+    written = {"type": "tool_result", "tool_use_id": "toolu_1", "content": "File created successfully"}
+    past.add(
+        row("user", "add the cart and commit it"),
+        *(tool_use("Write", {"file_path": str(project / "a.go"), "content": "x"}), row("user", [written])),
+        *answered("make check", "Exit code 2", is_error=True),
+        *answered("git commit -m first"),
+        row("assistant", [{"type": "text", "text": "Done — all good."}]),
+        row("user", "look again"),
+        *answered("make check"),
+        *answered("git commit -m second"),
+        tool_use("mcp__db__run", {}),
+    )
+    expected = [
+        ({"command": "git commit", "first_run": ["make check"]}, "git commit -m first"),
+        ({"command": "git commit", "unless_asked": ["commit"]}, "git commit -m second"),
+        ({"path": "*.go", "then_run": ["make check"]}, "Done — all good."),
+        ({"reply": True, "text": "—"}, "Done — all good."),
+        ({"path": "*.go", "new": True}, "edit of /"),
+        ({"tool": "mcp__db__*"}, "mcp__db__run"),
+    ]
+    record = new_record("A rule.", 0, guards=[guard for guard, _ in expected])
+    replay = replaying.Replay(store.settings, [record])
+    replay.cover(Context(HOSTS).histories("claude")[0])
+
+    for findings, (_, example) in zip(replay.findings[record["id"]], expected):
+        [hit] = findings.newest()
+        assert hit.example.startswith(example)
+    assert replay.broken[record["id"]] == 5

@@ -24,6 +24,7 @@ HOOKS = {
     "subagent-start": "on_subagent_start",
     "stop": "on_stop",
 }
+HOLDS_TURNS = True
 
 
 def handle(context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:

@@ -12,11 +12,12 @@ from itertools import islice
 from typing import BinaryIO
 
 from ...history.lines import parse_object, read_lines
-from ...history.past import Cursor, HistoryError, PastCall, Prompt, Tally
+from ...history.past import Cursor, HistoryError, Prompt, Step, Tally, time_of
 from ...system import files
 from ...system.project import Project, find_project
 from .folders import CHANNEL
-from .transcript_rows import PromptReader, calls_in, task_in
+from .transcript_rows import PromptReader
+from .transcript_steps import StepReader
 
 _BYTES_BETWEEN_PAUSES = 1 << 20
 _RECENT_BYTES = 32 << 20
@@ -84,16 +85,37 @@ class ClaudeTranscript:
                     yield prompt
             cursor.position, cursor.check = position, _check_before(file, position)
 
-    def calls(self) -> Iterator[PastCall | None]:
-        agents, task = self._agents(), None
+    def steps(self) -> Iterator[Step | None]:
+        """A subagent's steps count with its session's, and are given there, from when it began."""
+        parent = self.name.rpartition(f"{os.sep}subagents{os.sep}")[0] + ".jsonl"
+        if self.is_automated and os.path.isfile(parent):
+            return
+        waiting = [] if self.is_automated else self._subagents()
+        for step in self._own_steps():
+            while waiting and step and waiting[-1][0] < step.at:
+                yield from waiting.pop()[1]._own_steps()
+            yield step
+        while waiting:
+            yield from waiting.pop()[1]._own_steps()
+
+    def _own_steps(self) -> Iterator[Step | None]:
+        actor = os.path.basename(self.name) if self.is_automated else ""
+        reader = StepReader(self._project_at, self.changed_at, actor, self._agents())
         with self._open() as file:
             for line, _ in read_lines(file):
-                if self.is_automated and task is None:
-                    task = task_in(parse_object(line) or {})
-                if b'"tool_use"' in line and (row := parse_object(line)):
-                    yield from calls_in(row, self._project_at, self.changed_at, agents, task)
-                else:
-                    yield None
+                if (b'"message"' in line or b'"queued_command"' in line) and (row := parse_object(line)):
+                    yield from reader.read(row)
+                yield None
+        yield from reader.finish()
+
+    def _subagents(self) -> list[tuple[float, ClaudeTranscript]]:
+        """Each with the time of its first row, the latest first."""
+        folder, found = os.path.join(self.name.removesuffix(".jsonl"), "subagents"), []
+        for path in _files_under(folder) if os.path.isdir(folder) else ():
+            with suppress(HistoryError), (other := ClaudeTranscript(path, self._home))._open() as file:
+                first = parse_object(next(read_lines(file), (b"", 0))[0]) or {}
+                found += [(time_of(first.get("timestamp"), 0), other)] * other.is_automated
+        return sorted(found, key=lambda pair: -pair[0])
 
     def _seek(self, file: BinaryIO, cursor: Cursor, recent_only: bool) -> int:
         was_rewritten = cursor.check and cursor.check != _check_before(file, cursor.position)

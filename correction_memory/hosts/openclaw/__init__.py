@@ -14,13 +14,16 @@ if TYPE_CHECKING:
     from ...review.applying import Targets
 
 HOOKS = ("openclaw",)
+HOLDS_TURNS = False
 # The host's hook -> the module and function that answer it. The bridge returns a reply's `result`.
 _HANDLERS = {
     "message_received": ("on_message", "mark_command"),
     "before_message_write": ("on_message", "handle"),
     "before_prompt_build": ("on_prompt", "handle"),
     "before_tool_call": ("on_tool", "handle"),
-    "reply_payload_sending": ("notices", "footer"),
+    "after_tool_call": ("on_tool", "note_finished"),
+    "before_agent_finalize": ("on_turn_end", "handle"),
+    "reply_payload_sending": ("on_turn_end", "footer"),
     "command": ("on_command", "handle"),
 }
 

@@ -4,55 +4,55 @@ from __future__ import annotations
 
 import os
 
-from ...app.guarding import check_call
+from ...app.guarding import check_call, note_result
+from ...guard.progress import is_awaited
 from ..payload import object_at, text_at
+from .acting import actor_of
+from .tool_calls import outcome_of, to_tool_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...deliver.audience import Audience
     from ...guard.call import ToolCall
-    from ...guard.enforce import Verdict
+    from ...guard.verdict import Verdict
     from .event import Event
 
 _DESCRIPTION_LIMIT = 512  # The host's.
-_NOBODY_TO_ASK = (
-    ". They cannot be asked from this run, so it did not run. Follow the rule, or report why not."
-)
 
 
 def handle(event: Event) -> dict[str, Any]:
-    # In the host's code mode, `exec` runs JavaScript, and each tool that this calls is checked by itself.
-    if event.fields.get("toolKind") == "code_mode_exec":
+    # The `tool_call` wrapper, and `exec` in code mode, only call other tools. Each is checked by itself.
+    if event.fields.get("toolKind") == "code_mode_exec" or event.fields.get("toolName") == "tool_call":
         return {}
-    verdict = check_call(
-        event.context, lambda: _call(event), lambda: _audience(event), lambda: _caller(event)
-    )
-    return _reply(event, verdict) if verdict else {}
-
-
-def _call(event: Event) -> ToolCall | None:
-    from .tool_calls import to_tool_call
-
     cwd = text_at(event.session_entry, "spawnedCwd") or event.workspace
     call = to_tool_call(text_at(event.fields, "toolName"), object_at(event.fields, "params"), cwd, None)
-    if call:
-        call.root = _root(call, cwd, event.context.home)
-    return call
+    call.root = _root(call, cwd, event.context.home)
+    call_id = text_at(event.fields, "toolCallId")
+    verdict = check_call(event.context, call, actor_of(event), call_id)
+    follow = {"follow": True} if is_awaited(event.context.session, call_id) else {}
+    return {**(_reply(event, verdict) if verdict else {}), **follow}
+
+
+def note_finished(event: Event) -> None:
+    """after_tool_call, which the bridge passes on only for a call that it was told to `follow`."""
+    actor_of(event)
+    result = object_at(event.fields, "result")
+    outcome = outcome_of(result, event.fields.get("error"))
+    note_result(
+        event.context, text_at(event.fields, "toolCallId"), lambda: (outcome, text_at(result, "text"))
+    )
 
 
 def _reply(event: Event, verdict: Verdict) -> dict[str, Any]:
     from .asking import can_ask
 
+    level, reason = verdict.answer(can_ask=can_ask(event))
+    if level == "block":
+        return {"result": {"block": True, "blockReason": reason}}
+    question = {"result": {"requireApproval": _question(verdict)}} if level == "ask" else {}
     # The model reads a remark after any question was answered, so it must not speak of needing consent.
-    remark = {"remark": verdict.reason("warn")}
-    if verdict.level == "warn":
-        return remark
-    if verdict.level == "ask" and can_ask(event):
-        return {"result": {"requireApproval": _question(verdict, verdict.call)}, **remark}
-    reason = verdict.reason() + (_NOBODY_TO_ASK if verdict.level == "ask" else "")
-    return {"result": {"block": True, "blockReason": reason}}
+    return {**question, "remark": verdict.reason("warn")}
 
 
 def _root(tool_call: ToolCall, cwd: str, home: str) -> str:
@@ -68,33 +68,15 @@ def _root(tool_call: ToolCall, cwd: str, home: str) -> str:
     return cwd if is_inside(folder, cwd) else folder
 
 
-def _audience(event: Event) -> Audience:
-    """A guard holds in a group chat too, even one on a lesson, which is not delivered there."""
-    from ...deliver.audience import Audience
-    from . import chat, recipient
-
-    spawn = recipient.spawn_of(event) if chat.is_subagent(event) else None
-    return Audience(recipient.names_of(event, spawn), None)
-
-
-def _caller(event: Event) -> str:
-    from ...text.redact import redact
-    from .chat import is_subagent
-
-    if not is_subagent(event):
-        return event.agent_id
-    return f"subagent {redact(text_at(event.session_entry, 'label'))[:64] or 'of ' + event.agent_id}"
-
-
-def _question(verdict: Verdict, tool_call: ToolCall) -> dict[str, Any]:
+def _question(verdict: Verdict) -> dict[str, Any]:
     from ...text.display import shorten
     from ...text.redact import redact
 
-    action = tool_call.command or "write " + ", ".join(edit.path for edit in tool_call.edits)
-    rules = "; ".join(f'"{shorten(rule["correction"], 200)}"' for _, rule in verdict.hits)
+    rules = "; ".join(f'"{shorten(rule["correction"], 200)}"' for _, rule in verdict.rules())
+    cause = f"Your rule: {rules}" if rules else verdict.reason()
     return {
-        "title": "This goes against your rule. Allow it once?",
-        "description": f"{shorten(redact(action[:2000]), 200)}\nYour rule: {rules}"[:_DESCRIPTION_LIMIT],
+        "title": f"This {'goes against your rule' if rules else 'changes your rules'}. Allow it once?",
+        "description": f"{shorten(redact(verdict.call.summary()[:2000]), 200)}\n{cause}"[:_DESCRIPTION_LIMIT],
         "allowedDecisions": ["allow-once", "deny"],
-        "timeoutReason": f"{verdict.reason()}. No answer came, so it did not run.",
+        "timeoutReason": f"{verdict.reason()} No answer came, so it did not run.",
     }

@@ -5,52 +5,51 @@ from __future__ import annotations
 import os
 
 from ...guard.call import Edit, ToolCall
-from ..payload import text_at
+from ..payload import object_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+    from ...guard.call import Outcome
+
+# So that a guard made in Claude Code holds here too.
+_ELSEWHERE = {
+    "sessions_spawn": ("Agent", "Task"),
+    "web_search": ("WebSearch",),
+    "web_fetch": ("WebFetch",),
+    "exec": ("Bash",),
+    **{name: (name.title(),) for name in ("read", "write", "edit")},
+}
 
 
-def to_tool_call(tool: str, params: dict[str, Any], cwd: str, root: str | None) -> ToolCall | None:
-    """None for a tool that no guard can concern.
-
-    That includes the `tool_call` wrapper: the host asks again about the tool inside it.
-    """
+def to_tool_call(tool: str, params: dict[str, Any], cwd: str, root: str | None) -> ToolCall:
+    call = ToolCall(None, _edits(tool, params), cwd, root, tool=tool, given=params)
+    call.other_names = _ELSEWHERE.get(tool, [f"mcp__{tool}"] if "__" in tool else [])
     if tool == "exec":
         folder = os.path.expanduser(text_at(params, "workdir"))
-        return ToolCall(
-            text_at(params, "command"), cwd=os.path.join(cwd, folder) if folder else cwd, root=root
-        )
-    path = text_at(params, "path", "file_path")
+        call.command, call.cwd = text_at(params, "command"), os.path.join(cwd, folder) if folder else cwd
+        call.in_powershell = os.name == "nt"
+    return call
+
+
+def outcome_of(result: dict[str, Any], is_error: object) -> Outcome:
+    details = object_at(result, "details")
+    if isinstance(code := details.get("exitCode"), int):
+        return "failed" if code else "succeeded"
+    return "unfinished" if is_error or details.get("status") not in (None, "completed", "ok") else "ran"
+
+
+def _edits(tool: str, params: dict[str, Any]) -> list[Edit]:
+    if tool == "apply_patch":
+        from ...guard.patches import patch_edits
+
+        return patch_edits(text_at(params, "input"))
+    if tool not in ("write", "edit") or not (path := text_at(params, "path", "file_path")):
+        return []
     if tool == "write":
-        edits = [Edit(path, text_at(params, "content"), None)]
-    elif tool == "edit":
-        parts = params["edits"] if isinstance(params.get("edits"), list) else [params]
-        edits = [
-            Edit(path, text_at(p, "newText", "new_string"), text_at(p, "oldText", "old_string"))
-            for p in parts
-        ]
-    elif tool == "apply_patch":
-        edits = _patch_edits(text_at(params, "input"))
-    else:
-        return None
-    edits = [edit for edit in edits if edit.path]
-    return ToolCall(edits=edits, cwd=cwd, root=root) if edits else None
-
-
-def _patch_edits(patch: str) -> list[Edit]:
-    """One edit for each file that the patch names. A move writes both its ends."""
-    files: list[tuple[str, list[str], list[str]]] = []
-    for line in patch.split("\n"):
-        if line.startswith(_PATCH_HEADERS):
-            files.append((line.partition(":")[2].strip(), [], []))
-        elif files and line[:1] in ("+", "-", " "):
-            _, new, old = files[-1]
-            if line[0] != "-":
-                new.append(line[1:])
-            if line[0] != "+":
-                old.append(line[1:])
-    return [Edit(path, "\n".join(new), "\n".join(old)) for path, new, old in files]
+        return [Edit(path, text_at(params, "content"), None)]
+    parts = params["edits"] if isinstance(params.get("edits"), list) else [params]
+    return [
+        Edit(path, text_at(p, "newText", "new_string"), text_at(p, "oldText", "old_string")) for p in parts
+    ]

@@ -9,14 +9,15 @@ from typing import Any
 
 from ...app.locate import openclaw_workspace
 from ...guard.call import ToolCall
-from ...history.past import Cursor, HistoryError, PastCall, Prompt, Tally, parts_of, time_of
+from ...history.past import Cursor, HistoryError, PastCall, Prompt, Step, Tally, parts_of, time_of
 from ...system.programs import ProgramFailed, run_for_json
 from ...system.project import find_repository
 from ...text.normalising import digest
+from ..payload import object_at, text_at
 from .messages import CHANNEL, channel_of, owner_text, text_of
 from .recipient import task_in
 from .session_keys import is_scheduled, is_subagent
-from .tool_calls import to_tool_call
+from .tool_calls import outcome_of, to_tool_call
 
 Message = dict[str, Any]
 
@@ -99,12 +100,18 @@ class OpenClawTranscript:
             cursor.position = prompt.position
             yield prompt
 
-    def calls(self) -> Iterator[PastCall | None]:
+    def steps(self) -> Iterator[Step | None]:
+        messages: list[Message] = []
         for page in self._pages(Tally()):
-            first_words = next((text_of(m) for m in page if m.get("role") == "user"), "")
-            for message in page:
-                yield from self._calls_in(message, task_in(first_words) if is_subagent(self.name) else None)
+            messages[:0] = page
             yield None
+        first_words = next((text_of(m) for m in messages if m.get("role") == "user"), "")
+        task = task_in(first_words) if is_subagent(self.name) else None
+        results = {str(m.get("toolCallId")): m for m in messages if m.get("role") == "toolResult"}
+        for message in messages:
+            yield from self._prompts_in([message])
+            if message.get("role") == "assistant":
+                yield from self._calls_in(message, task, results)
 
     def _pages(self, tally: Tally) -> Iterator[list[Message]]:
         """From the newest to the oldest."""
@@ -131,15 +138,25 @@ class OpenClawTranscript:
                 key = digest(str(message.get("idempotencyKey") or position), text)
                 yield Prompt(key, position, position / 1000, text, channel_of(message), None, previous)
 
-    def _calls_in(self, message: Message, task: str | None) -> Iterator[PastCall]:
+    def _calls_in(
+        self, message: Message, task: str | None, results: dict[str, Message]
+    ) -> Iterator[PastCall]:
         at, workspace = _milliseconds(message) / 1000, self._history.workspace
-        for part in parts_of(message.get("content"), "toolCall"):
-            tool, params = part.get("name"), part.get("arguments")
-            if tool == "tool_call" and isinstance(params, dict):  # Most tools are reached through this one.
-                tool, params = params.get("id"), params.get("args")
-            if call := isinstance(params, dict) and to_tool_call(str(tool), params, workspace, None):
-                call.root = _repository_of(call, self._history.home) or workspace
-                yield PastCall(digest(str(part.get("id")), str(at)), at, call, None, self._agents, task)
+        parts = parts_of(message.get("content"), "toolCall")
+        for part in parts:
+            tool, params = text_at(part, "name"), object_at(part, "arguments")
+            if tool == "tool_call":  # Most tools are reached through this one.
+                tool, params = text_at(params, "id"), object_at(params, "args")
+            call = to_tool_call(tool, params, workspace, None)
+            call.root = _repository_of(call, self._history.home) or workspace
+            past = PastCall(f"{part.get('id')} {at}", at, call, None, self._agents, task)
+            if result := results.get(str(part.get("id"))):
+                past.outcome, past.output = outcome_of(result, result.get("isError")), text_of(result)
+            yield past
+        if not parts and (reply := text_of(message)):
+            yield PastCall(
+                f"{self.name} {at}", at, ToolCall(cwd=workspace, reply=reply), None, self._agents, task
+            )
 
 
 def _repository_of(call: ToolCall, home: str) -> str | None:

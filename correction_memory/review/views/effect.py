@@ -85,6 +85,7 @@ def overview(store: Store, records: Sequence[Record], evidence: Evidence) -> str
     sections = [
         _weekly_chart(records, store.now()),
         _not_working(live, evidence, store.now()),
+        _guards_at_work(live, evidence),
         _cost(store, live, evidence),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
@@ -129,6 +130,19 @@ def _not_working(live: Sequence[Record], evidence: Evidence, now: float) -> str:
         for r in failing[:_MOST_NAMED]
     ]
     return "\n".join(["Rules that are not working (reword or guard them):", *lines]) if lines else ""
+
+
+def _guards_at_work(live: Sequence[Record], evidence: Evidence) -> str:
+    hits = evidence.guard_hits
+    guarded = sorted((r for r in live if r["guards"]), key=lambda r: -hits.get(r["id"], 0))
+    total = sum(hits.get(r["id"], 0) for r in guarded)
+    lines = [
+        f"  {r['id']} {quoted(r['correction'], 60)}: {counted(hits[r['id']], 'time')}"
+        for r in guarded[:_MOST_NAMED]
+        if hits.get(r["id"])
+    ]
+    heading = f"Guards: on {counted(len(guarded), 'rule')}, and they stepped in {counted(total, 'time')}."
+    return "\n".join([heading, *lines]) if guarded else ""
 
 
 def _cost(store: Store, live: Sequence[Record], evidence: Evidence) -> str:

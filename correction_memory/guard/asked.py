@@ -1,0 +1,219 @@
+"""`unless_asked`: whether the user's message asks for a thing. In doubt it does not, and the guard holds.
+
+This runs on every prompt, so it uses no regex. What it keeps holds none of the user's text.
+"""
+
+from __future__ import annotations
+
+import zlib
+
+from .texts import without_code
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator, Sequence
+    from typing import Any
+
+    from ..model.record import Rule
+    from .progress import Notes
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_YES = _words(
+    """yes yeah yep yup y sure ok okay please do it that so go ahead for confirmed approved lgtm sounds good
+    proceed thanks 好 好的 好啊 可以 是 是的 行 对 嗯 确认 同意"""
+)
+_NOT = _words(
+    "not no never dont cant cannot wont shouldnt without stop avoid skip hold wait nor neither before"
+)
+_NOT_NOW = _words("later yet tomorrow until myself nothing")
+# What may stand before the verb of a request.
+_LEAD = (_YES - {"it", "that"}) | _words(
+    """pls plz now just also you can could would will may should must to i id we lets let us want need like
+    feel free time its alright great fine cool perfect nice looks first finally next again kindly git force
+    squash youre allowed have my permission"""
+)
+_ASKING = _words("is are was were did does has have had should shall what why how who which where whether")
+_POLITE = ("can you", "could you", "would you", "will you", "can we", "could we", "please", "mind")
+_RUNNING = _words("run rerun re-run use try start launch execute trigger kick fire spin spawn call")
+_MAKING = _words("do make create open write add generate cut put perform draft raise submit install give")
+_LOOKING = _words("read look explain check review show tell see compare describe find keep leave")
+_AFTER_A_NOUN = _words(
+    "for of with to on in from and about that now please too file files doc summary report page note notes"
+)
+_AFTER_A_VERB = _words("it this that the these those them what everything all my your our a an if when once")
+_STATING = _words("is are was were isnt has failed fails looks seems needs keeps broke went didnt doesnt")
+_JOINING = _words("and then but")
+
+_ZH_NOT = ("不", "别", "勿", "没", "禁止")
+_ZH_ASKING = ("吗", "么", "是否", "呢", "为什么")
+_ZH_POLITE = ("帮", "请", "麻烦")
+_ZH_NOUN = (
+    "的",
+    "逻辑",
+    "信息",
+    "记录",
+    "历史",
+    "按钮",
+    "功能",
+    "通知",
+    "冲突",
+    "之前",
+    "前",
+    "失败",
+    "了吗",
+)
+_MARKS = str.maketrans(
+    {**dict.fromkeys("。！!；;", "\n"), **dict.fromkeys("?？", "?\n"), **dict.fromkeys("，、—：", ",")}
+    | dict.fromkeys("'’\"“”`*()[]", "")
+)
+_MOST_NAMES = 400
+
+
+def phrases_of(rules: Sequence[Rule]) -> set[str]:
+    lists = (g.get("unless_asked") for rule in rules for g in rule["guards"] if isinstance(g, dict))
+    return {phrase for each in lists if isinstance(each, list) for phrase in each if isinstance(phrase, str)}
+
+
+def hear(notes: Notes, message: str, phrases: Collection[str]) -> None:
+    """`message` is the user's own words, and takes the place of their last."""
+    notes.set("request", _read_request(message, phrases, notes.take("offer")))
+
+
+def hear_offer(notes: Notes, reply: str, phrases: Collection[str]) -> None:
+    """Notes what the agent's closing question is about, in case the answer is a plain yes."""
+    notes.set("offer", _read_offer(reply, phrases))
+
+
+def is_asked(notes: Notes, phrases: Sequence[str], things: Sequence[str], is_edit: bool) -> bool:
+    """A request about something "in a.py" asks for that file to be edited, and not removed."""
+    request = notes.get("request") or {"phrases": (), "names": (), "places": ()}
+    known = {*request["names"], *(request["places"] if is_edit else ())}
+    names_all = bool(things) and all(not known.isdisjoint(_marks(thing.lower())) for thing in things)
+    return names_all or any(phrase in request["phrases"] for phrase in phrases)
+
+
+def _read_request(message: str, phrases: Collection[str], offer: dict[str, Any] | None) -> dict[str, Any]:
+    """The phrases that the message asks for, and marks of the things that it names."""
+    asked, refused = set(), set()
+    names: set[int] = set()
+    places: set[int] = set()
+    clauses = list(_clauses(message))
+    for words, is_request in clauses:
+        for phrase in (phrase for phrase in phrases if _places_of(phrase, words)):
+            if not is_request:
+                refused.add(phrase)
+            elif any(_asks(words, at, phrase) for at in _places_of(phrase, words)):
+                asked.add(phrase)
+        verb = next((word for word in words if word not in _LEAD), "")
+        if is_request and verb not in _LOOKING and _STATING.isdisjoint(words):
+            for before, word in zip(["", *words], words):
+                (places if before in ("in", "from", "inside") else names).update(_marks(word))
+    said = [word for words, _ in clauses for word in words]
+    if offer and said and (_YES.issuperset(said) or clauses[0][0][0] in ("yes", "yeah", "yep")):
+        if "only" not in said and "just" not in said:
+            asked.update(set(offer["phrases"]) - refused)
+            names.update(offer["names"] if all(is_request for _, is_request in clauses) else ())
+    return {"phrases": sorted(asked), "names": [*names][:_MOST_NAMES], "places": [*places][:_MOST_NAMES]}
+
+
+def _read_offer(reply: str, phrases: Collection[str]) -> dict[str, Any]:
+    closing = _sentences(without_code(reply, spans=False)[-1000:])[-3:]
+    questions = [_tokens(s) for s in closing if s.endswith("?") or "let me know" in s or "want me to" in s]
+    return {
+        "phrases": [phrase for phrase in phrases if any(_places_of(phrase, words) for words in questions)],
+        "names": [mark for words in questions for word in words for mark in _marks(word)],
+    }
+
+
+def _marks(word: str) -> list[int]:
+    """A short checksum of a file's name, or a package's without its version."""
+    latin = "".join(c if c.isascii() else " " for c in word.replace("\\", "/").rstrip("/")).split()
+    names = (part.rpartition("/")[2].lstrip("@").partition("@")[0].partition("==")[0] for part in latin)
+    return [zlib.crc32(name.encode()) >> 8 for name in names if name.strip("0123456789.#")]
+
+
+def _sentences(text: str) -> list[str]:
+    lines = f"{text.lower()} ".replace(". ", "\n").replace(".\n", "\n").translate(_MARKS).split("\n")
+    return [line.strip() for line in lines if line.strip()]
+
+
+def _tokens(text: str) -> list[str]:
+    return [
+        word for word in (word.strip("?:").rstrip(".") for word in text.replace(",", " ").split()) if word
+    ]
+
+
+def _clauses(message: str) -> Iterator[tuple[list[str], bool]]:
+    """The words of each clause, and whether it could be a request: it is neither a question nor a refusal."""
+    for typed in _sentences(message.replace(": ", ", ").replace(" - ", ", ")):
+        sentence = typed.replace("dont forget to", "").replace("别忘了", "").replace("不要忘了", "")
+        parts, is_refused, is_question = sentence.split(","), False, False
+        for number, part in enumerate(parts, 1):
+            words = _tokens(part)
+            is_polite = any(opening in part for opening in (*_POLITE, *_ZH_POLITE))
+            asks = not _ASKING.isdisjoint(words[:1]) or any(sign in part for sign in _ZH_ASKING)
+            is_question = is_question or (not is_polite and (asks or part.endswith("?")))
+            # "Don't commit, push or deploy" refuses all three.
+            is_refused = is_refused and " or " in " ".join(["", *parts[number - 1 :]]) and "just" not in words
+            for clause in _split_at_joins(words):
+                is_refused = (is_refused and clause[0] not in ("but", "then")) or _refuses(clause)
+                if rest := clause[clause[0] in _JOINING :]:
+                    yield rest, not is_refused and not is_question
+
+
+def _split_at_joins(words: list[str]) -> list[list[str]]:
+    starts = [
+        at for at, word in enumerate(words) if not at or word in _JOINING or word in _NOT - {"not", "no"}
+    ]
+    return [words[start:end] for start, end in zip(starts, [*starts[1:], len(words)])]
+
+
+def _refuses(words: list[str]) -> bool:
+    text = " ".join(words)
+    # In "commit if there are no errors", the negation belongs to the condition.
+    own = text.partition(" if ")[0].split()
+    has_sign = any(sign in text.replace("没问题", "").replace("不错", "") for sign in _ZH_NOT)
+    return has_sign or not _NOT.isdisjoint(own) or not _NOT_NOW.isdisjoint(own) or " when i " in text
+
+
+def _places_of(phrase: str, words: list[str]) -> list[int]:
+    wanted = _tokens(phrase.lower().translate(_MARKS)) or [phrase]
+    if not phrase.isascii() or not "".join(words).isascii():  # Not every script puts spaces between words.
+        return [
+            at for at, word in enumerate(words) if wanted[0] in word and " ".join(wanted) in " ".join(words)
+        ]
+    return [
+        at
+        for at, word in enumerate(words)
+        if wanted[0] in word
+        and words[at + 1 : at + len(wanted)] == wanted[1:]
+        and wanted[0] in (word, word.removesuffix("s"), word.removesuffix("ing"), *_pieces(word))
+    ]
+
+
+def _pieces(word: str) -> list[str]:
+    """So that `e2e` is found in `test:e2e`, and `readme` in `README.md`."""
+    return word.replace(":", ".").replace("/", ".").split(".")
+
+
+def _asks(words: list[str], at: int, phrase: str) -> bool:
+    if not words[at].isascii() and (phrase := phrase.lower()) in words[at]:
+        before, _, after = words[at].partition(phrase)
+        return not after.startswith(_ZH_NOUN) and not before.endswith(("的", "上次"))
+    lead = [word for word in words[:at] if word not in _LEAD]
+    following = words[at + len(phrase.split()) :]
+    if not lead:  # It is the verb, unless it begins a statement such as "merge conflicts are common".
+        is_mine = words[at - 1 : at] == ["will"] and "you" not in words[:at]
+        is_verb = not _AFTER_A_VERB.isdisjoint(following[:1]) or _STATING.isdisjoint(following[:3])
+        return is_verb and not is_mine and "do" not in words[at - 2 : at - 1]
+    if lead[0] in ("when", "once", "after", "if"):  # "When you are done commit it"
+        return words[at - 1] in ("done", "finished", "pass", "passes", "green")
+    if lead[0] in _RUNNING:
+        return _AFTER_A_NOUN.isdisjoint(set(lead) - {"with", "in"}) and _STATING.isdisjoint(following[:2])
+    # "Make a commit" asks for one, while "add a commit button" does not.
+    is_object = not following or following[0] in _AFTER_A_NOUN or following[0].endswith("ing")
+    return lead[0] in _MAKING and is_object and not {"for", "to", "about", "of", "sure"} & set(words[1:at])

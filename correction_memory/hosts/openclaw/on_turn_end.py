@@ -1,0 +1,57 @@
+"""before_agent_finalize: guards on the end of a run.
+
+The host ignores `revise` once a run has used `exec` or written a file, and does not say so. So what is
+missing is also noted. A second pass withdraws the note; otherwise the owner and the next run are told.
+"""
+
+from __future__ import annotations
+
+from ...app.guarding import close_turn, end_turn
+from ...guard.call import ToolCall
+from ..payload import text_at
+from . import chat, notices
+from .acting import actor_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .event import Event
+
+_UNFINISHED, _BROKEN = "unfinished", "broken-rule"
+
+
+def handle(event: Event) -> dict[str, Any]:
+    actor, context = actor_of(event), event.context
+    run = text_at(event.fields, "runId") or text_at(event.ctx, "runId")
+    name = f"{_UNFINISHED}-{actor.key}"
+    was_sent_back = (context.session.take(name) or {}).get("run") == run
+    if was_sent_back:
+        context.session.take(_BROKEN)
+    end = ToolCall(cwd=event.workspace, reply=text_at(event.fields, "lastAssistantMessage"))
+    verdict, goes_back = end_turn(context, end, actor, actor.key.__eq__, was_sent_back=was_sent_back)
+    if not verdict:
+        return {}
+    context.session.set(_BROKEN, {"line": f"correction-memory: {verdict.for_user()}"})
+    if verdict.level != "warn":
+        context.session.set(name, {"run": run, "actor": actor.key, "line": verdict.afterwards()})
+    # An agent that cannot be recorded as sent back could be sent back again.
+    if not goes_back or not context.session.get(name):
+        return {}
+    return {"result": {"action": "revise", "reason": verdict.sending_back(is_subagent=bool(actor.key))}}
+
+
+def recall_unfinished(event: Event) -> None:
+    """before_prompt_build: a new run is told what the last one, or a subagent, left undone."""
+    session = event.context.session
+    for name in session.names(_UNFINISHED):
+        if (note := session.get(name)) and note["run"] != text_at(event.ctx, "runId") and session.take(name):
+            notices.tell_model(session, note["line"])
+            close_turn(event.context, note["actor"].__eq__)
+
+
+def footer(event: Event) -> dict[str, Any]:
+    """reply_payload_sending: the other notices, and a rule that the run broke."""
+    broken = {} if chat.in_group(event) else event.context.session.take(_BROKEN) or {}
+    lines = [notices.footer(event).get("footer"), notices.for_chat(broken.get("line", ""))]
+    return {"footer": "\n".join(filter(None, lines))} if any(lines) else {}
