@@ -99,6 +99,10 @@ class Host(Protocol):
     def HOOKS(self) -> Collection[str]:
         """The words after `launch.sh hook` that are this host's."""
 
+    @property
+    def HOLDS_TURNS(self) -> bool:
+        """Whether an agent can always be sent back at the end of a turn."""
+
     def handle(self, context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
         """Sets the context's session and project, runs the use cases, and words their outcome."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...app.briefing import catch_up
+from ...app.guarding import note_message
 from ...app.hearing import hear_prompt
 from .audiences import main_audience
 from .event import reply
@@ -21,6 +22,7 @@ def handle(event: Event) -> dict[str, Any]:
 
         note = run(event, prompt)
     if note is None:
+        note_message(context, prompt, lambda: _is_typed(event, prompt))
         heard = hear_prompt(context, prompt, lambda: _is_typed(event, prompt))
         context.messages += filter(None, [heard.notice])
         note = heard.note

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .rejections import describe_refused, feedback_in
+from .results import note_finished
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def handle(event: Event) -> None:
 
             after_spawn(event, str(made.get("tool_use_id")))
         feedback = feedback_in(made.get("tool_response"))
+        note_finished(event, made, feedback)
         if feedback and feedback not in heard:
             heard.add(feedback)
             _hear(event, feedback, made)

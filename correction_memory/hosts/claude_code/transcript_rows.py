@@ -1,17 +1,16 @@
-"""The rows of a Claude Code transcript: which are the user's own words, and which are tool calls."""
+"""The rows of a Claude Code transcript: which are the user's own words."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, Optional
 
-from ...history.past import PastCall, Prompt, Tally, parts_of, text_of, time_of
+from ...history.past import Prompt, Tally, parts_of, text_of, time_of
 from ...system.project import Project
 from ...text.normalising import digest
 from .folders import CHANNEL
 from .rejections import describe_refused, feedback_in
-from .tool_calls import to_tool_call
 
 Row = dict[str, Any]
 ProjectAt = Callable[[object], Optional[Project]]
@@ -102,36 +101,10 @@ class PromptReader:
     def _prompt(self, row: Row, text: str, position: int, refused: str = "") -> Prompt | None:
         if not text:
             return None
-        key = digest(_identity(row) or f"{row.get('sessionId')} {position}", text)
+        key = digest(identity_of(row) or f"{row.get('sessionId')} {position}", text)
         at = time_of(row.get("timestamp"), self._default_time)
         previous = next(filter(None, map(text_of, reversed(self._replies))), "")
         return Prompt(key, position, at, text, CHANNEL, self._project_at(row.get("cwd")), previous, refused)
-
-
-def calls_in(
-    row: Row, project_at: ProjectAt, default_time: float, agents: Sequence[str], task: str | None
-) -> Iterator[PastCall]:
-    message, cwd = row.get("message"), row.get("cwd")
-    if row.get("type") != "assistant" or not isinstance(message, dict):
-        return
-    project, at = project_at(cwd), time_of(row.get("timestamp"), default_time)
-    root = project.checkout if project else None
-    if row.get("isSidechain"):  # Older versions kept subagents' rows in the main transcript.
-        task = task or ""
-    for part in parts_of(message.get("content"), "tool_use"):
-        given = part.get("input")
-        if isinstance(given, dict) and (
-            call := to_tool_call(str(part.get("name")), given, str(cwd or ""), root)
-        ):
-            yield PastCall(digest(str(part.get("id")), _identity(row)), at, call, project, agents, task)
-
-
-def task_in(row: Row) -> str | None:
-    """The text of a user row. A subagent's first one is its task."""
-    message = row.get("message")
-    return (
-        text_of(message.get("content")) if row.get("type") == "user" and isinstance(message, dict) else None
-    )
 
 
 def _is_typed(row: Row) -> bool:
@@ -147,7 +120,7 @@ def _is_typed(row: Row) -> bool:
     )
 
 
-def _identity(row: Row) -> str:
+def identity_of(row: Row) -> str:
     """Survives being copied into a resumed or forked session."""
     fork = row.get("forkedFrom")
     original = fork.get("messageUuid") if isinstance(fork, dict) else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...app.guarding import note_message
 from ...app.hearing import Heard, hear_prompt
 from ...store.sessions import Session
 from ..payload import object_at, text_at
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
     from .event import Event
 
-_HEARD = "heard"
+_HEARD, _ASKED = "heard", "asked"
 
 
 def handle(event: Event) -> None:
@@ -25,6 +26,7 @@ def handle(event: Event) -> None:
     news = [] if in_group else notices.due(event, session)
     is_command = _notes_on(event, messages.received_as(message)).get("command")
     event.context.channel = messages.channel_of(message)
+    note_message(event.context, text, lambda: _is_new(event, message, _ASKED))
     heard = Heard() if is_command else hear_prompt(event.context, text, lambda: _is_new(event, message))
     notices.tell_model(session, heard.note)
     # /keep is refused in a group, and a notice may quote another rule.
@@ -38,10 +40,10 @@ def mark_command(event: Event) -> None:
     _notes_on(event, text_at(event.fields, "messageId")).set("command", {"at": event.context.store.now()})
 
 
-def _is_new(event: Event, message: dict[str, Any]) -> bool:
+def _is_new(event: Event, message: dict[str, Any], purpose: str = _HEARD) -> bool:
     """The host writes most messages twice, and may write one again after a restart."""
     key = text_at(message, "idempotencyKey") or str(message.get("timestamp") or event.context.store.now())
-    return _notes_on(event, key).claim(_HEARD)
+    return _notes_on(event, key).claim(purpose)
 
 
 def _notes_on(event: Event, message_id: str) -> Session:

@@ -6,7 +6,7 @@ from ...app.briefing import brief_afresh
 from ...deliver import preamble
 from ...deliver.audience import Audience
 from ..payload import text_at
-from . import asking, chat, notices, recipient
+from . import asking, chat, notices, on_turn_end, recipient
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 def handle(event: Event) -> dict[str, Any]:
     asking.note_run(event)
+    on_turn_end.recall_unfinished(event)
     context = event.context
     task = recipient.task_in(text_at(event.fields, "prompt"))
     spawn = recipient.spawn_of(event, task) if chat.is_subagent(event) else None
