@@ -17,6 +17,8 @@ MAY_DIFFER = {
     "answers/*detect*/json/confidence": "the detector is trained again",
     "answers/doctor --json/json/checks*": "checks come and go; their keys have a test below",
 }
+# Defaults that are no longer declared on the flag. Each has a test of its effect below.
+MOVED = {"commands/guard/add/--level/default"}
 
 
 def stored(machine):
@@ -45,6 +47,7 @@ def broken_promises(release, report, part):
     return [
         f"{place} {what}"
         for place, what in found
+        if place not in MOVED
         if what == "is gone" or not any(fnmatchcase(place, pattern) for pattern in MAY_DIFFER)
     ]
 
@@ -55,6 +58,12 @@ def test_all_that_was_released_is_as_it_was(upgraded, part):
         pytest.skip("the MCP SDK needs Python 3.11")
     broken = broken_promises(upgraded.release, upgraded.report, part)
     assert not broken, "\n".join(broken)
+
+
+def test_a_guard_with_no_level_still_asks(cli):
+    rule = cli.log("Use uv")
+    cli("guard", "add", rule, "--command", "pip")
+    assert cli.record(rule)["guards"] == [{"level": "ask", "command": "pip"}]
 
 
 def test_each_check_of_doctor_has_the_released_keys(upgraded):
