@@ -17,6 +17,7 @@ from .app import adding, locate
 from .app.briefing import preview
 from .app.context import Context
 from .app.reviewing import reviewer_for
+from .app.team_watch import keep_up
 from .errors import CorrectionMemoryError, InvalidInputError
 from .hosts.registry import HOSTS
 from .model import records
@@ -154,6 +155,7 @@ class _Tools:
             context = Context.here(HOSTS, self._workspace)
             if folder := _folder(context, roots, project):
                 context.cwd, context.project = folder, locate.project_around(folder, context.home)
+            keep_up(context)
             yield context
         except (CorrectionMemoryError, OSError) as error:
             raise ToolError(str(error)) from error

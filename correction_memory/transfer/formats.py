@@ -30,6 +30,8 @@ _CLEARED: dict[str, Any] = {
     "auto_stored": False,
     "guards": [],
     "repeats": [],
+    "team": None,
+    "checkouts": [],
     **dict.fromkeys(("approved_at", "applied_to", "rejection_reason", "replaces", "replaced_by")),
     **dict.fromkeys(("merged_into", "merged_as", "resembles", "conflicts_with")),
 }

@@ -95,7 +95,9 @@ class Reconciliation:
     def _read_rules(self) -> None:
         for record in self._transaction.all():
             try:
-                if record["status"] in LIVE:
+                if record["team"]:  # Trust is given on each machine.
+                    self._held.add(record["id"])
+                elif record["status"] in LIVE:
                     self._local[record["id"]] = fields_of(record)
             except ValueError as error:
                 self._held.add(record["id"])

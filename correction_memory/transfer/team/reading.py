@@ -1,0 +1,122 @@
+"""Reads the team's file, which anyone who can write to the repository may have filled."""
+
+import json
+import os
+import re
+from typing import Annotated, Any, Optional
+
+import tomli
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ...errors import InvalidInputError
+from ...model.agents import MAX_NAME, agent_key
+from ...system.jsonl import decode
+from ...system.project import is_inside
+from ...text.display import MAX_TEXT
+from ...text.normalising import digest
+from . import FILE_NAME
+
+MAX_BYTES = 256_000
+MAX_RULES = 500
+
+_NAME = re.compile(r"[\w-]{1,64}")
+_MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_SHAPE = 'each rule should be a table such as [rules.use-uv], with `rule = "Use uv"`'
+_KINDS = {
+    "rule": f"text of 1 to {MAX_TEXT:,} characters",
+    "agent": f"a name of at most {MAX_NAME} characters",
+    "paths": "a list of globs",
+    "guards": 'a list such as [{command = "npm"}]',
+}
+
+
+class TeamFileError(InvalidInputError):
+    """The message never quotes the file, so it may pass through a model."""
+
+    def __init__(self, cause: str, line: int = 0) -> None:
+        super().__init__(f"{FILE_NAME}{f':{line}' if line else ''}: {cause}.")
+
+
+def _lower_keys(value: object) -> object:
+    if not isinstance(value, dict) or len({key.lower() for key in value}) < len(value):
+        return value
+    return {key.lower(): item for key, item in value.items()}
+
+
+_OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+
+
+class TeamRule(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    rule: str = Field(min_length=1, max_length=MAX_TEXT, validation_alias=AliasChoices("rule", "correction"))
+    agent: Optional[str] = Field(default=None, max_length=MAX_NAME)
+    paths: Annotated[list[str], _OneOrMany] = []
+    guards: Annotated[list[Annotated[dict[str, Any], BeforeValidator(_lower_keys)]], _OneOrMany] = []
+
+    def content(self) -> str:
+        """What is trusted: equal however the rule is named, placed or laid out."""
+        guards = sorted(json.dumps({"level": "ask", **g}, sort_keys=True, default=str) for g in self.guards)
+        parts = [self.rule.split(), agent_key(self.agent), sorted(self.paths), guards]
+        return digest(json.dumps(parts), length=40)
+
+
+def read_rules(checkout: str) -> dict[str, TeamRule]:
+    """By name. Raises TeamFileError."""
+    return parse(read_text(checkout))
+
+
+def read_text(checkout: str) -> str:
+    path = os.path.join(checkout, FILE_NAME)
+    if not os.path.lexists(path):
+        return ""
+    if not is_inside(os.path.realpath(path), os.path.realpath(checkout)):
+        raise TeamFileError("it is a link out of the project; put the file itself there")
+    if not os.path.isfile(path):
+        raise TeamFileError("it is a folder, a device or a broken link; put a file there")
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise TeamFileError(f"it is larger than {MAX_BYTES // 1000} kB; shorten it")
+        (text := decode(data)).encode()
+    except UnicodeError:
+        raise TeamFileError("it is not UTF-8; save it as that") from None
+    except OSError as error:
+        raise TeamFileError(f"{error.strerror}; check its permissions") from None
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
+def parse(text: str) -> dict[str, TeamRule]:
+    if marker := _MERGE_MARKER.search(text):
+        raise TeamFileError("it has merge markers; finish the merge", _line_at(text, marker.start()))
+    try:
+        document: Any = _lower_keys(tomli.loads(text))
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        is_twice = str(error).startswith(("Cannot declare", "Cannot overwrite"))
+        cause = "a name or key is used twice; change one" if is_twice else "it is not valid TOML; mend it"
+        raise TeamFileError(cause, int(line[1]) if line else text.rstrip().count("\n") + 1) from None
+    tables = document.get("rules", {})
+    if document.keys() - {"rules"} or not isinstance(tables, dict):
+        raise TeamFileError(_SHAPE)
+    if len(tables) > MAX_RULES:
+        raise TeamFileError(f"it has more than {MAX_RULES} rules; remove some")
+    return {name: _rule(text, name, table) for name, table in tables.items()}
+
+
+def _rule(text: str, name: str, table: object) -> TeamRule:
+    try:
+        if _NAME.fullmatch(name):
+            return TeamRule.model_validate(_lower_keys(table))
+        cause = "a rule's name should be at most 64 letters, digits and hyphens"
+    except ValidationError as error:
+        key = str((error.errors()[0]["loc"] or [""])[0])
+        unknown = f"this rule has a key other than {', '.join(_KINDS)}" if key else _SHAPE
+        cause = f"this rule's `{key}` should be {_KINDS[key]}" if key in _KINDS else unknown
+    heading = re.search(rf"(?im)^[ \t]*\[+[^\n]{{0,20}}\.[ \"']*{re.escape(name[:64])}[ \"']*[].]", text)
+    raise TeamFileError(cause, _line_at(text, heading.start()) if heading else 0)
+
+
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
