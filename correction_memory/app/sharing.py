@@ -21,6 +21,7 @@ from ..transfer.team import FILE_NAME, reading, writing
 from ..transfer.team.reading import TeamFileError, TeamRule
 from ..transfer.team.trust import Trust, name_of
 from .context import Context
+from .trusting import project_of
 
 
 def share(context: Context, prefixes: Sequence[str]) -> tuple[dict[str, TeamRule], str]:
@@ -51,12 +52,6 @@ def share(context: Context, prefixes: Sequence[str]) -> tuple[dict[str, TeamRule
     ]
     step = f"Commit {path}; colleagues are asked to trust it once they pull."
     return shared, "\n".join([*lines, step if text != old else f"{path} had that already."])
-
-
-def project_of(context: Context) -> Project:
-    if not context.project:
-        raise InvalidInputError("This folder is no project; do this inside the team's repository.")
-    return context.project
 
 
 def _impersonal(context: Context, project: Project, record: Record) -> TeamRule:

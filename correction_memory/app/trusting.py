@@ -9,12 +9,12 @@ from ..errors import InvalidInputError, NotFoundError
 from ..model.record import Record
 from ..review.views.effect import guard_label
 from ..review.wording import where, who
+from ..system.project import Project
 from ..text.display import counted, one_line
 from ..transfer.team import FILE_NAME
 from ..transfer.team.reading import TeamRule, read_rules
 from ..transfer.team.trust import State, Trust
 from .context import Context
-from .sharing import project_of
 
 
 @dataclass
@@ -39,6 +39,12 @@ class Item:
             lines.append(f"Until then: {self.holding['correction']}")
             lines += [f"Guard until then: {guard_label(guard)}" for guard in self.holding["guards"]]
         return "\n- ".join(map(one_line, lines))
+
+
+def project_of(context: Context) -> Project:
+    if not context.project:
+        raise InvalidInputError("This folder is no project; do this inside the team's repository.")
+    return context.project
 
 
 def survey(context: Context) -> list[Item]:

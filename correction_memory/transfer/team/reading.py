@@ -93,16 +93,26 @@ def parse(text: str) -> dict[str, TeamRule]:
     try:
         document: Any = _lower_keys(tomli.loads(text))
     except (ValueError, RecursionError) as error:
-        line = re.search(r"\(at line (\d+), column \d+\)$", str(error))
-        is_twice = str(error).startswith(("Cannot declare", "Cannot overwrite"))
-        cause = "a name or key is used twice; change one" if is_twice else "it is not valid TOML; mend it"
-        raise TeamFileError(cause, int(line[1]) if line else text.rstrip().count("\n") + 1) from None
+        raise _syntax_error(text, str(error)) from None
     tables = document.get("rules", {})
     if document.keys() - {"rules"} or not isinstance(tables, dict):
         raise TeamFileError(_SHAPE)
     if len(tables) > MAX_RULES:
         raise TeamFileError(f"it has more than {MAX_RULES} rules; remove some")
     return {name: _rule(text, name, table) for name, table in tables.items()}
+
+
+def _syntax_error(text: str, message: str) -> TeamFileError:
+    """Some of the parser's messages quote the file, and those are not passed on."""
+    line = re.search(r"\(at line (\d+), column \d+\)$", message)
+    cause = "it is not valid TOML; mend it"
+    if message.startswith(("Cannot declare", "Cannot overwrite")):
+        cause = "a name or key is used twice; change one"
+    elif message.startswith(("Invalid", "Expected", "Unclosed", "Unterminated", "Unescaped")):
+        cause = (
+            f"it is not valid TOML: {message[0].lower()}{message[1:].replace(' (at ', ', at ').rstrip(')')}"
+        )
+    return TeamFileError(cause, int(line[1]) if line else text.rstrip().count("\n") + 1)
 
 
 def _rule(text: str, name: str, table: object) -> TeamRule:
