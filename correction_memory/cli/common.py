@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Optional
 import typer
 
 from ..app.context import Context
+from ..app.team_watch import keep_up
 from ..errors import InvalidInputError
 from ..hosts.registry import HOSTS
 from ..model.record import Record
@@ -48,6 +49,7 @@ _PROBLEMS_SHOWN = 5
 def open_context(call: typer.Context) -> Context:
     context = Context.here(HOSTS, call.obj)
     warn([*context.workspace.refused, *context.store.settings.problems])
+    keep_up(context)
     return context
 
 

@@ -19,7 +19,7 @@ _COMMANDS = {
     "Teach": ("log", "propose", "scan", "sweep", "import_"),
     "Review": ("reflect", "approve", "reject", "modify", "apply", "pin", "forget", "undo", "guard"),
     "Look": ("list_", "why", "stats", "preamble", "detect", "export"),
-    "Set up": ("install", "doctor", "sync", "mcp"),
+    "Set up": ("install", "doctor", "sync", "share", "trust", "mcp"),
     "": ("chat", "tracker"),
 }
 _HELP_FLAGS = ["-h", "--help"]

@@ -70,7 +70,8 @@ class Verdict:
         )
 
     def _explained(self, opening: str) -> str:
-        quoted = [rule for _, rule in self.rules()[:_MOST_QUOTED]]
+        hit_ids = {hit.rule["id"] for hit in self.hits}
+        quoted = [rule for _, rule in self.rules() if rule["merged_into"] not in hit_ids][:_MOST_QUOTED]
         rules = "; ".join(f'"{inert(rule["correction"])}" (rule {rule["id"]})' for rule in quoted)
         ways = dict.fromkeys(inert(_way_forward(hit)) for hit in self.hits if hit.rule in quoted)
         return " ".join([f"{opening}: {rules}.", *filter(None, ways)])

@@ -28,10 +28,13 @@ HOLDS_TURNS = True
 
 
 def handle(context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
+    from ...app.team_watch import keep_up
     from .event import Event
 
     handler = __import__(f"{__name__}.{HOOKS[hook]}", fromlist=["handle"])
-    return handler.handle(Event(context, payload)) or {}
+    event = Event(context, payload)
+    keep_up(context, can_tell=hook in ("session-start", "prompt"))
+    return handler.handle(event) or {}
 
 
 def registration(home: str) -> Registration:

@@ -30,6 +30,7 @@ _ORIGINS = {
     "proposed": "An agent proposed it",
     "scan": "A scan found it in a transcript",
     "import": "It was imported",
+    "team": "You trusted it from the team's file",
 }
 
 
