@@ -12,39 +12,22 @@ import filelock
 
 from ..errors import CorrectionMemoryError
 from ..history.scan import Scan
-from ..review.conversation import is_listing, parse_flags
 from ..store.layout import Layout
 from ..system import files
 from ..text.display import inert
 from .context import Context
 
 _FLAG = re.compile(r"(?<!\S)(?:--|—|–)scan-history(?!\S)")
+_SECONDS = 10  # The review must still fit in the 20 that a hook has.
 _IN_BACKGROUND = "The scan goes on in the background. Send /reflect in a few minutes to see what it found."
 
 
-def scan_if_asked(
-    context: Context, arguments: str, seconds: float, *, detach: bool = False
-) -> tuple[str, str]:
-    """Returns the text to put before the review, empty if no scan was asked for, and the other arguments.
-
-    With `detach`, a process of its own scans every host, and outlives `seconds` if it has to. Without,
-    the hosts that are slow to read are left out.
-    """
-    others = _FLAG.sub("", arguments).strip()
-    if not is_listing(arguments.strip()) or not _FLAG.search(arguments):
-        return "", arguments
-    parse_flags(others)  # A mistake in the other flags is reported before anything changes.
-    report = _scan_detached(context.store.layout, seconds) if detach else _scan_quick_hosts(context, seconds)
-    return "".join(f"{inert(line)}\n" for line in report.splitlines()) + "\n", others
-
-
-def _scan_quick_hosts(context: Context, seconds: float) -> str:
-    histories = context.histories()
-    report = Scan(context.store, seconds=seconds).run(
-        [history for history in histories if not history.is_slow]
-    )
-    left_out = [f"`correction-memory scan` also reads {h.title}'s history." for h in histories if h.is_slow]
-    return "\n".join([report.describe(), *left_out])
+def scan_if_asked(context: Context, arguments: str) -> str:
+    """The text to put before the review. A process of its own does the scan, and may outlast the reply."""
+    if not _FLAG.search(arguments):
+        return ""
+    report = _scan_detached(context.store.layout, _SECONDS)
+    return "".join(f"{inert(line)}\n" for line in report.splitlines()) + "\n"
 
 
 def _scan_detached(layout: Layout, seconds: float) -> str:
@@ -58,10 +41,8 @@ def _scan_detached(layout: Layout, seconds: float) -> str:
 
 def _start(layout: Layout) -> subprocess.Popen[bytes]:
     """The host waits for a command's pipes to close, and may end its process group, so share neither."""
-    start = (
-        "import sys; sys.path[:] = sys.argv[2:]; from correction_memory.cli.main import main;"
-        "main(['--workspace', sys.argv[1], 'chat', 'scan'])"
-    )
+    start = "import sys; sys.path[:] = sys.argv[2:]\nfrom correction_memory.cli import chat\n"
+    start += "chat.scan(sys.argv[1])"
     layout.prepare(layout.cache)
     return subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", start, layout.root, *map(os.path.abspath, sys.path)],

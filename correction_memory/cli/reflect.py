@@ -18,12 +18,16 @@ def reflect(
     everything: Annotated[bool, typer.Option("--all", help="Include reviewed corrections.")] = False,
     dedupe: Annotated[bool, typer.Option("--dedupe", help="Group repeats, and show conflicts.")] = False,
     page: Annotated[int, typer.Option(metavar="N", help="Start at this page.")] = 1,
+    project: Annotated[bool, typer.Option("--project", help="Only what holds in this project.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Review what was captured. Piped, it prints the dashboard as Markdown."""
     context = open_context(call)
     reviewer = reviewer_for(context)
-    review = build_review(reviewer, Query(agent, target, everything, dedupe, page))
+    if as_json and not project:
+        reviewer.project = None  # Programs get one order, wherever they run.
+    query = Query(agent, target, everything, dedupe, page, place="project" if project else "any")
+    review = build_review(reviewer, query, with_concerns=not as_json)
     warn_unreadable(review.problems)
     if as_json:
         span, search = review.query.span, FileSearch(reviewer.targets)

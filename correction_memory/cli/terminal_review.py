@@ -13,9 +13,10 @@ from ..errors import CorrectionMemoryError
 from ..guard.check import describe
 from ..model.lifecycle import LIVE
 from ..model.record import Record
+from ..review.concerns import Concern
 from ..review.decide import Outcome
 from ..review.decision import Decision
-from ..review.queue import Concern, Item, Review, describe_items
+from ..review.queue import Item, Review, describe_items
 from ..review.undo import undo
 from ..review.views import markdown, notes, report
 from ..text.display import MAX_TEXT, counted, one_line, quoted
@@ -33,6 +34,7 @@ _OTHER_KEYS = "Other keys: s show in full, c change who gets it, p approve and p
 _ITEM_ACTIONS = {"1": "approve", "4": "skip", "": "skip", "5": "apply", "p": "pin", "r": "repeat"}
 _CONCERN_ACTIONS = {
     "Renew": "renew",
+    "Keep": "renew",
     "Pin": "pin",
     "Let go": "forget",
     "Forget": "forget",
@@ -61,7 +63,7 @@ class TerminalReview:
     def _walk(self) -> None:
         review = self._review
         if review.matching:
-            self._console.print(Text("Correction Review", "bold"), screen.statistics(review.stats), sep="\n")
+            self._console.print(Text("Correction Review", "bold"), screen.statistics(review.counts), sep="\n")
             self._console.print(Text(_OTHER_KEYS, "dim"))
         else:
             self._print_markdown(f"{markdown.TITLE}\n\n{markdown.nothing_to_review(review)}")
@@ -168,15 +170,16 @@ class TerminalReview:
     def _offer_guard(self, record: Record) -> None:
         from ..history.replay import describe_replay
 
-        guard = notes.guard_hint(record)
-        if not guard and (command := self._ask("Command to ask you about first (Enter to skip):")):
-            guard = {"level": "ask", "command": command}
-        if guard:
-            self._console.print(
-                describe_replay(self._reviewer.store, self._context.histories(), record, guard)
-            )
-            if self._confirm(f"Ask you before {one_line(describe(guard))}?", default=False):
-                self._decide([record["id"]], action="guard", guard=guard)
+        guards, uncovered = notes.guard_draft(record)
+        if not guards and (command := self._ask("Command to ask you about first (Enter to skip):")):
+            guards, uncovered = [{"level": "ask", "command": command}], []
+        if guards:
+            replay = describe_replay(self._reviewer.store, self._context.histories(), record, guards)
+            self._console.print(f"{notes.not_covered(uncovered)}\n{replay}".strip())
+            if self._confirm(
+                f"Ask you before {one_line(' or '.join(map(describe, guards)))}?", default=False
+            ):
+                self._decide([record["id"]], action="guard", guard=guards)
 
     def _decide(self, ids: list[str], label: Optional[str] = None, **fields: Any) -> bool:
         try:

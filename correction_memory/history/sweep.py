@@ -6,16 +6,17 @@ import math
 import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from ..capture.hearing import hear
 from ..capture.own_words import own_words
 from ..model.records import clipped
+from ..review.wording import without_sources
 from ..store.purged import Purged
 from ..store.sessions import Session
 from ..store.store import Store
-from ..store.transaction import locked
-from ..system import jsonl
+from ..system import files, jsonl
 from ..text.normalising import digest, normalise, text_key
 from .bookmarks import Cursors, Ledger
 from .past import History, HistoryError, Prompt, Tally
@@ -24,7 +25,8 @@ from .sweep_digest import HEADING, entry
 OFFERED_NOTE = "swept"
 
 _SHARE, _FEWEST = 1 / 5, 3
-_BUDGET = 8000  # Characters.
+_BUDGET, _LEAST_ROOM = 8000, 1000  # Characters.
+_SECOND_RULE = 0.3  # What is left of a captured prompt must rank this well.
 _SECONDS, _SECONDS_IF_SLOW = 2, 45
 _SHORTEST_RULE_BYTES = 10
 
@@ -37,29 +39,49 @@ class _Ranked:
     corrections: list[str]  # What the detector hears in it, though no hook may have been there to store it.
 
 
-def sweep(store: Store, history: History, session: Session) -> str:
-    """The digest, or "". Afterwards `session` knows where each numbered prompt is, but not its words."""
-    if not store.settings.sweep:
+def sweep(store: Store, history: History, session: Session, room: int = _BUDGET) -> str:
+    """The digest, or "". Afterwards `session` knows where each numbered prompt is, but not its words.
+
+    The same prompts come again until `settle` is called: a model may never get to them.
+    """
+    if not store.settings.sweep or room < _LEAST_ROOM:
         return ""
-    layout = store.layout
-    cursors = Cursors(layout, os.path.join(layout.state, f"swept-{history.name}.jsonl"))
+    settled, unsettled = _cursor_files(store, history)
+    if read := files.read(settled):
+        files.replace(unsettled, read, durable=False)
+    else:
+        files.remove(unsettled)
+    cursors = Cursors(store.layout, unsettled)
     ranked = _rank_unread(store, history, cursors)
-    chosen: list[tuple[_Ranked, str]] = []
-    if ranked:
-        captured = _Captured(store)
-        with locked(store, 2):  # Two sessions must not both offer a prompt.
-            ledger = Ledger(os.path.join(layout.state, "swept.jsonl"))
-            chosen = _choose(ranked, captured, ledger["offered"])
-            if chosen:
-                ledger.add([("offered", [_fingerprint(item.prompt) for item, _ in chosen])])
+    room = min(room, _BUDGET)
+    chosen = _choose(ranked, _Captured(store), _ledger(store)["offered"], room) if ranked else []
     cursors.save()
     if not chosen:
+        settle(store, history, [])
         return ""
     places = [
         {"transcript": i.transcript, "position": i.prompt.position, "key": i.prompt.key} for i, _ in chosen
     ]
-    session.set(OFFERED_NOTE, {"prompts": places})
+    session.set(OFFERED_NOTE, {"prompts": places, "marks": [_fingerprint(i.prompt) for i, _ in chosen]})
     return "\n".join([HEADING, *(text for _, text in chosen)]) + "\n"
+
+
+def settle(store: Store, history: History, fingerprints: Sequence[str]) -> None:
+    """The last digest has been answered, so the next sweep goes on from where that one stopped."""
+    if fingerprints:
+        _ledger(store).add([("offered", fingerprints)])
+    settled, unsettled = _cursor_files(store, history)
+    with suppress(FileNotFoundError):
+        os.replace(unsettled, settled)
+
+
+def _cursor_files(store: Store, history: History) -> tuple[str, str]:
+    stem = os.path.join(store.layout.state, f"swept-{history.name}")
+    return f"{stem}.jsonl", f"{stem}-unsettled.jsonl"
+
+
+def _ledger(store: Store) -> Ledger:
+    return Ledger(os.path.join(store.layout.state, "swept.jsonl"))
 
 
 def _rank_unread(store: Store, history: History, cursors: Cursors) -> list[_Ranked]:
@@ -99,31 +121,47 @@ def _unread(history: History, cursors: Cursors) -> Iterator[tuple[str, Prompt]]:
 
 
 class _Captured:
-    """Whether a prompt has been stored in some form, whatever became of it."""
+    """What has been stored in some form, whatever became of it."""
 
     def __init__(self, store: Store) -> None:
+        self._store = store
         self._purged = Purged(store.layout)
-        self._corrections = {text_key(record["correction"]) for record in store.read().records.values()}
-        contexts = (line.get("context") for line in jsonl.read_objects(store.layout.contexts))
-        self._contexts = {text_key(context) for context in contexts if isinstance(context, str)}
+        records = store.read().records
+        self._corrections = {text_key(record["correction"]) for record in records.values()}
+        self._by_context: dict[str, list[str]] = {}
+        for line in jsonl.read_objects(store.layout.contexts):
+            if isinstance(line.get("context"), str):
+                record = records.get(str(line.get("id")))
+                wordings = self._by_context.setdefault(text_key(line["context"]), [])
+                wordings += [record["correction"]] if record else []
 
-    def __contains__(self, item: _Ranked) -> bool:
-        texts = [clipped(text) for text in (own_words(item.prompt.text), *item.corrections)]
-        return text_key(texts[0]) in self._contexts or any(
-            text_key(text) in self._corrections or self._purged.holds(text) for text in texts
-        )
+    def rest_of(self, item: _Ranked) -> Prompt | None:
+        """The prompt less the sentences that were captured, if that may still hold a rule."""
+        words = own_words(item.prompt.text)
+        whole, *heard = (clipped(text) for text in (words, *item.corrections))
+        if any(map(self._purged.holds, (whole, *heard))):
+            return None
+        stored = [text for text in (whole, *heard) if text_key(text) in self._corrections]
+        if not stored and text_key(whole) not in self._by_context:
+            return item.prompt
+        stored += self._by_context.get(text_key(whole), [])
+        words = "" if whole in stored else without_sources(words, stored)
+        is_promising = stored and words and hear(self._store, words).confidence >= _SECOND_RULE
+        return replace(item.prompt, text=words) if is_promising else None
 
 
-def _choose(ranked: Sequence[_Ranked], captured: _Captured, offered: set[str]) -> list[tuple[_Ranked, str]]:
-    most, room = max(_FEWEST, math.ceil(len(ranked) * _SHARE)), _BUDGET - len(HEADING) - 1
+def _choose(
+    ranked: Sequence[_Ranked], captured: _Captured, offered: set[str], room: int
+) -> list[tuple[_Ranked, str]]:
+    most, room = max(_FEWEST, math.ceil(len(ranked) * _SHARE)), room - len(HEADING) - 1
     chosen: list[tuple[_Ranked, str]] = []
     seen = set(offered)
     for item in ranked:
         if not item.confidence or len(chosen) == most:  # Zero is what the user's ignore patterns give.
             break
-        if (fingerprint := _fingerprint(item.prompt)) in seen or item in captured:
+        if (fingerprint := _fingerprint(item.prompt)) in seen or not (rest := captured.rest_of(item)):
             continue
-        text = entry(len(chosen) + 1, item.prompt)
+        text = entry(len(chosen) + 1, rest)
         if (room := room - len(text) - 1) < 0:
             break
         seen.add(fingerprint)

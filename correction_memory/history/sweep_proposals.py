@@ -17,7 +17,7 @@ from ..review.intake import PROPOSAL_CONFIDENCE, Taken, take_in
 from ..store.sessions import Session
 from ..store.store import Store
 from .past import Cursor, History, HistoryError, Prompt, Tally
-from .sweep import OFFERED_NOTE
+from .sweep import OFFERED_NOTE, settle
 
 
 class Proposal(BaseModel):
@@ -33,7 +33,7 @@ class Proposal(BaseModel):
 def propose(store: Store, history: History, session: Session, batch: str) -> list[Taken]:
     """Stores all of a batch of proposals, or raises and stores none."""
     proposals, offered = read_batch(batch, Proposal), session.get(OFFERED_NOTE)
-    if not proposals:
+    if not offered and not proposals:
         return []
     if not offered:
         raise InvalidInputError("Nothing was proposed: this session has had no sweep.")
@@ -41,7 +41,9 @@ def propose(store: Store, history: History, session: Session, batch: str) -> lis
     prompts = _read_again(history, places)
     fresh = [_to_record(store, p, prompts.get(place["key"])) for p, place in zip(proposals, places)]
     with store.transaction() as transaction:
-        return [take_in(transaction, record) for record in fresh]
+        taken = [take_in(transaction, record) for record in fresh]
+    settle(store, history, offered.get("marks", []))
+    return taken
 
 
 def _place_of(proposal: Proposal, places: Sequence[dict[str, Any]]) -> dict[str, Any]:

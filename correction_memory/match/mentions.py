@@ -62,7 +62,8 @@ def described(records: Iterable[Record], description: str) -> list[Record]:
         if terms:
             return terms <= set(terms_of(text)[0])
         return (
-            bool(phrase) and re.search(rf"(?a)(?<!\w){re.escape(phrase)}(?!\w)", normalise(text)) is not None
+            phrase not in ("", "it", "that", "this", "them", "the")
+            and re.search(rf"(?a)(?<!\w){re.escape(phrase)}(?!\w)", normalise(text)) is not None
         )
 
     return [record for record in records if fits(f"{record['correction']}\n{record['issue']}")]

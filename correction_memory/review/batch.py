@@ -30,6 +30,8 @@ def read_batch(text: str, shape: type[Item]) -> list[Item]:
 
 
 def _parse(text: str) -> list[Any]:
+    if not text.strip():
+        return []
     try:
         table = {"item": json.loads(text)} if re.match(r"\s*\[\s*[{\]]", text) else tomli.loads(text)
     except (ValueError, RecursionError) as error:

@@ -11,6 +11,7 @@ from ..model.record import Record
 from ..model.scope import holds_in, scope_of
 from ..store.sessions import JUST_HEARD, NOTED, Session
 from ..store.transaction import Transaction
+from ..system.project import Project
 from ..text.display import one_line, quoted
 from ..text.times import to_seconds
 from .decide import Batch, Outcome, Reviewer
@@ -63,7 +64,7 @@ def keep(reviewer: Reviewer, session: Session, request: KeepRequest, channel: st
                 f"Already kept: {quoted(meant[0]['correction'])} {reach(meant[0], reviewer.store.settings)}."
             )
         for outcome in outcomes if request.guarded else ():
-            _guard(batch, outcome)
+            _guard(batch, outcome, reviewer.project)
     said.note_kept([outcome.record["id"] for outcome in outcomes])
     lines = [line for outcome in outcomes for line in _confirm(reviewer, outcome, request)]
     return "\n".join(filter(None, lines))
@@ -84,12 +85,16 @@ def _order(reviewer: Reviewer, transaction: Transaction, request: KeepRequest, c
     return outcome
 
 
-def _guard(batch: Batch, outcome: Outcome) -> None:
+def _guard(batch: Batch, outcome: Outcome, project: Project | None) -> None:
     record = outcome.record
-    if guard := notes.guard_hint(record):
-        outcome.record = batch.run([Decision(action="guard", ids=[record["id"]], guard=guard)])[0].record
+    draft = notes.guard_draft(record, project.checkout if project else None)
+    if draft.guards:
+        outcome.record = batch.run([Decision(action="guard", ids=[record["id"]], guard=draft.guards)])[
+            0
+        ].record
     if guards := outcome.record["guards"]:
         outcome.side_effects.append(f"Guard: {'; '.join(map(guard_label, guards))}.")
+        outcome.side_effects.append(notes.not_covered(draft.uncovered if draft.guards else ()))
     else:
         outcome.side_effects.append(
             f"It has no guard, as none follows plainly from its words: try `/reflect guard {record['id']}`."

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ..errors import InvalidInputError
 from ..model import lifecycle
 from ..model.record import Record
-from ..model.scope import can_meet
+from ..model.scope import can_meet, holds_in
 from ..store.contexts import with_contexts
 from ..store.store import Store
-from ..text.times import DAY, to_seconds
-from .applying import FileSearch, is_missing
+from ..system.project import Project
+from ..text.times import DAY
+from .applying import FileSearch
+from .concerns import Concern, contradictions, find_concerns
+from .concerns import recent_repeats as recent_repeats
 from .decide import Reviewer
 from .listing import Stats, count_statuses, matching
 
 _PAGE, _PAGE_WITH_ALL = 20, 50
 _MOST_CONCERNS = 10
-_REPEATS_THAT_WORRY = 2
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Query:
     dedupe: bool = False
     page: int = 1
     page_size: int | None = None
+    # What holds here is `near`, and comes first. `project` is that too, with no word of the rest.
+    place: Literal["any", "near", "far", "project"] = "any"
 
     @property
     def size(self) -> int:
@@ -53,22 +57,15 @@ class Item:
 
 
 @dataclass
-class Concern:
-    """A rule, rather than a capture, that needs a decision."""
-
-    kind: Literal["repeated", "missing", "lapsing", "lapsed"]
-    record: Record
-    until: float
-
-
-@dataclass
 class Review:
     query: Query
     stats: Stats
+    counts: Stats  # To show: a wording that another has replaced was not turned down.
     problems: list[str]
     matching: list[Record]  # All pages.
     items: list[Item] = field(default_factory=list)  # This page, less what is shown in groups.
     more: int = 0
+    elsewhere: int = 0  # Pending in other projects, and left out.
     groups: list[list[Record]] = field(default_factory=list)
     conflicts: list[tuple[Record, Record]] = field(default_factory=list)  # The newer first.
     concerns: list[Concern] = field(default_factory=list)
@@ -85,7 +82,7 @@ def confidence_colour(confidence: float) -> Literal["green", "yellow", "red"]:
     return "green" if shown >= 0.85 else "yellow" if shown >= 0.6 else "red"
 
 
-def build_review(reviewer: Reviewer, query: Query) -> Review:
+def build_review(reviewer: Reviewer, query: Query, *, with_concerns: bool = True) -> Review:
     if query.page < 1:
         raise InvalidInputError("Pages are numbered from 1.")
     store = reviewer.store
@@ -93,22 +90,53 @@ def build_review(reviewer: Reviewer, query: Query) -> Review:
     now = store.now()
     status = {key: lifecycle.status_of(r, store.settings, now) for key, r in snapshot.records.items()}
     filtered = matching(snapshot.newest_first(), query.agent, query.target)
-    pending = [record for record in filtered if status[record["id"]] == "pending"]
-    pending.sort(key=lambda record: -record["count"] if record["source"] == "scan" else -1)  # Repeats lead.
+    if query.place == "project" and not reviewer.project:
+        raise InvalidInputError("There is no project here; do this in a session or terminal inside one.")
+    near, far = split_by_place(filtered, reviewer.project)
+    parts = {"any": [near, far], "far": [far]}.get(query.place, [near])
+    filtered = [record for part in parts for record in part]
+    queues = ([record for record in part if status[record["id"]] == "pending"] for part in parts)
+    pending = [record for queue in queues for record in sorted(queue, key=_repeats_first)]
     live = {key: record for key, record in snapshot.records.items() if status[key] in lifecycle.LIVE}
     shown = filtered if query.everything else pending
-    review = Review(query, count_statuses(status.values()), snapshot.problems, shown)
+    counts = count_statuses(
+        status[key] for key, record in snapshot.records.items() if not is_reworded(record)
+    )
+    review = Review(query, count_statuses(status.values()), counts, snapshot.problems, shown)
+    if query.place == "near":
+        review.elsewhere = sum(status[record["id"]] == "pending" for record in far)
     if query.dedupe and pending:
         review.groups, review.conflicts = find_duplicates(pending, list(live.values()))
+    if query.dedupe:
+        review.conflicts += contradictions([r for r in filtered if r["id"] in live and not r["merged_into"]])
     grouped = {record["id"] for group in review.groups for record in group}
     single = [record for record in shown if record["id"] not in grouped]
     review.items = describe_items(reviewer, single[query.span], live, query.span.start + 1)
     review.more = len(single[query.span.stop :]) + sum(map(len, review.groups[query.span.stop :]))
-    if query.page == 1:
-        concerns = find_concerns(store, filtered)
+    if query.page == 1 and with_concerns:
+        concerns = find_concerns(store, filtered, far if query.place == "near" else ())
         review.concerns, review.more_concerns = concerns[:_MOST_CONCERNS], len(concerns[_MOST_CONCERNS:])
-    review.all_expired = not pending and _went_unreviewed(store, filtered, bool(live))
+    review.all_expired = (
+        not pending and not review.elsewhere and _went_unreviewed(store, filtered, bool(live))
+    )
     return review
+
+
+def split_by_place(records: Iterable[Record], here: Project | None) -> tuple[list[Record], list[Record]]:
+    """What holds here, and the rest. Outside any project, as in a chat app, nothing is set apart."""
+    near: list[Record] = []
+    far: list[Record] = []
+    for record in records:
+        (near if not here or holds_in(record, here) else far).append(record)
+    return near, far
+
+
+def is_reworded(record: Record) -> bool:
+    return record["status"] == "rejected" and record["rejection_reason"] in ("modified", "repeat")
+
+
+def _repeats_first(record: Record) -> int:
+    return -record["count"] if record["source"] == "scan" else -1
 
 
 def describe_items(
@@ -143,27 +171,6 @@ def find_duplicates(
     pairs += [(pending[at], pending[other]) for at, other in found.conflicts]
     conflicts = [(new, old) for new, old in pairs if can_meet(new, old)]
     return sorted(groups, key=len, reverse=True), conflicts
-
-
-def recent_repeats(record: Record, now: float) -> int:
-    """Times that the user had to say a live rule again in the last 30 days."""
-    return sum(to_seconds(moment) > now - 30 * DAY for moment in record["repeats"])
-
-
-def find_concerns(store: Store, candidates: Sequence[Record]) -> list[Concern]:
-    now, settings, concerns = store.now(), store.settings, []
-    for record in candidates:
-        if record["status"] not in lifecycle.LIVE or record["merged_into"]:
-            continue
-        until = lifecycle.expires_at(record, settings)
-        if is_missing(record):
-            concerns.append(Concern("missing", record, until))
-        elif until > now and not record["guards"] and recent_repeats(record, now) >= _REPEATS_THAT_WORRY:
-            concerns.append(Concern("repeated", record, until))
-        elif now - settings.pending_days * DAY < until < now + settings.warning_seconds:
-            concerns.append(Concern("lapsing" if until > now else "lapsed", record, until))
-    order = ("repeated", "missing", "lapsing", "lapsed")
-    return sorted(concerns, key=lambda c: (order.index(c.kind), -len(c.record["repeats"]), c.until))
 
 
 def _went_unreviewed(store: Store, candidates: Sequence[Record], any_live: bool) -> bool:

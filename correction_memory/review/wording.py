@@ -11,6 +11,8 @@ from ..text.times import NEVER, to_date
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from ..model.record import Record
     from ..model.settings import Settings
 
@@ -24,6 +26,8 @@ _SAYS_NOTHING = (
     r"\b(?:no|not|never|don['’]?t|stop|always|please|do|doing|again|ever|any ?more|like|just|you|to"
     r"|from now on|i|said|told|should|must|yes|ok)\b|[不要别再请了以后总是的做]"
 )
+_SENTENCE = r"(?:[^.!?\n。！？]|[.!?](?=\S))+"
+_WORD = r"[a-z0-9]+|\w"
 
 
 def stands_alone(wording: str) -> bool:
@@ -37,16 +41,27 @@ def around(context: str, correction: str, limit: int) -> str:
     """As much of `context` as fits, around the sentence that the correction came from."""
     if len(context) <= limit:
         return context
-    words = set(re.findall(r"[a-z0-9]+|\w", correction.lower()))
-
-    def overlap(sentence: re.Match[str]) -> float:
-        theirs = set(re.findall(r"[a-z0-9]+|\w", sentence[0].lower()))
-        return len(words & theirs) / (len(words | theirs) or 1)
-
-    best = max(re.finditer(r"(?:[^.!?\n。！？]|[.!?](?=\S))+", context), key=overlap, default=None)
+    best = _source(context, correction)
     start = best.start() - max(0, limit - len(best[0])) // 2 if best else 0
     start = max(0, min(start, len(context) - limit))
     return "..." * (start > 0) + context[start : start + limit] + "..." * (start + limit < len(context))
+
+
+def without_sources(context: str, corrections: Iterable[str]) -> str:
+    """`context` less the sentences that the corrections came from."""
+    sentences = (sentence[0] for correction in corrections for sentence in re.finditer(_SENTENCE, correction))
+    sources = {source.start() for sentence in sentences if (source := _source(context, sentence))}
+    return ".".join(s[0] for s in re.finditer(_SENTENCE, context) if s.start() not in sources).strip()
+
+
+def _source(context: str, correction: str) -> re.Match[str] | None:
+    words = set(re.findall(_WORD, correction.lower()))
+
+    def overlap(sentence: re.Match[str]) -> float:
+        theirs = set(re.findall(_WORD, sentence[0].lower()))
+        return len(words & theirs) / (len(words | theirs) or 1)
+
+    return max(re.finditer(_SENTENCE, context), key=overlap, default=None)
 
 
 def who(record: Record) -> str:

@@ -98,7 +98,7 @@ def test_options_change_the_reach_and_never_the_words(hooks, cli):
 
 def test_a_guard_is_offered_and_one_word_turns_it_on(hooks):
     hooks.type("no, use pnpm not npm")
-    assert "`/keep guarded` also asks you before" in hooks.type("/keep").message
+    assert "`/keep guarded` also guards against running `npm`" in hooks.type("/keep").message
     assert hooks.bash("npm ci") == {}
     assert "Guard: ask" in hooks.type("/keep guarded").message
     assert hooks.bash("npm ci").output["permissionDecision"] == "ask"

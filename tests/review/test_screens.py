@@ -2,6 +2,8 @@
 
 import pytest
 
+from correction_memory.app.context import Context
+from correction_memory.app.reflecting import answer
 from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
 from correction_memory.review.conversation import Conversation
 from correction_memory.review.decide import Reviewer
@@ -16,9 +18,11 @@ from tests.support.seeding import add
 def screen(store, home, project, snapshot, tmp_path):
     here = Project(str(project))
     reviewer = Reviewer(store, here, ClaudeTargets(str(home / ".claude"), here))
+    context = Context({})
+    context.store, context.session = store, Session(store.layout, "s")
 
     def check(*arguments):
-        answers = [Conversation(reviewer, Session(store.layout, "s")).answer(each) for each in arguments]
+        answers = [answer(context, Conversation(reviewer, context.session), each).text for each in arguments]
         snapshot.assert_match(answers[-1].replace(str(tmp_path), "").encode(), "screen.md")
 
     return check
@@ -30,13 +34,13 @@ def pending(store, record_id, correction, days_ago=0, confidence=0.87, **fields)
 
 
 @pytest.fixture
-def queue(store):
+def queue(store, project):
     context = "Correction: use const instead of var for declarations"
     fields = {"issue": "use var for declarations", "context": context, "agent": "me", "target": "skill"}
     pending(store, "abc123", "use const for declarations", **fields)
     fields = {"pattern": "preference", "target": "preference", "context": "I prefer tabs over spaces"}
     pending(store, "def456", "tabs over spaces", 1, 0.72, **fields)
-    pending(store, "fed789", "把注释写得短一点，" * 15, 6.5, 0.55, project="/code/api")
+    pending(store, "fed789", "把注释写得短一点，" * 15, 6.5, 0.55, project=str(project))
     add(store, "Sign every commit", 3, id="aaa111")
     add(store, "Use yarn", 4, id="bbb222", status="rejected", rejection_reason="one-off")
     pending(store, "ccc333", "Never reviewed", 8)

@@ -9,7 +9,7 @@ SHOWN = Shown({"1": "a", "2": "b", "3": "c", "4": "d", "r1": "rule"}, {"1": ["x"
 
 
 def parse(sentence):
-    decisions = parse_sentence(sentence, SHOWN, set("abcdxyz"))
+    decisions = parse_sentence(sentence, SHOWN, lambda verb: list("abcdxy"), lambda words: f"<{words}>")
     return [
         (d.action, "".join(d.ids), *d.model_dump(exclude_defaults=True, exclude={"action", "ids"}).values())
         for d in decisions
@@ -42,6 +42,9 @@ def parse(sentence):
         ("reject 2 too narrow", [("reject", "b", "too narrow")]),
         ("modify 2: approve 3 PRs, reject none", [("modify", "b", "approve 3 PRs, reject none")]),
         ("approve all of group 1; let go R1", [("approve", "xy", True), ("forget", "rule")]),
+        ("approve 1 for src/api", [("approve", "a", ["src/api"])]),
+        ("drop the emoji rule, pin r1", [("forget", "<the emoji rule>"), ("pin", "rule")]),
+        ("reword the uv rule to Use uv", [("modify", "<the uv rule>", "Use uv")]),
         ("批准 1、2，拒绝 3", [("approve", "ab"), ("reject", "c")]),
         ("approve 1 agent QA target agent replacing", [("approve", "a", "QA", "agent", True)]),
     ],

@@ -1,20 +1,26 @@
-"""Our slash commands, as the prompt hook sees them: typed by the user, before any shell or model has."""
+"""Our slash commands. Hooks do all their work, since a hook runs outside the sandbox and in every mode."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from ...app.context import Context
 from ...app.keeping import keep
 from ...text.display import inert
-from ...text.redact import redact
 from .event import Event
 from .folders import config_folder
 from .scheduled import is_scheduled
 
-REFLECT_ARGUMENTS = "reflect-arguments"
+if TYPE_CHECKING:
+    from ...app.model_tasks import Reply
+
+RECEIPT = "Sent to correction-memory. Without a note of its result, nothing was changed."
 _NO_PASTES = "Nothing was kept: a paste does not count as your own words. Type the rule after /keep."
 _PLUGIN = "/correction-memory:"
+_BATCH = r"(?ms) cli chat (?P<verb>\w+)[^\n<]*(?:$|<<-? ?['\"]?(?P<end>\w+)[^\n]*\n(?P<text>.*?)^(?P=end)$)"
 
 
 def run(event: Event, prompt: str) -> str | None:
@@ -26,12 +32,44 @@ def run(event: Event, prompt: str) -> str | None:
     if not word.startswith(_PLUGIN) and _user_has_own(event.context, name):
         return None
     if name == "reflect":
-        # The command's helper picks these up, so that they never pass through a shell line.
-        event.context.session.set(REFLECT_ARGUMENTS, {"arguments": redact(arguments[:20_000])})
-        return ""
+        return _reflect(event, arguments)
     result = _NO_PASTES if "<pasted_content" in arguments else keep(event.context, arguments)
     event.context.messages.append(result)
     return f"correction-memory ran /keep, and showed the user this: {inert(result)}"
+
+
+def carry_out_batches(event: Event, calls: Iterable[dict[str, Any]]) -> str:
+    """For finished calls that name our helper. One that was refused has no receipt, and does not count."""
+    from ...app.model_review import BATCHES, carry_out
+    from ...app.model_tasks import Reply
+
+    turn = "" if event.text("agent_id") else event.text("prompt_id")
+    replies = [
+        carry_out(event.context, turn, batch["verb"], batch["text"] or "")
+        for call in calls
+        if RECEIPT in str(call.get("tool_response"))
+        for batch in re.finditer(_BATCH, str(call["tool_input"].get("command")))
+        if batch["verb"] in BATCHES
+    ]
+    if not replies:
+        return ""
+    return _tell(event.context, Reply("\n".join(reply.text for reply in replies), replies[-1].task))
+
+
+def _reflect(event: Event, arguments: str) -> str:
+    try:
+        from ...app.model_review import begin
+
+        return _tell(event.context, begin(event.context, event.text("prompt_id"), arguments))
+    except ImportError:
+        event.context.messages.append(problem := event.context.fetch_packages())
+        return f"correction-memory ran /reflect, and could only tell the user this: {problem}"
+
+
+def _tell(context: Context, reply: Reply) -> str:
+    """Print mode shows no message of a hook's, so there the model passes the answer on."""
+    context.messages += filter(None, [reply.for_user()])
+    return reply.for_model(is_seen=context.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0")
 
 
 def _user_has_own(context: Context, name: str) -> bool:

@@ -31,7 +31,8 @@ def _answer(event: Event, name: str) -> str:
         given = object_at(event.fields, "workspaces")
         workspaces = {agent: folder for agent in given if (folder := text_at(given, agent))}
         context.targets = OpenClawTargets({event.agent_id: event.workspace, **workspaces}, event.agent_id)
-        answer = (keep if name == "keep" else reflect)(context, text_at(event.ctx, "args"))
+        words = text_at(event.ctx, "args")
+        answer = keep(context, words) if name == "keep" else reflect(context, words, has_model=False).text
     except CorrectionMemoryError as error:
         return str(error)
     except ImportError:

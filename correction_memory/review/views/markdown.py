@@ -20,15 +20,15 @@ _ALL_EXPIRED = (
 
 
 def dashboard(review: Review) -> str:
-    repeated = _concerns(review, "### Rules That Keep Being Repeated", ("repeated",))
-    others = _concerns(review, "### Rules That Need a Decision", ("missing", "lapsing", "lapsed"))
+    repeated = _concerns(review, "### Rules That Keep Being Repeated", {"repeated"})
+    others = _concerns(review, "### Rules That Need a Decision", set(notes.CONCERN_ACTIONS) - {"repeated"})
     if review.more_concerns:
         others.append(f"{counted(review.more_concerns, 'more rule')} after these.")
     if review.matching:
         body = [_statistics(review), *repeated, *_groups(review), *conflicts(review), *_items(review)]
     else:
         body = [nothing_to_review(review), *repeated]
-    return "\n\n".join([TITLE, *body, *others]) + "\n"
+    return "\n\n".join(filter(None, [TITLE, *body, *others, notes.elsewhere(review)])) + "\n"
 
 
 def item_block(item: Item, limit: int = 100) -> str:
@@ -53,7 +53,7 @@ def _text(text: str, limit: int) -> str:
 
 
 def _statistics(review: Review) -> str:
-    stats = review.stats
+    stats = review.counts
     return (
         "**Statistics:**\n"
         "| Pending | Approved | Rejected | Applied | Expired |\n"
@@ -66,8 +66,10 @@ def _statistics(review: Review) -> str:
 def nothing_to_review(review: Review) -> str:
     if review.all_expired:
         return _ALL_EXPIRED
-    stats = review.stats
-    hidden = f" ({stats['pending']} pending outside this filter.)" if stats["pending"] else ""
+    stats = review.counts
+    hidden = (
+        f" ({stats['pending']} pending outside this filter.)" if stats["pending"] > review.elsewhere else ""
+    )
     return (
         f"No pending corrections to review.{hidden}\n\n"
         f"**Statistics:**\n- Total captured: {stats['total']}\n- Applied: {stats['applied']}\n"
@@ -126,7 +128,7 @@ def conflicts(review: Review) -> list[str]:
     return ["### Conflicts", "\n".join(lines)] if lines else []
 
 
-def _concerns(review: Review, title: str, kinds: tuple[str, ...]) -> list[str]:
+def _concerns(review: Review, title: str, kinds: set[str]) -> list[str]:
     blocks = []
     for number, concern in enumerate(review.concerns, 1):
         if concern.kind in kinds:

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...model.record import Record
 from ...text.display import counted, one_line, quoted
 from ...text.times import DAY, HOUR, to_date
-from ..queue import Concern, Item
+from ..concerns import Concern
+from ..queue import Item, Review
+
+if TYPE_CHECKING:
+    from ...guard.drafting import Draft
 
 CONCERN_ACTIONS = {
     "repeated": ("Reword", "Guard"),
     "missing": ("Restore", "Forget"),
     "lapsing": ("Renew", "Pin", "Let go"),
     "lapsed": ("Renew", "Pin", "Let go"),
+    "contradicts": ("Forget", "Reword"),
+    "unused": ("Forget", "Keep"),
 }
 
 
@@ -52,7 +60,17 @@ def concern_note(concern: Concern) -> str:
         return f"You had to repeat this {counted(len(record['repeats']), 'time')} since it became a rule."
     if concern.kind == "missing":
         return f"Its line has gone from {one_line(record['applied_to'] or 'its file')}."
-    return f"{'Lapses' if concern.kind == 'lapsing' else 'Lapsed'} on {to_date(concern.until)}."
+    if concern.other:
+        return f"It contradicts the live rule {quoted(concern.other['correction'], 60)}."
+    if concern.kind == "unused":
+        return f"It has reached no agent on this machine since {to_date(concern.date)}."
+    return f"{'Lapses' if concern.kind == 'lapsing' else 'Lapsed'} on {to_date(concern.date)}."
+
+
+def elsewhere(review: Review) -> str:
+    """`/reflect more` comes to them after the last page."""
+    command = "." if review.more else ": `/reflect more`."
+    return f"{review.elsewhere} pending in other projects{command}" if review.elsewhere else ""
 
 
 def named(record: Record) -> str:
@@ -63,22 +81,28 @@ def agent_label(record: Record) -> str:
     return f"@agent-{one_line(record['agent'])}" if record["agent"] else "(global)"
 
 
-def guard_hint(record: Record) -> dict[str, str] | None:
-    """A guard that could enforce the rule, if one can be drafted."""
-    from ...guard.draft import draft
+def guard_draft(record: Record, root: str | None = None) -> Draft:
+    """Guards that could enforce the rule. `root` is the checkout, whose files say what "the tests" are."""
+    from ...guard.drafting import Draft, draft_guards
 
     if imported := guards_off(record):
-        return {**imported[0], "level": "ask"}
-    return draft(record["correction"], record["issue"])
+        draft = Draft(list(imported), [])
+    else:
+        draft = draft_guards(record["correction"], record["issue"], root or record["project"])
+    return Draft([{**guard, "level": "ask"} for guard in draft.guards], draft.uncovered)
 
 
 def guard_offer(record: Record, command: str) -> str:
     """For a rule with no guard, if one can be drafted. `command` turns it on."""
-    if record["guards"] or not (guard := guard_hint(record)):
+    if record["guards"] or not (guards := guard_draft(record).guards):
         return ""
     from ...guard.check import describe
 
-    return f"`{command}` also asks you before {one_line(describe(guard))}."
+    return f"`{command}` also guards against {one_line(' and '.join(map(describe, guards)))}."
+
+
+def not_covered(parts: Sequence[str]) -> str:
+    return f"Not covered: {', '.join(quoted(part, 60) for part in parts)}." if parts else ""
 
 
 def guards_off(record: Record) -> list[dict[str, str]]:

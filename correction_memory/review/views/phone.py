@@ -5,7 +5,8 @@ from __future__ import annotations
 from ...model.record import Record
 from ...model.scope import holds_everywhere
 from ...text.display import counted, inert, quoted
-from ..queue import Concern, Item, Review, confidence_colour
+from ..concerns import Concern
+from ..queue import Item, Review, confidence_colour
 from ..wording import where, who
 from . import markdown, notes
 
@@ -18,20 +19,22 @@ _CONCERN_REPLIES = {
     "missing": ("restore {}", "forget {}"),
     "lapsing": ("renew {}", "pin {}", "forget {}"),
     "lapsed": ("renew {}", "pin {}", "forget {}"),
+    "contradicts": ("forget {}", "modify {} NEW TEXT"),
+    "unused": ("forget {}", "renew {}"),
 }
 HELP = """\
-`/reflect` lists what is waiting. It takes `--agent NAME`, `--target TYPE`, `--all`, `--dedupe` and \
-`--scan-history`. Then reply with `/reflect` and one of:
-
+`/reflect` lists what is waiting. It takes `--agent NAME`, `--target TYPE`, `--project`, `--all`, `--dedupe` \
+and `--scan-history`. Then send `/reflect` and one of:
 `approve 1 3`, or `approve 1-3, reject the rest`
-`reject 2 because ...`
-`modify 2 NEW TEXT`
-`skip 2`
+`approve 1 everywhere`, or `here`, `pinned`, `agent NAME`, `target TYPE`, `for src/api`
+`reject 2 because ...`, `modify 2 NEW TEXT`, `skip 2`
 `apply 1` also writes it to its file
 `approve group 1`, `reject group 1`, `show group 1`
-`approve 1 agent NAME`, `approve 1 target TYPE`, `pin 1`
-`guard 1` drafts a check on tool calls
 `show 2`, `more`, `undo`
+
+`/reflect list` and `/reflect search WORDS` show live rules. Name one by its number, its id or a few words:
+`why R1`, `reword R1 NEW TEXT`, `pin R1-R10`, `renew all`, `forget the emoji rule`
+`guard R1` drafts a check on tool calls
 
 The numbers keep their meaning until you list again."""
 
@@ -42,6 +45,7 @@ def page(review: Review) -> str:
     repeated = sum(concern.kind == "repeated" for concern in shown)  # These come first.
     if later := review.more_concerns + len(review.concerns) - len(shown):
         concerns.append(f"{counted(later, 'more rule')} after these.")
+    concerns += filter(None, [notes.elsewhere(review)])
     if not review.matching:
         return "\n\n".join([_TITLE, markdown.nothing_to_review(review), *concerns])
     blocks = [
@@ -57,7 +61,7 @@ def page(review: Review) -> str:
 
 
 def _heading(review: Review) -> str:
-    counts = review.stats
+    counts = review.counts
     return (
         f"{_TITLE}\n{counts['pending']} pending, {counts['approved']} approved, "
         f"{counts['rejected']} rejected, {counts['applied']} applied, {counts['expired']} expired"

@@ -9,6 +9,8 @@ from ...model.settings import Settings
 from ...text.display import counted, one_line, quoted
 from ..decide import Outcome
 from ..wording import reach
+from .effect import guard_label
+from .notes import named
 
 _VERBS = {
     "renew": "renewed",
@@ -18,6 +20,7 @@ _VERBS = {
     "unguard": "is no longer guarded",
     "repeat": "counted",
 }
+_ENDED = {"skip": "Skipped", "reject": "Rejected", "forget": "Forgotten"}
 
 
 def confirmation(outcome: Outcome, settings: Settings, label: str | None = None) -> str:
@@ -41,9 +44,42 @@ def confirmation(outcome: Outcome, settings: Settings, label: str | None = None)
     elif action in _VERBS:
         first = f"{name} {_VERBS[action]}."
     else:
-        first = f"{name} approved. Will be applied during next skill/agent update."
-    retired = outcome.retired and f"Retired {outcome.retired['id']} {quoted(outcome.retired['correction'])}."
-    return "\n".join(filter(None, [first, rule, *map(one_line, outcome.side_effects), retired]))
+        first = f"{name} approved."
+    return "\n".join([first, rule, *_consequences(outcome)])
+
+
+def in_brief(labelled: Sequence[tuple[str, Outcome]], settings: Settings) -> list[str]:
+    """A line for each kind of outcome, and one more for each item that has something new to tell."""
+    kinds: dict[str, list[str]] = {}
+    details = []
+    for label, outcome in labelled:
+        record = outcome.record
+        kind = _ENDED.get(outcome.action)
+        if not kind:
+            verb = {**_VERBS, "apply": "applied", "unguard": "unguarded"}.get(outcome.action, "approved")
+            kind = f"{verb.capitalize()}, live {reach(record, settings)}"
+        kinds.setdefault(kind, []).append(label)
+        is_reworded = record["id"] != outcome.asked_id and outcome.action != "repeat"
+        news = [
+            is_reworded and f"is now {quoted(record['correction'], 200)}.",
+            outcome.action == "apply" and f"is in {one_line(record['applied_to'] or '')}.",
+            outcome.action == "forget" and f"was {quoted(record['correction'], 60)}.",
+            *_consequences(outcome),
+            conflict_offer(outcome, "/reflect retire"),
+        ]
+        if any(news):
+            details.append(" ".join([label, *(str(sentence) for sentence in news if sentence)]))
+    return [*(f"{kind}: {', '.join(labels)}." for kind, labels in kinds.items()), *details]
+
+
+def _consequences(outcome: Outcome) -> list[str]:
+    retired = [f"Retired {named(outcome.retired)}."] if outcome.retired else []
+    guards = outcome.record["guards"] if outcome.action in ("guard", "approve") else []
+    return [
+        *map(one_line, outcome.side_effects),
+        *retired,
+        *(f"Guard: {guard_label(guard)}." for guard in guards),
+    ]
 
 
 def conflict_offer(outcome: Outcome, command: str) -> str:
@@ -69,5 +105,5 @@ def summary(outcomes: Sequence[Outcome]) -> str:
         "**Next Steps:**\n"
         "- Run `/reflect --all` to see full correction history\n"
         "- Approved corrections will be applied during next agent invocation\n"
-        "- Use `correction_stats()` to track correction patterns over time\n"
+        "- Use `correction-memory stats` to track correction patterns over time\n"
     )

@@ -1,0 +1,134 @@
+"""`/keep` and `/reflect` in the real Claude Code, with its Bash sandbox on."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.claude_chat import helper_call
+from tests.support.commands import as_toml
+from tests.support.machine import wait_until
+from tests.support.seeding import tracker_line
+
+REFLECT = "Help the user review their captured corrections"  # In commands/reflect.md.
+MODES = ("auto", "manual", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
+
+
+@pytest.fixture
+def sandboxed(claude):
+    for program in ("bwrap", "socat"):
+        claude.machine.add_program(program, shutil.which(program) or pytest.skip(f"needs {program}"))
+    path = claude.config / "settings.json"
+    sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+    path.write_text(json.dumps({**json.loads(path.read_text()), "sandbox": sandbox}))
+    return claude
+
+
+def send(claude, verb, text):
+    command = helper_call(verb, text, claude.machine.bundle)
+    return {"tool": "Bash", "input": {"command": command, "description": "Send the batch"}}
+
+
+def ask(*questions):
+    asked = [
+        {
+            "question": question,
+            "header": "Review",
+            "options": [{"label": label, "description": label} for label in labels],
+            "multiSelect": False,
+        }
+        for question, labels in questions
+    ]
+    return {"tool": "AskUserQuestion", "input": {"questions": asked}}
+
+
+def statuses(claude):
+    return {record["correction"]: record["status"] for record in claude.machine.records()}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_keep_reflect_and_a_batch_in_every_mode(sandboxed, mode):
+    claude, flags = sandboxed, ["--permission-mode", mode]
+    if mode == "bypassPermissions":
+        claude.machine.env["IS_SANDBOX"] = "1"  # The host refuses this mode to root otherwise.
+    for wording in ("Sign commits", "Quote all paths"):
+        claude.machine.cli("propose", wording)
+    claude.script({REFLECT: [send(claude, "decide", as_toml([{"action": "approve", "ids": ["1"]}]))]})
+    *_, after = claude.say("/reflect", *flags)
+    assert "Correction #1 approved." in after.text
+    claude.script({})
+    claude.say("/reflect reject 2", "-c", *flags)
+    claude.say("/keep everywhere: Never use eval", "-c", *flags)
+    assert statuses(claude) == {
+        "Quote all paths": "approved",
+        "Sign commits": "rejected",
+        "Never use eval": "approved",
+    }
+
+
+def test_a_batch_after_the_review_changes_nothing(claude):
+    claude.machine.cli("propose", "Use uv")
+    claude.script({"GO ON": [send(claude, "decide", as_toml([{"action": "approve", "ids": ["1"]}]))]})
+    claude.say("/reflect")
+    *_, after = claude.say("GO ON", "-c", "--allowedTools", "Bash")
+    assert "only in a turn that the user began" in after.text and statuses(claude) == {"Use uv": "pending"}
+
+
+def test_twenty_items_take_sixty_lines_and_two_rounds(sandboxed, tmp_path):
+    claude = sandboxed
+    lines = (tracker_line(f"never use the library number {n} in this code", n / 100) for n in range(20))
+    (tmp_path / "queue.jsonl").write_text("".join(lines))
+    claude.machine.cli("import", tmp_path / "queue.jsonl")
+    reworded = [{"action": "approve", "ids": [str(n)], "text": f"Never import lib{n}."} for n in range(1, 7)]
+    plain = {"action": "approve", "ids": [str(n) for n in range(7, 13)]}
+    one_offs = {"action": "reject", "ids": [str(n) for n in range(13, 21)], "reason": "one-off"}
+    first = ask(("Reject the one-offs?", ["Yes", "No"]))
+    second = ask(("Keep the others?", ["Yes", "No"]))
+    batch = send(claude, "decide", as_toml([*reworded, plain, one_offs]))
+    claude.script({REFLECT: [first, second, batch, {"text": "REVIEW DONE"}]})
+    with claude.tui() as terminal:
+        terminal.type("/reflect")
+        terminal.answer("Reject the one-offs?", "Enter")
+        terminal.wait_for("Keep the others?")
+        terminal.answer("Keep the others?", "Enter")
+        terminal.wait_for("REVIEW DONE")  # A permission prompt would have stopped it here.
+        screen = terminal.screen()
+    review = screen[screen.index(":reflect") : screen.index("REVIEW DONE")]
+    print(review)
+    assert "#20" in review and len(review.splitlines()) <= 60
+    assert list(statuses(claude).values()).count("approved") == 12
+
+
+def test_living_with_rules_in_the_terminal(sandboxed):
+    claude = sandboxed
+    (claude.machine.project / "src/api").mkdir(parents=True)
+    with claude.tui() as terminal:
+
+        def say(line, answer):
+            turns = len(claude.requests())
+            terminal.type(line)
+            terminal.wait_for(answer)
+            wait_until(lambda: len(claude.requests()) > turns, "the model's turn")
+
+        say("no, use pnpm not npm", "not kept yet")
+        say("/keep everwhere", "Did you mean `/keep everywhere`?")
+        say("/keep everywhere", "`/keep guarded` also")
+        say("you used npm again", "Counted as a repeat")
+        say("/keep guarded", "Guard: ask")
+        say("/keep for src/api: Never use emojis", "on src/api/**")
+        say("actually emojis are fine now", "To retire it")
+        say("/reflect list", 'R2 "use pnpm not npm"')
+        say("/reflect why R2", "Said again:")
+        say("/reflect forget the emoji rule", "is no longer delivered")
+        say("/keep pinned: Be careful with releases", "It is pinned.")
+        say("Never use eval", 'Noted "Never use eval"')
+        say("/reflect", "Pending Corrections (1)")
+        rule = claude.machine.records("--status", "approved")[0]["id"]
+        draft = f'[[item]]\naction = "guard"\nids = ["{rule}"]\n[[item.guard]]\ncommand = "npm publish"'
+        steps = [send(claude, "replay", draft), ask(("Turn it on?", ["ask", "no"]))]
+        claude.script({REFLECT: [*steps, send(claude, "say", f"guard {rule} ask"), {"text": "GUARDED"}]})
+        terminal.type(f"/reflect guard {rule}")
+        terminal.answer("Turn it on?", "Enter")
+        terminal.wait_for("GUARDED")
+    rules = {rule["correction"]: rule["guards"] for rule in claude.machine.records("--status", "approved")}
+    assert sorted(rules) == ["Be careful with releases", "use pnpm not npm"] and all(rules.values())
