@@ -205,16 +205,14 @@ def test_no_history_is_no_error(cli, workspace):
 
 def test_reflect_scans_and_keeps_its_other_flags(past, cli, hooks):
     past.add(typed(UV), typed("Use uv, not pip."))
-    hooks.type("/reflect --scan-history --dedupe")
-    answer = cli("chat", "start", "first").out
+    answer = hooks.type("/reflect --scan-history --dedupe").message
     assert answer.startswith("Scanned 2 prompts in 1 session: 2 new corrections.")
     assert "Similar Corrections" in answer
 
 
 def test_reflect_scans_nothing_if_another_flag_is_wrong(past, cli, hooks):
     past.add(typed(UV))
-    hooks.type("/reflect --scan-history --dedoop")
-    assert cli("chat", "start", "first").out.startswith("Not done")
+    assert "`--dedupe`?" in hooks.type("/reflect --scan-history --dedoop").message
     assert cli.records() == []
 
 

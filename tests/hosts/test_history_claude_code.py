@@ -43,4 +43,4 @@ def test_reflect_scans_and_sweeps(bare_claude):
 
     assert "1 new correction." in first
     assert 'S1 [project] "the staging box is the one that I look at"' in first
-    assert "## Sweep" not in second
+    assert "## Sweep" in second  # The model did not answer the first.

@@ -1,7 +1,12 @@
-"""PostToolBatch: the only hook that is given the user's feedback on a refused tool call."""
+"""PostToolBatch: the only hook that is given the user's feedback on a refused tool call.
+
+It also carries out the batches that the model sends to `/reflect`.
+"""
 
 from __future__ import annotations
 
+from ..payload import text_at
+from .event import reply
 from .rejections import describe_refused, feedback_in
 from .results import note_finished
 
@@ -12,9 +17,9 @@ if TYPE_CHECKING:
     from .event import Event
 
 
-def handle(event: Event) -> None:
+def handle(event: Event) -> dict[str, Any]:
     calls = event.payload.get("tool_calls")
-    heard = set()
+    heard, batches = set(), []
     for made in calls if isinstance(calls, list) else []:
         if not isinstance(made, dict):
             continue
@@ -22,11 +27,18 @@ def handle(event: Event) -> None:
             from .spawns import after_spawn
 
             after_spawn(event, str(made.get("tool_use_id")))
+        if " cli chat " in text_at(made.get("tool_input"), "command"):
+            batches.append(made)
         feedback = feedback_in(made.get("tool_response"))
         note_finished(event, made, feedback)
         if feedback and feedback not in heard:
             heard.add(feedback)
             _hear(event, feedback, made)
+    if not batches:
+        return {}
+    from .slash_commands import carry_out_batches
+
+    return reply("PostToolBatch", additionalContext=carry_out_batches(event, batches))
 
 
 def _hear(event: Event, feedback: str, made: dict[str, Any]) -> None:
