@@ -23,7 +23,7 @@ _VERBS = {
     "say": r"(?:say(?:ing)?|tell(?:ing)? me|(?:end|close)\w* (?:\w+ ){0,2}with"
     r"|use (?=(?:the )?(?:word|phrase)))\s*|说",
     "import": r"import(?:ing)? (?:from )?",
-    "use": r"(?:use|using|add|adding|leave|write|call|do|put|include|pass|like|want|with"
+    "use": r"(?:use|using|add|adding|leave|write|call|do|put|include|pass|like|want|need|with"
     r"|introduce|mention|hard-?code"
     r"|(?:do|doing|silence|suppress|install|search|debug|log|kill|stage|disable|skip)\w* (?:\w+ ){0,2}"
     r"(?:with|using|via)"

@@ -13,7 +13,8 @@ _LEAD = (
     r"(?:(?:always|also|first|then|you|we|must|should|need to|have to|make sure|ensure|verify|check that"
     r"|that|the|an?|have|you've"
     r"|all|full|whole|our|((?:re-?)?run(?:ning)?|execute|ran|do|doing|pass(?:ing)?)"
-    r"|((?:re)?(?:build|generate|format|compile|check|lint)[\w ]{0,30}? (?:with|using|via|by running))) "
+    r"|((?:re)?(?:build|generate|format|compile|check|lint|test|back|validate|verify)[\w ]{0,30}? "
+    r"(?:with|using|via|by running))) "
     r"|always|都|要|先|必须|一定|务必|需要|请|(跑|运行|执行)(?:一下|一遍|过)?)*\s*"
 )
 _CLOSE = (

@@ -20,9 +20,9 @@ _MAX_CHARACTERS = 1000
 _MAX_SENTENCE = 300
 # Left over in a sentence, these may limit what was read in it.
 _CONDITION = (
-    r"^(?:\w+ )?(?:unless|except|if|when|while|until|during)\b|^(?:in|on|for|inside|within) (?!"
+    r"^(?!even )(?:\w+ )?(?:unless|except|if|when|while|until|during)\b|^(?:in|on|for|inside|within) (?!"
     r"(?:this|the|our) "
-    r"(?:repo|project|codebase)|general|future)|除非|除了|如果|的时候|时$|[里中上]$|^在"
+    r"(?:repo|project|codebase)|general|future)|除非|除了|如果|的时候|时$|(?<!项目|仓库|样式)[里中上]$|^在"
 )
 _ALLOWANCE = r"\b(?:fine|ok|okay|allowed|exception)\b"
 _ORDER = (
@@ -76,8 +76,9 @@ def _read(sentence: str, tools: Toolchain) -> Reading:
     missed: list[str] = []
     left = sentence
     for source, form in FORMS if len(sentence) <= _MAX_SENTENCE else ():
-        for found in pattern(source).finditer(left):
-            read = form(found, tools)
+        start = 0
+        while start < len(left) and (found := pattern(source).search(left, start)):
+            read, start = form(found, tools), found.start() + 1
             if read.guards:
                 guards += read.guards
                 missed += read.missed

@@ -16,7 +16,7 @@ _ASK = (
     r"(?:approval|permission|confirmation|ok|go[- ]ahead))(?: with)?(?: me| the user)?(?: first)?"
     r"|[都要先必须]*(?:问|询问|征求).{0,6}"
 )
-_DOER = r"^(?:(?:you|we|you've|you have|you're|you are|any|every|each|a|doing|making) |每次|在)*"
+_DOER = r"^(?:(?:you(?:'ve|'re)?|we|have|are|any|every|each|a|doing|making|need|want|to) |每次|在)*"
 _FINISH = (
     r"(?:finish|complet|end|hand)\w*(?: (?:up|off|over|back|work|(?:a|the|any|your) (?:task|turn|work)))?"
     r"|done|finished"
@@ -31,7 +31,8 @@ _CHANGE = (
 _ANY_CODE = r"(?:(?:any|the|some) )?(?:code|files?|source(?: code| files)?|anything|something)?|代码"
 _UPDATE = (
     r"(?:(?:always|also|then|you|must|should|need to) )*(?:(?:update|bump|edit|change|mirror it in) "
-    r"|add [\w ]{0,30}?(?:to|in) )|[都也要必须同步时]*(?:更新|修改|改)"
+    r"|(?:add|an?) [\w ]{0,30}?(?:to|in) |(?:be )?(?:reflect|mirror|document|record)(?:ed| it) in )"
+    r"|[都也要必须同步时]*(?:更新|修改|改)"
 )
 
 

@@ -45,6 +45,7 @@ RIVALS = {
     "conda": ["pip install"],
 }
 JOBS = {
+    "e2e": r"(?:e2e|end-to-end)(?: tests?| suite)?",
     "test": r"(?:unit )?tests?(?: suite)?|specs|单元测试|测试|单测",
     "lint": r"lint(?:ers?|ing)?",
     "typecheck": r"type[- ]?check(?:s|er|ing)?|类型检查",
@@ -125,7 +126,10 @@ DEEDS: dict[str, tuple[list[Guard], str]] = {
         [{"tool": "WebSearch"}],
         "search, look up",
     ),
-    r"(?:spawn\w* |launch\w* )?sub-?agents?": ([{"tool": "Agent"}, {"tool": "Task"}], "subagent, agent"),
+    r"(?:spawn|launch)\w* (?:sub-?)?agents?|sub-?agents?": (
+        [{"tool": "Agent"}, {"tool": "Task"}],
+        "subagent, agent",
+    ),
     r"(?:edit|modify)\w* files (?:with|using) sed|sed (?:to edit|for editing)(?: files)?": (
         _runs("sed -i"),
         "sed",
@@ -161,11 +165,13 @@ CODE: dict[str, Guard] = {
 LIBRARIES = "lodash underscore moment axios jquery enzyme requests unittest pandas styled-components".split()
 
 EMOJI = "[\U0001f300-\U0001faff☀-➿⭐]"
+IN_CHINESE: Guard = {"reply": True, "lacks": "[一-鿿]", "unless_asked": ["English", "英文", "英语"]}
 ATTRIBUTION = r"(?i)co-authored-by|generated with \[?claude"
 # Words that could stand in a reply, a commit message or a file.
 PROSE = {
     r"emojis?|表情符号|表情": EMOJI,
     r"em[- ]?dash(?:es)?|破折号": "—",
+    r"(?:issue|ticket) (?:numbers?|references?|refs?)": r"#\d+",
     r"exclamation (?:mark|point)s?": r"\w!(?:\s|$)",
     r"co-?author(?:ed|s)?(?:[- ]by)?|yourself as (?:a )?co-?author|(?:claude|ai) "
     r"(?:attribution|signature)s?|claude(?= in )"
@@ -173,6 +179,8 @@ PROSE = {
 }
 
 TESTS = ["test/", "tests/", "__tests__/", "test_*", "*_test.*", "*.test.*", "*.spec.*"]
+FOLDERS = ("src", "lib", "dist", "vendor", "node_modules")  # Named without their slash.
+ASKING_FOR_DOCUMENTS = ["readme", "markdown", "doc", "docs", "document", "文档"]
 DOCUMENTS = ["*.md", "*.mdx", "*.rst"]
 FILES = {
     r"lock ?files?|锁文件": "{*.lock,package-lock.json,pnpm-lock.yaml,go.sum}",

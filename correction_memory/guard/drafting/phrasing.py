@@ -23,6 +23,10 @@ _REWORDINGS = {
     r"\b\w+ files \((`[^`]+`|\*\.\w+)\)": r"\1",
     r"under no circumstances(?: should you)?|(?:you are|you're) not allowed to": "never",
     r"^I (?:said|told you) ": "",
+    r"\b(?:try )?not to(?! be\b)|\bcan you not|\bdon't (?:want you(?: to)?|go(?= \w+ing\b))": "don't",
+    r"\b(?:why (?:are|do|did) you(?: still| keep)?) (?=us(?:e|ing) |run)": "don't ",
+    r"\bnothing (?:gets|is|should be) (push|committ|merg)ed\b": r"no \1ing",
+    r"\bwe(?:'ve| have)? (?:dropped|(?:moved|migrated) (?:off|away from)|no longer use)": "don't use",
     r"[.;!] (?=(?:never|don't) [\w-]+ (?:it|them)\b)": ", ",
     r"\bw/o\b": "without",
     r"\bu\b(?<!-u)": "you",
@@ -44,7 +48,7 @@ def sentences(wording: str) -> list[str]:
     text = pattern(r"(?<![\w./-])[a-z']+(?![\w/-]|\.\w)").sub(lambda word: _spelt(word[0]), text)
     for variant, usual in _REWORDINGS.items():
         text = pattern(variant).sub(usual, text)
-    parts = pattern(r"[;；。！\n]|(?<=[^\s.])[.!]+(?=\s|$)|(?<= \.)\.").split(text)
+    parts = pattern(r"[;；。！？\n]|(?<=[^\s.])[.!?]+(?=\s|$)|(?<= \.)\.").split(text)
     tidy = (" ".join(part.split()).removeprefix("- ") for part in parts)
     return [pattern(_LIST_COMMA).sub("、", sentence) for sentence in tidy if sentence]
 

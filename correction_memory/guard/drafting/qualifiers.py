@@ -147,6 +147,11 @@ def _in_code(target: Target, found: re.Match[str], tools: Toolchain) -> list[Gua
     return _adding(target, _is_edit, **({"except": spared} if spared else {}))
 
 
+def _for_any_purpose(target: Target, found: re.Match[str], tools: Toolchain) -> list[Guard] | None:
+    """ "Don't use `sed -i` to edit files" is about all uses; "don't use git to store videos" is not."""
+    return _adding(target, lambda guard: " -" in guard.get("command", "") and "push" not in guard["command"])
+
+
 def _with_flag(target: Target, found: re.Match[str], tools: Toolchain) -> list[Guard] | None:
     flag = literal(found["flag"])
     if not re.fullmatch(r"--?\w[\w=-]*", flag) or not all("command" in guard for guard in target.guards):
@@ -194,6 +199,8 @@ _QUALIFIERS: tuple[tuple[str, Narrow], ...] = (
         r"(?P<places>.+?)(?= (?:except|outside|unless|without|because|since)\b|$)",
         _in_files,
     ),
+    (r"to [a-z]+ .+", _for_any_purpose),
+    (r"(?:like|such as) \S+", lambda target, *_: target.guards),
     (r"except(?: for)? (?P<commands>.+)", _except_command),
     (rf"with(?P<without>out)? (?:the )?{_FLAG}", _with_flag),
     (r"(?:without|until|unless|before) (?P<checks>.+)", _after_checks),

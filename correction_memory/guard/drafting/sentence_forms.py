@@ -58,6 +58,28 @@ def _named_earlier(found: re.Match[str], tools: Toolchain) -> Reading:
     return forbidden(f"edit {subject}", tools)
 
 
+def _about_subject(tail: str) -> Form:
+    """ "X is slow, don't run it": the thing that the sentence began with."""
+
+    def form(found: re.Match[str], tools: Toolchain) -> Reading:
+        subject = pattern(r"(.+?) (?:is|are|costs?|takes?|breaks?|burns?)\b").match(
+            found.string[: found.start()]
+        )
+        return forbidden(f"{found['verb']} {subject[1]} {tail}", tools) if subject else Reading([], [])
+
+    return form
+
+
+def _only_after(found: re.Match[str], tools: Toolchain) -> Reading:
+    is_exclusive = pattern(r"\bonly\b").search(found[0])
+    return forbidden(f"{found[1]} until {found['checks']}", tools) if is_exclusive else Reading([], [])
+
+
+def _in_chinese(found: re.Match[str], tools: Toolchain) -> Reading:
+    is_negated = pattern(PROHIBITION).search(found.string[: found.start()])
+    return Reading([] if is_negated else [idioms.IN_CHINESE], [])
+
+
 def _in_step(found: re.Match[str], tools: Toolchain) -> Reading:
     one, other = globs_in(found[1]), globs_in(found[2])
     if not one or not other:
@@ -85,8 +107,15 @@ _LOCKED = (
 )
 # In order: the words that one form has read are hidden from those below it.
 FORMS: tuple[tuple[str, Form], ...] = (
+    (rf", (?:so )?only (?P<verb>run|use|call) (?:it|them) {_I_ASK}", _about_subject("without asking")),
+    (rf"(?:{PROHIBITION})(?P<verb>run|use|call|running|using) (?:it|them){_END}", _about_subject("")),
     (rf"{_START}only (.+?) {_I_ASK}{_END}", _ban(r"\1 without asking")),
     (rf"{_START}({_SHORT}) only {_I_ASK}{_END}", _ban(r"\1 without asking")),
+    (rf"{_START}(?:only )?({_SHORT}) (?:only )?(?:after|once|if|when) (?P<checks>{_CLAUSE})", _only_after),
+    (
+        r"(?:always )?(?:reply|respond|answer)(?: to me)? in Chinese$|用中文(?:回复|回答)我?(?=$|，)",
+        _in_chinese,
+    ),
     (
         rf"{_START}({_SHORT}) (?:requires?|needs?) (?:my |user )?(?:approval|permission|confirmation|ok)\b",
         _ban(r"\1 without asking"),
@@ -105,7 +134,7 @@ FORMS: tuple[tuple[str, Form], ...] = (
     (rf"代码[里中]?(?:{PROHIBITION})({_CLAUSE})", _ban(r"\1 in code")),
     (rf"(?:回复|回答)[里中时]?(?:{PROHIBITION})({_CLAUSE})", _ban(r"\1 in replies")),
     (
-        rf"{_START}(commit messages?|commits|PR descriptions?|replies|responses) "
+        rf"{_START}(commit (?:message|msg)s?|commits|PR descriptions?|replies|responses) "
         rf"(?:don't|(?:should |must )?never) "
         rf"(?:contain|include|have|mention) ({_CLAUSE})",
         _ban(r"use \2 in \1"),
@@ -130,7 +159,7 @@ FORMS: tuple[tuple[str, Form], ...] = (
     (rf"(?:leave|hands off|stay out of|keep out of) (?P<subject>{_SHORT})(?: alone)?{_END}", _named_earlier),
     (
         rf"{_START}({_SHORT}) (?:is|are) (?:strictly )?(?:banned|forbidden|prohibited|not allowed"
-        rf"|off[- ]limits)({_CLAUSE}|)",
+        rf"|off[- ]limits|deprecated)({_CLAUSE}|)",
         _ban(r"\1\2"),
     ),
     (rf"\bnew files\b[^:—]*?\b(?:not|never) ({_CLAUSE})", _ban(r"create \1")),
@@ -143,14 +172,13 @@ FORMS: tuple[tuple[str, Form], ...] = (
     ),
     (rf"\balways (?:run|call|use) ({_SHORT}) with (?:the )?{_FLAG}{_END}", _ban(r"run \1 without \2")),
     (
-        rf"{_START}(?P<event>(?:any |every )?changes? (?:to|in) \S+) "
-        r"(?:must be followed by|must|requires?|needs?) (?P<duty>.+)",
+        rf"{_START}(?:(?:any|every) (?:\w+ )?)?(?P<event>changes? (?:to|in) \S+) "
+        r"(?:must be followed by|must|should|ha(?:s|ve) to|needs? to|requires?|needs?) (?P<duty>.+)",
         _duty,
     ),
     (r"\bkeep (\S+) (?:and|in sync with) (\S+)(?: in sync|(?<!and )$)", _in_step),
     (rf"{_START}{_LINK} (?P<event>{_SHORT})(?:[,、:] |(?<!you) (?={_DUTY_VERB}))(?P<duty>[^:—(]+)", _duty),
-    (rf"(?:^|[:—]| - | so )\s*(?P<duty>[^:—]+?),? {_LINK} (?P<event>{_CLAUSE})", _duty),
-    (rf", (?P<duty>{_SHORT}) {_LINK} (?P<event>{_CLAUSE})", _duty),
+    (rf"(?:^|[:—,]| - | so )\s*(?P<duty>[^:—]+?),? {_LINK} (?P<event>{_CLAUSE})", _duty),
     (
         rf"{_START}(?P<event>{_SHORT})\s*(?:(?P<before>[之以]?前)|[之以]?后|的?时候?"
         rf"|(?=[都也就]要|always))[,，]?(?P<duty>{_CLAUSE})",

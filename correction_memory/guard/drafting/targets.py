@@ -24,7 +24,9 @@ _PATH = (
 _CODE = r"console\.\w+|System\.out\.\w+|[\w.]+!?\(\)?|@ts-[\w-]+|eslint-disable|debugger|!important"
 _TOOL = (
     r"(?P<name>mcp__[\w*-]+|(?-i:WebFetch|WebSearch|TodoWrite|NotebookEdit|AskUserQuestion))(?: tools?)?"
-    r"|(?P<tool>(?-i:[A-Z]\w+)) tool|(?P<server>[\w-]+) mcp(?: servers?| tools?)?"
+    r"|(?P<tool>(?-i:[A-Z]\w+)) tool"
+    r"|(?:(?P<member>\w+_\w+) +(?:tool )?(?:on|from|of|in) (?:the )?)?(?P<server>[\w-]+) mcp"
+    r"(?: servers?| tools?)?"
 )
 
 
@@ -83,6 +85,7 @@ def path_at(phrase: str) -> tuple[str, str] | None:
         r"[a-z_.][\w./-]*", path
     ):
         path = path.rstrip("/") + "/"
+    path += "/" * (path in idioms.FOLDERS)
     path = re.sub(r"^(?:xxx|foo)?(_\w+)$", r"*\1.*", path)  # as in "no xxx_v2 copies"
     if re.fullmatch(rf"\.(?:{_EXTENSIONS})", path):
         path = f"*{path}"
@@ -127,8 +130,10 @@ def _files(phrase: str, verb: str) -> Iterator[Target]:
         if "*" not in (path := glob.removesuffix("/**")):
             yield Target([{"command": "git add", "regex": rf"[ /]{re.escape(path)}(?![\w.-])"}], rest, name)
     elif verb == "create":
+        # Nobody who is tired of unasked notes means a document that they ask for.
+        asked = {"unless_asked": idioms.ASKING_FOR_DOCUMENTS} if glob == "*.md" else {}
         yield Target(
-            [{"path": glob, "new": True}], rest, "readme, markdown, doc, docs" if glob == "*.md" else name
+            [{"path": glob, "new": True, **asked}], rest, ", ".join(asked.get("unless_asked", [name]))
         )
     elif not re.match(r"existing|old|applied", phrase) and "migrations" not in glob:
         yield Target([{"path": glob}], rest, name)  # A guard cannot tell an old migration from a new one.
@@ -147,7 +152,7 @@ def _deeds(phrase: str, verb: str, tools: Toolchain) -> Iterator[Target]:
 def _tools(phrase: str) -> Iterator[Target]:
     plain = shown(phrase).replace("`", " ").lstrip() if phrase.startswith("`") else phrase
     if found := pattern(_TOOL).match(plain):
-        name = found["name"] or found["tool"] or f"mcp__*{found['server'].lower()}*"
+        name = found["name"] or found["tool"] or f"mcp__*{found['server'].lower()}*{found['member'] or ''}"
         rest = phrase[found.end() + 2 * phrase.startswith("`") :]
         if (found["server"] or "").lower() not in ("any", "an", "that", "this", "other"):
             yield Target([{"tool": name}], rest, found["server"] or name)

@@ -15,6 +15,7 @@ _MAX_BYTES = 500_000
 # A job, and the names that its script or target goes by.
 _SCRIPT_NAMES = {
     "test": r"tests?(?:[:_-]\w+)?",
+    "e2e": r"(?:test[:_-])?e2e",
     "lint": r"lint(?:[:_-]\w+)?",
     "typecheck": r"type[:_-]?check|check[:_-]types|types|tsc|mypy",
     "format": r"(?:format|fmt|prettier)(?:[:_-]\w+)?",
@@ -53,7 +54,9 @@ _TOOLS = (
 )
 _LOCKFILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _RECIPE_FILES = {"make": "Makefile makefile GNUmakefile", "just": "justfile Justfile"}
-_RECIPE = re.compile(r"^(\w[\w.-]*)[ \t]*:(?!=)(.*)", re.MULTILINE)
+_RECIPE = re.compile(r"^@?(\w[^:=\n]*):(?!=)(.*)", re.MULTILINE)
+_OPEN_ENDED = re.compile(r"^(?:-?include|import|mod) |^[^\s#][^:=\n]*[%$][^=\n]*:|^%", re.MULTILINE)
+ANY_SCRIPT = "*"  # Among the names, if the file may define more than it shows.
 # What a script may call that does the same job when it is run directly.
 _RUNNERS = {
     "test": "vitest|jest|mocha|ava|playwright test|pytest|go test|cargo test",
@@ -88,7 +91,10 @@ class Toolchain:
             found[f"{manager} run"] = {name: str(body) for name, body in listed}
         for runner, files in _RECIPE_FILES.items():
             if text := next(filter(None, map(self._read, files.split())), ""):
-                found[runner] = dict(_RECIPE.findall(text))
+                found[runner] = {
+                    name: needs for names, needs in _RECIPE.findall(text) for name in names.split()
+                }
+                found[runner] |= {ANY_SCRIPT: ""} if _OPEN_ENDED.search(text) else {}
         return found
 
     def _scripted(self) -> Iterator[tuple[str, str]]:
