@@ -10,7 +10,7 @@ from .app import locate
 
 _DEPENDENCIES = frozenset(
     ("filelock", "pydantic", "rich", "tomli", "tomlkit", "tree_sitter", "tree_sitter_bash", "typer")
-) | {"typing_extensions"}
+) | {"markdown_it", "typing_extensions", "yaml"}
 _WAIT_FOR_INSTALL_SECONDS = 90
 _IS_RERUN = "_CORRECTION_MEMORY_RERUN"
 

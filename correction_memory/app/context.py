@@ -114,6 +114,9 @@ class Host(Protocol):
     def targets(self, context: Context) -> Targets:
         """Its instruction files."""
 
+    def instructions(self, context: Context) -> Mapping[str, bool]:
+        """The instruction files that it loads here, each with whether it does in every project."""
+
     def is_in_use(self, context: Context) -> bool: ...
 
     def is_origin_of(self, record: Record) -> bool: ...

@@ -15,6 +15,7 @@ from ..review.decision import Decision
 from ..review.views import compact
 from ..text.display import inert
 from . import model_tasks
+from .chat_audit import take_drafts
 from .context import Context
 from .guard_command import preview
 from .model_tasks import Reply
@@ -80,4 +81,5 @@ BATCHES: dict[str, Callable[[Context, Conversation, str], Reply]] = {
     "say": _say,
     "propose": _propose,
     "replay": _replay,
+    "audit": take_drafts,
 }

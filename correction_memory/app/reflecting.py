@@ -16,6 +16,7 @@ from ..store.contexts import with_contexts
 from ..store.evidence import read_evidence
 from ..text.display import inert
 from . import model_tasks
+from .chat_audit import answer_audit
 from .chat_scan import scan_if_asked
 from .context import Context
 from .guard_command import answer_guard
@@ -88,6 +89,7 @@ _VERBS: dict[tuple[str, ...], Verb] = {
     ("show",): lambda context, conversation, words: Reply(conversation.show(words)),
     ("more", "next"): _alone(lambda context, conversation: _for_review(conversation, conversation.more())),
     ("undo",): _alone(lambda context, conversation: Reply(undo(context.store).describe())),
+    ("audit",): answer_audit,
     ("guard",): answer_guard,
     ("unguard",): lambda context, conversation, words: answer_guard(context, conversation, f"{words} off"),
 }

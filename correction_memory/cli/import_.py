@@ -6,6 +6,7 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..app.instructions import Instructions
 from ..errors import InvalidInputError
 from ..model.agents import GLOBAL
 from ..model.record import Record
@@ -18,6 +19,7 @@ from ..system.project import Project, find_project
 from ..text.display import counted
 from ..transfer.formats import ImportFile
 from ..transfer.importing import Imported, take_in_all
+from ..transfer.rule_files import is_rule_file
 from .common import AsJson, open_context, print_json, say, warn
 
 _MAX_BYTES = 64 * 1024 * 1024
@@ -34,12 +36,14 @@ def import_(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Queue an export, a correction-tracker file or claude-reflect's learnings-queue.json for review."""
+    """Queue rules for review: an export, CLAUDE.md, or correction-tracker's, Cursor's and others' files."""
     context = open_context(call)
     agent = None if agent is None else checked_agent(agent) or GLOBAL
     scope = cache(partial(_scope, context.home))
     read = [
-        ImportFile("<stdin>" if path == "-" else path, agent, context.store.now(), scope).read(
+        Instructions(context).for_import(path, agent)
+        if is_rule_file(path)
+        else ImportFile("<stdin>" if path == "-" else path, agent, context.store.now(), scope).read(
             _bytes_of(path)
         )
         for path in paths

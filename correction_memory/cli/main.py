@@ -16,7 +16,7 @@ from ..text.display import one_line
 
 # Each is a module here with a function, or a typer.Typer, of the same name. A trailing _ is dropped.
 _COMMANDS = {
-    "Teach": ("log", "propose", "scan", "sweep", "import_"),
+    "Teach": ("audit", "log", "propose", "scan", "sweep", "import_"),
     "Review": ("reflect", "approve", "reject", "modify", "apply", "pin", "forget", "undo", "guard"),
     "Look": ("list_", "why", "stats", "preamble", "detect", "export"),
     "Set up": ("install", "doctor", "sync", "share", "trust", "mcp"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -85,7 +85,9 @@ class Replay:
         self.findings = {rule["id"]: [Findings() for _ in rule["guards"]] for rule in rules}
         self.broken: Counter[str] = Counter()
 
-    def cover(self, history: History, seconds: float = float("inf")) -> str:
+    def cover(
+        self, history: History, seconds: float = float("inf"), watch: Callable[[int, int], None] | None = None
+    ) -> str:
         """Replays as much as time allows, the newest sessions first, and says how much that was."""
         try:
             transcripts = [each for each in history.transcripts() if each.changed_at >= self._since]
@@ -93,7 +95,9 @@ class Replay:
             return f"not {history.title} ({str(error).rstrip('.')})"
         deadline = time.monotonic() + seconds
         finished, shortfall = 0, "the newest first"
-        for transcript in transcripts:
+        for done, transcript in enumerate(transcripts):
+            if watch:
+                watch(done, len(transcripts))
             try:
                 finished += self._session(transcript.steps(), deadline)
             except HistoryError as error:

@@ -55,6 +55,7 @@ class Record(TypedDict):
     auto_stored: Annotated[bool, Key(False, synced=False)]
     guards: Annotated[list[Any], Key([], "words", indexed=True)]
     applied_to: Annotated[Optional[str], Key(indexed=True, synced=False)]
+    written_in: Annotated[list[str], Key([], indexed=True, synced=False)]
     rejection_reason: Annotated[Optional[str], Key(None, "words", synced=False)]
     replaces: Annotated[Optional[str], Key(None, "id")]
     replaced_by: Annotated[Optional[str], Key(None, "id", synced=False)]

@@ -127,24 +127,24 @@ class FileSearch:
 
     def __init__(self, targets: Targets) -> None:
         self._targets = targets
-        self._lines: dict[str, list[str]] = {}
+        self._files: dict[str, dict[str, list[str]]] = {}
 
     def holder_of(self, record: Record) -> str | None:
         from ..match.similarity.search import related
 
         wording = normalise(record["correction"])
-        for path in self._targets.instruction_files(record):
-            lines = self._sentences(path)
-            if wording in map(normalise, lines):
-                return path
-            if lines and any(relation == "same" for _, relation in related(record["correction"], lines)):
-                return path
+        for loaded in self._targets.instruction_files(record):
+            for path, lines in self._wordings(loaded).items():
+                if wording in map(normalise, lines):
+                    return path
+                if lines and any(relation == "same" for _, relation in related(record["correction"], lines)):
+                    return path
         return None
 
-    def _sentences(self, path: str) -> list[str]:
-        if path not in self._lines:
-            text = re.sub(r"<!--.{0,80}?-->|\*\*", "", blocks.read_text(path)[:200_000])
-            lines = [re.sub(r"^\s*(?:[-*+>#]+|\d+[.)])\s+", "", line).strip() for line in text.splitlines()]
-            sentences = (part for line in lines for part in re.split(r"(?<=[.!?])\s+|(?<=。)", line))
-            self._lines[path] = list(dict.fromkeys(filter(None, [*lines, *sentences])))
-        return self._lines[path]
+    def _wordings(self, loaded: str) -> dict[str, list[str]]:
+        """For the file and each that it imports."""
+        from ..capture.written.documents import read_documents
+
+        if loaded not in self._files:
+            self._files[loaded] = {each.path: each.wordings() for each in read_documents([loaded]).documents}
+        return self._files[loaded]

@@ -13,10 +13,12 @@ from ..model.record import Record
 from ..model.scope import can_meet
 from ..store.evidence import read_evidence
 from ..store.store import Store
+from ..store.written_lines import has_left_its_file
 from ..text.times import DAY, to_seconds
 from .applying import is_missing
 
-Kind = Literal["repeated", "missing", "lapsing", "lapsed", "contradicts", "unused"]  # Most urgent first.
+# Most urgent first.
+Kind = Literal["repeated", "missing", "rewritten", "lapsing", "lapsed", "contradicts", "unused"]
 
 _REPEATS_THAT_WORRY = 2
 _UNUSED_DAYS = 90
@@ -42,6 +44,8 @@ def find_concerns(store: Store, near: Sequence[Record], far: Sequence[Record] = 
         until = lifecycle.expires_at(record, settings)
         if is_missing(record):
             concerns.append(Concern("missing", record, until))
+        elif until > now and has_left_its_file(record):
+            concerns.append(Concern("rewritten", record, until))
         elif until > now and not record["guards"] and recent_repeats(record, now) >= _REPEATS_THAT_WORRY:
             concerns.append(Concern("repeated", record, until))
         elif now - settings.pending_days * DAY < until < now + settings.warning_seconds:
@@ -86,7 +90,9 @@ def _urgency(concern: Concern) -> tuple[int, int, float]:
 def _unused(store: Store, rules: Sequence[Record]) -> list[Concern]:
     """A pin, a guard and a line in a file all do their work with no delivery of ours."""
     since = store.now() - _UNUSED_DAYS * DAY
-    plain = (r for r in rules if r["status"] == "approved" and not r["pinned"] and not r["guards"])
+    plain = (
+        r for r in rules if r["status"] == "approved" and not (r["pinned"] or r["guards"] or r["written_in"])
+    )
     old = [rule for rule in plain if lifecycle.last_said(rule) < since and not _awaits_its_files(rule)]
     sent = read_evidence(store.layout).last_delivered if old else {}
     last = ((r, max(lifecycle.last_said(r), to_seconds(sent.get(r["id"], r["ts"])))) for r in old)

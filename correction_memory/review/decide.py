@@ -14,6 +14,7 @@ from ..model.records import changed
 from ..model.scope import covers, scope_of
 from ..store.store import Store
 from ..store.transaction import Transaction
+from ..store.written_lines import has_left_its_file
 from ..system.project import Project, is_inside
 from ..text.display import quoted
 from ..text.normalising import normalise
@@ -204,6 +205,7 @@ class Batch:
             # Renewing or pinning a rule that has a period leaves it that period.
             kept=record["kept"] or record["status"] not in LIVE or decision.action not in ("renew", "pin"),
             auto_stored=False,
+            written_in=[] if has_left_its_file(record) else record["written_in"],
             **dict.fromkeys(("rejection_reason", "replaced_by", "resembles", "conflicts_with")),
             **records.merged_with(None),
         )

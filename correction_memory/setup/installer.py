@@ -17,6 +17,8 @@ from .receipt import Receipt
 from .registrations import chosen_hosts
 from .request import Request
 
+_AUDIT = "To see which rules of your CLAUDE.md get broken, run `correction-memory audit` in a project."
+
 
 def install(request: Request, say: Say) -> bool:
     """Returns whether every step worked. Raises InstallError or OSError if the files could not be placed."""
@@ -107,4 +109,4 @@ def _hosts_passed_over(request: Request, hosts: Sequence[Registration]) -> Itera
 def _last_words(findings: list[Finding], hosts: Sequence[Registration]) -> str:
     if not all_passed(findings):
         return "Installed, but for what failed above."
-    return " ".join(["Installed.", *(host.next_step for host in hosts)])
+    return " ".join(["Installed.", *(host.next_step for host in hosts)]) + f"\n{_AUDIT}"

@@ -27,6 +27,7 @@ _QUEUE_CONFIDENCE = 0.6
 # Decisions made elsewhere, and links to records that may not be here.
 _CLEARED: dict[str, Any] = {
     "pinned": False,
+    "written_in": [],
     "auto_stored": False,
     "guards": [],
     "repeats": [],

@@ -12,6 +12,7 @@ from ..review.intake import nearest_rules, stands_for
 from ..store.purged import Purged
 from ..store.store import Store
 from ..store.transaction import Transaction
+from ..store.written_lines import as_written
 from ..text.normalising import text_key
 
 # Past this many, one search over all the texts replaces a search for each. It finds conflicts only.
@@ -62,7 +63,10 @@ def _as_news(transaction: Transaction, record: Record) -> Record | None:
     if twins:
         missed = all(twin["status"] == "pending" and store.status(twin) == "expired" for twin in twins)
         again = {"source": "import", "renewed_at": record["renewed_at"], "auto_stored": False}
-        return records.changed(twins[0], **again) if missed else None
+        twin = as_written(twins[0], record)
+        if twin != twins[0]:
+            transaction.put(twin)
+        return records.changed(twin, **again) if missed else None
     # An import never overwrites: a different text under a known id is another record.
     while transaction.get(record["id"]):
         record = records.changed(record, id=records.derived_id(record["id"], record["correction"]))

@@ -55,6 +55,13 @@ def targets(context: Context) -> Targets:
     return ClaudeTargets(config_folder(context.environ, context.home), context.project)
 
 
+def instructions(context: Context) -> dict[str, bool]:
+    from .memory_files import memory_files
+
+    checkout = context.project.checkout if context.project else None
+    return memory_files(config_folder(context.environ, context.home), context.cwd, checkout)
+
+
 def is_in_use(context: Context) -> bool:
     return os.path.isdir(config_folder(context.environ, context.home))
 

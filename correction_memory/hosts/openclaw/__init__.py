@@ -59,6 +59,14 @@ def targets(context: Context) -> Targets:
     return OpenClawTargets.from_configuration(context.environ, context.home)
 
 
+def instructions(context: Context) -> dict[str, bool]:
+    from .instruction_files import OpenClawTargets
+
+    own = context.targets if isinstance(context.targets, OpenClawTargets) else None
+    workspaces = own or OpenClawTargets.from_configuration(context.environ, context.home)
+    return dict.fromkeys(workspaces.startup_files(), True)
+
+
 def is_in_use(context: Context) -> bool:
     return openclaw_workspace(context.environ, context.home) is not None
 

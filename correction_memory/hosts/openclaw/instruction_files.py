@@ -79,6 +79,13 @@ class OpenClawTargets:
             return []
         return [os.path.join(self._workspace_of(record), name) for name in (AGENTS, USER, MEMORY)]
 
+    def startup_files(self) -> list[str]:
+        """Those of the current agent that can hold rules."""
+        workspace = self._workspaces.get(self._current)
+        names = (AGENTS, "SOUL.md", "TOOLS.md", USER, MEMORY)
+        paths = [os.path.join(workspace, name) for name in names] if workspace else []
+        return list(filter(os.path.isfile, paths))
+
     def _agents(self) -> list[Candidate]:
         """An agent called `coder` also answers to CoderAgent."""
         return [

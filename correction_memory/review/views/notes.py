@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...model.record import Record
+from ...store.written_lines import files_of
 from ...text.display import counted, one_line, quoted
 from ...text.times import DAY, HOUR, to_date
 from ..concerns import Concern
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 CONCERN_ACTIONS = {
     "repeated": ("Reword", "Guard"),
     "missing": ("Restore", "Forget"),
+    "rewritten": ("Keep", "Reword", "Forget"),
     "lapsing": ("Renew", "Pin", "Let go"),
     "lapsed": ("Renew", "Pin", "Let go"),
     "contradicts": ("Forget", "Reword"),
@@ -60,6 +62,8 @@ def concern_note(concern: Concern) -> str:
         return f"You had to repeat this {counted(len(record['repeats']), 'time')} since it became a rule."
     if concern.kind == "missing":
         return f"Its line has gone from {one_line(record['applied_to'] or 'its file')}."
+    if concern.kind == "rewritten":
+        return f"Its line in {one_line(files_of(record)[-1])} has changed or gone. The rule still holds."
     if concern.other:
         return f"It contradicts the live rule {quoted(concern.other['correction'], 60)}."
     if concern.kind == "unused":

@@ -17,6 +17,7 @@ _TITLE = "**Correction Review**"
 _CONCERN_REPLIES = {
     "repeated": ("modify {} NEW TEXT", "guard {}"),
     "missing": ("restore {}", "forget {}"),
+    "rewritten": ("renew {}", "modify {} NEW TEXT", "forget {}"),
     "lapsing": ("renew {}", "pin {}", "forget {}"),
     "lapsed": ("renew {}", "pin {}", "forget {}"),
     "contradicts": ("forget {}", "modify {} NEW TEXT"),
@@ -35,6 +36,7 @@ and `--scan-history`. Then send `/reflect` and one of:
 `/reflect list` and `/reflect search WORDS` show live rules. Name one by its number, its id or a few words:
 `why R1`, `reword R1 NEW TEXT`, `pin R1-R10`, `renew all`, `forget the emoji rule`
 `guard R1` drafts a check on tool calls
+`audit` shows which rules of your instruction files get broken
 
 The numbers keep their meaning until you list again."""
 
