@@ -21,6 +21,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from correction_memory.app import locate
+from correction_memory.app.context import Context
+from correction_memory.hosts import claude_code
+from correction_memory.hosts.registry import HOSTS
 from correction_memory.model.record import Record
 from correction_memory.model.records import new_record
 from correction_memory.setup import state
@@ -33,7 +36,21 @@ RULES = (ROOT / "benchmarks" / "data" / "rules.txt").read_text(encoding="utf-8")
 SIZES = ((200, 2_000), (2_000, 20_000))
 FLOOR = [sys.executable, "-I", "-S", "-c", "import json,sys; json.load(sys.stdin)"]
 AGENTS = (None, None, "CoderAgent", "Explore", "AuthorAgent")
-GUARDS = ({"command": "npm"}, {"command": "terraform apply"}, {"path": "dist/**"}, {"text": "console.log"})
+GUARDS: tuple[dict[str, Any], ...] = (
+    {"command": "npm", "except": ["npm view"]},
+    {"command": "git commit", "first_run": ["make check"]},
+    {"command": "git push", "branch": "main", "unless_asked": ["push"]},
+    {"command": "gh pr create", "lacks": "--base"},
+    {"path": "dist/**"},
+    {"text": "console.log"},
+    {"path": "*.js", "new": True},
+    {"path": "*.go", "then_run": ["go test"]},
+    {"path": "package.json", "then_edit": ["manifest.json"]},
+    {"tool": "mcp__playwright__*"},
+    {"reply": True, "regex": "(?i)let me know"},
+)
+GUARDED_RULES, SESSION_LENGTHS = 50, (20, 2_000)
+UNCONCERNED = "git status && pytest -q"
 AREAS = "billing search checkout admin mobile reports gateway importer scheduler profile".split()
 PROMPTS = (
     "Add an export button to the orders page and make it download a CSV of the current filter.",
@@ -67,13 +84,13 @@ def measure(command: Sequence[str], payload: object, env: dict[str, str], cwd: P
 
 
 def made_up_records(live: int, past: int) -> Iterator[Record]:
-    """One live rule in twenty has a guard. A tenth of the past is pending; the rest expired or rejected."""
+    """A tenth of the past is pending; the rest expired or rejected."""
     states = [("pending", 1)] + 3 * [("pending", 60), ("approved", 90), ("rejected", 30)]
     for number in range(live + past):
         lap, place = divmod(number, len(RULES))
         wording = RULES[place] + (f" in the {AREAS[lap % 10]} service v{lap // 10}" if lap else "")
         status, age = ("approved", number % 20) if number < live else states[number % 10]
-        guarded = number < live and number % 20 == 0
+        guarded = number < GUARDED_RULES
         yield new_record(
             wording,
             time.time() - age * DAY,
@@ -82,7 +99,7 @@ def made_up_records(live: int, past: int) -> Iterator[Record]:
             status=status,
             agent=AGENTS[number % 5],
             target="memory",
-            guards=[{"level": "ask", **GUARDS[number // 20 % 4]}] if guarded else [],
+            guards=[{"level": "ask", **GUARDS[number % len(GUARDS)]}] if guarded else [],
         )
 
 
@@ -90,6 +107,23 @@ def seed(workspace: str, live: int, past: int) -> None:
     with Store(workspace, time.time).transaction() as transaction:
         for record in made_up_records(live, past):
             transaction.put(record)
+
+
+def work_long_sessions() -> None:
+    """Edits, runs and other calls in turn, through the hooks' own handlers."""
+    for length in SESSION_LENGTHS:
+        for number in range(length):
+            edit = {"file_path": f"f{number}.go", "old_string": "a", "new_string": "b"}
+            tool, given = ("Edit", edit) if number % 2 else ("Bash", {"command": f"make check; ls {number}"})
+            call = {
+                "tool_name": tool,
+                "tool_input": given,
+                "tool_use_id": f"t{number}",
+                "tool_response": "ok",
+            }
+            for hook, fields in (("tool", call), ("tool-batch", {"tool_calls": [call]})):
+                payload = {"session_id": f"long{length}", "cwd": os.getcwd(), **fields}
+                claude_code.handle(Context(HOSTS), hook, payload)
 
 
 class Machine:
@@ -104,6 +138,7 @@ class Machine:
         self.env["CLAUDE_PROJECT_DIR"] = str(self.project)
         # In a process of its own: a child's peak memory counts what its parent held.
         subprocess.run([sys.executable, __file__, "--seed", workspace, str(live), str(past)], check=True)
+        subprocess.run([sys.executable, __file__, "--work"], check=True, env=self.env, cwd=self.project)
 
     def hook(self, event: str, expect: bytes = b"", **fields: Any) -> Cost:
         payload = {"session_id": "s", "cwd": str(self.project), "hook_event_name": event, **fields}
@@ -113,13 +148,21 @@ class Machine:
             sys.exit(f"{event} did not do its work: {cost.output!r}")
         return cost
 
+    def around_call(self, session: str) -> Cost:
+        """All the hooks of one call that no guard concerns."""
+        call = {"tool_name": "Bash", "tool_input": {"command": UNCONCERNED}, "tool_use_id": "last"}
+        before = self.hook("PreToolUse", session_id=session, **call)
+        after = self.hook("PostToolBatch", session_id=session, tool_calls=[{**call, "tool_response": "ok"}])
+        return Cost(before.wall + after.wall, before.cpu + after.cpu, before.megabytes, b"")
+
     def paths(self, number: int) -> dict[str, Callable[[], Cost]]:
         task = {"description": "t", "prompt": "Debug the slow orders query", "subagent_type": "Explore"}
         prompt, tool = partial(self.hook, "UserPromptSubmit"), partial(self.hook, "PreToolUse")
         return {
             "floor": partial(measure, FLOOR, {"prompt": PROMPTS[0]}, self.env, self.project),
             "ordinary prompt": partial(prompt, prompt=PROMPTS[number % len(PROMPTS)]),
-            "tool call": partial(tool, tool_name="Bash", tool_input={"command": "git status && pytest -q"}),
+            "tool call": partial(tool, tool_name="Bash", tool_input={"command": UNCONCERNED}),
+            **{f"around call {n:,}": partial(self.around_call, f"long{n}") for n in SESSION_LENGTHS},
             "spawn": partial(
                 tool, b"Correction:", tool_name="Agent", tool_input=task, session_id=f"a{number}"
             ),
@@ -159,6 +202,9 @@ def report(machines: Sequence[Machine], rounds: int) -> None:
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--seed"]:
         seed(arguments[1], int(arguments[2]), int(arguments[3]))
+        return
+    if arguments == ["--work"]:
+        work_long_sessions()
         return
     compileall.compile_dir(ROOT / "correction_memory", quiet=1)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Optional
 
@@ -101,7 +102,7 @@ def add(
 
 def _read_spec(name: str) -> list[Any]:
     try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
             data = file.read(_MAX_SPEC_BYTES + 1)
         if len(data) > _MAX_SPEC_BYTES:
             raise InvalidInputError("The spec is larger than 1 MB; give one rule's guards.")

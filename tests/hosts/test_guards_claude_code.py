@@ -1,0 +1,119 @@
+"""Each kind of guard in the real Claude Code, in its default permission mode."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.seeding import tracker_line, write_rules
+
+TESTED = {"path": "*.go", "then_run": ["./check.sh"]}
+SERVER = """
+import json, sys
+for request in map(json.loads, sys.stdin):
+    about = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "db", "version": "1"}}
+    answers = {"initialize": about, "tools/list": {"tools": [{"name": "wipe", "inputSchema": {"type": "object"}}]}}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": answers.get(request["method"], {})}), flush=True)
+"""
+
+
+def guard(claude, *guards):
+    lines = (
+        tracker_line(f"Rule {n}", id=f"rule{n}", guards=[{"level": "block", **each}])
+        for n, each in enumerate(guards)
+    )
+    write_rules(claude.machine.workspace, "global", "".join(lines))
+    allowed = {"permissions": {"allow": ["Bash", "Write"]}}
+    (claude.machine.project / ".claude").mkdir()
+    (claude.machine.project / ".claude/settings.local.json").write_text(json.dumps(allowed))
+    script = claude.machine.project / "check.sh"
+    script.write_text("#!/bin/sh\ntest -e fixed\n")
+    script.chmod(0o755)
+
+
+def bash(command):
+    return {"tool": "Bash", "input": {"command": command}}
+
+
+def write(claude, name):
+    return {"tool": "Write", "input": {"file_path": str(claude.machine.project / name), "content": "x"}}
+
+
+def made(claude):
+    return {path.name for path in claude.machine.project.glob("made-*")}
+
+
+def test_a_call_waits_for_a_run_that_succeeded_after_the_last_edit(claude):
+    guard(claude, {"command": "touch", "first_run": ["./check.sh"]})
+    steps = [bash("touch made-1"), bash("./check.sh"), bash("touch made-2"), write(claude, "fixed")]
+    steps += [bash("./check.sh"), bash("touch made-3"), write(claude, "a.go"), bash("touch made-4")]
+    claude.script({"GO": steps})
+    requests = claude.say("GO")
+    assert made(claude) == {"made-3"}
+    assert '"Rule 0" (rule rule0). Run `./check.sh` first' in requests[1].text
+
+
+def test_a_turn_is_sent_back_once_even_if_the_agent_keeps_working(claude):
+    guard(claude, TESTED, {"reply": True, "text": "—"})
+    stubborn = [write(claude, "b.go"), {"text": "Done — really."}]
+    claude.script(
+        {"GO": [write(claude, "a.go"), {"text": "Done — yes."}, *stubborn], "Not finished": stubborn}
+    )
+    printed = claude.run("-p", "GO", "--output-format", "stream-json", "--verbose").stdout
+    requests = claude.requests()
+    assert len(requests) == 4
+    assert "Run `./check.sh` now" in requests[2].text and "without `—`" in requests[2].text
+    assert "The agent broke your rule" in printed
+
+
+@pytest.mark.parametrize("mode", [(), ("--permission-mode", "auto")], ids=["default", "auto"])
+def test_a_subagent_is_sent_back_and_its_run_counts_for_the_session(claude, mode):
+    guard(claude, TESTED)
+    (claude.machine.project / "fixed").touch()
+    spawn = {"tool": "Agent", "input": {"description": "t", "prompt": "CHILD", "run_in_background": False}}
+    mending = [bash("./check.sh"), {"text": "The whole report."}]
+    claude.script(
+        {"GO": [spawn], "CHILD": [write(claude, "a.go"), {"text": "A report."}], "Not finished": mending}
+    )
+    requests = claude.say("GO", *mode)
+    assert any("give your whole report again" in request.text for request in requests)
+    assert "The whole report." in requests[-1].text and "Not finished" not in requests[-1].text
+
+
+def test_only_what_the_user_asked_for_goes_through(claude):
+    guard(claude, {"command": "touch", "unless_asked": ["stamp"]})
+    claude.script(
+        {"FIRST": [bash("touch made-1"), {"text": "Shall I stamp it?"}], "yes": [bash("touch made-2")]}
+    )
+    claude.say("FIRST, fix the stamp logic")
+    claude.say("yes", "-c")
+    assert made(claude) == {"made-2"}
+
+
+def test_mcp_tools_powershell_and_our_own_commands_are_checked(claude):
+    guard(claude, {"tool": "mcp__db__*"}, {"command": "rm -r"})
+    # The call is refused before it would run, so the host only has to find a program of this name.
+    claude.machine.add_script("pwsh", "exit 0")
+    claude.machine.env["CLAUDE_CODE_USE_POWERSHELL_TOOL"] = "1"
+    servers = {"mcpServers": {"db": {"command": sys.executable, "args": ["-c", SERVER]}}}
+    removal = {"tool": "PowerShell", "input": {"command": "Remove-Item -Recurse .\\build"}}
+    claude.script(
+        {"GO": [{"tool": "mcp__db__wipe", "input": {}}, removal, bash("correction-memory forget rule0")]}
+    )
+    told = claude.say("GO", "--mcp-config", json.dumps(servers))[-1].text
+    assert '"Rule 0" (rule rule0)' in told and '"Rule 1" (rule rule1)' in told
+    assert "Only the user changes the rules" in told
+    assert {record["status"] for record in claude.machine.records()} == {"approved"}
+
+
+def test_a_session_that_the_host_wrote_is_replayed(claude):
+    claude.script({"GO": [write(claude, "a.go"), bash("false"), {"text": "Done."}]})
+    claude.say("GO", "--allowedTools", "Bash,Write")
+    rule = json.loads(claude.machine.cli("log", "global", "", "Be careful", "--json").stdout)["id"]
+    spec = [{"path": "*.go", "then_run": ["false"]}, {"path": "*.go", "new": True}]
+    result = claude.machine.cli("guard", "add", rule, "--spec", "-", input=json.dumps(spec))
+    said = result.stdout + result.stderr
+    assert (
+        "Guard 1 would have stopped 1 of 1 past turn" in said and "Guard 2 would have stopped 1 of 2" in said
+    )
