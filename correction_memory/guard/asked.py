@@ -101,9 +101,10 @@ def _read_request(message: str, phrases: Collection[str], offer: dict[str, Any] 
     asked, refused = set(), set()
     names: set[int] = set()
     places: set[int] = set()
-    clauses = list(_clauses(message))
+    clauses, lowered = list(_clauses(message)), message.lower().translate(_MARKS)
+    present = [phrase for phrase in phrases if phrase.lower().translate(_MARKS).partition(" ")[0] in lowered]
     for words, is_request in clauses:
-        for phrase in (phrase for phrase in phrases if _places_of(phrase, words)):
+        for phrase in (phrase for phrase in present if _places_of(phrase, words)):
             if not is_request:
                 refused.add(phrase)
             elif any(_asks(words, at, phrase) for at in _places_of(phrase, words)):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 
 from . import paths
-from .call import GuardError
+from .call import GuardError, remembered
 from .screen import literal_parts, might_write
 from .texts import occurrences
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from .call import Edit, Guard, ToolCall
 
@@ -20,7 +20,9 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 
 def offending(guard: Guard, call: ToolCall) -> list[Edit]:
     """The edits of a guarded file, or those that leave more of the guarded text than they found."""
-    edits = _watched(guard, call, list(call.once(paths_of)))
+    edits = _watched(
+        guard, call, within(guard["path"], call) if guard.get("path") else [*call.once(paths_of)]
+    )
     if not guard.get("text") and not guard.get("regex"):
         return edits
     added = ((edit, occurrences(guard, edit.new)) for edit in edits)
@@ -37,48 +39,55 @@ def changing(guard: Guard, call: ToolCall) -> list[Edit]:
 
 def own_edits(call: ToolCall, glob: str | None) -> list[Edit]:
     """Less what a program's output is sent to. With no `glob`, less what lies outside the project."""
-    edits = [edit for edit in call.once(paths_of) if edit.is_by_hand]
-    if glob:
-        return within(glob, edits, call)
-    inside = tuple(
-        f"{root.rstrip('/')}/" for root in paths.spellings(paths.absolute(call.root or call.cwd, ""))
-    )
-    return [edit for edit in edits if any(p.startswith(inside) for p in call.once(paths_of)[edit])]
+    edits = within(glob, call) if glob else call.once(_in_project)
+    return [edit for edit in edits if edit.is_by_hand]
 
 
-def within(glob: str, edits: Sequence[Edit], call: ToolCall) -> list[Edit]:
-    telling, known = ["".join(parts[-1:]) for parts in literal_parts(glob)], call.once(paths_of)
-    suspects = [
-        edit
-        for edit in edits
-        if edit.removes or any(piece in path.lower() for path in known[edit] for piece in telling)
-    ]
-    if not suspects:
-        return []
-    from .globs import Glob
+def within(glob: str, call: ToolCall) -> list[Edit]:
+    return call.once(_finder_of(glob))
 
-    guarded = Glob(glob, call)
-    return [
-        edit
-        for edit in suspects
-        if any(guarded.matches(path) or (edit.removes and guarded.lies_within(path)) for path in known[edit])
-    ]
+
+@remembered
+def _finder_of(glob: str) -> Callable[[ToolCall], list[Edit]]:
+    """One function for each glob, so that guards with the same one share its answer."""
+    telling = ["".join(parts[-1:]) for parts in literal_parts(glob)]
+
+    def find(call: ToolCall) -> list[Edit]:
+        suspects = {
+            edit: known
+            for edit, known in call.once(paths_of).items()
+            if edit.removes or any(piece in path.lower() for path in known for piece in telling)
+        }
+        if not suspects:
+            return []
+        from .globs import Glob
+
+        guarded = Glob(glob, call)
+        return [
+            edit
+            for edit, known in suspects.items()
+            if any(guarded.matches(path) or (edit.removes and guarded.lies_within(path)) for path in known)
+        ]
+
+    return find
+
+
+def _in_project(call: ToolCall) -> list[Edit]:
+    roots = paths.spellings_for(call, paths.absolute(call.root or call.cwd, ""))
+    inside = tuple(f"{root.rstrip('/')}/" for root in roots)
+    return [edit for edit, known in call.once(paths_of).items() if any(p.startswith(inside) for p in known)]
 
 
 def _watched(guard: Guard, call: ToolCall, edits: Sequence[Edit]) -> list[Edit]:
-    if guard.get("text") and not guard.get("then_run") and not guard.get("then_edit"):
-        edits = [edit for edit in edits if guard["text"] in edit.new]
-    if edits and guard.get("path"):
-        edits = within(guard["path"], edits, call)
-    for glob in guard.get("except") or ():
-        spared = within(glob, edits, call)
+    for glob in (guard.get("except") or ()) if edits else ():
+        spared = within(glob, call)
         edits = [edit for edit in edits if edit not in spared]
     return [edit for edit in edits if not guard.get("new") or _creates(edit, call)]
 
 
 def paths_of(call: ToolCall) -> dict[Edit, set[str]]:
     """Every edit that the call makes, with each spelling of its path."""
-    found = {edit: paths.spellings(_path_of(edit, call)) for edit in call.edits}
+    found = {edit: paths.spellings_for(call, _path_of(edit, call)) for edit in call.edits}
     if call.command and might_write(call):
         from .shell.writes import shell_writes
 

@@ -17,13 +17,13 @@ __all__ = ["Glob", "alternatives"]
 
 class Glob:
     def __init__(self, glob: str, call: ToolCall) -> None:
-        root = paths.absolute(call.root or call.cwd or ".", "")
+        root = call.once(_root_of)
         # Each is a literal folder and the pattern for what lies below it.
         self._anchored = [
             (spelling, pattern)
             for alternative in alternatives(glob)
             for folder, pattern in _anchor(alternative, root)
-            for spelling in paths.spellings(folder)
+            for spelling in paths.spellings_for(call, folder)
         ]
 
     def matches(self, path: str) -> bool:
@@ -39,6 +39,10 @@ class Glob:
             _names_below(folder, guarded) is not None and os.path.lexists(guarded) and pattern[:1] != ["**"]
             for guarded, pattern in self._anchored
         )
+
+
+def _root_of(call: ToolCall) -> str:
+    return paths.absolute(call.root or call.cwd or ".", "")
 
 
 def _anchor(glob: str, root: str) -> list[tuple[str, list[str]]]:

@@ -69,12 +69,13 @@ def _find_commands(guard: Guard, call: ToolCall) -> Sequence[Invocation]:
 
 
 def _find_tool(guard: Guard, call: ToolCall) -> Sequence[Match]:
-    names = [name for name in (call.tool, *call.other_names) if name]
-    watched, *spared = (
-        any(screen.name_matches(name, glob) for name in names)
-        for glob in (guard["tool"], *(guard.get("except") or ()))
-    )
-    if not watched or any(spared):
+    names = [name for name in (call.tool, *call.other_names) if screen.name_matches(name, guard["tool"])]
+    spared = guard.get("except") or ()
+    if (
+        not call.tool
+        or not names
+        or any(screen.name_matches(name, glob) for name in names for glob in spared)
+    ):
         return ()
     from .texts import fits, input_of
 
@@ -94,7 +95,7 @@ def _find_edits(guard: Guard, call: ToolCall) -> Sequence[Match]:
         from .edits import offending
 
         found += offending(guard, call)
-    if _reads_messages(guard):
+    if call.command and _reads_messages(guard):
         pattern = {key: guard.get(key) for key in ("text", "regex")}
         for command in _PUBLISHING:
             found += _find_commands({**pattern, "command": command}, call)
@@ -141,7 +142,7 @@ COMMAND = Kind(
     "shell command",
     marks="command",
     also="lacks except except_via first_run path",
-    cues=lambda guard: [screen.program_cue(guard["command"])],
+    cues=lambda guard: screen.command_cues(guard["command"]),
     find=_find_commands,
     phrase=lambda guard: f"running `{guard['command']}`{_holding(guard)}",
 )
@@ -165,7 +166,7 @@ FOLLOW_UP = Kind(
     "turn",
     marks="then_run then_edit",
     also="path new except",
-    cues=lambda guard: [screen.ANY_EDIT],
+    cues=lambda guard: screen.edit_cues(guard.get("path")),
     find=_find_changes,
     phrase=_follow_up_phrase,
 )
@@ -173,7 +174,9 @@ EDIT = Kind(
     "edit",
     marks="path text regex new",
     also="except",
-    cues=lambda guard: [screen.ANY_EDIT, *(("git", "gh", "glab") if _reads_messages(guard) else ())],
+    cues=lambda guard: (
+        screen.edit_cues(guard.get("path")) + ["commit", "tag", "pr", "mr"] * _reads_messages(guard)
+    ),
     find=_find_edits,
     phrase=_edit_phrase,
 )

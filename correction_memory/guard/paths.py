@@ -6,6 +6,10 @@ import os
 import posixpath
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .call import ToolCall
+
 
 def is_windows(path: str) -> bool:
     return (path[1:2] == ":" and path[:1].isalpha() and path[2:3] in "\\/") or path.startswith(("\\\\", "//"))
@@ -34,6 +38,10 @@ def spellings(path: str) -> set[str]:
         return {path, absolute(os.path.realpath(path), "")}
     except (OSError, ValueError):
         return {path}
+
+
+def spellings_for(call: ToolCall, path: str) -> set[str]:
+    return {path} if call.is_past else spellings(path)
 
 
 def ignores_case(path: str) -> bool:

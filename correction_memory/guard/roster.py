@@ -49,16 +49,27 @@ class Roster:
                     self._file(Entry(rule, number))
                 except GuardError as error:
                     self.broken.append(broken_notice(rule, error))
+        self._pieces = [
+            (c, c.removeprefix(screen.EDIT_OF)) for c in self._by_cue if c.startswith(screen.EDIT_OF)
+        ]
         self.follow_ups = [entry for entry in self.entries if entry.kind is FOLLOW_UP]
 
     def concerning(self, call: ToolCall) -> list[Entry]:
         cues = self._by_cue.keys() & screen.cues_of(call)
+        if self._pieces and screen.might_edit(None, call):
+            places = screen.edited_places(call)
+            cues.update(cue for cue, piece in self._pieces if places is None or piece in places)
         return [self.entries[at] for at in sorted({at for cue in cues for at in self._by_cue[cue]})]
 
     def _file(self, entry: Entry) -> None:
-        cues = [*entry.kind.cues(entry.guard)]
-        if entry.wants:  # An edit undoes a run.
-            cues += [screen.ANY_EDIT, *(screen.program_cue(c) for w in entry.wants for c in screen.cores(w))]
+        guard = entry.guard
+        cues = [*entry.kind.cues(guard)]
+        cues += [
+            cue for want in entry.wants for core in screen.cores(want) for cue in screen.command_cues(core)
+        ]
+        # An edit undoes a first run, and may be the one that a guard waits for.
+        for glob in [guard.get("path")] if guard.get("first_run") else guard.get("then_edit") or ():
+            cues += screen.edit_cues(glob)
         for cue in cues:
             self._by_cue.setdefault(cue, []).append(len(self.entries))
         self.entries.append(entry)

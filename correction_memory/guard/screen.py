@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from .call import ToolCall
 
 MAX_ALTERNATIVES = 64
-# A call's cues are the words of its command, and these.
-ANY_TOOL, ANY_EDIT, ANY_REPLY = "@tool", "@edit", "@reply"
+# A cue is a word of a command, or one of these. A piece of a path follows the last.
+ANY_TOOL, ANY_REPLY, EDIT_OF = "@tool", "@reply", "@edit "
 
 _FAMILIES = {"pip3": "pip", "docker-compose": "docker", **CMDLETS}
 _SEPARATORS = ";&|()<>{}[]`$=/.,:@!"
@@ -27,11 +27,26 @@ _WRITERS = _REMOVERS | {"tee", "cp", "ln", "install", "rsync", "touch", "truncat
 def cues_of(call: ToolCall) -> set[str]:
     if call.reply:
         return {ANY_REPLY}
-    return {ANY_TOOL, *call.once(command_words), *([ANY_EDIT] if might_edit(None, call) else ())}
+    return {ANY_TOOL, *call.once(command_words)}
 
 
-def program_cue(command: str) -> str:
-    return _telling_words(command)[0]
+def edited_places(call: ToolCall) -> str | None:
+    """Text that holds the `edit_cues` of all that the call could write. None where that could be anything."""
+    if call.command and not _REMOVERS.isdisjoint(call.once(command_words)):
+        return None
+    from .paths import absolute, spellings_for
+
+    named = [spellings_for(call, absolute(edit.path, call.cwd or call.root or "")) for edit in call.edits]
+    return " ".join([call.once(_text_if_writing), *(path.lower() for each in named for path in each)])
+
+
+def edit_cues(glob: str | None) -> list[str]:
+    return [EDIT_OF + "".join(parts[-1:]) for parts in literal_parts(glob or "*")]
+
+
+def command_cues(command: str) -> list[str]:
+    program, subcommand = _telling_words(command)
+    return [*spellings(subcommand)] if subcommand else [program]
 
 
 @remembered

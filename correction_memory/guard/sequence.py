@@ -55,7 +55,7 @@ def _edits(call: ToolCall, glob: str | None) -> list[Edit]:
 
 def _runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
     likely = [
-        command for command in commands if any(screen.might_run(c, call) for c in screen.cores(command))
+        c for c in commands if call.command and any(screen.might_run(core, call) for core in screen.cores(c))
     ]
     if not likely:
         return []

@@ -40,7 +40,7 @@ class Watch:
         for entry in self._roster.concerning(call):
             try:
                 found = () if entry.kind is FOLLOW_UP else matches(entry.kind, entry.guard, call)
-                if self._unexcused(entry, found, call) and is_meant(entry.rule):
+                if found and self._unexcused(entry, found, call) and is_meant(entry.rule):
                     hits.append(entry)
                 if entry.follows_session:
                     owing = self._unexcused(entry, owed_for(entry, call), call)

@@ -81,6 +81,8 @@ class Replay:
         self._phrases = asked.phrases_of(rules)
         self._seen: set[int] = set()  # A resumed or forked session holds copies.
         self._callers: dict[object, _Caller] = {}
+        self._projects: dict[object, Project | None] = {}
+        self._meant: dict[tuple[_Caller, str], bool] = {}
         self._tally: Counter[tuple[_Caller, str]] = Counter()
         self.findings = {rule["id"]: [Findings() for _ in rule["guards"]] for rule in rules}
         self.broken: Counter[str] = Counter()
@@ -135,7 +137,9 @@ class Replay:
         call.is_past, call.launchers = True, self._settings.launchers
 
         def is_meant(rule: Rule) -> bool:
-            return _is_meant(caller, rule)
+            if (caller, rule["id"]) not in self._meant:
+                self._meant[caller, rule["id"]] = _is_meant(caller, rule)
+            return self._meant[caller, rule["id"]]
 
         if call.reply:
             hits = watch.shortfalls(call, is_meant, lambda editor: not past.actor or editor == past.actor)
@@ -167,7 +171,8 @@ class Replay:
                 detected = detect_agent_type(split(past.task)[1], self._settings.agent_types)
                 is_known = past.agents or past.task
                 names = subagent_names(self._settings, past.agents, detected) if is_known else None
-            self._callers[key] = _Caller(None if names is None else tuple(names), past.project)
+            project = self._projects.setdefault(key[-1], past.project)  # Each transcript has its own copy.
+            self._callers[key] = _Caller(None if names is None else tuple(names), project)
         return self._callers[key]
 
 

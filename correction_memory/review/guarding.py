@@ -7,12 +7,14 @@ from typing import Any
 from ..errors import InvalidInputError
 from ..model.record import Record
 from ..model.records import changed, without_secrets
+from ..store.layout import Layout
+from ..store.record_file import RecordFile
 
 
 def checked_guards(record: Record, spec: object) -> list[dict[str, Any]]:
     """One guard or a list, as they would be stored. Raises InvalidInputError if one could not be enforced."""
     from ..guard.call import GuardError
-    from ..guard.draft import sparing
+    from ..guard.drafting import sparing
     from ..guard.spec import read_guards
 
     try:
@@ -39,21 +41,27 @@ def with_guard(record: Record, spec: object) -> Record:
     return changed(record, guards=guards)
 
 
-def carried_over(old: Record, wording: str) -> list[object]:
+def carried_over(old: Record, wording: str, layout: Layout) -> list[object]:
     """The guards of a rule, fitted to its new wording, less those that would stop what it now asks for."""
     if not old["guards"]:  # Most rules, which need not pay for the import.
         return []
     from ..guard.call import GuardError
     from ..guard.check import validate
-    from ..guard.draft import sparing, suits
+    from ..guard.drafting import sparing, suits
 
-    for number, guard in enumerate(old["guards"], 1):
+    for guard in old["guards"]:
         try:
             validate(guard)
         except GuardError as error:
             raise InvalidInputError(
-                f"Guard {number} of {old['id']} is broken: {error}. Mend it in the rule's line, "
+                f"{_line_of(old, layout)} has a broken guard: {error}. Mend it, "
                 f"or run `correction-memory guard remove {old['id']}`."
             ) from None
     guards = ({key: value for key, value in guard.items() if key != "except_via"} for guard in old["guards"])
     return [guard for guard in (sparing(guard, wording) for guard in guards) if suits(guard, wording)]
+
+
+def _line_of(record: Record, layout: Layout) -> str:
+    files = (RecordFile(layout, name) for name in layout.rule_files())
+    lines = (f"{file.path}:{line}" for file in files if (line := file.line_of(record["id"])))
+    return next(lines, f"Rule {record['id']}")

@@ -37,7 +37,7 @@ def edit(hooks, **fields):
 @pytest.mark.parametrize(
     ("response", "counts"),
     [
-        ("ok", True),
+        ("PASS permission.test.ts approval", True),
         ("Exit code 2\nno", False),
         ("This command requires approval", False),
         ("Command running in background with ID: b1.", False),
@@ -122,7 +122,10 @@ def test_a_guard_with_an_unknown_key_is_off_and_modify_names_the_cause(hooks, gu
     guard({"command": "npm", "on_tuesdays": True})
     reply = hooks.bash("npm i")
     assert not reply.output and "is off: `on_tuesdays`" in reply.message
-    assert "`on_tuesdays` is not a key" in cli("modify", "abcd1", "Use pnpm", fails=True).err
+    assert (
+        "global.jsonl:1 has a broken guard: `on_tuesdays`"
+        in cli("modify", "abcd1", "Use pnpm", fails=True).err
+    )
 
 
 def test_the_command_line_adds_and_tries_each_kind(cli, tmp_path, workspace):

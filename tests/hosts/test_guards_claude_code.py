@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.seeding import tracker_line, write_rules
+from tests.support.seeding import tracker_line, write_rules, write_settings
 
 TESTED = {"path": "*.go", "then_run": ["./check.sh"]}
 SERVER = """
@@ -70,12 +70,12 @@ def test_a_turn_is_sent_back_once_even_if_the_agent_keeps_working(claude):
 @pytest.mark.parametrize("mode", [(), ("--permission-mode", "auto")], ids=["default", "auto"])
 def test_a_subagent_is_sent_back_and_its_run_counts_for_the_session(claude, mode):
     guard(claude, TESTED)
+    write_settings(claude.machine.workspace, 'subagent_route = "context"')
     (claude.machine.project / "fixed").touch()
     spawn = {"tool": "Agent", "input": {"description": "t", "prompt": "CHILD", "run_in_background": False}}
     mending = [bash("./check.sh"), {"text": "The whole report."}]
-    claude.script(
-        {"GO": [spawn], "CHILD": [write(claude, "a.go"), {"text": "A report."}], "Not finished": mending}
-    )
+    child = [write(claude, "a.go"), {"text": "A report."}, *mending]
+    claude.script({"GO": [spawn], "CHILD": child, "Not finished": mending})
     requests = claude.say("GO", *mode)
     assert any("give your whole report again" in request.text for request in requests)
     assert "The whole report." in requests[-1].text and "Not finished" not in requests[-1].text

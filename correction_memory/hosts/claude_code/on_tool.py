@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...app.guarding import check_call
 from ...system.project import checkout_holding
+from ..payload import text_at
 from .acting import actor_of
 from .event import reply
 from .tool_calls import to_tool_call
@@ -20,6 +21,13 @@ def handle(event: Event) -> dict[str, Any]:
     tool, given = event.text("tool_name"), event.payload.get("tool_input")
     if not isinstance(given, dict):
         return {}
+    if tool == "SubagentHandback":
+        from .on_stop import before_handback
+
+        objection = before_handback(event, text_at(given, "message"))
+        return reply(
+            "PreToolUse", permissionDecision=objection and "deny", permissionDecisionReason=objection
+        )
     verdict = check_call(event.context, _call(event, tool, given), actor_of(event), event.text("tool_use_id"))
     level, reason = verdict.answer() if verdict else ("", "")
     if level == "block":

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 # The hook is given a result as the model reads it, with no status. A refusal says so in its first line.
 _NOT_RUN = (
-    *("<tool_use_error>", "hook error", "doesn't want to", "approval", "permission", "Permission"),
-    *("was blocked", "auto mode", "running in background", "interrupted", "was backgrounded"),
+    *("<tool_use_error>", "hook error: ", "doesn't want to", "interrupted by user", "running in background"),
+    *("requires approval", "require approval", "needs approval", "manual approval", "explicit approval"),
+    *("permission to use", "permission for this", "requested permissions", "was blocked.", "auto mode"),
 )
 
 
@@ -37,6 +38,5 @@ def outcome_of(response: object, is_error: object = None) -> tuple[Outcome, str]
     opening = text[:1000].partition("\n")[0].removeprefix("Error: ")
     if opening.startswith("Exit code "):
         return "failed", text
-    if not is_error and opening.startswith(("File created successfully", "The file ")):
-        return "succeeded", text  # Whatever words its path holds.
-    return "unfinished" if is_error or any(sign in opening for sign in _NOT_RUN) else "succeeded", text
+    did_not_run = is_error or any(sign in opening.lower() for sign in _NOT_RUN)
+    return "unfinished" if did_not_run else "succeeded", text

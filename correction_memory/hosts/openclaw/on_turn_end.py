@@ -32,7 +32,7 @@ def handle(event: Event) -> dict[str, Any]:
     verdict, goes_back = end_turn(context, end, actor, actor.key.__eq__, was_sent_back=was_sent_back)
     if not verdict:
         return {}
-    context.session.set(_BROKEN, {"line": f"correction-memory: {verdict.for_user()}"})
+    context.session.set(_BROKEN, {"run": run, "line": verdict.for_user()})
     if verdict.level != "warn":
         context.session.set(name, {"run": run, "actor": actor.key, "line": verdict.afterwards()})
     # An agent that cannot be recorded as sent back could be sent back again.
@@ -44,14 +44,28 @@ def handle(event: Event) -> dict[str, Any]:
 def recall_unfinished(event: Event) -> None:
     """before_prompt_build: a new run is told what the last one, or a subagent, left undone."""
     session = event.context.session
+    # Still here, so there was no chat reply to put it below.
+    if (
+        not _is_of_this_run(session.get(_BROKEN), event)
+        and (broken := session.take(_BROKEN))
+        and not chat.in_group(event)
+    ):
+        notices.tell_owner(session, {}, [broken["line"]])
     for name in session.names(_UNFINISHED):
-        if (note := session.get(name)) and note["run"] != text_at(event.ctx, "runId") and session.take(name):
+        if (note := session.get(name)) and not _is_of_this_run(note, event) and session.take(name):
             notices.tell_model(session, note["line"])
             close_turn(event.context, note["actor"].__eq__)
 
 
+def _is_of_this_run(note: dict[str, Any] | None, event: Event) -> bool:
+    return bool(note and note["run"] == text_at(event.ctx, "runId"))
+
+
 def footer(event: Event) -> dict[str, Any]:
     """reply_payload_sending: the other notices, and a rule that the run broke."""
-    broken = {} if chat.in_group(event) else event.context.session.take(_BROKEN) or {}
-    lines = [notices.footer(event).get("footer"), notices.for_chat(broken.get("line", ""))]
+    broken = None if chat.in_group(event) else event.context.session.take(_BROKEN)
+    lines = [
+        notices.footer(event).get("footer"),
+        broken and notices.for_chat(f"correction-memory: {broken['line']}"),
+    ]
     return {"footer": "\n".join(filter(None, lines))} if any(lines) else {}

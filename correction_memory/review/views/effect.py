@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from ...deliver.preamble import entry
+from ...guard.call import GuardError
 from ...guard.check import describe
+from ...guard.kinds import kind_of
 from ...model import lifecycle
 from ...model.lifecycle import as_rule
 from ...model.record import Record
@@ -76,9 +79,12 @@ def story(store: Store, record: Record, evidence: Evidence) -> str:
     return "".join(f"{label and label + ':':<12}{one_line(text)}\n" for label, text in rows if text)
 
 
-def guard_label(guard: object) -> str:
-    known = guard if isinstance(guard, dict) else {}
-    return one_line(f"{known.get('level', 'no level')} on {describe(known)}")
+def guard_label(guard: Any) -> str:
+    try:
+        kind_of(guard)
+    except GuardError as error:
+        return one_line(f"off, since {error}")
+    return one_line(f"{guard['level']} on {describe(guard)}")
 
 
 def overview(store: Store, records: Sequence[Record], evidence: Evidence) -> str:
