@@ -150,7 +150,7 @@ class Machine:
 
     def around_call(self, session: str) -> Cost:
         """All the hooks of one call that no guard concerns."""
-        call = {"tool_name": "Bash", "tool_input": {"command": UNCONCERNED}, "tool_use_id": "last"}
+        call: Any = {"tool_name": "Bash", "tool_input": {"command": UNCONCERNED}, "tool_use_id": "last"}
         before = self.hook("PreToolUse", session_id=session, **call)
         after = self.hook("PostToolBatch", session_id=session, tool_calls=[{**call, "tool_response": "ok"}])
         return Cost(before.wall + after.wall, before.cpu + after.cpu, before.megabytes, b"")

@@ -10,11 +10,13 @@ from tests.support.seeding import tracker_line, write_rules, write_settings
 TESTED = {"path": "*.go", "then_run": ["./check.sh"]}
 SERVER = """
 import json, sys
+about = {"protocolVersion": "2025-06-18", "serverInfo": {"name": "db", "version": "1"}}
+tools = [{"name": "wipe", "inputSchema": {"type": "object"}}]
+answers = {"initialize": {**about, "capabilities": {"tools": {}}}, "tools/list": {"tools": tools}}
 for request in map(json.loads, sys.stdin):
-    about = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "db", "version": "1"}}
-    answers = {"initialize": about, "tools/list": {"tools": [{"name": "wipe", "inputSchema": {"type": "object"}}]}}
     if "id" in request:
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": answers.get(request["method"], {})}), flush=True)
+        result = answers.get(request["method"], {})
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
 """
 
 

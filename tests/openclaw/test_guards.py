@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.downloads import REPOSITORY
 from tests.support.openclaw_hooks import GROUP, recorded
-from tests.support.seeding import make_repository
+from tests.support.seeding import make_repository, tracker_line, write_rules
 
 
 @pytest.fixture
@@ -134,3 +134,18 @@ def test_the_hot_path_imports_nothing_heavy(gateway, guard, name):
     modules = {line.rpartition("|")[2].strip() for line in report.stderr.splitlines()}
     assert "correction_memory.hosts.openclaw.event" in modules
     assert not modules & {"json", "re", "typing", "collections", "pathlib", "site", "pydantic", "tree_sitter"}
+
+
+def test_a_subagents_unfinished_work_is_told_to_its_parent_and_never_revised_twice(hooks, workspace):
+    owing = {"level": "ask", "path": "*.go", "then_run": ["make test"]}
+    write_rules(workspace, "global", tracker_line("Test Go", guards=[owing]))
+    child = hooks.subagent()
+
+    def fire(hook, **event):
+        return hooks.send({**hooks.payload("before_tool_call.exec", child, **event), "hook": hook})
+
+    assert fire("before_tool_call", toolName="write", params={"path": "a.go"}, toolCallId="c")["follow"]
+    fire("after_tool_call", toolCallId="c", result={})
+    first, second = (fire("before_agent_finalize", lastAssistantMessage="Done.", runId="r") for _ in range(2))
+    assert "whole report" in first["result"]["reason"] and not second
+    assert "Run `make test` now" in hooks.run() and "make test" not in hooks.run()
