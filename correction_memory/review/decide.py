@@ -232,7 +232,7 @@ class Batch:
                 replaces = twin["replaces"] if twin["status"] in LIVE else old["id"]
                 new = changed(twin, count=twin["count"] + old["count"], replaces=replaces)
         self.retire(self._transaction.resolve(old["id"]), "modified", new["id"])
-        kept = carried_over(old, new["correction"])
+        kept = carried_over(old, new["correction"], self._store.layout)
         if len(kept) < len(old["guards"]):
             side_effects.append("A guard was removed, since it would stop what the new wording asks for.")
         guards = [*new["guards"], *(guard for guard in kept if guard not in new["guards"])]
