@@ -16,8 +16,9 @@ _CLAUSE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*\n|\[REDACTED\]")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _GROUPED = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9A-Z]{4,12}(?:-[0-9A-Z]{4,12}){3,}")
 
-_PASSWORD_CUES = frozenset("password passwd passphrase passcode pwd pw 密码 密碼 口令".split())
-_LOGIN_CUES = _PASSWORD_CUES | {
+_PASSWORD_CUES = frozenset("password passwd passphrase passcode pwd pw storepass 密码 密碼 口令".split())
+_LOGIN_CUES = _PASSWORD_CUES | set("login credentials creds pass user username account admin".split())
+_CUES = _PASSWORD_CUES | {
     "login",
     "credentials",
     "creds",
@@ -29,8 +30,8 @@ _LOGIN_CUES = _PASSWORD_CUES | {
 }
 _CUES = _PASSWORD_CUES | frozenset(
     """credentials creds pass key keys apikey authkey token tokens secret secrets credential auth
-    authorization authenticate bearer pat cookie sessionid sid sig signature seed salt
-    密钥 密鑰 秘钥 令牌""".split()
+    authorization authenticate bearer pat cookie sessionid jsessionid phpsessid sid sig signature seed
+    salt 密钥 密鑰 秘钥 令牌""".split()
 )
 # What stands before "key" in the name of something that is no secret.
 _OTHER_KEYS = frozenset(
@@ -42,8 +43,8 @@ _NAMES_AN_ID = frozenset(
     address folder document doc sheet spreadsheet""".split()
 )
 _LINKS = frozenset("is was be should now to as the our my s use it value body set here".split())
-_OPENS_A_PHRASE = frozenset("for of on".split())
-_ENDS_A_NAME = _OPENS_A_PHRASE | {"in", "and", "when", "from", "not", "here"}
+_OPENS_A_PHRASE = frozenset("for of on to from that we".split())
+_ENDS_A_NAME = _OPENS_A_PHRASE | {"in", "and", "when", "not", "here"}
 
 
 def spans(text: str) -> list[tuple[int, int]]:
@@ -62,15 +63,19 @@ def _is_key(found: re.Match[str]) -> bool:
     value = found[0]
     pieces = [piece for piece in re.split(r"[\W_]", value) if len(piece) >= 10 and _is_generated(piece)]
     is_grouped = bool(_GROUPED.fullmatch(value)) and bool(re.search(r"\d[A-Za-z]", value))
+    if not pieces and len(value) >= 20 and _is_generated(joined := re.sub("[+/]", "", value.rstrip("="))):
+        pieces = [joined] * joined.isalnum()  # Base64 whose own signs cut it short.
     if not (pieces or is_grouped) or value.startswith("//") or re.match(r"sha\d+-", value):
         return False
     before, after = _words_around(found)
-    if _NAMES_AN_ID.intersection(before[-1:]):
+    if _NAMES_AN_ID.intersection([word for word in before if word not in _LINKS][-1:]):
         return False
     could_be_a_hash = is_grouped or all(map(_HEX.fullmatch, pieces))
     is_path = "/" in value and bool(re.search(r"\.[a-z]{1,5}$|(?:/[a-z_.-]{3,}){2}", value))
     if could_be_a_hash or is_path or sum(map(len, pieces)) < 16:
-        return len(value) >= 16 and not is_path and _is_named(before, after, _CUES)
+        return (
+            len(value) >= (16 if could_be_a_hash else 12) and not is_path and _is_named(before, after, _CUES)
+        )
     if _is_named(before, after, _CUES) or _is_mentioned(before[-8:], _CUES):
         return True
     # Few ids are this long and use both cases, so it needs no cue.
@@ -88,7 +93,8 @@ def _is_password(found: re.Match[str]) -> bool:
     if re.match(r"(?i)(?:argon|sha|pbkdf|base|utf|oauth|aes|md5|x509|1password|v\d)|\d+-?[a-z]+$", value):
         return False
     before, after = _words_around(found)
-    if _is_named(before, after, _PASSWORD_CUES):
+    is_noun = before[-1:] == ["is"]  # "The pass is X", but not "pass utf8mb4".
+    if _is_named(before, after, _PASSWORD_CUES | {"pass"} if is_noun else _PASSWORD_CUES):
         return not (value.isupper() and "_" in value) and not _CUES.intersection(value.split("_")[1:])
     is_strong = has_digit and (has_sign or value[-1] == "!") and value.lower() != value != value.upper()
     phrase = " ".join(before[-8:]).replace("log in", "login").replace("sign in", "login")
@@ -110,6 +116,7 @@ def _words_around(found: re.Match[str]) -> tuple[list[str], list[str]]:
     """Those of the same clause, with names such as DB_PW and apiKey taken apart."""
     text, (start, end) = found.string, found.span()
     before = _CLAUSE_END.split(text[max(0, start - _WINDOW) : start])[-1]
+    before = re.sub(r"[:=][\s\"'`]*$", " is", before)
     after = _CLAUSE_END.split(text[end : end + _WINDOW])[0]
     return [word.lower() for word in _WORD.findall(before)], [word.lower() for word in _WORD.findall(after)]
 

@@ -7,117 +7,19 @@ which keeps the time linear.
 
 from __future__ import annotations
 
+from .given_values import REDACTED, is_assigned, is_given, is_literal, is_stated, is_word, looks_random
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from re import Match
 
-REDACTED = "[REDACTED]"
-
 # A marker makes new token edges, which can uncover a neighbour on the next pass.
 _MAX_PASSES = 4
-
-_NOT_SECRETS = """
-    true false none null nil undefined yes no not on off str string int bool bytes text any number secretstr
-    password passwd pass pwd secret token key value example placeholder redacted foo bar todo env environment
-    wrong right correct incorrect invalid valid empty blank weak strong short long fine good bad okay same
-    different optional mandatory private public safe unsafe secure insecure set unset sent kept known unknown
-    here there above below elsewhere hidden gone lost stale old new plain plaintext clear cleartext
-    present absent important critical random unique default auto always never include omit inherit read write
-    sensitive visible available necessary temporary confidential static dynamic constant broken stolen shown
-    """.split()
-_REFERENCES = ("process.env", "import.meta", "os.", "env.", "env[", "self.", "this.", "settings.", "config.")
-_POINTERS = ("xxx", "`", "./", "../", "~/", "http://", "https://")
-_CLOSERS = {"<": ">", "{": "}", "[": "]", "(": ")"}
-_SECRET_NAMES = ("password", "token", "secret", "key")
-# What stands before _KEY in the name of something that is no secret.
-_OTHER_KEYS = tuple("SORT CACHE PRIMARY FOREIGN PARTITION HASH RANGE STORAGE ROUTING GROUP LOOKUP".split())
 
 
 def _always(match: Match[str]) -> bool:
     return True
-
-
-def _looks_random(match: Match[str]) -> bool:
-    """Tell a generated token from words joined by hyphens or underscores."""
-    parts = match["secret"].replace("_", "-").replace("/", "-").split("-")
-    return any(len(part) >= 8 and not _is_word(part) for part in parts)
-
-
-def _is_word(text: str) -> bool:
-    is_speakable = len(text) < 12 or sum(letter in "aeiouy" for letter in text.lower()) * 5 >= len(text)
-    return text.isalpha() and (text[1:].islower() or text.isupper()) and len(text) < 20 and is_speakable
-
-
-def _is_variable(value: str) -> bool:
-    if value.startswith(("${", "$(", "$env:")):
-        return True
-    name = value[1:].rstrip("%")
-    return value[0] in "$%" and name.isidentifier() and (name.isupper() or name.replace("_", "").isalpha())
-
-
-def _is_placeholder(match: Match[str]) -> bool:
-    """`<your key>`, `your_token`, or the path of a file. Real secrets can start in the same ways."""
-    value, start = match["secret"], match.start("secret")
-    if value[0] in _CLOSERS:
-        return _CLOSERS[value[0]] in match.string[start : start + 80]
-    if value[0] == "/":
-        return sum(first.islower() and second.isupper() for first, second in zip(value, value[1:])) < 4
-    if value.lower().startswith("your"):
-        return value.isalpha() or value[4] in "_- "
-    return value.lower().startswith(_POINTERS)
-
-
-def _is_literal(match: Match[str]) -> bool:
-    """Whether the value is given outright, and is not a placeholder or a pointer to where it is kept."""
-    value = match["secret"]
-    lowered = value.lower()
-    return not (
-        not value.strip("*.x-_=…# ")
-        or lowered in _NOT_SECRETS
-        or lowered.startswith(_REFERENCES)
-        or _is_placeholder(match)
-        or REDACTED in value
-        or _is_variable(value)
-        or ("_" in value and value.isupper() and value.replace("_", "").isalpha())
-    )
-
-
-def _is_code(match: Match[str]) -> bool:
-    """Whether the value is a call, a subscript or a name, as in `token = get_token()`."""
-    name, bracket, _ = match["secret"].replace("[", "(").partition("(")
-    bare = name.replace("_", "").replace(".", "")
-    if bracket:
-        return bare.isalpha()
-    is_joined = bare != name or (name[0].islower() and not name.islower())
-    in_environment = match["key"].isupper() and "." not in name
-    return bare.isalpha() and is_joined and not in_environment and name.lower().endswith(_SECRET_NAMES)
-
-
-def _is_given(match: Match[str]) -> bool:
-    is_other_key = match["key"] == "_KEY" and match.string.endswith(_OTHER_KEYS, 0, match.start("key"))
-    return _is_literal(match) and (not is_other_key or _looks_random(match))
-
-
-def _is_assigned(match: Match[str]) -> bool:
-    # These names are often something else: ITEM_KEY=name, max_token=4096, pass=2.
-    is_too_short = match["key"] in ("_KEY", "token", "pass", "pw") and len(match["secret"]) < 6
-    return _is_given(match) and not _is_code(match) and not is_too_short
-
-
-def _is_stated(match: Match[str]) -> bool:
-    """In prose most values are ordinary words: "the password is stored in the vault"."""
-    value = match["secret"]
-    if not _is_assigned(match) or len(value) < 4:
-        return False
-    words = value.replace("_", "-").replace(".", "-").replace("'", "-").replace("/", "-").split("-")
-    if not all(len(word) < 2 or _is_word(word) for word in words):
-        return not value.lower().startswith(("base64", "sha256", "sha-", "utf-8", "argon2", "oauth"))
-    following = match.string[match.end() : match.end() + 2]
-    ends_clause = not (following[:1] == " " and following[1:].isalpha())
-    is_password = "pass" in match["key"].lower() or match["key"] in ("密码", "密碼", "口令")
-    is_description = value.endswith(("ed", "ing", "ly", "ble", "sensitive", "only"))
-    return is_password and ends_clause and len(value) >= 6 and not is_description
 
 
 class SecretPattern:
@@ -179,7 +81,7 @@ PATTERNS = (
         r"(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]{1,15}(?![ -~]))?))",
     ),
     _token("anthropic", "sk-ant-", r"sk-ant-[\w-]{16,}"),
-    _token("openai", "sk-", r"sk-[\w-]{20,}", _looks_random),
+    _token("openai", "sk-", r"sk-[\w-]{20,}", looks_random),
     _token(
         "github", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{22,}"
     ),
@@ -189,15 +91,16 @@ PATTERNS = (
     _token("slack", "xox xapp-", r"(?:xox[abceoprs]|xapp)-[A-Za-z0-9-]{10,}"),
     _token("stripe", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
     _token("npm", "npm_", r"npm_[A-Za-z0-9]{30,}"),
-    _token("pypi", "pypi-", r"pypi-[\w-]{40,}", _looks_random),
+    _token("pypi", "pypi-", r"pypi-[\w-]{40,}", looks_random),
     _token("hugging face", "hf_", r"hf_[A-Za-z0-9]{30,}"),
     _token("sendgrid", "sg.", r"SG\.[\w-]{16,64}\.[\w-]{16,}"),
     _token("alibaba and tencent", "ltai akid", r"LTAI[A-Za-z0-9]{12,}|AKID[A-Za-z0-9]{28,}"),
     _token(
         "other providers",
-        "gsk_ xai- pplx- r8_ dop_v1_ shpat_ lin_api_ ntn_ sbp_ dckr_pat_ hvs. tvly-",
-        r"(?:gsk_|xai-|pplx-|r8_|dop_v1_|shpat_|lin_api_|ntn_|sbp_|dckr_pat_|hvs\.|tvly-)[\w-]{24,}",
-        _looks_random,
+        "gsk_ xai- pplx- r8_ dop_v1_ shpat_ lin_api_ ntn_ sbp_ dckr_pat_ hvs. tvly- bkua_ sq0",
+        r"(?:gsk_|xai-|pplx-|r8_|dop_v1_|shpat_|lin_api_|ntn_|sbp_|"
+        r"dckr_pat_|hvs\.|tvly-|bkua_|sq0[a-z]{3}-)[\w-]{22,}",
+        looks_random,
     ),
     # A long body in both cases needs no entry: random_values.py finds it.
     _token(
@@ -220,29 +123,29 @@ PATTERNS = (
         "authorization header",
         "authorization",
         r"(?i:authorization[\"']?[:=] ?[\"']?(?:bearer|basic|token)) +(?P<secret>[\w.~+/-]{6,}(?<!\.)=*)",
-        lambda match: _is_literal(match) and not _is_word(match["secret"]),
+        lambda match: is_literal(match) and not is_word(match["secret"]),
     ),
     SecretPattern(
         "bearer token",
         "bearer basic",
         r"\b(?:[Bb]earer|Basic) +(?P<secret>(?=[\w.~+/-]{0,80}[\d=]|\w{28})[\w.~+/-]{12,}(?<!\.)=*)",
-        _looks_random,
+        looks_random,
     ),
     SecretPattern(
         "url password",
         "://",
         r"://[^\s:/@\[]{0,128}:(?!\d+/)(?P<secret>[^\s/]{1,256}|[^\s@]{1,256}(?<!/))@(?!sha256:)(?=[\w\[])",
-        _is_literal,
+        is_literal,
     ),
-    SecretPattern("url token", "://", r"://(?P<secret>[\w-]{20,256})@", _looks_random),
+    SecretPattern("url token", "://", r"://(?P<secret>[\w-]{20,256})@", looks_random),
     SecretPattern(
         "curl user",
         "curl",
         r"\bcurl\b[^\n|;]{0,200}? (?:-u|--user)[ =]?[\"']?[\w.@-]{1,64}:" + _VALUE,
-        _is_literal,
+        is_literal,
     ),
     SecretPattern(
-        "mysql password", "mysql", r"\bmysql\w{0,8} [^\n|;]{0,200}?(?<= )-p[\"']?" + _VALUE, _is_literal
+        "mysql password", "mysql", r"\bmysql\w{0,8} [^\n|;]{0,200}?(?<= )-p[\"']?" + _VALUE, is_literal
     ),
     SecretPattern(
         "login password",
@@ -250,37 +153,42 @@ PATTERNS = (
         r"\b(?:(?:sshpass|(?:docker|podman|az) login"
         r"(?: (?:-u|--username)[ =]\S{1,80}| \w{1,40}\.\S{1,80}){0,3})"
         r" -p ?|redis-cli(?: -[hpn] \S{1,80}| --tls){0,4} -a )[\"']?" + _VALUE,
-        _is_literal,
+        is_literal,
     ),
     SecretPattern(
         "password after a user",
         "-u",
         r"(?<= )(?:-[uU]|--user(?:name)?)[ =]\S{1,80} -[pP] [\"']?(?![\d:]+(?!\S))" + _VALUE,
-        lambda match: _is_literal(match) and not _is_word(match["secret"]),
+        lambda match: is_literal(match) and not is_word(match["secret"]),
     ),
+    SecretPattern(
+        "piped password",
+        "-stdin --with-token",
+        rf"\becho (?:-n )?[\"']?{_VALUE}[\"']? ?\|[^\n|]{{0,200}}(?:-stdin|--with-token)",
+        is_literal,
+    ),
+    SecretPattern("pin", "pin", r"\bPIN(?: is|:) (?P<secret>\d{4,12})\b"),
     SecretPattern(
         "sql password",
         "password identified",
-        r"(?:\bPASSWORD|(?i:(?:with|encrypted|login) password|identified(?: with \w{1,40})? by))"
+        r"(?:\bPASSWORD(?: FOR \S{1,80}(?= =))?|(?i:(?:with|encrypted|login) password|identified(?: with \w{1,40})? by))"
         r"(?: ?= ?| |\()N?" + _QUOTED,
-        _is_literal,
+        is_literal,
     ),
-    SecretPattern(
-        "oracle password", "identified", rf"IDENTIFIED BY (?!PASSWORD|RANDOM){_VALUE}", _is_literal
-    ),
+    SecretPattern("oracle password", "identified", rf"IDENTIFIED BY (?!PASSWORD|RANDOM){_VALUE}", is_literal),
     SecretPattern(
         "cookie",
         "cookie",
         r"(?i:cookie)[\"']?:? [\"']?(?:[\w.-]{1,40}=[^\s;]{0,200}; ?){0,20}?[\w.-]{1,40}="
         r"(?P<secret>[\w%+/.:|=-]{16,}(?<!\.))",
-        _looks_random,
+        looks_random,
     ),
-    SecretPattern("quoted value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES}){_QUOTED}", _is_given),
+    SecretPattern("quoted value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES}){_QUOTED}", is_given),
     SecretPattern("chinese value", _KEY_HINTS, rf"{_KEY}=(?P<secret>[一-鿿]{{1,16}}\d[!-~]{{0,64}})"),
-    SecretPattern("assignment", _KEY_HINTS, rf"{_KEY}=(?!=)[\"']?{_VALUE}", _is_assigned),
-    SecretPattern("quoted flag", "-pass -token -secret -key", _FLAG + _QUOTED, _is_literal),
-    SecretPattern("flag", "-pass -token -secret -key", rf"{_FLAG}(?!-){_VALUE}", _is_stated),
-    SecretPattern("stated value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES})(?!=){_VALUE}", _is_stated),
+    SecretPattern("assignment", _KEY_HINTS, rf"{_KEY}=(?!=)[\"']?{_VALUE}", is_assigned),
+    SecretPattern("quoted flag", "-pass -token -secret -key", _FLAG + _QUOTED, is_literal),
+    SecretPattern("flag", "-pass -token -secret -key", rf"{_FLAG}(?!-){_VALUE}", is_stated),
+    SecretPattern("stated value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES})(?!=){_VALUE}", is_stated),
 )
 
 

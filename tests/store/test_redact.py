@@ -40,6 +40,8 @@ SAMPLES = [
     ("age", "{}", "AGE-SEC" + "RET-KEY-1" + NOISE[:58].upper()),
     ("azure", "{}", "abc8" + "Q~" + NOISE[:34]),
     ("password after a user", "sqlcmd -U sa -P {} -d shop", "hunter22"),
+    ("piped password", "echo {} | docker login --password-stdin", "swordfish"),
+    ("pin", "the PIN is {}", "4821"),
     ("sql password", "CREATE USER app PASSWORD '{}';", "swordfish"),
     ("oracle password", "ALTER USER ann IDENTIFIED BY {};", "swordfish"),
     ("cookie", "Cookie: theme=dark; visit={}", NOISE[:20]),
