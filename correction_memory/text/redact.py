@@ -171,7 +171,8 @@ PATTERNS = (
     SecretPattern(
         "sql password",
         "password identified",
-        r"(?:\bPASSWORD(?: FOR \S{1,80}(?= =))?|(?i:(?:with|encrypted|login) password|identified(?: with \w{1,40})? by))"
+        r"(?:\bPASSWORD(?: FOR \S{1,80}(?= =))?"
+        r"|(?i:(?:with|encrypted|login) password|identified(?: with \w{1,40})? by))"
         r"(?: ?= ?| |\()N?" + _QUOTED,
         is_literal,
     ),
