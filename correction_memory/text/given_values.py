@@ -102,6 +102,6 @@ def is_stated(match: Match[str]) -> bool:
         return not value.lower().startswith(("base64", "sha256", "sha-", "utf-8", "argon2", "oauth"))
     following = match.string[match.end() : match.end() + 2]
     ends_clause = not (following[:1] == " " and following[1:].isalpha())
-    is_password = "pass" in match["key"].lower() or match["key"] in ("密码", "密碼", "口令")
+    is_chosen = "pass" in match["key"].lower() or match["key"] in ("密码", "密碼", "口令")
     is_description = value.endswith(("ed", "ing", "ly", "ble", "sensitive", "only"))
-    return is_password and ends_clause and len(value) >= 6 and not is_description
+    return is_chosen and ends_clause and len(value) >= 6 and not is_description
