@@ -53,6 +53,8 @@ def _decide(context: Context, conversation: Conversation, batch: str) -> Reply:
 
 
 def _say(context: Context, conversation: Conversation, words: str) -> Reply:
+    if words.lower().split()[:1] == ["trust"]:
+        return Reply("Only the user can trust the team's rules, by typing `/reflect trust`.")
     reply = answer(context, conversation, words.strip())
     return Reply(reply.text, reply.task or "Go on with your task, if any of it is left.")
 

@@ -89,9 +89,10 @@ ask, warn or block. Only on a yes, send `say`: guard {id} LEVEL. If no guard fit
 class Reply:
     text: str  # For the user.
     task: str = ""  # For the model, if there is one.
+    for_user_alone: str = ""  # Text that they have not trusted, which no model may read.
 
     def for_user(self) -> str:
-        return _fitted(self.text.strip(), _MOST_CHARACTERS)
+        return _fitted(f"{self.for_user_alone}\n{self.text}".strip(), _MOST_CHARACTERS)
 
     def for_model(self, *, is_seen: bool = True) -> str:
         """`is_seen` is false where the host shows the user only what the model writes."""

@@ -22,6 +22,7 @@ from .context import Context
 from .guard_command import answer_guard
 from .model_tasks import Reply
 from .reviewing import reviewer_for
+from .team_chat import answer_share, answer_trust
 
 Verb = Callable[[Context, Conversation, str], Reply]
 
@@ -90,6 +91,8 @@ _VERBS: dict[tuple[str, ...], Verb] = {
     ("more", "next"): _alone(lambda context, conversation: _for_review(conversation, conversation.more())),
     ("undo",): _alone(lambda context, conversation: Reply(undo(context.store).describe())),
     ("audit",): answer_audit,
+    ("share",): answer_share,
+    ("trust",): answer_trust,
     ("guard",): answer_guard,
     ("unguard",): lambda context, conversation, words: answer_guard(context, conversation, f"{words} off"),
 }

@@ -37,6 +37,7 @@ and `--scan-history`. Then send `/reflect` and one of:
 `why R1`, `reword R1 NEW TEXT`, `pin R1-R10`, `renew all`, `forget the emoji rule`
 `guard R1` drafts a check on tool calls
 `audit` shows which rules of your instruction files get broken
+`share R1` gives it to the team, and `trust` shows theirs
 
 The numbers keep their meaning until you list again."""
 
