@@ -1,7 +1,7 @@
 """Measure the detector: python -m benchmarks.detection [DATA_FOLDER].
 
-With the labelled prompts it also prints recall and precision. Each repository is judged by a model whose
-weights and thresholds were fitted without it.
+With the labelled prompts it also prints recall and precision. Each owner is judged by a model whose
+weights and thresholds were fitted without them.
 """
 
 from __future__ import annotations
@@ -12,7 +12,6 @@ import statistics
 import subprocess
 import sys
 import time
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +19,7 @@ from pathlib import Path
 from correction_memory.capture.detect import detect, rank
 from correction_memory.capture.model import NOTICED
 from correction_memory.capture.own_words import MAX_TYPED_CHARS
-from training.corpus import Prompt, examples, load_prompts
+from training.corpus import Prompt, examples, load_prompts, read_marked, written_examples
 
 _ROOT = Path(__file__).resolve().parent.parent
 _ORDINARY = (
@@ -38,26 +37,35 @@ class Outcome:
     prompt: Prompt
     confidence: float
     captured: bool
+    passes_gate: bool
 
 
 def cross_validate(prompts: list[Prompt]) -> list[Outcome]:
-    """Run `detect` on each natural prompt, with a model that never saw its repository."""
-    from training.train import FOLDS, train
+    """Run `detect` on each prompt, with a model that never saw its owner."""
+    from training.train import folds, train
 
-    sentences = examples(prompts)
-    repos = sorted({prompt.repo for prompt in prompts})
+    sentences = examples(prompts) + written_examples()
     outcomes = []
-    for fold in range(FOLDS):
-        left_out = set(repos[fold::FOLDS])
+    for left_out in folds(prompts):
         model = train(
-            [prompt for prompt in prompts if prompt.repo not in left_out],
-            [sentence for sentence in sentences if sentence.repo not in left_out],
+            [prompt for prompt in prompts if prompt.owner not in left_out],
+            [sentence for sentence in sentences if sentence.owner not in left_out],
         )
         for prompt in prompts:
-            if prompt.natural and prompt.repo in left_out:
-                detection = detect(prompt.text, model=model)
-                outcomes.append(Outcome(prompt, detection.confidence, bool(detection.candidates)))
+            if prompt.owner in left_out:
+                found = detect(prompt.text, model=model)
+                outcomes.append(Outcome(prompt, found.confidence, bool(found.candidates), found.passes_gate))
     return outcomes
+
+
+def print_written() -> None:
+    print("\nModel-written prompts that nothing was trained on")
+    marked = read_marked(_ROOT / "benchmarks" / "data" / "prompts-held-out.txt")
+    for name, wanted in (("rules", True), ("others", False)):
+        found = [detect(text) for text, is_rule in marked if is_rule is wanted]
+        captured = sum(bool(each.candidates) for each in found)
+        noticed = sum(each.confidence >= NOTICED for each in found)
+        print(f"  {len(found):3} {name:20} {captured} captured, {noticed} with a notice")
 
 
 def print_quality(title: str, outcomes: list[Outcome]) -> None:
@@ -65,6 +73,7 @@ def print_quality(title: str, outcomes: list[Outcome]) -> None:
     best_first = sorted(outcomes, key=lambda outcome: -outcome.confidence)
     print(f"\n{title}: {len(outcomes)} prompts, {rules} rules")
     for name, chosen in {
+        "passes the gate": [outcome for outcome in outcomes if outcome.passes_gate],
         "captured": [outcome for outcome in outcomes if outcome.captured],
         f"confidence {NOTICED} and up": [outcome for outcome in outcomes if outcome.confidence >= NOTICED],
         "best-ranked twentieth": best_first[: len(outcomes) // 20],
@@ -135,10 +144,13 @@ def _seconds_each(function: Callable[[str], object], texts: list[str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?", help="the folder with natural.jsonl and enriched.jsonl")
+    parser.add_argument(
+        "data", type=Path, nargs="?", help="the folder with natural.jsonl and enriched*.jsonl"
+    )
     data = parser.parse_args().data
     print_cold_start()
     print_hostile_input()
+    print_written()
     if data is None:
         return
     prompts = load_prompts(data)
@@ -146,15 +158,10 @@ def main() -> None:
     print(f"\nMean CPU time a prompt: detect {_seconds_each(detect, texts) * 1e3:.2f} ms", end=", ")
     print(f"rank {_seconds_each(rank, texts) * 1e3:.2f} ms")
     outcomes = cross_validate(prompts)
-    print_quality("All repositories", outcomes)
-    read = {prompt.repo for prompt in prompts if not prompt.natural}
-    unread = [each for each in outcomes if each.prompt.repo not in read and is_reserved(each.prompt.repo)]
-    print_quality("Repositories not read while writing the cues", unread)
-
-
-def is_reserved(repo: str) -> bool:
-    """Pick half of the repositories, to be left unread unless they have enriched prompts."""
-    return zlib.crc32(repo.encode()) % 2 == 0
+    print_quality("Natural prompts", [each for each in outcomes if each.prompt.natural])
+    print_quality(
+        "Prompts picked for looking like rules", [each for each in outcomes if not each.prompt.natural]
+    )
 
 
 if __name__ == "__main__":

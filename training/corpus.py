@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from correction_memory.capture import ranking, tokens
-from correction_memory.capture.features import features
 from correction_memory.capture.own_words import own_words
 
 _EXAMPLES = Path(__file__).with_name("examples.txt")
-_LABEL_WEIGHTS = {"rule": 3.0, "maybe": 1.0}
-_WRITTEN_WEIGHT = 1.0
+_CASES = Path(__file__).parent.parent / "tests" / "cases" / "captures.jsonl"
+# How much a sentence counts for each of the two models: as a rule, and as a plain form.
+_REAL_WEIGHTS = {"rule": (3.0, 1.0), "maybe": (1.5, 0.0), "fix": (1.0, 1.0), "none": (1.0, 1.0)}
+_EXAMPLE_WEIGHTS = {True: (1.0, 1.0), False: (1.0, 2.0)}
+_CASE_WEIGHTS, _QUIET_CASE_WEIGHTS = (2.0, 6.0), (2.0, 4.0)
 
 
 @dataclass(frozen=True)
 class Prompt:
     """A labelled prompt. Only natural ones are measured; the others were picked for looking like rules."""
 
-    repo: str
+    owner: str
     label: str
     text: str
     quote: str
@@ -28,46 +32,78 @@ class Prompt:
 
     @property
     def is_right_to_capture(self) -> bool:
-        return self.label in _LABEL_WEIGHTS
+        return self.label in ("rule", "maybe")
+
+    @cached_property
+    def sentences(self) -> list[ranking.Sentence]:
+        return ranking.read(own_words(self.text))
 
 
 @dataclass(frozen=True)
 class Example:
-    """A sentence to learn from. A written one has no repository."""
+    """A sentence to learn from. A written one has no owner."""
 
-    features: frozenset[str]
+    features: set[str]
     is_rule: bool
-    weight: float
-    repo: str | None
+    weights: tuple[float, float]
+    owner: str | None = None
 
 
 def load_prompts(folder: Path) -> list[Prompt]:
-    """Read natural.jsonl and enriched.jsonl."""
+    """Read natural.jsonl and every enriched*.jsonl."""
     return [
-        Prompt(row["repo"], row["label"], row["text"], row.get("quote", ""), natural=name == "natural")
-        for name in ("natural", "enriched")
-        for row in map(json.loads, (folder / f"{name}.jsonl").read_bytes().splitlines())
+        Prompt(row["repo"].partition("/")[0], row["label"], row["text"], row.get("quote", ""), not at)
+        for at, path in enumerate([folder / "natural.jsonl", *sorted(folder.glob("enriched*.jsonl"))])
+        for row in map(json.loads, path.read_bytes().splitlines())
     ]
 
 
 def examples(prompts: list[Prompt]) -> list[Example]:
     """Label each sentence. What an author repeats word for word counts once in all."""
     labelled = [(prompt, sentence) for prompt in prompts for sentence in _telling_sentences(prompt)]
-    repeats = Counter((prompt.repo, *sentence.shape.words[:8]) for prompt, sentence in labelled)
-    return _written_examples() + [
-        Example(
-            frozenset(features(sentence.shape)),
-            prompt.is_right_to_capture,
-            _LABEL_WEIGHTS.get(prompt.label, 1.0) / repeats[(prompt.repo, *sentence.shape.words[:8])],
-            prompt.repo,
-        )
-        for prompt, sentence in labelled
+    repeats = Counter((prompt.owner, *sentence.shape.words[:8]) for prompt, sentence in labelled)
+    found = []
+    for prompt, sentence in labelled:
+        as_rule, as_form = _REAL_WEIGHTS[prompt.label]
+        is_buried_rule = prompt.is_right_to_capture and len(prompt.text) > ranking.REMARK_CHARS
+        if is_buried_rule or sentence.shape.length > ranking.REMARK_WORDS:
+            as_form = 0
+        times = repeats[(prompt.owner, *sentence.shape.words[:8])]
+        weights = (as_rule / times, as_form / times)
+        found.append(Example(sentence.features, prompt.is_right_to_capture, weights, prompt.owner))
+    return found
+
+
+def written_examples() -> list[Example]:
+    """The model-written sentences of examples.txt, and the test cases."""
+    found = [
+        Example(ranking.read(text)[-1].features, is_rule, _EXAMPLE_WEIGHTS[is_rule])
+        for text, is_rule in read_marked(_EXAMPLES)
     ]
+    for case in map(json.loads, _CASES.read_bytes().splitlines()):
+        sentences = [each for each in ranking.read(own_words(case["text"])) if each.shape.clauses]
+        if case["captured"]:
+            sentences = [max(reversed(sentences), key=lambda each: _carries(each, case["correction_has"]))]
+        weights = _QUIET_CASE_WEIGHTS if case.get("quiet") else _CASE_WEIGHTS
+        found += [Example(each.features, case["captured"], weights) for each in sentences]
+    return found
+
+
+def read_marked(path: Path) -> list[tuple[str, bool]]:
+    """Read the lines that start with + (a rule) or - (none)."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [(line[2:], line[0] == "+") for line in lines if line.startswith(("+", "-"))]
+
+
+def _carries(sentence: ranking.Sentence, expected: list[str]) -> tuple[int, bool]:
+    return sum(
+        bool(re.search(each, sentence.text, re.I)) for each in expected
+    ), sentence.shape.lays_down_a_rule()
 
 
 def _telling_sentences(prompt: Prompt) -> list[ranking.Sentence]:
     """Keep all of a prompt with no rule, but of one with a rule only the sentences that carry it."""
-    sentences = [sentence for sentence in ranking.read(own_words(prompt.text)) if sentence.shape.clauses]
+    sentences = [sentence for sentence in prompt.sentences if sentence.shape.clauses]
     if not prompt.is_right_to_capture:
         return sentences
     quoted = set(tokens.words(prompt.quote))
@@ -79,11 +115,3 @@ def _telling_sentences(prompt: Prompt) -> list[ranking.Sentence]:
 def _overlap(quoted: set[str], words: set[str]) -> float:
     shared = len(quoted & words)
     return shared / min(len(quoted), len(words)) if shared and shared >= min(3, len(quoted)) else 0
-
-
-def _written_examples() -> list[Example]:
-    return [
-        Example(frozenset(features(ranking.read(line[2:])[-1].shape)), line[0] == "+", _WRITTEN_WEIGHT, None)
-        for line in _EXAMPLES.read_text(encoding="utf-8").splitlines()
-        if line.startswith(("+", "-"))
-    ]

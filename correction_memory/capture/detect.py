@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from ..text.display import MAX_TEXT
 from .candidate import Candidate, Detection
-from .model import GATE, NOTICED, QUEUED, UNMARKED_CEILING, Model, shipped_model
+from .model import NOTICED, QUEUED, SHIPPED, UNMARKED_CEILING, Model
 from .own_words import MAX_TYPED_CHARS, own_words
-from .ranking import Sentence, ranked
+from .ranking import Sentence, passes_gate, rate, read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def detect(
     patterns: Collection[str] = (),
     ignore: Collection[str] = (),
     agents: Collection[str] = (),
-    model: Model | None = None,
+    model: Model = SHIPPED,
 ) -> Detection:
     """Rank a prompt, and extract the corrections that reach the threshold.
 
@@ -43,7 +43,7 @@ def detect(
     order = _order(text, words, agents)
     if order and order.ordered:
         return Detection(order.confidence, [order])
-    sentences = ranked(words, model or shipped_model())
+    sentences = rate(read(words), model)
     is_private, problem = False, ""
     if patterns or ignore:
         is_private, problem = _apply_settings(words, sentences, patterns, ignore, threshold)
@@ -54,7 +54,7 @@ def detect(
         from .extract import extract
 
         detection.candidates = extract(sentences, threshold, agents)
-    detection.passes_gate = not is_private and (detection.confidence >= GATE or bool(detection.candidates))
+    detection.passes_gate = not is_private and (bool(detection.candidates) or passes_gate(sentences, model))
     detection.problem = problem
     return detection
 
@@ -64,7 +64,7 @@ def rank(text: str) -> tuple[float, str]:
     words = own_words(text)
     if order := _order(text, words, ()):
         return order.confidence, words
-    best = max(ranked(words, shipped_model()), key=lambda sentence: sentence.confidence, default=None)
+    best = max(rate(read(words), SHIPPED), key=lambda sentence: sentence.confidence, default=None)
     return (best.confidence, best.text) if best else (0.0, "")
 
 

@@ -15,14 +15,21 @@ from .wording import DO_NOT_REPEAT, reword, without_full_stop, without_lead_ins
 MAX_CANDIDATES = 3
 
 _FORBIDS = classes("never dont stop avoid shouldnt needless no")
+# The first with a class that the sentence has names its pattern.
 _PATTERN_BY_CLASS = (
     ("preference", classes("prefer dislike like")),
-    ("negation", _FORBIDS - {"no"}),
-    ("replacement", classes("instead rather")),
-    ("style_preference", classes("prose language")),
-    ("factual_error", classes("wrong located")),
     ("clarification", classes("meant")),
-    ("convention", classes("weuse")),
+    ("explicit_correction", classes("told")),
+    ("standing_instruction", classes("memo future")),
+    ("factual_error", classes("wrong fyi absent system")),
+    ("convention", classes("weuse located")),
+    ("negation", _FORBIDS - {"no"}),
+    ("style_preference", classes("prose language")),
+    ("standing_instruction", classes("always every before agent")),
+    ("replacement", classes("instead rather use")),
+    ("factual_error", classes("not")),
+    ("negation", classes("no")),
+    ("convention", classes("should")),
 )
 
 
@@ -124,5 +131,7 @@ def _points_back(shape: Shape) -> bool:
 
 
 def _pattern(shape: Shape) -> str:
+    if shape.clauses[0][0] == "not" and "but" in shape.leads:
+        return "replacement"
     fitting = (pattern for pattern, tags in _PATTERN_BY_CLASS if shape.has(tags))
     return next(fitting, "standing_instruction")

@@ -32,7 +32,9 @@ _PREFERS = classes("prefer dislike weuse")
 def features(shape: Shape) -> set[str]:
     """Name everything that holds of the sentence."""
     found = {f"={word}" for word in shape.words}
+    found.update([f"~{word[:4]}" for word in shape.words if len(word) > 4])
     found.update([f"#{tag}" for tag in shape.cues], [f"#lead {tag}" for tag in shape.leads])
+    found.add("#any")
     found.add(f"#length {min(6, shape.length.bit_length())}")
     groups = _groups(shape.cues)
     if shape.clauses:

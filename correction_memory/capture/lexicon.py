@@ -1,15 +1,17 @@
-"""Replace words by their classes, which every language shares. `compile_cues` writes the table."""
+"""Replace words by their classes, which every language shares. `training.compile_cues` writes the table."""
 
 from __future__ import annotations
 
-from .table import Table, path_of, read
+import os
+
+from ..text.table import Table
 from .tokens import QUOTED
 
-CUES_PATH = path_of("cues.tsv")
+CUES_PATH = os.path.join(os.path.dirname(__file__), "cues.tsv")
 GOES_ON = "+"  # Ends the entry of words that begin a longer phrase.
 UNKNOWN = "_"
 
-_cues = Table(read(CUES_PATH))
+_cues = Table.read(CUES_PATH)
 
 
 def tag(words: list[str]) -> list[str]:

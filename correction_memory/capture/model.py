@@ -1,12 +1,17 @@
-"""A linear model of a sentence, and the scale that turns its score into a confidence."""
+"""Two linear models of a sentence, and the scale that turns a score into a confidence.
+
+The first scores how likely a sentence of a real prompt is to be a rule. The second knows the plain ways
+to state one, such as "use X, not Y", which real prompts show too seldom to learn from.
+"""
 
 from __future__ import annotations
 
-from .table import Table, pack, path_of, read
+import os
 
-WEIGHTS_PATH = path_of("weights.tsv")
+from ..text.table import Table, pack
 
-GATE = 0.1
+WEIGHTS_PATH = os.path.join(os.path.dirname(__file__), "weights.tsv")
+
 QUEUED = 0.5
 NOTICED = 0.85
 # Only an explicit marker goes higher, since from 0.95 a capture can be delivered unreviewed.
@@ -16,23 +21,25 @@ UNMARKED_CEILING = 0.94
 class Model:
     """Weights are whole hundredths of a logit, so that a sum is the same in any order, on any machine."""
 
-    __slots__ = ("_weights", "noticed_at", "packed", "queued_at")
+    __slots__ = ("gate", "noticed_at", "queued_at", "table")
 
-    def __init__(self, packed: bytes) -> None:
-        self.packed = packed
-        self._weights = Table(packed)
-        self.queued_at = int(self._weights["queued at"])
-        self.noticed_at = int(self._weights["noticed at"])
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.queued_at, self.noticed_at = map(int, table["scale"].split())
+        self.gate = float(table["gate"])
 
     @classmethod
-    def of(cls, weights: dict[str, int], queued_at: int, noticed_at: int) -> Model:
-        """Make a model from its weights, and the scores at which it queues and gives notice."""
-        entries = {**weights, "queued at": queued_at, "noticed at": noticed_at}
-        return cls(pack({name: str(number) for name, number in entries.items()}))
+    def of(
+        cls, weights: dict[str, tuple[int, int]], queued_at: int, noticed_at: int, gate: float = 0
+    ) -> Model:
+        """Make a model from its weights, the scores that queue and give notice, and the gate's confidence."""
+        pairs = {**weights, "scale": (queued_at, noticed_at)}
+        return cls(Table(pack({"gate": str(gate), **{name: f"{a} {b}" for name, (a, b) in pairs.items()}})))
 
-    def score(self, features: set[str]) -> int:
-        """Add up the weights of a sentence's features."""
-        return sum(map(int, filter(None, map(self._weights.__getitem__, features))))
+    def score(self, features: set[str]) -> tuple[int, int]:
+        """Add up a sentence's weights: as a rule, and as a plain form."""
+        weights = [*map(int, " ".join(map(self.table.__getitem__, features)).split())]
+        return sum(weights[::2]), sum(weights[1::2])
 
     def confidence(self, score: float) -> float:
         """Map a score onto 0 to 0.94, rising all the way, through the two calibrated points."""
@@ -44,11 +51,4 @@ class Model:
         return UNMARKED_CEILING - (UNMARKED_CEILING - NOTICED) / steps
 
 
-_shipped: list[Model] = []
-
-
-def shipped_model() -> Model:
-    """Return the model that comes with the package, reading it once."""
-    if not _shipped:
-        _shipped.append(Model(read(WEIGHTS_PATH)))
-    return _shipped[0]
+SHIPPED = Model(Table.read(WEIGHTS_PATH))

@@ -1,57 +1,101 @@
-"""Give each sentence of a prompt its confidence, from the model and the plain forms together."""
+"""Give each sentence of a prompt its confidence, and say whether the prompt passes the gate."""
 
 from __future__ import annotations
 
-from . import forms, grades, tokens
+from . import tokens
+from .asides import is_aside
 from .features import features
 from .model import NOTICED, QUEUED, UNMARKED_CEILING, Model
 from .shape import Shape, classes
 
 # A long brief has many chances to sound like a rule. Each doubling of its sentences costs this much.
-_COST_OF_DOUBLING = 20
+_COST_OF_DOUBLING = 30
 # But rules come in company. A runner-up within this distance of the best sentence adds to them all.
 _CLOSE = 200
-_MOST_SUPPORT = 60
-# The forms are how people write a short remark. In a longer message they count one grade less.
-_REMARK_CHARS = 200
-_REMARK_WORDS = 18
+_MOST_SUPPORT = 90
+# The plain forms are how people write a short remark. In a longer message they count one grade less.
+REMARK_CHARS = 200
+REMARK_WORDS = 18
+_LIKELY_FORM, _PLAIN_FORM = 0, 100
+# The confidences between which each grade lies: no form, a likely one, a plain one, and a marker.
+_BANDS = ((0.0, 0.0), (QUEUED, 0.7), (NOTICED, UNMARKED_CEILING), (0.95, 0.98))
 _LONGEST_HEADING = 60
 _BANS = classes("never dont avoid shouldnt")
-_BANDS = {
-    grades.LIKELY: (QUEUED, 0.7),
-    grades.PLAIN: (NOTICED, UNMARKED_CEILING),
-    grades.MARKED: (0.95, 0.98),
-}
+# A remark with one of these may be no rule, and still complain of a broken one or take one back.
+_ABOUT_RULES = classes("stop dont never youdid told again keeps may lifted")
 
 
 class Sentence:
     """A sentence as typed, and what was made of it."""
 
-    __slots__ = ("confidence", "pattern", "shape", "sureness", "text")
+    __slots__ = ("confidence", "features", "form", "grade", "is_aside", "pattern", "score", "shape", "text")
 
-    def __init__(self, text: str, shape: Shape, sureness: int, pattern: str) -> None:
+    def __init__(self, text: str, shape: Shape) -> None:
         self.text = text
         self.shape = shape
-        self.sureness = sureness
-        self.pattern = pattern
+        self.features = features(shape)
+        is_marked = "marker" in shape.leads and not shape.question
+        self.pattern = "explicit_correction" if is_marked else ""
+        self.is_aside = not shape.clauses or (not is_marked and is_aside(shape))
+        self.score = self.form = self.grade = 0
         self.confidence = 0.0
-
-    def could_be_a_rule(self) -> bool:
-        return bool(self.shape.clauses) and self.sureness != grades.ASIDE
 
 
 def read(words: str) -> list[Sentence]:
-    """Split the user's own words into sentences, and match each against the forms."""
+    """Split the user's own words into sentences."""
     sentences = []
     carried: set[str] = set()
     for text, blanked in _under_their_bans(tokens.sentences(words)):
-        shape = Shape(blanked, carried)
-        carried = _handed_on(shape)
-        sureness, pattern = forms.match(shape)
-        if sureness > grades.NONE and (_is_buried(shape, words) or _rambles(shape, sureness)):
-            sureness -= 1
-        sentences.append(Sentence(text, shape, sureness, pattern))
+        sentences.append(Sentence(text, Shape(blanked, carried)))
+        carried = _handed_on(sentences[-1].shape)
     return sentences
+
+
+def rate(sentences: list[Sentence], model: Model) -> list[Sentence]:
+    """Set each sentence's score, grade and confidence, allowing for the rest of the prompt."""
+    for sentence in sentences:
+        sentence.score, sentence.form = model.score(sentence.features)
+    telling = sorted([sentence.score for sentence in sentences if not sentence.is_aside])
+    adjustment = -_COST_OF_DOUBLING * (len(sentences).bit_length() - 1)
+    if len(telling) > 1:
+        adjustment += _MOST_SUPPORT * max(0, _CLOSE - (telling[-1] - telling[-2])) // _CLOSE
+    is_remark = _is_remark(sentences)
+    for sentence in sentences:
+        sentence.score += adjustment
+        _grade(sentence, model, is_buried=not is_remark)
+    if not is_remark and any(sentence.confidence >= QUEUED for sentence in sentences):
+        # Where there is one rule, a second is likely: it is not marked down for the prompt's length.
+        for sentence in sentences:
+            if sentence.confidence < QUEUED and not sentence.is_aside and sentence.form > _LIKELY_FORM:
+                sentence.confidence = QUEUED
+    return sentences
+
+
+def passes_gate(sentences: list[Sentence], model: Model) -> bool:
+    """Say whether a language model should read the prompt."""
+    if any(sentence.confidence >= model.gate for sentence in sentences):
+        return True
+    return _is_remark(sentences) and any(sentence.shape.has(_ABOUT_RULES) for sentence in sentences)
+
+
+def _is_remark(sentences: list[Sentence]) -> bool:
+    return sum([len(sentence.text) for sentence in sentences]) <= REMARK_CHARS
+
+
+def _grade(sentence: Sentence, model: Model, *, is_buried: bool) -> None:
+    if not sentence.shape.clauses:
+        return
+    confidence = model.confidence(sentence.score)
+    if sentence.is_aside:
+        grade, confidence = 0, confidence / 2
+    elif sentence.pattern:
+        grade = 3 - is_buried
+    else:
+        grade = (sentence.form > _LIKELY_FORM) + (sentence.form > _PLAIN_FORM)
+        grade = max(0, grade - is_buried - (sentence.shape.length > REMARK_WORDS))
+    low, high = _BANDS[grade]
+    sentence.grade = grade
+    sentence.confidence = round(max(confidence, low + (high - low) * confidence), 4)
 
 
 def _under_their_bans(sentences: list[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -96,35 +140,3 @@ def _handed_on(shape: Shape) -> set[str]:
     if "wrong" in shape.leads and (shape.length < 5 or shape.is_complaint()):  # "Wrong package manager."
         return {"wrong"}
     return {"youdid"} if shape.is_complaint() and "again" in shape.tags else set()
-
-
-def _is_buried(shape: Shape, words: str) -> bool:
-    # What people keep for themselves, they mostly say in passing.
-    return len(words) > _REMARK_CHARS and "myself" not in shape.tags
-
-
-def _rambles(shape: Shape, sureness: int) -> bool:
-    return sureness < grades.MARKED and shape.length > _REMARK_WORDS
-
-
-def scores(sentences: list[Sentence], model: Model) -> list[int]:
-    """Return each sentence's score, allowing for the rest of the prompt."""
-    own = [model.score(features(sentence.shape)) for sentence in sentences]
-    telling = sorted([score for score, sentence in zip(own, sentences) if sentence.could_be_a_rule()])
-    adjustment = -_COST_OF_DOUBLING * (len(sentences).bit_length() - 1)
-    if len(telling) > 1:
-        adjustment += _MOST_SUPPORT * max(0, _CLOSE - (telling[-1] - telling[-2])) // _CLOSE
-    return [score + adjustment for score in own]
-
-
-def ranked(words: str, model: Model) -> list[Sentence]:
-    """Return the sentences in their order, each with its confidence."""
-    sentences = read(words)
-    for sentence, score in zip(sentences, scores(sentences, model)):
-        if sentence.shape.clauses:
-            confidence = model.confidence(score)
-            if sentence.sureness == grades.ASIDE:
-                confidence /= 2
-            low, high = _BANDS.get(sentence.sureness, (0, 0))
-            sentence.confidence = round(max(confidence, low + (high - low) * confidence), 4)
-    return sentences

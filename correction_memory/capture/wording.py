@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from . import lexicon, tokens
-from .grades import CONTRAST, POINTERS
 from .shape import Shape, classes
 
 DO_NOT_REPEAT = "do not repeat this: "
 
+_POINTERS = classes("this that link")
 # Lead-ins that add nothing to a rule. "In this repo" and "don't forget" do, so they stay.
 _FILLER = classes("no ack actually and but please wrong meant told marker memo fyi stress future again , :")
 # These are ordinary words too ("critical paths need tests"), so they go only before a pause or a command.
@@ -44,22 +44,6 @@ _REFUSAL = (
     r"(?i)(?:do not|don['’]?t|never|stop|不要再?|[别別]再?)\s*(?P<wrong>.+?)了?"
     r"(?:[,;，；]|\.\s|\s[-–—]\s|\sbut\s)(?!\s*(?:unless|except|only|even|if|because)).+"
 )
-_NOT = r"(?:,\s*not\s|\sinstead of\s|\srather than\s|，?而不是|，\s*不是)\s*"
-_SUBJECT = r"(?:[^,;]+?\s(?:is|are)|it['’]?s)(?: in| on| called)?"
-# What was wrong, by the wording of the correction. A bare name ("main") would tell the reader nothing.
-_ISSUES = (
-    (
-        rf"(?i)(?P<subject>{_SUBJECT})\s\S+(?: \S+)?{_NOT}(?:(?:in|on|called) )?(?P<wrong>[^,;]+)",
-        r"assumed \g<subject> \g<wrong>",
-    ),
-    (rf"(?P<subject>[^，；]+?是\s?)[^，；]+?{_NOT}(?P<wrong>[^，；]+)", r"以为\g<subject>\g<wrong>"),
-    (
-        rf"(?i)(?:we use )?(?P<right>\S+(?: \S+)?){_NOT}(?P<wrong>[ -+\--~]+?)!?",
-        r"\g<wrong> instead of \g<right>",
-    ),
-    (r"(?i)not (?P<wrong>[^,;]+?),? but (?P<right>[^,;]+)", r"\g<wrong> instead of \g<right>"),
-)
-_LONGEST_CONTRAST = 200
 
 
 def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
@@ -91,17 +75,13 @@ def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
 def _says_enough(remedy: str) -> bool:
     """Tell "use const" from "fix it", which needs the complaint before it."""
     shape = Shape(remedy)
-    return shape.length > 3 or (len(shape.words) > 1 and not shape.has(POINTERS))
+    return shape.length > 3 or (len(shape.words) > 1 and not shape.has(_POINTERS))
 
 
 def _issue(correction: str) -> str:
     if refusal := re.fullmatch(_REFUSAL, tokens.blank_quotes(correction)):
         wrong = correction[refusal.start("wrong") : refusal.end("wrong")].strip()
         return wrong if len(tokens.words(wrong)) > 1 and not wrong.startswith(",") else ""
-    if len(correction) <= _LONGEST_CONTRAST and Shape(correction).has(CONTRAST):
-        for wording, issue in _ISSUES:
-            if found := re.fullmatch(wording, correction):
-                return re.sub(r"^assumed (The|It|This|Our)\b", lambda it: it[0].lower(), found.expand(issue))
     return ""
 
 

@@ -1,4 +1,7 @@
-"""Model-written textbook prompts. A case marked `quiet` is captured, but need not earn a notice."""
+"""Model-written textbook prompts. A case marked `quiet` is captured, but need not earn a notice.
+
+Training reads these too, so they hold the shipped model to them. The benchmark has the unseen ones.
+"""
 
 import json
 import re

@@ -60,13 +60,13 @@ def best(text, **options):
         ("Wrong package manager. It's yarn.", "", "Wrong package manager. It's yarn"),
         ("That's not how we name files. Use kebab-case.", "That's not how we name files", "Use kebab-case"),
         ("fix the import, i'll restart the server myself", "", "i'll restart the server myself"),
-        ("not jest, but vitest", "jest instead of vitest", "not jest, but vitest"),
+        ("not jest, but vitest", "", "not jest, but vitest"),
         (
             "That's wrong, the default branch is trunk, not main",
-            "assumed the default branch is main",
+            "",
             "the default branch is trunk, not main",
         ),
-        ("不对，数据库是 MySQL，不是 Postgres", "以为数据库是 Postgres", "数据库是 MySQL，不是 Postgres"),
+        ("不对，数据库是 MySQL，不是 Postgres", "", "数据库是 MySQL，不是 Postgres"),
         (
             "CoderAgent keeps using var. It should use const.",
             "CoderAgent keeps using var",

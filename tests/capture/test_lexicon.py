@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from correction_memory.capture import lexicon, tokens
-from correction_memory.capture.compile_cues import compiled
 from correction_memory.capture.shape import Shape
+from training import compile_cues
 
-CUE_FILES = sorted((Path(lexicon.__file__).parent / "cues").glob("*.txt"))
+CUE_FILES = sorted((Path(compile_cues.__file__).parent / "cues").glob("*.txt"))
 
 
 @pytest.mark.parametrize("path", CUE_FILES, ids=lambda path: path.stem)
@@ -19,7 +19,7 @@ def test_every_cue_is_spelt_as_the_tokeniser_would_and_listed_once(path):
 
 
 def test_the_shipped_table_is_compiled_from_the_cue_files():
-    assert Path(lexicon.CUES_PATH).read_bytes().splitlines() == compiled().splitlines()
+    assert Path(lexicon.CUES_PATH).read_bytes().splitlines() == compile_cues.compiled().splitlines()
 
 
 @pytest.mark.parametrize(

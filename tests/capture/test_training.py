@@ -11,7 +11,7 @@ train = pytest.importorskip("training.train", reason="needs the train extra", ex
 @pytest.fixture
 def prompts(tmp_path):
     rows = [
-        {"repo": f"author/{number}", **row}
+        {"repo": f"owner{number}/app", **row}
         for number in range(12)
         for row in (
             {"label": "rule", "text": "Fix the page. Frobnicate gently please", "quote": "Frobnicate gently"},
@@ -20,12 +20,11 @@ def prompts(tmp_path):
         )
     ]
     (tmp_path / "natural.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    (tmp_path / "enriched.jsonl").write_text("")
     return load_prompts(tmp_path)
 
 
 def test_only_the_quoted_sentence_of_a_rule_is_learnt(prompts):
-    (learnt,) = [example for example in examples(prompts[:1]) if example.repo]
+    (learnt,) = examples(prompts[:1])
 
     assert learnt.is_rule
     assert "=frobnicate" in learnt.features
@@ -34,6 +33,6 @@ def test_only_the_quoted_sentence_of_a_rule_is_learnt(prompts):
 def test_training_learns_repeatably_and_keeps_no_one_authors_words(prompts):
     model = train(prompts, examples(prompts))
 
-    assert model.packed == train(prompts, examples(prompts)).packed
-    assert b"author" not in model.packed
+    assert model.table.packed == train(prompts, examples(prompts)).table.packed
+    assert b"author" not in model.table.packed
     assert detect("frobnicate gently", model=model).confidence > detect("add a page", model=model).confidence

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Rules with more unshared terms than this are about different things, so most pairs cost two set operations.
 _MOST_UNSHARED = 5
-_SHARED_FOR_EACH_EXTRA = 3
+_SHARED_FOR_EACH_EXTRA = 2
 
 
 def relation(a: str, b: str) -> Relation:

@@ -1,4 +1,4 @@
-"""Gather the files in `cues/` into one table: python -m correction_memory.capture.compile_cues
+"""Gather the files in `cues/` into one table: python -m training.compile_cues
 
 A line of such a file is `[class] phrase, phrase`, with phrases spelt as `tokens.words` returns them.
 `[dont use]` gives a phrase two classes in a row. Where languages share a phrase, the first one wins.
@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from .lexicon import CUES_PATH, GOES_ON
-from .table import pack
+from correction_memory.capture.lexicon import CUES_PATH, GOES_ON
+from correction_memory.text.table import pack
 
 _LANGUAGES = ("en", "es", "pt", "fr", "de", "ru", "zh", "ja")
 _UNSPACED = ("zh", "ja")
