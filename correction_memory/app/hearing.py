@@ -37,7 +37,10 @@ class Heard:
 
 def hear_prompt(context: Context, text: str, is_new: Callable[[], bool]) -> Heard:
     """`is_new` says whether the user typed this just now. It is asked only if there is something to do."""
-    candidates, refusal = hear(context.store, text).candidates, why_no_order(context.store, text)
+    detection = hear(context.store, text)
+    if detection.problem:
+        context.fault(detection.problem)
+    candidates, refusal = detection.candidates, why_no_order(context.store, text)
     may_take_back = len(text) <= _LONGEST_RETRACTION and any(map(text.lower().__contains__, _TAKING_BACK))
     if not (candidates or refusal or may_take_back):
         context.session.take(JUST_HEARD)
