@@ -114,6 +114,6 @@ def test_a_repeated_rule_comes_first_and_a_lapsing_one_can_be_pinned(cli, worksp
     for _ in range(3):
         rule = cli.log("Use pnpm, not npm")
     write_rules(workspace, "a", tracker_line("Soon gone", 29))
-    review("2", ("Ask you before running `npm`?", "y"), "2")
+    review("2", ("Ask you before running `npm`", "y"), "2")
     assert cli.record(rule)["guards"] == [{"level": "ask", "command": "npm"}]
     assert cli.records("--agent", "a")[0]["pinned"]

@@ -77,8 +77,8 @@ def test_a_batch_after_the_review_changes_nothing(claude):
 def test_twenty_items_take_sixty_lines_and_two_rounds(sandboxed, tmp_path):
     claude = sandboxed
     lines = (tracker_line(f"never use the library number {n} in this code", n / 100) for n in range(20))
-    (tmp_path / "queue.jsonl").write_text("".join(lines))
-    claude.machine.cli("import", tmp_path / "queue.jsonl")
+    (tmp_path / "global.jsonl").write_text("".join(lines))
+    claude.machine.cli("import", tmp_path / "global.jsonl")
     reworded = [{"action": "approve", "ids": [str(n)], "text": f"Never import lib{n}."} for n in range(1, 7)]
     plain = {"action": "approve", "ids": [str(n) for n in range(7, 13)]}
     one_offs = {"action": "reject", "ids": [str(n) for n in range(13, 21)], "reason": "one-off"}
@@ -94,7 +94,7 @@ def test_twenty_items_take_sixty_lines_and_two_rounds(sandboxed, tmp_path):
         terminal.wait_for("REVIEW DONE")  # A permission prompt would have stopped it here.
         screen = terminal.screen()
     review = screen[screen.index(":reflect") : screen.index("REVIEW DONE")]
-    print(review)
+    print(f"The review took {len(review.splitlines())} lines.")
     assert "#20" in review and len(review.splitlines()) <= 60
     assert list(statuses(claude).values()).count("approved") == 12
 

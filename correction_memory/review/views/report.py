@@ -61,7 +61,7 @@ def in_brief(labelled: Sequence[tuple[str, Outcome]], settings: Settings) -> lis
         kinds.setdefault(kind, []).append(label)
         is_reworded = record["id"] != outcome.asked_id and outcome.action != "repeat"
         news = [
-            is_reworded and f"is now {quoted(record['correction'], 200)}.",
+            is_reworded and f"is now {quoted(record['correction'], 200)}",
             outcome.action == "apply" and f"is in {one_line(record['applied_to'] or '')}.",
             outcome.action == "forget" and f"was {quoted(record['correction'], 60)}.",
             *_consequences(outcome),
