@@ -115,5 +115,6 @@ def test_a_repeated_rule_comes_first_and_a_lapsing_one_can_be_pinned(cli, worksp
         rule = cli.log("Use pnpm, not npm")
     write_rules(workspace, "a", tracker_line("Soon gone", 29))
     review("2", ("Ask you before running `npm`", "y"), "2")
-    assert cli.record(rule)["guards"] == [{"level": "ask", "command": "npm"}]
+    [guard] = cli.record(rule)["guards"]
+    assert (guard["level"], guard["command"]) == ("ask", "npm")
     assert cli.records("--agent", "a")[0]["pinned"]
