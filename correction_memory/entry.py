@@ -68,8 +68,4 @@ def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
         command = [python, "-I", "-S", os.path.join(bundle_root, "hooks", "entry.py"), "cli", *arguments]
         return subprocess.call(command, env={**os.environ, _IS_RERUN: "1"})
     missing = "Python packages are missing; run `correction-memory install`."
-    message = missing if python else first_use.why_not_ready(home)
-    if arguments[:1] != ["chat"]:
-        return message
-    print(message)  # A failing helper would abort the slash command and hide this.
-    return 0
+    return missing if python else first_use.why_not_ready(home)

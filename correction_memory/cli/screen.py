@@ -15,7 +15,7 @@ from ..review.listing import Stats
 from ..review.queue import Item, confidence_colour
 from ..review.views import notes
 from ..review.views.effect import guard_label
-from ..review.wording import reach, where, who
+from ..review.wording import around, reach, where, who
 from ..store.store import Store
 from ..text.display import one_line, quoted, shorten
 
@@ -64,7 +64,7 @@ def card(item: Item, width: int, limit: int = 100) -> Panel:
     for label, text in (
         ("Original", record["issue"]),
         ("Corrected", record["correction"]),
-        ("Context", record["context"]),
+        ("Context", around(record["context"], record["correction"], limit - 6)),
     ):
         style = "bold" if label == "Corrected" else ""
         fields.add_row(f"{label}:", Text(quoted(text, limit) if text else "(not specified)", style))

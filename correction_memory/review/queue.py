@@ -16,7 +16,6 @@ from ..system.project import Project
 from ..text.times import DAY
 from .applying import FileSearch
 from .concerns import Concern, contradictions, find_concerns
-from .concerns import recent_repeats as recent_repeats
 from .decide import Reviewer
 from .listing import Stats, count_statuses, matching
 

@@ -18,7 +18,7 @@ from ...store.store import Store
 from ...text.display import counted, one_line, quoted
 from ...text.times import DAY, to_date, to_seconds
 from ..applying import is_missing
-from ..queue import recent_repeats
+from ..concerns import recent_repeats
 from ..wording import reach, where, who
 from .notes import guards_off
 
