@@ -15,6 +15,7 @@ from .swapping import swap_into_place
 
 LONGEST_BUILD_SECONDS = 900
 _MCP_REQUIREMENTS = "requirements-mcp.txt"
+_IMPORTED_AS = {"markdown_it_py": "markdown_it", "PyYAML": "yaml"}
 
 
 def private_python(home: str) -> str:
@@ -24,6 +25,7 @@ def private_python(home: str) -> str:
 def has_dependencies(python: str, bundle_root: str, *, with_mcp: bool = False) -> bool:
     """Whether they import in a hook, where neither PYTHONPATH nor `pip install --user` counts."""
     names = {re.split(r"[^\w-]", line)[0].replace("-", "_") for line in state.requirements(bundle_root)}
+    names = {_IMPORTED_AS.get(name, name) for name in names}
     return succeeds(python, "-I", "-c", "import " + ", ".join([*sorted(names), *["mcp"] * with_mcp]))
 
 
