@@ -19,6 +19,14 @@ REMARK_WORDS = 18
 _LIKELY_FORM, _PLAIN_FORM = 0, 100
 # The confidences between which each grade lies: no form, a likely one, a plain one, and a marker.
 _BANDS = ((0.0, 0.0), (QUEUED, 0.7), (NOTICED, UNMARKED_CEILING), (0.95, 0.98))
+_NAMES = classes("_ symbol quoted plural")
+_RULES_ON_NAMES = (
+    "never use name",
+    "always use name",
+    "dont use name",
+    "stop using name",
+    "use name not name",
+)
 _LONGEST_HEADING = 60
 _BANS = classes("never dont avoid shouldnt")
 # A remark with one of these may be no rule, and still complain of a broken one or take one back.
@@ -82,6 +90,12 @@ def _is_remark(sentences: list[Sentence]) -> bool:
     return sum([len(sentence.text) for sentence in sentences]) <= REMARK_CHARS
 
 
+def _rules_on_a_name(shape: Shape) -> bool:
+    """Know "never use X" and "use X, not Y" of a name that the model has no weight for."""
+    tags = " ".join(["name" if tag in _NAMES else tag for clause in shape.clauses for tag in clause])
+    return tags in _RULES_ON_NAMES and not shape.question
+
+
 def _grade(sentence: Sentence, model: Model, *, is_buried: bool) -> None:
     if not sentence.shape.clauses:
         return
@@ -92,6 +106,7 @@ def _grade(sentence: Sentence, model: Model, *, is_buried: bool) -> None:
         grade = 3 - is_buried
     else:
         grade = (sentence.form > _LIKELY_FORM) + (sentence.form > _PLAIN_FORM)
+        grade = 2 if _rules_on_a_name(sentence.shape) else grade
         grade = max(0, grade - is_buried - (sentence.shape.length > REMARK_WORDS))
     low, high = _BANDS[grade]
     sentence.grade = grade

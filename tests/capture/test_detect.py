@@ -86,3 +86,11 @@ def test_a_runaway_pattern_is_skipped_and_its_setting_named(argument, setting):
     assert f"the setting {setting} " in detection.problem
     assert detection.candidates
     assert detection.passes_gate is (argument == "patterns")
+
+
+@pytest.mark.parametrize("name", ["library7", "frob", "left_pad", "`frob`", "foo.bar"])
+@pytest.mark.parametrize(
+    "form", ["Never use {}", "always use {}", "don't use {}", "no, use {0} not {0}2", "stop using {}"]
+)
+def test_a_plain_form_earns_a_notice_whatever_it_names(form, name):
+    assert detect(form.format(name)).confidence >= 0.85
