@@ -34,19 +34,24 @@ _NOT_NOW = _words("later yet tomorrow until myself nothing")
 _LEAD = (_YES - {"it", "that"}) | _words(
     """pls plz now just also you can could would will may should must to i id we lets let us want need like
     feel free time its alright great fine cool perfect nice looks first finally next again kindly git force
-    squash youre allowed have my permission"""
+    actually squash youre allowed have my permission"""
 )
 _ASKING = _words("is are was were did does has have had should shall what why how who which where whether")
 _POLITE = ("can you", "could you", "would you", "will you", "can we", "could we", "please", "mind")
-_RUNNING = _words("run rerun re-run use try start launch execute trigger kick fire spin spawn call")
-_MAKING = _words("do make create open write add generate cut put perform draft raise submit install give")
+_RUNNING = _words("run rerun re-run start launch execute trigger kick fire spin spawn call")
+_MAKING = _words(
+    "do use try make create open write add generate cut put perform draft raise submit install give"
+)
 _LOOKING = _words("read look explain check review show tell see compare describe find keep leave")
 _AFTER_A_NOUN = _words(
     "for of with to on in from and about that now please too file files doc summary report page note notes"
+    " tool tools mcp server"
 )
 _AFTER_A_VERB = _words("it this that the these those them what everything all my your our a an if when once")
 _STATING = _words("is are was were isnt has failed fails looks seems needs keeps broke went didnt doesnt")
-_JOINING = _words("and then but")
+_SPEAKER, _WISHING = _words("i we"), _words("you want need like should")
+_TURNING_ASIDE = _words("for to about of on from sure")
+_JOINING = _words("and then but so &")
 
 _ZH_NOT = ("不", "别", "勿", "没", "禁止")
 _ZH_ASKING = ("吗", "么", "是否", "呢", "为什么")
@@ -65,6 +70,8 @@ _ZH_NOUN = (
     "前",
     "失败",
     "了吗",
+    "有",
+    "里",
 )
 _MARKS = str.maketrans(
     {**dict.fromkeys("。！!；;", "\n"), **dict.fromkeys("?？", "?\n"), **dict.fromkeys("，、—：", ",")}
@@ -205,16 +212,23 @@ def _asks(words: list[str], at: int, phrase: str) -> bool:
     if not words[at].isascii() and (phrase := phrase.lower()) in words[at]:
         before, _, after = words[at].partition(phrase)
         return not after.startswith(_ZH_NOUN) and not before.endswith(("的", "上次"))
-    lead = [word for word in words[:at] if word not in _LEAD]
-    following = words[at + len(phrase.split()) :]
+    before, following = words[:at], words[at + len(phrase.split()) :]
+    if (
+        not _SPEAKER.isdisjoint(before[:2])
+        and _WISHING.isdisjoint(before)
+        and before[0] not in ("can", "could")
+    ):
+        return False  # "I can push it" and "we deploy on Fridays".
+    lead = [word for word in before if word not in _LEAD]
     if not lead:  # It is the verb, unless it begins a statement such as "merge conflicts are common".
-        is_mine = words[at - 1 : at] == ["will"] and "you" not in words[:at]
-        is_verb = not _AFTER_A_VERB.isdisjoint(following[:1]) or _STATING.isdisjoint(following[:3])
-        return is_verb and not is_mine and "do" not in words[at - 2 : at - 1]
+        return not _AFTER_A_VERB.isdisjoint(following[:1]) or _STATING.isdisjoint(following[:3])
     if lead[0] in ("when", "once", "after", "if"):  # "When you are done commit it"
-        return words[at - 1] in ("done", "finished", "pass", "passes", "green")
+        return before[-1] in ("done", "finished", "pass", "passes", "green")
+    start = before.index(lead[0])
+    if not _TURNING_ASIDE.isdisjoint(before[start:]):
+        return False
     if lead[0] in _RUNNING:
-        return _AFTER_A_NOUN.isdisjoint(set(lead) - {"with", "in"}) and _STATING.isdisjoint(following[:2])
+        return _STATING.isdisjoint(following[:2])
     # "Make a commit" asks for one, while "add a commit button" does not.
     is_object = not following or following[0] in _AFTER_A_NOUN or following[0].endswith("ing")
-    return lead[0] in _MAKING and is_object and not {"for", "to", "about", "of", "sure"} & set(words[1:at])
+    return is_object and (lead[0] in _MAKING or (lead[0] in ("a", "the") and "do" in before[:start]))

@@ -98,6 +98,7 @@ def test_then_edit_looks_at_the_changed_lines_and_at_this_turn():
 
 
 ASKS = [
+    *("tests are green so push it", "do the merge", "I want you to commit"),
     *(
         "commit this",
         "ok push it",
@@ -115,6 +116,7 @@ ASKS = [
     ),
 ]
 DOES_NOT_ASK = [
+    *("I can push it", "use the commit hash as the key", "try to fix the merge conflict"),
     *("don't commit yet", "is it ready to merge?", "fix the merge logic", "don't commit, push or merge"),
     *(
         "why did you commit?",

@@ -136,16 +136,16 @@ def test_the_hot_path_imports_nothing_heavy(gateway, guard, name):
     assert not modules & {"json", "re", "typing", "collections", "pathlib", "site", "pydantic", "tree_sitter"}
 
 
-def test_a_subagents_unfinished_work_is_told_to_its_parent_and_never_revised_twice(hooks, workspace):
+def test_a_subagents_unfinished_work_is_told_to_its_parent_and_never_revised_twice(gateway, workspace):
     owing = {"level": "ask", "path": "*.go", "then_run": ["make test"]}
     write_rules(workspace, "global", tracker_line("Test Go", guards=[owing]))
-    child = hooks.subagent()
+    child = gateway.subagent()
 
     def fire(hook, **event):
-        return hooks.send({**hooks.payload("before_tool_call.exec", child, **event), "hook": hook})
+        return gateway.send({**gateway.payload("before_tool_call.exec", child, **event), "hook": hook})
 
     assert fire("before_tool_call", toolName="write", params={"path": "a.go"}, toolCallId="c")["follow"]
     fire("after_tool_call", toolCallId="c", result={})
     first, second = (fire("before_agent_finalize", lastAssistantMessage="Done.", runId="r") for _ in range(2))
     assert "whole report" in first["result"]["reason"] and not second
-    assert "Run `make test` now" in hooks.run() and "make test" not in hooks.run()
+    assert "Run `make test` now" in gateway.run() and "make test" not in gateway.run()
