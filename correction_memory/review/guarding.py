@@ -28,10 +28,6 @@ def checked_guards(record: Record, spec: object) -> list[dict[str, Any]]:
     return [sparing(guard, record["correction"]) for guard in guards]
 
 
-def checked_guard(record: Record, guard: dict[str, Any]) -> dict[str, Any]:
-    return checked_guards(record, guard)[0]
-
-
 def with_guard(record: Record, spec: object) -> Record:
     """A guard on the same thing at another level replaces the old one."""
     guards = record["guards"]
