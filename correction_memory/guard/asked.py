@@ -210,8 +210,8 @@ def _pieces(word: str) -> list[str]:
 
 def _asks(words: list[str], at: int, phrase: str) -> bool:
     if not words[at].isascii() and (phrase := phrase.lower()) in words[at]:
-        before, _, after = words[at].partition(phrase)
-        return not after.startswith(_ZH_NOUN) and not before.endswith(("的", "上次"))
+        head, _, tail = words[at].partition(phrase)
+        return not tail.startswith(_ZH_NOUN) and not head.endswith(("的", "上次"))
     before, following = words[:at], words[at + len(phrase.split()) :]
     if (
         not _SPEAKER.isdisjoint(before[:2])
