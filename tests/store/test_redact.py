@@ -60,7 +60,7 @@ SAMPLES = [
     ("chinese value", "password={}", "芝麻开门123"),
     ("assignment", "AZURE_STORAGE_KEY={}", NOISE + "=="),
     ("assignment", "CACHEPASSWORD={}", "hunter22"),
-    ("quoted value", "COOKIE_HASH_KEY='{}'", "9fceb02d0ae598e95dc9"),
+    ("quoted value", "COOKIE_HASH_KEY='{}'", "9fceb02d0a" * 2),
     ("assignment", "DB_PASS={}", "mysecretpassword"),
     ("assignment", "JWT_SECRET={}", "my_own_secret_key"),
     ("assignment", "password={}", "MyPassword"),
