@@ -18,7 +18,7 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from correction_memory.text.times import to_iso
 DATA = Path(__file__).with_name("data")
 SOURCE = "".join(path.read_text(encoding="utf-8") for path in sorted(DATA.parent.glob("*.py")))
 PROJECTS = 12
+Call = Callable[[random.Random], dict[str, Any]]
 PARSE_ONLY = "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, 'rb'): json.loads(line)"
 
 
@@ -42,7 +43,11 @@ def bundled_prompts() -> list[str]:
     return rules + ordinary * (19 * len(rules) // len(ordinary))
 
 
-def turn(rng: random.Random, prompt: str) -> Iterator[dict[str, Any]]:
+def listing(rng: random.Random) -> dict[str, Any]:
+    return {"name": "Bash", "input": {"command": "ls"}}
+
+
+def turn(rng: random.Random, prompt: str, call: Call) -> Iterator[dict[str, Any]]:
     def text(median: int) -> str:
         start = rng.randrange(len(SOURCE) // 2)
         return SOURCE[start : start + int(median * rng.lognormvariate(0, 1))]
@@ -55,9 +60,7 @@ def turn(rng: random.Random, prompt: str) -> Iterator[dict[str, Any]]:
     for _ in range(rng.randint(0, 8)):
         call_id, output = f"toolu_{rng.getrandbits(64):x}", text(1000)
         yield {"type": "api-request", "body": text(1500)}
-        yield said(
-            "assistant", [{"type": "tool_use", "id": call_id, "name": "Bash", "input": {"command": "ls"}}]
-        )
+        yield said("assistant", [{"type": "tool_use", "id": call_id, **call(rng)}])
         result = {"type": "tool_result", "tool_use_id": call_id, "content": output}
         yield said("user", [result], toolUseResult={"stdout": output, "stderr": ""})
         yield {"type": "attachment", "attachment": {"type": "hook_success", "stdout": text(100)}}
@@ -65,7 +68,7 @@ def turn(rng: random.Random, prompt: str) -> Iterator[dict[str, Any]]:
     yield {"type": "system", "subtype": "turn_duration", "durationMs": 900}
 
 
-def write_history(home: Path, megabytes: int, prompts: list[str]) -> list[Path]:
+def write_history(home: Path, megabytes: int, prompts: list[str], call: Call = listing) -> list[Path]:
     rng, written = random.Random(0), 0
     paths: list[Path] = []
     while written < megabytes * 10**6:
@@ -76,7 +79,7 @@ def write_history(home: Path, megabytes: int, prompts: list[str]) -> list[Path]:
         common = {"isSidechain": False, "cwd": str(home / project), "sessionId": session, "timestamp": at}
         with paths[-1].open("wb") as file:
             for prompt in rng.choices(prompts, k=rng.randint(1, 100)):
-                for row in turn(rng, prompt):
+                for row in turn(rng, prompt, call):
                     row = {**row, "uuid": f"{rng.getrandbits(128):x}", **common}
                     written += file.write(json.dumps(row, separators=(",", ":")).encode() + b"\n")
     return paths

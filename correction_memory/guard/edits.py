@@ -7,7 +7,7 @@ import os
 from . import paths
 from .call import GuardError, remembered
 from .screen import literal_parts, might_write
-from .texts import occurrences
+from .texts import might_match, occurrences
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,11 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 
 def offending(guard: Guard, call: ToolCall) -> list[Edit]:
     """The edits of a guarded file, or those that leave more of the guarded text than they found."""
+    if (
+        guard.get("regex") and not call.command and not call.edits[1:]
+    ):  # The usual call, and the quickest test.
+        if not might_match(guard["regex"], call.edits[0].new):
+            return []
     edits = _watched(
         guard, call, within(guard["path"], call) if guard.get("path") else [*call.once(paths_of)]
     )

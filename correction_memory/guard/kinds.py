@@ -150,7 +150,7 @@ TOOL = Kind(
     "tool call",
     marks="tool",
     also="lacks except first_run path",
-    cues=lambda guard: [screen.ANY_TOOL],
+    cues=lambda guard: screen.tool_cues(guard["tool"]),
     find=_find_tool,
     phrase=lambda guard: f"calling the tool `{guard['tool']}`{_holding(guard)}",
 )

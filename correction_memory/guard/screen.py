@@ -27,7 +27,7 @@ _WRITERS = _REMOVERS | {"tee", "cp", "ln", "install", "rsync", "touch", "truncat
 def cues_of(call: ToolCall) -> set[str]:
     if call.reply:
         return {ANY_REPLY}
-    return {ANY_TOOL, *call.once(command_words)}
+    return {ANY_TOOL, call.tool, *call.other_names, *call.once(command_words)}
 
 
 def edited_places(call: ToolCall) -> str | None:
@@ -38,6 +38,10 @@ def edited_places(call: ToolCall) -> str | None:
 
     named = [spellings_for(call, absolute(edit.path, call.cwd or call.root or "")) for edit in call.edits]
     return " ".join([call.once(_text_if_writing), *(path.lower() for each in named for path in each)])
+
+
+def tool_cues(glob: str) -> list[str]:
+    return [glob if set(glob).isdisjoint("*?[{") else ANY_TOOL]
 
 
 def edit_cues(glob: str | None) -> list[str]:
@@ -151,7 +155,7 @@ def _telling_words(command: str) -> tuple[str, str]:
     if arguments[:1] == ["run"] and program in ("npm", "pnpm", "yarn", "bun"):  # The word is optional.
         arguments = arguments[1:]
     subcommand = arguments[0].lower() if arguments and program.lower() not in CMDLETS else ""
-    return _FAMILIES.get(name[0], name[0]) if name else ANY_TOOL, subcommand if subcommand.isalpha() else ""
+    return _FAMILIES.get(name[0], name[0]) if name else ANY_TOOL, subcommand if subcommand.isalnum() else ""
 
 
 def _text_if_writing(call: ToolCall) -> str:

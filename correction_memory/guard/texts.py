@@ -46,12 +46,16 @@ def without_code(text: str, *, spans: bool) -> str:
 
 def _count(pattern: str, text: str) -> int:
     """Running a regex starts a process, so a text that lacks what every match holds is dismissed first."""
-    seen = text.lower() if pattern.startswith("(?i)") else text
-    if not text or not any(piece in seen for piece in _sure_pieces(pattern)):
+    if not might_match(pattern, text):
         return 0
     from .timed_regex import count_matches
 
     return count_matches(pattern, text)
+
+
+def might_match(pattern: str, text: str) -> bool:
+    seen = text.lower() if pattern.startswith("(?i)") else text
+    return bool(text) and any(map(seen.__contains__, _sure_pieces(pattern)))
 
 
 @remembered

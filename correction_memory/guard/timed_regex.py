@@ -2,7 +2,8 @@
 
 `re` cannot be interrupted from another thread, and signals reach it only on Unix's main thread, and
 not in every loop. So the matching is done by one child process, shared by all guards, which
-faulthandler's watchdog ends when a match overruns, even if its parent is gone.
+faulthandler's watchdog ends when a match overruns, even if its parent is gone. A match that cannot
+take long is done here, since an audit would spend most of its time waiting for that child.
 """
 
 from __future__ import annotations
@@ -10,13 +11,15 @@ from __future__ import annotations
 import atexit
 import contextlib
 import marshal
+import re
 import subprocess
 import sys
 import threading
 
-from .call import BrokenGuard, GuardError
+from .call import BrokenGuard, GuardError, remembered
 
 MAX_SECONDS = 0.5
+_SAFE_STEPS = 50_000_000
 
 _WORKER = """
 import faulthandler, marshal, re, sys
@@ -72,8 +75,25 @@ _worker = _Worker()
 atexit.register(_worker.stop)
 
 
+def _most_steps(pattern: str, length: int) -> float:
+    """A generous bound on backtracking: each start, times each length of each repeat, times each choice."""
+    repeats, choices = _freedom_of(pattern)
+    return float("inf") if repeats > 3 else len(pattern) * (length + 1) ** (repeats + 1) * 2**choices
+
+
+@remembered
+def _freedom_of(pattern: str) -> tuple[float, int]:
+    """It counts marks that are only literal too, which errs on the safe side."""
+    is_open = re.search(r"\)[*+{]|\\\d|\(\?(?:P=|[a-z]*x|#)", pattern)
+    choices = pattern.count("|") + pattern.count("?") - pattern.count("(?") + pattern.count("\\(?")
+    return float("inf") if is_open else sum(map(pattern.count, "*+{")), choices
+
+
 def count_matches(pattern: str, text: str) -> int:
     """Count the matches of `pattern`, in which `^` and `$` match at every line."""
+    if _most_steps(pattern, len(text)) < _SAFE_STEPS:
+        with contextlib.suppress(re.error, OverflowError, RecursionError):  # The child words the error.
+            return sum(1 for _ in re.finditer(pattern, text, re.MULTILINE))
     try:
         answer = _worker.ask(pattern, text)
     except EOFError:

@@ -42,7 +42,7 @@ class Watch:
                 found = () if entry.kind is FOLLOW_UP else matches(entry.kind, entry.guard, call)
                 if found and self._unexcused(entry, found, call) and is_meant(entry.rule):
                     hits.append(entry)
-                if entry.follows_session:
+                if entry.follows_session and not self._has_nothing_to_undo(entry, call):
                     owing = self._unexcused(entry, owed_for(entry, call), call)
                     events += events_of(entry, call, owing if owing and is_meant(entry.rule) else (), agent)
             except BrokenGuard as error:
@@ -73,6 +73,11 @@ class Watch:
         for name in (f"{what}-{e.key}" for e in self._roster.follow_ups for what in (OWED, EDITED_TOO)):
             if (note := self._notes.get(name)) and answers_for(note["by"]):
                 self._notes.take(name)
+
+    def _has_nothing_to_undo(self, entry: Entry, call: ToolCall) -> bool:
+        """Only in a replay: in a live session, a run may succeed before this edit's result comes."""
+        is_past_edit = call.is_past and not call.command and "first_run" in entry.guard
+        return is_past_edit and not self._notes.get(f"{RAN}-{entry.key}")
 
     def _unexcused(self, entry: Entry, found: Sequence[Match], call: ToolCall) -> Sequence[Match]:
         if found and entry.guard.get("first_run"):

@@ -83,6 +83,7 @@ class Replay:
         self._callers: dict[object, _Caller] = {}
         self._projects: dict[object, Project | None] = {}
         self._meant: dict[tuple[_Caller, str], bool] = {}
+        self._places: dict[object, bool] = {}
         self._tally: Counter[tuple[_Caller, str]] = Counter()
         self.findings = {rule["id"]: [Findings() for _ in rule["guards"]] for rule in rules}
         self.broken: Counter[str] = Counter()
@@ -124,13 +125,20 @@ class Replay:
         notes = MemoryNotes()
         watch = Watch(self._roster, notes)
         for step in steps:
-            if isinstance(step, PastCall):
+            if isinstance(step, PastCall) and self._has_rules(step.project):
                 self._call(step, watch, notes)
             elif isinstance(step, Prompt) and self._phrases and (words := own_words(step.text)):
                 asked.hear(notes, words, self._phrases)
             if time.monotonic() > deadline:
                 return False
         return True
+
+    def _has_rules(self, project: Project | None) -> bool:
+        """Most of a history is in other projects than a rule's."""
+        key = project and project.checkout
+        if key not in self._places:
+            self._places[key] = any(holds_in(entry.rule, project) for entry in self.entries)
+        return self._places[key]
 
     def _call(self, past: PastCall, watch: Watch, notes: MemoryNotes) -> None:
         call, caller = past.call, self._caller(past)
