@@ -35,12 +35,12 @@ def test_scan_reads_sessions_from_before_the_install(bare_claude):
 def test_reflect_scans_and_sweeps(bare_claude):
     claude, machine = bare_claude, bare_claude.machine
     claude.say("No, use uv instead of pip.")
-    claude.say("the staging box is the one that I look at")
+    claude.say("open the report from the staging box")
     machine.install()
 
     first = claude.say("/reflect --scan-history")[0].text
     second = claude.say("/reflect")[0].text
 
     assert "1 new correction." in first
-    assert 'S1 [project] "the staging box is the one that I look at"' in first
+    assert 'S1 [project] "open the report from the staging box"' in first
     assert "## Sweep" in second  # The model did not answer the first.
