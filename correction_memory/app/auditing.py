@@ -125,6 +125,6 @@ def turn_on(context: Context, rules: Sequence[Checked], level: str) -> str:
     context.note_write()
     places = " or ".join(dict.fromkeys(where(outcome.record) for outcome in outcomes))
     return (
-        f"Guards are on at `{level}` for {counted(len(outcomes), 'rule')}, {places}, until you drop them. "
-        "Your files are unchanged, and agents that do not load them now get these rules too."
+        f"Guards are on at `{level}` for {counted(len(outcomes), 'rule')}, {places}, until you drop them.\n"
+        "Your files are unchanged. Agents that do not load them now get these rules too."
     )

@@ -57,9 +57,8 @@ class _Drafted(BaseModel):
 def answer_audit(context: Context, conversation: Conversation, words: str) -> Reply:
     if choice := re.fullmatch(r"(?is)on\b(.*)|((?:\d+|all|broken)(?:[\s,–-].*)?)", words):
         rules, level = auditing.chosen(_shown(context)["rules"], choice[1] or choice[2] or "")
-        return Reply(
-            inert(auditing.turn_on(context, rules, level) + " `/reflect undo` takes it back." * bool(rules))
-        )
+        said = auditing.turn_on(context, rules, level) + "\n`/reflect undo` takes it back." * bool(rules)
+        return Reply(_text(said.splitlines()))
     period = re.search(r"(?:--|—|–)days[ =]([1-9]\d{0,4})\b", words)
     named = (words.replace(period[0], "") if period else words).split()
     if flag := next((word for word in named if word[0] in "-—–"), None):

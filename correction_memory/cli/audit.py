@@ -65,7 +65,7 @@ def _offer(context: Context, found: Audit) -> None:
             rules, level = auditing.chosen(found.rules, answer)
             return say(
                 auditing.turn_on(context, rules, level)
-                + " `correction-memory undo` takes it back." * bool(rules)
+                + "\n`correction-memory undo` takes it back." * bool(rules)
             )
         except InvalidInputError as error:
             say(str(error))

@@ -73,6 +73,9 @@ GUARDS = {
     "always use pnpm": [NPM, {"command": "yarn"}],
     "Use conda only. Do not use pip.": [PIP],
     "Use `uv run pytest`, not `pytest`": [{"command": "pytest", "except_via": "uv run"}],
+    "ALWAYS use `uv run` instead of `python`": [{"command": "python", "except_via": "uv run"}],
+    "Run `make a` before committing to catch errors": [{"command": "git commit", "first_run": ["make a"]}],
+    "We use pnpm as our package manager": [NPM, {"command": "yarn"}],
     "docker compose, not docker-compose": [{"command": "docker-compose", "regex": r"^\S*docker-compose"}],
     "never git restore, it throws away my changes": [
         {"command": "git restore", "except": ["git restore --staged"]}

@@ -46,7 +46,7 @@ _FRAGMENT = re.compile(
     r"|(?:before|after|when(?:ever)?|if) (?!to ).{1,80}"
 )
 _POINTER = re.compile(r"(?i) (?:any of |all of )?(?:the following|these)(?: \w+)?$")
-_OWN_SENSE = re.compile(r"(?i)\W*(?:never|do not|don['’]?t|avoid|always|no|instead|不要|禁止)\b")
+_OWN_SENSE = re.compile(r"(?i)\W*(?:never|do not|don['’]?t|avoid|always|no|instead)\b|不|禁止|别")
 _RULES_HEADING = re.compile(
     r"(?i)\b(?:rules|conventions|guidelines|style|standards|preferences)\b|规则|规范|约定"
 )

@@ -25,6 +25,7 @@ def sparing(guard: Guard, wording: str) -> Guard:
     """For "use uv run pytest, not pytest": the guard, made to let through the form that the rule wants."""
     for wanted in _wanted(wording) if "command" in guard else ():
         with suppress(GuardError):
+            wanted += f" {guard['command']}" * wanted.endswith((" run", " exec"))
             wrapper = wrapper_around(ToolCall(wanted, cwd=_ROOT), guard["command"])
             if wrapper and (" " in wrapper or wrapper in _PACKAGE_RUNNERS):  # Never `sudo` and its like.
                 return {**guard, "except_via": wrapper}

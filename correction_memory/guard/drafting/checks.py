@@ -9,6 +9,7 @@ from .phrasing import LIST_SEPARATOR, SPAN, literal, pattern, shown
 from .targets import command_at
 from .toolchain import Toolchain
 
+PURPOSE = r"to (?:make sure|ensure|check|verify|confirm|catch|avoid|regenerate|update) .*"
 _LEAD = (
     r"(?:(?:always|also|first|then|you|we|must|should|need to|have to|make sure|ensure|verify|check that"
     r"|that|the|an?|have|you've"
@@ -21,7 +22,7 @@ _CLOSE = (
     r"(?:\s*(?:first|again|locally|too|yourself|once|successfully|it|them|the code|on "
     r"(?:it|them|the \w+ files)"
     r"|(?:must|should|has to|have to|needs? to|is|are|be|all|still|has|have|been|run)\b"
-    r"|pass(?:es|ed)?|green|clean|succeeds?|to (?:make sure|check|verify|confirm|catch|regenerate|update) .*"
+    rf"|pass(?:es|ed)?|green|clean|succeeds?|{PURPOSE}"
     r"|通过|一下|一遍))*\s*"
 )
 

@@ -26,12 +26,12 @@ _CONDITION = (
 )
 _ALLOWANCE = r"\b(?:fine|ok|okay|allowed|exception)\b"
 _ORDER = (
-    rf"{PROHIBITION}|\b(?:always|must|should|make sure|ensure)\b"
-    r"|^(?:and )?(?:keep|write|add|ask|update)\b|必须|务必"
+    rf"{PROHIBITION}|\b(?:always(?! use)|must|should|make sure|ensure)\b"
+    r"|^(?:and )?(?:or|keep|write|add|ask|update)\b|必须|务必"
 )
 _EXCLUSIVE = (
     r"(?:always |only |we )*(?:use |用|使用)\s*(?P<tool>\S+)(?: only| exclusively| "
-    r"(?:for|as the|as your|to manage) "
+    r"(?:for|as (?:the|y?our)|to manage) "
     r"(?:all )?(?:\w+ )?(?:package|dependenc|everything|install).*)?"
 )
 

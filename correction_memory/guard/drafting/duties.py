@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import idioms
 from .bans import Reading, forbidden
-from .checks import named_checks
+from .checks import PURPOSE, named_checks
 from .idioms import Guard
 from .phrasing import LIST_SEPARATOR, clauses, pattern, shown
 from .qualifiers import any_of, globs_in
@@ -38,7 +38,7 @@ _UPDATE = (
 
 def tied(duty: str, link: str, event: str, tools: Toolchain, earlier: str) -> Reading:
     """`link` is "before" or "after". `earlier` is what the sentence said first, which "it" may point to."""
-    duty, event = duty.strip(), pattern(_DOER).sub("", event.strip())
+    duty, event = duty.strip(), pattern(f"{_DOER}| {PURPOSE}").sub("", event.strip())
     if pattern(_ASK).fullmatch(duty):
         return forbidden(f"{event} without asking", tools)
     is_finish = pattern(_FINISH).fullmatch(event)

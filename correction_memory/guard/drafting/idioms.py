@@ -173,7 +173,7 @@ PROSE = {
     r"em[- ]?dash(?:es)?|破折号": "—",
     r"(?:issue|ticket) (?:numbers?|references?|refs?)": r"#\d+",
     r"exclamation (?:mark|point)s?": r"\w!(?:\s|$)",
-    r"co-?author(?:ed|s)?(?:[- ]by)?|yourself as (?:a )?co-?author|(?:claude|ai) "
+    r"co-?author(?:ed|s)?(?:[- ]by)?|yourself as (?:a )?co-?author|(?:claude(?: code)?|ai) "
     r"(?:attribution|signature)s?|claude(?= in )"
     r"|generated with claude(?: code)?": ATTRIBUTION,
 }
