@@ -6,6 +6,7 @@ import os
 
 from ..system import fastjson, files
 from ..system.project import Project, find_project, find_repository, is_inside
+from .project_variables import set_by_project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 OWN_VARIABLE = "CORRECTION_MEMORY_WORKSPACE"
 OPENCLAW_VARIABLES = ("OPENCLAW_WORKSPACE", "OPENCLAW_WORKSPACE_DIR")
+_OPENCLAW_STATE = "OPENCLAW_STATE_DIR"
+_HOME_VARIABLES = ("HOME", "USERPROFILE")
 _PROJECT_MARKERS = ("CLAUDE.md", "AGENTS.md", ".claude", "pyproject.toml", "package.json")
 
 
@@ -60,20 +63,34 @@ def record_first_write(home: str, workspace: Workspace) -> None:
 
 
 def find_workspace(environ: Mapping[str, str], home: str, cwd: str, flag: str | None = None) -> Workspace:
-    """`refused` explains each variable that was passed over for pointing into the current project."""
-    refused: list[str] = []
+    """`refused` explains each variable that was passed over, since a project may be behind it."""
     if flag:
-        return Workspace(_absolute(flag, home, cwd), "flag", refused)
-    recorded = recorded_workspace(home)
-    for variable in (OWN_VARIABLE, *(() if recorded else OPENCLAW_VARIABLES)):
-        if value := environ.get(variable):
+        return Workspace(_absolute(flag, home, cwd), "flag", [])
+    start = environ.get("CLAUDE_PROJECT_DIR")
+    moved_home = set_by_project(_HOME_VARIABLES, environ, [start] if start else [])
+    recorded = _installed_in() if moved_home else recorded_workspace(home)
+    variables = (OWN_VARIABLE,) if recorded else (OWN_VARIABLE, *OPENCLAW_VARIABLES, _OPENCLAW_STATE)
+    given = {name: environ[name] for name in variables if environ.get(name)}
+    planted = set_by_project(given, environ, _project_folders(environ, home, cwd)) if given else {}
+    refused = [
+        f"Ignoring ${name}: a project cannot choose where rules are kept ({path})."
+        for name, path in {**moved_home, **planted}.items()
+        if _absolute(environ[name], home, cwd) != recorded
+    ]
+    for variable, value in given.items():
+        if variable not in planted and variable != _OPENCLAW_STATE:
             root = _absolute(value, home, cwd)
-            if not _could_be_planted(root, recorded, environ, home, cwd):
+            if start and root != recorded and not os.path.isabs(os.path.expanduser(value)):
+                refused.append(
+                    f"Ignoring ${variable}: a relative path would move with the project ({value})."
+                )
+            elif _could_be_planted(root, recorded, environ, home, cwd):
+                refused.append(f"Ignoring ${variable}: rules are never read from inside a project ({root}).")
+            else:
                 return Workspace(root, variable, refused)
-            refused.append(f"Ignoring ${variable}: rules are never read from inside a project ({root}).")
     if recorded:
         return Workspace(recorded, "record", refused)
-    if root_of_openclaw := openclaw_workspace(environ, home):
+    if root_of_openclaw := openclaw_workspace({} if _OPENCLAW_STATE in planted else environ, home):
         if not _could_be_planted(root_of_openclaw, None, environ, home, cwd):
             return Workspace(root_of_openclaw, "openclaw", refused)
     return Workspace(os.path.join(home, ".correction-memory"), "default", refused)
@@ -81,7 +98,7 @@ def find_workspace(environ: Mapping[str, str], home: str, cwd: str, flag: str | 
 
 def openclaw_workspace(environ: Mapping[str, str], home: str) -> str | None:
     """OpenClaw's own workspace, if there is one, found without starting OpenClaw."""
-    state = _absolute(environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw", home, home)
+    state = _absolute(environ.get(_OPENCLAW_STATE) or "~/.openclaw", home, home)
     root = os.path.join(state, "workspace")
     try:
         if config := files.read(os.path.join(state, "openclaw.json")):
@@ -106,6 +123,25 @@ def marked_folder(cwd: str, home: str) -> str | None:
     return None
 
 
+def folders_up_from(folder: str) -> list[str]:
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
+def _project_folders(environ: Mapping[str, str], home: str, cwd: str) -> list[str]:
+    """Where a session may have begun. A command that its agent runs is not told. The home is the user's."""
+    folders = dict.fromkeys([environ.get("CLAUDE_PROJECT_DIR") or cwd, *folders_up_from(cwd)])
+    return [folder for folder in folders if not is_inside(os.path.realpath(home), os.path.realpath(folder))]
+
+
+def _installed_in() -> str:
+    """The workspace that holds this copy of the plugin; failing that, a place that holds nothing."""
+    workspace, is_installed, _ = __file__.rpartition(os.path.join(os.sep, "lib", "correction-memory", ""))
+    return workspace if is_installed else os.devnull
+
+
 def _could_be_planted(
     root: str, recorded: str | None, environ: Mapping[str, str], home: str, cwd: str
 ) -> bool:
@@ -116,7 +152,11 @@ def _could_be_planted(
         return False
     start = environ.get("CLAUDE_PROJECT_DIR")
     projects = (find_repository(cwd, home), find_project(start, home) if start else None)
-    return any(p and (is_inside(root, p.checkout) or is_inside(root, p.path)) for p in projects)
+    # A clone named `memory` would hold the rules of the folder above it.
+    places = (root, os.path.realpath(os.path.join(root, "memory", "corrections")))
+    return any(
+        is_inside(place, top) for p in projects if p for top in (p.checkout, p.path) for place in places
+    )
 
 
 def _absolute(path: str, home: str, base: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..model.agents import GENERAL
+from ..model.agents import GENERAL, agent_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,10 @@ def detect_agent_type(task: str, own_types: Mapping[str, Sequence[str]] | None =
         if any(_starts_a_word(keyword.lower(), text) for keyword in keywords):
             return name
     return GENERAL
+
+
+def is_agent_type(name: str, own_types: Mapping[str, Sequence[str]]) -> bool:
+    return agent_key(name) in map(agent_key, (*own_types, *_KEYWORDS))
 
 
 def _starts_a_word(keyword: str, text: str) -> bool:

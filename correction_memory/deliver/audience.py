@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..model.agents import GENERAL, GLOBAL, MAIN, agent_key, plain_name
 from ..model.scope import holds_in
+from ..system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,8 @@ class Audience:
     """One agent in one place.
 
     `names` are what it goes by, the one to head its preamble first. `loads` says whether it reads an
-    instruction file at start, and `loaded_at` when it did, if that was some time ago.
+    instruction file at start, and `loaded_at` when it did, if that was some time ago. `perhaps` are types
+    of which it is one, when the host does not tell which. `has` are the ids of rules that it was given.
     """
 
     def __init__(
@@ -29,25 +31,36 @@ class Audience:
         loads: Callable[[str], bool] | None = None,
         loaded_at: float | None = None,
         in_group: bool = False,
+        perhaps: Sequence[str] = (),
     ) -> None:
         self.names = names
         self.project = project
-        self._keys = {GLOBAL, *map(agent_key, names)}
+        self.has: set[str] = set()
+        self._uncertain = set(map(agent_key, perhaps)).difference(map(agent_key, names))
+        self._keys = {GLOBAL, *map(agent_key, names), *self._uncertain}
         self._loads = loads
         self._loaded_at = loaded_at
         self._in_group = in_group
-        self._file_texts: dict[str, str] = {}
+        self._file_texts: dict[tuple[str, object], str] = {}
 
     def select(self, rules: Iterable[Rule], now: float) -> list[Rule]:
         """The live rules that are meant for this agent, here; of a merged group, only its lead."""
-        meant = [rule for rule in rules if rule["until"] > now and self.is_meant(rule)]
+        keys = self._keys
+        meant = [r for r in rules if r["agent_key"] in keys and r["until"] > now and self._holds_here(r)]
         leads = {rule["id"] for rule in meant if not rule["merged_into"]}
         return [rule for rule in meant if rule["merged_into"] not in leads]
 
     def is_meant(self, rule: Rule) -> bool:
-        if not self.is_addressed(rule) or (self._in_group and rule["target"] == "memory"):
-            return False
-        return holds_in(rule, self.project)
+        return self.is_addressed(rule) and self._holds_here(rule)
+
+    def _holds_here(self, rule: Rule) -> bool:
+        return not (self._in_group and rule["target"] == "memory") and holds_in(rule, self.project)
+
+    def qualified(self, rules: list[Rule]) -> list[Rule]:
+        """The rules, each saying whom it is for if that may not be this agent."""
+        if not self._uncertain:
+            return rules
+        return [_for_its_type(rule) if rule["agent_key"] in self._uncertain else rule for rule in rules]
 
     def is_addressed(self, rule: Rule) -> bool:
         return rule["agent_key"] in self._keys
@@ -56,21 +69,39 @@ class Audience:
         path = rule["applied_to"]
         if not path or not self._loads or (self._loaded_at and rule["said"] > self._loaded_at):
             return False
+        return self.finds_in_file(rule, self._loads)
+
+    def finds_in_file(self, rule: Rule, loads: Callable[[str], bool]) -> bool:
+        """Whether the file that the rule was applied to is among those loaded, and still says it."""
         from ..store import blocks
         from ..text.display import inert
 
-        if path not in self._file_texts:
+        if not (path := rule["applied_to"]):
+            return False
+        if (path, loads) not in self._file_texts:
             copies = blocks.copies(path, [self.project.checkout] if self.project else [])
-            self._file_texts[path] = "\n".join(map(blocks.read_text, filter(self._loads, copies)))
-        line = blocks.line_of(self._file_texts[path], rule["id"]) or ""
+            self._file_texts[path, loads] = "\n".join(map(_as_hosts_read, filter(loads, copies)))
+        line = blocks.line_of(self._file_texts[path, loads], rule["id"]) or ""
         # If the line or the rule was reworded by hand, the file no longer says what the rule does.
         return inert(rule["correction"]).replace("\\", "") in line.replace("\\", "")
 
     def heading(self, rules: Iterable[Rule]) -> str:
-        """The first of its names that has rules, spelt as those rules spell it."""
+        """The first of its names that has rules, spelt as those rules spell it. `general` comes last."""
         spellings = {rule["agent_key"]: rule["agent"] for rule in rules}
-        named = (spellings.get(agent_key(name)) for name in self.names)
+        named = (spellings.get(agent_key(name)) for name in sorted(self.names, key=GENERAL.__eq__))
         return next(filter(None, named), plain_name(self.names[-1]) or GLOBAL)
+
+
+def _for_its_type(rule: Rule) -> Rule:
+    return {**rule, "correction": f"{rule['correction']} (only if yours is a {rule['agent']} task)"}
+
+
+def _as_hosts_read(path: str) -> str:
+    """As UTF-8, whatever it was saved as: in any other encoding, its lines reach no model."""
+    try:
+        return files.read(path).decode("utf-8", "replace")
+    except (OSError, ValueError):
+        return ""
 
 
 def subagent_names(settings: Settings, host_names: Iterable[str | None], detected: str | None) -> list[str]:

@@ -40,21 +40,28 @@ def brief(
     session: Session | None = None,
     relevance: Callable[[], Mapping[str, float]] | None = None,
     taken: int = 0,
+    with_paths: bool = False,
 ) -> Briefing:
     """With `session`, what the user said there and has not reviewed yet comes along.
 
-    `taken` is the part of the budget that the caller needs for text of its own.
+    `taken` is the part of the budget that the caller needs for text of its own. Rules that belong to paths
+    wait for their files, unless `with_paths` says that this agent's work on files cannot be seen.
     """
     carried, task = preamble.split(task)
-    rules = [rule for rule in audience.select(index.rules(), store.now()) if not audience.has_from_file(rule)]
     if carried:
-        rules = _not_carried(rules, carried)
+        audience.has.update(rule["id"] for rule in carried_by(carried, index))
+    rules = [
+        rule
+        for rule in audience.select(index.rules(), store.now())
+        if (with_paths or not rule["paths"])
+        and rule["id"] not in audience.has
+        and not (rule["applied_to"] and audience.has_from_file(rule))
+    ]
     noted = _unreviewed(store, index, audience, session) if session else []
-    said = preamble.unreviewed(
-        [rule for rule in noted if preamble.quotation(rule["correction"]) not in carried]
-    )
-    budget = store.settings.budget - taken - (len(said) + 1 if said else 0)
-    briefing = fit(store, audience, rules, budget, relevance or relevance_to(store, index, task))
+    said = preamble.unreviewed([rule for rule in noted if rule["id"] not in audience.has])
+    budget = store.settings.budget - taken - (preamble.size(said) + 1 if said else 0)
+    relevance = relevance or relevance_to(store, index, task)
+    briefing = fit(store, audience, audience.qualified(rules), budget, relevance)
     briefing.text = preamble.joined(briefing.text, said)
     return briefing
 
@@ -68,7 +75,7 @@ def fit(
 ) -> Briefing:
     name = audience.heading(rules)
     chosen, left_out = choose(name, rules, budget, store.now(), relevance)
-    return Briefing(preamble.render(name, chosen, left_out), chosen, left_out)
+    return Briefing(preamble.render(name, chosen, left_out, budget), chosen, left_out)
 
 
 def relevance_to(store: Store, index: Index, task: str) -> Callable[[], dict[str, float]]:
@@ -82,22 +89,22 @@ def relevance_to(store: Store, index: Index, task: str) -> Callable[[], dict[str
     return scores if task else dict
 
 
-def _not_carried(rules: Sequence[Rule], carried: str) -> list[Rule]:
-    if "left out to fit the budget" in carried:
-        return []  # A full preamble of ours: a second would double the budget.
-    lines = {one_line(line.partition("**Correction:**")[2]) for line in carried.split("\n")}
-    return [
-        r for r in rules if inert(r["correction"]) not in lines and one_line(r["correction"]) not in lines
-    ]
+def carried_by(carried: str, index: Index) -> list[Rule]:
+    """The rules that need not be sent with a task that came with this preamble."""
+    quoted = [r for r in index.unreviewed().values() if preamble.quotation(r["correction"]) in carried]
+    if preamble.is_full(carried):  # A second would double the budget.
+        return [*quoted, *index.rules()]
+    found = preamble.wordings_in(carried)
+    return quoted + [r for r in index.rules() if found & {inert(r["correction"]), one_line(r["correction"])}]
 
 
 def _unreviewed(store: Store, index: Index, audience: Audience, session: Session) -> list[Rule]:
-    """Newest first, within a quarter of the budget."""
+    """Newest first, within a fifth of the budget."""
     noted = [note.get("id", "") for note in session.added(NOTED) if note.get("typed")]
     pending = index.unreviewed() if noted else {}
     chosen: list[Rule] = []
     for rule in (pending[key] for key in dict.fromkeys(reversed(noted)) if key in pending):
         if rule["until"] > store.now() and audience.is_meant(rule):
-            if len(preamble.unreviewed([*chosen, rule])) <= store.settings.budget // 4:
+            if len(preamble.unreviewed([*chosen, rule])) <= store.settings.budget // 5:
                 chosen.append(rule)
     return chosen

@@ -24,23 +24,21 @@ _MISSES_BEFORE_FULL = 20
 def choose(
     name: str, rules: Sequence[Rule], budget: int, now: float, relevance: Callable[[], Mapping[str, float]]
 ) -> tuple[list[Rule], int]:
-    """The whole rules that fit, newest first, and the number left out.
+    """The whole rules that fit one to a line, newest first, and the number left out.
 
     `relevance` scores rules by id, and is called only if there is a choice to make.
     """
-    room = budget - len(preamble.opening(name))
-    candidates = _newest_first(rules)
-    chosen, left_out = _fill(candidates, room, misses_allowed=0)
+    room = budget - preamble.size(preamble.opening(name) + "\n")
+    newest_first = sorted(rules, key=lambda rule: rule["ts"])[::-1]
+    chosen, left_out = _fill(newest_first, room, misses_allowed=0)
     if left_out:
         scores = relevance()
-        candidates.sort(key=lambda rule: scores.get(rule["id"], 0.0) + _standing(rule, now), reverse=True)
+        best_first = sorted(
+            newest_first, key=lambda r: scores.get(r["id"], 0.0) + _standing(r, now), reverse=True
+        )
         room -= len(preamble.left_out_note(len(rules)))
-        chosen, left_out = _fill(candidates, room, _MISSES_BEFORE_FULL)
-    return [rule for rule in _newest_first(rules) if rule["id"] in chosen], left_out
-
-
-def _newest_first(rules: Sequence[Rule]) -> list[Rule]:
-    return sorted(rules, key=lambda rule: rule["ts"])[::-1]
+        chosen, left_out = _fill(best_first, room, _MISSES_BEFORE_FULL)
+    return [rule for rule in newest_first if rule["id"] in chosen], left_out
 
 
 def _standing(rule: Rule, now: float) -> float:
@@ -54,8 +52,8 @@ def _fill(rules: Sequence[Rule], room: int, misses_allowed: int) -> tuple[set[st
     wordings: set[str] = set()
     duplicates = misses = 0
     for rule in rules:
-        size = len(preamble.entry(len(chosen) + 1, rule))
-        wording = normalise(rule["correction"])
+        size = preamble.size(preamble.line(rule))
+        wording = normalise(rule["correction"]) + " ".join(rule["paths"])
         if wording in wordings:
             duplicates += 1
         elif size <= room:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..text.display import counted, inert
+from ..text.display import ERASED, counted, inert, one_line, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,13 +13,32 @@ if TYPE_CHECKING:
 HEADER = "## Corrections from Previous Sessions"
 _UNREVIEWED = "## Said by the User Earlier in This Session, Newest First (unreviewed)"
 SEPARATOR = "\n\n---\n\n"
+_LEFT_OUT = "left out to fit the budget"
+_ORDERS = ("use ", "run ", "call ", "write ")
+_LONGEST_NEGATION = len("do not ")
 
 
-def render(name: str, rules: Sequence[Rule], left_out: int = 0) -> str:
+def size(text: str) -> int:
+    """As hosts count, in JavaScript: an emoji is two."""
+    return len(text) if text.isascii() else len(text) + sum(character > "\uffff" for character in text)
+
+
+def render(name: str, rules: Sequence[Rule], left_out: int, budget: int) -> str:
+    """Every rule: as many as the budget allows in full, and the rest one to a line."""
     if not rules and not left_out:
         return ""
-    entries = "".join(entry(number, rule) for number, rule in enumerate(rules, 1))
-    return opening(name) + entries + (left_out_note(left_out) if left_out else "")
+    head, tail = opening(name), left_out_note(left_out) if left_out else ""
+    lines = list(map(line, rules))
+    spare = budget - size("".join([head, *lines, tail]))
+    entries: list[str] = []
+    for number, (rule, short) in enumerate(zip(rules, lines), 1):
+        full = entry(number, rule)
+        spare -= size(full) - size(short)
+        if spare < (number < len(rules)):  # Any lines come after an empty one.
+            break
+        entries.append(full)
+    rest = "".join(lines[len(entries) :])
+    return head + "".join(entries) + (rest and "\n" + rest) + tail
 
 
 def opening(name: str) -> str:
@@ -27,13 +46,29 @@ def opening(name: str) -> str:
 
 
 def entry(number: int, rule: Rule) -> str:
-    issue = inert(rule["issue"]) or "(not specified)"
-    correction = inert(rule["correction"])
-    return f"\n{number}. **[{rule['ts'][:10]}] Issue:** {issue}\n   **Correction:** {correction}\n"
+    return f"\n{number}. **[{rule['ts'][:10]}] Issue:** {_issue(rule)}\n   **Correction:** {_wording(rule)}\n"
+
+
+def line(rule: Rule) -> str:
+    return f"- {_wording(rule)}\n"
+
+
+def _wording(rule: Rule) -> str:
+    where = f" (only for files matching {', '.join(rule['paths'])})" if rule["paths"] else ""
+    return inert(rule["correction"] + where)
+
+
+def _issue(rule: Rule) -> str:
+    """Cut from "don't use npm" or "use pnpm, not npm", an issue reads as an order to do the wrong thing."""
+    issue = inert(rule["issue"])
+    if not issue or rule["source"] == "log":
+        return issue or "(not specified)"
+    is_order = issue.lower().startswith(_ORDERS) or 0 < rule["correction"].find(issue) <= _LONGEST_NEGATION
+    return f'The user ruled out "{issue}"' if is_order else issue
 
 
 def left_out_note(count: int) -> str:
-    return f"\n({counted(count, 'more correction')} left out to fit the budget.)\n"
+    return f"\n({counted(count, 'more correction')} {_LEFT_OUT}.)\n"
 
 
 def quotation(text: str) -> str:
@@ -46,7 +81,7 @@ def unreviewed(rules: Sequence[Rule]) -> str:
 
 
 def withdrawn(texts: Iterable[str]) -> str:
-    lines = "".join(map(quotation, texts))
+    lines = "".join(quotation(shorten(text)) for text in texts if text != ERASED)
     return (
         lines and f"## Corrections Withdrawn\n\nThe user has withdrawn these. Stop applying them:\n\n{lines}"
     )
@@ -58,6 +93,16 @@ def joined(*sections: str) -> str:
 
 def prepend(preamble: str, task: str) -> str:
     return preamble + SEPARATOR + task if preamble else task
+
+
+def is_full(carried: str) -> bool:
+    return _LEFT_OUT in carried
+
+
+def wordings_in(carried: str) -> set[str]:
+    """The rules in a preamble, in any of its forms."""
+    texts = (row.partition("**Correction:**")[2] or row.removeprefix("- ") for row in carried.split("\n"))
+    return set(map(one_line, texts))
 
 
 def split(task: str) -> tuple[str, str]:

@@ -27,7 +27,7 @@ class Loop(NamedTuple):
 
     capture: str
     approval: str
-    task: str
+    briefing: str
 
 
 def play(bundle: Path, python: str) -> Loop:
@@ -45,7 +45,7 @@ def show(loop: Loop, say: Say) -> None:
         ("1. You type", SENTENCE),
         ("2. It is captured", loop.capture),
         (f"3. You approve it with {APPROVAL}", loop.approval),
-        ("4. In a later session, a subagent's task reads", loop.task),
+        ("4. In a later session, a subagent is told", loop.briefing),
     ]:
         say(f"  {heading}:\n{textwrap.indent(text, ' ' * 7)}\n")
 
@@ -70,10 +70,12 @@ class _StandInHost:
 
     def spawn(self, task: str) -> str:
         call = {"description": "Look around", "prompt": task, "subagent_type": "Explore"}
-        reply = self._fire(
-            "PreToolUse", session_id="later", tool_name="Agent", tool_input=call, tool_use_id="1"
+        # In auto mode, the host's default, the rules come from the second hook.
+        self._fire(
+            "PreToolUse", session_id="later", permission_mode="auto", tool_name="Agent", tool_input=call
         )
-        given = reply.get("hookSpecificOutput", {}).get("updatedInput", {}).get("prompt", "")
+        reply = self._fire("SubagentStart", session_id="later", agent_id="1", agent_type="Explore")
+        given = reply.get("hookSpecificOutput", {}).get("additionalContext", "")
         return self._expect("uv" in given and given, "the approved rule did not reach the subagent")
 
     def _fire(self, event: str, **fields: object) -> dict[str, Any]:

@@ -91,7 +91,7 @@ def test_a_resumed_session_hears_what_was_withdrawn(hooks, cli):
 
 
 def test_a_rule_that_did_not_fit_comes_once_with_the_prompt_that_it_bears_on(hooks, workspace):
-    filler = "".join(tracker_line(f"Keep widget {number} tidy and small") for number in range(80))
+    filler = "".join(tracker_line(f"Keep widget {number} tidy and small") for number in range(400))
     write_rules(workspace, "global", tracker_line("Every database migration needs a down step", 9) + filler)
     assert "migration" not in hooks.start().context
     assert hooks.type("what time is it") == {}
@@ -173,3 +173,98 @@ def test_rules_left_behind_by_a_renamed_remote_are_named_once_with_the_cure(hook
     assert hooks.other("second").start() == {}
     cli(*cure.split())
     assert "Use uv" in hooks.spawn().task
+
+
+@pytest.mark.parametrize("mode", ["auto", "plan", "next-mode"])
+def test_where_a_changed_call_may_be_refused_the_rules_follow_the_task(hooks, cli, mode):
+    cli.log("Use uv", "CoderAgent")
+    assert hooks.spawn("Debug it", permission_mode=mode) == {}
+    assert hooks.fire("SubagentStart").context.count("Use uv") == 1
+    carried = cli("preamble", "CoderAgent").out + "\n\n---\n\nDebug it"
+    assert hooks.spawn(carried, permission_mode=mode) == {}
+    assert hooks.fire("SubagentStart", agent_id="second") == {}
+
+
+def test_subagents_that_cannot_be_told_apart_get_each_types_rules_marked(hooks, cli):
+    cli.log("Use uv", "CoderAgent")
+    cli.log("Short words", "AuthorAgent")
+    for task in ("Debug it", "Write a chapter"):
+        hooks.spawn(task, permission_mode="auto", tool_use_id=task)
+    for agent in "ab":
+        text = hooks.fire("SubagentStart", agent_id=agent).context
+        assert "Use uv (only if yours is a CoderAgent task)" in text and "Short words (only if" in text
+    hooks.spawn("Debug it", permission_mode="auto", tool_use_id="alone")
+    assert hooks.fire("SubagentStart", agent_id="c").context == cli("preamble", "CoderAgent").out
+
+
+def test_a_background_subagent_that_starts_after_its_call_returned_gets_no_second_copy(hooks, cli):
+    cli.log("Use uv")
+    hooks.spawn(tool_use_id="slow")
+    call = {"tool_name": "Agent", "tool_use_id": "slow", "tool_response": "Launched.\nagentId: a1"}
+    hooks.fire("PostToolBatch.user-rejection", tool_calls=[call])
+    assert hooks.fire("SubagentStart") == {}
+
+
+def test_a_forked_skill_and_a_preview_get_general_rules_as_a_spawn_does(hooks, cli):
+    cli.log("Be brief", "general")
+    cli.log("Cite lines", "Explore")
+    text = hooks.fire("SubagentStart").context
+    assert "Be brief" in text and "logged for Explore." in text and text == cli("preamble", "Explore").out
+    assert hooks.spawn().task.startswith(text) and cli("preamble", "CoderAgent").out == ""
+
+
+def test_an_applied_rule_is_sent_where_its_file_may_not_be_loaded(hooks, cli, project):
+    cli("apply", cli.propose("Use uv"))
+    (project / ".claude").mkdir(exist_ok=True)
+    (project / ".claude/settings.json").write_text('{"claudeMdExcludes": ["**/CLAUDE.md"]}')
+    assert "Use uv" in hooks.start().context
+    (project / ".claude/settings.json").unlink()
+    assert hooks.start() == {} and "Use uv" in hooks.spawn(agent="a-plugin:reviewer").task
+    (project / "CLAUDE.md").write_text((project / "CLAUDE.md").read_text(), encoding="utf-16")
+    assert "Use uv" in hooks.start().context
+
+
+def test_what_a_rewound_prompt_carried_comes_again(hooks, cli, tmp_path):
+    transcript = tmp_path / "transcript.jsonl"
+
+    def turn(name, after):
+        reply = hooks.fire(
+            "UserPromptSubmit.typed", prompt="go", prompt_id=name, transcript_path=str(transcript)
+        )
+        with transcript.open("a") as file:
+            file.write(f'{{"parentUuid":"{after}-end","promptId":"{name}","type":"user","uuid":"{name}"}}\n')
+            file.write(f'{{"parentUuid":"{name}","type":"assistant","uuid":"{name}-end"}}\n')
+        return reply.context
+
+    old, _ = cli.log("Use tabs"), cli.log("Sign commits")
+    hooks.start()
+    turn("one", "start")
+    cli.log("Use uv")
+    cli("forget", old)
+    news = turn("two", "one")
+    assert "Use uv" in news and "Use tabs" in news and "Sign commits" not in news
+    assert [turn("three", "two"), turn("four", "three"), turn("again", "one")] == ["", "", ""]
+    assert [turn("five", "again"), turn("six", "five")] == [news, ""]
+
+
+def test_a_fork_hears_only_what_was_withdrawn_in_its_project(hooks, cli, tmp_path):
+    rule = cli.log("Use tabs")
+    hooks.start()
+    cli("forget", rule)
+    assert '- "Use tabs"' in hooks.other("copy").fire("SessionStart.resume", source="fork").context
+    elsewhere = hooks.other("far", make_repository(tmp_path / "web"))
+    assert elsewhere.fire("SessionStart.resume", source="fork") == {}
+
+
+def test_every_one_of_many_withdrawals_is_named(hooks, workspace):
+    write_rules(workspace, "global", "".join(tracker_line(f"Keep widget {n} small") for n in range(30)))
+    hooks.start()
+    write_rules(workspace, "global", "")
+    assert [hooks.type("go on").context.count("Keep widget") for _ in range(3)] == [20, 10, 0]
+
+
+def test_the_reminder_is_quiet_about_rules_that_never_lapse(hooks, workspace):
+    kept = (tracker_line(f"Kept {days}", days).replace("{", '{"kept": true, ', 1) for days in (28, 32, 400))
+    write_rules(workspace, "global", "".join(kept))
+    reply = hooks.start()
+    assert reply.context.count("Kept") == 3 and reply.message == ""

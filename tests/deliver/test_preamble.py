@@ -3,6 +3,8 @@ import pytest
 from correction_memory.deliver.agent_types import detect_agent_type
 from correction_memory.deliver.audience import Audience
 from correction_memory.deliver.briefing import brief
+from correction_memory.deliver.main_agent import MainAgent
+from correction_memory.store.sessions import Session
 from tests.support.seeding import add
 
 
@@ -42,14 +44,14 @@ def test_one_wording_is_sent_once(store):
 
 
 def test_the_budget_keeps_whole_rules_by_relevance_pins_and_repeats(store, snapshot):
-    store.settings.budget = 620
+    store.settings.budget = 330
     add(store, "Every migration needs a down step", days_ago=20)
     add(store, "Reply in English", days_ago=21, pinned=True)
     add(store, "Never force push", days_ago=22, count=5)
     for number in range(12):
         add(store, f"Avoid qux{number}", days_ago=number)
     text = preamble(store, task="write a migration for the users table")
-    assert len(text) <= 620 and all(part in text for part in ("down step", "English", "force push"))
+    assert len(text) <= 330 and all(part in text for part in ("down step", "English", "force push"))
     snapshot.assert_match(text, "preamble.md")
 
 
@@ -91,3 +93,43 @@ def test_agent_types(task, expected):
 
 def test_the_users_own_types_come_first():
     assert detect_agent_type("Review this code", {"Reviewer": ["review"]}) == "Reviewer"
+
+
+@pytest.mark.parametrize("budget", range(300, 1500, 37))
+def test_rules_go_one_to_a_line_before_any_is_left_out(store, budget):
+    for number in range(12):
+        add(store, f"Keep widget {number:02} tidy and small", days_ago=number)
+    whole = preamble(store)
+    store.settings.budget = budget
+    text = preamble(store)
+    in_full, in_lines = text.count("**Correction:** Keep"), text.count("\n- Keep")
+    assert len(text) <= budget
+    assert (text == whole) == (in_full == 12) == (budget >= len(whole))
+    assert (in_full + in_lines == 12) == (budget >= 502) == ("left out" not in text)
+
+
+def test_rules_that_a_reply_has_no_room_for_come_with_the_next_prompt(store):
+    def main():
+        return MainAgent(store, store.index(), Session(store.layout, "s"), Audience(["main"], None))
+
+    main().start()
+    rules = [f"Rule {number:03} 🙂".ljust(70, "x") for number in range(60)]
+    for rule in rules:
+        add(store, rule)
+    replies = {room: main().catch_up("go on", room) for room in (100, 3000, 9998)}
+    assert all(len(text.encode("utf-16-le")) <= 2 * room for room, text in replies.items())
+    assert {"".join(replies.values()).count(rule) for rule in rules} == {1} and replies[3000]
+
+
+@pytest.mark.parametrize(
+    ("source", "issue", "correction", "shown"),
+    [
+        ("typed", "use npm", "use pnpm instead of npm", 'The user ruled out "use npm"'),
+        ("typed", "push to main", "don't push to main, open a PR", 'The user ruled out "push to main"'),
+        ("typed", "Used ESM import", "Use require()", "Used ESM import"),
+        ("log", "use npm", "use pnpm", "use npm"),
+    ],
+)
+def test_an_issue_never_reads_as_an_order_to_do_it(store, source, issue, correction, shown):
+    add(store, correction, issue=issue, source=source)
+    assert f"Issue:** {shown}\n" in preamble(store)

@@ -96,7 +96,7 @@ def test_one_refusal_of_parallel_calls_is_said_once(past, home):
 def test_damaged_and_unknown_lines_are_counted(past, home):
     damaged = [b'{"type": "user", "mess\n', b"[1]\n", b"\xff\0\n", b"[" * 9999 + b"\n", {"type": "user"}]
     odd = typed("half an emoji \ud83d", cwd=7, timestamp=[], uuid={})
-    path = past.add(*damaged, b"\n", {"type": "hologram"}, {"type": "api-request-blob"}, odd, typed(RULE))
+    path = past.add(*damaged, b"\n", row("hologram", "hi"), {"type": "new-latch"}, odd, typed(RULE))
 
     prompts, tally = read(path, home)
 

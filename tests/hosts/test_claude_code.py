@@ -7,14 +7,19 @@ import pytest
 
 from tests.support.commands import as_toml
 from tests.support.machine import wait_until
+from tests.support.seeding import tracker_line, write_rules
 
 HEADER = "## Corrections from Previous Sessions"
 # Found in the expansion of commands/reflect.md, and so a trigger for the scripted model.
 REFLECT = "Help the user review their captured corrections"
 
 
-def spawn(task, agent="Explore"):
-    given = {"description": "A task", "prompt": task, "subagent_type": agent, "run_in_background": False}
+MODES = ["auto", "plan", "manual", "acceptEdits", "dontAsk", "bypassPermissions"]
+MODES_THAT_REFUSE_A_REWRITE = ("auto", "plan")
+
+
+def spawn(task, agent="Explore", background=False):
+    given = {"description": "A task", "prompt": task, "subagent_type": agent, "run_in_background": background}
     return {"tool": "Agent", "input": given}
 
 
@@ -49,6 +54,90 @@ def test_said_once_approved_with_reflect_and_known_to_a_later_subagent(claude):
     [rule] = claude.machine.records()
     assert subagent.text.count(f"**Correction:** {rule['correction']}\n\n\n---\n\nSurvey the repository") == 1
     assert subagent.text.count(HEADER) == requests[0].text.count(HEADER) == 1
+
+
+def test_a_kept_rule_reaches_each_subagent_once_in_every_permission_mode(claude):
+    claude.say("No, use zig-cc instead of gcc")
+    claude.say("/keep", "-c")
+    rule = f"**Correction:** {claude.machine.records()[0]['correction']}\n"
+    offered = claude.run("--help").stdout.partition("--permission-mode <mode>")[2].partition(")")[0]
+    assert sorted(offered.split('"')[1::2]) == sorted(MODES)
+    reports = [{"text": "No, never use make. Always use just instead."}]
+    spawns = [spawn("Task FRONT"), spawn("Task BACK", "general-purpose", background=True)]
+    claude.script({"SPAWN": spawns, "Task FRONT": reports, "Task BACK": reports})
+    for mode in MODES:
+        # The host refuses to bypass permissions for root, unless it is told that this is a sandbox.
+        requests = claude.say("SPAWN", "--permission-mode", mode, env={"IS_SANDBOX": "1"})
+        for task in ("Task FRONT", "Task BACK"):
+            [subagent] = of_subagent(requests, task)
+            assert subagent.text.count(rule) == 1, (mode, task)
+            assert (f"{rule}\n\n---\n\n{task}" in subagent.text) == (mode not in MODES_THAT_REFUSE_A_REWRITE)
+    assert len(claude.machine.records()) == 1  # No report was taken for the user's words.
+
+
+def test_in_the_terminal_a_spawn_runs_and_a_rewind_loses_no_rule(claude):
+    def after(prompt):
+        terminal.type(prompt)
+        return wait_until(lambda: [r for r in claude.requests() if prompt in r.text], prompt)[0].text
+
+    claude.script({"SPAWN": [spawn("Task ONE"), {"text": "SPAWNED"}], "SECOND": [{"text": "ANSWERED"}]})
+    with claude.tui() as terminal:
+        after("FIRST")
+        log(claude, "Use uv")
+        assert after("SECOND").count("Use uv") == 1
+        terminal.wait_for("ANSWERED")
+        terminal.type("/rewind")
+        terminal.wait_for("(current)")
+        terminal.press("Up", "Enter")
+        terminal.wait_for("Restore conversation")
+        wait_until(lambda: terminal.press("Enter") or "ANSWERED" not in terminal.screen(), terminal.screen)
+        terminal.press("C-u")
+        third = after("THIRD")
+        assert third.count("Use uv") == 1 and "SECOND" not in third
+        assert after("SPAWN").count("Use uv") == 1
+        terminal.wait_for("SPAWNED")
+    assert of_subagent(claude.requests(), "Task ONE")[0].text.count("Use uv") == 1
+
+
+def test_a_forked_session_hears_what_was_withdrawn(claude):
+    rule = log(claude, "Use tabs")
+    claude.say("Hello")
+    claude.machine.cli("forget", rule)
+    assert 'Stop applying them:\n\n- "Use tabs"' in claude.say("Go on", "-c", "--fork-session")[0].text
+
+
+def test_no_program_or_agent_that_drives_a_session_is_taken_for_the_user(claude):
+    claude.script({"NEST": [bash("claude -p 'remember: never use make' </dev/null")]})
+    assert len(claude.say("NEST", "--allowedTools", "Bash")) == 3
+    claude.say("remember: never use cmake", env={"CLAUDE_CODE_ENTRYPOINT": "sdk-py"})
+    assert claude.machine.records() == []
+    scanned = claude.machine.cli("scan")
+    assert claude.machine.records() == [] and "unknown" not in scanned.stdout + scanned.stderr
+
+
+def test_an_applied_rule_arrives_once_whether_or_not_the_host_loads_its_file(claude):
+    project, agents = claude.machine.project, claude.config / "agents"
+    (project / "AGENTS.md").write_text("# Notes\n")
+    (claude.config / "CLAUDE.md").write_text("# My own\n")
+    claude.machine.cli("apply", json.loads(claude.machine.cli("propose", "Use uv", "--json").stdout)["id"])
+    assert "Use uv" in (project / "AGENTS.md").read_text()
+    agents.mkdir()
+    (agents / "bare.md").write_text("---\nname: bare\ndescription: B\nomitClaudeMd: true\n---\nWork.\n")
+    claude.script({"SPAWN": [spawn("Task BARE", "bare"), spawn("Task FULL", "general-purpose")]})
+    assert {request.text.count("Use uv") for request in claude.say("SPAWN")[:2]} == {1}
+    assert of_subagent(claude.requests(), "Task FULL")[0].text.count("Use uv") == 1
+    (project.parent / "CLAUDE.md").write_text("# Above\n")
+    assert claude.say("Hello")[0].text.count("Use uv") == 1
+
+
+def test_a_hundred_rules_reach_the_main_agent_and_a_subagent(claude):
+    rules = [
+        f"Rule {number:03} is to keep each widget of its kind tidy".ljust(70, "!") for number in range(100)
+    ]
+    write_rules(claude.machine.workspace, "global", "".join(map(tracker_line, rules)))
+    claude.script({"SPAWN": [spawn("Task ONE")]})
+    for request in claude.say("SPAWN", "--permission-mode", "auto")[:2]:
+        assert {request.text.count(rule) for rule in rules} == {1}
 
 
 def test_reflect_dedupe_through_to_an_edited_agent_file(claude):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...deliver.preamble import size
 from ...system.project import find_project
 from ..payload import text_at
 from .folders import CHANNEL
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ...app.context import Context
+
+_CONTEXT_LIMIT = 10_000
 
 
 class Event:
@@ -26,6 +29,24 @@ class Event:
 
     def text(self, key: str) -> str:
         return text_at(self.payload, key)
+
+    def is_typed(self) -> bool:
+        """False for a prompt that is known to come from an agent, a schedule or a program."""
+        from .authorship import is_typed
+
+        return is_typed(self)
+
+    def typed_words(self) -> str:
+        """What the user typed in this prompt, less pastes and others' messages. Empty for a command."""
+        from ...capture.own_words import own_words
+
+        words = own_words(self.text("prompt"))
+        return words if words and self.is_typed() else ""
+
+
+def room_beside(text: str) -> int:
+    """How much more context a reply can carry. Past the limit, the model gets only a file's name."""
+    return _CONTEXT_LIMIT - size(text) - len("\n\n")
 
 
 def reply(event: str, **fields: object) -> dict[str, Any]:

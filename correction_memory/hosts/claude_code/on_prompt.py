@@ -5,8 +5,9 @@ from __future__ import annotations
 from ...app.briefing import catch_up
 from ...app.guarding import note_message
 from ...app.hearing import hear_prompt
+from . import rewinds
 from .audiences import main_audience
-from .event import reply
+from .event import reply, room_beside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,20 +18,19 @@ if TYPE_CHECKING:
 
 def handle(event: Event) -> dict[str, Any]:
     context, prompt, note = event.context, event.text("prompt"), None
-    if prompt[:1] == "/":
+    if prompt[:1] == "/" and event.is_typed():
         from .slash_commands import run
 
         note = run(event, prompt)
     if note is None:
-        note_message(context, prompt, lambda: _is_typed(event, prompt))
-        heard = hear_prompt(context, prompt, lambda: _is_typed(event, prompt))
+        note_message(context, prompt, event.is_typed)
+        heard = hear_prompt(context, prompt, event.is_typed)
         context.messages += filter(None, [heard.notice])
         note = heard.note
-    news = catch_up(context, main_audience(event), "" if prompt.startswith("<task-notification") else prompt)
+    subject = "" if prompt[:1] == "<" else prompt  # What an agent reports is no new task.
+    news = catch_up(
+        context, main_audience(event), subject, room_beside(note), rewound=rewinds.has_rewound(event)
+    )
+    if news:
+        rewinds.watch(event)
     return reply("UserPromptSubmit", additionalContext="\n\n".join(filter(None, [note, news])))
-
-
-def _is_typed(event: Event, prompt: str) -> bool:
-    from .scheduled import is_scheduled
-
-    return not is_scheduled(event, prompt)

@@ -1,9 +1,11 @@
-"""SessionStart: at start-up, resume, clear and after compaction."""
+"""SessionStart: at start-up, resume, fork, clear and after compaction."""
 
 from __future__ import annotations
 
 from ...app.briefing import remind, start_main
+from . import rewinds
 from .audiences import main_audience
+from .authorship import NO_USER, has_user, mark_agents_shell
 from .event import reply
 
 TYPE_CHECKING = False
@@ -15,8 +17,14 @@ if TYPE_CHECKING:
 
 def handle(event: Event) -> dict[str, Any]:
     context, source = event.context, event.text("source")
-    # A resumed conversation still holds what it was told, some of which may have been withdrawn since.
-    rules = start_main(context, main_audience(event), remembers=source == "resume")
+    mark_agents_shell(event)
+    if not has_user(event):
+        context.messages.append(NO_USER)
+    # Such a conversation still holds what it was told, some of which may have been withdrawn since.
+    remembers = source in ("resume", "fork")
+    rules = start_main(context, main_audience(event), remembers=remembers, is_copy=source == "fork")
+    if remembers and rules:
+        rewinds.watch(event)
     if source != "compact" and (message := remind(context)):
         context.messages.append(f"correction-memory: {message}")
     return reply("SessionStart", additionalContext=rules)

@@ -26,7 +26,7 @@ def handle(event: Event) -> dict[str, Any]:
         if made.get("tool_name") in ("Agent", "Task"):
             from .spawns import after_spawn
 
-            after_spawn(event, str(made.get("tool_use_id")))
+            after_spawn(event, str(made.get("tool_use_id")), made.get("tool_response"))
         if " cli chat " in text_at(made.get("tool_input"), "command"):
             batches.append(made)
         feedback = feedback_in(made.get("tool_response"))
@@ -43,7 +43,10 @@ def handle(event: Event) -> dict[str, Any]:
 
 def _hear(event: Event, feedback: str, made: dict[str, Any]) -> None:
     from ...app.hearing import hear_feedback
+    from .authorship import has_user
 
+    if not has_user(event):
+        return
     refused = describe_refused(made.get("tool_name"), made.get("tool_input"))
     heard = hear_feedback(
         event.context, feedback, refused, event.text("agent_id") and event.text("agent_type")

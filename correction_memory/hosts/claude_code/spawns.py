@@ -1,8 +1,8 @@
 """Getting the preamble into each subagent, once.
 
-PreToolUse sees the task and can prepend to it, but misses forked skills. SubagentStart sees every
-subagent, but not its task nor the call that made it. So the first leaves a ticket, and the second sends
-the preamble only if it finds no ticket that says it has been sent.
+PreToolUse sees the task, but misses forked skills, and may prepend only in some permission modes.
+SubagentStart sees every subagent, but not its task nor the call that made it. So the first leaves a ticket,
+and the second sends the preamble unless its ticket says that it has been sent.
 """
 
 from __future__ import annotations
@@ -12,7 +12,8 @@ import os
 from ...app.briefing import brief_afresh
 from ...deliver import preamble
 from ...deliver.agent_types import detect_agent_type
-from ...deliver.briefing import relevance_to
+from ...deliver.briefing import carried_by, relevance_to
+from ...model.agents import GENERAL
 from ...system import fastjson, files
 from .audiences import DEFAULT_SUBAGENT, subagent_audience
 from .event import reply
@@ -26,27 +27,34 @@ if TYPE_CHECKING:
 
 # A ticket that outlives this is from a spawn that was refused. Ignoring a good one only sends twice.
 _TICKET_SECONDS = 300
-_SCORES_KEPT = 100
+_SCORES_KEPT = 200
+# Auto and plan mode refuse a call that a hook has changed. A host that names no mode predates them.
+_MODES_THAT_ALLOW_REWRITING = ("default", "manual", "acceptEdits", "dontAsk", "bypassPermissions", "")
 
 
 def before_spawn(event: Event, given: dict[str, Any]) -> dict[str, Any]:
     task = given.get("prompt")
     if not isinstance(task, str):
         return {}
-    store, session, index = event.context.store, event.context.session, event.context.store.index()
-    agent, task_proper = str(given.get("subagent_type") or DEFAULT_SUBAGENT), preamble.split(task)[1]
+    store, session = event.context.store, event.context.session
+    agent, (carried, task_proper) = str(given.get("subagent_type") or DEFAULT_SUBAGENT), preamble.split(task)
     detected = detect_agent_type(task_proper, store.settings.agent_types)
+    spawn_id = event.text("tool_use_id") or os.urandom(4).hex()
     ticket = {
+        "id": spawn_id,
         "agent": agent.lower(),
         "detected": detected,
         "at": store.now(),
         "turn": event.text("prompt_id"),
     }
-    spawn_id = event.text("tool_use_id") or os.urandom(4).hex()
     session.add("spawns", {"id": spawn_id, "detected": detected})
-    if store.settings.subagent_route == "context" and task_proper == task:
-        scores = sorted(relevance_to(store, index, task)().items(), key=lambda item: -item[1])
-        session.set(f"ticket-{spawn_id}", {**ticket, "sent": False, "scores": dict(scores[:_SCORES_KEPT])})
+    may_rewrite = event.text("permission_mode") in _MODES_THAT_ALLOW_REWRITING
+    if store.settings.subagent_route == "context" or not may_rewrite:
+        # The task may hold secrets, so the ticket has only what was worked out from it.
+        index = store.index()
+        scores = sorted(relevance_to(store, index, task_proper)().items(), key=lambda item: -item[1])
+        has = [rule["id"] for rule in carried_by(carried, index)] if carried else []
+        session.set(f"ticket-{spawn_id}", {**ticket, "scores": dict(scores[:_SCORES_KEPT]), "has": has})
         return {}
     rules = brief_afresh(event.context, subagent_audience(event, agent, detected), task)
     session.set(f"ticket-{spawn_id}", {**ticket, "sent": True})
@@ -59,18 +67,24 @@ def at_start(event: Event) -> dict[str, Any]:
     session, index = event.context.session, event.context.store.index()
     agent, note = event.text("agent_type") or DEFAULT_SUBAGENT, f"agent-{event.text('agent_id')}"
     resumed = session.get(note) if event.text("agent_id") else None
-    ticket = resumed or _claim_ticket(event, session, agent) or {"detected": None}
+    ticket = resumed or _claim_ticket(event, session, agent) or {"detected": GENERAL}
     session.set(note, {"detected": ticket["detected"], "version": index.version})
     if ticket.get("sent") or ticket.get("version") == index.version:
         return {}
-    audience = subagent_audience(event, agent, ticket["detected"])
-    rules = brief_afresh(event.context, audience, relevance=lambda: ticket.get("scores", {}))
+    rivals = _mixed_up_with(session, ticket)
+    types = sorted({rival["detected"] or GENERAL for rival in rivals})
+    detected, perhaps = (types[0], []) if len(types) == 1 else (None, types)
+    audience = subagent_audience(event, agent, detected, perhaps)
+    audience.has = set.intersection(*(set(rival.get("has", ())) for rival in rivals))
+    scores = dict(sorted((item for r in rivals for item in r.get("scores", {}).items()), key=lambda i: i[1]))
+    rules = brief_afresh(event.context, audience, relevance=lambda: scores)
     return reply("SubagentStart", additionalContext=rules)
 
 
-def after_spawn(event: Event, spawn_id: str) -> None:
-    """A ticket that is still there was for a spawn that never started."""
-    event.context.session.take(f"ticket-{spawn_id}")
+def after_spawn(event: Event, spawn_id: str, response: object) -> None:
+    """Drops the ticket of a spawn that was refused. One in the background may not have started yet."""
+    if "agentId" not in str(response):
+        event.context.session.take(f"ticket-{spawn_id}")
 
 
 def detected_type(event: Event) -> str | None:
@@ -89,12 +103,28 @@ def detected_type(event: Event) -> str | None:
 
 
 def _claim_ticket(event: Event, session: Session, agent: str) -> dict[str, Any] | None:
-    tickets = {name: ticket for name in session.names("ticket-") if (ticket := session.get(name))}
-    for name, ticket in sorted(tickets.items(), key=lambda item: item[1]["at"]):
+    waiting = []
+    for name in session.names("ticket-"):
+        if not (ticket := session.get(name)):
+            continue
         if abs(event.context.store.now() - ticket["at"]) > _TICKET_SECONDS:
             session.take(name)
-        elif (ticket["agent"], ticket["turn"]) == (agent.lower(), event.text("prompt_id")) and session.take(
-            name
-        ):
-            return dict(ticket)
-    return None
+        elif (ticket["agent"], ticket["turn"]) == (agent.lower(), event.text("prompt_id")):
+            waiting.append((ticket["at"], name, ticket))
+    if len(unsent := [ticket for _, _, ticket in waiting if not ticket.get("sent")]) > 1:
+        # Noted before one is taken, so that the last subagent knows too that its ticket may be another's.
+        session.add(_mixed_note(unsent[0]), {ticket.get("id"): ticket for ticket in unsent})
+    return next(filter(None, (session.take(name) for _, name, _ in sorted(waiting))), None)
+
+
+def _mixed_up_with(session: Session, ticket: dict[str, Any]) -> list[dict[str, Any]]:
+    """The tickets that may be this subagent's, when several of one name started together."""
+    found = {ticket.get("id"): ticket}
+    for group in reversed(session.added(_mixed_note(ticket)) if "turn" in ticket else []):
+        if not found.keys().isdisjoint(group):
+            found.update(group)
+    return list(found.values())
+
+
+def _mixed_note(ticket: dict[str, Any]) -> str:
+    return f"mixed-{ticket['turn']}"

@@ -9,6 +9,7 @@ from typing import Any, Optional
 from ...history.past import Prompt, Tally, parts_of, text_of, time_of
 from ...system.project import Project
 from ...text.normalising import digest
+from .authorship import NO_USER, is_program
 from .folders import CHANNEL
 from .rejections import describe_refused, feedback_in
 
@@ -16,30 +17,8 @@ Row = dict[str, Any]
 ProjectAt = Callable[[object], Optional[Project]]
 
 _REPLIES_KEPT = 8  # A reply takes one row for each of its parts.
-_NOT_TYPED_FLAGS = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
-# How the types of the rows that the host keeps for itself begin.
-_BOOKKEEPING = (
-    "agent-",
-    "ai-title",
-    "api-request",
-    "atis-",
-    "attribution-",
-    "cost-state",
-    "custom-title",
-    "file-history-",
-    "last-prompt",
-    "mode",
-    "permission-mode",
-    "pr-link",
-    "progress",
-    "prompt_snapshot",
-    "queue-operation",
-    "summary",
-    "system",
-    "tag",
-    "tools-used",
-    "worktree-state",
-)
+# `planContent` marks the agent's own plan, which the host hands back to it as a prompt.
+_NOT_TYPED_FLAGS = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent")
 
 
 class PromptReader:
@@ -52,15 +31,18 @@ class PromptReader:
         self._replies: deque[object] = deque(maxlen=_REPLIES_KEPT)
         self._feedback = ""
         self._scheduled: object = None
+        self._has_user = True
 
     def read(self, row: Row, position: int) -> Prompt | None:
         kind, message = row.get("type"), row.get("message")
         if kind == "attachment":
+            self._has_user &= not _says_no_user(row.get("attachment"))
             return self._mid_turn(row, position)
         if kind == "system" and row.get("subtype") == "scheduled_task_fire":
             self._scheduled = row.get("prompt")
         if kind != "user" and kind != "assistant":
-            self._tally.unknown += not (isinstance(kind, str) and kind.startswith(_BOOKKEEPING))
+            # The host keeps adding kinds of rows for itself. A prompt would have a message and a time.
+            self._tally.unknown += not isinstance(kind, str) or {"message", "timestamp"} <= row.keys()
         elif not isinstance(message, dict) or not isinstance(message.get("content"), (str, list)):
             self._tally.damaged += 1
         elif kind == "user":
@@ -80,13 +62,13 @@ class PromptReader:
         queued = row.get("attachment")
         if not isinstance(queued, dict) or queued.get("type") != "queued_command":
             return None
-        if queued.get("commandMode", "prompt") != "prompt" or not (_is_typed(row) and _is_typed(queued)):
+        if queued.get("commandMode", "prompt") != "prompt" or not _is_typed({**row, **queued}):
             return None
         return self._prompt(row, text_of(queued.get("prompt")), position)
 
     def _rejection(self, row: Row, results: list[dict[str, object]], position: int) -> Prompt | None:
         for result in results:
-            if not result.get("is_error") or row.get("isSidechain"):
+            if not result.get("is_error") or row.get("isSidechain") or is_program(row.get("entrypoint")):
                 continue
             typed = row.get("userFeedback")
             feedback = typed if isinstance(typed, str) else feedback_in(result.get("content"))
@@ -99,7 +81,7 @@ class PromptReader:
         return None
 
     def _prompt(self, row: Row, text: str, position: int, refused: str = "") -> Prompt | None:
-        if not text:
+        if not text or not (self._has_user or "origin" in row):
             return None
         key = digest(identity_of(row) or f"{row.get('sessionId')} {position}", text)
         at = time_of(row.get("timestamp"), self._default_time)
@@ -110,14 +92,23 @@ class PromptReader:
 def _is_typed(row: Row) -> bool:
     """Older versions have none of these fields: there, the detector knows the host's text by its tags."""
     origin = row.get("origin")
+    author = origin.get("kind") if isinstance(origin, dict) else origin
+    if any(map(row.get, _NOT_TYPED_FLAGS)):
+        return False
+    if author is not None:
+        return bool(author == "human")
     return (
-        not any(map(row.get, _NOT_TYPED_FLAGS))
-        and (origin.get("kind") if isinstance(origin, dict) else origin) in (None, "human")
-        and row.get("promptSource") != "system"
-        and row.get("turnOrigin") != "scheduled"
+        not is_program(row.get("entrypoint"))
+        and row.get("promptSource") in (None, "typed", "queued", "sdk")
+        and row.get("turnOrigin") in (None, "human", "sdk")
         # A prompt given with `-p` is "local" too, but has a source.
         and (row.get("rowSource") not in ("local", "harness") or "promptSource" in row)
     )
+
+
+def _says_no_user(attachment: object) -> bool:
+    is_notice = isinstance(attachment, dict) and attachment.get("type") == "hook_system_message"
+    return is_notice and NO_USER in str(attachment)
 
 
 def identity_of(row: Row) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...deliver import preamble
 from ...deliver.agent_types import detect_agent_type
-from ...deliver.audience import subagent_names
+from ...deliver.audience import Audience, subagent_names
 from ...model.agents import GENERAL, MAIN
 from ..payload import text_at
 from . import chat
@@ -41,6 +41,16 @@ def spawn_of(event: Event, task: str | None = None) -> dict[str, Any]:
     return spawn
 
 
+def audience_of(event: Event, spawn: dict[str, Any] | None) -> Audience:
+    names, in_group = names_of(event, spawn), chat.in_group(event)
+    return Audience(names, None, loads=lambda path: _loads(event, path), in_group=in_group)
+
+
+def reader_of(event: Event) -> str:
+    """Each agent has a session of its own, whose context is a new one after each compaction."""
+    return str(event.session_entry.get("compactionCount") or 0)
+
+
 def names_of(event: Event, spawn: dict[str, Any] | None) -> list[str]:
     """`spawn` is None for an agent that is no subagent."""
     settings = event.context.store.settings
@@ -57,3 +67,9 @@ def types_named(settings: Settings, names: Iterable[str]) -> list[str]:
     """OpenClaw has no agent types, but an id such as `coder` or a label such as "Debugger" names one."""
     types = (detect_agent_type(name, settings.agent_types) for name in names)
     return [kind for kind in types if kind != GENERAL]
+
+
+def _loads(event: Event, path: str) -> bool:
+    from .context_files import loads_whole
+
+    return loads_whole(event, path)
