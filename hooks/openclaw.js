@@ -67,7 +67,8 @@ function bridge(api) {
     for (let key = sessionKey; key && entries.length <= MOST_ANCESTORS; key = entries.at(-1).spawnedBy) {
       const agentId = key.match(/^agent:([^:]+):/)?.[1];
       const entry = attempt(() => api.runtime.agent.session.getSessionEntry({ agentId, sessionKey: key }));
-      entries.push(pick(entry, "sessionId", "sessionStartedAt", "chatType", "label", "spawnedBy", "spawnedCwd"));
+      const identity = pick(entry, "sessionId", "sessionStartedAt", "compactionCount");
+      entries.push({ ...identity, ...pick(entry, "chatType", "label", "spawnedBy", "spawnedCwd") });
     }
     return entries;
   }

@@ -44,7 +44,7 @@ class Record(TypedDict):
     # A rule from the team's file: `NAME@HASH` of what was trusted, and the checkouts whose file has it.
     team: Annotated[Optional[str], Key(None, "id", synced=False)]
     checkouts: Annotated[list[str], Key([], indexed=True, synced=False)]
-    source: Annotated[str, Key("log")]
+    source: Annotated[str, Key("log", indexed=True)]
     skill: Annotated[Optional[str], Key(None, "words")]
     count: Annotated[int, Key(1, indexed=True)]
     repeats: Annotated[list[str], Key([], "time")]

@@ -17,7 +17,7 @@ class Settings:
     sweep: bool = True
     pending_days: float = 7
     rule_days: float = 30
-    budget: int = 4000
+    budget: int = 9500
     subagent_route: str = "task"
     agent_types: Mapping[str, Sequence[str]] = {}
     agent_names: Mapping[str, str] = {}

@@ -55,6 +55,9 @@ class Index:
     def guarded(self) -> list[Rule]:
         return list(self._section("guarded").values())
 
+    def with_paths(self) -> list[Rule]:
+        return list(self._section("with_paths").values())
+
     def unreviewed(self) -> dict[str, Rule]:
         """Confident typed captures that are still pending, by id."""
         return dict(self._section("unreviewed"))

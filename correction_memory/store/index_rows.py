@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .reader import Reader
     from .snapshot import Snapshot
 
-_TABLES = ("rules", "guarded", "unreviewed", "waiting")
+_TABLES = ("rules", "guarded", "with_paths", "unreviewed", "waiting")
 _PROBLEMS_KEPT = 3
 
 
@@ -73,7 +73,8 @@ def _rows(record: Record, head: dict[str, Any], settings: Settings, now: float) 
         return {}
     if record["status"] in lifecycle.LIVE:
         row = lifecycle.as_rule(record, until)
-        return {"rules": row, "guarded": row} if record["guards"] else {"rules": row}
+        listed = {"rules": True, "guarded": record["guards"], "with_paths": record["paths"]}
+        return {name: row for name in listed if listed[name]}
     if lifecycle.is_auto_stored(record, settings):
         return {"waiting": until, "rules": lifecycle.as_rule(record, until)}
     if record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT:

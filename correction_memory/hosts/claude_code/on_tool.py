@@ -28,7 +28,8 @@ def handle(event: Event) -> dict[str, Any]:
         return reply(
             "PreToolUse", permissionDecision=objection and "deny", permissionDecisionReason=objection
         )
-    verdict = check_call(event.context, _call(event, tool, given), actor_of(event), event.text("tool_use_id"))
+    call = _call(event, tool, given)
+    verdict = check_call(event.context, call, actor_of(event), event.text("tool_use_id"))
     level, reason = verdict.answer() if verdict else ("", "")
     if level == "block":
         return reply("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
@@ -36,6 +37,10 @@ def handle(event: Event) -> dict[str, Any]:
     fields.pop("hookEventName", None)
     if level == "ask":
         fields.update(permissionDecision="ask", permissionDecisionReason=reason)
+    if event.context.store.index().with_paths():
+        from .file_rules import rules_for
+
+        fields["additionalContext"] = rules_for(event, call, reason)
     # The reason for `ask` goes to the user alone, so the model gets it as context.
     fields["additionalContext"] = "\n\n".join(filter(None, [reason, fields.get("additionalContext")]))
     return reply("PreToolUse", **fields)

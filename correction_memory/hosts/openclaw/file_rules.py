@@ -6,27 +6,23 @@ from ...app.file_rules import brief_on_files, files_in
 from ...guard.paths import absolute
 from ..payload import object_at, text_at
 from . import chat, recipient
-from .tool_calls import to_tool_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from ...deliver.audience import Audience
+    from ...guard.call import ToolCall
     from .event import Event
 
 
-def added_to(answer: dict[str, Any], event: Event) -> dict[str, Any]:
+def added_to(answer: dict[str, Any], event: Event, call: ToolCall) -> dict[str, Any]:
     """The answer to a before_tool_call event, with the rules of the call's files."""
-    tool, given = text_at(event.fields, "toolName"), object_at(event.fields, "params")
-    cwd = text_at(event.session_entry, "spawnedCwd") or event.workspace
     if object_at(answer, "result").get("block"):
         return answer
-    if tool == "read":
-        files = [absolute(text_at(given, "path", "file_path"), cwd)]
-    else:
-        call = to_tool_call(tool, given, cwd, None)
-        files = files_in(call) if call else []
+    files, cwd = files_in(call), call.cwd
+    if text_at(event.fields, "toolName") == "read":
+        files = [absolute(text_at(event.fields.get("params"), "path", "file_path"), cwd)]
     context, reader = event.context, recipient.reader_of(event)
     rules = brief_on_files(context, files, cwd, lambda: _caller(event), reader, context.store.settings.budget)
     return {**answer, "remark": "\n\n".join(filter(None, [answer.get("remark"), rules]))} if rules else answer

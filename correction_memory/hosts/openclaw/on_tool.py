@@ -31,7 +31,12 @@ def handle(event: Event) -> dict[str, Any]:
     call_id = text_at(event.fields, "toolCallId")
     verdict = check_call(event.context, call, actor_of(event), call_id)
     follow = {"follow": True} if is_awaited(event.context.session, call_id) else {}
-    return {**(_reply(event, verdict) if verdict else {}), **follow}
+    answer = {**(_reply(event, verdict) if verdict else {}), **follow}
+    if not event.context.store.index().with_paths():
+        return answer
+    from .file_rules import added_to
+
+    return added_to(answer, event, call)
 
 
 def note_finished(event: Event) -> None:
