@@ -45,6 +45,7 @@ def _answer(event: str, payload: dict[str, Any] | None, bundle_root: str) -> dic
         if payload is None:
             context.fault(f"The {event} hook passed over input that was malformed, or over 64 MB.")
         else:
+            context.has_bridge = payload.get("correction_memory_bridge") is True
             health.beat(context.store.layout, context.hook)
             if event.endswith("session-start"):
                 _ensure_packages(context, bundle_root)

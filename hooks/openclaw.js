@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { listener } from "./openclaw-listener.js";
 
 const HOOK_MS = 6_000;
 const CATCH_UP_MS = 4_000;
@@ -93,15 +94,18 @@ function bridge(api) {
     const known = pick(ctx, "agentId", "sessionKey", "workspaceDir", "trigger", "channel", "senderId");
     const more = pick(ctx, "senderIsOwner", "args", "from", "runId", "inputProvenance");
     const payload = { hook, event, ctx: { ...known, ...more }, sessionEntry, ancestors };
+    if (listening.isAvailable()) payload.correction_memory_bridge = true;
     if (ctx.agentId) payload.agent = agent(ctx.agentId);
     const reply = JSON.parse((await runPython(api.rootDir, payload, timeout)) || "{}") ?? {};
     if (reply.systemMessage) warn(reply.systemMessage);
     return reply;
   }
 
+  const listening = listener(api, ask, warn);
+
   // Messages are heard in order and in the background. What depends on them waits a little.
-  function hear(hook, event, ctx) {
-    shared.heard = shared.heard.then(() => ask(hook, event, ctx, CAPTURE_MS)).catch(warn);
+  function hear(hook, event, ctx, afterwards) {
+    shared.heard = shared.heard.then(() => ask(hook, event, ctx, CAPTURE_MS)).then(afterwards).catch(warn);
   }
   const caughtUp = () => Promise.race([shared.heard, sleep(CATCH_UP_MS, undefined, { ref: false })]);
 
@@ -114,10 +118,13 @@ function bridge(api) {
     }),
 
     written: now(({ message }, ctx) => {
+      if (message.role === "assistant") listening.remember(message, ctx);
       if (message.role !== "user") return;
       const { content } = message;
       const withoutImages = Array.isArray(content) ? content.map((part) => pick(part, "type", "text")) : content;
-      hear("before_message_write", { message: { ...message, content: withoutImages } }, ctx);
+      const said = { ...message, content: withoutImages };
+      const talk = listening.remember(said, ctx);
+      hear("before_message_write", { message: said }, ctx, ({ listen }) => listen && listening.inBackground(said, talk, ctx));
     }),
 
     prompt: later(async (event, ctx) => {
@@ -158,6 +165,7 @@ function bridge(api) {
     reply: later(async ({ payload, kind, channel, sessionKey }, ctx) => {
       if (kind !== "final" || !payload.text) return;
       await caughtUp();
+      await listening.beforeReply(sessionKey);
       const { footer } = await ask("reply_payload_sending", {}, { channel, sessionKey, ...ctx });
       return footer ? { payload: { ...payload, text: `${payload.text}\n\n${footer}` } } : undefined;
     }),
@@ -165,6 +173,7 @@ function bridge(api) {
     command: (name) => async (ctx) => {
       const answer = later(async () => {
         await caughtUp();
+        await listening.beforeCommand(name, ctx);
         return ask("command", { name, workspaces: workspaces(ctx.agentId) }, ctx, COMMAND_MS);
       });
       const reply = await answer();

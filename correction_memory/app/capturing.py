@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..capture.candidate import Candidate
 from ..errors import StoreError
 from ..model import lifecycle
 from ..model.record import Record
 from ..review.intake import Taken, take_in
-from ..review.overheard import Origin, to_record
+from ..review.overheard import LISTENER, Origin, to_record
 from ..review.wording import reach, stands_alone, where, who
 from ..store.parked import park
 from ..store.sessions import JUST_HEARD, NOTED
@@ -21,8 +22,14 @@ from .context import Context
 _LOCK_WAIT_SECONDS = 1
 
 
-def capture(context: Context, candidates: Sequence[Candidate], source: str, text: str) -> tuple[str, str]:
-    """A notice for the user and a note for the model."""
+class Captured(NamedTuple):
+    notice: str = ""  # For the user.
+    note: str = ""  # For the model.
+    taken: Sequence[Taken] = ()
+    announced: int = 0
+
+
+def capture(context: Context, candidates: Sequence[Candidate], source: str, text: str) -> Captured:
     store = context.store
     origin = Origin(source, context.channel, context.project, text)
     fresh = [to_record(store, candidate, origin) for candidate in candidates]
@@ -31,13 +38,14 @@ def capture(context: Context, candidates: Sequence[Candidate], source: str, text
     except OSError as error:
         context.fault(f"Cannot write to {store.layout.state}: {error.strerror}.")
         if fresh[0]["confidence"] < lifecycle.CONFIDENT:
-            return "", ""
-        return f"Could not note {quoted(fresh[0]['correction'], 60)}: the store cannot be written.", ""
+            return Captured()
+        return Captured(f"Could not note {quoted(fresh[0]['correction'], 60)}: the store cannot be written.")
     context.note_write()
     heard = list(zip(taken, fresh))
     announced = [result for result, record in heard if _deserves_notice(result, record)]
     note_heard(context, [(result.record["id"], record, result in announced) for result, record in heard])
-    return (_notice(store, announced), _model_note(taken[0].record) if fresh[0]["source"] == "order" else "")
+    note = _model_note(taken[0].record) if fresh[0]["source"] == "order" else ""
+    return Captured(describe_taken(store, announced), note, taken, len(announced))
 
 
 def note_heard(context: Context, heard: Sequence[tuple[str, Record, bool]]) -> None:
@@ -46,7 +54,7 @@ def note_heard(context: Context, heard: Sequence[tuple[str, Record, bool]]) -> N
     context.session.set(JUST_HEARD, [record_id for record_id, _, _ in heard])
     for record_id, said, announced in heard:
         note = {"id": record_id, "at": now, "announced": announced, "key": text_key(said["correction"])}
-        context.session.add(NOTED, {**note, "typed": _may_be_passed_on(said)})
+        context.session.add(NOTED, {**note, "typed": may_be_passed_on(said)})
 
 
 def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Taken]:
@@ -66,17 +74,18 @@ def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Taken]:
     return [Taken("new", record) for record in fresh]
 
 
-def _may_be_passed_on(record: Record) -> bool:
+def may_be_passed_on(record: Record) -> bool:
     """To the session's subagents, before any review."""
     is_sure = record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT
-    return is_sure and record["status"] == "pending" and stands_alone(record["correction"])
+    is_own = record["pattern"] != LISTENER
+    return is_sure and is_own and record["status"] == "pending" and stands_alone(record["correction"])
 
 
 def _deserves_notice(result: Taken, record: Record) -> bool:
     return record["confidence"] >= lifecycle.CONFIDENT or result.kind == "renewed" or bool(result.opposes)
 
 
-def _notice(store: Store, announced: Sequence[Taken]) -> str:
+def describe_taken(store: Store, announced: Sequence[Taken]) -> str:
     if not announced:
         return ""
     first = max(announced, key=lambda result: (bool(result.opposes), result.record["status"] == "pending"))

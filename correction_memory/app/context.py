@@ -43,6 +43,7 @@ class Context:
         self.session = Session(self.store.layout, "unknown")
         self.host: str | None = None
         self.channel = "unknown"
+        self.has_bridge = False  # The host will put the listener's questions to a model.
         self.targets: Targets | None = None  # Where the running host knows better than its files do.
 
         self.hook = "command"
@@ -56,6 +57,10 @@ class Context:
         context = cls(hosts, workspace_flag)
         context.project = locate.project_around(context.cwd, context.home)
         return context
+
+    @property
+    def is_listening(self) -> bool:
+        return self.has_bridge and self.store.settings.listener and self.store.settings.capture
 
     def join(self, session_id: str) -> None:
         self.session = Session(self.store.layout, session_id)

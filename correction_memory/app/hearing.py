@@ -7,8 +7,9 @@ from ..store.sessions import JUST_HEARD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
+    from ..capture.candidate import Candidate
     from .context import Context
 
 # A prompt with none of these takes no rule back, and need not pay for a closer look.
@@ -30,38 +31,42 @@ _LONGEST_RETRACTION = 1000
 class Heard:
     """`notice` is for the user and `note` for the model. Either may be empty."""
 
-    def __init__(self, notice: str = "", note: str = "") -> None:
+    def __init__(self, notice: str = "", note: str = "", *, is_earmarked: bool = False) -> None:
         self.notice = notice
         self.note = note
+        self.is_earmarked = is_earmarked  # For the listener.
 
 
-def hear_prompt(context: Context, text: str, is_new: Callable[[], bool]) -> Heard:
-    """`is_new` says whether the user typed this just now. It is asked only if there is something to do."""
-    detection = hear(context.store, text)
+def hear_prompt(context: Context, text: str, is_new: Callable[[], bool], *, can_wait: bool = True) -> Heard:
+    """`is_new` says whether the user typed this just now. It is asked only if there is something to do.
+
+    `can_wait`: a notice that waits for the listener would still reach the user in this turn.
+    """
+    detection, refusal = hear(context.store, text), why_no_order(context.store, text)
     if detection.problem:
         context.fault(detection.problem)
-    candidates, refusal = detection.candidates, why_no_order(context.store, text)
+    candidates = detection.candidates
     may_take_back = len(text) <= _LONGEST_RETRACTION and any(map(text.lower().__contains__, _TAKING_BACK))
-    if not (candidates or refusal or may_take_back):
+    if not (candidates or refusal or may_take_back or context.is_listening):
         context.session.take(JUST_HEARD)
         return Heard()
     if not is_new():
         return Heard()
     context.session.take(JUST_HEARD)
-    from .live_rules import hear_about_rules
+    about_rules = ""
+    if candidates or may_take_back:
+        from .live_rules import hear_about_rules
 
-    about_rules, candidates = hear_about_rules(context, text if may_take_back else "", candidates)
-    notice = note = ""
-    if candidates:
-        from .capturing import capture
-
-        notice, note = capture(context, candidates, "typed", text)
-    return Heard(" ".join(filter(None, [refusal, about_rules, notice])), note)
+        about_rules, candidates = hear_about_rules(context, text if may_take_back else "", candidates)
+    facts: dict[str, object] = {"spoke_of_rules": bool(about_rules)}
+    heard = _capture(context, candidates, text, facts, is_due=detection.passes_gate, can_wait=can_wait)
+    heard.notice = " ".join(filter(None, [refusal, about_rules, heard.notice]))
+    return heard
 
 
 def hear_feedback(context: Context, text: str, refused: str, subagent: str = "") -> Heard:
     """What the user typed when they turned down a call, which `refused` describes."""
-    from .capturing import capture
+    from ..listen.privacy import is_ignored
     from .live_rules import hear_about_rules
 
     about_rules, candidates = hear_about_rules(context, "", hear(context.store, text).candidates)
@@ -69,5 +74,46 @@ def hear_feedback(context: Context, text: str, refused: str, subagent: str = "")
         candidate.issue = candidate.issue or refused
         if subagent and not candidate.agent:
             candidate.agent, candidate.target = subagent, "agent"
-    notice, note = capture(context, candidates, "rejection", text) if candidates else ("", "")
-    return Heard(f"{about_rules} {notice}".strip(), note)
+    facts: dict[str, object] = {"spoke_of_rules": bool(about_rules), "refused": refused, "subagent": subagent}
+    heard = _capture(
+        context, candidates, text, facts, is_due=not is_ignored(context.store, text), can_wait=True
+    )
+    heard.notice = f"{about_rules} {heard.notice}".strip()
+    return heard
+
+
+def _capture(
+    context: Context,
+    candidates: Sequence[Candidate],
+    text: str,
+    facts: dict[str, object],
+    *,
+    is_due: bool,
+    can_wait: bool,
+) -> Heard:
+    """The detector's captures are stored at once, so that nothing depends on the listener's answer."""
+    heard = Heard()
+    if candidates:
+        from .capturing import capture
+
+        captured = capture(context, candidates, "rejection" if "refused" in facts else "typed", text)
+        heard, records = Heard(captured.notice, captured.note), [each.record for each in captured.taken]
+        # What is live already is not the listener's to change.
+        is_due = is_due and all(r["status"] == "pending" and not r["auto_stored"] for r in records)
+        facts["captures"] = [each.record["id"] for each in captured.taken if each.kind == "new"]
+        facts["counted"] = [each.record["id"] for each in captured.taken if each.kind != "new"]
+        facts["announced"] = captured.announced
+    if not context.is_listening:
+        return heard
+    from . import earmarks
+
+    overdue, key = earmarks.release(context), earmarks.checksum(text)
+    facts["channel"] = context.channel
+    if key:
+        last = {"key": key, "channel": context.channel, "refused": facts.get("refused", "")}
+        context.session.set(earmarks.LAST_TYPED, last)
+        heard.is_earmarked = is_due and earmarks.earmark(
+            context, key, facts, heard.notice if can_wait else ""
+        )
+    heard.notice = f"{overdue} {'' if heard.is_earmarked and can_wait else heard.notice}".strip()
+    return heard

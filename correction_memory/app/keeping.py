@@ -5,15 +5,18 @@ from __future__ import annotations
 from ..errors import CorrectionMemoryError
 from .context import Context
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..review.keep_request import KeepRequest
+
 
 def keep(context: Context, arguments: str) -> str:
     """The lines for the user."""
     try:
         from ..review.keep import keep as keep_noted
-        from ..review.keep_request import parse_keep
         from .reviewing import reviewer_for
 
-        request = parse_keep(arguments, context.project, _known_agents(context))
+        request = read_request(context, arguments)
         result = keep_noted(reviewer_for(context), context.session, request, context.channel)
     except CorrectionMemoryError as error:
         return f"Nothing was kept. {error}"
@@ -21,6 +24,12 @@ def keep(context: Context, arguments: str) -> str:
         return f"Nothing was kept yet. {context.fetch_packages()}"
     context.note_write()
     return result
+
+
+def read_request(context: Context, arguments: str) -> KeepRequest:
+    from ..review.keep_request import parse_keep
+
+    return parse_keep(arguments, context.project, _known_agents(context))
 
 
 def _known_agents(context: Context) -> list[str]:

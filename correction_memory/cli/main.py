@@ -18,7 +18,7 @@ from ..text.display import one_line
 _COMMANDS = {
     "Teach": ("audit", "log", "propose", "scan", "sweep", "import_"),
     "Review": ("reflect", "approve", "reject", "modify", "apply", "pin", "forget", "undo", "guard"),
-    "Look": ("list_", "why", "stats", "preamble", "detect", "export"),
+    "Look": ("list_", "why", "stats", "preamble", "detect", "listen", "export"),
     "Set up": ("install", "doctor", "sync", "share", "trust", "mcp"),
     "": ("chat", "tracker"),
 }

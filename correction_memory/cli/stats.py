@@ -1,5 +1,6 @@
 import typer
 
+from ..listen import usage
 from ..review.listing import count_statuses
 from ..review.queue import is_reworded
 from ..review.views.effect import overview
@@ -17,3 +18,5 @@ def stats(call: typer.Context, as_json: AsJson = False) -> None:
     counts = count_statuses(context.store.status(record) for record in records if not is_reworded(record))
     print("   ".join(f"{name.title()}: {count}" for name, count in counts.items()), end="\n\n")
     print(overview(context.store, records, read_evidence(context.store.layout)), end="")
+    if usage.totals(context.store)["calls"]:
+        print(f"\nListener: {usage.describe(context.store)}")

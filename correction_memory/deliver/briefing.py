@@ -100,10 +100,14 @@ def carried_by(carried: str, index: Index) -> list[Rule]:
 
 def _unreviewed(store: Store, index: Index, audience: Audience, session: Session) -> list[Rule]:
     """Newest first, within a fifth of the budget."""
-    noted = [note.get("id", "") for note in session.added(NOTED) if note.get("typed")]
+    noted = {
+        note.get("id", ""): note.get("words") for note in session.added(NOTED)[::-1] if note.get("typed")
+    }
     pending = index.unreviewed() if noted else {}
     chosen: list[Rule] = []
-    for rule in (pending[key] for key in dict.fromkeys(reversed(noted)) if key in pending):
+    for rule in (pending[key] for key in noted if key in pending):
+        if words := noted[rule["id"]]:  # The record has the listener's words, which the user did not say.
+            rule = {**rule, "correction": words, "issue": ""}
         if rule["until"] > store.now() and audience.is_meant(rule):
             if len(preamble.unreviewed([*chosen, rule])) <= store.settings.budget // 5:
                 chosen.append(rule)

@@ -15,7 +15,7 @@ from ..model.record import Record
 from ..model.records import changed, clipped, derived_id
 from ..model.scope import covers
 from ..review.intake import find_twin, take_in
-from ..review.overheard import Origin, to_record
+from ..review.overheard import LISTENER, Origin, to_record
 from ..store.purged import Purged
 from ..store.store import Store
 from ..store.transaction import Transaction
@@ -108,12 +108,12 @@ class Findings:
             news[known["id"]] = transaction.put(changed(known, ts=ts, count=count, renewed_at=now))
 
     def _was_edited_away(self, transaction: Transaction, record: Record) -> bool:
-        """Whether a hook caught these words, and the user has since reworded or deleted the rule by hand."""
+        """Whether a hook caught these words, and the user or the listener has since changed them."""
         for record_id in self._ids_by_context.get(text_key(record["context"]), ()):
             caught = transaction.get(record_id)
-            if not caught or (
-                caught["status"] in LIVE and caught["source"] != "scan" and covers(caught, record)
-            ):
+            if not caught or caught["pattern"] == LISTENER:
+                return True
+            if caught["status"] in LIVE and caught["source"] != "scan" and covers(caught, record):
                 return True
         return False
 

@@ -68,11 +68,16 @@ def sweep(store: Store, history: History, session: Session, room: int = _BUDGET)
 
 def settle(store: Store, history: History, fingerprints: Sequence[str]) -> None:
     """The last digest has been answered, so the next sweep goes on from where that one stopped."""
-    if fingerprints:
-        _ledger(store).add([("offered", fingerprints)])
+    pass_over(store, fingerprints)
     settled, unsettled = _cursor_files(store, history)
     with suppress(FileNotFoundError):
         os.replace(unsettled, settled)
+
+
+def pass_over(store: Store, fingerprints: Sequence[str]) -> None:
+    """A model has read these prompts, so no sweep offers them."""
+    if fingerprints:
+        _ledger(store).add([("offered", fingerprints)])
 
 
 def _cursor_files(store: Store, history: History) -> tuple[str, str]:
@@ -170,4 +175,8 @@ def _choose(
 
 
 def _fingerprint(prompt: Prompt) -> str:
-    return digest("swept", normalise(own_words(prompt.text)))
+    return fingerprint_of(prompt.text)
+
+
+def fingerprint_of(text: str) -> str:
+    return digest("swept", normalise(own_words(text)))

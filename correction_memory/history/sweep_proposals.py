@@ -38,7 +38,7 @@ def propose(store: Store, history: History, session: Session, batch: str) -> lis
     if not offered:
         raise InvalidInputError("Nothing was proposed: this session has had no sweep.")
     places = [_place_of(proposal, offered["prompts"]) for proposal in proposals]
-    prompts = _read_again(history, places)
+    prompts = read_again(history, places)
     fresh = [_to_record(store, p, prompts.get(place["key"])) for p, place in zip(proposals, places)]
     with store.transaction() as transaction:
         taken = [take_in(transaction, record) for record in fresh]
@@ -56,7 +56,7 @@ def _place_of(proposal: Proposal, places: Sequence[dict[str, Any]]) -> dict[str,
     )
 
 
-def _read_again(history: History, places: Sequence[dict[str, Any]]) -> dict[str, Prompt]:
+def read_again(history: History, places: Sequence[dict[str, Any]]) -> dict[str, Prompt]:
     """The sweep kept no words, so they come from the host once more."""
     found: dict[str, Prompt] = {}
     for name in {place["transcript"] for place in places}:

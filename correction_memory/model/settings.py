@@ -15,6 +15,9 @@ class Settings:
     ignore_patterns: Sequence[str] = ()
     auto_store: bool = False
     sweep: bool = True
+    listener: bool = True
+    listener_model: str | Mapping[str, str] = ""
+    listener_daily_calls: int = 200
     pending_days: float = 7
     rule_days: float = 30
     budget: int = 9500

@@ -70,6 +70,14 @@ def keep(reviewer: Reviewer, session: Session, request: KeepRequest, channel: st
     return "\n".join(filter(None, lines))
 
 
+def unworded(reviewer: Reviewer, session: Session) -> list[str] | None:
+    """The captures, if any, for which a bare `/keep` would need words. None if it has something to keep."""
+    with reviewer.store.transaction() as transaction:
+        meant = _Said(reviewer, transaction, session).meant()
+    is_clear = any(record["status"] != "pending" or stands_alone(record["correction"]) for record in meant)
+    return None if is_clear else [record["id"] for record in meant]
+
+
 def _decision(request: KeepRequest, record: Record, text: str | None = None) -> Decision:
     return Decision(action="approve", ids=[record["id"]], text=text, **request.changes)
 

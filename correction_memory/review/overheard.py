@@ -13,6 +13,8 @@ from ..text.display import MAX_TEXT
 from ..text.redact import redact
 from .wording import around, stands_alone
 
+LISTENER = "listener"  # The `pattern` of a record that the host's model has read.
+
 
 class Origin:
     """Where some words were said. `source` is `typed`, `rejection` or `scan`."""

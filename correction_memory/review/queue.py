@@ -18,6 +18,7 @@ from .applying import FileSearch
 from .concerns import Concern, contradictions, find_concerns
 from .decide import Reviewer
 from .listing import Stats, count_statuses, matching
+from .paraphrases import with_paraphrases
 
 _PAGE, _PAGE_WITH_ALL = 20, 50
 _MOST_CONCERNS = 10
@@ -106,6 +107,7 @@ def build_review(reviewer: Reviewer, query: Query, *, with_concerns: bool = True
         review.elsewhere = sum(status[record["id"]] == "pending" for record in far)
     if query.dedupe and pending:
         review.groups, review.conflicts = find_duplicates(pending, list(live.values()))
+        review.groups = with_paraphrases(store.layout, pending, review.groups, review.conflicts)
     if query.dedupe:
         review.conflicts += contradictions([r for r in filtered if r["id"] in live and not r["merged_into"]])
     grouped = {record["id"] for group in review.groups for record in group}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..app import locate
 from ..app.context import Registration
+from ..listen.privacy import disclosure
 from ..store import cache
 from ..store.layout import Layout
 from ..system.findings import Finding, Say, all_passed, failed, ok, warning
@@ -34,6 +35,7 @@ def install(request: Request, say: Say) -> bool:
         findings.append(finding)
         say(str(finding))
     demo.show(demo.play(bundle.location(root), state.read(request.home, state.PYTHON)), say)
+    say(disclosure(Layout(str(root)).settings))
     say(_last_words(findings, hosts))
     return all_passed(findings)
 

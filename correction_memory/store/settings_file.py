@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Union
 
 import tomli
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
@@ -40,6 +40,9 @@ TYPES: dict[str, Any] = {
     "ignore_patterns": _Patterns,
     "auto_store": bool,
     "sweep": bool,
+    "listener": bool,
+    "listener_model": Union[str, dict[_Word, str]],
+    "listener_daily_calls": Annotated[int, Field(ge=0), _Number],
     "pending_days": _Days,
     "rule_days": _Days,
     "budget": Annotated[int, Field(ge=300, le=_MAX_BUDGET), _Number],

@@ -92,7 +92,7 @@ def _erase_from_state(layout: Layout, family: list[Record], other_rules: set[str
     notes = [os.path.join(folder, name) for folder, _, names in os.walk(layout.sessions) for name in names]
     for path in [layout.faults, *notes]:
         old = jsonl.read_objects(path)
-        if (new := _erased(old, without_words)) != old:
+        if (new := _erased([line for line in old if line.get("id") not in ids], without_words)) != old:
             files.replace(path, jsonl.dump_lines(new))
 
 

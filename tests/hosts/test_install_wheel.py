@@ -6,6 +6,7 @@ import tarfile
 
 import pytest
 
+from tests.hosts.rigs.listener import assert_listener_works
 from tests.support.installs import assert_loop_works, commit_all, copy_of_repository, hook
 from tests.support.machine import BARE_PYTHON
 
@@ -56,6 +57,13 @@ def test_route(bare_claude, machine, releases, route, kind):
     machine.run(command, "doctor")
     machine.run(command, "install", "--uninstall")
     assert "uv" in machine.run(command, "list").stdout
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_the_listener_is_in_the_bundle(bare_claude, machine, releases, kind):
+    machine.add_uv()
+    machine.run(with_uv_tool(machine, releases[kind]), "install")
+    assert_listener_works(bare_claude)
 
 
 def test_doctor_sends_a_bare_wheel_to_install(machine, releases):

@@ -16,6 +16,7 @@ NODE_VERSION = "26.10.0"
 # Folder, package, version, and the package's own post-install script: no other package's script is run.
 HOSTS = [
     ("claude-code", "@anthropic-ai/claude-code", "2.1.358", "install.cjs"),
+    ("claude-code-old", "@anthropic-ai/claude-code", "2.1.250", "install.cjs"),  # It runs no mods.
     ("openclaw", "openclaw", "2026.9.6", "scripts/postinstall-bundled-plugins.mjs"),
 ]
 

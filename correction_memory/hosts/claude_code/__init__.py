@@ -23,6 +23,7 @@ HOOKS = {
     "tool-batch": "on_tool_batch",
     "subagent-start": "on_subagent_start",
     "stop": "on_stop",
+    "listen": "on_listen",
 }
 HOLDS_TURNS = True
 

@@ -27,4 +27,11 @@ def handle(event: Event) -> dict[str, Any]:
         rewinds.watch(event)
     if source != "compact" and (message := remind(context)):
         context.messages.append(f"correction-memory: {message}")
+    if context.is_listening:
+        from ...listen.privacy import disclose_once
+
+        # Print mode shows no message of a hook's, so it must not use up the one telling.
+        audience = "claude-print" if context.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" else "claude"
+        if message := disclose_once(context.store, audience):
+            context.messages.append(f"correction-memory: {message}")
     return reply("SessionStart", additionalContext=rules)

@@ -23,14 +23,22 @@ _PLUGIN = "/correction-memory:"
 _BATCH = r"(?ms) cli chat (?P<verb>\w+)[^\n<]*(?:$|<<-? ?['\"]?(?P<end>\w+)[^\n]*\n(?P<text>.*?)^(?P=end)$)"
 
 
-def run(event: Event, prompt: str) -> str | None:
-    """A note for the model, or None if the prompt is not a command of ours."""
+def command_in(event: Event, prompt: str) -> tuple[str, str] | None:
+    """Its name and arguments, or None if the prompt is not a command of ours."""
     word, *rest = prompt.split(maxsplit=1)
     name, arguments = word.removeprefix(_PLUGIN).removeprefix("/"), "".join(rest)
     if name not in ("keep", "reflect") or is_scheduled(event, prompt):
         return None
     if not word.startswith(_PLUGIN) and _user_has_own(event.context, name):
         return None
+    return name, arguments
+
+
+def run(event: Event, prompt: str) -> str | None:
+    """A note for the model, or None if the prompt is not a command of ours."""
+    if not (command := command_in(event, prompt)):
+        return None
+    name, arguments = command
     if name == "reflect":
         return _reflect(event, arguments)
     result = _NO_PASTES if "<pasted_content" in arguments else keep(event.context, arguments)

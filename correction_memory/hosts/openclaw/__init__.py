@@ -24,6 +24,7 @@ _HANDLERS = {
     "after_tool_call": ("on_tool", "note_finished"),
     "before_agent_finalize": ("on_turn_end", "handle"),
     "reply_payload_sending": ("on_turn_end", "footer"),
+    "listen": ("on_listen", "handle"),
     "command": ("on_command", "handle"),
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...app.guarding import note_message
 from ...app.hearing import Heard, hear_prompt
+from ...listen.privacy import disclose_once
 from ...store.sessions import Session
 from ..payload import object_at, text_at
 from . import chat, messages, notices
@@ -17,22 +18,28 @@ if TYPE_CHECKING:
 _HEARD, _ASKED = "heard", "asked"
 
 
-def handle(event: Event) -> None:
+def handle(event: Event) -> dict[str, Any]:
     message = object_at(event.fields, "message")
     text = messages.owner_text(message, event.session_key)
     if not text:
-        return
+        return {}
     session, in_group = event.context.session, chat.in_group(event)
     news = [] if in_group else notices.due(event, session)
+    event.context.has_bridge &= not in_group  # There, no notice can be shown.
+    if event.context.is_listening:
+        news.append(disclose_once(event.context.store, "openclaw"))
     is_command = _notes_on(event, messages.received_as(message)).get("command")
     event.context.channel = messages.channel_of(message)
     note_message(event.context, text, lambda: _is_new(event, message, _ASKED))
-    heard = Heard() if is_command else hear_prompt(event.context, text, lambda: _is_new(event, message))
+    heard, can_wait = Heard(), event.context.channel != messages.CHANNEL
+    if not is_command:
+        heard = hear_prompt(event.context, text, lambda: _is_new(event, message), can_wait=can_wait)
     notices.tell_model(session, heard.note)
     # /keep is refused in a group, and a notice may quote another rule.
     if not in_group:
         notices.tell_owner(session, message, [heard.notice], offer=not heard.note)  # An order only confirms.
         notices.tell_owner(session, message, news)
+    return {"listen": True} if heard.is_earmarked else {}
 
 
 def mark_command(event: Event) -> None:

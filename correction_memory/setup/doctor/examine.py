@@ -10,6 +10,7 @@ from ...store.store import Store
 from ...system.findings import Finding, failed
 from ..registrations import chosen_hosts
 from . import hook_checks, install_checks, store_checks
+from .listener_check import check_listener
 
 
 def examine(store: Store, workspace: Workspace, environ: Mapping[str, str], home: str) -> Iterator[Finding]:
@@ -28,6 +29,7 @@ def examine(store: Store, workspace: Workspace, environ: Mapping[str, str], home
             registered[host.name] = host.title
         yield from findings
     yield from _guarded("Hooks", hook_checks.check_last_runs(layout, store.now(), registered))
+    yield from _guarded("Listener", check_listener(store))
     spare = Layout(state_home(home))  # Faults go there when the workspace cannot be written.
     yield from _guarded("Faults", hook_checks.check_faults([layout, spare], store.now()))
 

@@ -4,7 +4,8 @@ Usage: mock_chat_services.py FOLDER
 
 Requests are appended to FOLDER/model.jsonl and FOLDER/telegram.jsonl. Each line that a test appends to
 FOLDER/updates.jsonl is handed to the bot once. The model obeys `CALL <tool> <json>` in the newest user turn,
-once for each distinct call, and otherwise answers "reply #N".
+once for each distinct call, and otherwise answers "reply #N". A request without tools is a plugin's own
+question: it goes to FOLDER/side-calls.jsonl, and FOLDER/side.json maps a trigger in it to the answer.
 """
 
 import contextlib
@@ -66,12 +67,22 @@ class Services:
         return {"content": f"reply #{next(self.replies)}"}, "stop"
 
     def complete(self, request):
+        if not request.get("tools"):
+            return self.stream({"content": self.side_answer(request)}, "stop")
         self.log("model.jsonl", request)
         # A report that came during the parent's run would steer it, and there would be one reply for two.
         if "[Subagent Task]" in text_of(request["messages"][1]):
             self.parent_replied.wait(60)
             time.sleep(1)
-        delta, reason = self.next_delta(request["messages"])
+        return self.stream(*self.next_delta(request["messages"]))
+
+    def side_answer(self, request):
+        self.log("side-calls.jsonl", request)
+        script, asked = self.folder / "side.json", text_of(request["messages"][-1])
+        answers = json.loads(script.read_bytes()) if script.exists() else {}
+        return next((answer for trigger, answer in answers.items() if trigger in asked), "ok")
+
+    def stream(self, delta, reason):
         choices = [{"delta": {"role": "assistant", **delta}}, {"delta": {}, "finish_reason": reason}]
         chunks = [
             json.dumps({"id": "c", "object": "chat.completion.chunk", "choices": [{"index": 0, **choice}]})
