@@ -18,6 +18,7 @@ HOSTS = [
     ("claude-code", "@anthropic-ai/claude-code", "2.1.358", "install.cjs"),
     ("claude-code-old", "@anthropic-ai/claude-code", "2.1.250", "install.cjs"),  # It runs no mods.
     ("openclaw", "openclaw", "2026.9.6", "scripts/postinstall-bundled-plugins.mjs"),
+    ("codex", "@openai/codex", "0.177.3", None),
 ]
 
 
@@ -76,9 +77,10 @@ def provide_host(name, package, version, post_install):
     if done.exists():
         return
     npm_install(folder, f"{package}@{version}")
-    with tempfile.TemporaryDirectory() as home:  # The script must not find a real installation to migrate.
-        environment = {"HOME": home, "PATH": os.pathsep.join([str(node().parent), os.defpath])}
-        subprocess.run([node(), post_install], cwd=installed, env=environment, check=True)
+    if post_install:
+        with tempfile.TemporaryDirectory() as home:  # It must not find a real installation to migrate.
+            environment = {"HOME": home, "PATH": os.pathsep.join([str(node().parent), os.defpath])}
+            subprocess.run([node(), post_install], cwd=installed, env=environment, check=True)
     done.touch()
 
 
