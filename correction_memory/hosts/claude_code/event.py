@@ -30,19 +30,6 @@ class Event:
     def text(self, key: str) -> str:
         return text_at(self.payload, key)
 
-    def is_typed(self) -> bool:
-        """False for a prompt that is known to come from an agent, a schedule or a program."""
-        from .authorship import is_typed
-
-        return is_typed(self)
-
-    def typed_words(self) -> str:
-        """What the user typed in this prompt, less pastes and others' messages. Empty for a command."""
-        from ...capture.own_words import own_words
-
-        words = own_words(self.text("prompt"))
-        return words if words and self.is_typed() else ""
-
 
 def room_beside(text: str) -> int:
     """How much more context a reply can carry. Past the limit, the model gets only a file's name."""

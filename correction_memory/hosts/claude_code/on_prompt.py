@@ -7,6 +7,7 @@ from ...app.guarding import note_message
 from ...app.hearing import hear_prompt
 from . import rewinds
 from .audiences import main_audience
+from .authorship import is_typed
 from .event import reply, room_beside
 
 TYPE_CHECKING = False
@@ -18,13 +19,13 @@ if TYPE_CHECKING:
 
 def handle(event: Event) -> dict[str, Any]:
     context, prompt, note = event.context, event.text("prompt"), None
-    if prompt[:1] == "/" and event.is_typed():
+    if prompt[:1] == "/" and is_typed(event):
         from .slash_commands import run
 
         note = run(event, prompt)
     if note is None:
-        note_message(context, prompt, event.is_typed)
-        heard = hear_prompt(context, prompt, event.is_typed)
+        note_message(context, prompt, lambda: is_typed(event))
+        heard = hear_prompt(context, prompt, lambda: is_typed(event))
         context.messages += filter(None, [heard.notice])
         note = heard.note
     subject = "" if prompt[:1] == "<" else prompt  # What an agent reports is no new task.
