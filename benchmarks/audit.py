@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from scan import PARSE_ONLY, SOURCE, bundled_prompts, measure, write_history
+from benchmarks.scan import PARSE_ONLY, SOURCE, bundled_prompts, measure, write_history
 
 RULES = 200
 COMMON = """\
