@@ -1,6 +1,6 @@
 """Time and peak memory of `correction-memory audit`, for 200 rules over a generated history.
 
-    python benchmarks/audit.py [--megabytes 1000]
+    python -m benchmarks.audit [--megabytes 1000]
 
 The history is scan.py's, with a mix of commands, edits and reads. The rules are in the user's own CLAUDE.md,
 so they hold in every session. Each gets a guard, and they are of all kinds.

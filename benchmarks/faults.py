@@ -1,6 +1,6 @@
 """Kills concurrent captures, reviews, applies and undos with SIGKILL, and checks what is left.
 
-    python benchmarks/faults.py [--kills 1000] [--seed 0] [--json]
+    python -m benchmarks.faults [--kills 1000] [--seed 0] [--json]
 
 Workers are forked from a warm process, so that they die in the product and not in Python's start-up.
 Half are killed from outside at a random moment. The others kill themselves at a random file operation,

@@ -1,6 +1,6 @@
 """How often guards stop a rule's violations, and how often innocent work.
 
-    python benchmarks/guards.py [EPISODES.jsonl [DRAFTS.jsonl]]
+    python -m benchmarks.guards [EPISODES.jsonl [DRAFTS.jsonl]]
 
 Each episode is a fresh session in a scratch project, played through the use cases that the hooks call.
 No command is run. The guards come from a file of a model's drafts, and then from our own drafter. The

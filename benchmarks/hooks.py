@@ -1,4 +1,4 @@
-"""Whole hook processes, as hooks.json starts them, against the floor: python benchmarks/hooks.py [ROUNDS]
+"""Whole hook processes, as hooks.json starts them, against the floor: python -m benchmarks.hooks [ROUNDS]
 
 Every round runs each path once, in shuffled order and at both store sizes, so that load on the machine
 falls on all alike and captures keep changing the store under the other paths.

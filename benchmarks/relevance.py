@@ -1,4 +1,4 @@
-"""Is the rule that bears on a task delivered, among 500? python benchmarks/relevance.py
+"""Is the rule that bears on a task delivered, among 500? python -m benchmarks.relevance
 
 Rules and tasks are model-written. An indirect task was written for its rule, avoiding the rule's words. In
 the last two sets, a model that knew nothing of the method wrote each task, and then its rule. The lexicon

@@ -1,6 +1,6 @@
 """Time and peak memory of `correction-memory scan` and of a first sweep, on a generated history.
 
-    python benchmarks/scan.py [--megabytes 1000] [--prompts FILE.jsonl]
+    python -m benchmarks.scan [--megabytes 1000] [--prompts FILE.jsonl]
 
 The rows have Claude Code's shapes: each turn is a prompt, some tool calls with their results, a reply and
 the host's bookkeeping. Prompts are the `text` of each line of FILE, or else model-written ones, of which

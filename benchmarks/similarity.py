@@ -1,4 +1,4 @@
-"""Accuracy and speed of duplicate and conflict detection: python benchmarks/similarity.py
+"""Accuracy and speed of duplicate and conflict detection: python -m benchmarks.similarity
 
 All pairs are model-written. The held-out ones were written last and never used for tuning.
 Each pair is clustered among 500 other rules.

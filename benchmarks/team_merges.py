@@ -1,4 +1,4 @@
-"""How often git merges two branches that each shared a rule. Run: python benchmarks/team_merges.py"""
+"""How often git merges two branches that each shared a rule. Run: python -m benchmarks.team_merges"""
 
 import random
 import subprocess
