@@ -1,7 +1,8 @@
 import json
 
-from correction_memory.app.chat_scan import scan_if_asked
+from correction_memory.app import chat_scan
 from correction_memory.app.context import Context
+from correction_memory.app.reflecting import reflect
 from correction_memory.hosts.registry import HOSTS
 from tests.support.machine import wait_until
 from tests.support.transcripts import chat_message, typed
@@ -62,24 +63,30 @@ def test_a_sweep_and_its_proposal(openclaw, cli):
     assert cli("sweep", "openclaw").out == ""
 
 
-def test_a_chat_command_waits_for_a_quick_scan(openclaw, store):
+def in_chat(arguments):
+    return reflect(Context(HOSTS), arguments, has_model=False).text
+
+
+def test_a_chat_command_waits_for_a_quick_scan(openclaw, store, monkeypatch):
+    monkeypatch.setattr(chat_scan, "_SECONDS", 120)
     openclaw.add(chat_message(UV))
-    report, others = scan_if_asked(Context(HOSTS), "—scan-history --all", 120, detach=True)
-    assert (report, others) == ("Scanned 1 prompt in 1 session: 1 new correction.\n\n", "--all")
+    report, review = in_chat("—scan-history --all").split("\n\n", 1)
+    assert report == "Scanned 1 prompt in 1 session: 1 new correction."
+    assert "use uv instead of pip" in review
 
 
-def test_a_slow_scan_goes_on_after_the_chat_command(openclaw, store, cli):
+def test_a_slow_scan_goes_on_after_the_chat_command(openclaw, store, cli, monkeypatch):
+    monkeypatch.setattr(chat_scan, "_SECONDS", 0)
     openclaw.add(chat_message(UV))
     (openclaw.folder / "busy").touch()
     try:
-        assert "in the background" in scan_if_asked(Context(HOSTS), "--scan-history", 0, detach=True)[0]
+        assert "in the background" in in_chat("--scan-history")
     finally:
         (openclaw.folder / "busy").unlink()
     wait_until(cli.records, "the detached scan")
 
 
-def test_a_reason_that_names_the_flag_starts_no_scan(store):
-    assert scan_if_asked(Context(HOSTS), "reject 1 because --scan-history", 1) == (
-        "",
-        "reject 1 because --scan-history",
-    )
+def test_a_reason_that_names_the_flag_starts_no_scan(openclaw, store, cli):
+    rule = cli.propose("Use tabs")
+    assert "rejected" in in_chat(f"reject {rule} because --scan-history")
+    assert not (openclaw.folder / "calls").exists()
