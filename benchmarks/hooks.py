@@ -145,7 +145,7 @@ class Machine:
         command = ["/bin/sh", "-c", HOOKS[event][0]["hooks"][0]["command"]]
         cost = measure(command, payload, self.env, self.project)
         if expect not in cost.output:
-            sys.exit(f"{event} did not do its work: {cost.output!r}")
+            sys.exit(f"{event} did not do its work: {cost.output[:300]!r}")
         return cost
 
     def around_call(self, session: str) -> Cost:
@@ -164,9 +164,9 @@ class Machine:
             "tool call": partial(tool, tool_name="Bash", tool_input={"command": UNCONCERNED}),
             **{f"around call {n:,}": partial(self.around_call, f"long{n}") for n in SESSION_LENGTHS},
             "spawn": partial(
-                tool, b"Correction:", tool_name="Agent", tool_input=task, session_id=f"a{number}"
+                tool, b"## Corrections", tool_name="Agent", tool_input=task, session_id=f"a{number}"
             ),
-            "session start": partial(self.hook, "SessionStart", b"Correction:", session_id=f"b{number}"),
+            "session start": partial(self.hook, "SessionStart", b"## Corrections", session_id=f"b{number}"),
             "captured prompt": partial(prompt, b"Noted", prompt=f"no, use tool{number} not make"),
         }
 

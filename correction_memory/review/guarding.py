@@ -29,12 +29,15 @@ def checked_guards(record: Record, spec: object) -> list[dict[str, Any]]:
 
 
 def with_guard(record: Record, spec: object) -> Record:
-    """A guard on the same thing at another level replaces the old one."""
-    guards = record["guards"]
-    for guard in checked_guards(record, spec):
-        others = [g for g in guards if not (isinstance(g, dict) and g | {"level": guard["level"]} == guard)]
-        guards = [*others, guard]
-    return changed(record, guards=guards)
+    """A guard on the same thing, at another level or with other exceptions, replaces the old one."""
+    added = checked_guards(record, spec)
+    replaced = [_subject(guard) for guard in added]
+    kept = [g for g in record["guards"] if not isinstance(g, dict) or _subject(g) not in replaced]
+    return changed(record, guards=kept + [g for at, g in enumerate(added) if g not in added[:at]])
+
+
+def _subject(guard: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in guard.items() if key not in ("level", "except", "except_via")}
 
 
 def carried_over(old: Record, wording: str, layout: Layout) -> list[object]:

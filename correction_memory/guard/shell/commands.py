@@ -19,7 +19,7 @@ def runs_of(call: ToolCall, command: str, spared: Sequence[str] = ()) -> list[In
         run
         for run in found
         if (_is_dry(pattern) or not any(map(_is_dry, run.innermost_first())))
-        and not any(_matches(exception, outer) for exception in exceptions for outer in run.outermost_last())
+        and not any(_spares(exception, run) for exception in exceptions)
     ]
 
 
@@ -72,9 +72,20 @@ def _is_dry(run: Invocation) -> bool:
     return any(flag in given and given[flag] not in (["false"], ["none"]) for flag in flags)
 
 
+def _spares(exception: Invocation, run: Invocation) -> bool:
+    """As a wrapper, any Python is as good as another."""
+    return _matches(exception, run) or any(
+        (exception.program == outer.program or exception.command == outer.command)
+        and _has_arguments(exception, outer)
+        for outer in run.wrappers()
+    )
+
+
 def _matches(pattern: Invocation, actual: Invocation) -> bool:
-    if pattern.program != actual.program:
-        return False
+    return pattern.program == actual.program and _has_arguments(pattern, actual)
+
+
+def _has_arguments(pattern: Invocation, actual: Invocation) -> bool:
     # A guard that stops short of a subcommand means its flags wherever they stand.
     flags = actual.flags if pattern.command == actual.command else {**actual.global_flags, **actual.flags}
     wanted_script = _script_of(pattern)

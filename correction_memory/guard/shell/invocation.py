@@ -49,9 +49,9 @@ class Invocation:
         """Itself, and the one command that it hands its last words to."""
         return [*(self.wrapped[0].innermost_first() if len(self.wrapped) == 1 else ()), self]
 
-    def outermost_last(self) -> list[Invocation]:
-        """Itself, and the commands that it is run through."""
-        return [self, *(self.wrapper.outermost_last() if self.wrapper else ())]
+    def wrappers(self) -> list[Invocation]:
+        """The commands that it is run through."""
+        return [self.wrapper, *self.wrapper.wrappers()] if self.wrapper else []
 
     def has_any(self, *flags: str) -> bool:
         return any(flag in self.flags for flag in flags)
