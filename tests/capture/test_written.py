@@ -84,6 +84,51 @@ def test_rules_are_told_from_the_rest_and_take_their_sense_from_above():
     ]
 
 
+@pytest.mark.parametrize(
+    ("markdown", "rules"),
+    [
+        ("## NEVER (hard rules)\n### Git\n- Run `git stash`", ["Never run `git stash`"]),
+        ("## 🚫 What NOT to do\n- Skip tests\n## Style\n- Use tabs", ["Never skip tests", "Use tabs"]),
+        ("## Never do these things\n1. Force push", ["Never force push"]),
+        ("Claude should not:\n- run `make`", ["Never run `make`"]),
+        ("Under no circumstances should you:\n- Edit `a`", ["Never edit `a`"]),
+        ("These commands are forbidden:\n- `git clean`", ["Never `git clean`"]),
+        ("It is a shop. Use uv.\n**Never:**\n- Use pip", ["Use uv.", "Never use pip"]),
+        ("Commit messages must not:\n- End in a dot", ["Commit messages must not end in a dot"]),
+        ("Do not edit these files without asking:\n- `a`", ["Do not edit `a` without asking"]),
+        ("Never make these mistakes:\n- Use npm", ["Never use npm"]),
+        ("Always follow these steps:\n- Use pnpm", ["Use pnpm"]),
+        ("Never, even in a hurry, may you:\n- Use npm", ["Never, even in a hurry, may you: use npm"]),
+        ("<forbidden>\n- Use npm\n</forbidden>\n- Use uv", ["Never use npm", "Use uv"]),
+        ("| Do | Don't |\n|-|-|\n| Use uv | Use pip |", ["Use uv", "Never use pip"]),
+        ("- 🚫 **Never do:** Commit secrets\n- ❌ Use npm", ["Never commit secrets", "Never use npm"]),
+        ("## Never\n- Hardcode keys\n  - Use the vault", ["Never hardcode keys", "Use the vault"]),
+        ("## Never\n- `npm ci`\n  - It is slow", ["Never `npm ci`"]),
+        ("## Never\n- Use npm\n\nInstead:\n- Use pnpm", ["Never use npm", "Use pnpm"]),
+        ("## Don'ts\n### Don't use npm\n- Use pnpm", ["Don't use npm", "Use pnpm"]),
+        ("## Anti-patterns\n### God objects\n- Split big classes", ["Split big classes"]),
+    ],
+)
+def test_no_bullet_comes_out_as_its_opposite(markdown, rules):
+    assert [rule.text for rule in outline(markdown).rules] == rules
+
+
+@pytest.mark.parametrize(
+    ("markdown", "rules"),
+    [
+        ("• *Never* use wget\n• __Do not__ use pip", ["Never use wget", "Do not use pip"]),
+        ("<a>\n- Use `Array<T>`\n<rule>Never use pip</rule>\n</a>", ["Use `Array<T>`", "Never use pip"]),
+        ("- Niemals npm verwenden\n- Никогда не пушь", ["Niemals npm verwenden", "Никогда не пушь"]),
+        ("- ~~Never use bun~~", []),
+        ("## Rules\n1. Package management\n   - Use uv", ["Use uv"]),
+        ("## Features\n- Add users\n- Search page\n- ✅ Login\n- ❌ Dark mode", []),
+        ("Invoices are never deleted. You should see a prompt.\n\n- Test runner: Vitest", []),
+    ],
+)
+def test_rules_as_people_type_them(markdown, rules):
+    assert [rule.text for rule in outline(markdown).rules] == rules
+
+
 def test_our_own_lines_are_known():
     assert [rule.rule_id for rule in outline(FILE).rules if rule.rule_id] == ["abc123"]
 
