@@ -13,8 +13,8 @@ from ..model.lifecycle import LIVE
 from ..model.record import Record
 from ..model.scope import holds_in
 from ..review.guarding import checked_guards
+from ..store.commit import replace_users_file
 from ..store.transaction import Transaction
-from ..system import files
 from ..system.project import Project
 from ..text.display import counted, quoted
 from ..transfer.team import FILE_NAME, reading, writing
@@ -43,7 +43,7 @@ def share(context: Context, prefixes: Sequence[str]) -> tuple[dict[str, TeamRule
         trust.decide(shared)
         trust.follow(rules)
         if text != old:
-            files.replace(path, text.encode(), mode=files.SHARED)
+            replace_users_file(context.store.layout, path, text.encode())
     context.note_write()
     lines = [
         f"Shared {quoted(rule.rule)} as {name}"

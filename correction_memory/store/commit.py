@@ -8,7 +8,7 @@ writer carries it out again. Every step can be repeated.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -41,7 +41,7 @@ class Intent:
 
 def commit(layout: Layout, intent: Intent) -> None:
     with ExitStack() as staging:
-        _note_folders(staging, layout, intent)
+        _note_folders(staging, layout, intent.lines)
         steps = [_line_step(staging, intent, path) for path in intent.lines]
         steps += _store_steps(staging, layout, intent)
         if len(steps) == 1:
@@ -66,7 +66,7 @@ def recover(layout: Layout) -> None:
     for written in jsonl.read_objects(layout.intent):
         intent = Intent(**written)
         with ExitStack() as staging:
-            _note_folders(staging, layout, intent)
+            _note_folders(staging, layout, intent.lines)
             steps = []
             for path in intent.lines:
                 # A file that has become unwritable must not jam the store. The review shows the lost line.
@@ -75,9 +75,16 @@ def recover(layout: Layout) -> None:
             _finish(layout, intent, steps + _store_steps(staging, layout, intent))
 
 
-def _note_folders(staging: ExitStack, layout: Layout, intent: Intent) -> None:
+def replace_users_file(layout: Layout, path: str, data: bytes) -> None:
+    """For a caller that holds the lock, and a file that is no part of an intent."""
+    with ExitStack() as staging:
+        _note_folders(staging, layout, [path])
+        files.replace(path, data, mode=files.SHARED)
+
+
+def _note_folders(staging: ExitStack, layout: Layout, paths: Iterable[str]) -> None:
     """So that what a killed writer staged among the user's files is cleared by the next one."""
-    if folders := {os.path.dirname(os.path.realpath(path)) for path in intent.lines}:
+    if folders := {os.path.dirname(os.path.realpath(path)) for path in paths}:
         staging.callback(files.remove, layout.staging)
         files.append(layout.staging, jsonl.dump_lines({"folder": name} for name in folders), durable=False)
 

@@ -65,12 +65,21 @@ def sync_lock(layout: Layout) -> Iterator[None]:
         yield
 
 
-def working_copy(layout: Layout) -> str:
-    return os.path.join(layout.state, "sync")
+@contextmanager
+def working_copy(layout: Layout) -> Iterator[str]:
+    """Lasts for one sync, so that no earlier wording lingers in git's objects.
+
+    Each has a folder of its own, since the git of a sync that was killed may still be writing to the last.
+    """
+    try:
+        yield os.path.join(layout.state, "sync", os.urandom(4).hex())
+    finally:
+        with suppress(OSError):
+            _remove_working_copies(layout)
 
 
-def remove_working_copy(layout: Layout) -> None:
-    folder = working_copy(layout)
+def _remove_working_copies(layout: Layout) -> None:
+    folder = os.path.join(layout.state, "sync")
     if os.path.isdir(folder):
         for parent, _, names in os.walk(folder):
             for name in names:  # Git's objects are read-only, which on Windows prevents their removal.
@@ -80,7 +89,7 @@ def remove_working_copy(layout: Layout) -> None:
 
 def erase_synced(layout: Layout, ids: Collection[str]) -> None:
     """Erases these rules' words from everything that sync keeps on this machine."""
-    remove_working_copy(layout)
+    _remove_working_copies(layout)
     ledger = Ledger(layout)
     if known := ledger.entries.keys() & set(ids):
         for rule_id in known:

@@ -11,7 +11,7 @@ from ..store import cache
 from ..store.store import Store
 from ..store.transaction import locked
 from .git import GitError, Remote, address_of
-from .ledger import Ledger, remove_working_copy, sync_lock, working_copy
+from .ledger import Ledger, sync_lock, working_copy
 from .merge import Entry
 from .reconcile import Missing, Received, Reconciliation
 from .shared_file import NAME, SharedFile
@@ -38,14 +38,10 @@ def sync(store: Store, address: str | None = None, missing: Missing = "ask") -> 
             raise InvalidInputError(
                 "No remote is set; run `correction-memory sync URL` once, with a private git repository."
             )
-        # The working copy lasts for one sync, so that no earlier wording lingers in git's objects.
-        remove_working_copy(layout)
-        try:
+        with working_copy(layout) as folder:
             received = Received()
-            sent = _exchange(store, ledger, Remote(address, working_copy(layout), NAME), received, missing)
-            return Synced(address, sent, received)
-        finally:
-            remove_working_copy(layout)
+            sent = _exchange(store, ledger, Remote(address, folder, NAME), received, missing)
+        return Synced(address, sent, received)
 
 
 def _exchange(store: Store, ledger: Ledger, remote: Remote, received: Received, missing: Missing) -> int:
