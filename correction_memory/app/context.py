@@ -15,7 +15,7 @@ from . import locate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Mapping
+    from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
     from pathlib import Path
     from typing import Any, Protocol
 
@@ -113,8 +113,11 @@ class Host(Protocol):
 
     def registration(self, home: str) -> Registration: ...
 
-    def history(self, context: Context) -> History | None:
-        """None if the host is not on this machine."""
+    def history(self, context: Context, paths: Sequence[str] = ()) -> History | None:
+        """None if the host is not on this machine. `paths` are files that it `wrote`, to be read instead."""
+
+    def wrote(self, path: str) -> bool:
+        """Whether the file holds its past sessions. The default host is asked last."""
 
     def targets(self, context: Context) -> Targets:
         """Its instruction files."""

@@ -6,10 +6,11 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..app.context import Context, Host
 from ..errors import InvalidInputError
-from ..history.past import History
+from ..history.past import History, HistoryError
 from ..history.scan import Report, Scan
-from ..hosts.claude_code.transcripts import ClaudeHistory
+from ..history.session_files import files_under
 from ..review.listing import public
 from ..review.wording import where
 from ..text.display import quoted
@@ -23,9 +24,7 @@ def scan(
     call: typer.Context,
     paths: Annotated[
         Optional[list[str]],
-        typer.Argument(
-            metavar="[PATH]...", help="Claude Code transcripts or folders, in place of all history."
-        ),
+        typer.Argument(metavar="[PATH]...", help="Transcripts or folders, in place of all history."),
     ] = None,
     days: Annotated[Optional[float], typer.Option(metavar="N", help="Only the last N days.")] = None,
     as_json: AsJson = False,
@@ -34,7 +33,7 @@ def scan(
     if days is not None and not days > 0:
         raise InvalidInputError("--days takes a number above 0.")
     context = open_context(call)
-    histories = [_history_at(paths, context.home)] if paths else context.histories()
+    histories = _histories_at(context, paths) if paths else context.histories()
     since = max(0, context.store.now() - days * DAY) if days else 0
     with _progress() as watch:
         report = Scan(context.store, since=since, watch=watch).run(histories)
@@ -57,12 +56,27 @@ def scan(
         raise typer.Exit(1)
 
 
-def _history_at(paths: list[str], home: str) -> History:
+def _histories_at(context: Context, paths: list[str]) -> list[History]:
+    """Each file goes to the host that wrote it. One that was named and fits no host goes to the default."""
     for path in paths:
         if not (os.path.isfile(path) or os.path.isdir(path)):
             problem = "is not a file or folder" if os.path.exists(path) else "does not exist"
             raise InvalidInputError(f"{path} {problem}; give a transcript or a folder of them.")
-    return ClaudeHistory(paths, home)
+    default, *others = context.hosts.values()
+    by_host: dict[Host, list[str]] = {}
+    for file in (file for path in paths for file in files_under(path, (".jsonl", ".sqlite"))):
+        writer = next((host for host in (*others, default) if host.wrote(file)), None)
+        if writer or file in paths or os.path.isdir(file):
+            by_host.setdefault(writer or default, []).append(file)
+    histories = []
+    for host, its_files in by_host.items():
+        try:
+            histories.append(host.history(context, its_files))
+        except HistoryError as error:
+            if len(by_host) == 1:
+                raise
+            say(str(error))
+    return list(filter(None, histories))
 
 
 @contextmanager

@@ -247,3 +247,11 @@ def test_a_folder_that_cannot_be_listed_is_reported(cli, tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "scandir", refusing)
     assert f"Cannot read {closed}" in cli("scan", closed.parent, fails=True).err
+
+
+@pytest.mark.parametrize("name", ["5f2c.jsonl", "openclaw-agent.sqlite"])
+def test_openclaws_files_are_met_with_the_way_to_scan_them(cli, tmp_path, name):
+    (folder := tmp_path / "agents").mkdir()
+    (folder / name).write_text('{"type": "session", "version": 3, "id": "5f2c", "timestamp": "2026-01-01"}\n')
+    for path in (folder, folder / name):
+        assert "`correction-memory scan` with no path" in cli("scan", path, fails=True).err

@@ -8,6 +8,7 @@ from .folders import CHANNEL, config_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from ...app.context import Context, Registration
@@ -44,10 +45,16 @@ def registration(home: str) -> Registration:
     return ClaudeCode(home)
 
 
-def history(context: Context) -> History:
+def history(context: Context, paths: Sequence[str] = ()) -> History:
     from .transcripts import ClaudeHistory
 
-    return ClaudeHistory.of_config(config_folder(context.environ, context.home), context.home)
+    own = os.path.join(config_folder(context.environ, context.home), "projects")
+    return ClaudeHistory(paths or [own], context.home)
+
+
+def wrote(path: str) -> bool:
+    """Its transcripts open with no mark of their own."""
+    return path.endswith(".jsonl")
 
 
 def targets(context: Context) -> Targets:

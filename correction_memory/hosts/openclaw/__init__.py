@@ -6,6 +6,7 @@ from ...app.locate import openclaw_workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from ...app.context import Context, Registration
@@ -45,13 +46,25 @@ def registration(home: str) -> Registration:
     return OpenClaw(home)
 
 
-def history(context: Context) -> History | None:
+def history(context: Context, paths: Sequence[str] = ()) -> History | None:
     import shutil
 
+    from ...history.past import HistoryError
     from .transcripts import OpenClawHistory
 
+    if paths:
+        raise HistoryError(
+            f"{paths[0]} is OpenClaw's, whose sessions are read through its Gateway: "
+            "run `correction-memory scan` with no path."
+        )
     program = shutil.which("openclaw")
     return OpenClawHistory(program, context.home) if program else None
+
+
+def wrote(path: str) -> bool:
+    from .transcripts import holds_sessions
+
+    return holds_sessions(path)
 
 
 def targets(context: Context) -> Targets:

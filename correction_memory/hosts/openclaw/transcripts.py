@@ -10,6 +10,7 @@ from typing import Any
 from ...app.locate import openclaw_workspace
 from ...guard.call import ToolCall
 from ...history.past import Cursor, HistoryError, PastCall, Prompt, Step, Tally, parts_of, time_of
+from ...history.session_files import first_row
 from ...system.programs import ProgramFailed, run_for_json
 from ...system.project import find_repository
 from ...text.normalising import digest
@@ -157,6 +158,14 @@ class OpenClawTranscript:
             yield PastCall(
                 f"{self.name} {at}", at, ToolCall(cwd=workspace, reply=reply), None, self._agents, task
             )
+
+
+def holds_sessions(path: str) -> bool:
+    """Its database, or a session's events, as an export or an older version has them."""
+    if os.path.basename(path) == "openclaw-agent.sqlite":
+        return True
+    row = first_row(path)
+    return row.get("type") in ("session", "message") and "id" in row and "timestamp" in row
 
 
 def _repository_of(call: ToolCall, home: str) -> str | None:

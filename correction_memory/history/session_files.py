@@ -1,0 +1,172 @@
+"""Past sessions that a host keeps as files of JSON lines: finding them, and reading on where we stopped."""
+
+from __future__ import annotations
+
+import os
+import stat
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from itertools import islice
+from typing import Any, BinaryIO, Optional
+
+from ..system.project import Project, find_project
+from .lines import parse_object, read_lines
+from .past import Cursor, HistoryError, Prompt, Step, Tally, time_of
+
+Row = dict[str, Any]
+# Takes the rows in order, each with its position.
+ReadPrompt = Callable[[Row, int], Optional[Prompt]]
+
+_BYTES_BETWEEN_PAUSES = 1 << 20
+_RECENT_BYTES = 32 << 20
+_CHECKED_BYTES = 512
+_OPENING_ROWS = 50
+
+
+class SessionFiles(ABC):
+    """The common part of such a `History`."""
+
+    is_slow = False
+
+    def __init__(self, paths: Sequence[str], home: str) -> None:
+        """Each path is a transcript, or a folder with transcripts at any depth."""
+        self._paths = paths
+        self._home = home
+
+    def transcripts(self) -> Sequence[SessionFile]:
+        found = []
+        for path in {os.path.realpath(file) for top in self._paths for file in files_under(top)}:
+            with suppress(HistoryError):  # The host deletes old sessions at any time.
+                found.append(self.transcript(path))
+        return sorted(found, key=lambda transcript: (transcript.changed_at, transcript.name), reverse=True)
+
+    @abstractmethod
+    def transcript(self, name: str) -> SessionFile: ...
+
+
+class SessionFile(ABC):
+    """The common part of such a `Transcript`. The host says what its rows mean."""
+
+    is_automated: bool
+
+    def __init__(self, path: str, home: str) -> None:
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            raise HistoryError(f"Cannot read {path}: {error.strerror}.") from None
+        # Opening a named pipe would hang.
+        if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
+            raise HistoryError(f"{path} is not a file.")
+        self.name = path
+        self.changed_at = status.st_mtime
+        self.size = status.st_size
+        self.version = f"{status.st_size}-{status.st_mtime_ns}"
+        self._home = home
+        self._projects: dict[str, Project | None] = {}
+
+    @abstractmethod
+    def steps(self) -> Iterator[Step | None]: ...
+
+    @abstractmethod
+    def _own_steps(self) -> Iterator[Step | None]:
+        """Without those of its subagents."""
+
+    @abstractmethod
+    def _prompt_reader(self, tally: Tally) -> ReadPrompt: ...
+
+    @abstractmethod
+    def _folder_in(self, row: Row) -> object: ...
+
+    def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
+        read_prompt = self._prompt_reader(tally)
+        with self._open() as file:
+            position = cursor.position = self._seek(file, cursor, recent_only)
+            for line, size in read_lines(file):
+                row = parse_object(line)
+                prompt = None if row is None else read_prompt(row, position)
+                tally.damaged += row is None and not line.isspace()
+                tally.bytes += size
+                if row is None and not line.endswith(b"\n"):
+                    break  # The host may be in the middle of writing it.
+                position += size
+                if prompt or position - cursor.position > _BYTES_BETWEEN_PAUSES:
+                    cursor.position, cursor.check = position, _check_before(file, position)
+                    yield prompt
+            cursor.position, cursor.check = position, _check_before(file, position)
+
+    def _steps_with(self, subagents: Iterable[SessionFile]) -> Iterator[Step | None]:
+        """A subagent's steps count with its session's, and are given there, from when it began."""
+        began = [(time_of(first_row(other.name).get("timestamp"), 0), other) for other in subagents]
+        waiting = sorted(began, key=lambda pair: -pair[0])
+        for step in self._own_steps():
+            while waiting and step and waiting[-1][0] < step.at:
+                yield from waiting.pop()[1]._own_steps()
+            yield step
+        while waiting:
+            yield from waiting.pop()[1]._own_steps()
+
+    def _seek(self, file: BinaryIO, cursor: Cursor, recent_only: bool) -> int:
+        was_rewritten = cursor.check and cursor.check != _check_before(file, cursor.position)
+        position = 0 if was_rewritten else cursor.position
+        return file.seek(max(position, self.size - _RECENT_BYTES) if recent_only else position)
+
+    def _project_at(self, folder: object) -> Project | None:
+        if not _is_folder_name(folder):
+            return None
+        if (name := str(folder)) not in self._projects:
+            self._projects[name] = find_project(name, self._home, self._start_folder)
+        return self._projects[name]
+
+    @cached_property
+    def _start_folder(self) -> str | None:
+        """A row's folder follows the agent into subfolders. Outside git, the project is where it began."""
+        with self._open() as file:
+            folders = map(self._folder_in, _opening_rows(file))
+            return next((str(folder) for folder in folders if _is_folder_name(folder)), None)
+
+    @contextmanager
+    def _open(self) -> Iterator[BinaryIO]:
+        try:
+            with open(self.name, "rb", buffering=1 << 16) as file:
+                yield file
+        except OSError as error:
+            raise HistoryError(f"Cannot read {self.name}: {error.strerror}.") from None
+
+
+def files_under(path: str, endings: tuple[str, ...] = (".jsonl",)) -> list[str]:
+    if not os.path.isdir(path):
+        return [path]
+    closed: list[str] = []  # Listed with the files, so that reading them fails and is reported.
+    walk = os.walk(path, onerror=lambda error: closed.append(error.filename))
+    return [
+        os.path.join(at, name) for at, _, names in walk for name in names if name.endswith(endings)
+    ] + closed
+
+
+def first_row(path: str) -> Row:
+    """Empty if there is none to be read."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return next(_opening_rows(file), {})
+    return {}
+
+
+def _opening_rows(file: BinaryIO) -> Iterator[Row]:
+    return filter(None, (parse_object(line) for line, _ in islice(read_lines(file), _OPENING_ROWS)))
+
+
+def _is_folder_name(value: object) -> bool:
+    return isinstance(value, str) and os.path.isabs(value) and value.isprintable()
+
+
+def _check_before(file: BinaryIO, position: int) -> str:
+    """A checksum of the bytes that lead up to `position`."""
+    here, size = file.tell(), min(position, _CHECKED_BYTES)
+    file.seek(position - size)
+    checksum = zlib.crc32(file.read(size))
+    file.seek(here)
+    return f"{checksum:08x}"
