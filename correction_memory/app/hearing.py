@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..capture.hearing import hear, why_no_order
-from ..store.sessions import JUST_HEARD
+from ..capture.own_words import own_words
+from ..store.sessions import HEARD_BEFORE, JUST_HEARD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,11 +49,11 @@ def hear_prompt(context: Context, text: str, is_new: Callable[[], bool], *, can_
     candidates = detection.candidates
     may_take_back = len(text) <= _LONGEST_RETRACTION and any(map(text.lower().__contains__, _TAKING_BACK))
     if not (candidates or refusal or may_take_back or context.is_listening):
-        context.session.take(JUST_HEARD)
+        _move_on(context, text, may_correct=detection.passes_gate)
         return Heard()
     if not is_new():
         return Heard()
-    context.session.take(JUST_HEARD)
+    _move_on(context, text, may_correct=detection.passes_gate or bool(candidates))
     about_rules = ""
     if candidates or may_take_back:
         from .live_rules import hear_about_rules
@@ -80,6 +81,14 @@ def hear_feedback(context: Context, text: str, refused: str, subagent: str = "")
     )
     heard.notice = f"{about_rules} {heard.notice}".strip()
     return heard
+
+
+def _move_on(context: Context, text: str, *, may_correct: bool) -> None:
+    """So that `/keep` takes nothing old for what was just said. An agent's report changes no subject."""
+    session = context.session
+    if (session.get(JUST_HEARD) or session.get(HEARD_BEFORE)) and own_words(text):
+        last = session.take(JUST_HEARD)
+        session.set(HEARD_BEFORE, None if may_correct else last)
 
 
 def _capture(

@@ -9,7 +9,7 @@ from ..model import records
 from ..model.lifecycle import LIVE
 from ..model.record import Record
 from ..model.scope import holds_in, scope_of
-from ..store.sessions import JUST_HEARD, NOTED, Session
+from ..store.sessions import HEARD_BEFORE, JUST_HEARD, NOTED, Session
 from ..store.transaction import Transaction
 from ..system.project import Project
 from ..text.display import one_line, quoted
@@ -23,20 +23,8 @@ from .views.effect import guard_label
 from .views.report import conflict_offer
 from .wording import reach, stands_alone
 
-# For this long, what the user was shown can be kept although they have said other things since.
-_FRESH_SECONDS = 900
+_PROPOSAL_SECONDS = 900
 _MOST_OFFERED = 3
-
-
-class NeedsWordingError(InvalidInputError):
-    """What was to be kept cannot stand alone. `record` is its capture, if it has one."""
-
-    def __init__(self, wording: str, record: Record | None = None) -> None:
-        super().__init__(
-            f"{quoted(wording, 60)} would mean nothing to an agent that was not there. "
-            "Say what it refers to: `/keep TEXT`."
-        )
-        self.record = record
 
 
 def keep(reviewer: Reviewer, session: Session, request: KeepRequest, channel: str) -> str:
@@ -47,7 +35,7 @@ def keep(reviewer: Reviewer, session: Session, request: KeepRequest, channel: st
         pending = [record for record in meant if record["status"] == "pending"]
         if request.wording:
             if not stands_alone(request.wording):
-                raise NeedsWordingError(request.wording)
+                raise _needs_words(request.wording)
             if old := meant[0] if request.id else said.reworded_by(request.wording):
                 outcomes = batch.run([_decision(request, old, text=request.wording)])
                 outcomes[0].side_effects.append(f"It replaces {quoted(old['correction'], 60)}.")
@@ -57,7 +45,7 @@ def keep(reviewer: Reviewer, session: Session, request: KeepRequest, channel: st
             return said.question()
         elif pending or request.id or request.changes or request.guarded:
             if not (clear := [record for record in pending or meant if stands_alone(record["correction"])]):
-                raise NeedsWordingError(meant[0]["correction"], meant[0])
+                raise _needs_words(meant[0]["correction"])
             outcomes = batch.run([_decision(request, record) for record in clear])
         else:
             return (
@@ -76,6 +64,13 @@ def unworded(reviewer: Reviewer, session: Session) -> list[str] | None:
         meant = _Said(reviewer, transaction, session).meant()
     is_clear = any(record["status"] != "pending" or stands_alone(record["correction"]) for record in meant)
     return None if is_clear else [record["id"] for record in meant]
+
+
+def _needs_words(wording: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"{quoted(wording, 60)} would mean nothing to an agent that was not there. "
+        "Say what it refers to: `/keep TEXT`."
+    )
 
 
 def _decision(request: KeepRequest, record: Record, text: str | None = None) -> Decision:
@@ -97,9 +92,8 @@ def _guard(batch: Batch, outcome: Outcome, project: Project | None) -> None:
     record = outcome.record
     draft = notes.guard_draft(record, project.checkout if project else None)
     if draft.guards:
-        outcome.record = batch.run([Decision(action="guard", ids=[record["id"]], guard=draft.guards)])[
-            0
-        ].record
+        [guarded] = batch.run([Decision(action="guard", ids=[record["id"]], guard=draft.guards)])
+        outcome.record = guarded.record
     if guards := outcome.record["guards"]:
         outcome.side_effects.append(f"Guard: {'; '.join(map(guard_label, guards))}.")
         outcome.side_effects.append(notes.not_covered(draft.uncovered if draft.guards else ()))
@@ -132,23 +126,20 @@ class _Said:
         self._just_heard: list[str] = session.get(JUST_HEARD) or []
 
     def meant(self) -> list[Record]:
-        """The latest that was announced; else an agent's one proposal; else the last prompt's quiet ones."""
-        shown = [note for note in self._notes if note["announced"] and self._is_recent(note)]
-        announced = self._found([note for note in shown if note["at"] == shown[-1]["at"]])
-        if _pending(announced):
-            return announced
-        if any(record["id"] in self._just_heard for record in announced):
-            return self._proposal(after=shown[-1]["at"]) or announced
+        """What the last prompt announced; else an agent's one proposal; else whatever is still in view."""
+        shown = self._announced(self._just_heard)
+        if announced := self._found(shown):
+            return announced if _pending(announced) else self._proposal(after=shown[-1]["at"]) or announced
         quiet = self._found([note for note in self._notes if note["id"] in self._just_heard])
-        # Once the talk has moved on, a rule that is already kept is not what the user means.
-        return self._proposal() or quiet
+        before = self._found(self._announced(self._session.get(HEARD_BEFORE) or []))
+        return self._proposal() or quiet or _pending(before)
 
     def reworded_by(self, wording: str) -> Record | None:
         """The capture that a wording stands for. Once the talk has moved on, most words must be shared."""
         from ..match.similarity.stance import Stance
 
         terms, pending = Stance(wording).strong, _pending(self.meant())
-        announced = {note["id"] for note in self._notes if note["announced"]}.intersection(self._just_heard)
+        announced = {note["id"] for note in self._announced(self._just_heard)}
         if len(pending) == 1 and announced == {pending[0]["id"]}:
             return pending[0]
 
@@ -174,8 +165,8 @@ class _Said:
         for record_id in ids:
             self._session.add(NOTED, {"id": record_id, "at": self._transaction.now, "announced": True})
 
-    def _is_recent(self, note: dict[str, Any]) -> bool:
-        return note["id"] in self._just_heard or self._transaction.now - note["at"] < _FRESH_SECONDS
+    def _announced(self, ids: list[str]) -> list[dict[str, Any]]:
+        return [note for note in self._notes if note["announced"] and note["id"] in ids]
 
     def _earlier(self) -> list[Record]:
         return _pending(self._found(self._notes[:-20:-1]))
@@ -186,7 +177,7 @@ class _Said:
 
     def _proposals(self) -> list[Record]:
         """A command does not know its session, so these are told by their time and place."""
-        since = self._transaction.now - _FRESH_SECONDS
+        since = self._transaction.now - _PROPOSAL_SECONDS
         proposed = (record for record in _pending(self._transaction.all()) if record["source"] == "proposed")
         return [r for r in proposed if to_seconds(r["ts"]) > since and holds_in(r, self._reviewer.project)]
 

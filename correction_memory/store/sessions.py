@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 NOTED = "noted"  # Every capture of the session.
 JUST_HEARD = "just-heard"  # The ids that the latest prompt gave, until the user says something else.
+HEARD_BEFORE = "heard-before"  # Those of the prompt before it, if the latest was plainly no correction.
 _DAY = 86400
 _KEPT_DAYS = 14
 

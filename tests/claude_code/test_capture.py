@@ -21,11 +21,15 @@ def test_a_typed_correction_is_noted_in_one_line(hooks, cli, project):
     assert hooks.other("later").spawn() == {}
 
 
-@pytest.mark.parametrize(
-    "name", ["pasted", "slash-command", "task-notification-agent", "task-notification-bash"]
-)
+@pytest.mark.parametrize("name", ["pasted", "task-notification-agent", "task-notification-bash"])
 def test_what_is_not_the_users_words_plants_nothing(hooks, cli, name):
     assert hooks.fire(f"UserPromptSubmit.{name}") == {}
+    assert cli.records() == []
+
+
+@pytest.mark.parametrize("command", ["/review", "/other:reflect"])
+def test_the_arguments_of_another_command_plant_nothing(hooks, cli, command):
+    assert hooks.fire("UserPromptSubmit.slash-command", prompt=f"{command} no, never use eval") == {}
     assert cli.records() == []
 
 

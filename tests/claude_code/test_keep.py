@@ -105,13 +105,29 @@ def test_a_guard_is_offered_and_one_word_turns_it_on(hooks):
     assert "It has no guard" in hooks.type("/keep guarded: Be kind to readers").message
 
 
-def test_an_old_capture_that_was_never_announced_is_only_offered(hooks, cli):
-    for prompt in ("don't push", "fix the bug", "now the docs", "ugh, what a mess"):
-        assert not hooks.type(prompt).message
-    [quiet] = cli.records()
-    assert f'`/keep {quiet["id"]}` keeps "don\'t push"' in hooks.type("/keep").message
-    assert cli.record(quiet["id"])["status"] == "pending"
-    assert "Kept" in hooks.type(f"/keep {quiet['id']}").message
+@pytest.mark.parametrize(
+    "since",
+    [
+        ("fix the bug", "now the docs", "ugh, any again"),
+        ("fix the bug", "yes"),
+        ("stop doing that",),
+    ],
+)
+def test_once_the_talk_has_moved_on_a_capture_is_only_offered(hooks, cli, since):
+    for prompt in ("don't push", *since):
+        hooks.type(prompt)
+    [old] = cli.records()
+    assert f'`/keep {old["id"]}` keeps "don\'t push"' in hooks.type("/keep").message
+    assert cli.record(old["id"])["status"] == "pending"
+    assert "Kept" in hooks.type(f"/keep {old['id']}").message
+
+
+def test_one_plain_request_and_any_reports_leave_a_notice_standing(hooks):
+    hooks.type("Never use eval")
+    hooks.fire("UserPromptSubmit.task-notification-agent")
+    hooks.type("fix the bug")
+    hooks.fire("UserPromptSubmit.task-notification-bash")
+    assert 'Kept "Never use eval"' in hooks.type("/keep").message
 
 
 def test_a_proposal_is_kept_and_of_two_neither(hooks, cli):
@@ -147,8 +163,8 @@ def test_words_that_can(words):
 
 
 def test_no_route_makes_them_live(hooks, cli):
-    assert "fuller words" in hooks.type("stop doing that").message
-    assert "doing that" not in hooks.spawn().task
+    assert "fuller words" in hooks.type("never do that again").message
+    assert "that again" not in hooks.spawn().task
     assert "would mean nothing" in hooks.type("/keep").message
     assert "would mean nothing" in cli("approve", cli.records()[0]["id"], fails=True).err
     assert "It replaces" in hooks.type("/keep Never reformat untouched lines").message
