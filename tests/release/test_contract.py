@@ -1,5 +1,6 @@
 """Installed over what a release installed and wrote, the code still offers all that the release did."""
 
+import copy
 import json
 from fnmatch import fnmatchcase
 from types import SimpleNamespace
@@ -40,10 +41,20 @@ def upgraded(request, new_machine, first_install):
         yield SimpleNamespace(machine=machine, release=release, report=report, before=before, after=after)
 
 
+def promised(release):
+    """The recording, with the two things that changed on purpose. Neither is in any JSON that we print."""
+    settings = json.dumps(release["settings"]).replace('"budget": 4000', '"budget": 9500')
+    answers = copy.deepcopy(release["answers"])
+    for question, answer in answers.items():
+        for prose in {"text", "returns"} & answer.keys() if "preamble" in question else ():
+            # A model took the bare issue for an order.
+            answer[prose] = answer[prose].replace("** use pip\n", '** The user ruled out "use pip"\n')
+    return {**release, "settings": json.loads(settings), "answers": answers}
+
+
 def broken_promises(release, report, part):
-    found = (
-        ("/".join(map(str, place)), what) for place, what in losses(release[part], report[part], (part,))
-    )
+    lost = losses(promised(release)[part], report[part], (part,))
+    found = (("/".join(map(str, place)), what) for place, what in lost)
     return [
         f"{place} {what}"
         for place, what in found

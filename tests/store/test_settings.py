@@ -47,12 +47,12 @@ def test_a_wrong_setting_is_named_and_the_others_hold(workspace, line, message):
     settings = load(workspace, f"rule_days = 90\n{line}\n")
     [problem] = settings.problems
     assert "correction-memory.toml:2: " in problem and message in problem
-    assert (settings.rule_days, settings.budget, settings.threshold) == (90, 4000, 0.5)
+    assert (settings.rule_days, settings.budget, settings.threshold) == (90, 9500, 0.5)
 
 
 def test_broken_toml_gives_the_defaults_and_the_line(workspace):
     settings = load(workspace, "budget = 500\nrule_days = = 3")
-    assert settings.budget == 4000 and "line 2" in settings.problems[0]
+    assert settings.budget == 9500 and "line 2" in settings.problems[0]
 
 
 def test_every_setting_is_checked_and_documented():

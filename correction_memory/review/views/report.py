@@ -26,14 +26,14 @@ _ENDED = {"skip": "Skipped", "reject": "Rejected", "forget": "Forgotten"}
 def confirmation(outcome: Outcome, settings: Settings, label: str | None = None) -> str:
     """`label` is what the user knows the item as, such as `#1`. It defaults to the id."""
     record, action = outcome.record, outcome.action
-    name = f"Correction {label or outcome.asked_id}"
-    rule = f"{quoted(record['correction'])} is live {reach(record, settings)}."
+    name, wording = f"Correction {label or outcome.asked_id}", quoted(record["correction"])
+    rule = f"{wording} is live {reach(record, settings)}."
     if action == "skip":
         return f"{name} skipped."
     if action == "reject":
         return f"{name} rejected: {one_line(record['rejection_reason'] or '(no reason given)')}"
     if action == "forget":
-        gone = f"{name} forgotten: {quoted(record['correction'])} is no longer delivered."
+        gone = f"{name} forgotten: {wording} is no longer delivered."
         return "\n".join([gone, *map(one_line, outcome.side_effects)])
     if action == "merge":
         return f"{name} approved, and delivered as one with {record['merged_into'] or record['id']}."
@@ -44,7 +44,8 @@ def confirmation(outcome: Outcome, settings: Settings, label: str | None = None)
     elif action in _VERBS:
         first = f"{name} {_VERBS[action]}."
     else:
-        first = f"{name} approved."
+        first = f"{name} approved. Will be applied during next skill/agent update."
+        rule = f"Agents are updated at your next prompt: {wording} holds {reach(record, settings)}."
     return "\n".join([first, rule, *_consequences(outcome)])
 
 
@@ -105,5 +106,6 @@ def summary(outcomes: Sequence[Outcome]) -> str:
         "**Next Steps:**\n"
         "- Run `/reflect --all` to see full correction history\n"
         "- Approved corrections will be applied during next agent invocation\n"
-        "- Use `correction-memory stats` to track correction patterns over time\n"
+        "- Use `correction_stats()` to track correction patterns over time"
+        " (in a terminal: `correction-memory stats`)\n"
     )
