@@ -16,6 +16,7 @@ from .record import FORMAT_VERSION, KEYS, STATUSES, TARGETS, Record, keys_holdin
 _DEFAULTS = {name: key.default for name, key in KEYS.items()}
 _WRITTEN_IF_SET = {name: key.default for name, key in KEYS.items() if not key.always}
 _TIMES, _WORDS = keys_holding("time"), keys_holding("words")
+_TEXT_LISTS = [name for name, hint in Record.__annotations__.items() if hint.__origin__ == list[str]]
 _DEEPEST_VALUE = 20
 _TYPES: dict[str, Any] = {
     key: str if default is None else type(default) for key, default in _DEFAULTS.items()
@@ -183,8 +184,9 @@ def _check(record: dict[str, Any]) -> None:
         raise ValueError("`count` or `applied_count` is out of range")
     if record["id"] and not record["id"].replace("-", "").replace("_", "").isalnum():
         raise ValueError("`id` should be letters and digits")
-    if not all(isinstance(glob, str) and glob.strip() for glob in record["paths"]):
-        raise ValueError('`paths` should be a list of globs, such as ["src/api/**"]')
+    for key in _TEXT_LISTS:
+        if record[key] and not all(isinstance(text, str) and text.strip() for text in record[key]):
+            raise ValueError(f"`{key}` should be a list of texts, none of them empty")
     if record["agent"] is not None:
         record["agent"] = agents.plain_name(record["agent"])
 

@@ -35,9 +35,10 @@ class Note:
     since: float
     count: int = 1
     pinned: bool = False
+    kept: bool = False
 
     def status(self, now):
-        days = {"pending": 7, "approved": None if self.pinned else 30}.get(self.stored)
+        days = {"pending": 7, "approved": None if self.pinned or self.kept else 30}.get(self.stored)
         return "expired" if days and now >= self.since + days * DAY else self.stored
 
 
@@ -112,7 +113,8 @@ class LifeCycle(RuleBasedStateMachine):
         size = journal.exists() and journal.stat().st_size
         [outcome] = self.reviewer.decide([Decision(action=action, ids=[key], text=text)])
         stored = "applied" if action == "apply" or note.stored == "applied" else "approved"
-        live = replace(note, stored=stored, since=self.clock(), pinned=note.pinned or action == "pin")
+        pinned, kept = note.pinned or action == "pin", note.kept or action != "pin"
+        live = replace(note, stored=stored, since=self.clock(), pinned=pinned, kept=kept)
         gone = replace(note, stored="rejected", pinned=False)
         if action == "modify":
             changes = {key: gone, outcome.record["id"]: replace(live, text=text)}

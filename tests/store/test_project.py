@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from correction_memory.model.records import new_record
 from correction_memory.model.scope import holds_in, scope_of
 from correction_memory.system.project import find_project
 from tests.support.seeding import make_repository
@@ -10,8 +11,8 @@ from tests.support.seeding import make_repository
 @pytest.fixture
 def reaches(home):
     def check(said_in, asked_in):
-        scope = scope_of(find_project(str(said_in), str(home)))
-        return holds_in(scope, find_project(str(asked_in), str(home)))
+        record = new_record("Use uv", 0, **scope_of(find_project(str(said_in), str(home))))
+        return holds_in(record, find_project(str(asked_in), str(home)))
 
     return check
 

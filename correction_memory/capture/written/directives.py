@@ -56,7 +56,7 @@ def is_directive(text: str, heading: str = "", *, is_listed: bool = False) -> bo
 def is_order(text: str) -> bool:
     """Whether it starts with a verb, other than as a noun does in "Test files are ..."."""
     said = words(re.sub(r"(?i)^(?:please|then|first,?|just) ", "", blank_quotes(text)))
-    if len(said) < 2 or {"is", "are", ":"} & {*said[1:3]}:
+    if len(said) < 2 or said[0] == "see" or {"is", "are", ":"} & {*said[1:3]}:
         return False
     return tag(said)[0] in _VERBS or said[0] in _MORE_VERBS.split()
 
