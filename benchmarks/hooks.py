@@ -27,6 +27,7 @@ from correction_memory.hosts.registry import HOSTS
 from correction_memory.model.record import Record
 from correction_memory.model.records import new_record
 from correction_memory.setup import state
+from correction_memory.store.layout import Layout
 from correction_memory.store.store import Store
 from correction_memory.text.times import DAY
 
@@ -50,13 +51,21 @@ GUARDS: tuple[dict[str, Any], ...] = (
     {"reply": True, "regex": "(?i)let me know"},
 )
 GUARDED_RULES, SESSION_LENGTHS = 50, (20, 2_000)
-UNCONCERNED = "git status && pytest -q"
+UNCONCERNED: dict[str, Any] = {"tool_name": "Bash", "tool_input": {"command": "git status && pytest -q"}, "tool_use_id": "last"}
+BRIEFED = b"## Corrections"
+WARM_UP_ROUNDS = 2  # They build the caches.
 AREAS = "billing search checkout admin mobile reports gateway importer scheduler profile".split()
 PROMPTS = (
     "Add an export button to the orders page and make it download a CSV of the current filter.",
     "why is the login test flaky on CI?",
     "Looks good. Now move the retry logic into its own module and update the imports.",
     "帮我加一个登录页面",
+)
+# Each has a word with which a rule could be taken back.
+PERMISSIVE_PROMPTS = (
+    "That looks fine, so go on with the second step.",
+    "you can start with the parser and leave the tests for later",
+    "Which lint rule is failing here?",
 )
 
 
@@ -129,6 +138,7 @@ def work_long_sessions() -> None:
 class Machine:
     def __init__(self, folder: Path, live: int, past: int) -> None:
         home, workspace, self.project = folder / "home", folder / "workspace", folder / "project"
+        self.workspace = workspace
         (self.project / ".git").mkdir(parents=True)
         workspace.mkdir()
         (workspace / "correction-memory.toml").write_text("pending_days = 7\n")
@@ -139,6 +149,7 @@ class Machine:
         # In a process of its own: a child's peak memory counts what its parent held.
         subprocess.run([sys.executable, __file__, "--seed", workspace, str(live), str(past)], check=True)
         subprocess.run([sys.executable, __file__, "--work"], check=True, env=self.env, cwd=self.project)
+        self.hook("SessionStart", BRIEFED)
 
     def hook(self, event: str, expect: bytes = b"", **fields: Any) -> Cost:
         payload = {"session_id": "s", "cwd": str(self.project), "hook_event_name": event, **fields}
@@ -148,26 +159,40 @@ class Machine:
             sys.exit(f"{event} did not do its work: {cost.output[:300]!r}")
         return cost
 
+    def prompt(self, text: str) -> Cost:
+        """With the listener's bridge there, so that its gate is part of the cost."""
+        return self.hook("UserPromptSubmit", prompt=text, correction_memory_bridge=True)
+
+    def capture(self, number: int) -> Cost:
+        mark = f"zeta{number + WARM_UP_ROUNDS}x"
+        cost = self.prompt(f"No, don't use {mark} for builds. From now on always use {mark}-next instead.")
+        if not any(mark.encode() in path.read_bytes() for path in self.rule_files()):
+            sys.exit("The prompt was not captured.")
+        return cost
+
+    def rule_files(self) -> list[Path]:
+        return list(Path(Layout(str(self.workspace)).rules).glob("*.jsonl"))
+
     def around_call(self, session: str) -> Cost:
         """All the hooks of one call that no guard concerns."""
-        call: Any = {"tool_name": "Bash", "tool_input": {"command": UNCONCERNED}, "tool_use_id": "last"}
-        before = self.hook("PreToolUse", session_id=session, **call)
-        after = self.hook("PostToolBatch", session_id=session, tool_calls=[{**call, "tool_response": "ok"}])
+        before = self.hook("PreToolUse", session_id=session, **UNCONCERNED)
+        finished = [{**UNCONCERNED, "tool_response": "ok"}]
+        after = self.hook("PostToolBatch", session_id=session, tool_calls=finished)
         return Cost(before.wall + after.wall, before.cpu + after.cpu, before.megabytes, b"")
 
     def paths(self, number: int) -> dict[str, Callable[[], Cost]]:
         task = {"description": "t", "prompt": "Debug the slow orders query", "subagent_type": "Explore"}
-        prompt, tool = partial(self.hook, "UserPromptSubmit"), partial(self.hook, "PreToolUse")
+        tool = partial(self.hook, "PreToolUse")
         return {
             "floor": partial(measure, FLOOR, {"prompt": PROMPTS[0]}, self.env, self.project),
-            "ordinary prompt": partial(prompt, prompt=PROMPTS[number % len(PROMPTS)]),
-            "tool call": partial(tool, tool_name="Bash", tool_input={"command": UNCONCERNED}),
+            "ordinary prompt": partial(self.prompt, PROMPTS[number % len(PROMPTS)]),
+            "permissive prompt": partial(self.prompt, PERMISSIVE_PROMPTS[number % len(PERMISSIVE_PROMPTS)]),
+            "tool call": partial(tool, **UNCONCERNED),
             **{f"around call {n:,}": partial(self.around_call, f"long{n}") for n in SESSION_LENGTHS},
-            "spawn": partial(
-                tool, b"## Corrections", tool_name="Agent", tool_input=task, session_id=f"a{number}"
-            ),
-            "session start": partial(self.hook, "SessionStart", b"## Corrections", session_id=f"b{number}"),
-            "captured prompt": partial(prompt, b"Noted", prompt=f"no, use tool{number} not make"),
+            "spawn": partial(tool, BRIEFED, tool_name="Agent", tool_input=task, session_id=f"a{number}"),
+            "session start": partial(self.hook, "SessionStart", BRIEFED, session_id=f"b{number}"),
+            "end of a turn": partial(self.hook, "Stop", last_assistant_message="The export works now."),
+            "captured prompt": partial(self.capture, number),
         }
 
     def dedupe(self) -> Cost:
@@ -177,7 +202,7 @@ class Machine:
 
 def report(machines: Sequence[Machine], rounds: int) -> None:
     costs: dict[tuple[str, Machine], list[Cost]] = {}
-    for number in range(-2, rounds):  # Two rounds build the caches.
+    for number in range(-WARM_UP_ROUNDS, rounds):
         runs = [(name, machine, run) for machine in machines for name, run in machine.paths(number).items()]
         random.Random(number).shuffle(runs)
         for name, machine, run in runs:
