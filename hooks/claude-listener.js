@@ -1,4 +1,4 @@
-// A mod that lends the session's own login to the listener. correction_memory/app/listening.py decides everything.
+// A mod that lends the session's own login to the listener. correction_memory/app/listener/ decides everything.
 // The hooks in hooks.json do not need it: a host that cannot load it goes on with the detector alone.
 const LAST_MESSAGES = 40;
 const END_OF_TURN_MS = 5_000;
@@ -35,7 +35,8 @@ async function lastMessages($) {
 
 async function complete($, { prompt, ticket }, { model, maxTokens, timeoutMs }) {
   try {
-    return { ...(await $.model.complete({ model: model || "haiku", prompt, maxTokens, timeoutMs })), ticket };
+    const { text, usage, reason } = await $.model.complete({ model: model || "haiku", prompt, maxTokens, timeoutMs });
+    return { text, usage, error: reason, ticket };
   } catch (error) {
     return { error: String(error), ticket };
   }

@@ -1,4 +1,4 @@
-// Lends the Gateway's own model to the listener. correction_memory/app/listening.py decides everything.
+// Lends the Gateway's own model to the listener. correction_memory/app/listener/ decides everything.
 import { setTimeout as sleep } from "node:timers/promises";
 
 const LAST_MESSAGES = 20;
@@ -26,7 +26,7 @@ export function listener(api, ask, warn) {
         maxTokens,
         signal: AbortSignal.timeout(timeoutMs),
       });
-      return { text, usage, ticket };
+      return { text, usage: { input_tokens: usage?.inputTokens, output_tokens: usage?.outputTokens }, ticket };
     } catch (error) {
       return { error: String(error), ticket };
     }

@@ -32,10 +32,10 @@ _LONGEST_RETRACTION = 1000
 class Heard:
     """`notice` is for the user and `note` for the model. Either may be empty."""
 
-    def __init__(self, notice: str = "", note: str = "", *, is_earmarked: bool = False) -> None:
+    def __init__(self, notice: str = "", note: str = "") -> None:
         self.notice = notice
         self.note = note
-        self.is_earmarked = is_earmarked  # For the listener.
+        self.is_handed_over = False  # To the listener.
 
 
 def hear_prompt(context: Context, text: str, is_new: Callable[[], bool], *, can_wait: bool = True) -> Heard:
@@ -112,17 +112,19 @@ def _capture(
         facts["captures"] = [each.record["id"] for each in captured.taken if each.kind == "new"]
         facts["counted"] = [each.record["id"] for each in captured.taken if each.kind != "new"]
         facts["announced"] = captured.announced
-    if not context.is_listening:
-        return heard
-    from . import earmarks
-
-    overdue, key = earmarks.release(context), earmarks.checksum(text)
-    facts["channel"] = context.channel
-    if key:
-        last = {"key": key, "channel": context.channel, "refused": facts.get("refused", "")}
-        context.session.set(earmarks.LAST_TYPED, last)
-        heard.is_earmarked = is_due and earmarks.earmark(
-            context, key, facts, heard.notice if can_wait else ""
-        )
-    heard.notice = f"{overdue} {'' if heard.is_earmarked and can_wait else heard.notice}".strip()
+    if context.is_listening:
+        _hand_over(context, heard, text, {**facts, "channel": context.channel}, is_due, can_wait)
     return heard
+
+
+def _hand_over(
+    context: Context, heard: Heard, text: str, facts: dict[str, object], is_due: bool, can_wait: bool
+) -> None:
+    from .listener import handover
+
+    overdue, held = handover.take_notice(context), heard.notice if can_wait else ""
+    if key := handover.key_of(text):
+        last = {"key": key, "channel": context.channel, "refused": facts.get("refused", "")}
+        context.session.set(handover.LAST_TYPED, last)
+        heard.is_handed_over = is_due and handover.hand_over(context, key, facts, held)
+    heard.notice = f"{overdue} {'' if heard.is_handed_over and held else heard.notice}".strip()

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ..capture.candidate import Candidate
-    from ..model.record import Record
+    from ..model.record import Record, Rule
     from .context import Context
 
 _LOCK_WAIT_SECONDS = 1
@@ -56,7 +56,7 @@ def hear_about_rules(
 ) -> tuple[str, list[Candidate]]:
     """Does both without a model, by similarity. Returns the notice, and the candidates that are news."""
     complaints = [candidate for candidate in candidates if _is_complaint(candidate)]
-    rules = _rules_here(context) if retraction or complaints else []
+    rules = rules_here(context) if retraction or complaints else []
     if not rules:
         return "", list(candidates)
     from ..match.mentions import broken_by, withdrawn_by
@@ -73,7 +73,7 @@ def hear_about_rules(
     return " ".join(notices), news
 
 
-def _rules_here(context: Context) -> list[Record]:
+def rules_here(context: Context) -> list[Rule]:
     now, rules = context.store.now(), context.store.index().rules()
     return [rule for rule in rules if rule["until"] > now and holds_in(rule, context.project)]
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from ..app.context import Context
-from ..app.listening import exchange_of
-from ..app.talk import Said
+from ..app.listener.asking import exchange_of
+from ..app.listener.conversation import Said
 from ..capture.hearing import hear
 from ..errors import InvalidInputError
 from ..listen.answer import parse, read_answer, wordings_queued

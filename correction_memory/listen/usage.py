@@ -27,8 +27,8 @@ def reserve(store: Store, wanted: int) -> int:
     return granted
 
 
-def note_reply(store: Store, input_tokens: int, output_tokens: int, *, problem: str) -> None:
-    counts = {"answered": int(not problem), "input_tokens": input_tokens, "output_tokens": output_tokens}
+def note_reply(store: Store, tokens: dict[str, Any], problem: str) -> None:
+    counts = _counts({**tokens, "calls": 0, "answered": int(not problem)})
     with locked(store, _LOCK_WAIT_SECONDS):
         _add(store, counts, problem=shorten(redact(problem[:2000]), 200))
 

@@ -2,63 +2,46 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from ...app import earmarks
-from ...app.talk import Message, Said, describe_call, said_in
+from ...app.listener import handover
+from ...app.listener.steps import run_step
 from ..payload import object_at, objects_at, text_at
-from .event import Event
 from .rejections import feedback_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ...app.listener.asking import Question
+    from ...app.listener.conversation import Said
+    from .event import Event
 
 
 def handle(event: Event) -> dict[str, Any]:
-    try:
-        return _step(event)
-    except Exception:  # Above all, packages that are still being installed.
-        event.context.messages += filter(None, [earmarks.release(event.context)])
-        raise
+    return run_step(event.context, event.payload, lambda: _questions(event))
 
 
-def _step(event: Event) -> dict[str, Any]:
-    context, step = event.context, event.text("step")
-    if step == "ask":
-        return _ask(event)
-    if step == "answer":
-        from ...app.heeding import Reply, conclude
-
-        replies = []
-        for given in objects_at(event.payload, "replies"):
-            usage = object_at(given, "usage")
-            tokens = usage.get("input_tokens"), usage.get("output_tokens")
-            problem = text_at(given, "error", "reason")
-            replies.append(Reply(object_at(given, "ticket"), text_at(given, "text"), problem, *tokens))
-        conclude(context, replies)
-    else:
-        context.messages += filter(None, [earmarks.release(context)])
-    return {}
-
-
-def _ask(event: Event) -> dict[str, Any]:
+def _questions(event: Event) -> list[Question]:
     prompt, context = event.text("prompt"), event.context
     if prompt[:1] == "/":
         from .slash_commands import command_in
 
         if command := command_in(event, prompt):
-            from ...app.listening import dispatch, questions_before
+            from ...app.listener.asking import before_command
 
-            return dispatch(context, questions_before(context, *command, said_in(_messages(event))))
+            return before_command(context, *command, _said(event))
+    if not handover.is_any_waiting(context):
+        return []
+    from ...app.listener.asking import about_messages
+
     feedback = (feedback_in(made.get("tool_response")) for made in objects_at(event.payload, "tool_calls"))
-    texts = list(filter(None, [prompt, *feedback]))
-    if not texts or not earmarks.is_any_due(context):
-        return {}
-    from ...app.listening import dispatch, questions
-
-    talk: list[Said] = [said_in([*_messages(event), Message(False, text)])[0] for text in texts]
-    return dispatch(context, questions(context, talk))
+    return about_messages(context, [_said(event, text)[0] for text in (prompt, *feedback) if text])
 
 
-def _messages(event: Event) -> list[Message]:
-    return [
+def _said(event: Event, latest: str = "") -> list[Said]:
+    """The mod's messages end before the one that it is asking about."""
+    from ...app.listener.conversation import Message, describe_call, said_in
+
+    messages = [
         Message(
             message.get("role") == "assistant",
             text_at(message, "text"),
@@ -66,3 +49,4 @@ def _messages(event: Event) -> list[Message]:
         )
         for message in objects_at(event.payload, "messages")
     ]
+    return said_in([*messages, Message(False, latest)])

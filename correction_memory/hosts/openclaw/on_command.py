@@ -1,4 +1,4 @@
-"""`/reflect` and `/keep`. They use no model: what they return is sent to the chat as it is."""
+"""`/reflect` and `/keep`. The agent has no part in them: what they return is sent to the chat as it is."""
 
 from __future__ import annotations
 

@@ -39,7 +39,7 @@ def handle(event: Event) -> dict[str, Any]:
     if not in_group:
         notices.tell_owner(session, message, [heard.notice], offer=not heard.note)  # An order only confirms.
         notices.tell_owner(session, message, news)
-    return {"listen": True} if heard.is_earmarked else {}
+    return {"listen": True} if heard.is_handed_over else {}
 
 
 def mark_command(event: Event) -> None:

@@ -4,58 +4,51 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..errors import StoreError
-from ..history import sweep
-from ..listen import usage
-from ..listen.answer import Answer, parse, read_answer
-from ..listen.question import Exchange
-from ..listen.replacing import replace_captures, undecided
-from ..listen.suggestions import to_records
-from ..model.lifecycle import CONFIDENT
-from ..model.record import Record
-from ..model.scope import scope_of
-from ..review.intake import Taken
-from ..review.overheard import Origin
-from ..store.sessions import NOTED
-from . import earmarks
-from .capturing import describe_taken, may_be_passed_on, note_heard
-from .context import Context
-from .live_rules import offer_to_retire, repeat_rule
-
-
-class Reply(NamedTuple):
-    ticket: dict[str, Any]
-    text: str
-    problem: str  # The host's reason for having no text.
-    input_tokens: object
-    output_tokens: object
+from ...errors import StoreError
+from ...history import sweep
+from ...listen import usage
+from ...listen.answer import Answer, parse, read_answer
+from ...listen.question import Exchange
+from ...listen.replacing import replace_captures, undecided
+from ...listen.suggestions import to_records
+from ...model.lifecycle import CONFIDENT
+from ...model.record import Record
+from ...model.scope import scope_of
+from ...review.intake import Taken
+from ...review.overheard import Origin
+from ...store.sessions import NOTED
+from ..capturing import describe_taken, may_be_passed_on, note_heard
+from ..context import Context
+from ..live_rules import offer_to_retire, repeat_rule
+from . import handover
 
 
-def conclude(context: Context, replies: Sequence[Reply]) -> None:
-    """Leaves the lines for the user in `context.messages`."""
+def take_replies(context: Context, replies: Sequence[dict[str, Any]]) -> None:
+    """Each has its `ticket`, and `text` and `usage` or the host's `error`."""
+    for_review = []
     for reply in replies:
-        parsed = parse(reply.text)
+        parsed = parse(reply.get("text") or "")
+        problem = reply.get("error") or ("" if parsed else "its answer was not a JSON object")
         with suppress(StoreError):
-            read, written = (
-                n if isinstance(n, int) else 0 for n in (reply.input_tokens, reply.output_tokens)
-            )
-            problem = reply.problem or ("" if parsed else "its answer was not a JSON object")
-            usage.note_reply(context.store, read, written, problem=problem)
-        if reply.ticket["kind"] == "prompt":
-            context.messages += filter(None, [_conclude_prompt(context, reply.ticket, parsed)])
+            usage.note_reply(context.store, reply.get("usage") or {}, problem)
+        if reply["ticket"]["kind"] == "prompt":
+            context.messages += filter(None, [_take_answer(context, reply["ticket"], parsed)])
         else:
-            from .review_listening import conclude_review
+            for_review.append((reply["ticket"], parsed))
+    if for_review:
+        from .before_review import take_review_answers
 
-            with suppress(StoreError):
-                conclude_review(context, reply.ticket, parsed)
+        with suppress(StoreError):
+            take_review_answers(context, for_review)
 
 
-def _conclude_prompt(context: Context, ticket: dict[str, Any], parsed: dict[str, Any]) -> str:
+def _take_answer(context: Context, ticket: dict[str, Any], parsed: dict[str, Any]) -> str:
+    """Returns the line for the user."""
     exchange, to_keep = Exchange(**ticket["exchange"]), "to_keep" in ticket
     answer = read_answer(parsed, exchange, to_keep=to_keep)
-    held = earmarks.release(context, ticket["key"])
+    held = handover.take_notice(context, ticket["key"])
     try:
         with context.store.transaction() as transaction:
             if (captures := undecided(transaction, ticket.get("captures", ()))) is None:
@@ -73,7 +66,7 @@ def _conclude_prompt(context: Context, ticket: dict[str, Any], parsed: dict[str,
         lines += [repeat_rule(context, rule_id) for rule_id in answer.repeats]
         lines += [offer_to_retire(context, rule_id) for rule_id in answer.retires]
     if taken:
-        _note(context, captures, taken)
+        _tell_session(context, captures, taken)
         # If the detector's notice could not wait for us, /keep will show the better words.
         if not to_keep and (held or len(taken) > ticket.get("announced", 0)):
             lines.append(describe_taken(context.store, taken))
@@ -90,7 +83,7 @@ def _records(
     return to_records(context.store, answer, origin, scope_of(context.project), captures)
 
 
-def _note(context: Context, captures: Sequence[Record], taken: Sequence[Taken]) -> None:
+def _tell_session(context: Context, captures: Sequence[Record], taken: Sequence[Taken]) -> None:
     context.note_write()
     note_heard(context, [(result.record["id"], result.record, True) for result in taken])
     # Until a review, subagents get the user's own words, as they would have, and never the model's.

@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from ..history import sweep
-from ..history.past import History
-from ..history.sweep_proposals import read_again
-from ..listen.answer import read_answer, read_groups
-from ..listen.privacy import is_ignored
-from ..listen.question import Exchange, batches, paraphrase_question
-from ..listen.replacing import replace_captures, undecided
-from ..listen.suggestions import to_records
-from ..model.lifecycle import CONFIDENT
-from ..model.record import Record
-from ..model.records import changed
-from ..model.scope import scope_of
-from ..review.flags import is_listing, parse_flags
-from ..review.overheard import LISTENER, Origin
-from ..review.paraphrases import note_paraphrases
-from ..review.queue import split_by_place
-from ..store.contexts import with_contexts
-from ..store.sessions import Session
-from ..store.transaction import Transaction
-from .context import Context
+from ...history import sweep
+from ...history.past import History
+from ...history.sweep_proposals import read_again
+from ...listen.answer import read_answer, read_groups
+from ...listen.privacy import is_ignored
+from ...listen.question import Exchange, batches, paraphrase_question
+from ...listen.replacing import replace_captures, undecided
+from ...listen.suggestions import to_records
+from ...model.lifecycle import CONFIDENT
+from ...model.record import Record
+from ...model.records import changed
+from ...model.scope import scope_of
+from ...review.flags import is_listing, parse_flags
+from ...review.overheard import LISTENER, Origin
+from ...review.paraphrases import note_paraphrases
+from ...review.queue import split_by_place
+from ...store.contexts import with_contexts
+from ...store.sessions import Session
+from ...store.transaction import Transaction
+from ..context import Context
 
 _MOST_BATCHES = 4
 _MOST_SCANNED = 40
 
 
-def before_review(context: Context, arguments: str) -> list[dict[str, Any]]:
+def review_questions(context: Context, arguments: str) -> list[dict[str, Any]]:
     arguments = arguments.strip()
     if not is_listing(arguments):
         return []
@@ -43,29 +44,30 @@ def before_review(context: Context, arguments: str) -> list[dict[str, Any]]:
     return [] if arguments else [*_batched(_scanned(context, pending)), *_batched(_swept(context))]
 
 
-def conclude_review(context: Context, ticket: dict[str, Any], parsed: dict[str, Any]) -> None:
-    if ticket["kind"] == "same":
-        if (groups := read_groups(parsed, ticket["ids"])) is not None:
-            note_paraphrases(context.store.layout, groups)
-        return
-    with context.store.transaction() as transaction:
-        items = enumerate(ticket["items"], 1)
-        heeded = [
-            item for number, item in items if _heed(context, transaction, item, parsed.get(str(number)))
-        ]
+def take_review_answers(context: Context, answers: Sequence[tuple[dict[str, Any], dict[str, Any]]]) -> None:
+    """Each is a ticket, and what was parsed of the answer."""
+    swept, of = [], 0
+    for ticket, parsed in answers:
+        if ticket["kind"] == "same":
+            if (groups := read_groups(parsed, ticket["ids"])) is not None:
+                note_paraphrases(context.store.layout, groups)
+            continue
+        with context.store.transaction() as transaction:
+            for number, item in enumerate(ticket["items"], 1):
+                if _take_item(context, transaction, item, parsed.get(str(number))) and "mark" in item:
+                    swept.append(item["mark"])
+                    of = ticket["of"]
     # Swept prompts that got no usable answer are left to the session's own model.
-    if (marks := [item["mark"] for item in heeded if "mark" in item]) and (history := _history(context)):
-        sweep.pass_over(context.store, marks)
-        if len(marks) == ticket["of"]:
-            sweep.settle(context.store, history, [])
+    sweep.pass_over(context.store, swept)
+    if swept and len(swept) == of and (history := _history(context)):
+        sweep.settle(context.store, history, [])
 
 
 def _batched(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
     questions, rest = [], items
     for prompt, count in islice(batches([Exchange(**item["exchange"]) for item in items]), _MOST_BATCHES):
-        questions.append(
-            {"prompt": prompt, "ticket": {"kind": "batch", "items": rest[:count], "of": len(items)}}
-        )
+        ticket = {"kind": "batch", "items": rest[:count], "of": len(items)}
+        questions.append({"prompt": prompt, "ticket": ticket})
         rest = rest[count:]
     return questions
 
@@ -109,19 +111,16 @@ def _history(context: Context) -> History | None:
     return next((history for history in context.histories(context.host) if not history.is_slow), None)
 
 
-def _heed(context: Context, transaction: Transaction, item: dict[str, Any], parsed: object) -> bool:
+def _take_item(context: Context, transaction: Transaction, item: dict[str, Any], parsed: object) -> bool:
+    """False if the answer was of no use."""
     exchange = Exchange(**item["exchange"])
     captures = undecided(transaction, item.get("captures", ()))
     if not (answer := read_answer(parsed, exchange)) or captures is None:
         return False
     origin = Origin("scan", item["channel"], None, exchange.user)
     fresh = to_records(context.store, answer, origin, item["place"], captures)
-    if captures:
-        said = {
-            "ts": captures[0]["ts"],
-            "renewed_at": captures[0]["renewed_at"],
-            "count": captures[0]["count"],
-        }
+    if first := next(iter(captures), None):
+        said = {"ts": first["ts"], "renewed_at": first["renewed_at"], "count": first["count"]}
         fresh = [changed(record, **said) for record in fresh]
     for record in captures:
         if answer.is_empty and (record["confidence"] >= CONFIDENT or record["count"] > 1):
