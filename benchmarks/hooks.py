@@ -51,7 +51,11 @@ GUARDS: tuple[dict[str, Any], ...] = (
     {"reply": True, "regex": "(?i)let me know"},
 )
 GUARDED_RULES, SESSION_LENGTHS = 50, (20, 2_000)
-UNCONCERNED: dict[str, Any] = {"tool_name": "Bash", "tool_input": {"command": "git status && pytest -q"}, "tool_use_id": "last"}
+UNCONCERNED: dict[str, Any] = {
+    "tool_name": "Bash",
+    "tool_input": {"command": "git status && pytest -q"},
+    "tool_use_id": "last",
+}
 BRIEFED = b"## Corrections"
 WARM_UP_ROUNDS = 2  # They build the caches.
 AREAS = "billing search checkout admin mobile reports gateway importer scheduler profile".split()
