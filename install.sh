@@ -1,7 +1,7 @@
 #!/bin/sh
 # Install, upgrade or remove correction-memory. Asks no questions.
 #
-#   ./install.sh [--workspace DIR] [--host claude|openclaw|none] [--with-mcp] [--uninstall]
+#   ./install.sh [--workspace DIR] [--host claude|codex|openclaw|none] [--with-mcp] [--uninstall]
 #
 # This only finds a Python. The work is done in correction_memory/setup, which
 # `correction-memory install` runs too.

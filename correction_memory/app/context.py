@@ -62,6 +62,12 @@ class Context:
     def is_listening(self) -> bool:
         return self.has_bridge and self.store.settings.listener and self.store.settings.capture
 
+    @property
+    def is_under_other_host(self) -> bool:
+        """Whether this host was started from the shell of another one's agent."""
+        others = (host for name, host in self.hosts.items() if name != self.host)
+        return any(host.SHELL_VARIABLE in self.environ for host in others)
+
     def join(self, session_id: str) -> None:
         self.session = Session(self.store.layout, session_id)
 
@@ -107,6 +113,14 @@ class Host(Protocol):
     @property
     def HOLDS_TURNS(self) -> bool:
         """Whether an agent can always be sent back at the end of a turn."""
+
+    @property
+    def HAS_PROJECTS(self) -> bool:
+        """Whether its sessions run in a project, which has instruction files of its own."""
+
+    @property
+    def SHELL_VARIABLE(self) -> str:
+        """One that it sets for the commands that its agents run."""
 
     def handle(self, context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
         """Sets the context's session and project, runs the use cases, and words their outcome."""

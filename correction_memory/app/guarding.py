@@ -122,6 +122,28 @@ def end_turn(
     return verdict, goes_back
 
 
+def objection(
+    context: Context, reply: str, actor: Actor, is_at_work: Callable[[str], bool], *, was_sent_back: bool
+) -> str:
+    """For a host that holds turns: what to send the agent back with, or else a word to the user.
+
+    The main agent answers for the edits of every subagent that is no longer at work.
+    """
+    from ..guard.call import ToolCall
+
+    verdict, goes_back = end_turn(
+        context,
+        ToolCall(cwd=context.cwd, reply=reply),
+        actor,
+        lambda editor: editor == actor.key if actor.key else not is_at_work(editor),
+        was_sent_back=was_sent_back,
+    )
+    if verdict and goes_back:
+        return verdict.sending_back(is_subagent=bool(actor.key))
+    context.messages += [f"correction-memory: {verdict.for_user()}"] if verdict else []
+    return ""
+
+
 def close_turn(context: Context, answers_for: Callable[[str], bool]) -> None:
     """For a turn that ended although the agent was to be sent back."""
     _watch(context, context.store.index().guarded()).close_turn(answers_for)

@@ -40,6 +40,5 @@ class _TargetsByOrigin:
         in_use = [host for host in hosts.values() if host is default or host.is_in_use(self._context)]
         if origin := next((host for host in in_use if host.is_origin_of(record)), None):
             return origin
-        if not holds_everywhere(record):
-            return default
-        return next((host for host in in_use if host.is_in_use(self._context)), default)
+        fitting = (host for host in in_use if host.HAS_PROJECTS or holds_everywhere(record))
+        return next((host for host in fitting if host.is_in_use(self._context)), default)

@@ -4,6 +4,7 @@ from typing import Annotated, Optional
 import typer
 
 from ..app.reviewing import reviewer_for
+from ..hosts.registry import HOSTS
 from ..review.applying import diff
 from ..review.decision import Decision
 from ..store.snapshot import resolve
@@ -16,7 +17,7 @@ def apply(
     ids: Ids,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")] = False,
     to: Annotated[Optional[str], typer.Option(metavar="NAME", help="Which skill or agent file.")] = None,
-    host: Annotated[Optional[str], typer.Option(help="Whose files: claude or openclaw.")] = None,
+    host: Annotated[Optional[str], typer.Option(help=f"Whose files: {', '.join(HOSTS)}.")] = None,
     agent: Agent = None,
     target: Target = None,
     as_json: AsJson = False,

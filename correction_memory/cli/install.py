@@ -18,14 +18,14 @@ def install(
     ] = None,
     host: Annotated[
         Optional[str],
-        typer.Option(metavar="NAME", help="claude, openclaw or none. Default: every one found."),
+        typer.Option(metavar="NAME", help=f"One of {', '.join(HOST_CHOICES)}. Default: every one found."),
     ] = None,
     with_mcp: Annotated[bool, typer.Option("--with-mcp", help="Add what `mcp` needs.")] = False,
     uninstall: Annotated[
         bool, typer.Option("--uninstall", help="Remove the plugin, and keep the corrections.")
     ] = False,
 ) -> None:
-    """Install or upgrade the plugin, and register it with Claude Code and OpenClaw."""
+    """Install or upgrade the plugin, and register it with your coding agents."""
     request = Request(
         home=home_folder(),
         cwd=current_folder(),

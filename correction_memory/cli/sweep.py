@@ -6,6 +6,7 @@ import typer
 from ..errors import InvalidInputError
 from ..history import sweep as sweeping
 from ..history.sweep_proposals import propose as store_proposals
+from ..hosts.registry import HOSTS
 from ..review.intake import describe_proposal
 from ..store.sessions import Session
 from ..text.display import inert
@@ -14,7 +15,7 @@ from .common import open_context, say
 
 def sweep(
     call: typer.Context,
-    host: Annotated[str, typer.Argument(metavar="HOST", help="claude or openclaw.")],
+    host: Annotated[str, typer.Argument(metavar="HOST", help=f"One of {', '.join(HOSTS)}.")],
     propose: Annotated[
         bool,
         typer.Option("--propose", help="Read a JSON array of rules found in the last digest from stdin."),
@@ -23,7 +24,8 @@ def sweep(
     """For an agent: print uncaptured prompts that may hold a rule."""
     context = open_context(call)
     if not (histories := context.histories(host)):
-        raise InvalidInputError(f"There is no host {host!r} here; name claude, or openclaw if it is on PATH.")
+        here = " or ".join(history.name for history in context.histories())
+        raise InvalidInputError(f"There is no host {host!r} here; name {here}.")
     store, session = context.store, Session(context.store.layout, f"sweep-{host}")
     if propose:
         for taken in store_proposals(store, histories[0], session, sys.stdin.read()):

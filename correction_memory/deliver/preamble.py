@@ -105,6 +105,11 @@ def wordings_in(carried: str) -> set[str]:
     return set(map(one_line, texts))
 
 
+def is_among(rule: Rule, wordings: set[str]) -> bool:
+    """`wordings` are from `wordings_in`."""
+    return one_line(_wording(rule)) in wordings
+
+
 def split(task: str) -> tuple[str, str]:
     """A preamble that the task already carries, if any, and the task proper."""
     start = task.find(HEADER if HEADER in task else _UNREVIEWED)

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 from .call import Edit
 
-_CREATES = {"*** Add File": None, "*** Move to": None, "*** Update File": False, "*** Delete File": False}
+_MOVE, _DELETE = "*** Move to", "*** Delete File"
+_CREATES = {"*** Add File": None, "*** Update File": False, _MOVE: None, _DELETE: False}
 
 
 def patch_edits(patch: str) -> list[Edit]:
-    """One edit for each file that the patch names. A move writes both its ends."""
-    files: list[tuple[str, str, list[str], list[str]]] = []
+    """One edit for each file that the patch names. A move removes one file and writes another."""
+    files: list[tuple[Edit, list[str]]] = []
     for line in patch.split("\n"):
-        header, _, path = line.partition(":")
+        header, _, path = line.strip().partition(":")
         if header in _CREATES:
-            files.append((header, path.strip(), [], []))
-        elif files and line[:1] in ("+", "-", " "):
-            new, old = files[-1][2:]
-            if line[0] != "-":
-                new.append(line[1:])
-            if line[0] != "+":
-                old.append(line[1:])
-    return [
-        Edit(path, "\n".join(new), "\n".join(old), _CREATES[header])
-        for header, path, new, old in files
-        if path
-    ]
+            if header == _MOVE and files:
+                files[-1][0].removes = True
+            files.append((Edit(path.strip(), creates=_CREATES[header]), []))
+            files[-1][0].removes = header == _DELETE
+        elif files:
+            files[-1][1].append(line)
+    for edit, lines in files:
+        edit.new, edit.old = sides_of(lines)
+    return [edit for edit, _ in files if edit.path]
+
+
+def sides_of(diff: list[str]) -> tuple[str, str]:
+    """The new text and the old, of the lines of one file's hunks."""
+    new, old = ("\n".join(line[1:] for line in diff if line.startswith((sign, " "))) for sign in "+-")
+    return new, old

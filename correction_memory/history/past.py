@@ -78,7 +78,10 @@ class Transcript(Protocol):
     changed_at: float
     version: str
     size: int
-    is_automated: bool  # A subagent's or a scheduled task's: the user says nothing there.
+
+    @property
+    def is_automated(self) -> bool:
+        """A subagent's, a program's or a scheduled task's: the user says nothing there."""
 
     def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
         """What follows `cursor`, which moves along. `recent_only` skips the start of a very long session."""
@@ -107,7 +110,7 @@ def time_of(value: object, default: float) -> float:
 
 
 def text_of(content: object) -> str:
-    """Both hosts give a message's content as a string or as a list of typed parts."""
+    """Hosts give a message's content as a string or as a list of typed parts."""
     if isinstance(content, str):
         return content
     texts = (part.get("text") for part in parts_of(content, "text"))

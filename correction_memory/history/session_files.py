@@ -50,8 +50,6 @@ class SessionFiles(ABC):
 class SessionFile(ABC):
     """The common part of such a `Transcript`. The host says what its rows mean."""
 
-    is_automated: bool
-
     def __init__(self, path: str, home: str) -> None:
         try:
             status = os.stat(path)
@@ -66,6 +64,10 @@ class SessionFile(ABC):
         self.version = f"{status.st_size}-{status.st_mtime_ns}"
         self._home = home
         self._projects: dict[str, Project | None] = {}
+
+    @property
+    @abstractmethod
+    def is_automated(self) -> bool: ...
 
     @abstractmethod
     def steps(self) -> Iterator[Step | None]: ...

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import claude_code, openclaw
+from . import claude_code, codex, openclaw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,5 +11,6 @@ if TYPE_CHECKING:
 # The first that fits is the default, and those with quick histories come first.
 HOSTS: dict[str, Host] = {
     "claude": claude_code,
+    "codex": codex,
     "openclaw": openclaw,
 }

@@ -11,9 +11,10 @@ from typing import NamedTuple, Protocol
 from ..errors import InvalidInputError, StoreError
 from ..model.agents import agent_key
 from ..model.record import Record
+from ..model.scope import holds_everywhere, holds_in
 from ..store import blocks
 from ..system import files, jsonl
-from ..system.project import is_inside
+from ..system.project import Project, is_inside
 from ..text.normalising import normalise
 from .rule_lines import files_with_line, line_for, opening_for
 
@@ -60,6 +61,21 @@ def pick(record: Record, named: str | None, candidates: Sequence[Candidate]) -> 
         raise TargetError(f"{cause}, and there are no candidates; create one, or choose another target.")
     paths = ", ".join(candidate.path for candidate in (found or candidates)[:20])
     raise TargetError(f"{cause}; choose with `--to NAME` or `--to PATH`. Candidates: {paths}")
+
+
+def project_folder(record: Record, here: Project | None) -> str | None:
+    """The checkout that we are in, if the rule holds there; else the rule's own project."""
+    if here and holds_in(record, here):
+        return here.checkout
+    return record["project"] if record["project"] and os.path.isdir(record["project"]) else None
+
+
+def required(folder: str | None, record: Record) -> str:
+    """The `project_folder` of a rule that is to be written there."""
+    if not folder:
+        cause = "this folder is no project" if holds_everywhere(record) else "its project is not here"
+        raise TargetError(f"{cause}; apply it from inside the project, or with the target `preference`.")
+    return folder
 
 
 def _same_file(first: str, second: str) -> bool:

@@ -15,6 +15,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # With the package itself, these make the bundle. pyproject.toml puts the same list into the wheel.
 HOST_FILES = (
     ".claude-plugin",
+    ".codex-plugin",
     "README.md",
     "commands",
     "compat",

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..app import locate
+from ..hosts.registry import HOSTS
 from ..store import health
 from ..store.layout import Layout
 from ..system.findings import Say
@@ -58,7 +59,7 @@ class _StandInHost:
         locate.record_workspace(home, self._layout.root)
         state.record_python(home, str(bundle), python)
         self._hooks = json.loads((bundle / "hooks" / "hooks.json").read_bytes())["hooks"]
-        steering = ("CLAUDE", "OPENCLAW", "CORRECTION_MEMORY")
+        steering = (*map(str.upper, HOSTS), "CORRECTION_MEMORY")
         self._environ = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
         self._environ.update(
             HOME=home, USERPROFILE=home, CLAUDE_PLUGIN_ROOT=str(bundle), CLAUDE_PROJECT_DIR=str(self._project)

@@ -70,7 +70,7 @@ def why_not_ready(home: str) -> str:
 
 
 def _follow_plugin_update(home: str, bundle_root: str) -> None:
-    """Claude Code keeps each version in a new folder, and the command must run the one in use."""
+    """A host keeps each version in a new folder, and the command must run the one in use."""
     if state.read(home, state.PLUGIN_ROOT) not in ("", bundle_root):
         state.write(home, state.PLUGIN_ROOT, bundle_root)
 

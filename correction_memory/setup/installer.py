@@ -15,7 +15,7 @@ from ..system.programs import InstallError
 from . import bundle, command, demo, environment, state, tracker, workspace
 from .build_lock import BuildLock
 from .receipt import Receipt
-from .registrations import chosen_hosts
+from .registrations import chosen_hosts, none_found
 from .request import Request
 
 _AUDIT = "To see which rules of your CLAUDE.md get broken, run `correction-memory audit` in a project."
@@ -86,7 +86,7 @@ def _record_workspace(home: str, root: Path) -> Iterator[Finding]:
 
 
 def _register(home: str, host: Registration, root: Path, say: Say) -> list[Finding]:
-    """One host's failure does not keep the plugin from the other."""
+    """One host's failure does not keep the plugin from the others."""
     say(f"Registering with {host.title}...")
     try:
         findings = host.register(bundle.location(root))
@@ -101,7 +101,7 @@ def _register(home: str, host: Registration, root: Path, say: Say) -> list[Findi
 def _hosts_passed_over(request: Request, hosts: Sequence[Registration]) -> Iterator[Finding]:
     if not hosts and not request.host:
         cure = "install one of them, then run `correction-memory install`"
-        yield warning("Hosts", "neither Claude Code nor OpenClaw was found", cure)
+        yield warning("Hosts", none_found(request.home), cure)
     for name in sorted(Receipt.load(request.home).hosts - {host.name for host in hosts}):
         for host in chosen_hosts(request.home, name):
             cure = f"run `correction-memory install --host {name}`"

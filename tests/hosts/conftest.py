@@ -5,6 +5,7 @@ from __future__ import annotations
 import pytest
 
 from tests.hosts.rigs.claude_code import ClaudeCode
+from tests.hosts.rigs.codex import Codex
 from tests.hosts.rigs.openclaw import OpenClaw
 
 
@@ -31,6 +32,15 @@ def claude(machine, first_claude_install):
     claude = ClaudeCode(machine)
     machine.copy_install(first_claude_install)
     return claude
+
+
+@pytest.fixture
+def codex(machine, first_install):
+    """Codex after `install.sh`, with the hooks not yet trusted."""
+    machine.copy_environment(first_install)
+    codex = Codex(machine)
+    codex.install_output = machine.install().stdout
+    return codex
 
 
 @pytest.fixture(scope="module")

@@ -2,22 +2,14 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.support.seeding import tracker_line, write_rules, write_settings
 
 TESTED = {"path": "*.go", "then_run": ["./check.sh"]}
-SERVER = """
-import json, sys
-about = {"protocolVersion": "2025-06-18", "serverInfo": {"name": "db", "version": "1"}}
-tools = [{"name": "wipe", "inputSchema": {"type": "object"}}]
-answers = {"initialize": {**about, "capabilities": {"tools": {}}}, "tools/list": {"tools": tools}}
-for request in map(json.loads, sys.stdin):
-    if "id" in request:
-        result = answers.get(request["method"], {})
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
-"""
+SERVER = str(Path(__file__).with_name("rigs") / "mcp_server.py")
 
 
 def guard(claude, *guards):
@@ -98,7 +90,7 @@ def test_mcp_tools_powershell_and_our_own_commands_are_checked(claude):
     # The call is refused before it would run, so the host only has to find a program of this name.
     claude.machine.add_script("pwsh", "exit 0")
     claude.machine.env["CLAUDE_CODE_USE_POWERSHELL_TOOL"] = "1"
-    servers = {"mcpServers": {"db": {"command": sys.executable, "args": ["-c", SERVER]}}}
+    servers = {"mcpServers": {"db": {"command": sys.executable, "args": [SERVER]}}}
     removal = {"tool": "PowerShell", "input": {"command": "Remove-Item -Recurse .\\build"}}
     claude.script(
         {"GO": [{"tool": "mcp__db__wipe", "input": {}}, removal, bash("correction-memory forget rule0")]}

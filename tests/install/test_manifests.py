@@ -15,7 +15,9 @@ def manifest(name):
     return json.loads((REPOSITORY / name).read_bytes())
 
 
-@pytest.mark.parametrize("name", ["plugin.json", "openclaw.plugin.json", "package.json"])
+@pytest.mark.parametrize(
+    "name", ["plugin.json", ".codex-plugin/plugin.json", "openclaw.plugin.json", "package.json"]
+)
 def test_one_version_everywhere(name):
     assert manifest(name)["version"] == PYPROJECT["project"]["version"]
 

@@ -27,6 +27,8 @@ HOOKS = {
     "listen": "on_listen",
 }
 HOLDS_TURNS = True
+HAS_PROJECTS = True
+SHELL_VARIABLE = "CLAUDECODE"
 
 
 def handle(context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:

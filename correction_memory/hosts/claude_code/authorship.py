@@ -8,8 +8,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .event import Event
 
-# The host keeps this notice in the transcript, where a scan finds it.
-NO_USER = "correction-memory: a program or an agent started this session, so its prompts teach no rules."
 _AGENTS_SHELL = "CORRECTION_MEMORY_AGENT_SESSION"
 _PRINT_MODE = "sdk-cli"
 _DRIVEN_BY_PROGRAMS = ("sdk-", "mcp", "claude-code-github-action")
@@ -29,8 +27,9 @@ def has_user(event: Event) -> bool:
     environ = event.context.environ
     if environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1":
         return True
-    started_by_agent = environ.get(_AGENTS_SHELL, _mark(event)) != _mark(event)
-    return not started_by_agent and not is_program(environ.get("CLAUDE_CODE_ENTRYPOINT"))
+    if event.context.is_under_other_host or environ.get(_AGENTS_SHELL, _mark(event)) != _mark(event):
+        return False
+    return not is_program(environ.get("CLAUDE_CODE_ENTRYPOINT"))
 
 
 def is_program(entrypoint: object) -> bool:

@@ -1,8 +1,7 @@
-"""What every Claude Code hook payload tells us, and the shape of a reply."""
+"""What every Claude Code hook payload tells us."""
 
 from __future__ import annotations
 
-from ...deliver.preamble import size
 from ...system.project import find_project
 from ..payload import text_at
 from .folders import CHANNEL
@@ -12,8 +11,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ...app.context import Context
-
-_CONTEXT_LIMIT = 10_000
 
 
 class Event:
@@ -29,14 +26,3 @@ class Event:
 
     def text(self, key: str) -> str:
         return text_at(self.payload, key)
-
-
-def room_beside(text: str) -> int:
-    """How much more context a reply can carry. Past the limit, the model gets only a file's name."""
-    return _CONTEXT_LIMIT - size(text) - len("\n\n")
-
-
-def reply(event: str, **fields: object) -> dict[str, Any]:
-    """Nothing, if every field is empty."""
-    given = {key: value for key, value in fields.items() if value}
-    return {"hookSpecificOutput": {"hookEventName": event, **given}} if given else {}

@@ -6,8 +6,8 @@ from ...app.file_rules import brief_on_files, files_in
 from ...guard.paths import absolute
 from ...model.agents import MAIN
 from ..payload import text_at
+from ..replies import room_beside
 from . import rewinds
-from .event import room_beside
 from .loaded_files import LoadedFiles
 
 TYPE_CHECKING = False

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...model.record import Record
-from ...model.scope import holds_everywhere, holds_in
-from ...review.applying import Candidate, TargetError, named_file, pick
+from ...review.applying import Candidate, named_file, pick, project_folder, required
 from ...review.rule_lines import name_for_paths
 from ...store import blocks
 from ...system.project import Project
@@ -22,12 +21,12 @@ class ClaudeTargets:
         self._project = project
 
     def file_for(self, record: Record, named: str | None = None) -> str:
-        folder = self._project_folder(record)
+        folder = project_folder(record, self._project)
         if record["target"] in ("memory", "preference"):
             if named:
                 return named_file(named, [*filter(None, [folder]), str(self._config)])
             is_own = record["target"] == "preference"
-            usual = str(self._config / "CLAUDE.md") if is_own else self._lessons_file(record, folder)
+            usual = str(self._config / "CLAUDE.md") if is_own else _lessons_file(required(folder, record))
             if record["paths"]:
                 return str(self._homes(None if is_own else folder)[0] / "rules" / name_for_paths(record))
             return usual
@@ -35,7 +34,7 @@ class ClaudeTargets:
         return pick(record, named, [found for home in self._homes(folder) for found in find(home)])
 
     def instruction_files(self, record: Record) -> Sequence[str]:
-        folder = self._project_folder(record)
+        folder = project_folder(record, self._project)
         paths = [str(self._config / "CLAUDE.md"), *(project_instructions(folder) if folder else [])]
         for home in self._homes(folder):
             paths += map(str, sorted(home.glob("rules/**/*.md")))
@@ -44,21 +43,13 @@ class ClaudeTargets:
             )
         return paths
 
-    def _project_folder(self, record: Record) -> str | None:
-        """The checkout that we are in, if the rule holds there; else the rule's own project."""
-        if self._project and holds_in(record, self._project):
-            return self._project.checkout
-        return record["project"] if record["project"] and os.path.isdir(record["project"]) else None
-
     def _homes(self, folder: str | None) -> list[Path]:
         return list(dict.fromkeys([*([Path(folder, ".claude")] if folder else []), self._config]))
 
-    def _lessons_file(self, record: Record, folder: str | None) -> str:
-        if not folder:
-            cause = "this folder is no project" if holds_everywhere(record) else "its project is not here"
-            raise TargetError(f"{cause}; apply it from inside the project, or with the target `preference`.")
-        shared = [path for path in project_instructions(folder) if not path.endswith(".local.md")]
-        return shared[0] if shared else os.path.join(folder, "CLAUDE.md")
+
+def _lessons_file(folder: str) -> str:
+    shared = [path for path in project_instructions(folder) if not path.endswith(".local.md")]
+    return shared[0] if shared else os.path.join(folder, "CLAUDE.md")
 
 
 def _agents(home: Path) -> Iterator[Candidate]:

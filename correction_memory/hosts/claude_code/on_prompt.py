@@ -5,10 +5,10 @@ from __future__ import annotations
 from ...app.briefing import catch_up
 from ...app.guarding import note_message
 from ...app.hearing import hear_prompt
+from ..replies import reply, room_beside
 from . import rewinds
 from .audiences import main_audience
 from .authorship import is_typed
-from .event import reply, room_beside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

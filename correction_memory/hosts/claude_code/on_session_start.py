@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...app.briefing import remind, start_main
+from ..replies import NO_USER, reply
 from . import rewinds
 from .audiences import main_audience
-from .authorship import NO_USER, has_user, mark_agents_shell
-from .event import reply
+from .authorship import has_user, mark_agents_shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ...app.guarding import end_turn
-from ...guard.call import ToolCall
-from ..payload import text_at
+from ...app.guarding import objection
+from ..payload import objects_at, text_at
 from .acting import actor_of
 
 TYPE_CHECKING = False
@@ -17,7 +16,7 @@ _HANDBACK = "handback-"
 
 
 def handle(event: Event) -> dict[str, Any]:
-    if crons := _listed(event, "session_crons"):
+    if crons := objects_at(event.payload, "session_crons"):
         from .scheduled import remember
 
         remember(event, (task.get("prompt") for task in crons))
@@ -43,23 +42,8 @@ def before_handback(event: Event, report: str) -> str:
 
 
 def _objection(event: Event, message: str, was_sent_back: bool) -> str:
-    """What to send the agent back with. If the turn is to end against a rule, the user is told."""
-    context, actor = event.context, actor_of(event)
-    tasks = _listed(event, "background_tasks")
+    tasks = objects_at(event.payload, "background_tasks")
     at_work = {text_at(task, "id") for task in tasks if task.get("status") == "running"}
-    verdict, goes_back = end_turn(
-        context,
-        ToolCall(cwd=context.cwd, reply=message),
-        actor,
-        lambda editor: editor == actor.key if actor.key else editor not in at_work,
-        was_sent_back=was_sent_back,
+    return objection(
+        event.context, message, actor_of(event), at_work.__contains__, was_sent_back=was_sent_back
     )
-    if verdict and goes_back:
-        return verdict.sending_back(is_subagent=bool(actor.key))
-    context.messages += [f"correction-memory: {verdict.for_user()}"] if verdict else []
-    return ""
-
-
-def _listed(event: Event, key: str) -> list[dict[str, Any]]:
-    items = event.payload.get(key)
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ...app.guarding import check_call
 from ...system.project import checkout_holding
 from ..payload import text_at
+from ..replies import reply
 from .acting import actor_of
-from .event import reply
 from .tool_calls import to_tool_call
 
 TYPE_CHECKING = False

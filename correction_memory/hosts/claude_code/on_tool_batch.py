@@ -6,7 +6,7 @@ It also carries out the batches that the model sends to `/reflect`.
 from __future__ import annotations
 
 from ..payload import text_at
-from .event import reply
+from ..replies import reply
 from .rejections import describe_refused, feedback_in
 from .results import note_finished
 

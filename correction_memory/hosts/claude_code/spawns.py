@@ -15,8 +15,8 @@ from ...deliver.agent_types import detect_agent_type
 from ...deliver.briefing import carried_by, relevance_to
 from ...model.agents import GENERAL
 from ...system import fastjson, files
+from ..replies import reply
 from .audiences import DEFAULT_SUBAGENT, subagent_audience
-from .event import reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from typing import Any, Optional
 from ...history.past import Prompt, Tally, parts_of, text_of, time_of
 from ...system.project import Project
 from ...text.normalising import digest
-from .authorship import NO_USER, is_program
+from ..replies import NO_USER
+from .authorship import is_program
 from .folders import CHANNEL
 from .rejections import describe_refused, feedback_in
 

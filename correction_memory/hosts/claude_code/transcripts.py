@@ -25,9 +25,9 @@ class ClaudeHistory(SessionFiles):
 
 
 class ClaudeTranscript(SessionFile):
-    def __init__(self, path: str, home: str) -> None:
-        super().__init__(path, home)
-        self.is_automated = os.path.basename(path).startswith("agent-") and "subagents" in path.split(os.sep)
+    @property
+    def is_automated(self) -> bool:
+        return os.path.basename(self.name).startswith("agent-") and "subagents" in self.name.split(os.sep)
 
     def steps(self) -> Iterator[Step | None]:
         if not self.is_automated:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 HOOKS = ("openclaw",)
 HOLDS_TURNS = False
+HAS_PROJECTS = False
+SHELL_VARIABLE = "OPENCLAW_SHELL"
 # The host's hook -> the module and function that answer it. The bridge returns a reply's `result`.
 _HANDLERS = {
     "message_received": ("on_message", "mark_command"),

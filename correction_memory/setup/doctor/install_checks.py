@@ -11,6 +11,7 @@ from ...system.findings import NOT_REGISTERED, REINSTALL, Finding, failed, ok, w
 from ...system.programs import InstallError
 from .. import bundle, command, demo, environment, state
 from ..receipt import Receipt
+from ..registrations import none_found
 
 _FROM_SOURCE = "install again from where you first did: ./install.sh, the wheel's command, or the marketplace"
 
@@ -66,4 +67,4 @@ def check_absent_hosts(present: list[Registration], home: str) -> Iterator[Findi
             "Hosts", f"`{name}` was registered, but is not on PATH now", "put it on PATH to check it"
         )
     if not present:
-        yield warning("Hosts", "neither Claude Code nor OpenClaw was found", f"install one, then {REINSTALL}")
+        yield warning("Hosts", none_found(home), f"install one, then {REINSTALL}")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import json
-import tempfile
-import time
 from pathlib import Path
 
 from tests.hosts.rigs.model_request import ModelRequest
+from tests.hosts.rigs.terminal import terminal_with
 from tests.support.downloads import host_program
-from tests.support.machine import read_lines, wait_until
+from tests.support.machine import read_lines
 
 API_KEY = "dummy-key-for-the-mock-model"
 
@@ -69,53 +68,6 @@ class ClaudeCode:
 
     @contextlib.contextmanager
     def tui(self, *arguments):
-        # A socket's path is limited to about 100 bytes, which pytest's folders can exceed.
-        with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-            terminal = Terminal(self.machine, Path(folder, "tmux"))
-            terminal.open("claude", *arguments)
-            try:
-                terminal.wait_for("❯")
-                yield terminal
-            finally:
-                terminal.close()
-
-
-class Terminal:
-    """A program in a tmux server of its own."""
-
-    def __init__(self, machine, socket):
-        self._machine = machine
-        self._socket = socket
-
-    def _tmux(self, *arguments, **options):
-        return self._machine.run("tmux", "-f", "/dev/null", "-S", self._socket, *arguments, **options).stdout
-
-    def open(self, *command):
-        self._tmux("new-session", "-d", "-x", "200", "-y", "60", *command)
-
-    def close(self):
-        self._tmux("kill-server", check=False)
-
-    def screen(self):
-        return self._tmux("capture-pane", "-p", "-J", "-S", "-")
-
-    def wait_for(self, text, seconds=60):
-        wait_until(lambda: text in self.screen(), lambda: f"{text!r} on:\n{self.screen()}", seconds)
-
-    def press(self, *keys):
-        """Keys have tmux's names: Enter, Escape, Tab, Down."""
-        for key in keys:
-            self._tmux("send-keys", key)
-            time.sleep(0.2)
-
-    def answer(self, question, key):
-        """A dialog ignores keys for a moment after it opens, so this presses until it has gone."""
-        self.wait_for("enter to select")
-        assert question in self.screen()
-        wait_until(lambda: self.press(key) or "enter to select" not in self.screen(), self.screen)
-
-    def type(self, text):
-        """Type a line and send it."""
-        self._tmux("send-keys", "-l", "--", text)
-        time.sleep(0.5)  # An Enter that comes sooner is taken for part of a paste.
-        self.press("Enter")
+        with terminal_with(self.machine, "claude", *arguments) as terminal:
+            terminal.wait_for("❯")
+            yield terminal

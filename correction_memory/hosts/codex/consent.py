@@ -1,0 +1,45 @@
+"""`ask`, where a hook cannot ask: the call is refused, and the user's next message can allow it.
+
+That holds until they write again, since the host repeats a call that needs to leave the sandbox.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ...guard.call import ToolCall
+    from ...store.sessions import Session
+
+_REFUSED, _ALLOWED = "refused-calls", "allowed-calls"
+_CODE_LENGTH = 6
+
+
+def is_allowed(session: Session, call: ToolCall) -> bool:
+    return _mark(call) in (session.get(_ALLOWED) or ())
+
+
+def request(session: Session, call: ToolCall) -> str:
+    """Notes the refusal, and returns the words that allow this call and no other."""
+    session.add(_REFUSED, {"mark": _mark(call)})
+    return f"allow {_mark(call)[:_CODE_LENGTH]}"
+
+
+def hear(session: Session, prompt: str, is_typed: Callable[[], bool]) -> str:
+    """A note for the model, if the prompt begins by allowing refused calls."""
+    session.take(_ALLOWED)
+    verb, *words = prompt[:200].lower().translate(str.maketrans("`,.", "   ")).split() or [""]
+    if verb != "allow":
+        return ""
+    refused = {note["mark"][:_CODE_LENGTH]: note["mark"] for note in reversed(session.added(_REFUSED))}
+    if not (allowed := [refused[word] for word in words if word in refused]) or not is_typed():
+        return ""
+    session.set(_ALLOWED, allowed)
+    return "correction-memory: the user allows the call that was refused. Make it again, exactly as it was."
+
+
+def _mark(call: ToolCall) -> str:
+    from ...text.normalising import digest
+
+    return digest(call.tool, call.cwd, call.command or ascii(call.given), length=32)

@@ -1,0 +1,15 @@
+"""Where Codex keeps its files."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+CHANNEL = "codex"
+
+
+def config_folder(environ: Mapping[str, str], home: str) -> str:
+    return environ.get("CODEX_HOME") or os.path.join(home, ".codex")

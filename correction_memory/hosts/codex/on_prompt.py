@@ -1,0 +1,48 @@
+"""SessionStart and UserPromptSubmit: capture, our commands, and the main agent's rules."""
+
+from __future__ import annotations
+
+from ...app.briefing import catch_up, remind, start_main
+from ...app.guarding import note_message
+from ...app.hearing import hear_prompt
+from ..replies import NO_USER, reply, room_beside
+from . import consent
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .event import Event
+
+
+def start_session(event: Event) -> dict[str, Any]:
+    context, source = event.context, event.text("source")
+    if source != "compact" and event.is_watched and (message := remind(context)):
+        context.messages.append(f"correction-memory: {message}")
+    told = [] if event.has_user() else [NO_USER]
+    if source != "resume":  # It still has its rules, and the prompt that follows brings what has changed.
+        is_copy = source == "fork"
+        told.append(start_main(context, event.audience(), remembers=is_copy, is_copy=is_copy))
+    return reply("SessionStart", additionalContext="\n\n".join(filter(None, told)))
+
+
+def handle(event: Event) -> dict[str, Any]:
+    context, prompt = event.context, event.text("prompt")
+    if event.agent_id:
+        return {}
+    answer = None
+    if prompt.lstrip()[:1] in ("$", "/") and event.has_user():
+        from .commands import answer_to
+
+        answer = answer_to(context, prompt)
+    if answer and event.is_watched:
+        return {"decision": "block", "reason": answer.for_user()}  # It is answered, and needs no model.
+    if answer:
+        note = answer.for_model(is_seen=False)
+    elif not (note := consent.hear(context.session, prompt, event.has_user)):
+        note_message(context, prompt, event.has_user)
+        heard = hear_prompt(context, prompt, event.has_user)
+        context.messages += filter(None, [heard.notice])
+        note = heard.note
+    news = catch_up(context, event.audience(), prompt, room_beside(note), rewound=False)
+    return reply("UserPromptSubmit", additionalContext="\n\n".join(filter(None, [note, news])))

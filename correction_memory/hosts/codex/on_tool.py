@@ -1,0 +1,65 @@
+"""PreToolUse and PostToolUse: guards, and the rules that belong to paths. It never grants a permission."""
+
+from __future__ import annotations
+
+from ...app.guarding import check_call, note_result
+from ...model.agents import MAIN
+from ...system.project import checkout_holding
+from ..replies import reply, room_beside
+from .tool_calls import SPAWN, outcome_of, to_tool_call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ...guard.call import ToolCall
+    from ...guard.verdict import Verdict
+    from .event import Event
+
+
+def handle(event: Event) -> dict[str, Any]:
+    context, call = event.context, _call(event)
+    verdict = check_call(context, call, event.actor(), event.text("tool_use_id"))
+    if verdict and (refusal := _refusal(event, verdict)):
+        return reply("PreToolUse", permissionDecision="deny", permissionDecisionReason=refusal)
+    told = [verdict.reason() if verdict and verdict.level == "warn" else ""]
+    if call.tool == SPAWN:
+        from .spawns import before_spawn
+
+        before_spawn(event, call.given)
+    if context.store.index().with_paths():
+        from ...app.file_rules import brief_on_files, files_in
+
+        reader, room = event.agent_id or MAIN, room_beside(told[0])
+        told.append(brief_on_files(context, files_in(call), context.cwd, event.audience, reader, room))
+    return reply("PreToolUse", additionalContext="\n\n".join(filter(None, told)))
+
+
+def note_finished(event: Event) -> None:
+    """The payload has a command's output but not its exit status, which the transcript has by now."""
+    call_id = event.text("tool_use_id")
+    note_result(
+        event.context,
+        call_id,
+        lambda: (outcome_of(event.thread.finished_item(call_id)), event.text("tool_response")),
+    )
+
+
+def _call(event: Event) -> ToolCall:
+    context, project = event.context, event.context.project
+    root = project.checkout if project else None
+    call = to_tool_call(event.text("tool_name"), event.payload.get("tool_input"), context.cwd, root)
+    if project and call.edits:
+        call.root = checkout_holding(call.edits[0].path, project, context.home)
+    return call
+
+
+def _refusal(event: Event, verdict: Verdict) -> str:
+    """Codex takes an `ask` for a fault of the hook, and runs the call."""
+    from . import consent
+
+    session = event.context.session
+    if verdict.level != "ask" or consent.is_allowed(session, verdict.call):
+        return verdict.reason() if verdict.level == "block" else ""
+    words = consent.request(session, verdict.call)
+    return f"{verdict.reason()} It did not run. The user can allow this very call by replying `{words}`."

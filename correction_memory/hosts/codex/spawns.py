@@ -1,0 +1,49 @@
+"""Getting its rules into each subagent, once. Unless told otherwise, one inherits all that its parent knew.
+
+PreToolUse sees the task, and SubagentStart the subagent. The task's name, in both, ties them together.
+"""
+
+from __future__ import annotations
+
+from ...app.briefing import brief_afresh
+from ...deliver import preamble
+from ...deliver.agent_types import detect_agent_type
+from ...deliver.briefing import relevance_to
+from ...deliver.path_rules import PathRules
+from ..payload import text_at
+from ..replies import reply
+from .on_stop import AT_WORK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .event import Event
+
+_SCORES_KEPT = 200
+
+
+def before_spawn(event: Event, given: object) -> None:
+    """The message may be encrypted, which leaves the name. Only what is worked out from them is noted."""
+    store, name = event.context.store, text_at(given, "task_name")
+    task = f"{name.replace('_', ' ')}\n{text_at(given, 'message')}"
+    scores = sorted(relevance_to(store, store.index(), task)().items(), key=lambda item: -item[1])
+    detected = detect_agent_type(task, store.settings.agent_types)
+    event.context.session.set(f"task-{name}", {"detected": detected, "scores": dict(scores[:_SCORES_KEPT])})
+
+
+def at_start(event: Event) -> dict[str, Any]:
+    context, session = event.context, event.context.session
+    name = text_at(event.thread.facts, "agent_path").rpartition("/")[2]
+    task = session.take(f"task-{name}") or {}
+    scores = task.pop("scores", {})
+    session.set(f"agent-{event.agent_id}", {**task, "name": name})
+    session.set(AT_WORK + event.agent_id, True)
+
+    audience, inherited = event.audience(), preamble.wordings_in(event.thread.hook_context())
+    for rule in context.store.index().rules() if inherited - {""} else ():
+        if preamble.is_among(rule, inherited):
+            audience.has.add(rule["id"])
+            if rule["paths"]:
+                PathRules(session, event.agent_id).claim(rule)
+    return reply("SubagentStart", additionalContext=brief_afresh(context, audience, relevance=lambda: scores))
