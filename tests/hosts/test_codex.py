@@ -101,7 +101,7 @@ def test_a_rule_taught_in_one_host_holds_in_the_other(codex, machine):
 def test_an_applied_rule_comes_from_agents_md_unless_that_is_cut(codex, machine):
     codex.say(f"remember: {RULE}")
     [record] = machine.records()
-    machine.cli("apply", record["id"], "--target", "memory", "--yes")
+    machine.cli("apply", record["id"])
     file = machine.project / "AGENTS.md"
     assert RULE in file.read_text() and not (machine.project / "CLAUDE.md").exists()
     assert codex.say("hello")[0].text.count(RULE) == 1

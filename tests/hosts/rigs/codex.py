@@ -10,7 +10,6 @@ from tests.hosts.rigs.model_request import ModelRequest
 from tests.hosts.rigs.terminal import terminal_with
 from tests.support.downloads import host_program, node
 from tests.support.machine import read_lines
-from tests.support.seeding import make_repository
 
 CONFIGURATION = """\
 model_provider = "mock"
@@ -41,7 +40,7 @@ class Codex:
         machine.add_program("node", node())
         machine.add_program("codex", host_program("codex", "codex"))
         machine.env.update(SHELL=str(machine.bin / "bash"), TERM="xterm-256color")
-        make_repository(machine.project)
+        machine.run("git", "init", "--quiet")
         self.config.mkdir()
         (self.config / "config.toml").write_text(
             CONFIGURATION.format(address=address, project=machine.project)

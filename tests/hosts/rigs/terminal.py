@@ -50,9 +50,13 @@ class Terminal:
 
     def answer(self, question, *keys, until_gone="enter to select"):
         """A dialog ignores keys for a moment after it opens, so this presses until it has gone."""
+
+        def is_answered(screen):  # The next dialog may be open already.
+            return until_gone not in screen or f"{question} →" in screen
+
         self.wait_for(until_gone)
         assert question in self.screen()
-        wait_until(lambda: self.press(*keys) or until_gone not in self.screen(), self.screen)
+        wait_until(lambda: self.press(*keys) or is_answered(self.screen()), self.screen)
 
     def type(self, text):
         """Type a line and send it."""
