@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import json
+import random
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from correction_memory.capture import ranking, tokens
+from correction_memory.capture import lexicon, ranking, tokens
 from correction_memory.capture.own_words import own_words
 
 _EXAMPLES = Path(__file__).with_name("examples.txt")
 _CASES = Path(__file__).parent.parent / "tests" / "cases" / "captures.jsonl"
 # How much a sentence counts for each of the two models: as a rule, and as a plain form.
 _REAL_WEIGHTS = {"rule": (3.0, 1.0), "maybe": (1.5, 0.0), "fix": (1.0, 1.0), "none": (1.0, 1.0)}
-_EXAMPLE_WEIGHTS = {True: (1.0, 1.0), False: (1.0, 2.0)}
-_CASE_WEIGHTS, _QUIET_CASE_WEIGHTS = (2.0, 6.0), (2.0, 4.0)
+_EXAMPLE_WEIGHTS = {True: (0.5, 3.0), False: (0.5, 6.0)}
+_CASE_WEIGHTS = (4.0, 40.0)
+# One of each class that a name can have when no cue lists it. Their spelling itself is not learnt.
+_UNKNOWN_STEM = "qzx"
+_UNKNOWN_NAMES = ("qzx", "qzx", "qzx7", "qzx7", "`qzx`", "qzxes")
+_COPIES = 6
 
 
 @dataclass(frozen=True)
@@ -77,16 +83,37 @@ def examples(prompts: list[Prompt]) -> list[Example]:
 def written_examples() -> list[Example]:
     """The model-written sentences of examples.txt, and the test cases."""
     found = [
-        Example(ranking.read(text)[-1].features, is_rule, _EXAMPLE_WEIGHTS[is_rule])
+        example
         for text, is_rule in read_marked(_EXAMPLES)
+        for example in _with_other_names(text, -1, is_rule, _EXAMPLE_WEIGHTS[is_rule])
     ]
     for case in map(json.loads, _CASES.read_bytes().splitlines()):
-        sentences = [each for each in ranking.read(own_words(case["text"])) if each.shape.clauses]
+        text = own_words(case["text"])
+        sentences = ranking.read(text)
+        places = [at for at, each in enumerate(sentences) if each.shape.clauses]
         if case["captured"]:
-            sentences = [max(reversed(sentences), key=lambda each: _carries(each, case["correction_has"]))]
-        weights = _QUIET_CASE_WEIGHTS if case.get("quiet") else _CASE_WEIGHTS
-        found += [Example(each.features, case["captured"], weights) for each in sentences]
+            places = [max(reversed(places), key=lambda at: _carries(sentences[at], case["correction_has"]))]
+        for at in places:
+            found += _with_other_names(text, at, case["captured"], _CASE_WEIGHTS)
     return found
+
+
+def _with_other_names(text: str, at: int, is_rule: bool, weights: tuple[float, float]) -> Iterator[Example]:
+    """Yield a sentence, then copies in which no tool is known, so that its form is learnt, not its names."""
+    sentence = ranking.read(text)[at]
+    yield Example(sentence.features, is_rule, weights)
+    if "tool" not in sentence.shape.tags:
+        return
+    chance = random.Random(text)
+
+    def renamed(word: re.Match[str]) -> str:
+        is_tool = lexicon.tag([word[0].lower()]) == ["tool"]
+        return chance.choice(_UNKNOWN_NAMES) if is_tool else word[0]
+
+    for _ in range(_COPIES):
+        features = ranking.read(re.sub(r"[A-Za-z]+", renamed, text))[at].features
+        features = {name for name in features if _UNKNOWN_STEM not in name}
+        yield Example(features, is_rule, (weights[0] / _COPIES, 1.5 * weights[1] / _COPIES))
 
 
 def read_marked(path: Path) -> list[tuple[str, bool]]:

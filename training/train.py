@@ -20,13 +20,13 @@ _MIN_OWNERS = 3
 # For each of the two models, its inverse penalty, and a scale for each family of features.
 # A smaller scale holds a family's weights nearer zero: words overfit, classes hardly do.
 _MODELS = (
-    (0.18, {"#": 1.0, "&": 1.2, ">": 0.5, "+": 0.4, "=": 0.5, "~": 0.5}),
-    (1.5, {"#": 1.0, "&": 0.7, ">": 0.7, "+": 0.7, "=": 0.5, "~": 0.2}),
+    (0.13, {"#": 1.0, "&": 1.2, ">": 0.5, "+": 0.4, "=": 0.5, "~": 0.5, "^": 0.2}),
+    (0.8, {"#": 1.0, "&": 0.7, ">": 0.7, "+": 0.7, "=": 0.7, "~": 0.2, "^": 1.0}),
 )
 _SMALLEST_WEIGHT = 3
 # Shares of natural prompts. They leave room under 5% and 45% for authors who correct more often.
-_QUEUED_SHARE = 0.035
-_NOTICED_SHARE = 0.002
+_QUEUED_SHARE = 0.038
+_NOTICED_SHARE = 0.004
 _GATE_SHARE = 0.39
 
 

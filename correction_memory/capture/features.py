@@ -27,6 +27,8 @@ _MOOD_OF_HEAD = {
 }
 _OBLIGES = classes("should shouldnt")
 _PREFERS = classes("prefer dislike weuse")
+_NAMES = classes("_ symbol quoted plural tool")
+_LONGEST_OUTLINE = 6
 
 
 def features(shape: Shape) -> set[str]:
@@ -51,7 +53,22 @@ def features(shape: Shape) -> set[str]:
         if mood := _mood(clause):
             governed = set(clause[1:])
             found.update([f">{mood} {name}" for name in ("mood", *governed, *_groups(governed))])
+    outline = _outline(shape.clauses)
+    found.update([f"^{' '.join(outline[:end])}" for end in range(2, _LONGEST_OUTLINE + 1)])
     return found
+
+
+def _outline(clauses: list[list[str]]) -> list[str]:
+    """The classes with every run of names as one X: "use X not X ."."""
+    outline: list[str] = []
+    for clause in clauses[:_LONGEST_OUTLINE]:
+        for tag in clause[: 2 * _LONGEST_OUTLINE]:
+            if tag not in _NAMES:
+                outline.append(tag)
+            elif outline[-1:] != ["X"]:
+                outline.append("X")
+        outline.append(",")
+    return [*outline[:-1], "."]
 
 
 def _groups(tags: set[str]) -> list[str]:

@@ -16,17 +16,11 @@ _MOST_SUPPORT = 90
 # The plain forms are how people write a short remark. In a longer message they count one grade less.
 REMARK_CHARS = 200
 REMARK_WORDS = 18
-_LIKELY_FORM, _PLAIN_FORM = 0, 100
+# What both models together must give a likely form and a plain one. Past a few words, chance adds to the sum.
+_TERSE_WORDS = 10
+_TERSE_BARS, _WORDY_BARS = (50, 150), (130, 330)
 # The confidences between which each grade lies: no form, a likely one, a plain one, and a marker.
 _BANDS = ((0.0, 0.0), (QUEUED, 0.7), (NOTICED, UNMARKED_CEILING), (0.95, 0.98))
-_NAMES = classes("_ symbol quoted plural")
-_RULES_ON_NAMES = (
-    "never use name",
-    "always use name",
-    "dont use name",
-    "stop using name",
-    "use name not name",
-)
 _LONGEST_HEADING = 60
 _BANS = classes("never dont avoid shouldnt")
 # A remark with one of these may be no rule, and still complain of a broken one or take one back.
@@ -62,19 +56,21 @@ def read(words: str) -> list[Sentence]:
 def rate(sentences: list[Sentence], model: Model) -> list[Sentence]:
     """Set each sentence's score, grade and confidence, allowing for the rest of the prompt."""
     for sentence in sentences:
-        sentence.score, sentence.form = model.score(sentence.features)
+        sentence.score, as_form = model.score(sentence.features)
+        sentence.form = sentence.score + as_form
     telling = sorted([sentence.score for sentence in sentences if not sentence.is_aside])
     adjustment = -_COST_OF_DOUBLING * (len(sentences).bit_length() - 1)
     if len(telling) > 1:
         adjustment += _MOST_SUPPORT * max(0, _CLOSE - (telling[-1] - telling[-2])) // _CLOSE
     is_remark = _is_remark(sentences)
+    is_terse = sum([sentence.shape.length for sentence in sentences]) <= _TERSE_WORDS
     for sentence in sentences:
         sentence.score += adjustment
-        _grade(sentence, model, is_buried=not is_remark)
+        _grade(sentence, model, _TERSE_BARS if is_terse else _WORDY_BARS, is_buried=not is_remark)
     if not is_remark and any(sentence.confidence >= QUEUED for sentence in sentences):
         # Where there is one rule, a second is likely: it is not marked down for the prompt's length.
         for sentence in sentences:
-            if sentence.confidence < QUEUED and not sentence.is_aside and sentence.form > _LIKELY_FORM:
+            if sentence.confidence < QUEUED and not sentence.is_aside and sentence.form > _TERSE_BARS[0]:
                 sentence.confidence = QUEUED
     return sentences
 
@@ -90,13 +86,7 @@ def _is_remark(sentences: list[Sentence]) -> bool:
     return sum([len(sentence.text) for sentence in sentences]) <= REMARK_CHARS
 
 
-def _rules_on_a_name(shape: Shape) -> bool:
-    """Know "never use X" and "use X, not Y" of a name that the model has no weight for."""
-    tags = " ".join(["name" if tag in _NAMES else tag for clause in shape.clauses for tag in clause])
-    return tags in _RULES_ON_NAMES and not shape.question
-
-
-def _grade(sentence: Sentence, model: Model, *, is_buried: bool) -> None:
+def _grade(sentence: Sentence, model: Model, bars: tuple[int, int], *, is_buried: bool) -> None:
     if not sentence.shape.clauses:
         return
     confidence = model.confidence(sentence.score)
@@ -105,8 +95,7 @@ def _grade(sentence: Sentence, model: Model, *, is_buried: bool) -> None:
     elif sentence.pattern:
         grade = 3 - is_buried
     else:
-        grade = (sentence.form > _LIKELY_FORM) + (sentence.form > _PLAIN_FORM)
-        grade = 2 if _rules_on_a_name(sentence.shape) else grade
+        grade = sum([sentence.form > bar for bar in bars])
         grade = max(0, grade - is_buried - (sentence.shape.length > REMARK_WORDS))
     low, high = _BANDS[grade]
     sentence.grade = grade
