@@ -27,7 +27,7 @@ from correction_memory.hosts.registry import HOSTS
 from correction_memory.model.record import Record
 from correction_memory.model.records import new_record
 from correction_memory.setup import state
-from correction_memory.store.layout import Layout
+from correction_memory.store.layout import PENDING, Layout
 from correction_memory.store.store import Store
 from correction_memory.text.times import DAY
 
@@ -170,12 +170,14 @@ class Machine:
     def capture(self, number: int) -> Cost:
         mark = f"zeta{number + WARM_UP_ROUNDS}x"
         cost = self.prompt(f"No, don't use {mark} for builds. From now on always use {mark}-next instead.")
-        if not any(mark.encode() in path.read_bytes() for path in self.rule_files()):
+        if mark.encode() not in Path(Layout(str(self.workspace)).record_file(PENDING)).read_bytes():
             sys.exit("The prompt was not captured.")
         return cost
 
-    def rule_files(self) -> list[Path]:
-        return list(Path(Layout(str(self.workspace)).rules).glob("*.jsonl"))
+    def in_codex(self, hook: str, **fields: Any) -> Cost:
+        payload = {"session_id": "c", "cwd": str(self.project), **fields}
+        command = ["/bin/sh", "-c", f'sh "{ROOT}/hooks/launch.sh" hook codex-{hook}']
+        return measure(command, payload, self.env, self.project)
 
     def around_call(self, session: str) -> Cost:
         """All the hooks of one call that no guard concerns."""
@@ -196,6 +198,8 @@ class Machine:
             "spawn": partial(tool, BRIEFED, tool_name="Agent", tool_input=task, session_id=f"a{number}"),
             "session start": partial(self.hook, "SessionStart", BRIEFED, session_id=f"b{number}"),
             "end of a turn": partial(self.hook, "Stop", last_assistant_message="The export works now."),
+            "Codex, prompt": partial(self.in_codex, "prompt", prompt=PROMPTS[number % len(PROMPTS)]),
+            "Codex, tool call": partial(self.in_codex, "tool", **UNCONCERNED),
             "captured prompt": partial(self.capture, number),
         }
 
