@@ -18,7 +18,7 @@ REMARK_CHARS = 200
 REMARK_WORDS = 18
 # What both models together must give a likely form and a plain one. Past a few words, chance adds to the sum.
 _TERSE_WORDS = 10
-_TERSE_BARS, _WORDY_BARS = (50, 150), (130, 330)
+_TERSE_BARS, _WORDY_BARS = (50, 240), (130, 430)
 # The confidences between which each grade lies: no form, a likely one, a plain one, and a marker.
 _BANDS = ((0.0, 0.0), (QUEUED, 0.7), (NOTICED, UNMARKED_CEILING), (0.95, 0.98))
 _LONGEST_HEADING = 60
