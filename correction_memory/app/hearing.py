@@ -13,18 +13,16 @@ if TYPE_CHECKING:
     from ..capture.candidate import Candidate
     from .context import Context
 
-# A prompt with none of these takes no rule back, and need not pay for a closer look.
+# A prompt can take a rule back only with a word from each half of one of these. Others skip the closer look.
 _TAKING_BACK = (
-    " fine",
-    " ok now",
-    " okay now",
-    "allowed",
-    " rule",
-    "you can ",
-    "you may ",
-    " mind ",
-    "可以",
-    "规则",
+    (
+        (" rule", "规则"),
+        ("forget", "drop", "remove", "delete", "retire", "scrap", "cancel", "忘", "取消", "删除"),
+    ),
+    (("s fine", "e fine", "w fine", "s ok", "e ok", "w ok", " allowed"), (" is ", " are ", "'s ", "’s ")),
+    (("you can ", "you may "), (" now", " again")),
+    ((" mind ",), ("don", "no longer")),
+    (("可以",), ("现在", "以后")),
 )
 _LONGEST_RETRACTION = 1000
 
@@ -47,7 +45,7 @@ def hear_prompt(context: Context, text: str, is_new: Callable[[], bool], *, can_
     if detection.problem:
         context.fault(detection.problem)
     candidates = detection.candidates
-    may_take_back = len(text) <= _LONGEST_RETRACTION and any(map(text.lower().__contains__, _TAKING_BACK))
+    may_take_back = _may_take_back(text)
     if not (candidates or refusal or may_take_back or context.is_listening):
         _move_on(context, text, may_correct=detection.passes_gate)
         return Heard()
@@ -81,6 +79,13 @@ def hear_feedback(context: Context, text: str, refused: str, subagent: str = "")
     )
     heard.notice = f"{about_rules} {heard.notice}".strip()
     return heard
+
+
+def _may_take_back(text: str) -> bool:
+    has = text.lower().__contains__
+    return len(text) <= _LONGEST_RETRACTION and any(
+        any(map(has, first)) and any(map(has, second)) for first, second in _TAKING_BACK
+    )
 
 
 def _move_on(context: Context, text: str, *, may_correct: bool) -> None:

@@ -17,6 +17,7 @@ from .context import Context
 
 _LOCK_WAIT_SECONDS = 2
 _MOST_QUOTED = 3
+_TOLD_BYTES = 256 << 10
 
 
 def follow_file(
@@ -47,7 +48,7 @@ def _invitation(layout: Layout, project: Project, waiting: list[TeamRule]) -> st
     if not (untold := marks.difference(files.read(path).split())):
         return ""
     layout.prepare(os.path.dirname(path))
-    files.append(path, b"".join(mark + b"\n" for mark in untold), durable=False)
+    files.append_bounded(path, b"".join(mark + b"\n" for mark in untold), _TOLD_BYTES)
     count = counted(len(waiting), "rule")
     return f"This repository has {count} waiting in {FILE_NAME}. `/reflect trust` shows each."
 

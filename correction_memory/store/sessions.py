@@ -21,6 +21,8 @@ JUST_HEARD = "just-heard"  # The ids that the latest prompt gave, until the user
 HEARD_BEFORE = "heard-before"  # Those of the prompt before it, if the latest was plainly no correction.
 _DAY = 86400
 _KEPT_DAYS = 14
+_LONGEST_NOTE = 256 << 10
+_MOST_NOTES = 1000
 
 
 class Session:
@@ -36,17 +38,19 @@ class Session:
             return None
 
     def set(self, name: str, value: object) -> None:
+        path, line = self._path(name), fastjson.dumps(value) + b"\n"
         try:
-            self._layout.prepare(self._folder)
-            files.replace(self._path(name), fastjson.dumps(value) + b"\n", durable=False)
+            if files.read(path) != line:
+                self._layout.prepare(self._folder)
+                files.replace_quickly(path, line)
         except OSError:
             pass
 
     def add(self, name: str, value: dict[str, Any]) -> None:
-        """Appends to a note that several hooks may write at once. Read it with `added`."""
+        """Appends to a note that several hooks may write at once. `added` reads its latest entries."""
         try:
             self._layout.prepare(self._folder)
-            files.append(self._path(name), fastjson.dumps(value) + b"\n", durable=False)
+            files.append_bounded(self._path(name), fastjson.dumps(value) + b"\n", _LONGEST_NOTE)
         except OSError:
             pass
 
@@ -74,7 +78,8 @@ class Session:
         return True
 
     def names(self, prefix: str) -> list[str]:
-        return [name[:-6] for name in files.listing(self._folder) if name.startswith(prefix)]
+        found = files.listing(self._folder)
+        return [name[:-6] for name in found if name.startswith(prefix) and name.endswith(".jsonl")]
 
     def _path(self, name: str) -> str:
         return os.path.join(self._folder, _safe(name) + ".jsonl")
@@ -90,17 +95,21 @@ def _safe(name: str) -> str:
 
 
 def prune(layout: Layout, now: float) -> None:
-    """Once a day, drops the notes of sessions that have long been quiet."""
+    """Once a day, drops the notes of sessions long quiet, and the oldest of one that never ends."""
     marker = os.path.join(layout.sessions, ".pruned")
     try:
         last = files.stamp(marker)
         if last and abs(now - last[1] / 1e9) < _DAY:
             return
         files.replace(marker, b"", durable=False)
-        for entry in os.scandir(layout.sessions):
-            if entry.is_dir() and entry.stat().st_mtime < now - _KEPT_DAYS * _DAY:
-                for name in files.listing(entry.path):
-                    files.remove(os.path.join(entry.path, name))
+        for entry in filter(os.DirEntry.is_dir, os.scandir(layout.sessions)):
+            is_over = entry.stat().st_mtime < now - _KEPT_DAYS * _DAY
+            notes = [os.path.join(entry.path, name) for name in files.listing(entry.path)]
+            if not is_over:
+                notes = sorted(notes, key=os.path.getmtime)[:-_MOST_NOTES] if notes[_MOST_NOTES:] else []
+            for path in notes:
+                files.remove(path)
+            if is_over:
                 os.rmdir(entry.path)
     except OSError:
         pass

@@ -73,6 +73,12 @@ def append(path: str, lines: bytes, *, mode: int = PRIVATE, durable: bool = True
     return size + len(lines)
 
 
+def append_bounded(path: str, lines: bytes, most_bytes: int) -> None:
+    """For notes whose oldest lines can go. Past the limit, the older half does."""
+    if append(path, lines, durable=False) > most_bytes:
+        replace_quickly(path, read(path)[-(most_bytes // 2) :].partition(b"\n")[2])
+
+
 class Staged:
     """New content written beside its file, so that a full disk shows before anything has changed."""
 
@@ -145,6 +151,17 @@ def replace(path: str, data: bytes, *, mode: int = PRIVATE, durable: bool = True
     except BaseException:
         staged.discard()
         raise
+
+
+def replace_quickly(path: str, data: bytes) -> None:
+    """For a note of our own, which hooks write often: it has no links or permissions to keep."""
+    temporary = f"{path}.{os.getpid()}{TEMPORARY_SUFFIX}"
+    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, PRIVATE)
+    try:
+        _write(descriptor, data, durable=False)
+    finally:
+        os.close(descriptor)
+    os.replace(temporary, path)
 
 
 def save(path: str, data: bytes) -> None:
