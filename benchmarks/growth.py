@@ -57,7 +57,8 @@ def costs(home: Path, live: int, past: int) -> Iterator[Cost]:
 
 def main(arguments: list[str]) -> None:
     if arguments:
-        return prepare(Path(arguments[0]), int(arguments[1]), int(arguments[2]))
+        prepare(Path(arguments[0]), int(arguments[1]), int(arguments[2]))
+        return
     with tempfile.TemporaryDirectory() as folder:
         runs = [costs(Path(folder, str(live)), live, past) for live, past in SIZES]
         print(f"{'':40}{'CPU, s':>22}{'Memory, MB':>22}")

@@ -15,10 +15,8 @@ if TYPE_CHECKING:
 
 # A prompt can take a rule back only with a word from each half of one of these. Others skip the closer look.
 _TAKING_BACK = (
-    (
-        (" rule", "规则"),
-        ("forget", "drop", "remove", "delete", "retire", "scrap", "cancel", "忘", "取消", "删除"),
-    ),
+    ((" rule",), ("forget", "drop", "remove", "delete", "retire", "scrap", "cancel")),
+    (("规则",), ("忘掉", "取消", "删除")),
     (("s fine", "e fine", "w fine", "s ok", "e ok", "w ok", " allowed"), (" is ", " are ", "'s ", "’s ")),
     (("you can ", "you may "), (" now", " again")),
     ((" mind ",), ("don", "no longer")),

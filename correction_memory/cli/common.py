@@ -101,7 +101,3 @@ def print_record(context: Context, record: Record) -> None:
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def text_or_stdin(text: str) -> str:
-    return sys.stdin.read() if text == "-" else text

@@ -1,5 +1,4 @@
 import json
-import sys
 from typing import Annotated, Optional
 
 import typer
@@ -7,9 +6,9 @@ import typer
 from ..capture.hearing import hear
 from ..errors import InvalidInputError
 from ..store.store import Store
-from ..system import fastjson
 from ..text.display import one_line
 from .common import AsJson, open_context, print_json, say
+from .piped import answer_lines
 
 
 def detect(
@@ -23,34 +22,13 @@ def detect(
         raise InvalidInputError("Give either a text or --jsonl.")
     store = open_context(call).store
     if text is None:
-        _detect_lines(store)
+        answer_lines(lambda row: _result(store, row["text"], str(row.get("prev") or "")))
     elif as_json:
         print_json(_result(store, text))
     else:
         for key, value in _result(store, text).items():
             if value not in (None, ""):
                 print(f"{key}: {one_line(value) if isinstance(value, str) else json.dumps(value)}")
-
-
-def _detect_lines(store: Store) -> None:
-    """A bad line still gets its line of output, so that input and output stay in step."""
-    failed = False
-    for number, line in enumerate(sys.stdin, 1):
-        if not (line := line.strip("\ufeff \t\r\n")):
-            continue
-        try:
-            row = fastjson.loads(line)
-        except ValueError:
-            row = None
-        if isinstance(row, dict) and isinstance(row.get("text"), str):
-            result = _result(store, row["text"], str(row.get("prev") or ""))
-        else:
-            failed, problem = True, f'line {number} is not a JSON object with a "text"'
-            say(f"correction-memory: {problem}; fix or remove it.")
-            result = {**_result(store, ""), "error": problem}
-        print(json.dumps(result), flush=True)
-    if failed:
-        raise typer.Exit(1)
 
 
 def _result(store: Store, text: str, previous: str = "") -> dict[str, object]:

@@ -1,5 +1,4 @@
 import json
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -11,8 +10,8 @@ from ..capture.hearing import hear
 from ..errors import InvalidInputError
 from ..listen.answer import parse, read_answer, wordings_queued
 from ..listen.question import question
-from ..system import fastjson
-from .common import open_context, say
+from .common import open_context
+from .piped import answer_lines
 
 
 def listen(
@@ -24,23 +23,8 @@ def listen(
     """Show what the listener would send, and what it would make of an answer. Calls no model."""
     if not jsonl:
         raise InvalidInputError('Give --jsonl, and lines such as {"text": "stop doing that"} on stdin.')
-    context, failed = open_context(call), False
-    for number, line in enumerate(sys.stdin, 1):
-        if not (line := line.strip("\ufeff \t\r\n")):
-            continue
-        try:
-            row = fastjson.loads(line)
-        except ValueError:
-            row = None
-        if isinstance(row, dict) and isinstance(row.get("text"), str):
-            result = _result(context, row)
-        else:  # It still gets its line, so that input and output stay in step.
-            failed, problem = True, f'line {number} is not a JSON object with a "text"'
-            say(f"correction-memory: {problem}; fix or remove it.")
-            result = {"asked": False, "question": None, "error": problem}
-        print(json.dumps(result), flush=True)
-    if failed:
-        raise typer.Exit(1)
+    context = open_context(call)
+    answer_lines(lambda row: _result(context, row))
 
 
 def _result(context: Context, row: dict[str, Any]) -> dict[str, object]:

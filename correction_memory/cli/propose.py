@@ -15,8 +15,8 @@ from .common import (
     print_record,
     say,
     scope_choice,
-    text_or_stdin,
 )
+from .piped import text_or_stdin
 
 
 def propose(

@@ -11,6 +11,7 @@ from ..review.intake import describe_proposal
 from ..store.sessions import Session
 from ..text.display import inert
 from .common import open_context, say
+from .piped import read_stdin
 
 
 def sweep(
@@ -28,7 +29,7 @@ def sweep(
         raise InvalidInputError(f"There is no host {host!r} here; name {here}.")
     store, session = context.store, Session(context.store.layout, f"sweep-{host}")
     if propose:
-        for taken in store_proposals(store, histories[0], session, sys.stdin.read()):
+        for taken in store_proposals(store, histories[0], session, read_stdin()):
             print(inert(describe_proposal(taken)))
         context.note_write()
     elif digest := sweeping.sweep(store, histories[0], session):

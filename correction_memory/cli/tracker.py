@@ -1,6 +1,5 @@
 """The helper behind compat/correction-tracker.js. Not a public command: arguments come as JSON on stdin."""
 
-import sys
 from collections.abc import Callable
 from typing import Optional
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from .. import api
 from ..errors import InvalidInputError
 from .common import print_json
+from .piped import read_stdin
 
 tracker = typer.Typer()
 
@@ -55,7 +55,7 @@ def mark() -> None:
 
 def _answer(shape: type[_Request], function: Callable[..., object]) -> None:
     try:
-        request = shape.model_validate_json(sys.stdin.read())
+        request = shape.model_validate_json(read_stdin())
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInputError(

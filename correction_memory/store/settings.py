@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def load_settings(layout: Layout) -> Settings:
     """Never fails: a setting that is wrong keeps its default, and is named in `problems`."""
     try:
-        data = files.read(layout.settings)
+        data = files.read(layout.settings, most_megabytes=1)
     except OSError as error:
         return Settings(problems=[f"{layout.settings}: {error.strerror}; using the defaults."])
     if not data:

@@ -13,10 +13,12 @@ TEMPORARY_SUFFIX = ".cm-tmp"
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-def read(path: str) -> bytes:
+def read(path: str, most_megabytes: int | None = None) -> bytes:
     """A missing file is an empty one."""
     try:
         with open(path, "rb", buffering=0) as file:
+            if most_megabytes and os.fstat(file.fileno()).st_size > most_megabytes << 20:
+                raise OSError(errno.EINVAL, f"it is larger than {most_megabytes} MB", path)
             return file.readall()
     except (FileNotFoundError, NotADirectoryError):
         return b""

@@ -1,0 +1,107 @@
+import json
+import re
+
+import pytest
+
+
+def guard(cli, level="block", **spec):
+    rule = cli.log(f"A rule on {' '.join(spec)}")
+    cli("guard", "add", rule, "--spec", "-", "--yes", stdin=json.dumps({**spec, "level": level}))
+
+
+def allowing(refusal):
+    return re.search("`(allow .*)`", refusal)[1]
+
+
+@pytest.mark.parametrize("command", ["$keep", "$correction-memory:keep ", " /keep", "$keep everywhere"])
+def test_the_notice_offers_a_command_that_works(codex, cli, command):
+    assert " $keep keeps it" in codex.type("Never use eval").message
+    answer = codex.type(command)
+    assert answer["decision"] == "block" and 'Kept "Never use eval"' in answer["reason"]
+    assert "Never use eval" in codex.type("go on").context
+    assert not codex.type("go on")
+
+
+@pytest.mark.parametrize("prompt", ["$keeper", "$other:keep", "explain $keep", "/keep/notes.md is stale"])
+def test_other_words_are_no_command(codex, prompt):
+    assert "decision" not in codex.type(prompt)
+
+
+def test_a_path_in_a_rule_is_not_respelt(codex, cli):
+    cli.propose("Never edit src/keep or /reflect.py")
+    page = codex.type("$reflect")["reason"]
+    assert "src/keep or /reflect.py" in page and "`$reflect approve 1`" in page
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {"originator": "codex_sdk_ts", "source": "exec"},
+        {"originator": "some-bot", "source": "vscode"},
+        {"originator": "codex_cli_rs", "source": "mcp"},
+        {"originator": "codex-tui", "source": {"subagent": "review"}},
+    ],
+)
+def test_a_programs_prompts_teach_and_decide_nothing(codex, cli, facts):
+    cli.propose("Use uv")
+    codex.began(**facts)
+    for prompt in ("remember: never use eval", "$keep", "$reflect approve all"):
+        codex.type(prompt)
+    assert [record["status"] for record in cli.records()] == ["pending"]
+
+
+def test_claude_started_by_a_codex_agent_teaches_nothing(hooks, cli):
+    prompt = json.dumps(hooks.payload("UserPromptSubmit.typed", prompt="remember: never use eval"))
+    hooks.raw("UserPromptSubmit", prompt.encode(), CODEX_SESSION_ID="1")
+    assert cli.records() == []
+
+
+def test_a_consent_covers_one_call_until_the_user_writes_again(codex, cli):
+    guard(cli, "ask", command="git push")
+    words = allowing(codex.refusal("git push"))
+    for prompt in (f"do not {words}", "allow 000000"):
+        assert not codex.type(prompt).context.startswith("correction-memory: the user allows")
+        assert codex.refusal("git push")
+    assert "the user allows" in codex.type(f"{words.title()}, thanks").context
+    assert not codex.refusal("git push") and codex.refusal("git push --force")
+    codex.type("now the docs")
+    assert codex.refusal("git push")
+
+
+def test_a_block_cannot_be_allowed_and_a_warning_only_tells(codex, cli):
+    guard(cli, command="npm")
+    guard(cli, "warn", regex="TODO")
+    assert "allow" not in codex.refusal("npm i")
+    warned = codex.fire("PreToolUse.Bash", tool_input={"command": "echo TODO > a.py"})
+    assert "goes against a rule" in warned.context and "permissionDecision" not in warned.output
+
+
+def test_changing_our_rules_needs_consent(codex):
+    assert allowing(codex.refusal("correction-memory forget abcdef"))
+
+
+@pytest.mark.parametrize("path", ["a.txt", "c.txt", "src/**"])
+def test_both_ends_of_a_move_and_a_deletion_are_edits(codex, cli, path):
+    guard(cli, path=path)
+    assert codex.fire("PreToolUse.apply_patch-update").output["permissionDecision"] == "deny"
+
+
+def test_a_call_outside_the_project_keeps_its_rules(codex, cli, tmp_path):
+    cli("guard", "add", cli.log("Never use npm", "global", "--project"), "--level", "block", "--yes")
+    codex.fire("SessionStart.startup")
+    assert codex.refusal("npm i", cwd=str(tmp_path))
+
+
+@pytest.mark.parametrize(("output", "is_prepared"), [("3 passed", True), ("1 failed", False)])
+def test_without_a_transcript_a_runs_words_tell_how_it_went(codex, cli, output, is_prepared):
+    guard(cli, command="git commit", first_run=["pytest"])
+    codex.transcript.unlink()
+    codex.refusal("pytest")
+    codex.fire("PostToolUse.Bash", tool_response=output)
+    assert bool(codex.refusal("git commit -m x")) is not is_prepared
+
+
+def test_a_subagent_gets_its_rules_when_its_transcript_is_missing(codex, cli):
+    cli.log("Never use eval")
+    codex.transcript.unlink()
+    assert "Never use eval" in codex.fire("SubagentStart").context
