@@ -24,7 +24,7 @@ class Result(NamedTuple):
 class Commands:
     def __call__(self, *arguments, stdin="", fails=False):
         out, err, real_stdin = io.StringIO(), io.StringIO(), sys.stdin
-        sys.stdin = io.StringIO(stdin)
+        sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8")
         try:
             with redirect_stdout(out), redirect_stderr(err):
                 status = run([str(argument) for argument in arguments])
