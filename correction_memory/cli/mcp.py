@@ -7,7 +7,7 @@ from .common import open_context
 
 
 def mcp(call: typer.Context) -> None:
-    """Serve this memory to Codex, Cursor and other MCP clients, over stdio."""
+    """Serve this memory to Cursor and other MCP clients, over stdio."""
     try:
         from ..mcp import build_server
     except ImportError as error:
