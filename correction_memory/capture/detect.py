@@ -24,7 +24,6 @@ _POLITE_OPENINGS = ("please", "请", "請")
 def detect(
     text: str,
     *,
-    prev: str = "",
     threshold: float = QUEUED,
     patterns: Collection[str] = (),
     ignore: Collection[str] = (),
@@ -34,8 +33,7 @@ def detect(
     """Rank a prompt, and extract the corrections that reach the threshold.
 
     A sentence that one of `patterns` finds is captured, and one that `ignore` finds is not; an order
-    overrides both. `agents` are names to know as agents. `prev`, the agent's previous message, is accepted
-    but unused: it did not improve the ranking. `model` replaces the shipped one, to evaluate another.
+    overrides both. `agents` are names to know as agents. `model` replaces the shipped one, to try another.
     """
     words = own_words(text)
     if is_overlong_order(text, agents):

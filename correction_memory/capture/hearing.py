@@ -11,11 +11,10 @@ if TYPE_CHECKING:
     from .candidate import Detection
 
 
-def hear(store: Store, text: str, previous: str = "") -> Detection:
+def hear(store: Store, text: str) -> Detection:
     settings = store.settings
     detection = detect(
         text,
-        prev=previous,
         threshold=settings.threshold,
         patterns=settings.patterns,
         ignore=settings.ignore_patterns,

@@ -22,7 +22,7 @@ def detect(
         raise InvalidInputError("Give either a text or --jsonl.")
     store = open_context(call).store
     if text is None:
-        answer_lines(lambda row: _result(store, row["text"], str(row.get("prev") or "")))
+        answer_lines(lambda row: _result(store, row["text"]))
     elif as_json:
         print_json(_result(store, text))
     else:
@@ -31,8 +31,8 @@ def detect(
                 print(f"{key}: {one_line(value) if isinstance(value, str) else json.dumps(value)}")
 
 
-def _result(store: Store, text: str, previous: str = "") -> dict[str, object]:
-    detection = hear(store, text, previous)
+def _result(store: Store, text: str) -> dict[str, object]:
+    detection = hear(store, text)
     if detection.problem:
         say(f"correction-memory: {detection.problem}")
     best = detection.candidates[0] if detection.candidates else None

@@ -29,7 +29,7 @@ def listen(
 
 def _result(context: Context, row: dict[str, Any]) -> dict[str, object]:
     said = Said(row["text"], str(row.get("prev") or ""))
-    detection = hear(context.store, said.text, said.agent)
+    detection = hear(context.store, said.text)
     exchange = (
         exchange_of(context, said) if detection.passes_gate and context.store.settings.listener else None
     )

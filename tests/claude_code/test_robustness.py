@@ -106,6 +106,9 @@ def imported_by(*arguments, data=b""):
         ("tool", "PreToolUse.Edit", {}),
         ("tool", "PreToolUse.Agent", {}),
         ("session-start", "SessionStart.startup", {}),
+        ("prompt", "UserPromptSubmit.typed", {"prompt": "That looks fine. Which lint rule is failing?"}),
+        ("codex-prompt", "UserPromptSubmit.typed", {"prompt": "Add an export button to the orders page."}),
+        ("codex-tool", "PreToolUse.Bash", {}),
     ],
 )
 def test_the_hot_path_imports_only_these_modules(hooks, cli, workspace, event, name, fields):

@@ -11,10 +11,12 @@ if TYPE_CHECKING:
 
 
 def actor_of(event: Event) -> Actor:
-    return Actor(lambda: _audience(event), lambda: event.text("agent_type") or "main", event.text("agent_id"))
+    return Actor(
+        lambda: audience_of(event), lambda: event.text("agent_type") or "main", event.text("agent_id")
+    )
 
 
-def _audience(event: Event) -> Audience:
+def audience_of(event: Event) -> Audience:
     from .audiences import main_audience, subagent_audience
     from .spawns import detected_type
 

@@ -8,11 +8,11 @@ from ...model.agents import MAIN
 from ..payload import text_at
 from ..replies import room_beside
 from . import rewinds
+from .acting import audience_of
 from .loaded_files import LoadedFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ...deliver.audience import Audience
     from ...guard.call import ToolCall
     from .event import Event
 
@@ -25,16 +25,7 @@ def rules_for(event: Event, call: ToolCall, beside: str) -> str:
         files = [absolute(text_at(event.payload.get("tool_input"), "file_path"), context.cwd)]
         host_adds = LoadedFiles(event).on_read
     reader, room = agent_id or MAIN, room_beside(beside)
-    rules = brief_on_files(context, files, context.cwd, lambda: _caller(event), reader, room, host_adds)
+    rules = brief_on_files(context, files, context.cwd, lambda: audience_of(event), reader, room, host_adds)
     if rules and not agent_id:
         rewinds.watch(event)
     return rules
-
-
-def _caller(event: Event) -> Audience:
-    from .audiences import main_audience, subagent_audience
-    from .spawns import detected_type
-
-    if not event.text("agent_id"):
-        return main_audience(event)
-    return subagent_audience(event, event.text("agent_type"), detected_type(event))
