@@ -58,7 +58,9 @@ def brief_on_files(
             audience = audience or caller()
             audience.project = project
             for rule in filter(told.claim, audience.select(matching, store.now())):
-                is_added = host_adds and audience.finds_in_file(rule, host_adds)
+                # To a host, the brackets of a folder such as app/[id] are a class of characters.
+                is_plain = "[" not in "".join(rule["paths"])
+                is_added = host_adds and is_plain and audience.finds_in_file(rule, host_adds)
                 if not is_added and not audience.has_from_file(rule):
                     new.append(rule)
     if not new or not audience:

@@ -5,7 +5,7 @@ Each step returns early, with little imported and nothing noted, unless a guard 
 
 from __future__ import annotations
 
-from ..guard.progress import apply_result, take_awaited
+from ..guard.progress import AWAITED, apply_result, take_awaited
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def note_message(context: Context, text: str, is_typed: Callable[[], bool], ques
     from ..guard.asked import hear, hear_offer, phrases_of
 
     name, _, rest = text.partition(" ")
-    if name[:1] == "/" and "/" not in name[1:]:  # /commit-push asks for both.
+    if name[:1] in ("/", "$") and "/" not in name[1:]:  # /commit-push asks for both.
         text = f"{name[1:].rpartition(':')[2].replace('-', ', ')}, {rest}"
     if (words := own_words(text)) and is_typed():
         if question:
@@ -87,6 +87,13 @@ def note_result(context: Context, call_id: str, read: Callable[[], tuple[Outcome
     """`read` gives the outcome and the output. It is called only for a call that a guard follows."""
     if awaited := take_awaited(context.session, call_id):
         apply_result(context.session, awaited, *read())
+
+
+def awaited_commands(context: Context) -> list[str]:
+    """The ids of the shell calls whose result a guard still waits for."""
+    session = context.session
+    names = session.names(AWAITED) if context.store.index().guarded() else ()
+    return [name.removeprefix(AWAITED) for name in names if (session.get(name) or {}).get("is_shell")]
 
 
 def end_turn(

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 _TAKING_BACK = (
     ((" rule",), ("forget", "drop", "remove", "delete", "retire", "scrap", "cancel")),
     (("规则",), ("忘掉", "取消", "删除")),
-    (("s fine", "e fine", "w fine", "s ok", "e ok", "w ok", " allowed"), (" is ", " are ", "'s ", "’s ")),
+    (
+        [f"{be} {fine}" for be in (" is", " are", "'s", "’s", " now") for fine in ("fine", "ok", "allowed")],
+        [""],
+    ),
     (("you can ", "you may "), (" now", " again")),
     ((" mind ",), ("don", "no longer")),
     (("可以",), ("现在", "以后")),

@@ -24,6 +24,7 @@ from .model_tasks import Reply
 from .reviewing import reviewer_for
 from .team_chat import answer_share, answer_trust
 
+_ALL_RULES = {"me", "my", "all", "the", "live", "rules"}
 Verb = Callable[[Context, Conversation, str], Reply]
 
 
@@ -63,6 +64,11 @@ def _list(context: Context, conversation: Conversation, words: str) -> Reply:
     return Reply(conversation.rules(flags.parse_flags(""), words))
 
 
+def _show(context: Context, conversation: Conversation, words: str) -> Reply:
+    is_list = words.lower().split()[-1:] == ["rules"] and set(words.lower().split()) <= _ALL_RULES
+    return _list(context, conversation, "") if is_list else Reply(conversation.show(words))
+
+
 def _why(context: Context, conversation: Conversation, name: str) -> Reply:
     if not name:
         raise InvalidInputError('Say which rule, as in "why R2" or "why the emoji rule".')
@@ -87,7 +93,7 @@ _VERBS: dict[tuple[str, ...], Verb] = {
     ("help", "--help", "-h", "?"): lambda context, conversation, words: Reply(HELP),
     ("list", "rules", "search", "find"): _list,
     ("why", "explain"): _why,
-    ("show",): lambda context, conversation, words: Reply(conversation.show(words)),
+    ("show",): _show,
     ("more", "next"): _alone(lambda context, conversation: _for_review(conversation, conversation.more())),
     ("undo",): _alone(lambda context, conversation: Reply(undo(context.store).describe())),
     ("audit",): answer_audit,

@@ -40,10 +40,13 @@ def own_words(text: str) -> str:
 
 
 def _is_generated(opening: str) -> bool:
-    """Know a program's message by its first line, such as "[NOT USER INPUT]" or "X sent a message:"."""
+    """Know a program's message by its first line: "[NOT USER INPUT]", "[Note from X]" or "X sent…"."""
     line = opening.partition("\n")[0].rstrip()
     is_banner = line.startswith("[") and line.endswith("]") and line.isupper() and " " in line
-    relays = line.endswith(":") and " sent a message" in line
+    label, closed, rest = line.lower().partition("]")
+    is_label = bool(closed) and label.startswith("[") and not rest.startswith("(")
+    names_a_sender = is_label and " from " in f" {label[1:]}".replace(" from now", "")
+    relays = names_a_sender or (line.endswith(":") and " sent a message" in line)
     return is_banner or relays or opening.startswith(_GENERATED_OPENINGS)
 
 

@@ -11,7 +11,7 @@ from ..app.context import Context
 from ..app.team_watch import keep_up
 from ..errors import InvalidInputError
 from ..hosts.registry import HOSTS
-from ..model.record import Record
+from ..model.record import TARGETS, Record
 from ..review.listing import public
 from ..store.snapshot import Snapshot
 from ..system.project import Project
@@ -40,7 +40,10 @@ Paths = Annotated[
 ]
 Agent = Annotated[Optional[str], typer.Option("--agent", metavar="NAME", help="An agent, or `global`.")]
 Target = Annotated[
-    Optional[str], typer.Option("--target", metavar="TYPE", help="skill, agent, memory or preference.")
+    Optional[str],
+    typer.Option(
+        "--target", metavar="TYPE", help="skill, agent, memory or preference.", autocompletion=lambda: TARGETS
+    ),
 ]
 
 _PROBLEMS_SHOWN = 5

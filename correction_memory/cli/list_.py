@@ -13,7 +13,9 @@ from .common import Agent, AsJson, Target, open_context, print_json, read_store,
 
 def list_(
     call: typer.Context,
-    status: Annotated[Optional[str], typer.Option(help=f"One of: {', '.join(STATUSES)}.")] = None,
+    status: Annotated[
+        Optional[str], typer.Option(help=f"One of: {', '.join(STATUSES)}.", autocompletion=lambda: STATUSES)
+    ] = None,
     agent: Agent = None,
     target: Target = None,
     everything: Annotated[bool, typer.Option("--all", help="Rejected and expired ones too.")] = False,

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from ..model.agents import GENERAL, GLOBAL, MAIN, agent_key, plain_name
 from ..model.scope import holds_in
 from ..system import files
+from ..system.project import is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +15,7 @@ if TYPE_CHECKING:
 
     from ..model.record import Rule
     from ..model.settings import Settings
+    from ..store.written_lines import LineCheck
     from ..system.project import Project
 
 
@@ -30,6 +34,7 @@ class Audience:
         *,
         loads: Callable[[str], bool] | None = None,
         loaded_at: float | None = None,
+        follows_imports: bool = False,
         in_group: bool = False,
         perhaps: Sequence[str] = (),
     ) -> None:
@@ -40,7 +45,10 @@ class Audience:
         self._keys = {GLOBAL, *map(agent_key, names), *self._uncertain}
         self._loads = loads
         self._loaded_at = loaded_at
+        self._follows_imports = follows_imports
         self._in_group = in_group
+        self._is_loaded: dict[tuple[str, object], bool] = {}
+        self._lines: LineCheck | None = None
         self._file_texts: dict[tuple[str, object], str] = {}
 
     def select(self, rules: Iterable[Rule], now: float) -> list[Rule]:
@@ -65,19 +73,51 @@ class Audience:
     def is_addressed(self, rule: Rule) -> bool:
         return rule["agent_key"] in self._keys
 
+    def has_already(self, rule: Rule) -> bool:
+        is_filed = rule["applied_to"] or rule["written_in"]
+        return rule["id"] in self.has or bool(is_filed and self.has_from_file(rule))
+
     def has_from_file(self, rule: Rule) -> bool:
-        path = rule["applied_to"]
-        if not path or not self._loads or (self._loaded_at and rule["said"] > self._loaded_at):
+        if not rule["applied_to"]:
+            return self.has_as_written(rule, self._loaded_at)
+        if not self._loads or (self._loaded_at and rule["said"] > self._loaded_at):
             return False
         return self.finds_in_file(rule, self._loads)
 
+    def has_as_written(self, rule: Rule, loaded_at: float | None) -> bool:
+        """Whether it has read the line in which the user wrote the rule."""
+        if not rule["written_in"] or not self._loads or not self._reads_as_written(rule, self._loads):
+            return False
+        stamps = map(files.stamp, self._written_files(rule))
+        return not loaded_at or all(stamp and stamp[1] / 1e9 <= loaded_at for stamp in stamps)
+
+    def _reads_as_written(self, rule: Rule, loads: Callable[[str], bool]) -> bool:
+        from ..store.written_lines import LineCheck
+
+        first, *imported = self._written_files(rule) or [""]
+        # A host asks before it follows an import out of the project.
+        homes = [os.path.dirname(first), *([self.project.checkout] if self.project else [])]
+        if not all(self._follows_imports and any(is_inside(p, home) for home in homes) for p in imported):
+            return False
+        if (first, loads) not in self._is_loaded:
+            self._is_loaded[first, loads] = bool(first) and loads(first)
+        self._lines = self._lines or LineCheck(
+            _as_hosts_read, self.project.checkout if self.project else None
+        )
+        return self._is_loaded[first, loads] and self._lines.is_intact(rule)
+
+    def _written_files(self, rule: Rule) -> list[str]:
+        from ..store.written_lines import files_of
+
+        return files_of(rule, self.project.checkout if self.project else None)
+
     def finds_in_file(self, rule: Rule, loads: Callable[[str], bool]) -> bool:
-        """Whether the file that the rule was applied to is among those loaded, and still says it."""
+        """Whether the file that holds the rule is among those loaded, and still says it."""
         from ..store import blocks
         from ..text.display import inert
 
         if not (path := rule["applied_to"]):
-            return False
+            return bool(rule["written_in"]) and self._reads_as_written(rule, loads)
         if (path, loads) not in self._file_texts:
             copies = blocks.copies(path, [self.project.checkout] if self.project else [])
             self._file_texts[path, loads] = "\n".join(map(_as_hosts_read, filter(loads, copies)))

@@ -53,9 +53,7 @@ def brief(
     rules = [
         rule
         for rule in audience.select(index.rules(), store.now())
-        if (with_paths or not rule["paths"])
-        and rule["id"] not in audience.has
-        and not (rule["applied_to"] and audience.has_from_file(rule))
+        if (with_paths or not rule["paths"]) and not audience.has_already(rule)
     ]
     noted = _unreviewed(store, index, audience, session) if session else []
     said = preamble.unreviewed([rule for rule in noted if rule["id"] not in audience.has])

@@ -56,7 +56,7 @@ class MainAgent:
         taken = preamble.size(withdrawn) + bool(withdrawn)
         briefing = brief(self._store, self._index, self._audience, "", self._session, taken=taken)
         briefing.count(self._store)
-        self._told.update(_wordings([*briefing.rules, *filter(self._audience.has_from_file, meant)]))
+        self._told.update(_wordings([*briefing.rules, *filter(self._audience.has_already, meant)]))
         if remembers:
             self._unsure.update(_wordings(rule for rule in briefing.rules if rule["id"] not in earlier))
         self._save(rule["id"] for rule in meant)
@@ -98,6 +98,8 @@ class MainAgent:
         meant = self._meant(self._index.rules())
         withdrawn = self._withdraw(meant)
         new = [rule for rule in meant if rule["id"] not in self._told and rule["id"] not in held_back]
+        self._told.update(_wordings(r for r in new if self._audience.has_as_written(r, self._started)))
+        new = [rule for rule in new if rule["id"] not in self._told]
         text = self._send(new, scores, room, taken=preamble.size(withdrawn) + bool(withdrawn))
         if room < self._store.settings.budget and any(rule["id"] not in self._told for rule in new):
             self._leave_unfinished()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .call import Edit
 
 _MOVE, _DELETE = "*** Move to", "*** Delete File"
-_CREATES = {"*** Add File": None, "*** Update File": False, _MOVE: None, _DELETE: False}
+_CREATES = {"*** Add File": None, "*** Update File": False, _MOVE: True, _DELETE: False}
 
 
 def patch_edits(patch: str) -> list[Edit]:

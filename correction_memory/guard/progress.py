@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # For `first_run`; for `then_run` and `then_edit`. The detail of a run is whether the exit status is its own.
 RAN, UNDONE = "ran", "undone"
 OWED, PAID, EDITED_TOO = "owed", "paid", "edited-too"
+AWAITED = "call-"
 
 
 class MemoryNotes(dict):  # type: ignore[type-arg]
@@ -38,15 +39,15 @@ class MemoryNotes(dict):  # type: ignore[type-arg]
 
 
 def is_awaited(notes: Notes, call_id: str) -> bool:
-    return bool(notes.get(f"call-{call_id}"))
+    return bool(notes.get(AWAITED + call_id))
 
 
 def take_awaited(notes: Notes, call_id: str) -> Any:
-    return notes.take(f"call-{call_id}")
+    return notes.take(AWAITED + call_id)
 
 
 def await_result(notes: Notes, call_id: str, events: list[Event], *, is_shell: bool) -> None:
-    notes.set(f"call-{call_id}", {"events": events, "is_shell": is_shell})
+    notes.set(AWAITED + call_id, {"events": events, "is_shell": is_shell})
 
 
 def apply_result(notes: Notes, awaited: dict[str, Any], outcome: Outcome, output: str) -> None:

@@ -21,7 +21,10 @@ def occurrences(guard: Guard, text: str) -> int:
 
 
 def input_of(call: ToolCall) -> str:
-    return fastjson.dumps(call.given or {}).decode()
+    """As JSON; then again with real line breaks, or no word would seem to begin at the start of a line."""
+    text = fastjson.dumps(call.given or {}).decode()
+    broken = text.replace("\\\\", "\0").replace("\\n", "\n").replace("\\t", "\t").replace("\0", "\\\\")
+    return text if broken == text else f"{text}\n{broken}"
 
 
 def prose_of(call: ToolCall) -> str:

@@ -26,6 +26,7 @@ from .bookmarks import Ledger
 from .past import Prompt
 
 _LOCK_SECONDS = 0.3
+_WORK_PER_READING = 4
 _PAUSE_SECONDS = 0.05  # Long enough for a waiting hook to take the lock.
 # A hook stores a prompt when it is typed, and a transcript may date it a little later.
 _SAME_MOMENT_SECONDS = 120
@@ -84,7 +85,7 @@ class Findings:
             transaction.all()
             transaction.same_text("")
             transaction.index()
-            deadline = time.monotonic() + max(_LOCK_SECONDS, time.monotonic() - began)
+            deadline = time.monotonic() + max(_LOCK_SECONDS, _WORK_PER_READING * (time.monotonic() - began))
             while self._waiting and not (stored and time.monotonic() > deadline):
                 stored.append(self._waiting.popitem()[1])
                 self._take_in(transaction, stored[-1])

@@ -6,7 +6,7 @@ import re
 
 from ..text.normalising import normalise
 from ..text.terms import terms_of
-from .similarity.shortlist import by_substring
+from .similarity.shortlist import Texts
 from .similarity.stance import SCOPE, Stance
 
 TYPE_CHECKING = False
@@ -89,7 +89,7 @@ def _best(
 ) -> Record | None:
     subject, texts = words.strong, [rule["correction"] for rule in rules]
     ranked = []
-    for at in by_substring(words, len(words.text), texts) if subject else ():
+    for at in Texts(texts).like(words) if subject else ():
         stance = Stance(texts[at])
         if fits(subject, stance):
             ranked.append((len(stance.strong ^ subject), at))

@@ -48,7 +48,19 @@ def same_audience(first: Record, second: Record) -> bool:
 
 def can_meet(first: Record, second: Record) -> bool:
     """Whether some agent, somewhere, would get both."""
-    return all(test(first, second) or test(second, first) for test in (_covers_agent, _covers_place))
+    tests = (_covers_agent, _covers_place, _reaches_paths)
+    return all(test(first, second) or test(second, first) for test in tests)
+
+
+def _reaches_paths(wider: Record, other: Record) -> bool:
+    """Whether one of its globs starts in a folder that holds where one of the other's does."""
+    ours, theirs = ([_start_of(glob) for glob in record["paths"]] or [""] for record in (wider, other))
+    return any(start.startswith(above) for above in ours for start in theirs)
+
+
+def _start_of(glob: str) -> str:
+    fixed = min((glob.partition(sign)[0] for sign in "*?[{"), key=len)
+    return fixed.lstrip("/").rpartition("/")[0]
 
 
 def _covers_agent(wider: Record, other: Record) -> bool:

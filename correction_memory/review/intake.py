@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
+    from ..match.similarity.shortlist import Texts
     from ..model.record import Record, Rule
     from ..store.transaction import Transaction
 
@@ -86,20 +87,31 @@ def stands_for(known: Record, new: Record) -> bool:
 
 def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None, Rule | None]:
     """The closest live rule that says the same, and the closest that says the opposite."""
-    rules = [
-        rule
-        for rule in transaction.index().rules()
-        if rule["until"] > transaction.now and rule["id"] != record["id"] and can_meet(record, rule)
-    ]
-    if not rules:
+    if not (search := transaction.once(_live_rules)):
         return None, None
     from ..match.similarity.search import related, with_issue
 
+    rules, wordings, texts = search
+
+    def is_wanted(at: int) -> bool:
+        return rules[at]["id"] != record["id"] and can_meet(record, rules[at])
+
     nearest: dict[str, Rule] = {}
-    wordings = [with_issue(rule["correction"], rule["issue"]) for rule in rules]
-    for position, relation in related(with_issue(record["correction"], record["issue"]), wordings):
-        nearest.setdefault(relation, rules[position])
+    for at, relation in related(
+        with_issue(record["correction"], record["issue"]), wordings, texts, is_wanted
+    ):
+        nearest.setdefault(relation, rules[at])
     return nearest.get("same"), nearest.get("opposite")
+
+
+def _live_rules(transaction: Transaction) -> tuple[list[Rule], list[str], Texts] | None:
+    if not (rules := [rule for rule in transaction.index().rules() if rule["until"] > transaction.now]):
+        return None
+    from ..match.similarity.search import with_issue
+    from ..match.similarity.shortlist import Texts
+
+    wordings = [with_issue(rule["correction"], rule["issue"]) for rule in rules]
+    return rules, wordings, Texts(wordings)
 
 
 def _lead_of(transaction: Transaction, record: Record) -> Record:

@@ -13,6 +13,7 @@ from ..store.sessions import HEARD_BEFORE, JUST_HEARD, NOTED, Session
 from ..store.transaction import Transaction
 from ..system.project import Project
 from ..text.display import one_line, quoted
+from ..text.terms import terms_of
 from ..text.times import to_seconds
 from .decide import Batch, Outcome, Reviewer
 from .decision import Decision
@@ -37,6 +38,9 @@ def keep(reviewer: Reviewer, session: Session, request: KeepRequest, channel: st
             if not stands_alone(request.wording):
                 raise _needs_words(request.wording)
             if old := meant[0] if request.id else said.reworded_by(request.wording):
+                if request.is_doubtful and not _shares_a_term(request.wording, old):
+                    hint = "If that is the rule's new wording, put it in quotes."
+                    raise InvalidInputError(f"I did not follow {quoted(request.wording, 60)}. {hint}")
                 outcomes = batch.run([_decision(request, old, text=request.wording)])
                 outcomes[0].side_effects.append(f"It replaces {quoted(old['correction'], 60)}.")
             else:
@@ -71,6 +75,10 @@ def _needs_words(wording: str) -> InvalidInputError:
         f"{quoted(wording, 60)} would mean nothing to an agent that was not there. "
         "Say what it refers to: `/keep TEXT`."
     )
+
+
+def _shares_a_term(wording: str, record: Record) -> bool:
+    return not set(terms_of(wording)[0]).isdisjoint(terms_of(f"{record['correction']} {record['issue']}")[0])
 
 
 def _decision(request: KeepRequest, record: Record, text: str | None = None) -> Decision:

@@ -6,11 +6,13 @@ import difflib
 import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..capture.agent_names import is_agent
+from ..capture.written.directives import is_directive
 from ..errors import InvalidInputError
+from ..model.agents import GLOBAL
 from ..system.project import Project
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -21,14 +23,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "replacing": {"retire": True},
 }
 _SPELLINGS = {
-    "everywhere": r"everywhere|global(?:ly)?|(?:(?:for|in) )?(?:all|every) (?:my )?(?:project|repo)s?|全局",
+    "everywhere": r"everywhere|global(?:ly)?|全局"
+    r"|(?:(?:for|in|across) )?(?:all|every) (?:my )?(?:project|repo)s?",
     "here": r"here|local(?:ly)?|(?:(?:for|in) )?(?:this )?(?:project|repo)",
     "pinned": r"pin(?:ned)?",
-    "guarded": r"guard(?:ed)?",
+    "guarded": r"guard(?:ed)?|with (?:a |the |its )?guard",
     "replacing": r"replacing",
     # What is kept stays for good anyway.
     "": r"it|th(?:is|at|ese|ose)(?: one| rule)?|the rule|them|both|all|forever|permanently|for good|always"
-    r"|please|yes|only|and|too",
+    r"|please|yes|only|and|too|just|ok(?:ay)?|thanks|as (?:it )?is|the last one",
 }
 _END = r"(?=[\s,:]|[.!]?$)[\s,.!]*"
 _WORD = re.compile(
@@ -37,6 +40,12 @@ _WORD = re.compile(
     + f"){_END}",
     re.IGNORECASE,
 )
+_EVERY_AGENT = re.compile(
+    rf"for (?:all|every|any|both)(?: (?:the|my))? (?:sub-?)?agents?{_END}", re.IGNORECASE
+)
+# A few words that open like this say something about the rule, and are not one.
+_MODIFIER = re.compile(r"(?i)(?:for|in|on|with|without|across|as|except|but|not|until|unless|the)\b")
+_FEW_WORDS = 5
 _NAME = r"""(?P<name>"[^"]+"|'[^']+'|[^\s]*[^\s,:])"""
 _SETTING = re.compile(rf"(?:--|—|–)?(?P<key>agent|paths?)[\s=]+{_NAME}{_END}", re.IGNORECASE)
 _AUDIENCE = re.compile(
@@ -56,6 +65,7 @@ class KeepRequest:
     id: str = ""
     guarded: bool = False
     changes: dict[str, Any] = field(default_factory=dict)  # Fields of a `Decision`.
+    is_doubtful: bool = False  # The wording is a few bare words that tell nobody to do anything.
 
 
 def parse_keep(text: str, project: Project | None, agents: Collection[str]) -> KeepRequest:
@@ -72,6 +82,10 @@ def parse_keep(text: str, project: Project | None, agents: Collection[str]) -> K
         raise _not_understood(options, rest)
     if len(re.findall(r"[\u3040-\ud7af]|\S+", re.sub(r"(?i)^(?:for|in) (?:the )?", "", rest))) < 2:
         raise _not_understood(options, rest)
+    is_few = rest.isascii() and len(rest.split()) <= _FEW_WORDS
+    is_doubtful = is_few and not any(map(is_directive, (text, *rest.split(", "))))
+    if is_doubtful and (_MODIFIER.match(rest) or not _Reader(project, agents).read(rest.split()[-1])):
+        raise _not_understood(options, rest)
     # "Here we use tabs" and "pin every version" are rules. No rule opens with a flag or "guarded".
     if not re.match(r"(?i)[-—–]|(?:everywhere|globally|guarded)\b|for \S*[/*]", options):
         reader, rest = _Reader(project, agents), text
@@ -79,7 +93,7 @@ def parse_keep(text: str, project: Project | None, agents: Collection[str]) -> K
         if not _Reader(project, agents).read(rest[flag.end() :]):
             reader.read(rest[flag.end() :])
             return reader.request(rest[: flag.start()])
-    return reader.request(rest)
+    return replace(reader.request(rest), is_doubtful=is_doubtful)
 
 
 class _Reader:
@@ -100,6 +114,9 @@ class _Reader:
         return KeepRequest(wording.strip(), changes.pop("id", ""), changes.pop("guarded", False), changes)
 
     def _read_one(self, text: str) -> int:
+        if everyone := _EVERY_AGENT.match(text):
+            self._found["agent"] = GLOBAL
+            return everyone.end()
         if word := _WORD.match(text):
             self._found.update(_OPTIONS.get(word.lastgroup or "", {}))
             return word.end()
@@ -114,7 +131,9 @@ class _Reader:
         name = audience["name"]
         may_be_path = (audience["for"] or "paths" in self._found) and not audience["agent"]
         is_path = bool(may_be_path) and self._is_path(name.strip("\"'`"))
-        if not (is_path or (audience["agent"] and audience["for"]) or is_agent(name, self._agents)):
+        # "For the ada agent" names one, and "for other agents" does not.
+        names_one = audience["for"] and (audience["agent"] or "").lower().endswith("agent")
+        if not (is_path or names_one or is_agent(name, self._agents)):
             return 0
         self._set(name, is_path=is_path)
         return audience.end()
@@ -132,7 +151,8 @@ class _Reader:
 
 
 def _not_understood(options: str, rest: str) -> InvalidInputError:
-    word = rest.split()[-1 if rest[0].isalpha() else 0].strip("-—–.!").lower()
+    words = [word.strip("-—–.!").lower() for word in rest.split()]
+    word = words[-1] if rest[0].isalpha() and words[-1] not in _OPTIONS else words[0]
     if re.fullmatch(r"#?r?\d+(?:-\d+)?", word):
         hint = f"To approve an item of the last review: `/reflect approve {word}`."
     elif nearest := difflib.get_close_matches(word, _OPTIONS, n=1, cutoff=0.7):

@@ -60,6 +60,8 @@ _AFTER_REASON = re.compile(
 _AFTER_DESCRIPTION = re.compile(
     rf"\s*[:：]|\s+because\s|(?<=rule)\s+to\s+(?:say\s+|read\s+)?|{_PAUSE}(?=(?:{_VERB})\s)|$", re.IGNORECASE
 )
+# In lower case only, and not in "to deploy, run make": that is how a rule may begin.
+_BEFORE_WORDING = re.compile(r'^(?:to (?:say|read)\b|to(?=:| [^,]+$)|as(?=:| ["“]))[\s:]*')
 _FOR_RULES = ("forget", "pin", "unpin", "renew", "modify")
 _LONGEST_SENTENCE = 4000
 _MOST_GAPS_TRIED = 2
@@ -167,6 +169,10 @@ def _clauses(text: str, shown: Shown) -> list[_Clause]:
     while text.strip(" .。!"):
         clause, token = clauses[-1] if clauses else None, _TOKEN.match(text)
         if clause and clause.has_items and clause.action == "modify":
+            if token and not token["verb"] and not text[token.end() :].strip(" .!"):
+                raise InvalidInputError(
+                    f"Nothing was changed: {text.strip()[:40]!r} is an option, and no wording."
+                )
             return clauses + _read_wording(clause, text.lstrip(" :：\n"), shown)
         if clause and clause.has_items and _takes_reason(clause, text, token):
             text = _read_reason(clause, text)
@@ -189,22 +195,29 @@ def _read_description(clause: _Clause, text: str) -> str:
     words = text[: end.start()].strip() if end else ""
     if clause.verb == "drop" and re.search(r"(?i)\brule\b", words):
         clause.action = "forget"
-    is_by_position = re.search(r"(?i)\b(?:first|second|third|last|latest|previous|other|one)\b", words)
+    is_by_position = re.search(
+        r"(?i)\b(?:first|second|third|last|latest|previous|other|th(?:is|at) one)\b", words
+    )
     if not end or not words or clause.action not in _FOR_RULES or (is_by_position and len(words.split()) < 4):
         raise UnclearError(text)
-    clause.description = words
+    clause.description = re.sub(r"(?i) one$", "", words)
     return text[end.end() if clause.action == "modify" else end.start() :]
 
 
 def _read_wording(clause: _Clause, text: str, shown: Shown) -> list[_Clause]:
     """A wording runs to the end, unless what follows it is wholly decisions. Returns those."""
-    clause.options["text"] = text
+    text = _BEFORE_WORDING.sub("", text)
+    clause.options["text"] = _unquoted(text)
     for gap in islice(_AFTER_WORDING.finditer(text), _MOST_GAPS_TRIED):
         with suppress(InvalidInputError):
             later = _clauses(text[gap.end() :], shown)
-            clause.options["text"] = text[: gap.start()]
+            clause.options["text"] = _unquoted(text[: gap.start()])
             return later
     return []
+
+
+def _unquoted(wording: str) -> str:
+    return re.sub(r'^["“]([^"”]+)["”]$', r"\1", wording)
 
 
 def _takes_reason(clause: _Clause, text: str, token: re.Match[str] | None) -> bool:
@@ -227,7 +240,13 @@ def _read_reason(clause: _Clause, text: str) -> str:
 def _read_token(clause: _Clause, token: re.Match[str], shown: Shown) -> None:
     if start := token["first"] or token["rule"]:
         first, last = sorted((int(start), int(token["last"] or token["last_rule"] or start)))
-        clause.ids += (shown.id_of(f"{'r' if token['rule'] else ''}{n}") for n in range(first, last + 1))
+        ids = [shown.id_of(f"{'r' if token['rule'] else ''}{n}") for n in range(first, last + 1)]
+        if token["first"] and clause.action in ("reject", "skip") and any(map(shown.is_rule, ids)):
+            raise InvalidInputError(
+                f"Nothing was changed: the last list was of live rules. `/reflect forget R{first}` "
+                "drops one, and `/reflect` lists the captures again."
+            )
+        clause.ids += ids
     elif token["group"]:
         if token["group"] not in shown.groups:
             raise InvalidInputError(f"Nothing was changed: the last list had no group {token['group']}.")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar, cast
 
 import filelock
 
@@ -25,6 +26,7 @@ from .snapshot import read_snapshot, resolve
 
 # Past this many records, reading everything beats looking each one up, and rebuilding beats patching.
 _MANY = 40
+T = TypeVar("T")
 
 
 @contextmanager
@@ -72,6 +74,7 @@ class Transaction:
         self._ids_by_key: dict[str, list[str]] = {}
         self._unkeyed: list[Record] = []
         self._intent = Intent()
+        self._derived: dict[object, object] = {}
         self._rule_files: dict[str, str] = {}
         self._written: dict[tuple[str, str], str] = {}
 
@@ -104,6 +107,12 @@ class Transaction:
         if not self._index:
             self._index = Index(self.store)
         return self._index
+
+    def once(self, derive: Callable[[Transaction], T]) -> T:
+        """`derive(self)`, worked out once for all the records of a batch."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast("T", self._derived[derive])
 
     def put(self, record: Record) -> Record:
         """Returns the record as it will be stored."""

@@ -15,6 +15,7 @@ _NOT_SECRETS = """
     different optional mandatory private public safe unsafe secure insecure set unset sent kept known unknown
     here there above below elsewhere hidden gone lost stale old new plain plaintext clear cleartext
     present absent important critical random unique default auto always never include omit inherit read write
+    same-origin
     sensitive visible available necessary temporary confidential static dynamic constant broken stolen shown
     """.split()
 _REFERENCES = ("process.env", "import.meta", "os.", "env.", "env[", "self.", "this.", "settings.", "config.")
@@ -99,7 +100,7 @@ def is_stated(match: Match[str]) -> bool:
         return False
     words = value.replace("_", "-").replace(".", "-").replace("'", "-").replace("/", "-").split("-")
     if not all(len(word) < 2 or is_word(word) for word in words):
-        return not value.lower().startswith(("base64", "sha256", "sha-", "utf-8", "argon2", "oauth"))
+        return not value.lower().startswith(("base64", "sha256", "sha-", "utf-8", "argon2", "oauth", "x-"))
     following = match.string[match.end() : match.end() + 2]
     ends_clause = not (following[:1] == " " and following[1:].isalpha())
     is_chosen = "pass" in match["key"].lower() or match["key"] in ("密码", "密碼", "口令")

@@ -18,20 +18,10 @@ _GROUPED = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9A-Z]{4,1
 
 _PASSWORD_CUES = frozenset("password passwd passphrase passcode pwd pw storepass 密码 密碼 口令".split())
 _LOGIN_CUES = _PASSWORD_CUES | set("login credentials creds pass user username account admin".split())
-_CUES = _PASSWORD_CUES | {
-    "login",
-    "credentials",
-    "creds",
-    "pass",
-    "user",
-    "username",
-    "account",
-    "admin",
-}
 _CUES = _PASSWORD_CUES | frozenset(
     """credentials creds pass key keys apikey authkey token tokens secret secrets credential auth
     authorization authenticate bearer pat cookie sessionid jsessionid phpsessid sid sig signature seed
-    salt 密钥 密鑰 秘钥 令牌""".split()
+    salt appid 密钥 密鑰 秘钥 令牌""".split()
 )
 # What stands before "key" in the name of something that is no secret.
 _OTHER_KEYS = frozenset(
@@ -69,6 +59,8 @@ def _is_key(found: re.Match[str]) -> bool:
         return False
     before, after = _words_around(found)
     if _NAMES_AN_ID.intersection([word for word in before if word not in _LINKS][-1:]):
+        return False
+    if after[:1] == ["as"] and _NAMES_AN_ID.intersection(after[:4]):
         return False
     could_be_a_hash = is_grouped or all(map(_HEX.fullmatch, pieces))
     is_path = "/" in value and bool(re.search(r"\.[a-z]{1,5}$|(?:/[a-z_.-]{3,}){2}", value))

@@ -70,6 +70,25 @@ _STATES = (
 )
 _FLAG = rf"(?<![\w-])--?[a-z-]{{0,30}}?{_KEY} "
 
+_OTHERS = r" (?:[^\n|;]{0,200}? )??"
+# Programs that take a password with no word to say so, and what stands before it.
+_BEFORE_A_PASSWORD = {
+    "curl": rf"\bcurl{_OTHERS}(?:-u|--user)[ =]?[\"']?[\w.@-]{{1,64}}:",
+    "mysql mariadb 7z": rf"\b(?:mysql\w{{0,8}}|mariadb|7za?){_OTHERS}-p",
+    "ldap": rf"\bldap\w{{3,8}}{_OTHERS}-w ",
+    "zip sqlcmd": rf"\b(?:(?:un)?zip|sqlcmd){_OTHERS}-P ",
+    "mongo": rf"\bmongo\w{{0,8}}{_OTHERS}-p ",
+    "openssl": rf"\bopenssl{_OTHERS}(?:-k |-pass\w{{0,3}} pass:)",
+    "ssh-keygen": rf"\bssh-keygen{_OTHERS}-N ",
+    "smbclient": rf"\bsmbclient{_OTHERS}-U [^\s%]{{1,64}}%",
+    "sqlplus expdp impdp": r"\b(?:sqlplus|expdp|impdp)(?: -\w+)? \w{1,64}/",
+    "htpasswd": r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,64} ",
+    "rabbitmqctl": r"\brabbitmqctl (?:add_user|change_password) \S{1,64} ",
+    "chpasswd": r"\becho [\"']?\w{1,64}:(?=\S{1,200} ?\|[^\n|]{0,40}chpasswd)",
+    "vault": r"\bvault login (?=[sb]\.)",
+    "auth": r"(?i:auth) ?=? ?\([\"'][^\"'\n]{1,64}[\"'], ?(?=[\"'])",
+}
+
 PATTERNS = (
     SecretPattern(
         "private key",
@@ -138,14 +157,9 @@ PATTERNS = (
         is_literal,
     ),
     SecretPattern("url token", "://", r"://(?P<secret>[\w-]{20,256})@", looks_random),
-    SecretPattern(
-        "curl user",
-        "curl",
-        r"\bcurl\b[^\n|;]{0,200}? (?:-u|--user)[ =]?[\"']?[\w.@-]{1,64}:" + _VALUE,
-        is_literal,
-    ),
-    SecretPattern(
-        "mysql password", "mysql", r"\bmysql\w{0,8} [^\n|;]{0,200}?(?<= )-p[\"']?" + _VALUE, is_literal
+    *(
+        SecretPattern(f"{hints.split()[0]} password", hints, rf"{before}[\"']?{_VALUE}", is_literal)
+        for hints, before in _BEFORE_A_PASSWORD.items()
     ),
     SecretPattern(
         "login password",
@@ -177,6 +191,12 @@ PATTERNS = (
         is_literal,
     ),
     SecretPattern("oracle password", "identified", rf"IDENTIFIED BY (?!PASSWORD|RANDOM){_VALUE}", is_literal),
+    SecretPattern(
+        "oracle user", "identified", rf"(?i:(?:create|alter) user \S+ identified by) {_VALUE}", is_literal
+    ),
+    SecretPattern(
+        "app password", "app password", r"app password(?: is|:)? (?P<secret>[a-z]{4}(?: [a-z]{4}){3})\b"
+    ),
     SecretPattern(
         "cookie",
         "cookie",

@@ -106,6 +106,12 @@ def test_rules_are_told_from_the_rest_and_take_their_sense_from_above():
         ("## Never\n- `npm ci`\n  - It is slow", ["Never `npm ci`"]),
         ("## Never\n- Use npm\n\nInstead:\n- Use pnpm", ["Never use npm", "Use pnpm"]),
         ("## Don'ts\n### Don't use npm\n- Use pnpm", ["Don't use npm", "Use pnpm"]),
+        ("## Never do these without asking\n- Run `make`.", ["Never run `make` without asking"]),
+        ("## What NOT to do in tests\n- Use `sleep`", ["Never use `sleep` in tests"]),
+        ("## Things to avoid when migrating\n- Dropping columns", ["Avoid dropping columns when migrating"]),
+        ("## Off limits\n- Edit `vendor/`", ["Never edit `vendor/`"]),
+        ("## Bad habits\n- Use npm instead of pnpm", ["Bad habits: use npm instead of pnpm"]),
+        ("## Don't forget\n- Run `make fmt`", ["Always run `make fmt`"]),
         ("## Anti-patterns\n### God objects\n- Split big classes", ["Split big classes"]),
     ],
 )

@@ -41,6 +41,9 @@ def parse(project, home):
             (text, KeepRequest(changes={"agent": "ada"}))
             for text in ("ada", "for ada", "--agent=ada", "@agent-ada", "for the ada agent")
         ),
+        ("just here, with a guard", KeepRequest(guarded=True, changes={"scope": "project"})),
+        *((text, KeepRequest()) for text in ("as is", "ok thanks", "the last one")),
+        *((f"for {who}", KeepRequest(changes={"agent": "global"})) for who in ("all agents", "every agent")),
         ("for Explore", KeepRequest(changes={"agent": "Explore"})),
         *(
             (text, KeepRequest("Use uv", changes=EVERYWHERE))
@@ -78,6 +81,9 @@ def test_what_follows_keep(parse, text, expected):
         ("2", "`/reflect approve 2`"),
         ("for nobody", "`for src/api`"),
         ("banana", "after a colon"),
+        ("evrywhere pinned", "`/keep everywhere`"),
+        *((text, "did not follow") for text in ("for python files", "for 30 days", "for other agents")),
+        *((text, "did not follow") for text in ("not pinned", "everywhere except docs")),
     ],
 )
 def test_a_word_that_is_not_understood_gets_the_nearest_that_would_work(parse, text, hint):
@@ -96,6 +102,18 @@ def test_options_change_the_reach_and_never_the_words(hooks, cli):
     assert (rule["correction"], rule["status"]) == ("use pnpm not npm", "approved")
 
 
+def test_a_few_bare_words_replace_a_capture_only_if_they_speak_of_it(hooks):
+    hooks.type("no, always use ruff instead of flake8")
+    assert "Nothing was kept" in hooks.type("/keep sounds good").message
+    assert 'Kept "ruff, everywhere possible"' in hooks.type("/keep ruff, everywhere possible").message
+
+
+def test_a_rule_for_all_agents_reaches_one(hooks):
+    hooks.type("Never use eval")
+    assert "for every agent" in hooks.type("/keep for all agents").message
+    assert "Never use eval" in hooks.other("later").start().context
+
+
 def test_a_guard_is_offered_and_one_word_turns_it_on(hooks):
     hooks.type("no, use pnpm not npm")
     assert "`/keep guarded` also guards against running `npm`" in hooks.type("/keep").message
@@ -110,7 +128,7 @@ def test_a_guard_is_offered_and_one_word_turns_it_on(hooks):
     [
         ("fix the bug", "now the docs", "ugh, any again"),
         ("fix the bug", "yes"),
-        ("stop doing that",),
+        ("ugh, that again",),
     ],
 )
 def test_once_the_talk_has_moved_on_a_capture_is_only_offered(hooks, cli, since):

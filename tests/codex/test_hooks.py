@@ -105,3 +105,20 @@ def test_a_subagent_gets_its_rules_when_its_transcript_is_missing(codex, cli):
     cli.log("Never use eval")
     codex.transcript.unlink()
     assert "Never use eval" in codex.fire("SubagentStart").context
+
+
+def test_a_side_chat_is_the_users_and_a_skill_asks(codex, cli):
+    guard(cli, command="git commit", unless_asked=["commit"])
+    codex.began(originator="codex-tui", source="cli", thread_source="tui_side_chat")
+    codex.type("$commit it")
+    assert not codex.refusal("git commit")
+
+
+@pytest.mark.parametrize(("last", "is_sent_back"), [("task_started", False), ("turn_aborted", True)])
+def test_the_main_agent_answers_for_a_subagent_that_was_interrupted(codex, cli, tmp_path, last, is_sent_back):
+    guard(cli, path="*.txt", then_run=["make check"])
+    own = tmp_path / "subagent.jsonl"
+    own.write_text("".join(json.dumps({"payload": {"type": e}}) + "\n" for e in ("task_started", last)))
+    for name in ("SubagentStart", "PreToolUse.apply_patch-add", "PostToolUse.apply_patch"):
+        codex.fire(name, agent_id="a", transcript_path=str(own), tool_use_id="edit")
+    assert ("decision" in codex.fire("Stop")) is is_sent_back

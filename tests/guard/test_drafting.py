@@ -10,7 +10,7 @@ from correction_memory.guard.check import violates
 from correction_memory.guard.drafting import draft_guards, spec_page, suits
 from correction_memory.guard.spec import read_guards
 
-NPM = {"command": "npm", "except": ["npm view", "npm info", "npm whoami"]}
+NPM = {"command": "npm", "except": ["npm view", "npm info", "npm whoami", "npm ls", "npm --version"]}
 PIP = {"command": "pip", "except": ["pip list", "pip show"]}
 COMMIT = {"command": "git commit", "unless_asked": ["commit", "提交"]}
 PUSH = {"command": "git push", "unless_asked": ["push", "推送"]}
@@ -44,6 +44,9 @@ COMMANDS = {
     ],
     "Never use grep, find or cat - there are tools for that": ["grep", "find", "cat"],
     "why are you using yarn?? we have pnpm": ["yarn"],
+    "Never use yarn instead of pnpm": ["yarn"],
+    "Avoid using `pip install` instead of `uv add`": ["pip install"],
+    "NEVER use `--no-verify` when committing.": ["git commit --no-verify", "git push --no-verify"],
     "we moved off poetry": ["poetry"],
     "I told you not to use sed -i to edit files": ["sed -i"],
     "`git gc` is slow, don't run it": ["git gc"],
@@ -78,7 +81,8 @@ GUARDS = {
     "We use pnpm as our package manager": [NPM, {"command": "yarn"}],
     "docker compose, not docker-compose": [{"command": "docker-compose", "regex": r"^\S*docker-compose"}],
     "never git restore, it throws away my changes": [
-        {"command": "git restore", "except": ["git restore --staged"]}
+        {"command": "git restore", "except": ["git restore --staged"]},
+        {"command": "git restore --staged --worktree"},
     ],
     "always pass --noEmit to tsc": [{"command": "tsc", "lacks": "--noEmit"}],
     "never push to main": [{"command": "git push", "branch": "main"}],
@@ -277,3 +281,7 @@ def test_the_examples_on_the_page_are_sound():
     assert len(examples) > 10
     for example in examples:
         read_guards(json.loads(example))
+
+
+def test_a_mistake_is_not_read_as_an_order():
+    assert draft_guards("Common mistakes: using `pip install` instead of `uv add`").guards == []

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from correction_memory.guard import texts
 from correction_memory.guard.call import Edit, GuardError, ToolCall
 from correction_memory.guard.check import describe, violates
+from correction_memory.guard.patches import patch_edits
 from correction_memory.guard.spec import read_guards
 from correction_memory.guard.tampering import tampering
 
@@ -34,6 +35,9 @@ COMMANDS = [
     ({"command": "git checkout --"}, ["git checkout -- a.py"], ["git checkout main"]),
     ({"command": "npm", "except": ["npm view"]}, ["npm view x && npm i"], ["npm view x"]),
     ({"command": "pytest", "except": ["uv run"]}, ["pytest"], ["uv run pytest"]),
+    ({"command": "mvn deploy"}, ["mvn clean deploy"], ["mvn clean test"]),
+    ({"command": "terraform destroy"}, ["terraform destroy"], ["terraform destroy -help"]),
+    ({"command": "git restore --staged --worktree"}, ["git restore -SW a"], ["git restore -S a"]),
     ({"command": "pnpm run dev"}, ["pnpm dev"], ["pnpm run build", "pnpm add dev"]),
     (
         MAIN,
@@ -228,3 +232,13 @@ HARMLESS = [
 @pytest.mark.parametrize("command", TAMPERS + HARMLESS)
 def test_changing_our_own_rules_is_noticed(command):
     assert bool(tampering(ToolCall(command, cwd="/project"), OURS)) is (command in TAMPERS)
+
+
+def test_a_word_begins_at_the_start_of_a_line_of_a_tools_input():
+    call = ToolCall(tool="mcp__db__query", given={"sql": "BEGIN;\nDELETE FROM a;"})
+    assert violates({"level": "ask", "tool": "mcp__db__*", "regex": r"\bDELETE\b"}, call)
+
+
+def test_a_patch_that_moves_a_file_creates_one():
+    edits = patch_edits("*** Update File: o.ts\n*** Move to: p.js\n@@\n-a\n+b")
+    assert violates({"level": "ask", **NEW_JS}, ToolCall(None, edits, "/p", "/p"))

@@ -89,6 +89,19 @@ def test_a_rule_reaches_each_agent_once(codex, machine):
     assert (resumed.count(RULE), resumed.count("Prefer uv")) == (1, 1)
 
 
+def test_a_fork_gets_only_what_it_has_not_inherited(codex, machine):
+    machine.cli("log", "global", "Used eval", RULE)
+    for depth in range(3):
+        threads = sorted(codex.config.glob("sessions/*/*/*/*"), key=lambda path: path.stat().st_mtime)
+        machine.cli("log", "global", "Did not", f"Keep widget {depth} small")
+        text = codex.say(*(["fork", threads[-1].stem[-36:]] if threads else []), "hello")[0].text
+        assert [text.count(rule) for rule in (RULE, "widget 0 small", f"widget {depth} small")] == [1, 1, 1]
+
+
+def test_a_command_is_answered_in_a_run_that_keeps_no_transcript(codex):
+    assert f'Kept "{RULE}"' in codex.say("--ephemeral", f"$keep {RULE}")[0].text
+
+
 def test_a_rule_taught_in_one_host_holds_in_the_other(codex, machine):
     claude = ClaudeCode(machine)
     machine.install("--host", "claude")
@@ -131,12 +144,12 @@ def test_commands_patches_and_tools_are_stopped_also_in_a_subagent(codex, machin
 
 def test_ask_is_a_refusal_that_the_user_can_lift_for_one_call(codex):
     guard(codex, {"command": "touch", "level": "ask"})
-    steps = [shell("touch made-1"), shell("touch made-2")]
+    steps = [shell("touch made-1"), shell("touch made-2"), shell("mv made-1 made-3"), shell("touch made-1")]
     codex.script({"GO": steps, "allow ": steps})
     words = re.search(r"by replying `(allow \w+)`", codex.say("GO")[-1].text)[1]
     assert made(codex) == set()
-    codex.say("resume", "--last", words)
-    assert made(codex) == {"made-1"}
+    codex.say("resume", "--last", f"yes, {words}!")
+    assert made(codex) == {"made-3"}
 
 
 def test_a_call_waits_for_a_run_that_succeeded_and_for_being_asked(codex):
@@ -160,6 +173,15 @@ def test_an_agent_is_sent_back_once(codex):
     assert any("give your whole report again" in request.text for request in requests)
     last = requests[-1].text
     assert last.count("Not finished") == 1 and "Run `./check.sh` now" in last and "without `Sure`" in last
+
+
+def test_a_run_that_nobody_polls_counts(codex, machine):
+    guard(codex, {"command": "touch", "first_run": ["./check.sh"]})
+    (machine.project / "check.sh").write_text("#!/bin/sh\nsleep 1\necho > done\n")
+    waiting = shell("until test -e done; do sleep 1; done; sleep 2")
+    codex.script({"GO": [shell("./check.sh", yield_time_ms=250), waiting, shell("touch made-1")]})
+    codex.say("GO")
+    assert made(codex) == {"made-1"}
 
 
 def test_an_agent_cannot_teach_a_rule_by_starting_codex(codex, machine):

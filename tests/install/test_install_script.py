@@ -27,7 +27,7 @@ def test_only_python_and_awkward_paths(new_machine):
         printed = machine.install(source=source, env={"PATH": f"{elsewhere}:{machine.bin}"}).stdout
 
         assert demo.SENTENCE in printed and printed.count("use uv instead of pip") >= 4
-        assert "neither Claude Code nor OpenClaw" in printed
+        assert "none of Claude Code, Codex and OpenClaw" in printed
         assert machine.workspace == machine.home / ".correction-memory"
         assert not (machine.workspace / "memory").exists(), "the trial run must not touch the user's store"
         assert files_under(source) == before

@@ -28,3 +28,10 @@ def test_a_path_out_of_the_project_changes_nothing(cli, project):
 def test_one_wording_for_other_paths_is_another_rule(cli, project):
     first, second = (cli.log("Validate input", "global", "--paths", glob) for glob in ("a/**", "b/**"))
     assert first != second
+
+
+@pytest.mark.parametrize(("paths", "conflicts"), [("web/**", False), ("src/**", True), ("*.py", True)])
+def test_rules_for_other_folders_do_not_conflict(cli, project, paths, conflicts):
+    cli.log("Use tabs for indentation", "global", "--paths", "src/api/**")
+    proposed = cli.propose("Use spaces for indentation", "--paths", paths)
+    assert bool(cli.record(proposed)["conflicts_with"]) is conflicts

@@ -45,6 +45,10 @@ def parse(sentence):
         ("approve 1 for src/api", [("approve", "a", ["src/api"])]),
         ("drop the emoji rule, pin r1", [("forget", "<the emoji rule>"), ("pin", "rule")]),
         ("reword the uv rule to Use uv", [("modify", "<the uv rule>", "Use uv")]),
+        *((f"reword R1 {w}", [("modify", "rule", "use bun")]) for w in ("to use bun", 'as "use bun"')),
+        ("modify 1 to say use bun", [("modify", "a", "use bun")]),
+        ("modify 1 to deploy, run make", [("modify", "a", "to deploy, run make")]),
+        ("remove the emoji one", [("forget", "<the emoji>")]),
         ("批准 1、2，拒绝 3", [("approve", "ab"), ("reject", "c")]),
         ("approve 1 agent QA target agent replacing", [("approve", "a", "QA", "agent", True)]),
     ],
@@ -63,6 +67,8 @@ def test_sentences(sentence, expected):
         "reject all but the first",
         "1",
         "approve g2",
+        "edit 1 everywhere",
+        "forget that one",
     ],
 )
 def test_what_is_unclear_decides_nothing(sentence):
@@ -97,3 +103,8 @@ def test_a_long_chain_is_read_and_a_longer_one_refused():
     assert len(parse("modify1 x," * 400)) == 400
     with pytest.raises(InvalidInputError, match="over 4,000"):
         parse("modify 1 x, " * 600)
+
+
+def test_a_bare_number_rejects_no_live_rule():
+    with pytest.raises(InvalidInputError, match="forget R1"):
+        parse_sentence("reject 1", Shown({"r1": "rule"}), list, str)

@@ -91,3 +91,8 @@ def test_a_reversal_is_never_a_repeat(words):
 @given(st.text(), st.text())
 def test_any_text_compares_the_same_both_ways(a, b):
     assert relation(a, b) == relation(b, a)
+
+
+def test_a_ban_on_one_choice_agrees_with_its_rival_and_a_number_hides_no_conflict():
+    assert relation("Never use default exports", "Use named exports") != "opposite"
+    assert relation("Use tabs for indentation", "Use 4 spaces for indentation") == "opposite"

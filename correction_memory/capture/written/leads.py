@@ -18,13 +18,16 @@ _FILLER = re.compile(
 )
 _SENSES = {
     "Never": r"never|not|don['’]?ts?|under no circumstances"
-    r"|(?:is |are )?(?:forbidden|prohibited|banned|not allowed)",
+    r"|(?:is |are )?(?:forbidden|prohibited|banned|not allowed|off limits)",
     "Avoid": r"avoid|anti ?patterns?",
     "Always": r"always",
     "Ask before": r"(?:always )?ask(?: me)? (?:first|before)|(?:requires?|needs?) (?:approval|permission)",
     "不要": r"禁止|严禁|不要",
 }
 _POINTER = re.compile(r"(?i) (?:any of |all of )?(?:the following|these)(?: (?!without|unless)\w+)?")
+# "Things to avoid when writing migrations", but not "Never in production", which is a rule by itself.
+_QUALIFIED = re.compile(r"(?i)(\S+ .+?)( (?:without|unless|when|while|before|in|on|for|with|during) [^.:]+)")
+_WRONGS = re.compile(r"(?i)(?:\w+ )?(?:mistakes|bad(?: habits| practices| examples?)?|wrong|incorrect)")
 _CONDITION = re.compile(r"(?i)(?:before|after|when(?:ever)?|if) (?!to ).{1,80}")
 # "Never edit", "Commit messages must not", "Ask before pushing to".
 _UNFINISHED = re.compile(
@@ -50,8 +53,14 @@ def lead_of(text: str, lines: tuple[int, ...] = ()) -> Lead | None:
     plain, has_colon = re.sub(r"^[^\w`]+|[^\w`)]+$", "", text), text.endswith((":", "："))
     if sense := _sense(plain):
         return Lead(sense, "", lines)
+    if (qualified := _QUALIFIED.fullmatch(plain)) and (sense := _sense(qualified[1])) in ("Never", "Avoid"):
+        return Lead(sense, qualified[2], lines)
+    if _WRONGS.fullmatch(plain):  # What stands below may be the mistake, or its cure.
+        return Lead(f"{plain}:", "", lines)
     if _CONDITION.fullmatch(plain) and not text.endswith(".") and not is_ban(plain):
         return Lead(plain if "," in plain else f"{plain},", "", lines)
+    if re.fullmatch(r"(?i)(?:don['’]?t|do not|never) forget", plain):
+        return Lead("Always", "", lines)
     if not (is_ban(plain) or is_emphatic(plain) or re.search(r"(?i)\b(?:must|should|only|ask)\b", plain)):
         return None
     if (pointer := _POINTER.search(plain)) and (has_colon or pointer.end() == len(plain)):
@@ -79,7 +88,7 @@ def completed(lead: Lead, bullet: str) -> str:
         return bullet
     if re.match(r"[A-Z][a-z]+\b(?![.\w])", bullet):
         bullet = bullet[0].lower() + bullet[1:]
-    return f"{lead.before} {bullet}{lead.after}"
+    return f"{lead.before} {bullet.rstrip('.') if lead.after else bullet}{lead.after}"
 
 
 def _sense(label: str) -> str:

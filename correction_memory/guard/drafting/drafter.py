@@ -24,6 +24,8 @@ _CONDITION = (
     r"(?:this|the|our) "
     r"(?:repo|project|codebase)|general|future)|除非|除了|如果|的时候|时$|(?<!项目|仓库|样式)[里中上]$|^在"
 )
+# In "Bad habit: use npm instead of pnpm", the words say the opposite of the rule.
+_NAMES_A_MISTAKE = r"(?:\w+ )?(?:mistakes?|bad(?: \w+)?|wrong|incorrect): "
 _ALLOWANCE = r"\b(?:fine|ok|okay|allowed|exception)\b"
 _ORDER = (
     rf"{PROHIBITION}|\b(?:always(?! use)|must|should|make sure|ensure)\b"
@@ -44,7 +46,8 @@ class Draft(NamedTuple):
 def draft_guards(wording: str, issue: str = "", root: str | None = None) -> Draft:
     """`issue` is what went wrong. `root` is the project, whose build files say what "the tests" are."""
     tools = Toolchain(root)
-    parts = sentences(wording) if len(wording) <= _MAX_CHARACTERS else []
+    is_readable = len(wording) <= _MAX_CHARACTERS and not pattern(_NAMES_A_MISTAKE).match(wording)
+    parts = sentences(wording) if is_readable else []
     guards: list[Guard] = []
     uncovered: list[str] = []
     for sentence in parts:

@@ -9,7 +9,7 @@ Guard = dict[str, Any]
 SUBCOMMAND_PROGRAMS = """git gh npm pnpm yarn bun deno pip pip3 pipx uv poetry pipenv conda cargo
     docker docker-compose podman kubectl helm terraform tofu pulumi cdk prisma brew apt apt-get
     aws gcloud az gradle mvn dotnet composer gem rails rake alembic systemctl supabase vercel
-    wrangler firebase flutter ruff make go just""".split()
+    wrangler firebase flutter ruff make go just mix bundle""".split()
 PROGRAMS = [
     *SUBCOMMAND_PROGRAMS,
     *"""npx bunx python python3 sudo rm rmdir mv cp grep rg sed awk curl wget chmod chown pkill
@@ -17,11 +17,11 @@ PROGRAMS = [
     nano ls dd xargs mkdir ln tee shred vitest tox mocha webpack vite sbt psql mysql sqlite3
     ansible launchctl crontab xcodebuild gofmt rustfmt golangci-lint rubocop shellcheck latexmk
     pdflatex virtualenv ts-node nohup perl find cat kill node black jest tar touch sleep head tail
-    cd echo""".split(),
+    cd echo podman-compose""".split(),
 ]
 # Also ordinary words, so they count only as code, with more words of a command, or after "run" or "use".
 AMBIGUOUS_PROGRAMS = (
-    "find cat make go just kill node black tar touch sleep head tail cd echo rails gem".split()
+    "find cat make go just kill node black tar touch sleep head tail cd echo rails gem mix bundle".split()
 )
 SUBCOMMANDS = """add apply branch build check checkout cherry-pick ci clean clippy commit compose
     create db delete deploy destroy dev down drop exec fetch fix fmt format freeze generate audit
@@ -30,11 +30,12 @@ SUBCOMMANDS = """add apply branch build check checkout cherry-pick ci clean clip
     up update upgrade validate vet volume pip worktree""".split()
 # A ban on the key does not mean these, which change nothing.
 HARMLESS_USES = {
-    "npm": ["npm view", "npm info", "npm whoami"],
+    "npm": ["npm view", "npm info", "npm whoami", "npm ls", "npm --version"],
     "pip": ["pip list", "pip show"],
     "git restore": ["git restore --staged"],
     "git stash": ["git stash list", "git stash show"],
 }
+HARMFUL_EVEN_SO = {"git restore": ["git restore --staged --worktree"]}
 # "Always use" one of the keys rules out its value.
 RIVALS = {
     "pnpm": ["npm", "yarn"],
@@ -172,6 +173,7 @@ PROSE = {
     r"emojis?|表情符号|表情": EMOJI,
     r"em[- ]?dash(?:es)?|破折号": "—",
     r"(?:issue|ticket) (?:numbers?|references?|refs?)": r"#\d+",
+    r"signed[- ]off[- ]by": "(?i)signed-off-by",
     r"exclamation (?:mark|point)s?": r"\w!(?:\s|$)",
     r"co-?author(?:ed|s)?(?:[- ]by)?|yourself as (?:a )?co-?author|(?:claude(?: code)?|ai) "
     r"(?:attribution|signature)s?|claude(?= in )"
@@ -193,6 +195,7 @@ FILES = {
     r"(?:typescript|ts)(?= files?| code| ?文件|$)": _TYPESCRIPT,
     r"(?:javascript|js)(?= files?| code| ?文件|$)": "*.{js,jsx}",
     r"go(?= files?| code| ?文件)": "*.go",
+    r"(?:css|stylesheets?)(?= files?|$)": "*.{css,scss,less}",
     r"rust(?= files?| code|$)": "*.rs",
     r"(?:shell|bash)(?= scripts?)": "*.sh",
 }

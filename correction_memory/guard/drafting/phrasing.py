@@ -28,6 +28,7 @@ _REWORDINGS = {
     r"\bnothing (?:gets|is|should be) (push|committ|merg)ed\b": r"no \1ing",
     r"\bwe(?:'ve| have)? (?:dropped|(?:moved|migrated) (?:off|away from)|no longer use)": "don't use",
     r"[.;!] (?=(?:never|don't) [\w-]+ (?:it|them)\b)": ", ",
+    r"(\b(?:never|don't|avoid|stop) [^,:;.—]+?) (?:instead of|rather than) (?:`[^`]+`|\S+)": r"\1",
     r"\bw/o\b": "without",
     r"\bu\b(?<!-u)": "you",
 }

@@ -23,7 +23,7 @@ CONSENT = (
 )
 _HARMLESS = (
     r"(?:here|again|anything|after (?:every|each) task|anymore|any more|directly|straight|manually|by hand"
-    r"|at all|anywhere|yourself|for me|too|either"
+    r"|at all|anywhere|yourself|for me|too|either|when (?:you )?commit(?:ting)?"
     r"|commands?|statements?|calls?|comments?|lines?|trailers?|footers?|files?|scripts?|copies|folder|dir"
     r"(?:ectory)?"
     r"|(?:in|for|on) (?:this|the|our|my) (?:repo|repository|project|codebase|machine)|under any circumstances"
@@ -78,12 +78,12 @@ def any_of(globs: list[str]) -> str:
 
 def _with_place(guard: Guard, is_prose: bool) -> list[Guard]:
     """Where to look, if the rule does not say."""
-    if guard.get("command", "").startswith(
-        "docker-compose"
-    ):  # To a guard, `docker compose` is the same program.
+    command = guard.get("command", "")
+    if command.startswith("docker-compose"):  # To a guard, `docker compose` is the same program.
         return [{"regex": r"^\S*docker-compose", **guard}]
-    if usual := idioms.HARMLESS_USES.get(guard.get("command", "")):
-        return [{**guard, "except": [*usual, *guard.get("except", [])]}]
+    if usual := idioms.HARMLESS_USES.get(command):
+        harmful = [{**guard, "command": each} for each in idioms.HARMFUL_EVEN_SO.get(command, ())]
+        return [{**guard, "except": [*usual, *guard.get("except", [])]}, *harmful]
     if {"command", "tool", "reply", "path"} & guard.keys():
         return [guard]
     if not is_prose:  # A document or a commit message may well mention the code.
@@ -176,7 +176,7 @@ def _except_command(target: Target, found: re.Match[str], tools: Toolchain) -> l
     return _adding(target, lambda g: "command" in g and len(commands) == len(spared), **{"except": commands})
 
 
-_BRANCH = rf"\b(?:main|master|develop|trunk|staging)\b|{SPAN}"
+_BRANCH = rf"\b(?:main|master|develop|trunk|staging|release|production)\b|{SPAN}"
 _QUALIFIERS: tuple[tuple[str, Narrow], ...] = (
     (CONSENT, _unless_asked),
     (_HARMLESS, lambda target, *_: target.guards),

@@ -48,6 +48,7 @@ FLAGS = {
     "git pull": {**_FORCE, "-r": "--rebase"},
     "git push": {**_FORCE, "-d": "--delete", "-u": "--set-upstream"},
     "git rebase": {"-i": "--interactive", "-x": "--exec"},
+    "git restore": {"-S": "--staged", "-W": "--worktree"},
     "git tag": {**_FORCE, "-d": "--delete"},
     "docker compose down": {"-v": "--volumes"},
     "docker compose up": {"-d": "--detach"},

@@ -67,7 +67,7 @@ def _unwrapped(command: str) -> str:
 
 
 def _is_dry(run: Invocation) -> bool:
-    flags = ("--help", "--dry-run", "--dryrun", *DRY_RUN_FLAGS.get(run.command, ()))
+    flags = ("--help", "-help", "--dry-run", "--dryrun", *DRY_RUN_FLAGS.get(run.command, ()))
     given = {**run.global_flags, **run.flags}
     return any(flag in given and given[flag] not in (["false"], ["none"]) for flag in flags)
 

@@ -119,7 +119,8 @@ OPTIONS_END_AT_OPERAND = _commands("docker run, docker exec, docker compose run,
 
 # Their operands are things to act on, in any order, rather than subcommands.
 UNORDERED_OPERANDS = _commands(
-    """rm, cat, chmod, chown, kill, pkill, killall, touch, make, git add, git push, git checkout,
+    """rm, cat, chmod, chown, kill, pkill, killall, touch, make, mvn, mvnw, gradle, gradlew, rake, rails, sbt,
+    git add, git push, git checkout,
     git restore, git branch, npm install, pnpm add, yarn add, pip install, uv add, cargo add"""
 )
 

@@ -19,7 +19,9 @@ def main_audience(event: Event) -> Audience:
     # `claude --agent NAME` makes a named agent the main one.
     named = event.text("agent_type") if not event.text("agent_id") else ""
     names = [*subagent_names(event.context.store.settings, [named], None), MAIN] if named else [MAIN]
-    return Audience(names, event.context.project, loads=lambda path: _loads(event, named, path))
+    return Audience(
+        names, event.context.project, loads=lambda path: _loads(event, named, path), follows_imports=True
+    )
 
 
 def subagent_audience(
@@ -32,6 +34,7 @@ def subagent_audience(
         loads=lambda path: _loads(event, agent, path),
         # The host may keep the instruction files that it read when the session began.
         loaded_at=started_at(context.session),
+        follows_imports=True,
         perhaps=perhaps,
     )
 

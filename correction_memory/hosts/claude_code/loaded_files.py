@@ -38,6 +38,7 @@ class LoadedFiles:
             gets_files = not agent or agent in _BUILT_IN_WITH_FILES
         if gets_files and not self._may_be_excluded():
             loaded += [os.path.join(self._config, "CLAUDE.md"), *self._of_project()]
+            loaded += [path] if self.on_read(path) and b"paths:" not in files.read(path) else []
         return os.path.realpath(path) in map(os.path.realpath, loaded)
 
     def on_read(self, path: str) -> bool:
@@ -48,9 +49,8 @@ class LoadedFiles:
     def _of_project(self) -> list[str]:
         """One CLAUDE.md on the way up hides every AGENTS.md."""
         above = {found for top in self._folders for at in folders_up_from(top) for found in claude_files(at)}
-        is_hidden = above - {os.path.join(self._config, "CLAUDE.md")}
-        find = claude_files if is_hidden else project_instructions
-        return [path for folder in self._folders for path in find(folder)]
+        shown = above - {os.path.join(self._config, "CLAUDE.md")}
+        return [*shown] or [path for folder in self._folders for path in project_instructions(folder)]
 
     def _may_be_excluded(self) -> bool:
         names = ("settings.json", "settings.local.json")

@@ -1,6 +1,6 @@
 """`ask`, where a hook cannot ask: the call is refused, and the user's next message can allow it.
 
-That holds until they write again, since the host repeats a call that needs to leave the sandbox.
+That holds until the call succeeds or they write again: one that the sandbox stopped is made a second time.
 """
 
 from __future__ import annotations
@@ -14,10 +14,19 @@ if TYPE_CHECKING:
 
 _REFUSED, _ALLOWED = "refused-calls", "allowed-calls"
 _CODE_LENGTH = 6
+_AGREEING = frozenset(("yes", "ok", "okay", "sure", "please", "i"))
 
 
 def is_allowed(session: Session, call: ToolCall) -> bool:
     return _mark(call) in (session.get(_ALLOWED) or ())
+
+
+def is_any_allowed(session: Session) -> bool:
+    return bool(session.get(_ALLOWED))
+
+
+def use_up(session: Session, call: ToolCall) -> None:
+    session.set(_ALLOWED, [mark for mark in session.get(_ALLOWED) or () if mark != _mark(call)])
 
 
 def request(session: Session, call: ToolCall) -> str:
@@ -29,8 +38,8 @@ def request(session: Session, call: ToolCall) -> str:
 def hear(session: Session, prompt: str, is_typed: Callable[[], bool]) -> str:
     """A note for the model, if the prompt begins by allowing refused calls."""
     session.take(_ALLOWED)
-    verb, *words = prompt[:200].lower().translate(str.maketrans("`,.", "   ")).split() or [""]
-    if verb != "allow":
+    words = "".join(c if c.isalnum() else " " for c in prompt[:200].lower()).split()
+    if "allow" not in words or not _AGREEING.issuperset(words[: words.index("allow")]):
         return ""
     refused = {note["mark"][:_CODE_LENGTH]: note["mark"] for note in reversed(session.added(_REFUSED))}
     if not (allowed := [refused[word] for word in words if word in refused]) or not is_typed():

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ...app.context import Context
     from ...deliver.audience import Audience
 
+RESUMED = "resumed"
 _START_FOLDER = "start-folder"
 
 
@@ -42,6 +43,11 @@ class Event:
         """`codex exec` shows nothing that a hook says to the user."""
         return self.thread.facts.get("source") != "exec"
 
+    @property
+    def is_surely_watched(self) -> bool:
+        """The transcript says only how a thread began, and any client may resume it."""
+        return bool(self.thread.facts) and self.is_watched and not self.context.session.get(RESUMED)
+
     def has_user(self) -> bool:
         if self.agent_id or self.thread.is_a_programs:
             return False
@@ -62,6 +68,19 @@ class Event:
             detected = spawn.get("detected", GENERAL)
             names = subagent_names(self.context.store.settings, [spawn.get("name"), role], detected)
         return Audience(names, self.context.project, loads=self._loads)
+
+    def heir(self) -> Audience:
+        """The audience of a fork or a subagent, which has the rules that its parent was told."""
+        from ...deliver import preamble
+        from ...deliver.path_rules import PathRules
+
+        audience, inherited = self.audience(), preamble.wordings_in(self.thread.hook_context())
+        for rule in self.context.store.index().rules() if inherited - {""} else ():
+            if preamble.is_among(rule, inherited):
+                audience.has.add(rule["id"])
+                if rule["paths"]:
+                    PathRules(self.context.session, self.agent_id or MAIN).claim(rule)
+        return audience
 
     def _loads(self, path: str) -> bool:
         """The host cuts a long file, and settings can leave one out, so only the transcript can tell."""

@@ -7,6 +7,7 @@ from ...app.guarding import note_message
 from ...app.hearing import hear_prompt
 from ..replies import NO_USER, reply, room_beside
 from . import consent
+from .event import RESUMED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,9 +21,12 @@ def start_session(event: Event) -> dict[str, Any]:
     if source != "compact" and event.is_watched and (message := remind(context)):
         context.messages.append(f"correction-memory: {message}")
     told = [] if event.has_user() else [NO_USER]
-    if source != "resume":  # It still has its rules, and the prompt that follows brings what has changed.
-        is_copy = source == "fork"
-        told.append(start_main(context, event.audience(), remembers=is_copy, is_copy=is_copy))
+    if source == "resume":  # It still has its rules, and the prompt that follows brings what has changed.
+        context.session.set(RESUMED, True)
+    elif source == "fork":
+        told.append(start_main(context, event.heir(), remembers=True, is_copy=True))
+    else:
+        told.append(start_main(context, event.audience(), remembers=False))
     return reply("SessionStart", additionalContext="\n\n".join(filter(None, told)))
 
 
@@ -35,9 +39,10 @@ def handle(event: Event) -> dict[str, Any]:
         from .commands import answer_to
 
         answer = answer_to(context, prompt)
-    if answer and event.is_watched:
+    if answer and event.is_surely_watched:
         return {"decision": "block", "reason": answer.for_user()}  # It is answered, and needs no model.
     if answer:
+        context.messages.append(answer.for_user())
         note = answer.for_model(is_seen=False)
     elif not (note := consent.hear(context.session, prompt, event.has_user)):
         note_message(context, prompt, event.has_user)

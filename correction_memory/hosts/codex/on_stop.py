@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from ...app.guarding import objection
+from ..payload import text_at
+from .on_tool import note_unpolled
+from .thread import Thread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,18 +13,12 @@ if TYPE_CHECKING:
 
     from .event import Event
 
-AT_WORK = "at-work-"
-
 
 def handle(event: Event) -> dict[str, Any]:
-    session = event.context.session
-    reason = objection(
-        event.context,
-        event.text("last_assistant_message"),
-        event.actor(),
-        lambda agent_id: bool(session.get(AT_WORK + agent_id)),
-        was_sent_back=bool(event.payload.get("stop_hook_active")),
-    )
-    if event.agent_id and not reason:
-        session.take(AT_WORK + event.agent_id)
+    def is_at_work(agent_id: str) -> bool:
+        return Thread(text_at(event.context.session.get(f"agent-{agent_id}"), "transcript")).is_at_work()
+
+    note_unpolled(event)
+    reply, was_sent_back = event.text("last_assistant_message"), bool(event.payload.get("stop_hook_active"))
+    reason = objection(event.context, reply, event.actor(), is_at_work, was_sent_back=was_sent_back)
     return {"decision": "block", "reason": reason} if reason else {}

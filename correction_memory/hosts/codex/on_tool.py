@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from ...app.guarding import check_call, note_result
+from ...app.guarding import awaited_commands, check_call, note_result
 from ...model.agents import MAIN
 from ...system.project import checkout_holding
+from ..payload import text_at
 from ..replies import reply, room_beside
+from . import consent
 from .tool_calls import SPAWN, outcome_of, to_tool_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...guard.call import ToolCall
+    from ...guard.call import Outcome, ToolCall
     from ...guard.verdict import Verdict
     from .event import Event
 
 
 def handle(event: Event) -> dict[str, Any]:
     context, call = event.context, _call(event)
+    note_unpolled(event)
     verdict = check_call(context, call, event.actor(), event.text("tool_use_id"))
     if verdict and (refusal := _refusal(event, verdict)):
+        note_result(context, event.text("tool_use_id"), lambda: ("unfinished", ""))
         return reply("PreToolUse", permissionDecision="deny", permissionDecisionReason=refusal)
     told = [verdict.reason() if verdict and verdict.level == "warn" else ""]
     if call.tool == SPAWN:
@@ -37,12 +41,27 @@ def handle(event: Event) -> dict[str, Any]:
 
 def note_finished(event: Event) -> None:
     """The payload has a command's output but not its exit status, which the transcript has by now."""
-    call_id = event.text("tool_use_id")
-    note_result(
-        event.context,
-        call_id,
-        lambda: (outcome_of(event.thread.finished_item(call_id)), event.text("tool_response")),
-    )
+    call_id, session = event.text("tool_use_id"), event.context.session
+
+    def outcome() -> Outcome:
+        return outcome_of(event.thread.finished_item(call_id))
+
+    note_result(event.context, call_id, lambda: (outcome(), event.text("tool_response")))
+    if consent.is_any_allowed(session) and outcome() != "failed":
+        consent.use_up(session, _call(event))
+
+
+def note_unpolled(event: Event) -> None:
+    """No hook fires for a long command that ends while the agent is not polling it."""
+
+    def note(call_id: str) -> None:
+        if item := event.thread.finished_item(call_id):
+            note_result(
+                event.context, call_id, lambda: (outcome_of(item), text_at(item, "aggregated_output"))
+            )
+
+    for call_id in awaited_commands(event.context):
+        note(call_id)
 
 
 def _call(event: Event) -> ToolCall:
@@ -56,10 +75,10 @@ def _call(event: Event) -> ToolCall:
 
 def _refusal(event: Event, verdict: Verdict) -> str:
     """Codex takes an `ask` for a fault of the hook, and runs the call."""
-    from . import consent
-
     session = event.context.session
     if verdict.level != "ask" or consent.is_allowed(session, verdict.call):
         return verdict.reason() if verdict.level == "block" else ""
+    if not event.agent_id and not event.has_user():
+        return verdict.answer(can_ask=False)[1]
     words = consent.request(session, verdict.call)
     return f"{verdict.reason()} It did not run. The user can allow this very call by replying `{words}`."

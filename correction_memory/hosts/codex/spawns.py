@@ -6,13 +6,10 @@ PreToolUse sees the task, and SubagentStart the subagent. The task's name, in bo
 from __future__ import annotations
 
 from ...app.briefing import brief_afresh
-from ...deliver import preamble
 from ...deliver.agent_types import detect_agent_type
 from ...deliver.briefing import relevance_to
-from ...deliver.path_rules import PathRules
 from ..payload import text_at
 from ..replies import reply
-from .on_stop import AT_WORK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,13 +34,9 @@ def at_start(event: Event) -> dict[str, Any]:
     name = text_at(event.thread.facts, "agent_path").rpartition("/")[2]
     task = session.take(f"task-{name}") or {}
     scores = task.pop("scores", {})
-    session.set(f"agent-{event.agent_id}", {**task, "name": name})
-    session.set(AT_WORK + event.agent_id, True)
-
-    audience, inherited = event.audience(), preamble.wordings_in(event.thread.hook_context())
-    for rule in context.store.index().rules() if inherited - {""} else ():
-        if preamble.is_among(rule, inherited):
-            audience.has.add(rule["id"])
-            if rule["paths"]:
-                PathRules(session, event.agent_id).claim(rule)
-    return reply("SubagentStart", additionalContext=brief_afresh(context, audience, relevance=lambda: scores))
+    session.set(
+        f"agent-{event.agent_id}", {**task, "name": name, "transcript": event.text("transcript_path")}
+    )
+    return reply(
+        "SubagentStart", additionalContext=brief_afresh(context, event.heir(), relevance=lambda: scores)
+    )

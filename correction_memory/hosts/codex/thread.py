@@ -16,11 +16,14 @@ _LONGEST_ROW = 1 << 20
 _OPENING_BYTES = 512 << 10
 _CLOSING_BYTES = 4 << 20
 _INHERITED_BYTES = 64 << 20
+_MOST_FORKS = 20
 
 
 class Thread:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, end: int | None = None) -> None:
+        """What lies past `end` is not read."""
         self._path = path
+        self._end = end
         self._facts: dict[str, Any] | None = None
 
     @property
@@ -36,12 +39,20 @@ class Thread:
         """A subagent's, or one that a client other than Codex's own drives. `codex exec` is the user's."""
         client, source = text_at(self.facts, "originator").lower() or "codex", self.facts.get("source", "")
         is_own_client = client.startswith("codex") and "sdk" not in client
-        is_users = self.facts.get("thread_source") in (None, "user") and isinstance(source, str)
-        return not is_own_client or not is_users or source == "mcp"
+        is_users = source == "cli" or self.facts.get("thread_source") in (None, "user")
+        return not (is_own_client and is_users and isinstance(source, str)) or source == "mcp"
+
+    def is_at_work(self) -> bool:
+        """Whether a turn has begun and not ended. No hook tells of a subagent that was interrupted."""
+        marks = ("task_started", "task_complete", "turn_aborted")
+        rows = self._rows(-_CLOSING_BYTES, _CLOSING_BYTES, *map(str.encode, marks))
+        events = [event for row in rows if (event := text_at(row.get("payload"), "type")) in marks]
+        return events[-1:] == ["task_started"]
 
     def opening_text(self) -> str:
         """It holds the instruction files, as far as the host has loaded them."""
-        return "\n".join(_text(row) for row in self._rows(0, _OPENING_BYTES, b"AGENTS.md instructions"))
+        rows = (row for t in self._lineage() for row in t._rows(0, _OPENING_BYTES, b"AGENTS.md instructions"))
+        return "\n".join(map(_text, rows))
 
     def opens_with(self, note: str) -> bool:
         """Whether a hook said this as the thread began."""
@@ -50,7 +61,10 @@ class Thread:
     def hook_context(self) -> str:
         """What hooks have told it, or its parent before the fork, and it still has."""
         told: list[str] = []
-        for row in self._rows(-_INHERITED_BYTES, _INHERITED_BYTES, b'"developer"', b'"compacted"'):
+        stretch = -_INHERITED_BYTES, _INHERITED_BYTES
+        for row in (
+            row for t in self._lineage() for row in t._rows(*stretch, b'"developer"', b'"compacted"')
+        ):
             if row.get("type") == "compacted":
                 told = []
             elif object_at(row, "payload").get("role") == "developer":
@@ -61,13 +75,28 @@ class Thread:
         items = (item_in(row) for row in self._rows(-_CLOSING_BYTES, _CLOSING_BYTES, call_id.encode()))
         return next((item for item in items if item.get("id") == call_id), {})
 
+    def _lineage(self) -> list[Thread]:
+        """The oldest first. A fork's file only points to the part of its parent's that it began with."""
+        found = [self]
+        while len(found) < _MOST_FORKS and (base := object_at(found[0].facts, "history_base")):
+            from pathlib import Path
+
+            name, end = text_at(base, "thread_id"), base.get("end_byte_offset")
+            is_sound = name.replace("-", "").isalnum() and isinstance(end, int)
+            days = Path(self._path).parent.parent.parent.parent
+            if not is_sound or not (path := next(days.glob(f"*/*/*/*{name}.jsonl"), None)):
+                break
+            found.insert(0, Thread(str(path), end))
+        return found
+
     def _rows(self, start: int, length: int, *signs: bytes) -> Iterator[dict[str, Any]]:
         """Those that begin in this stretch and hold one of the signs. A negative start is from the end."""
         if not os.path.isfile(self._path):
             return
         try:
             with open(self._path, "rb") as file:
-                file.seek(max(0, os.path.getsize(self._path) + start) if start < 0 else start)
+                end = os.path.getsize(self._path) if self._end is None else self._end
+                length = min(length, end - file.seek(max(0, end + start) if start < 0 else start))
                 while length > 0 and (line := file.readline(_LONGEST_ROW)):
                     length -= len(line)
                     if any(map(line.__contains__, signs)):

@@ -30,6 +30,9 @@ def contradicts(a: Side, b: Side) -> bool:
 def _forbids_what_is_wanted(wants: Side, bans: Side) -> bool:
     if same_contrast(wants, bans) or only_subject_differs(wants, bans):
         return False
+    chosen = wants.rule.wanted - bans.rule.terms
+    if any(chosen.intersection(RIVALS.get(term, ())) for term in bans.rule.forbidden - wants.rule.terms):
+        return False  # "use named exports" and "no default exports"
     if wants.extra <= wants.rule.forbidden and bans.extra <= bans.rule.wanted:
         if wants.extra and bans.extra:  # "use X, not Y" and "use Z, not X"
             return not bans.narrowed() and not wants.refused.isdisjoint(wants.rule.under(grammar.USE))
@@ -67,7 +70,8 @@ def _rival_choices(a: Side, b: Side) -> bool:
     for one in ours:
         for other in theirs:
             rest, side = (ours - {one}, a) if len(ours) > 1 else (theirs - {other}, b)
-            if size(rest) > 1 or any(map(is_literal, rest)) or not _are_rivals(one, other, a, b):
+            names_another = any(is_literal(term) and not is_number(term) for term in rest)
+            if size(rest) > 1 or names_another or not _are_rivals(one, other, a, b):
                 continue
             if side.shared or rest.isdisjoint(side.rule.under(*SCOPE)):
                 return True

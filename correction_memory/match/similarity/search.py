@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from .compare import compare
-from .shortlist import Neighbours, by_substring, keys_of
+from .shortlist import Neighbours, Texts, keys_of
 from .stance import Stance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterator, Sequence
+    from collections.abc import Callable, Hashable, Iterator, Sequence
 
 _MOST_WORDINGS = 24  # a newcomer is checked against every wording in a group, so their number is capped
 _MOST_PARTNERS = 4  # conflicts listed for one text against copies of another
@@ -34,11 +34,19 @@ def with_issue(correction: str, issue: str) -> str:
     return f"{correction}, don't {issue}" if is_half and issue != correction else correction
 
 
-def related(text: str, others: Sequence[str]) -> list[tuple[int, str]]:
-    """The index and relation of each of `others` that repeats or opposes `text`, closest first."""
+def related(
+    text: str,
+    others: Sequence[str],
+    searchable: Texts | None = None,
+    is_wanted: Callable[[int], bool] = lambda at: True,
+) -> list[tuple[int, str]]:
+    """The index and relation of each of `others` that repeats or opposes `text`, closest first.
+
+    A caller that asks about many texts gives `others` as `searchable` too.
+    """
     rule = Stance(text)
     found = []
-    for at in by_substring(rule, len(text), others):
+    for at in (searchable or Texts(others)).like(rule, is_wanted):
         other = Stance(others[at])
         verdict = compare(rule, other)
         if verdict != "different":

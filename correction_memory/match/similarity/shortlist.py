@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect
+from itertools import accumulate, islice
+
 from .words import RIVALS, is_number, spellings, unversioned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from .stance import Stance
 
@@ -16,24 +19,34 @@ _BUCKET = 3  # templated rules share keys by the thousand; each key remembers on
 _NEIGHBOURS = 10
 
 
-def by_substring(rule: Stance, length: int, texts: Sequence[str]) -> list[int]:
-    """The texts that hold most of the rule's rarer terms, found without parsing any."""
-    lowered = [text.lower() for text in texts]
-    everything = "\n".join(lowered)
-    scores = [-abs(len(text) - length) * 1e-4 for text in texts]
-    for term in sorted(rule.strong, key=lambda term: (-len(term), term))[:_MOST_TERMS]:
-        needles = spellings(term.lstrip("#") or term) | {unversioned(term)} | RIVALS.get(term, frozenset())
-        holders = {
-            at
-            for needle in needles
-            if needle in everything
-            for at, text in enumerate(lowered)
-            if needle in text
-        }
-        weight = 1 + len(holders) ** -0.5 if holders else 0
-        for at in holders:
-            scores[at] += weight
-    return sorted(range(len(texts)), key=scores.__getitem__, reverse=True)[:_SHORTLIST]
+class Texts:
+    """Finds those that hold most of a rule's rarer terms, without parsing any."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        lowered = [text.lower() for text in texts]
+        self._all = "\n".join(lowered)
+        self._lengths = [len(text) for text in lowered]
+        self._ends = list(accumulate(length + 1 for length in self._lengths))
+
+    def like(self, rule: Stance, is_wanted: Callable[[int], bool] = lambda at: True) -> list[int]:
+        scores = dict.fromkeys(range(len(self._ends)), 0.0) if not rule.strong else {}
+        for term in sorted(rule.strong, key=lambda term: (-len(term), term))[:_MOST_TERMS]:
+            needles = (
+                spellings(term.lstrip("#") or term) | {unversioned(term)} | RIVALS.get(term, frozenset())
+            )
+            holders = {at for needle in needles for at in self._holding(needle)}
+            for at in holders:
+                scores[at] = scores.get(at, 0) + 1 + len(holders) ** -0.5
+        ranked = sorted(
+            scores, key=lambda at: (abs(self._lengths[at] - len(rule.text)) * 1e-4 - scores[at], at)
+        )
+        return list(islice(filter(is_wanted, ranked), _SHORTLIST))
+
+    def _holding(self, needle: str) -> Iterator[int]:
+        found = self._all.find(needle) if self._all else -1
+        while found >= 0:
+            yield (at := bisect(self._ends, found))
+            found = self._all.find(needle, self._ends[at])
 
 
 class Neighbours:

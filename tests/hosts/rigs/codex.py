@@ -71,8 +71,11 @@ class Codex:
             yield terminal
 
 
-def shell(command):
-    return {"tool": "exec", "input": f"text(await tools.exec_command({json.dumps({'cmd': command})}))"}
+def shell(command, **options):
+    return {
+        "tool": "exec",
+        "input": f"text(await tools.exec_command({json.dumps({'cmd': command, **options})}))",
+    }
 
 
 def patch(*lines):
