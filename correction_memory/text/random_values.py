@@ -15,13 +15,17 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|密[码碼钥鑰]|口令|秘�
 _CLAUSE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*\n|\[REDACTED\]")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _GROUPED = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9A-Z]{4,12}(?:-[0-9A-Z]{4,12}){3,}")
+# As in Gr4fana. In a name, a capital follows the digit (Auth0Client), or a j (Log4jAdapter).
+_DIGIT_FOR_A_LETTER = re.compile(r"[A-Za-z][013457][a-ik-z]")
 
 _PASSWORD_CUES = frozenset("password passwd passphrase passcode pwd pw storepass 密码 密碼 口令".split())
-_LOGIN_CUES = _PASSWORD_CUES | set("login credentials creds pass user username account admin".split())
+_LOGIN_CUES = _PASSWORD_CUES | set(
+    "login credentials creds pass user username account admin root auth".split()
+)
 _CUES = _PASSWORD_CUES | frozenset(
     """credentials creds pass key keys apikey authkey token tokens secret secrets credential auth
     authorization authenticate bearer pat cookie sessionid jsessionid phpsessid sid sig signature seed
-    salt appid 密钥 密鑰 秘钥 令牌""".split()
+    salt appid login license 密钥 密鑰 秘钥 令牌""".split()
 )
 # What stands before "key" in the name of something that is no secret.
 _OTHER_KEYS = frozenset(
@@ -70,6 +74,8 @@ def _is_key(found: re.Match[str]) -> bool:
         )
     if _is_named(before, after, _CUES) or _is_mentioned(before[-8:], _CUES):
         return True
+    if _CUES.intersection(after[:3]) and _NAMES_AN_ID.isdisjoint(before[-4:]):  # "X to authenticate"
+        return True
     # Few ids are this long and use both cases, so it needs no cue.
     is_long = sum(map(len, pieces)) >= 30 or (len(value) >= 34 and _is_generated(value))
     return is_long and value.lower() != value != value.upper() and _NAMES_AN_ID.isdisjoint(before[-4:])
@@ -85,10 +91,12 @@ def _is_password(found: re.Match[str]) -> bool:
     if re.match(r"(?i)(?:argon|sha|pbkdf|base|utf|oauth|aes|md5|x509|1password|v\d)|\d+-?[a-z]+$", value):
         return False
     before, after = _words_around(found)
-    is_noun = before[-1:] == ["is"]  # "The pass is X", but not "pass utf8mb4".
+    # "The pass is X" and "user bob pass X", but not "pass utf8mb4".
+    is_noun = before[-1:] == ["is"] or before[-3:-2] in (["user"], ["username"])
     if _is_named(before, after, _PASSWORD_CUES | {"pass"} if is_noun else _PASSWORD_CUES):
         return not (value.isupper() and "_" in value) and not _CUES.intersection(value.split("_")[1:])
-    is_strong = has_digit and (has_sign or value[-1] == "!") and value.lower() != value != value.upper()
+    is_odd = has_sign or value[-1] == "!" or _DIGIT_FOR_A_LETTER.search(value)
+    is_strong = has_digit and is_odd and value.lower() != value != value.upper()
     phrase = " ".join(before[-8:]).replace("log in", "login").replace("sign in", "login")
     return bool(is_strong) and len(value) >= 8 and _is_mentioned(phrase.split(), _LOGIN_CUES)
 
