@@ -55,7 +55,8 @@ class Kind:
 
 
 def either(items: Sequence[str]) -> str:
-    return " or ".join(f"`{item}`" for item in items)
+    quoted = [f"`{item}`" for item in items]
+    return " or ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
 def _find_commands(guard: Guard, call: ToolCall) -> Sequence[Invocation]:

@@ -37,7 +37,12 @@ def recent_repeats(record: Record, now: float) -> int:
     return sum(to_seconds(moment) > now - 30 * DAY for moment in record["repeats"])
 
 
-def find_concerns(store: Store, near: Sequence[Record], far: Sequence[Record] = ()) -> list[Concern]:
+def find_concerns(
+    store: Store,
+    near: Sequence[Record],
+    far: Sequence[Record] = (),
+    contradicting: Sequence[tuple[Record, Record]] = (),
+) -> list[Concern]:
     """Of the rules of other projects, `far`, only the unused: the user may never go back there."""
     now, settings, concerns = store.now(), store.settings, []
     for record in filter(_is_rule, near):
@@ -50,7 +55,7 @@ def find_concerns(store: Store, near: Sequence[Record], far: Sequence[Record] = 
             concerns.append(Concern("repeated", record, until))
         elif now - settings.pending_days * DAY < until < now + settings.warning_seconds:
             concerns.append(Concern("lapsing" if until > now else "lapsed", record, until))
-    for newer, older in contradictions(_live(store, near)):
+    for newer, older in contradicting:
         concerns += [Concern("contradicts", newer, other=older), Concern("contradicts", older, other=newer)]
     concerns += _unused(store, _live(store, [*near, *far]))
     one_each = {concern.record["id"]: concern for concern in reversed(concerns)}

@@ -108,14 +108,17 @@ def build_review(reviewer: Reviewer, query: Query, *, with_concerns: bool = True
     if query.dedupe and pending:
         review.groups, review.conflicts = find_duplicates(pending, list(live.values()))
         review.groups = with_paraphrases(store.layout, pending, review.groups, review.conflicts)
+    shows_concerns = query.page == 1 and with_concerns
+    rules = [r for r in filtered if r["id"] in live and not r["merged_into"]]
+    contradicting = contradictions(rules) if query.dedupe or shows_concerns else []
     if query.dedupe:
-        review.conflicts += contradictions([r for r in filtered if r["id"] in live and not r["merged_into"]])
+        review.conflicts += contradicting
     grouped = {record["id"] for group in review.groups for record in group}
     single = [record for record in shown if record["id"] not in grouped]
     review.items = describe_items(reviewer, single[query.span], live, query.span.start + 1)
     review.more = len(single[query.span.stop :]) + sum(map(len, review.groups[query.span.stop :]))
-    if query.page == 1 and with_concerns:
-        concerns = find_concerns(store, filtered, far if query.place == "near" else ())
+    if shows_concerns:
+        concerns = find_concerns(store, filtered, far if query.place == "near" else (), contradicting)
         review.concerns, review.more_concerns = concerns[:_MOST_CONCERNS], len(concerns[_MOST_CONCERNS:])
     review.all_expired = (
         not pending and not review.elsewhere and _went_unreviewed(store, filtered, bool(live))

@@ -77,7 +77,7 @@ _BEFORE_A_PASSWORD = {
     "mysql mariadb 7z": rf"\b(?:mysql\w{{0,8}}|mariadb|7za?){_OTHERS}-p",
     "ldap": rf"\bldap\w{{3,8}}{_OTHERS}-w ",
     "zip sqlcmd": rf"\b(?:(?:un)?zip|sqlcmd){_OTHERS}-P ",
-    "mongo": rf"\bmongo\w{{0,8}}{_OTHERS}-p ",
+    "mongo useradd usermod": rf"\b(?:mongo\w{{0,8}}|useradd|usermod){_OTHERS}-p ",
     "openssl": rf"\bopenssl{_OTHERS}(?:-k |-pass\w{{0,3}} pass:)",
     "ssh-keygen": rf"\bssh-keygen{_OTHERS}-N ",
     "smbclient": rf"\bsmbclient{_OTHERS}-U [^\s%]{{1,64}}%",

@@ -43,9 +43,8 @@ def test_a_prompt_is_offered_until_it_is_answered_and_its_words_are_not_kept(pas
 
 
 def test_a_second_rule_in_a_captured_prompt_is_offered(past, reflect, hooks, workspace):
-    write_settings(workspace, "threshold = 0.9")
-    second = "Put all screenshots in the shots folder if you take any in the course of a long run of tests."
-    prompt = f"Never use eval. Open the report. {second}"
+    write_settings(workspace, "threshold = 0.95")
+    prompt = "Correction: never use eval. Open the report. We keep screenshots in the shots folder."
     hooks.type(prompt)
     past.add(typed(prompt))
     [line] = entries(reflect())
