@@ -13,14 +13,11 @@ if TYPE_CHECKING:
     from ..capture.candidate import Candidate
     from .context import Context
 
-# A prompt can take a rule back only with a word from each half of one of these. Others skip the closer look.
+# A prompt can take a rule back only with one of these, or a word from each half of a pair below.
+_LIFTING = [f"{be} {ok}" for be in (" is", " are", "'s", "’s", " now") for ok in ("fine", "ok", "allowed")]
 _TAKING_BACK = (
     ((" rule",), ("forget", "drop", "remove", "delete", "retire", "scrap", "cancel")),
     (("规则",), ("忘掉", "取消", "删除")),
-    (
-        [f"{be} {fine}" for be in (" is", " are", "'s", "’s", " now") for fine in ("fine", "ok", "allowed")],
-        [""],
-    ),
     (("you can ", "you may "), (" now", " again")),
     ((" mind ",), ("don", "no longer")),
     (("可以",), ("现在", "以后")),
@@ -84,9 +81,8 @@ def hear_feedback(context: Context, text: str, refused: str, subagent: str = "")
 
 def _may_take_back(text: str) -> bool:
     has = text.lower().__contains__
-    return len(text) <= _LONGEST_RETRACTION and any(
-        any(map(has, first)) and any(map(has, second)) for first, second in _TAKING_BACK
-    )
+    pairs = (any(map(has, first)) and any(map(has, second)) for first, second in _TAKING_BACK)
+    return len(text) <= _LONGEST_RETRACTION and (any(map(has, _LIFTING)) or any(pairs))
 
 
 def _move_on(context: Context, text: str, *, may_correct: bool) -> None:

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from ..model.agents import GENERAL, GLOBAL, MAIN, agent_key, plain_name
 from ..model.scope import holds_in
-from ..system import files
-from ..system.project import is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +11,8 @@ if TYPE_CHECKING:
 
     from ..model.record import Rule
     from ..model.settings import Settings
-    from ..store.written_lines import LineCheck
     from ..system.project import Project
+    from .loaded_lines import LoadedLines
 
 
 class Audience:
@@ -47,9 +43,7 @@ class Audience:
         self._loaded_at = loaded_at
         self._follows_imports = follows_imports
         self._in_group = in_group
-        self._is_loaded: dict[tuple[str, object], bool] = {}
-        self._lines: LineCheck | None = None
-        self._file_texts: dict[tuple[str, object], str] = {}
+        self._loaded: dict[object, LoadedLines] = {}
 
     def select(self, rules: Iterable[Rule], now: float) -> list[Rule]:
         """The live rules that are meant for this agent, here; of a merged group, only its lead."""
@@ -77,53 +71,23 @@ class Audience:
         is_filed = rule["applied_to"] or rule["written_in"]
         return rule["id"] in self.has or bool(is_filed and self.has_from_file(rule))
 
-    def has_from_file(self, rule: Rule) -> bool:
-        if not rule["applied_to"]:
-            return self.has_as_written(rule, self._loaded_at)
-        if not self._loads or (self._loaded_at and rule["said"] > self._loaded_at):
+    def has_from_file(self, rule: Rule, loaded_at: float | None = None) -> bool:
+        if not self._loads or not self.finds_in_file(rule, self._loads):
             return False
-        return self.finds_in_file(rule, self._loads)
-
-    def has_as_written(self, rule: Rule, loaded_at: float | None) -> bool:
-        """Whether it has read the line in which the user wrote the rule."""
-        if not rule["written_in"] or not self._loads or not self._reads_as_written(rule, self._loads):
-            return False
-        stamps = map(files.stamp, self._written_files(rule))
-        return not loaded_at or all(stamp and stamp[1] / 1e9 <= loaded_at for stamp in stamps)
-
-    def _reads_as_written(self, rule: Rule, loads: Callable[[str], bool]) -> bool:
-        from ..store.written_lines import LineCheck
-
-        first, *imported = self._written_files(rule) or [""]
-        # A host asks before it follows an import out of the project.
-        homes = [os.path.dirname(first), *([self.project.checkout] if self.project else [])]
-        if not all(self._follows_imports and any(is_inside(p, home) for home in homes) for p in imported):
-            return False
-        if (first, loads) not in self._is_loaded:
-            self._is_loaded[first, loads] = bool(first) and loads(first)
-        self._lines = self._lines or LineCheck(
-            _as_hosts_read, self.project.checkout if self.project else None
-        )
-        return self._is_loaded[first, loads] and self._lines.is_intact(rule)
-
-    def _written_files(self, rule: Rule) -> list[str]:
-        from ..store.written_lines import files_of
-
-        return files_of(rule, self.project.checkout if self.project else None)
+        loaded_at = loaded_at or self._loaded_at
+        return not loaded_at or self._lines(self._loads).changed_at(rule) <= loaded_at
 
     def finds_in_file(self, rule: Rule, loads: Callable[[str], bool]) -> bool:
         """Whether the file that holds the rule is among those loaded, and still says it."""
-        from ..store import blocks
-        from ..text.display import inert
+        return bool(rule["applied_to"] or rule["written_in"]) and self._lines(loads).say(rule)
 
-        if not (path := rule["applied_to"]):
-            return bool(rule["written_in"]) and self._reads_as_written(rule, loads)
-        if (path, loads) not in self._file_texts:
-            copies = blocks.copies(path, [self.project.checkout] if self.project else [])
-            self._file_texts[path, loads] = "\n".join(map(_as_hosts_read, filter(loads, copies)))
-        line = blocks.line_of(self._file_texts[path, loads], rule["id"]) or ""
-        # If the line or the rule was reworded by hand, the file no longer says what the rule does.
-        return inert(rule["correction"]).replace("\\", "") in line.replace("\\", "")
+    def _lines(self, loads: Callable[[str], bool]) -> LoadedLines:
+        from .loaded_lines import LoadedLines
+
+        if loads not in self._loaded:
+            checkout = self.project.checkout if self.project else None
+            self._loaded[loads] = LoadedLines(loads, checkout, follows_imports=self._follows_imports)
+        return self._loaded[loads]
 
     def heading(self, rules: Iterable[Rule]) -> str:
         """The first of its names that has rules, spelt as those rules spell it. `general` comes last."""
@@ -134,14 +98,6 @@ class Audience:
 
 def _for_its_type(rule: Rule) -> Rule:
     return {**rule, "correction": f"{rule['correction']} (only if yours is a {rule['agent']} task)"}
-
-
-def _as_hosts_read(path: str) -> str:
-    """As UTF-8, whatever it was saved as: in any other encoding, its lines reach no model."""
-    try:
-        return files.read(path).decode("utf-8", "replace")
-    except (OSError, ValueError):
-        return ""
 
 
 def subagent_names(settings: Settings, host_names: Iterable[str | None], detected: str | None) -> list[str]:

@@ -98,7 +98,9 @@ class MainAgent:
         meant = self._meant(self._index.rules())
         withdrawn = self._withdraw(meant)
         new = [rule for rule in meant if rule["id"] not in self._told and rule["id"] not in held_back]
-        self._told.update(_wordings(r for r in new if self._audience.has_as_written(r, self._started)))
+        self._told.update(
+            _wordings(r for r in new if r["written_in"] and self._audience.has_from_file(r, self._started))
+        )
         new = [rule for rule in new if rule["id"] not in self._told]
         text = self._send(new, scores, room, taken=preamble.size(withdrawn) + bool(withdrawn))
         if room < self._store.settings.budget and any(rule["id"] not in self._told for rule in new):

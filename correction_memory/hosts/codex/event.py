@@ -29,10 +29,9 @@ class Event:
         context.join(self.text("session_id") or "unknown")
         context.channel = CHANNEL
         # A call's `cwd` is its own working directory, which may be outside the project.
-        start = text_at(context.session.get(_START_FOLDER), "path")
         if "source" in payload or "prompt" in payload:
-            if start != (start := context.cwd):
-                context.session.set(_START_FOLDER, {"path": start})
+            context.session.set(_START_FOLDER, {"path": context.cwd})
+        start = text_at(context.session.get(_START_FOLDER), "path")
         context.project = find_project(context.cwd, context.home, start)
 
     def text(self, key: str) -> str:

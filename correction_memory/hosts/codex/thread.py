@@ -61,10 +61,8 @@ class Thread:
     def hook_context(self) -> str:
         """What hooks have told it, or its parent before the fork, and it still has."""
         told: list[str] = []
-        stretch = -_INHERITED_BYTES, _INHERITED_BYTES
-        for row in (
-            row for t in self._lineage() for row in t._rows(*stretch, b'"developer"', b'"compacted"')
-        ):
+        wanted = -_INHERITED_BYTES, _INHERITED_BYTES, b'"developer"', b'"compacted"'
+        for row in (row for thread in self._lineage() for row in thread._rows(*wanted)):
             if row.get("type") == "compacted":
                 told = []
             elif object_at(row, "payload").get("role") == "developer":

@@ -85,5 +85,8 @@ def patch(*lines):
 
 def spawn(name, message, **options):
     """The steps that start a subagent and wait for it."""
-    calls = {"spawn_agent": {"task_name": name, "message": message, **options}, "wait_agent": {}}
+    calls = {
+        "spawn_agent": {"task_name": name, "message": message, **options},
+        "wait_agent": {"timeout_ms": 10_000},
+    }
     return [{"tool": tool, "namespace": "collaboration", "input": given} for tool, given in calls.items()]
