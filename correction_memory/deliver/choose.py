@@ -19,6 +19,7 @@ _PINNED = 0.35
 _EACH_DOUBLING_OF_REPEATS = 0.04
 _JUST_SAID = 0.012
 _MISSES_BEFORE_FULL = 20
+_SHORTEST_LINE = len("- Use uv\n")
 
 
 def choose(
@@ -30,7 +31,8 @@ def choose(
     """
     room = budget - preamble.size(preamble.opening(name) + "\n")
     newest_first = sorted(rules, key=lambda rule: rule["ts"])[::-1]
-    chosen, left_out = _fill(newest_first, room, misses_allowed=0)
+    may_fit = len(rules) * _SHORTEST_LINE < room
+    chosen, left_out = _fill(newest_first, room, misses_allowed=0) if may_fit else (set(), len(rules))
     if left_out:
         scores = relevance()
         best_first = sorted(

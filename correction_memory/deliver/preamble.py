@@ -20,7 +20,7 @@ _LONGEST_NEGATION = len("do not ")
 
 def size(text: str) -> int:
     """As hosts count, in JavaScript: an emoji is two."""
-    return len(text) if text.isascii() else len(text) + sum(character > "\uffff" for character in text)
+    return len(text) if text.isascii() else len(text.encode("utf-16", "surrogatepass")[2:]) // 2
 
 
 def render(name: str, rules: Sequence[Rule], left_out: int, budget: int) -> str:
