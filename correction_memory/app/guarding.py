@@ -6,6 +6,7 @@ Each step returns early, with little imported and nothing noted, unless a guard 
 from __future__ import annotations
 
 from ..guard.progress import AWAITED, apply_result, take_awaited
+from ..system.project import checkout_holding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +50,14 @@ def note_message(context: Context, text: str, is_typed: Callable[[], bool], ques
         if question:
             hear_offer(context.session, question, phrases_of(guarded))
         hear(context.session, words, phrases_of(guarded))
+
+
+def rooted(context: Context, call: ToolCall) -> ToolCall:
+    """The call, with its globs starting at the project's checkout, or at the worktree that it edits."""
+    if project := context.project:
+        edited = call.edits[0].path if call.edits else ""
+        call.root = checkout_holding(edited, project, context.home)
+    return call
 
 
 def check_call(context: Context, call: ToolCall, actor: Actor, call_id: str) -> Verdict | None:

@@ -80,9 +80,11 @@ def hear_feedback(context: Context, text: str, refused: str, subagent: str = "")
 
 
 def _may_take_back(text: str) -> bool:
+    if len(text) > _LONGEST_RETRACTION:
+        return False
     has = text.lower().__contains__
     pairs = (any(map(has, first)) and any(map(has, second)) for first, second in _TAKING_BACK)
-    return len(text) <= _LONGEST_RETRACTION and (any(map(has, _LIFTING)) or any(pairs))
+    return any(map(has, _LIFTING)) or any(pairs)
 
 
 def _move_on(context: Context, text: str, *, may_correct: bool) -> None:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ..store.store import Store
     from .audience import Audience
 
+_SCORES_KEPT = 200
+
 
 class Briefing:
     def __init__(self, text: str, rules: Sequence[Rule], left_out: int) -> None:
@@ -85,6 +87,12 @@ def relevance_to(store: Store, index: Index, task: str) -> Callable[[], dict[str
         return Search(store.layout, index).scores(task)
 
     return scores if task else dict
+
+
+def best_scores(store: Store, task: str) -> dict[str, float]:
+    """Few enough to note for a later hook that is not shown the task."""
+    scores = sorted(relevance_to(store, store.index(), task)().items(), key=lambda item: -item[1])
+    return dict(scores[:_SCORES_KEPT])
 
 
 def carried_by(carried: str, index: Index) -> list[Rule]:

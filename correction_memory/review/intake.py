@@ -89,29 +89,26 @@ def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None
     """The closest live rule that says the same, and the closest that says the opposite."""
     if not (search := transaction.once(_live_rules)):
         return None, None
-    from ..match.similarity.search import related, with_issue
+    from ..match.similarity.search import related_among, with_issue
 
-    rules, wordings, texts = search
+    rules, texts = search
 
     def is_wanted(at: int) -> bool:
         return rules[at]["id"] != record["id"] and can_meet(record, rules[at])
 
     nearest: dict[str, Rule] = {}
-    for at, relation in related(
-        with_issue(record["correction"], record["issue"]), wordings, texts, is_wanted
-    ):
+    for at, relation in related_among(with_issue(record["correction"], record["issue"]), texts, is_wanted):
         nearest.setdefault(relation, rules[at])
     return nearest.get("same"), nearest.get("opposite")
 
 
-def _live_rules(transaction: Transaction) -> tuple[list[Rule], list[str], Texts] | None:
+def _live_rules(transaction: Transaction) -> tuple[list[Rule], Texts] | None:
     if not (rules := [rule for rule in transaction.index().rules() if rule["until"] > transaction.now]):
         return None
     from ..match.similarity.search import with_issue
     from ..match.similarity.shortlist import Texts
 
-    wordings = [with_issue(rule["correction"], rule["issue"]) for rule in rules]
-    return rules, wordings, Texts(wordings)
+    return rules, Texts([with_issue(rule["correction"], rule["issue"]) for rule in rules])
 
 
 def _lead_of(transaction: Transaction, record: Record) -> Record:

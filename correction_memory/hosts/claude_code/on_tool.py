@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ...app.guarding import check_call
-from ...system.project import checkout_holding
+from ...app.guarding import check_call, rooted
 from ..payload import text_at
 from ..replies import reply
 from .acting import actor_of
@@ -13,7 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...guard.call import ToolCall
     from .event import Event
 
 
@@ -28,7 +26,7 @@ def handle(event: Event) -> dict[str, Any]:
         return reply(
             "PreToolUse", permissionDecision=objection and "deny", permissionDecisionReason=objection
         )
-    call = _call(event, tool, given)
+    call = rooted(event.context, to_tool_call(tool, given, event.context.cwd, None))
     verdict = check_call(event.context, call, actor_of(event), event.text("tool_use_id"))
     level, reason = verdict.answer() if verdict else ("", "")
     if level == "block":
@@ -57,11 +55,3 @@ def _prepare(event: Event, tool: str, given: dict[str, Any]) -> dict[str, Any]:
 
         remember(event, [given.get("prompt")], durable=bool(given.get("durable")))
     return {}
-
-
-def _call(event: Event, tool: str, given: dict[str, Any]) -> ToolCall:
-    context, project = event.context, event.context.project
-    call = to_tool_call(tool, given, context.cwd, project.checkout if project else None)
-    if project and call.edits:
-        call.root = checkout_holding(call.edits[0].path, project, context.home)
-    return call

@@ -12,7 +12,7 @@ import os
 from ...app.briefing import brief_afresh
 from ...deliver import preamble
 from ...deliver.agent_types import detect_agent_type
-from ...deliver.briefing import carried_by, relevance_to
+from ...deliver.briefing import best_scores, carried_by
 from ...model.agents import GENERAL
 from ...system import fastjson, files
 from ..replies import reply
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 # A ticket that outlives this is from a spawn that was refused. Ignoring a good one only sends twice.
 _TICKET_SECONDS = 300
-_SCORES_KEPT = 200
 # Auto and plan mode refuse a call that a hook has changed. A host that names no mode predates them.
 _MODES_THAT_ALLOW_REWRITING = ("default", "manual", "acceptEdits", "dontAsk", "bypassPermissions", "")
 
@@ -51,10 +50,8 @@ def before_spawn(event: Event, given: dict[str, Any]) -> dict[str, Any]:
     may_rewrite = event.text("permission_mode") in _MODES_THAT_ALLOW_REWRITING
     if store.settings.subagent_route == "context" or not may_rewrite:
         # The task may hold secrets, so the ticket has only what was worked out from it.
-        index = store.index()
-        scores = sorted(relevance_to(store, index, task_proper)().items(), key=lambda item: -item[1])
-        has = [rule["id"] for rule in carried_by(carried, index)] if carried else []
-        session.set(f"ticket-{spawn_id}", {**ticket, "scores": dict(scores[:_SCORES_KEPT]), "has": has})
+        has = [rule["id"] for rule in carried_by(carried, store.index())] if carried else []
+        session.set(f"ticket-{spawn_id}", {**ticket, "scores": best_scores(store, task_proper), "has": has})
         return {}
     rules = brief_afresh(event.context, subagent_audience(event, agent, detected), task)
     session.set(f"ticket-{spawn_id}", {**ticket, "sent": True})

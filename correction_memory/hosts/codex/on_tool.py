@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ...app.guarding import awaited_commands, check_call, note_result
+from ...app.guarding import awaited_commands, check_call, note_result, rooted
 from ...model.agents import MAIN
-from ...system.project import checkout_holding
 from ..payload import text_at
 from ..replies import reply, room_beside
 from . import consent
@@ -65,12 +64,8 @@ def note_unpolled(event: Event) -> None:
 
 
 def _call(event: Event) -> ToolCall:
-    context, project = event.context, event.context.project
-    root = project.checkout if project else None
-    call = to_tool_call(event.text("tool_name"), event.payload.get("tool_input"), context.cwd, root)
-    if project and call.edits:
-        call.root = checkout_holding(call.edits[0].path, project, context.home)
-    return call
+    context, given = event.context, event.payload.get("tool_input")
+    return rooted(context, to_tool_call(event.text("tool_name"), given, context.cwd, None))
 
 
 def _refusal(event: Event, verdict: Verdict) -> str:

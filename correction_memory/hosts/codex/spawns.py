@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from ...app.briefing import brief_afresh
 from ...deliver.agent_types import detect_agent_type
-from ...deliver.briefing import relevance_to
+from ...deliver.briefing import best_scores
 from ..payload import text_at
 from ..replies import reply
 
@@ -17,16 +17,13 @@ if TYPE_CHECKING:
 
     from .event import Event
 
-_SCORES_KEPT = 200
-
 
 def before_spawn(event: Event, given: object) -> None:
     """The message may be encrypted, which leaves the name. Only what is worked out from them is noted."""
     store, name = event.context.store, text_at(given, "task_name")
     task = f"{name.replace('_', ' ')}\n{text_at(given, 'message')}"
-    scores = sorted(relevance_to(store, store.index(), task)().items(), key=lambda item: -item[1])
     detected = detect_agent_type(task, store.settings.agent_types)
-    event.context.session.set(f"task-{name}", {"detected": detected, "scores": dict(scores[:_SCORES_KEPT])})
+    event.context.session.set(f"task-{name}", {"detected": detected, "scores": best_scores(store, task)})
 
 
 def at_start(event: Event) -> dict[str, Any]:

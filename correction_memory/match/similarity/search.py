@@ -34,20 +34,17 @@ def with_issue(correction: str, issue: str) -> str:
     return f"{correction}, don't {issue}" if is_half and issue != correction else correction
 
 
-def related(
-    text: str,
-    others: Sequence[str],
-    searchable: Texts | None = None,
-    is_wanted: Callable[[int], bool] = lambda at: True,
-) -> list[tuple[int, str]]:
-    """The index and relation of each of `others` that repeats or opposes `text`, closest first.
+def related(text: str, others: Sequence[str]) -> list[tuple[int, str]]:
+    """The index and relation of each of `others` that repeats or opposes `text`, closest first."""
+    return related_among(text, Texts(others), lambda at: True)
 
-    A caller that asks about many texts gives `others` as `searchable` too.
-    """
+
+def related_among(text: str, others: Texts, is_wanted: Callable[[int], bool]) -> list[tuple[int, str]]:
+    """`related`, for a caller that asks the same texts many times."""
     rule = Stance(text)
     found = []
-    for at in (searchable or Texts(others)).like(rule, is_wanted):
-        other = Stance(others[at])
+    for at in others.like(rule, is_wanted):
+        other = Stance(others.texts[at])
         verdict = compare(rule, other)
         if verdict != "different":
             found.append((len(rule.terms ^ other.terms), at, verdict))

@@ -23,6 +23,7 @@ class Texts:
     """Finds those that hold most of a rule's rarer terms, without parsing any."""
 
     def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = texts
         lowered = [text.lower() for text in texts]
         self._all = "\n".join(lowered)
         self._lengths = [len(text) for text in lowered]
