@@ -11,8 +11,7 @@ from .app import locate
 _DEPENDENCIES = frozenset(
     ("filelock", "pydantic", "rich", "tomli", "tomlkit", "tree_sitter", "tree_sitter_bash", "typer")
 ) | {"markdown_it", "typing_extensions", "yaml"}
-_WAIT_FOR_INSTALL_SECONDS = 90
-_IS_RERUN = "_CORRECTION_MEMORY_RERUN"
+_WAIT_SECONDS = 90  # For the packages to be installed.
 
 
 class _SitePackagesOnDemand:
@@ -53,19 +52,15 @@ def _run_command(bundle_root: str, arguments: list[str]) -> None:
 
 
 def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
-    import subprocess
-
-    from .setup import first_use
+    from .setup.rerun import rerun_when_ready
+    from .system.programs import InstallError
 
     if arguments[:1] == ["install"]:  # It needs no packages, and is the cure for having none.
         from .setup.script import main as install
 
         return install(arguments[1:])
     home = locate.home_folder()
-    first_use.doubt_environment(home, bundle_root)
-    python = first_use.wait_for_environment(home, bundle_root, _WAIT_FOR_INSTALL_SECONDS)
-    if python and _IS_RERUN not in os.environ:
-        command = [python, "-I", "-S", os.path.join(bundle_root, "hooks", "entry.py"), "cli", *arguments]
-        return subprocess.call(command, env={**os.environ, _IS_RERUN: "1"})
-    missing = "Python packages are missing; run `correction-memory install`."
-    return missing if python else first_use.why_not_ready(home)
+    try:
+        return rerun_when_ready(home, bundle_root, ["cli", *arguments], _WAIT_SECONDS).returncode
+    except InstallError as error:
+        return str(error)

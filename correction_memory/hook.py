@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MAX_INPUT_BYTES = 64 * 1024 * 1024
+_WAIT_SECONDS = 12  # For the packages. The command must then run too, and a host ends a hook after 20.
+
+
+class _AnsweredByRerun(Exception):
+    def __init__(self, reply: dict[str, Any]) -> None:
+        self.reply = reply
 
 
 def run_hook(event: str, bundle_root: str) -> None:
@@ -23,7 +29,7 @@ def run_hook(event: str, bundle_root: str) -> None:
     if not data or data.isspace():
         return
     try:
-        reply = _answer(event, _parse(data), bundle_root)
+        reply = _answer(event, data, bundle_root)
     except OSError as error:  # With no workspace to log in, once a session is the nearest to once.
         problem = f"correction-memory cannot read {error.filename}: {error.strerror}. No rules are delivered."
         reply = {"systemMessage": problem} if event == "session-start" else {}
@@ -32,12 +38,14 @@ def run_hook(event: str, bundle_root: str) -> None:
         sys.stdout.buffer.flush()
 
 
-def _answer(event: str, payload: dict[str, Any] | None, bundle_root: str) -> dict[str, Any]:
+def _answer(event: str, data: bytes, bundle_root: str) -> dict[str, Any]:
+    payload = _parse(data)
     try:
         context = Context(HOSTS, cwd=text_at(payload, "cwd"))
     except ValueError:  # Its `cwd` is no path.
         context, payload = Context(HOSTS), None
     context.fetch_packages = lambda: _fetch_packages(context, bundle_root)
+    context.redo_with_packages = lambda: _redo_with_packages(context, bundle_root, event, data)
     reply: dict[str, Any] = {}
     try:
         context.host = next(name for name, host in HOSTS.items() if event in host.HOOKS)
@@ -50,6 +58,9 @@ def _answer(event: str, payload: dict[str, Any] | None, bundle_root: str) -> dic
             if event.endswith("session-start"):
                 _ensure_packages(context, bundle_root)
             reply = HOSTS[context.host].handle(context, event, payload)
+    except _AnsweredByRerun as rerun:
+        reply = rerun.reply
+        context.messages += filter(None, [text_at(reply, "systemMessage")])
     except Exception as error:
         _report(context, error)
     if context.messages:
@@ -72,12 +83,21 @@ def _ensure_packages(context: Context, bundle_root: str) -> None:
     context.messages += filter(None, [ensure_environment(context.home, bundle_root)])
 
 
-def _fetch_packages(context: Context, bundle_root: str) -> str:
-    from .setup.first_use import doubt_environment, why_not_ready
+def _fetch_packages(context: Context, bundle_root: str) -> None:
+    from .setup.first_use import doubt_environment
 
     doubt_environment(context.home, bundle_root)
     _ensure_packages(context, bundle_root)
-    return why_not_ready(context.home)
+
+
+def _redo_with_packages(context: Context, bundle_root: str, event: str, data: bytes) -> str:
+    from .setup.rerun import rerun_when_ready
+
+    try:
+        rerun = rerun_when_ready(context.home, bundle_root, ["hook", event], _WAIT_SECONDS, data)
+    except CorrectionMemoryError as error:
+        return str(error)
+    raise _AnsweredByRerun(_parse(rerun.stdout) or {})
 
 
 def _report(context: Context, error: Exception) -> None:

@@ -19,8 +19,8 @@ from ..review.guarding import checked_guards
 from ..text.display import inert, quoted
 from ..text.times import DAY
 from . import auditing
+from .chat_reply import Reply
 from .context import Context
-from .model_tasks import Reply
 
 _SHOWN = "audit"  # The numbers mean what the user last saw, whatever has happened to the files since.
 _SECONDS = 8  # The report must still fit in the 20 that a hook has.

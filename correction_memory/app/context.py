@@ -48,8 +48,10 @@ class Context:
 
         self.hook = "command"
         self.messages: list[str] = []  # For the user.
-        # Called when a dependency does not import. It starts to get them, and says how that stands.
-        self.fetch_packages: Callable[[], str] = str
+        # For when a dependency does not import. This starts to get them, and does not wait.
+        self.fetch_packages: Callable[[], None] = lambda: None
+        # For a command that the user typed, this waits, and answers the hook afresh. It returns only why not.
+        self.redo_with_packages: Callable[[], str] = str
 
     @classmethod
     def here(cls, hosts: Mapping[str, Host], workspace_flag: str | None = None) -> Context:

@@ -18,8 +18,8 @@ from ..review.views import notes
 from ..review.views.effect import guard_label
 from ..text.display import inert, quoted
 from . import model_tasks
+from .chat_reply import Reply
 from .context import Context
-from .model_tasks import Reply
 
 _LEVELS = {"on": "ask", "warn": "warn", "ask": "ask", "block": "block"}
 _REQUEST = re.compile(

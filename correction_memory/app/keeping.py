@@ -21,7 +21,7 @@ def keep(context: Context, arguments: str) -> str:
     except CorrectionMemoryError as error:
         return f"Nothing was kept. {error}"
     except ImportError:
-        return f"Nothing was kept yet. {context.fetch_packages()}"
+        return f"Nothing was kept yet. {context.redo_with_packages()}"
     context.note_write()
     return result
 

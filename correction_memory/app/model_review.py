@@ -16,9 +16,9 @@ from ..review.views import compact
 from ..text.display import inert
 from . import model_tasks
 from .chat_audit import take_drafts
+from .chat_reply import Reply
 from .context import Context
 from .guard_command import preview
-from .model_tasks import Reply
 from .reflecting import answer, reflect
 from .reviewing import reviewer_for
 

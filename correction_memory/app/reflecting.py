@@ -17,10 +17,10 @@ from ..store.evidence import read_evidence
 from ..text.display import inert
 from . import model_tasks
 from .chat_audit import answer_audit
+from .chat_reply import Reply
 from .chat_scan import scan_if_asked
 from .context import Context
 from .guard_command import answer_guard
-from .model_tasks import Reply
 from .reviewing import reviewer_for
 from .team_chat import answer_share, answer_trust
 

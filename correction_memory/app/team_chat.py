@@ -8,8 +8,8 @@ from ..errors import InvalidInputError
 from ..review.conversation import Conversation
 from ..text.display import inert
 from . import trusting
+from .chat_reply import Reply
 from .context import Context
-from .model_tasks import Reply
 
 _SHOWN = "team-shown"
 _MOST_CHARACTERS = 8000  # Hosts cut a longer message, and what is cut was not shown.

@@ -14,6 +14,7 @@ from . import state
 _RETRY_SECONDS = 600
 # From starting a builder until it holds the lock. After that, a free lock means that it ended or died.
 _START_UP_SECONDS = 15
+_STILL_BUILDING = "correction-memory is still installing its Python packages. Try again in a minute."
 
 
 def ensure_environment(home: str, bundle_root: str) -> str | None:
@@ -41,32 +42,35 @@ def doubt_environment(home: str, bundle_root: str) -> None:
             pass
 
 
-def wait_for_environment(home: str, bundle_root: str, seconds: float) -> str | None:
-    """The interpreter with the dependencies, or None: then `why_not_ready` says why.
+def wait_for_environment(home: str, bundle_root: str, seconds: float) -> str:
+    """The interpreter with the dependencies, or an InstallError that says why there is none.
 
     Someone is waiting for this, so a build that failed earlier is tried again at once.
     """
+    from ..system.programs import InstallError
+
     if python := state.ready_python(home, bundle_root):
         return python
     try:
         _start_build(home, bundle_root, retry_after=0)
     except OSError:
-        return None
+        folder = state.path(home, state.ENVIRONMENT)
+        raise InstallError(
+            f"correction-memory cannot create {folder} for its Python packages. Make that place writable."
+        ) from None
     deadline = time.monotonic() + seconds
     while not (python := state.ready_python(home, bundle_root)):
-        if time.monotonic() >= deadline or state.read(home, state.BUILD_FAILED):
-            break
+        if failure := _failure(home):
+            raise InstallError(failure)
+        if time.monotonic() >= deadline:
+            raise InstallError(_STILL_BUILDING)
         time.sleep(0.1)
     return python
 
 
-def why_not_ready(home: str) -> str:
-    if failure := state.read(home, state.BUILD_FAILED):
-        return f"correction-memory: {failure} It will try again; corrections made meanwhile are kept."
-    if not os.path.exists(state.path(home, state.BUILD_STARTED)):
-        folder = state.path(home, state.ENVIRONMENT)
-        return f"correction-memory cannot create {folder} for its Python packages. Make that place writable."
-    return "correction-memory is still installing its Python packages. Try again in a minute."
+def _failure(home: str) -> str:
+    reason = state.read(home, state.BUILD_FAILED)
+    return reason and f"correction-memory: {reason} It will try again; corrections made meanwhile are kept."
 
 
 def _follow_plugin_update(home: str, bundle_root: str) -> None:
@@ -76,13 +80,13 @@ def _follow_plugin_update(home: str, bundle_root: str) -> None:
 
 
 def _untold_failure(home: str) -> str | None:
-    if not state.read(home, state.BUILD_FAILED):
+    if not (failure := _failure(home)):
         return None
     try:
         os.close(os.open(state.path(home, state.TOLD_BUILD_FAILED), os.O_CREAT | os.O_EXCL, 0o600))
     except FileExistsError:
         return None
-    return why_not_ready(home)
+    return failure
 
 
 def _is_recent(home: str, name: str, seconds: float) -> bool:

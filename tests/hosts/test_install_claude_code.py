@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from correction_memory.setup import state
 from tests.support.downloads import REPOSITORY
 from tests.support.installs import CORRECTION, append, commit_all, copy_of_repository, files_under
+from tests.support.machine import wait_until
 
 PLUGIN = "correction-memory@correction-memory"
 GIT_SERVER = Path(__file__).parent / "rigs" / "git_server.py"
@@ -51,7 +53,9 @@ def test_the_marketplace_alone_and_then_the_installer(bare_claude, machine, git_
     bare_claude.run("plugin", "install", PLUGIN)
 
     bare_claude.say(CORRECTION)
-    assert "uv" in bare_claude.say("/reflect")[0].text
+    # On a busy machine pip takes longer than a command waits.
+    wait_until(lambda: state.ready_python(str(machine.home), str(REPOSITORY)), "the environment", 180)
+    assert "Use uv instead" in bare_claude.say("/reflect")[0].text
     [record] = machine.records()
     machine.cli("approve", record["id"])
     assert times_delivered(bare_claude, record["correction"]) == 1

@@ -19,7 +19,7 @@ class Mod:
 
     def send(self, event, recorded="UserPromptSubmit.typed", **fields):
         payload = self.hooks.payload(recorded, correction_memory_bridge=True, **fields)
-        return Reply(hook._answer(event, json.loads(json.dumps(payload)), str(REPOSITORY)))
+        return Reply(hook._answer(event, json.dumps(payload).encode(), str(REPOSITORY)))
 
     def ask(self, prompt, **fields):
         reply = self.send("listen", step="ask", prompt=prompt, messages=self.messages, **fields)

@@ -34,7 +34,10 @@ def run_step(
             take_replies(context, request["replies"])
         else:
             _give_up(context)
-    except Exception:  # Above all, packages that are still being installed.
+    except ImportError:
+        _give_up(context)
+        context.fetch_packages()
+    except Exception:
         _give_up(context)
         raise
     return {}

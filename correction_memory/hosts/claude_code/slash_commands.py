@@ -5,17 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ...app.chat_reply import Reply
 from ...app.context import Context
 from ...app.keeping import keep
 from ...text.display import inert
 from .event import Event
 from .folders import config_folder
 from .scheduled import is_scheduled
-
-if TYPE_CHECKING:
-    from ...app.model_tasks import Reply
 
 RECEIPT = "Sent to correction-memory. Without a note of its result, nothing was changed."
 _NO_PASTES = "Nothing was kept: a paste does not count as your own words. Type the rule after /keep."
@@ -49,7 +47,6 @@ def run(event: Event, prompt: str) -> str | None:
 def carry_out_batches(event: Event, calls: Iterable[dict[str, Any]]) -> str:
     """For finished calls that name our helper. One that was refused has no receipt, and does not count."""
     from ...app.model_review import BATCHES, carry_out
-    from ...app.model_tasks import Reply
 
     turn = "" if event.text("agent_id") else event.text("prompt_id")
     replies = [
@@ -70,7 +67,7 @@ def _reflect(event: Event, arguments: str) -> str:
 
         return _tell(event.context, begin(event.context, event.text("prompt_id"), arguments))
     except ImportError:
-        event.context.messages.append(problem := event.context.fetch_packages())
+        event.context.messages.append(problem := event.context.redo_with_packages())
         return f"correction-memory ran /reflect, and could only tell the user this: {problem}"
 
 

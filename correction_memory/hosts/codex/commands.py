@@ -6,8 +6,8 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ...app.chat_reply import Reply
     from ...app.context import Context
-    from ...app.model_tasks import Reply
 
 # Codex completes `$keep` to the skill's full name.
 _COMMAND = r"(?s)\s*[$/](?:correction-memory:)?(keep|reflect)(?:\s+(.*))?"
@@ -17,8 +17,8 @@ def answer_to(context: Context, prompt: str) -> Reply | None:
     """None if the prompt is no command of ours."""
     if not (command := re.fullmatch(_COMMAND, prompt)):
         return None
+    from ...app.chat_reply import Reply
     from ...app.keeping import keep
-    from ...app.model_tasks import Reply
 
     words = (command[2] or "").strip()
     if command[1] == "keep":
@@ -28,7 +28,7 @@ def answer_to(context: Context, prompt: str) -> Reply | None:
 
         answer = reflect(context, words, has_model=False)
     except ImportError:
-        return Reply(context.fetch_packages())
+        return Reply(context.redo_with_packages())
     return Reply(respelt(answer.text), for_user_alone=answer.for_user_alone)
 
 

@@ -36,6 +36,6 @@ def _answer(event: Event, name: str) -> str:
     except CorrectionMemoryError as error:
         return str(error)
     except ImportError:
-        return context.fetch_packages()
+        return context.redo_with_packages()
     withdraw_offers(context.session)
     return answer
