@@ -51,6 +51,8 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(str(error), 1)
     except OSError as error:
         return _fail(files.explained(error, "The output"), 1)
+    except ModuleNotFoundError as error:  # A host updates the plugin, but not its packages.
+        return _fail(f"The Python package {error.name} is missing; run `correction-memory install`.", 1)
     except Exception as error:
         if isinstance(error, _UsageError):
             usage = getattr(getattr(error, "ctx", None), "command_path", "correction-memory")

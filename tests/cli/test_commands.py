@@ -160,3 +160,17 @@ def test_undoing_a_pin_claims_no_change_of_status(cli):
     cli("pin", rule)
     assert f'{rule} is as it was: "Use uv"' in cli("undo").err
     assert not cli.record(rule)["pinned"]
+
+
+@pytest.mark.parametrize("package, command", [("tomlkit", "share"), ("markdown_it", "audit")])
+def test_a_package_that_an_older_environment_lacks_is_named_with_the_cure(cli, project, package, command):
+    (project / "CLAUDE.md").write_text("- Never use npm\n")
+    arguments = [cli.log("Use uv", "global", "--project")] if command == "share" else []
+    program = f"import sys; sys.modules[{package!r}] = None; import correction_memory.__main__"
+
+    result = subprocess.run(
+        [sys.executable, "-c", program, command, *arguments], capture_output=True, text=True
+    )
+
+    assert result.returncode == 1
+    assert package in result.stderr and "`correction-memory install`" in result.stderr
