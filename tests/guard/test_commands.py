@@ -55,7 +55,7 @@ def test_a_command_is_parsed_once_for_all_guards(monkeypatch):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("echo " + "$(" * 5000 + "npm i" + ")" * 5000, "nested|too long"),
+        ("echo " + "$(" * 5000 + "npm i" + ")" * 5000, "nested"),
         ("( " * 500 + "npm i" + ") " * 500, "nested"),
         ("eval " * 500 + "npm i", "nested"),
         ("sudo " * 500 + "npm i", "wrappers"),
@@ -65,7 +65,8 @@ def test_a_command_is_parsed_once_for_all_guards(monkeypatch):
     ],
     ids=["substitutions", "subshells", "evals", "wrappers", "length", "words", "pipes"],
 )
-def test_a_command_past_a_limit_is_reported(command, message):
+def test_a_command_past_a_limit_is_reported(monkeypatch, command, message):
+    monkeypatch.setattr(syntax, "MAX_SECONDS", float("inf"))  # Or a slow machine meets that limit first.
     with pytest.raises(GuardError, match=message):
         runs("npm", command)
 
@@ -74,6 +75,35 @@ def test_a_command_that_takes_too_long_is_reported(monkeypatch):
     monkeypatch.setattr(syntax, "MAX_SECONDS", 0.02)
     with pytest.raises(GuardError, match="too long"):
         runs("npm", "npm i; " + "a=(" * 30_000)
+
+
+@pytest.mark.parametrize("opening", ["<<EOF", "<<'EOF'", "<<-EOF | tee b"])
+@pytest.mark.parametrize("line", ["some text\n", "one long line "])
+def test_a_here_document_is_read_once(monkeypatch, opening, line):
+    """The parser asks the budget before each piece that it reads."""
+    reads = []
+    monkeypatch.setattr(syntax.Budget, "is_spent", lambda self: reads.append(1))
+    command = f"cat {opening}\n{line * 500}\nEOF\nnpm i"
+    assert runs("npm", command)
+    assert len(reads) < len(command) / 100
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo '<<EOF'\nnpm i\nEOF",
+        "# <<EOF\nnpm i\nEOF",
+        "echo $((1 <<n))\nnpm i\nn",
+        "cat <<END-1\ntext\nEND-1\nnpm i\nEND",
+        "cat <<'END 1'\ntext\nEND 1\nnpm i",
+        "echo '<<AB'; cat <<A\ntext\nA\nnpm i\nAB",
+        "cat <<EOF | \\\n npm i\ntext\nEOF",
+        "cat <<-EOF\n\tEOF\nnpm i\ncat <<-EOF\n\ttext\n\tEOF",
+        "bash <<EOF\n  npm i\nEOF",
+    ],
+)
+def test_code_that_looks_like_the_text_of_a_here_document_is_checked(command):
+    assert runs("npm", command)
 
 
 def test_a_long_chain_is_not_deep():

@@ -19,7 +19,7 @@ MAX_SECONDS = 1.0
 
 _CHUNK_BYTES = 2048
 _MAX_REPAIRS = 32
-_HEREDOC = rb"""((?<!<)<<-? ?['"]?[A-Za-z_]\w{0,64}['"]?"""
+_HEREDOC = rb"""(<<(?<!<<<)-? ?['"]?[A-Za-z_]\w{0,64}['"]?"""
 # Spellings that the grammar always misreads, and others that run the same commands.
 _REWRITES = (
     (re.compile(_HEREDOC + rb")(?=[|&>])"), rb"\1 "),
@@ -27,7 +27,12 @@ _REWRITES = (
     (re.compile(_HEREDOC + rb") (?:\|\|?|&&) ?\n"), rb"\1\n"),
     # Of two heredocs only the last is read, so the first may as well be part of it.
     (re.compile(_HEREDOC + rb") (?=<<[^<])"), b""),
-    (re.compile(rb"(?<!\\)\n\\"), rb"\n \\"),
+    (re.compile(rb"\n\\(?<!\\\n\\)"), rb"\n \\"),
+)
+# A heredoc that never ends takes the rest, as in the shell, which also keeps the search linear.
+_HEREDOC_TEXT = re.compile(
+    rb"""<<(?<!<<<)-? ?['"\\]?(\w+)[^\n]*\n(?P<text>.*?)(?:^\t*(?P<end>\1)[\n)`]|\Z)""",
+    re.DOTALL | re.MULTILINE,
 )
 
 
@@ -55,13 +60,35 @@ def parse(script: str, budget: Budget) -> tuple[Node, bytes]:
     source = script.replace("\0", "").replace("\r\n", "\n").encode("utf-8", "replace") + b"\n"
     for misread, replacement in _REWRITES:
         source = misread.sub(replacement, source)
-    root = _parse(source, budget)
+    root = _parse_around_heredocs(source, budget)
     for _ in range(_MAX_REPAIRS):
         repaired = _repair(root, source)
         if repaired == source:
             return root, source
-        source, root = repaired, _parse(repaired, budget)
+        source, root = repaired, _parse_around_heredocs(repaired, budget)
     raise GuardError("the command is too irregular to check")
+
+
+def _parse_around_heredocs(source: bytes, budget: Budget) -> Node:
+    """Keep the text of heredocs from the parser, which only has to say where it is.
+
+    tree-sitter 0.23, the last for Python 3.9, reads a line again for each character of such a text.
+    """
+    heredocs = [found for found in _HEREDOC_TEXT.finditer(source) if found["text"] and found["end"]]
+    if not heredocs:
+        return _parse(source, budget)
+    blanked = bytearray(source)
+    for heredoc in heredocs:
+        blanked[heredoc.start("text") : heredoc.end("text")] = b".".ljust(len(heredoc["text"]), b"\n")
+    root = _parse(bytes(blanked), budget)
+    # What looks like such a text can follow a `<<` in a quotation or a comment, and then it may be code.
+    guessed = {(heredoc.start("text"), heredoc.end("end")) for heredoc in heredocs}
+    parsed = (
+        (node.start_byte, node.next_sibling.end_byte)
+        for node in _descendants(root)
+        if node.type == "heredoc_body" and node.next_sibling
+    )
+    return root if guessed.issubset(parsed) else _parse(source, budget)
 
 
 def _parse(source: bytes, budget: Budget) -> Node:
