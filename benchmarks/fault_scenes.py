@@ -20,27 +20,26 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from correction_memory.app import sharing, trusting
-from correction_memory.app.adding import add
-from correction_memory.app.context import Context
-from correction_memory.app.reviewing import reviewer_for
+from correction_memory.capture.listener import usage
+from correction_memory.context import Context
 from correction_memory.errors import InvalidInputError, NotFoundError
 from correction_memory.hook import run_hook
 from correction_memory.hosts.registry import HOSTS
-from correction_memory.listen import usage
-from correction_memory.model import records
-from correction_memory.model.lifecycle import LIVE
-from correction_memory.model.record import Record
+from correction_memory.review.adding import add
 from correction_memory.review.decision import Action, Decision
+from correction_memory.review.reviewing import reviewer_for
 from correction_memory.review.undo import undo
-from correction_memory.store import blocks
+from correction_memory.share import sharing, team_file, trust
+from correction_memory.share.git import BRANCH
+from correction_memory.share.ledger import NAME
+from correction_memory.share.syncing import sync
+from correction_memory.store import blocks, records
+from correction_memory.store.layout import TEAM_FILE
+from correction_memory.store.lifecycle import LIVE
+from correction_memory.store.records import Record
 from correction_memory.store.sessions import NOTED, Session
 from correction_memory.store.store import Store
-from correction_memory.system.files import TEMPORARY_SUFFIX
-from correction_memory.transfer.git import BRANCH
-from correction_memory.transfer.shared_file import NAME
-from correction_memory.transfer.syncing import sync
-from correction_memory.transfer.team import FILE_NAME, reading
+from correction_memory.text.files import TEMPORARY_SUFFIX
 
 Step = Callable[[Random], None]
 
@@ -221,7 +220,7 @@ class Team(Scene):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self.stores.append(Store(str(folder / "laptop"), time.time))
-        self.remote, self.team_file = str(folder / "remote.git"), self.project / FILE_NAME
+        self.remote, self.team_file = str(folder / "remote.git"), self.project / TEAM_FILE
         subprocess.run(["git", "init", "--quiet", "--bare", self.remote], check=True)
         tables = (f'[rules.{name}]\nrule = "{text}"\n' for name, text in COLLEAGUES_RULES.items())
         self.team_file.write_text("# Our rules\n\n" + "\n".join(tables))
@@ -257,7 +256,7 @@ class Team(Scene):
     def trust(self, chance: Random) -> None:
         context, name = Context.here(HOSTS), chance.choice(list(COLLEAGUES_RULES))
         self.note("trusting", COLLEAGUES_RULES[name])
-        trusting.decide(context, trusting.chosen(trusting.survey(context), [name]))
+        trust.decide(context, trust.chosen(trust.survey(context), [name]))
         self.note("trusted", COLLEAGUES_RULES[name])
 
     def sync(self, chance: Random) -> None:
@@ -273,13 +272,13 @@ class Team(Scene):
     def check_users_files(self) -> list[str]:
         text = self.team_file.read_text()
         try:
-            is_whole = "# Our rules\n" in text and reading.parse(text).keys() >= COLLEAGUES_RULES.keys()
+            is_whole = "# Our rules\n" in text and team_file.parse(text).keys() >= COLLEAGUES_RULES.keys()
         except InvalidInputError:
             is_whole = False
         return [] if is_whole else [f"half-written team file: {text[-300:]!r}"]
 
     def check_steps(self) -> list[str]:
-        in_file = [rule.rule for rule in reading.read_rules(str(self.project)).values()]
+        in_file = [rule.rule for rule in team_file.read_rules(str(self.project)).values()]
         stored = self.store.read().records.values()
         trusted = [r["correction"] for r in stored if r["team"] and r["status"] in LIVE]
         shared, may_be_shared = set(self.noted("shared")), set(self.noted("sharing"))

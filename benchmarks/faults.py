@@ -28,7 +28,7 @@ from typing import Any
 from unittest import mock
 
 from benchmarks.fault_scenes import Chat, Scene, Team
-from correction_memory.app import capturing
+from correction_memory.capture import capturing
 from correction_memory.store.commit import Intent, commit
 from correction_memory.store.layout import Layout
 

@@ -18,17 +18,16 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from correction_memory.app import guarding
-from correction_memory.app.context import Context
+from correction_memory.context import Context
 from correction_memory.deliver.audience import Audience
+from correction_memory.guard import session
 from correction_memory.guard.call import Edit, ToolCall
 from correction_memory.guard.drafting import draft_guards
-from correction_memory.model.agents import MAIN
-from correction_memory.model.records import new_record
 from correction_memory.review.guarding import with_guard
+from correction_memory.store.records import MAIN, new_record
 
 CASES = Path(__file__).resolve().parents[1] / "tests" / "cases"
-ACTOR = guarding.Actor(lambda: Audience([MAIN], None), lambda: MAIN)
+ACTOR = session.Actor(lambda: Audience([MAIN], None), lambda: MAIN)
 
 Case = dict[str, Any]
 Drafter = Callable[[str, Path], list[dict[str, Any]]]
@@ -55,22 +54,22 @@ def write(path: Path, text: str) -> None:
 def is_stopped(context: Context, project: Path, step: Case) -> bool:
     folder = str(project)
     if "user" in step:
-        guarding.note_message(context, step["user"], lambda: True)
+        session.note_message(context, step["user"], lambda: True)
         return False
     if "stop" in step:
         end = ToolCall(cwd=folder, reply=step["stop"])
-        return guarding.end_turn(context, end, ACTOR, lambda _: True, was_sent_back=False)[1]
+        return session.end_turn(context, end, ACTOR, lambda _: True, was_sent_back=False)[1]
     path = project / str(step.get("write") or step.get("edit"))
     edits = [Edit(str(path), step["text"], None)] if "write" in step else []
     edits += [Edit(str(path), step["new"], step["old"])] if "edit" in step else []
     tool = step.get("tool") or next(kind.title() for kind in ("bash", "write", "edit") if kind in step)
     call = ToolCall(step.get("bash"), edits, folder, folder, tool=tool, given=step.get("input"))
-    if guarding.check_call(context, call, ACTOR, "call"):
+    if session.check_call(context, call, ACTOR, "call"):
         return True
     for edit in edits:
         before = path.read_text(encoding="utf-8") if edit.old and path.exists() else ""
         write(path, before.replace(edit.old, edit.new, 1) if edit.old and before else edit.new)
-    guarding.note_result(
+    session.note_result(
         context, "call", lambda: ("failed" if step.get("fails") else "succeeded", step.get("output", ""))
     )
     return False

@@ -20,14 +20,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from correction_memory.app import locate
-from correction_memory.app.context import Context
+from correction_memory import workspace as locate
+from correction_memory.context import Context
 from correction_memory.hosts import claude_code
 from correction_memory.hosts.registry import HOSTS
-from correction_memory.model.record import Record
-from correction_memory.model.records import new_record
 from correction_memory.setup import state
 from correction_memory.store.layout import PENDING, Layout
+from correction_memory.store.records import Record, new_record
 from correction_memory.store.store import Store
 from correction_memory.text.times import DAY
 

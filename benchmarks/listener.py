@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.detection import Outcome, cross_validate
-from correction_memory.capture.candidate import Candidate
 from correction_memory.capture.detect import rank
-from correction_memory.listen.answer import parse, read_answer, wordings_queued
-from correction_memory.listen.question import Exchange
+from correction_memory.capture.extract import Candidate
+from correction_memory.capture.listener.answer import parse, read_answer, wordings_queued
+from correction_memory.capture.listener.question import Exchange
 from correction_memory.review.wording import stands_alone
 from training.corpus import load_prompts
 

@@ -17,11 +17,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from correction_memory.deliver.choose import choose
+from correction_memory.deliver.briefing import choose
 from correction_memory.match import relevance
-from correction_memory.model.lifecycle import as_rule
-from correction_memory.model.record import Rule
-from correction_memory.model.records import new_record
+from correction_memory.store.lifecycle import as_rule
+from correction_memory.store.records import Rule, new_record
 from correction_memory.text.terms import terms_of
 
 ROOT = Path(__file__).parent.parent

@@ -19,7 +19,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from correction_memory.match.similarity.search import cluster
+from correction_memory.match.similarity import cluster
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "benchmarks" / "data"

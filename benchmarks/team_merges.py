@@ -5,8 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from correction_memory.transfer.team.reading import TeamRule, parse
-from correction_memory.transfer.team.writing import name_for, with_rule
+from correction_memory.share.team_file import TeamRule, name_for, parse, with_rule
 
 TRIALS = 200
 

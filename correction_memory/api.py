@@ -5,21 +5,19 @@ from __future__ import annotations
 import os
 from typing import Union
 
-from .app import adding
-from .app.briefing import preview
-from .app.context import Context
-from .app.reviewing import reviewer_for
-from .deliver import agent_types
+from .context import Context
+from .deliver import audience
+from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError, NotFoundError, StoreError
 from .hosts.registry import HOSTS
-from .model import records
-from .model.agents import GLOBAL, agent_key
-from .model.lifecycle import LIVE
-from .model.record import STATUSES, Record
-from .model.scope import holds_in
-from .review import listing
+from .review import adding, listing
 from .review.decision import Action, Decision
 from .review.listing import Stats
+from .review.reviewing import reviewer_for
+from .store import records
+from .store.lifecycle import LIVE
+from .store.records import GLOBAL, STATUSES, Record, agent_key
+from .store.scope import holds_in
 from .text.times import canonical_time
 
 __all__ = ["CorrectionMemoryError", "InvalidInputError", "NotFoundError", "Record", "Stats", "StoreError"]
@@ -76,7 +74,7 @@ def mark_applied(agent_type: str, ts: str, workspace_root: _Root = None) -> bool
 
 def detect_agent_type(task: str) -> str:
     """The type that a task's keywords name, the settings' own types included, or `general`."""
-    return agent_types.detect_agent_type(task, _context(None).store.settings.agent_types)
+    return audience.detect_agent_type(task, _context(None).store.settings.agent_types)
 
 
 def correction_list(

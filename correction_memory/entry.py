@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-from .app import locate
+from . import workspace
 
 _DEPENDENCIES = frozenset(
     ("filelock", "pydantic", "rich", "tomli", "tomlkit", "tree_sitter", "tree_sitter_bash", "typer")
@@ -46,20 +46,20 @@ def _run_command(bundle_root: str, arguments: list[str]) -> None:
         import typer  # noqa: F401
     except ImportError:
         sys.exit(_rerun_when_installed(bundle_root, arguments))
-    from .cli.main import main as run_command
+    from .commands.main import main as run_command
 
     run_command(arguments)
 
 
 def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
+    from .programs import InstallError
     from .setup.rerun import rerun_when_ready
-    from .system.programs import InstallError
 
     if arguments[:1] == ["install"]:  # It needs no packages, and is the cure for having none.
         from .setup.script import main as install
 
         return install(arguments[1:])
-    home = locate.home_folder()
+    home = workspace.home_folder()
     try:
         return rerun_when_ready(home, bundle_root, ["cli", *arguments], _WAIT_SECONDS).returncode
     except InstallError as error:

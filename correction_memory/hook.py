@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import sys
+from typing import Any
 
-from .app.context import Context
+from .context import Context
 from .errors import CorrectionMemoryError
 from .hosts.payload import text_at
 from .hosts.registry import HOSTS
-from .store import health
-from .system import fastjson
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .store import evidence, jsonl
 
 _MAX_INPUT_BYTES = 64 * 1024 * 1024
 _WAIT_SECONDS = 12  # For the packages. The command must then run too, and a host ends a hook after 20.
@@ -34,7 +30,7 @@ def run_hook(event: str, bundle_root: str) -> None:
         problem = f"correction-memory cannot read {error.filename}: {error.strerror}. No rules are delivered."
         reply = {"systemMessage": problem} if event == "session-start" else {}
     if reply:
-        sys.stdout.buffer.write(fastjson.dumps(reply) + b"\n")
+        sys.stdout.buffer.write(jsonl.dumps(reply) + b"\n")
         sys.stdout.buffer.flush()
 
 
@@ -54,7 +50,7 @@ def _answer(event: str, data: bytes, bundle_root: str) -> dict[str, Any]:
             context.fault(f"The {event} hook passed over input that was malformed, or over 64 MB.")
         else:
             context.has_bridge = payload.get("correction_memory_bridge") is True
-            health.beat(context.store.layout, context.hook)
+            evidence.beat(context.store.layout, context.hook)
             if event.endswith("session-start"):
                 _ensure_packages(context, bundle_root)
             reply = HOSTS[context.host].handle(context, event, payload)
@@ -71,7 +67,7 @@ def _answer(event: str, data: bytes, bundle_root: str) -> dict[str, Any]:
 def _parse(data: bytes) -> dict[str, Any] | None:
     """Hook input is UTF-8, whatever the locale says."""
     try:
-        payload = fastjson.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
+        payload = jsonl.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
     except ValueError:
         return None
     return payload if isinstance(payload, dict) else None

@@ -13,23 +13,22 @@ from mcp.server.mcpserver import ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsResult, ToolAnnotations
 
-from .app import adding, locate
-from .app.briefing import preview
-from .app.context import Context
-from .app.reviewing import reviewer_for
-from .app.team_watch import keep_up
+from .context import Context
+from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError
 from .hosts.registry import HOSTS
-from .model import records
-from .model.agents import MAIN
-from .model.lifecycle import is_auto_stored
-from .model.record import STATUSES, Record
-from .model.scope import scope_of
-from .review import listing
+from .review import adding, listing
 from .review.decide import Batch
 from .review.decision import Action, Decision
 from .review.intake import describe_proposal
+from .review.reviewing import reviewer_for
 from .review.wording import reach
+from .share.team_watch import keep_up
+from .store import records
+from .store.lifecycle import is_auto_stored
+from .store.records import MAIN, STATUSES, Record
+from .store.scope import scope_of
+from .workspace import project_around
 
 _INSTRUCTIONS = (
     "Holds the corrections that this user has given their coding agents. Call correction_preamble before "
@@ -154,7 +153,7 @@ class _Tools:
         try:
             context = Context.here(HOSTS, self._workspace)
             if folder := _folder(context, roots, project):
-                context.cwd, context.project = folder, locate.project_around(folder, context.home)
+                context.cwd, context.project = folder, project_around(folder, context.home)
             keep_up(context)
             yield context
         except (CorrectionMemoryError, OSError) as error:

@@ -1,4 +1,4 @@
-// A mod that lends the session's own login to the listener. correction_memory/app/listener/ decides everything.
+// A mod that lends the session's own login to the listener. correction_memory/capture/ decides everything.
 // The hooks in hooks.json do not need it: a host that cannot load it goes on with the detector alone.
 const LAST_MESSAGES = 40;
 const END_OF_TURN_MS = 5_000;

@@ -1,4 +1,4 @@
-// Lends the Gateway's own model to the listener. correction_memory/app/listener/ decides everything.
+// Lends the Gateway's own model to the listener. correction_memory/capture/ decides everything.
 import { setTimeout as sleep } from "node:timers/promises";
 
 const LAST_MESSAGES = 20;

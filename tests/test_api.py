@@ -1,7 +1,7 @@
 import pytest
 
 import correction_memory as memory
-from correction_memory.app import locate
+from correction_memory import workspace as locate
 from tests.support.seeding import tracker_line, write_rules
 
 

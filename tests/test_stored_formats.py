@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from correction_memory.model.record import FORMAT_VERSION
+from correction_memory.share.ledger import Ledger
 from correction_memory.store.purged import Purged
-from correction_memory.transfer.ledger import Ledger
+from correction_memory.store.records import FORMAT_VERSION
 from tests.support.seeding import make_repository
 
 SAMPLES = Path(__file__).parent / "workspaces"

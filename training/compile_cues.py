@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from correction_memory.capture.lexicon import CUES_PATH, GOES_ON
-from correction_memory.text.table import pack
+from correction_memory.capture.sentences import CUES_PATH, GOES_ON
+from correction_memory.text.terms import pack
 
 _LANGUAGES = ("en", "es", "pt", "fr", "de", "ru", "zh", "ja")
 _UNSPACED = ("zh", "ja")

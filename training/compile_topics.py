@@ -9,8 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from correction_memory.text.table import pack
-from correction_memory.text.terms import terms_of
+from correction_memory.text.terms import pack, terms_of
 
 HERE = Path(__file__).parent
 TABLE = HERE.parent / "correction_memory" / "match" / "topics.tsv"

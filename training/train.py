@@ -11,7 +11,7 @@ from sklearn.feature_extraction import DictVectorizer  # type: ignore[import-unt
 from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
 
 from correction_memory.capture import ranking
-from correction_memory.capture.model import WEIGHTS_PATH, Model
+from correction_memory.capture.ranking import WEIGHTS_PATH, Model
 from training.corpus import Example, Prompt, examples, load_prompts, written_examples
 
 _FOLDS = 5

@@ -1,4 +1,4 @@
-"""Make candidates of a prompt's best sentences."""
+"""Makes candidates of a prompt's best sentences: their wording, and whom they are for."""
 
 from __future__ import annotations
 
@@ -6,11 +6,97 @@ import re
 from collections.abc import Collection
 
 from ..text.display import MAX_TEXT
-from .addressee import addressed
-from .candidate import Candidate
+from . import sentences
 from .ranking import Sentence
-from .shape import Shape, classes
-from .wording import DO_NOT_REPEAT, reword, without_full_stop, without_lead_ins
+from .sentences import Shape, classes
+
+MAX_AGENT_CHARS = 64
+
+# Agents' names that are everyday words too, so that in a sentence they need "agent" beside them.
+EVERYDAY_NAMES = frozenset("explore plan general main global me ta qa doc 写作 寫作 全局".split())
+
+_EVERY_AGENT = ("global", "全局")
+_ROLES = (
+    *"agent general-purpose reviewer writer coder tester planner researcher architect engineer".split(),
+    *"debugger designer analyst auditor author builder developer expert specialist assistant".split(),
+    *"代理 助手 智能体".split(),
+)
+_NOT_ROLES = ("agent", "subagent", "user-agent", "useragent", "ssh-agent", "gpg-agent", "代理")
+_ORDINARY = frozenset(
+    """
+    anyway besides meanwhile nevertheless otherwise therefore thus hence overall yesterday tomorrow earlier
+    second third last one two warning caution caveat example todo fixme issue reason step tip edit update
+    monday tuesday wednesday thursday friday saturday sunday api database db server client backend frontend
+    config performance security network version release java rust go ruby php swift kotlin react vue
+    angular django flask rails nginx kubernetes aws azure gcp github gitlab chrome firefox safari android ios
+    """.split()
+)
+_DEEDS = frozenset("ran wrote forgot left made put broke kept took gave sent did didnt was too keeps".split())
+
+# The one being corrected opens the sentence. A name further on is only mentioned.
+_SUBJECT = (
+    r"(?ia)(?:(?:tell|remind|for|in|when|whenever|make sure|ensure|the|our|my|your|that|running)\s+"
+    r"|[让讓叫]|告[诉訴])*"
+    r"[\"`@]{0,2}?(?P<name>[@/]?[a-z][\w:-]{0,70}\w|写作|寫作)(?![\w/]|\.\w|['’]s)[\"`]?"
+    r"(?:\s?\(?(?P<kind>sub-?agent|agent|skill|slash command|command|代理|技能|命令)(?![a-z'’]))?"
+)
+_INSIDE_A_SKILL = (
+    r"(?ia)\b(?:in|during|(?:when|whenever) (?:you |i )?(?:run|running|use|using)) (?:the )?"
+    r"(?:/([a-z][\w:-]*)(?![\w/.-])|([a-z][\w:-]*) skill\b)"
+)
+# What follows a name when the rule is for whoever works with that agent.
+_ONLY_MENTIONED = (
+    r"(?i)^\s*(?:finishes|returns|is done|完成|结束|返回)|\byourself\b|, but you\b"
+    r"|\b(?:ask|tell|send) it\b|你.{0,6}自己"
+)
+_EVERYWHERE = (
+    r"(?i)\b(?:every|any|all(?: of)?(?: my)?) (?:projects?|repos?|repositor\w+)\b|(?:所有的?|每个|任何)项目"
+)
+_NOT_NAMES = frozenset(
+    """
+    the this that a an each every any no one same other another which your my our sub new use run
+    always never shell bash git tmp etc usr var home opt bin dev src api lib app
+    """.split()
+)
+_OF_THE_PROJECT = classes("project here git gitrule code docs test tool ui")
+
+DO_NOT_REPEAT = "do not repeat this: "
+
+_POINTERS = classes("this that link")
+# Lead-ins that add nothing to a rule. "In this repo" and "don't forget" do, so they stay.
+_FILLER = classes("no ack actually and but please wrong meant told marker memo fyi stress future again , :")
+# These are ordinary words too ("critical paths need tests"), so they go only before a pause or a command.
+_AMBIGUOUS = classes("ack wrong stress")
+_OPENERS = classes("never always dont stop avoid use weuse prefer ensure i we you this")
+_BULLET = r"(?:[-*•]|\d{1,2}[.)])\s+"
+_PAUSE = r"[,;:]\s+|\s+(?:[-–—]+\s+|(?=(?:and|but)\s))|[，；：、]\s*"
+_EDGES = " \t,;:，；：、。-–—"
+_LONGEST_LEAD_IN = 80
+# Said as a complaint or as reported speech, the words alone would ask for the very thing complained of.
+_REWORDINGS = (
+    (r"(?:not to|to not)\s+", "do not "),
+    (r"never to\s+", "never "),
+    (r"to\s+(?=(?:always|never|use|run|stop)\b)", ""),
+    (
+        r"(?:why do )?you (?:forgot|keep forgetting|always forget) to\s+(.+?)(?: again)?\??$",
+        r"remember to \1",
+    ),
+    (r"(?:why do )?you keep\s+(\w+ing\b.*?)\??$", r"stop \1"),
+    (r"(?:can|could|would|will) you (?:please )?not\s+(.+?)\??$", r"do not \1"),
+    (r"(?:can|could|would|will) you (?:please )?((?:stop|always|never)\b.+?)\??$", r"\1"),
+    (r"i prefer\s+(?!to\b|you\b|that\b|it\b)(?=\S+(?: \S+)? over\s)", ""),
+)
+_HINDSIGHT = r"(?i)you should(?:n['’]?t)? have\b"  # A complaint that names the right way itself.
+_SWAP = (
+    r"(?i)(?P<verb>use|run|call|write)\s+(?P<right>.+?)(?<! but)(?<! and)(?<! do)(?<! or),?"
+    r"\s+(?:instead of|rather than|not)\s+"
+    r"(?P<wrong>(?!(?:for|in|on|when|even|just|only)\s)[^,;]+?),?"
+    r"(?P<where>\s+(?:for|in|when|on|with|to|here|everywhere)\b.*)?"
+)
+_REFUSAL = (
+    r"(?i)(?:do not|don['’]?t|never|stop|不要再?|[别別]再?)\s*(?P<wrong>.+?)了?"
+    r"(?:[,;，；]|\.\s|\s[-–—]\s|\sbut\s)(?!\s*(?:unless|except|only|even|if|because)).+"
+)
 
 MAX_CANDIDATES = 3
 
@@ -31,6 +117,271 @@ _PATTERN_BY_CLASS = (
     ("negation", classes("no")),
     ("convention", classes("should")),
 )
+
+
+class Candidate:
+    """One correction heard in a prompt."""
+
+    __slots__ = (
+        "agent",
+        "confidence",
+        "correction",
+        "for_good",
+        "issue",
+        "ordered",
+        "pattern",
+        "personal",
+        "skill",
+        "target",
+    )
+
+    def __init__(
+        self,
+        *,
+        pattern: str,
+        confidence: float,
+        correction: str,
+        issue: str = "",
+        agent: str | None = None,
+        target: str = "memory",
+        skill: str | None = None,
+        personal: bool = False,
+        ordered: bool = False,
+    ) -> None:
+        self.for_good = False  # An order to remember, as against one to log.
+        self.pattern = pattern
+        self.confidence = confidence
+        self.correction = correction
+        self.issue = issue  # What was wrong; empty if the user did not say.
+        self.agent = agent  # None is every agent.
+        self.target = target  # skill, agent, memory or preference.
+        self.skill = skill
+        self.personal = personal  # Holds in every project.
+        self.ordered = ordered  # The user ordered it stored, so it needs no review.
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__slots__)
+        return f"Candidate({fields})"
+
+
+class Detection:
+    """A prompt's rank from 0 to 1, and its corrections, best first. With none, it is not captured."""
+
+    __slots__ = ("candidates", "confidence", "passes_gate", "problem")
+
+    def __init__(self, confidence: float, candidates: list[Candidate], *, passes_gate: bool = False) -> None:
+        self.confidence = confidence
+        self.candidates = candidates
+        self.passes_gate = passes_gate  # Worth a model's reading. An order is not: it is stored as typed.
+        self.problem = ""  # A line for the user about a setting that could not be applied.
+
+    def __repr__(self) -> str:
+        return f"Detection({self.confidence!r}, {self.candidates!r}, passes_gate={self.passes_gate})"
+
+
+def is_agent(name: str, agents: Collection[str]) -> bool:
+    """Say whether a word is a known agent, or is shaped as only an agent's name is."""
+    key = name.casefold()
+    if len(key.removeprefix("@agent-")) > MAX_AGENT_CHARS:
+        return False
+    if key in EVERYDAY_NAMES or key.startswith("@agent-") or key in map(str.casefold, agents):
+        return True
+    plugin, _, rest = key.partition(":")
+    return (key.endswith(_ROLES) and key not in _NOT_ROLES) or (plugin[:1].isalpha() and rest[:1].isalpha())
+
+
+def could_be_agent(name: str, issue: str) -> bool:
+    """Say whether an unknown word names an agent, given what it is said to have done wrong."""
+    key = name.lower()
+    if (
+        key in _ORDINARY
+        or key in _NOT_ROLES
+        or key.endswith("ly")
+        or "." in key
+        or not key.lstrip("@")[:1].isalpha()
+    ):
+        return False
+    if len(name) > MAX_AGENT_CHARS or ("-" not in key and not Shape(key).tags <= {"_", "symbol", "link"}):
+        return False
+    deed = Shape(issue).words[:1]
+    did_something = "了" in issue or any(
+        word in _DEEDS or (len(word) > 3 and word.endswith(("ed", "s"))) for word in deed
+    )
+    return did_something or name[0].isupper() or name[0] == "@"
+
+
+def stored_name(name: str, agents: Collection[str]) -> str | None:
+    """Return the name as it is stored; None for the name that means every agent."""
+    plain = name[len("@agent-") :] if name.lower().startswith("@agent-") else name.lstrip("@")
+    if plain.lower() in _EVERY_AGENT:
+        return None
+    return next((agent for agent in agents if agent.casefold() == plain.casefold()), plain) or None
+
+
+def addressed(candidate: Candidate, sentences: list[str], agents: Collection[str]) -> Candidate:
+    """Fill in the agent, skill, target and reach, from the first of the sentences that names someone."""
+    candidate.personal = bool(re.search(_EVERYWHERE, sentences[0]))
+    for sentence in sentences:
+        candidate.agent, candidate.skill = _named(sentence, agents)
+        if candidate.agent or candidate.skill:
+            candidate.target = "skill" if candidate.skill else "agent"
+            return candidate
+    shape = Shape(sentences[0])
+    if candidate.pattern == "preference" or "prefer" in shape.tags or _is_about_manner(shape):
+        candidate.target = "preference"
+        candidate.personal |= shape.tags.isdisjoint(("project", "here"))
+    return candidate
+
+
+def _is_about_manner(shape: Shape) -> bool:
+    about_replies = not shape.tags.isdisjoint(("language", "prose"))
+    return about_replies and ({"language", "talk"} <= shape.tags or _OF_THE_PROJECT.isdisjoint(shape.tags))
+
+
+def _named(sentence: str, agents: Collection[str]) -> tuple[str | None, str | None]:
+    """Return the agent and the skill that the sentence corrects."""
+    for agent in agents:
+        if not agent.isascii() and sentence.startswith(agent):
+            return agent, None
+    subject = re.match(_SUBJECT, sentence)
+    if subject and subject["name"].lstrip("/").lower() not in _NOT_NAMES:
+        name, kind = subject["name"], (subject["kind"] or "").lower()
+        if name.startswith("/") or kind in ("skill", "slash command", "技能"):
+            return None, name.lstrip("/")
+        rest = sentence[subject.end() :]
+        if kind.endswith(("agent", "代理")) or _stands_alone_as_agent(name, rest, agents):
+            is_spoken_to = rest.lstrip().startswith((",", ":", "，", "："))
+            is_meant = is_spoken_to or not re.search(_ONLY_MENTIONED, rest)
+            return stored_name(name, agents) if is_meant else None, None
+    inside = re.search(_INSIDE_A_SKILL, sentence)
+    skill = inside and (inside[1] or inside[2])
+    return None, skill if skill and skill.lower() not in _NOT_NAMES else None
+
+
+def _stands_alone_as_agent(name: str, rest: str, agents: Collection[str]) -> bool:
+    if not is_agent(name, agents):
+        return False
+    if name.casefold() in map(str.casefold, agents) and name.lower() not in EVERYDAY_NAMES:
+        return True
+    if name.isalpha() and not name.lower().endswith("agent"):  # "Plan first", "main is protected"
+        return name.istitle() and rest.lstrip().startswith(("should", "must", "keeps", "needs"))
+    return ":" not in name or not rest.lstrip().startswith(("is ", "has "))
+
+
+def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
+    """Return the issue, which may be empty, and the correction."""
+    # The patterns below would backtrack over long runs of spaces.
+    sentence = re.sub(r"\s{2,}", " ", sentence)
+    parts = _without_requests(_parts(without_lead_ins(sentence)))
+    complaint = ""
+    if len(parts) > 1 and Shape(parts[0]).is_complaint() and _says_enough("".join(parts[1:])):
+        complaint = parts.pop(0).strip(_EDGES)
+    correction = without_lead_ins("".join(parts))
+    for opening, replacement in _REWORDINGS:
+        if found := re.match(opening, correction, re.IGNORECASE):
+            correction = found.expand(replacement) + correction[found.end() :]
+    as_typed = Shape(sentence)
+    if not as_typed.question:  # "Didn't I tell you to use uv?"
+        correction = correction.rstrip("?？") or correction
+    if re.match(_HINDSIGHT, correction):
+        return complaint, correction
+    if Shape(correction, as_typed.leads).is_complaint():
+        return correction, ("不要再犯：" if sentences.is_unspaced(correction) else DO_NOT_REPEAT) + correction
+    if swap := re.fullmatch(_SWAP, correction):
+        verb, where = swap["verb"], swap["where"] or ""
+        # After "Correction:" the issue and the correction are shown as a pair, so neither repeats the other.
+        return f"{verb} {swap['wrong']}{where}", f"{verb} {swap['right']}{where}" if marked else correction
+    return complaint or _issue(correction), correction
+
+
+def _says_enough(remedy: str) -> bool:
+    """Tell "use const" from "fix it", which needs the complaint before it."""
+    shape = Shape(remedy)
+    return shape.length > 3 or (len(shape.words) > 1 and not shape.has(_POINTERS))
+
+
+def _issue(correction: str) -> str:
+    if refusal := re.fullmatch(_REFUSAL, sentences.blank_quotes(correction)):
+        wrong = correction[refusal.start("wrong") : refusal.end("wrong")].strip()
+        return wrong if len(sentences.words(wrong)) > 1 and not wrong.startswith(",") else ""
+    return ""
+
+
+def without_lead_ins(sentence: str) -> str:
+    """Drop a bullet, and openings such as "no," or "actually, please", from the front."""
+    text = sentence.strip()
+    if bullet := re.match(_BULLET, text):
+        text = text[bullet.end() :]
+    cut = 0
+    clauses = Shape(text[: 2 * _LONGEST_LEAD_IN]).clauses
+    for end in _word_ends(text[:_LONGEST_LEAD_IN]):
+        # What is left must still be read the same way: the "no" of "no emojis" is not a lead-in.
+        rest = text[end : 2 * _LONGEST_LEAD_IN]
+        if _is_filler(text[:end], rest) and Shape(rest).clauses == clauses:
+            cut = end
+    text = text[cut:].lstrip(" \t,;:，；：、!！—–") if cut else text
+    return without_full_stop(text.removeprefix("- ")) or sentence
+
+
+def without_full_stop(sentence: str) -> str:
+    """Drop closing punctuation, but not the dot of "git add ." or "./..."."""
+    return re.sub(r"(?<![\s./])\.$", "", sentence.rstrip(" \t,;:，；：、。"))
+
+
+def _is_filler(opening: str, rest: str) -> bool:
+    lead_in = Shape(opening)
+    if lead_in.clauses or not lead_in.leads or not lead_in.tags <= _FILLER | {"that", "to"}:
+        return False
+    last = sentences.tag_words(lead_in.words)[-1]
+    following = sentences.tag_words(sentences.words(rest))[:1]
+    if last in ("the", "a") or (last == "to" and "wrong" in lead_in.leads):
+        return False
+    runs_on = opening[-1].isalnum() and lead_in.words[-1] != "that" and _OPENERS.isdisjoint(following)
+    if last in _AMBIGUOUS and runs_on:
+        return False
+    # Chinese and Japanese build "from now on" into the sentence, unless a pause sets it off.
+    return "future" not in lead_in.tags or not sentences.is_unspaced(rest[:1])
+
+
+def _word_ends(text: str) -> list[int]:
+    return [
+        at
+        for at in range(1, len(text))
+        if sentences.is_unspaced(text[at - 1])
+        or (text[at].isspace() and text[at - 1] != " ")
+        or text[at - 1] in "，："
+    ]
+
+
+def _parts(sentence: str) -> list[str]:
+    """Cut at pauses outside quotes, losing no character."""
+    cuts = [
+        0,
+        *[pause.end() for pause in re.finditer(_PAUSE, sentences.blank_quotes(sentence))],
+        len(sentence),
+    ]
+    return [sentence[start:end] for start, end in zip(cuts, cuts[1:]) if start < end]
+
+
+def _without_requests(parts: list[str]) -> list[str]:
+    """Drop the day's request from either side of the rule."""
+    shapes = [Shape(sentences.blank_quotes(part)) for part in parts]
+    first = next((at for at, shape in enumerate(shapes) if shape.lays_down_a_rule()), None)
+    if first is None:
+        return parts
+    start = 0
+    # "Move it to lib, don't copy it" is one thought. "And", "never" and the like start another.
+    apart = shapes[first].leads or not shapes[first].tags.isdisjoint(("never", "always", "myself"))
+    bare = len(shapes[first].words) < 3  # "Never delete" says too much without what it answers.
+    if apart and not bare and any(shape.is_task() for shape in shapes[:first]):
+        start = first
+        while shapes[start - 1].is_condition():
+            start -= 1
+    for end in range(first + 1, len(parts)):
+        # Words too many cost little, while a rule cut off from its retraction says the opposite.
+        if shapes[end].is_new_request() and not shapes[end].may_take_back(shapes[first]):
+            return parts[start:end]
+    return parts[start:]
 
 
 def extract(sentences: list[Sentence], threshold: float, agents: Collection[str]) -> list[Candidate]:

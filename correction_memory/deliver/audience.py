@@ -2,17 +2,102 @@
 
 from __future__ import annotations
 
-from ..model.agents import GENERAL, GLOBAL, MAIN, agent_key, plain_name
-from ..model.scope import holds_in
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+from ..project import Project, is_inside
+from ..store import blocks
+from ..store.blocks import LineCheck, files_of
+from ..store.records import GENERAL, GLOBAL, MAIN, Rule, agent_key, plain_name
+from ..store.scope import holds_in
+from ..store.settings import Settings
+from ..text import files
+from ..text.display import inert
 
-    from ..model.record import Rule
-    from ..model.settings import Settings
-    from ..system.project import Project
-    from .loaded_lines import LoadedLines
+# The first type with a keyword in the task wins.
+_KEYWORDS = {
+    "CoderAgent": "code,impl,debug,refactor,unit test,代码,代碼,程式碼,编程,实现,實現,实作,實作,调试,調試,"
+    "除錯,重构,重構,单元测试,單元測試",
+    "AuthorAgent": "writ,author,novel,chapter,写作,寫作,撰写,撰寫,作者,小说,小說,章节,章節",
+    "WorldbuilderAgent": "world,build,世界,构建,構建",
+}
+_READ_AT_MOST = 100_000
+
+
+def detect_agent_type(task: str, own_types: Mapping[str, Sequence[str]] | None = None) -> str:
+    """The user's own types are tried before ours."""
+    text = task[:_READ_AT_MOST].lower()
+    built_in = ((name, keywords.split(",")) for name, keywords in _KEYWORDS.items())
+    for name, keywords in (*(own_types or {}).items(), *built_in):
+        if any(_starts_a_word(keyword.lower(), text) for keyword in keywords):
+            return name
+    return GENERAL
+
+
+def is_agent_type(name: str, own_types: Mapping[str, Sequence[str]]) -> bool:
+    return agent_key(name) in map(agent_key, (*own_types, *_KEYWORDS))
+
+
+def _starts_a_word(keyword: str, text: str) -> bool:
+    at = text.find(keyword)
+    while at > 0 and _is_spaced_letter(keyword[0]) and _is_spaced_letter(text[at - 1]):
+        at = text.find(keyword, at + 1)
+    return at >= 0
+
+
+def _is_spaced_letter(character: str) -> bool:
+    """Chinese and Japanese put no spaces between words, so a word can start anywhere among them."""
+    return character.isalnum() and character < "\u2e80"
+
+
+class LoadedLines:
+    """`loads` is asked once a file."""
+
+    def __init__(self, loads: Callable[[str], bool], checkout: str | None, *, follows_imports: bool) -> None:
+        self._loads = loads
+        self._checkout = checkout
+        self._follows_imports = follows_imports
+        self._texts: dict[str, str] = {}
+        self._is_loaded: dict[str, bool] = {}
+        self._written = LineCheck(_as_hosts_read, checkout)
+
+    def say(self, rule: Rule) -> bool:
+        return self._say_applied(rule, path) if (path := rule["applied_to"]) else self._say_written(rule)
+
+    def changed_at(self, rule: Rule) -> float:
+        """When its line may have come into the file."""
+        if rule["applied_to"]:
+            return rule["said"]
+        stamps = filter(None, map(files.stamp, files_of(rule, self._checkout)))
+        return max((stamp[1] / 1e9 for stamp in stamps), default=0)
+
+    def _say_applied(self, rule: Rule, path: str) -> bool:
+        if path not in self._texts:
+            copies = blocks.copies(path, [self._checkout])
+            self._texts[path] = "\n".join(map(_as_hosts_read, filter(self._loads, copies)))
+        line = blocks.line_of(self._texts[path], rule["id"]) or ""
+        # If the line or the rule was reworded by hand, the file no longer says what the rule does.
+        return inert(rule["correction"]).replace("\\", "") in line.replace("\\", "")
+
+    def _say_written(self, rule: Rule) -> bool:
+        if not (paths := files_of(rule, self._checkout)):
+            return False
+        first, *imported = paths
+        # A host asks before it follows an import out of the project.
+        homes = [os.path.dirname(first), *filter(None, [self._checkout])] if self._follows_imports else []
+        if not all(any(is_inside(path, home) for home in homes) for path in imported):
+            return False
+        if first not in self._is_loaded:
+            self._is_loaded[first] = self._loads(first)
+        return self._is_loaded[first] and self._written.is_intact(rule)
+
+
+def _as_hosts_read(path: str) -> str:
+    """As UTF-8, whatever it was saved as: in any other encoding, its lines reach no model."""
+    try:
+        return files.read(path).decode("utf-8", "replace")
+    except (OSError, ValueError):
+        return ""
 
 
 class Audience:
@@ -82,7 +167,6 @@ class Audience:
         return bool(rule["applied_to"] or rule["written_in"]) and self._lines(loads).say(rule)
 
     def _lines(self, loads: Callable[[str], bool]) -> LoadedLines:
-        from .loaded_lines import LoadedLines
 
         if loads not in self._loaded:
             checkout = self.project.checkout if self.project else None

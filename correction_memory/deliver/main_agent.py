@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ..match.relevance import BEARS_ON, Search
+from ..store.index import Index
+from ..store.records import MAIN, Rule
 from ..store.sessions import Session
-from ..system import files
+from ..store.store import Store
+from ..text import files
 from . import preamble
+from .audience import Audience
+from .briefing import brief, fit
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-
-    from ..model.record import Rule
-    from ..store.index import Index
-    from ..store.store import Store
-    from .audience import Audience
+_PREFIX = "path-"
 
 # Two notes, so that an ordinary prompt reads only the short one.
 _STATE = "main"
@@ -21,6 +22,43 @@ _RULES = "main-rules"
 _MOST_SENT_FOR_RELEVANCE = 3
 _MOST_WITHDRAWN_AT_ONCE = 20
 _ROOM_FOR_WITHDRAWALS = 2500
+
+
+class PathRules:
+    def __init__(self, session: Session, reader: str = MAIN) -> None:
+        """`reader` tells apart the contexts that share a session."""
+        self._session = session
+        self._prefix = f"{_PREFIX}{reader}-"
+
+    def claim(self, rule: Rule) -> bool:
+        """True for the first call that meets the rule in this wording."""
+        name, note = self._prefix + rule["id"], {rule["id"]: rule["correction"]}
+        is_new = self._session.claim(name) or self._session.get(name) not in (None, note)
+        if is_new:
+            self._session.set(name, note)
+        return is_new
+
+    def release(self, rule_id: str) -> None:
+        self._session.take(self._prefix + rule_id)
+
+    def told(self) -> dict[str, str]:
+        """Id and wording of each."""
+        notes = filter(None, map(self._session.get, self._session.names(self._prefix)))
+        return {key: wording for note in notes for key, wording in note.items()}
+
+    def take_outdated(self, stands: Callable[[str, str], bool]) -> dict[str, str]:
+        outdated = {key: wording for key, wording in self.told().items() if not stands(key, wording)}
+        for key in outdated:
+            self.release(key)
+        return outdated
+
+    def forget_standing(self, stands: Callable[[str, str], bool]) -> None:
+        self.take_outdated(lambda key, wording: not stands(key, wording))
+
+    def forget_all(self) -> None:
+        """Every reader's, since a host may not say whose context it has compacted."""
+        for name in self._session.names(_PREFIX):
+            self._session.take(name)
 
 
 def started_at(session: Session) -> float | None:
@@ -42,8 +80,6 @@ class MainAgent:
 
     def start(self, *, remembers: bool = False, is_copy: bool = False) -> str:
         """All its rules. If it `remembers` an earlier briefing, also what was withdrawn since."""
-        from .briefing import brief
-        from .path_rules import PathRules
 
         if not remembers:
             PathRules(self._session).forget_all()
@@ -66,9 +102,6 @@ class MainAgent:
         """What was approved or withdrawn since, and the left-out rules that bear on this prompt."""
         state, search, bearing = self._session.get(_STATE), None, {}
         if prompt and (not state or state["left_out"]):
-            from ..match.relevance import BEARS_ON
-            from ..match.rule_search import Search
-
             search = Search(self._store.layout, self._index)
             bearing = search.scores(prompt, at_least=BEARS_ON)
         has_changed = rewound or not state or state["seen"] != self._seen
@@ -111,7 +144,6 @@ class MainAgent:
         return preamble.joined(text, withdrawn)
 
     def _send(self, rules: Sequence[Rule], scores: Mapping[str, float], room: int, taken: int = 0) -> str:
-        from .briefing import fit
 
         budget = min(self._store.settings.budget, room) - taken
         briefing = fit(self._store, self._audience, rules, budget, lambda: scores)
@@ -121,7 +153,6 @@ class MainAgent:
         return briefing.text if briefing.rules else ""
 
     def _withdraw(self, meant: Sequence[Rule]) -> str:
-        from .path_rules import PathRules
 
         self._told.update(PathRules(self._session).take_outdated(self._stands))
         outdated = [key for key, wording in self._told.items() if not self._stands(key, wording)]
@@ -134,7 +165,6 @@ class MainAgent:
 
     def _doubt(self) -> None:
         """Whatever came in mid-conversation may be gone, so it is sent, or withdrawn, again."""
-        from .path_rules import PathRules
 
         for key, wording in self._unsure.items():
             if self._stands(key, wording):
@@ -145,7 +175,6 @@ class MainAgent:
 
     def _told_to_others(self) -> dict[str, str]:
         """The host does not say which session a copy is of, so it may have what any here was told."""
-        from .path_rules import PathRules
 
         layout = self._store.layout
         told: dict[str, str] = {}

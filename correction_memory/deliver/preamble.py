@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+
+from ..store.records import Rule
 from ..text.display import ERASED, counted, inert, one_line, shorten
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    from ..model.record import Rule
 
 HEADER = "## Corrections from Previous Sessions"
 _UNREVIEWED = "## Said by the User Earlier in This Session, Newest First (unreviewed)"

@@ -6,16 +6,12 @@ This runs on every prompt, so it uses no regex. What it keeps holds none of the 
 from __future__ import annotations
 
 import zlib
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
+from ..store.records import Rule
+from .progress import Notes
 from .texts import without_code
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator, Sequence
-    from typing import Any
-
-    from ..model.record import Rule
-    from .progress import Notes
 
 
 def _words(text: str) -> frozenset[str]:

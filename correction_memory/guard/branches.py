@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import os
 
-from . import paths
+from . import globs
 from .call import Edit, ToolCall
+from .kinds import Match
 from .screen import name_matches
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .kinds import Match
-    from .shell.invocation import Invocation
+from .shell.invocation import UNKNOWN, Invocation
+from .shell.walk import trace
 
 
 def touches_branch(glob: str, match: Match, call: ToolCall) -> bool:
     if isinstance(match, ToolCall):
         return name_matches(_checked_out(call.cwd, call), glob)
     if isinstance(match, Edit):
-        folder = os.path.dirname(paths.absolute(match.path, call.cwd))
+        folder = os.path.dirname(globs.absolute(match.path, call.cwd))
         return name_matches(_branch_at(match.position, folder, call), glob)
     current = _branch_at(match.position, _folder_of(match), call)
     if match.command != "git push":
@@ -31,7 +29,6 @@ def touches_branch(glob: str, match: Match, call: ToolCall) -> bool:
 
 
 def _target(refspec: str, current: str) -> str:
-    from .shell.invocation import UNKNOWN
 
     target = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/").removeprefix("heads/")
     # What is worked out as the command runs is nearly always the current branch's name.
@@ -42,8 +39,6 @@ def _branch_at(position: int, folder: str, call: ToolCall) -> str:
     """Counting the switches that come before `position` in the command line."""
     branch, previous = _checked_out(folder, call), ""
     if call.command:
-        from .shell.walk import trace
-
         for run in call.once(trace).invocations[:position]:
             if (name := _switches_to(run)) and _head_file(_folder_of(run)) == _head_file(folder):
                 branch, previous = previous if name == "-" else name, branch
@@ -62,7 +57,7 @@ def _switches_to(run: Invocation) -> str:
 
 
 def _folder_of(run: Invocation) -> str:
-    return paths.absolute("/".join(run.global_flags.get("-C", ["."])), run.cwd)
+    return globs.absolute("/".join(run.global_flags.get("-C", ["."])), run.cwd)
 
 
 def _checked_out(folder: str, call: ToolCall) -> str:

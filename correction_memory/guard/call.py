@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
-    T = TypeVar("T")
-    Guard = Mapping[str, Any]
-    # A call that was refused or is still running is `unfinished`. It `ran` where the host gives no status.
-    Outcome = Literal["succeeded", "failed", "ran", "unfinished"]
+T = TypeVar("T")
+Guard = Mapping[str, Any]
+# A call that was refused or is still running is `unfinished`. It `ran` where the host gives no status.
+Outcome = Literal["succeeded", "failed", "ran", "unfinished"]
+
+
+_MOVE, _DELETE = "*** Move to", "*** Delete File"
+_CREATES = {"*** Add File": None, "*** Update File": False, _MOVE: True, _DELETE: False}
 
 
 class GuardError(Exception):
@@ -98,3 +100,26 @@ def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
         return results[key]
 
     return recall
+
+
+def patch_edits(patch: str) -> list[Edit]:
+    """One edit for each file that the patch names. A move removes one file and writes another."""
+    files: list[tuple[Edit, list[str]]] = []
+    for line in patch.split("\n"):
+        header, _, path = line.strip().partition(":")
+        if header in _CREATES:
+            if header == _MOVE and files:
+                files[-1][0].removes = True
+            files.append((Edit(path.strip(), creates=_CREATES[header]), []))
+            files[-1][0].removes = header == _DELETE
+        elif files:
+            files[-1][1].append(line)
+    for edit, lines in files:
+        edit.new, edit.old = sides_of(lines)
+    return [edit for edit, _ in files if edit.path]
+
+
+def sides_of(diff: list[str]) -> tuple[str, str]:
+    """The new text and the old, of the lines of one file's hunks."""
+    new, old = ("\n".join(line[1:] for line in diff if line.startswith((sign, " "))) for sign in "+-")
+    return new, old

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from .call import GuardError
-from .kinds import either, kind_of
+from collections.abc import Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from .call import Guard, ToolCall
-    from .kinds import Kind, Match
+from .branches import touches_branch
+from .call import Guard, GuardError, ToolCall
+from .kinds import Kind, Match, either, kind_of
 
 
 def matches(kind: Kind, guard: Guard, call: ToolCall) -> Sequence[Match]:
     found = kind.find(guard, call)
     if not found or not guard.get("branch"):
         return found
-    from .branches import touches_branch
 
     return [match for match in found if touches_branch(guard["branch"], match, call)]
 
@@ -29,7 +24,7 @@ def violates(guard: Guard, call: ToolCall) -> bool:
 
 def validate(guard: Guard) -> None:
     """Raise `GuardError`, saying what to change, unless `guard` can be enforced."""
-    from .soundness import refuse_unsound
+    from .spec import refuse_unsound
 
     refuse_unsound(kind_of(guard), guard)
 

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Sequence
 
-from . import paths
-from .call import GuardError, remembered
+from . import globs
+from .call import Edit, Guard, GuardError, ToolCall, remembered
+from .globs import Glob
 from .screen import literal_parts, might_write
+from .shell.writes import shell_writes
 from .texts import might_match, occurrences
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from .call import Edit, Guard, ToolCall
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
@@ -65,7 +62,6 @@ def _finder_of(glob: str) -> Callable[[ToolCall], list[Edit]]:
         }
         if not suspects:
             return []
-        from .globs import Glob
 
         guarded = Glob(glob, call)
         return [
@@ -78,7 +74,7 @@ def _finder_of(glob: str) -> Callable[[ToolCall], list[Edit]]:
 
 
 def _in_project(call: ToolCall) -> list[Edit]:
-    roots = paths.spellings_for(call, paths.absolute(call.root or call.cwd, ""))
+    roots = globs.spellings_for(call, globs.absolute(call.root or call.cwd, ""))
     inside = tuple(f"{root.rstrip('/')}/" for root in roots)
     return [edit for edit, known in call.once(paths_of).items() if any(p.startswith(inside) for p in known)]
 
@@ -92,16 +88,14 @@ def _watched(guard: Guard, call: ToolCall, edits: Sequence[Edit]) -> list[Edit]:
 
 def paths_of(call: ToolCall) -> dict[Edit, set[str]]:
     """Every edit that the call makes, with each spelling of its path."""
-    found = {edit: paths.spellings_for(call, _path_of(edit, call)) for edit in call.edits}
+    found = {edit: globs.spellings_for(call, _path_of(edit, call)) for edit in call.edits}
     if call.command and might_write(call):
-        from .shell.writes import shell_writes
-
         found.update((write, write.spellings()) for write in shell_writes(call))
     return found
 
 
 def _path_of(edit: Edit, call: ToolCall) -> str:
-    return paths.absolute(edit.path, call.cwd or call.root or "")
+    return globs.absolute(edit.path, call.cwd or call.root or "")
 
 
 def _creates(edit: Edit, call: ToolCall) -> bool:

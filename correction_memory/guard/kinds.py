@@ -6,18 +6,17 @@ could concern it.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from typing import Union
+
 from . import screen
-from .call import BrokenGuard
+from .call import BrokenGuard, Edit, Guard, ToolCall
+from .edits import changing, offending
+from .shell.commands import runs_of
+from .shell.invocation import Invocation
+from .texts import fits, input_of, prose_of
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Union
-
-    from .call import Edit, Guard, ToolCall
-    from .shell.invocation import Invocation
-
-    Match = Union[Invocation, Edit, ToolCall]
+Match = Union[Invocation, Edit, ToolCall]
 
 LEVELS = ("warn", "ask", "block")
 KEYS: dict[str, type] = {
@@ -62,8 +61,6 @@ def either(items: Sequence[str]) -> str:
 def _find_commands(guard: Guard, call: ToolCall) -> Sequence[Invocation]:
     if not screen.might_run(guard["command"], call):
         return ()
-    from .shell.commands import runs_of
-    from .texts import fits
 
     spared = [*(guard.get("except") or ()), *filter(None, [guard.get("except_via")])]
     return [run for run in runs_of(call, guard["command"], spared) if fits(guard, run.source)]
@@ -78,13 +75,11 @@ def _find_tool(guard: Guard, call: ToolCall) -> Sequence[Match]:
         or any(screen.name_matches(name, glob) for name in names for glob in spared)
     ):
         return ()
-    from .texts import fits, input_of
 
     return [call] if fits(guard, call.once(input_of)) else ()
 
 
 def _find_reply(guard: Guard, call: ToolCall) -> Sequence[Match]:
-    from .texts import fits, prose_of
 
     prose = call.once(prose_of)
     return [call] if prose.strip() and fits(guard, prose) else ()
@@ -93,8 +88,6 @@ def _find_reply(guard: Guard, call: ToolCall) -> Sequence[Match]:
 def _find_edits(guard: Guard, call: ToolCall) -> Sequence[Match]:
     found: list[Match] = []
     if screen.might_edit(guard.get("path"), call) and screen.might_add(guard.get("text"), call):
-        from .edits import offending
-
         found += offending(guard, call)
     if call.command and _reads_messages(guard):
         pattern = {key: guard.get(key) for key in ("text", "regex")}
@@ -106,7 +99,6 @@ def _find_edits(guard: Guard, call: ToolCall) -> Sequence[Match]:
 def _find_changes(guard: Guard, call: ToolCall) -> Sequence[Match]:
     if not screen.might_edit(guard.get("path"), call):
         return ()
-    from .edits import changing
 
     return changing(guard, call)
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from .call import BrokenGuard, remembered
-from .shell.aliases import CMDLET_ALIASES, CMDLETS, spellings
+from fnmatch import fnmatchcase
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .call import ToolCall
+from .call import BrokenGuard, ToolCall, remembered
+from .shell.programs import CMDLET_ALIASES, CMDLETS, spellings
 
 MAX_ALTERNATIVES = 64
 # A cue is a word of a command, or one of these. A piece of a path follows the last.
@@ -34,7 +32,7 @@ def edited_places(call: ToolCall) -> str | None:
     """Text that holds the `edit_cues` of all that the call could write. None where that could be anything."""
     if call.command and not _REMOVERS.isdisjoint(call.once(command_words)):
         return None
-    from .paths import absolute, spellings_for
+    from .globs import absolute, spellings_for
 
     named = [spellings_for(call, absolute(edit.path, call.cwd or call.root or "")) for edit in call.edits]
     return " ".join([call.once(_text_if_writing), *(path.lower() for each in named for path in each)])
@@ -123,8 +121,6 @@ def name_matches(name: str, glob: str) -> bool:
     if "{" in glob and (choices := alternatives(glob)) != [glob]:
         return any(name_matches(name, choice) for choice in choices)
     if "?" in glob or "[" in glob:
-        from fnmatch import fnmatchcase
-
         # Equality first, for folders that really have brackets in their names, like app/[id].
         return name == glob or fnmatchcase(name, glob)
     if "*" not in glob:

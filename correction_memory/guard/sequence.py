@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from . import screen
+from .call import Edit, ToolCall
 from .check import matches
-from .progress import EDITED_TOO, OWED, PAID, RAN, UNDONE
+from .edits import own_edits
+from .kinds import Match
+from .progress import EDITED_TOO, OWED, PAID, RAN, UNDONE, Event
+from .shell.commands import required_runs
+from .shell.invocation import Invocation
+from .shell.walk import trace
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from .call import Edit, ToolCall
-    from .kinds import Match
-    from .progress import Event
-    from .roster import Entry
-    from .shell.invocation import Invocation
+    from .watch import Entry
 
 
 def events_of(entry: Entry, call: ToolCall, owing: Sequence[Match], agent: str) -> list[Event]:
@@ -26,8 +28,6 @@ def events_of(entry: Entry, call: ToolCall, owing: Sequence[Match], agent: str) 
     for glob in guard.get("then_edit") or ():
         placed += [(edit.position, EDITED_TOO, {"by": agent}) for edit in _edits(call, glob)]
     for run in _runs(call, entry.wants):
-        from .shell.walk import trace
-
         is_decisive = run.position >= call.once(trace).decisive_from
         placed.append((run.position + 0.5, RAN if guard.get("first_run") else PAID, is_decisive))
     return [(what, entry.key, detail) for _, what, detail in sorted(placed, key=lambda event: event[0])]
@@ -48,7 +48,6 @@ def owed_for(entry: Entry, call: ToolCall) -> Sequence[Match]:
 def _edits(call: ToolCall, glob: str | None) -> list[Edit]:
     if not screen.might_edit(glob, call):
         return []
-    from .edits import own_edits
 
     return own_edits(call, glob)
 
@@ -59,6 +58,5 @@ def _runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
     ]
     if not likely:
         return []
-    from .shell.commands import required_runs
 
     return required_runs(call, likely)

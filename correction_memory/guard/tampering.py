@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
-from . import paths, screen
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from .call import ToolCall
-    from .shell.invocation import Invocation
+from . import globs, screen
+from .call import ToolCall
+from .edits import paths_of
+from .shell.invocation import Invocation
+from .shell.walk import trace
 
 _NAMES = ("correction-memory", "correction_memory", "correction-tracker")
 _LAUNCHERS = ("launch.sh", "entry.py")
@@ -33,17 +31,13 @@ def tampering(call: ToolCall, ours: Sequence[str]) -> str:
     text = (call.command or "").replace("'", "").replace('"', "").replace("\\", "")
     names = [os.path.basename(path) for path in ours]
     if any(name in text for name in (*_NAMES, *_LAUNCHERS, *names)):
-        from .shell.walk import trace
-
         if how := next(filter(None, (_command(run, ours) for run in call.once(trace).invocations)), ""):
             return how
     seen = " ".join([text, call.cwd, *(os.path.realpath(edit.path.replace("\0", "")) for edit in call.edits)])
     removes = not call.once(screen.command_words).isdisjoint(("rm", "mv"))
     above = [os.path.basename(folder) for path in ours for folder in _holders(path)] if removes else []
     if screen.might_edit(None, call) and any(name in seen for name in (*names, *above) if name):
-        from .edits import paths_of
-
-        guarded = [spelling for path in ours for spelling in paths.spellings(paths.absolute(path, ""))]
+        guarded = [spelling for path in ours for spelling in globs.spellings(globs.absolute(path, ""))]
         for edit, spellings in call.once(paths_of).items():
             for path, own in ((path, own) for path in spellings for own in guarded):
                 if f"{path}/".startswith(f"{own}/") or (edit.removes and own.startswith(f"{path}/")):

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from ..system import fastjson
-from .call import remembered
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .call import Guard, ToolCall
+from ..store import jsonl
+from .call import Guard, ToolCall, remembered
+from .timed_regex import count_matches
 
 
 def fits(guard: Guard, text: str) -> bool:
@@ -22,7 +19,7 @@ def occurrences(guard: Guard, text: str) -> int:
 
 def input_of(call: ToolCall) -> str:
     """As JSON; then again with real line breaks, or no word would seem to begin at the start of a line."""
-    text = fastjson.dumps(call.given or {}).decode()
+    text = jsonl.dumps(call.given or {}).decode()
     broken = text.replace("\\\\", "\0").replace("\\n", "\n").replace("\\t", "\t").replace("\0", "\\\\")
     return text if broken == text else f"{text}\n{broken}"
 
@@ -51,7 +48,6 @@ def _count(pattern: str, text: str) -> int:
     """Running a regex starts a process, so a text that lacks what every match holds is dismissed first."""
     if not might_match(pattern, text):
         return 0
-    from .timed_regex import count_matches
 
     return count_matches(pattern, text)
 

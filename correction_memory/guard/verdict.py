@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from ..store.records import Rule
 from ..text.display import inert, shorten
+from .call import ToolCall
+from .check import describe
 from .kinds import LEVELS, either
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from ..model.record import Rule
-    from .call import ToolCall
-    from .roster import Entry
+from .watch import Entry
 
 _OPENINGS = {
     "warn": "This call goes against a rule from the user",
@@ -60,7 +58,6 @@ class Verdict:
         return self._explained("Your last turn ended against a rule from the user")
 
     def for_user(self) -> str:
-        from .check import describe
 
         first = {hit.rule["id"]: hit for hit in reversed(self.hits)}
         return " ".join(

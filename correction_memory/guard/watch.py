@@ -2,23 +2,83 @@
 
 from __future__ import annotations
 
-from .call import BrokenGuard, Edit, GuardError, ToolCall
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+
+from ..store.records import Rule
+from . import screen
+from .asked import is_asked
+from .call import BrokenGuard, Edit, Guard, GuardError, ToolCall
 from .check import matches
-from .kinds import FOLLOW_UP
-from .progress import EDITED_TOO, OWED, RAN, UNDONE, await_result
-from .roster import broken_notice
+from .kinds import FOLLOW_UP, Match, kind_of
+from .progress import EDITED_TOO, OWED, RAN, UNDONE, Event, Notes, admits_failure, await_result
 from .sequence import events_of, is_prepared, owed_for
+from .shell.commands import things_named
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+IsMeant = Callable[[Rule], bool]
 
-    from ..model.record import Rule
-    from .kinds import Match
-    from .progress import Event, Notes
-    from .roster import Entry, Roster
 
-    IsMeant = Callable[[Rule], bool]
+class Entry:
+    """One guard of one rule. `number` is its place among the rule's."""
+
+    def __init__(self, rule: Rule, number: int) -> None:
+        self.rule = rule
+        self.number = number
+        self.guard: Guard = rule["guards"][number]
+        self.kind = kind_of(self.guard)
+        # The commands that excuse it or pay its debt.
+        self.wants: list[str] = self.guard.get("first_run") or self.guard.get("then_run") or []
+        self.follows_session = bool(self.wants or self.guard.get("then_edit"))
+        self._key = ""
+
+    @property
+    def key(self) -> str:
+        """Names the session's notes on it."""
+        if not self._key:
+            content = repr(sorted(item for item in self.guard.items() if item[0] != "level"))
+            self._key = f"{self.rule['id']}-{zlib.crc32(content.encode()):08x}"
+        return self._key
+
+
+class Roster:
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.entries: list[Entry] = []
+        self.broken: list[str] = []
+        self._by_cue: dict[str, list[int]] = {}
+        for rule in rules:
+            for number in range(len(rule["guards"])):
+                try:
+                    self._file(Entry(rule, number))
+                except GuardError as error:
+                    self.broken.append(broken_notice(rule, error))
+        self._pieces = [
+            (c, c.removeprefix(screen.EDIT_OF)) for c in self._by_cue if c.startswith(screen.EDIT_OF)
+        ]
+        self.follow_ups = [entry for entry in self.entries if entry.kind is FOLLOW_UP]
+
+    def concerning(self, call: ToolCall) -> list[Entry]:
+        cues = self._by_cue.keys() & screen.cues_of(call)
+        if self._pieces and screen.might_edit(None, call):
+            places = screen.edited_places(call)
+            cues.update(cue for cue, piece in self._pieces if places is None or piece in places)
+        return [self.entries[at] for at in sorted({at for cue in cues for at in self._by_cue[cue]})]
+
+    def _file(self, entry: Entry) -> None:
+        guard = entry.guard
+        cues = [*entry.kind.cues(guard)]
+        cues += [
+            cue for want in entry.wants for core in screen.cores(want) for cue in screen.command_cues(core)
+        ]
+        # An edit undoes a first run, and may be the one that a guard waits for.
+        for glob in [guard.get("path")] if guard.get("first_run") else guard.get("then_edit") or ():
+            cues += screen.edit_cues(glob)
+        for cue in cues:
+            self._by_cue.setdefault(cue, []).append(len(self.entries))
+        self.entries.append(entry)
+
+
+def broken_notice(rule: Rule, error: GuardError) -> str:
+    return f"A guard on rule {rule['id']} is off: {error}."
 
 
 class Watch:
@@ -63,7 +123,6 @@ class Watch:
             debt = self._notes.get(f"{OWED}-{entry.key}")
             if not debt or not answers_for(debt["by"]) or self._notes.get(f"{EDITED_TOO}-{entry.key}"):
                 continue
-            from .outcomes import admits_failure
 
             if not (debt.get("failed") and admits_failure(end.reply)) and is_meant(entry.rule):
                 hits.append(entry)
@@ -84,8 +143,6 @@ class Watch:
             has_run = bool(self._notes.get(f"{RAN}-{entry.key}"))
             found = [match for match in found if not is_prepared(entry, match, call, has_run=has_run)]
         if found and (phrases := entry.guard.get("unless_asked")):
-            from .asked import is_asked
-
             return [m for m in found if not is_asked(self._notes, phrases, _things(entry, m), _keeps_file(m))]
         return found
 
@@ -95,7 +152,6 @@ def _things(entry: Entry, match: Match) -> list[str]:
         return [match.path]
     if isinstance(match, ToolCall) or not entry.guard.get("command"):
         return []
-    from .shell.commands import things_named
 
     return things_named(entry.guard["command"], match)
 

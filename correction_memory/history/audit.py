@@ -7,15 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..capture.written.documents import Document, Library
-from ..match.similarity.search import cluster
-from ..model.record import Record
-from ..model.records import changed
-from ..model.settings import Settings
-from ..system.project import is_inside
+from ..match.similarity import cluster
+from ..project import is_inside
+from ..store.records import Record, changed
+from ..store.settings import Settings
 from .past import History
 from .replay import Findings, Replay
 from .stale import Staleness
+from .written.documents import Document, Library
 
 _BYTES_PER_TOKEN = 4
 

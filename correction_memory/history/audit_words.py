@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 
 from ..guard.check import describe
-from ..system.project import is_inside
+from ..project import is_inside
 from ..text.display import counted, quoted
 from ..text.times import to_date
 from .audit import Audit, Checked

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 
+from ..store import jsonl
 from ..store.layout import Layout
-from ..system import files, jsonl
+from ..text import files
 from .past import Cursor, Transcript
 
 

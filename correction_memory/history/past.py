@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, Union
+from typing import Protocol, Union
 
 from ..errors import CorrectionMemoryError
-from ..guard.call import ToolCall
-from ..system.project import Project
+from ..guard.call import Outcome, ToolCall
+from ..project import Project
 from ..text.times import canonical_time, to_seconds
-
-if TYPE_CHECKING:
-    from ..guard.call import Outcome
 
 
 class HistoryError(CorrectionMemoryError):

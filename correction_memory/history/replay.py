@@ -10,23 +10,19 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..capture.own_words import own_words
-from ..deliver.agent_types import detect_agent_type
-from ..deliver.audience import Audience, subagent_names
+from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
 from ..guard import asked
 from ..guard.kinds import COMMAND, EDIT, TOOL
 from ..guard.progress import MemoryNotes, apply_result, take_awaited
-from ..guard.roster import Entry, Roster
-from ..guard.watch import Watch
-from ..model.agents import MAIN, agent_key
-from ..model.lifecycle import as_rule
-from ..model.record import Record, Rule
-from ..model.records import changed, clipped
-from ..model.scope import holds_in
-from ..model.settings import Settings
+from ..guard.watch import Entry, Roster, Watch
+from ..project import Project
 from ..review.wording import where, who
+from ..store.lifecycle import as_rule
+from ..store.records import MAIN, Record, Rule, agent_key, changed, clipped
+from ..store.scope import holds_in
+from ..store.settings import Settings
 from ..store.store import Store
-from ..system.project import Project
 from ..text.display import counted, shorten
 from ..text.times import to_date
 from .past import History, HistoryError, PastCall, Prompt, Step

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
-from ..capture.hearing import hear
-from ..model.record import Record
+from ..capture.detect import hear
+from ..store.records import Record
 from ..store.store import Store
 from ..text.display import counted
-from ..text.normalising import digest
+from ..text.terms import digest
 from .bookmarks import Cursors
 from .past import Cursor, History, HistoryError, Prompt, Tally, Transcript
 from .scan_results import Findings

@@ -8,19 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..capture.candidate import Candidate
-from ..model.agents import agent_key
-from ..model.lifecycle import LIVE
-from ..model.record import Record
-from ..model.records import changed, clipped, derived_id
-from ..model.scope import covers
+from ..capture.capturing import LISTENER, Origin, to_record
+from ..capture.extract import Candidate
 from ..review.intake import find_twin, take_in
-from ..review.overheard import LISTENER, Origin, to_record
+from ..store import jsonl
+from ..store.lifecycle import LIVE
 from ..store.purged import Purged
+from ..store.records import Record, agent_key, changed, clipped, derived_id
+from ..store.scope import covers
 from ..store.store import Store
 from ..store.transaction import Transaction
-from ..system import jsonl
-from ..text.normalising import text_key
+from ..text.terms import text_key
 from ..text.times import to_iso, to_seconds
 from .bookmarks import Ledger
 from .past import Prompt

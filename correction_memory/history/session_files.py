@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, BinaryIO, Optional
 
-from ..system.project import Project, find_project
+from ..project import Project, find_project
 from .lines import parse_object, read_lines
 from .past import Cursor, HistoryError, Prompt, Step, Tally, time_of
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from ..capture.written.documents import Document
 from ..guard.drafting.toolchain import ANY_SCRIPT, Toolchain
+from .written.documents import Document
 
 _PATH = re.compile(r"(?:\./)?(?:[\w.-]+/)+(?:[\w-][\w.-]*\.[a-z]{1,6})?", re.ASCII)
 _SCRIPT = re.compile(r"(?:(?:npm|pnpm|yarn|bun) (run)|(make|just)) (\w[\w:.-]*)(?: +#.*| -- .*)?")

@@ -9,15 +9,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ..capture.hearing import hear
+from ..capture.detect import hear
 from ..capture.own_words import own_words
-from ..model.records import clipped
 from ..review.wording import without_sources
+from ..store import jsonl
 from ..store.purged import Purged
+from ..store.records import clipped
 from ..store.sessions import Session
 from ..store.store import Store
-from ..system import files, jsonl
-from ..text.normalising import digest, normalise, text_key
+from ..text import files
+from ..text.terms import digest, normalise, text_key
 from .bookmarks import Cursors, Ledger
 from .past import History, HistoryError, Prompt, Tally
 from .sweep_digest import HEADING, entry

@@ -8,12 +8,11 @@ from pydantic import BaseModel, ConfigDict
 
 from ..capture.own_words import own_words
 from ..errors import InvalidInputError
-from ..model import records
-from ..model.record import TARGETS, Record
-from ..model.records import default_target
-from ..model.scope import scope_of
 from ..review.batch import read_batch
 from ..review.intake import PROPOSAL_CONFIDENCE, Taken, take_in
+from ..store import records
+from ..store.records import TARGETS, Record, default_target
+from ..store.scope import scope_of
 from ..store.sessions import Session
 from ..store.store import Store
 from .past import Cursor, History, HistoryError, Prompt, Tally

@@ -1,10 +1,25 @@
-"""Reading a host's JSON, where any value may be missing or of another type."""
+"""Reads a host's JSON, where any value may be missing, and shapes a hook's reply."""
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
+
+from ..deliver.preamble import size
+
+# The host keeps this notice in the transcript, where a scan finds it.
+NO_USER = "correction-memory: a program or an agent started this session, so its prompts teach no rules."
+_CONTEXT_LIMIT = 10_000
+
+
+def room_beside(text: str) -> int:
+    """How much more context a reply can carry. Past the limit, the host cuts it or names a file instead."""
+    return _CONTEXT_LIMIT - size(text) - len("\n\n")
+
+
+def reply(event: str, **fields: object) -> dict[str, Any]:
+    """Nothing, if every field is empty."""
+    given = {key: value for key, value in fields.items() if value}
+    return {"hookSpecificOutput": {"hookEventName": event, **given}} if given else {}
 
 
 def object_at(fields: object, key: str) -> dict[str, Any]:

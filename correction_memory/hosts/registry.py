@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
+from ..context import Host
 from . import claude_code, codex, openclaw
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..app.context import Host
 
 # The first that fits is the default, and those with quick histories come first.
 HOSTS: dict[str, Host] = {

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable, Sequence
 
-from ..text.normalising import normalise
-from ..text.terms import terms_of
-from .similarity.shortlist import Texts
-from .similarity.stance import SCOPE, Stance
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-
-    from ..model.record import Record
+from ..store.records import Record
+from ..text.terms import normalise, terms_of
+from .similarity import Texts
+from .stance import SCOPE, Stance
 
 _OMITTED = r"(?i)\b(?:forg[eo]t\w*|skipp?\w*|didn['’]?t|did not|not|never)\b|忘了|忘记|没有?"
 _BLAME = r"\b(?:why|again|still|just|ugh|once)\b|[你又还]|怎么|为什么"

@@ -5,15 +5,23 @@
 
 from __future__ import annotations
 
-from ..text.table import look_up, pack
-from .topics import profile
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from ..store.cache import Cache, Stale
+from ..store.layout import Layout
+from ..store.records import Rule
+from ..text.terms import look_up, pack, terms_of
+
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from ..store.index import Index
+
+
+_loaded: list[bytes] = []
 
 # The number of rules, and a packed table: feature -> the rules that have it, by strength.
-Index = tuple[int, bytes]
+Postings = tuple[int, bytes]
 
 BEARS_ON = 0.45
 
@@ -29,6 +37,47 @@ _MOST_TOPICS = 10
 _STRONGEST_TOPIC = 2.0
 _SMALLEST_SET = 200  # rarity is judged as if there were at least this many rules, to keep the scale stable
 
+# Rules are kept here again in small pages, so that sending one with a prompt does not load them all.
+_PAGE = 64
+
+# The software topics that a text touches, from the shipped lexicon.
+# `topics.tsv` is compiled from `training/topics.txt`. A term's value is its own weight, then pairs of topic
+# and strength, all weights in hundredths.
+
+
+def profile(text: str, *, hint: float) -> tuple[dict[str, float], dict[str, float]]:
+    """The weight of each term and of each topic in the text.
+
+    `hint` scales the words that only suggest a topic against those that name it.
+    """
+    lexicon = _lexicon()
+    terms, phrases = terms_of(text)
+    known = {phrase: entry for phrase in dict.fromkeys(phrases) if (entry := look_up(lexicon, phrase))}
+    # In "Black Friday" or "log in", the phrase outranks what its words mean alone.
+    outranked = {word for phrase in known for word in phrase.split("_") if word != phrase}
+    entries = {term: look_up(lexicon, term) for term in dict.fromkeys(terms)}
+    weights: dict[str, float] = {}
+    topics: dict[str, float] = {}
+    for term, entry in (*entries.items(), *known.items()):
+        if not entry:
+            # A pair of Chinese characters that is no known word mostly straddles two words.
+            weights[term] = 1.0 if term.isascii() else 0.5
+            continue
+        own, *links = entry.split()
+        weights[term] = int(own) / 100
+        scale = 0.005 if term in outranked else 0.01
+        for topic, strength in zip(links[::2], links[1::2]):
+            weight = int(strength.lstrip("~")) * scale * (hint if strength[0] == "~" else 1)
+            topics[topic] = topics.get(topic, 0.0) + weight
+    return weights, topics
+
+
+def _lexicon() -> bytes:
+    if not _loaded:
+        with open(os.path.join(os.path.dirname(__file__), "topics.tsv"), "rb") as file:
+            _loaded.append(file.read())
+    return _loaded[0]
+
 
 def rule_terms(text: str) -> tuple[str, ...]:
     """What `build_index` needs to know of one rule: each feature with its strength."""
@@ -38,7 +87,7 @@ def rule_terms(text: str) -> tuple[str, ...]:
     return tuple(f"{name} {step}" for name, weight in features.items() if (step := round(weight * _STEPS)))
 
 
-def build_index(terms_per_rule: Sequence[tuple[str, ...]]) -> Index:
+def build_index(terms_per_rule: Sequence[tuple[str, ...]]) -> Postings:
     """Plain data that `marshal` can cache. It is only valid for this version of the package."""
     holders: dict[str, list[str]] = {}
     for position, terms in enumerate(terms_per_rule):
@@ -52,7 +101,7 @@ def build_index(terms_per_rule: Sequence[tuple[str, ...]]) -> Index:
     return len(terms_per_rule), pack({name: " ".join(parts) for name, parts in postings.items()})
 
 
-def scores(index: Index, task: str) -> dict[int, float]:
+def scores(index: Postings, task: str) -> dict[int, float]:
     """Rule position -> score, for the rules above zero. The scale holds whatever their number."""
     count, table = index
     found: dict[str, float] = {}
@@ -82,3 +131,46 @@ def _task_features(task: str) -> dict[str, float]:
     features = {word: weight * damping for word, weight in words.items()}
     features.update({_TOPIC + topic: min(topics[topic], _STRONGEST_TOPIC) * damping for topic in strongest})
     return features
+
+
+class Search:
+    def __init__(self, layout: Layout, index: Index) -> None:
+        self._index = index
+        self._cache = Cache(layout, "search")
+        self._ids: list[str]
+        try:
+            if self._cache.open() != index.version:
+                raise Stale
+            self._ids, self._searchable = self._cache.get("index")
+        except Stale:
+            self._ids, self._searchable = self._rebuild()
+
+    def scores(self, task: str, at_least: float = 0.0) -> dict[str, float]:
+        """By rule id."""
+        found = scores(self._searchable, task)
+        return {self._ids[position]: score for position, score in found.items() if score >= at_least}
+
+    def rule(self, rule_id: str) -> Rule | None:
+        page, place = divmod(self._ids.index(rule_id), _PAGE)
+        try:
+            rules: list[Rule] = self._cache.get(f"page-{page}")
+            return rules[place]
+        except Stale:
+            return self._index.rule(rule_id)
+
+    def _rebuild(self) -> tuple[list[str], Postings]:
+        try:
+            known: dict[str, tuple[str, ...]] = self._cache.get("terms")
+        except Stale:
+            known = {}
+        rules = self._index.rules()
+        texts = {rule["id"]: f"{rule['correction']}\n{rule['issue']}" for rule in rules}
+        terms = {text: known.get(text) or rule_terms(text) for text in texts.values()}
+        built = list(texts), build_index([terms[text] for text in texts.values()])
+        self._cache.reset()
+        self._cache.set("terms", terms)
+        self._cache.set("index", built)
+        for start in range(0, len(rules), _PAGE):
+            self._cache.set(f"page-{start // _PAGE}", rules[start : start + _PAGE])
+        self._cache.save(self._index.version)
+        return built

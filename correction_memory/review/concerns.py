@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from ..model import lifecycle
-from ..model.record import Record
-from ..model.scope import can_meet
+from ..match.similarity import cluster, with_issue
+from ..store import lifecycle
+from ..store.blocks import has_left_its_file
 from ..store.evidence import read_evidence
+from ..store.records import Record
+from ..store.scope import can_meet
 from ..store.store import Store
-from ..store.written_lines import has_left_its_file
 from ..text.times import DAY, to_seconds
 from .applying import is_missing
 
@@ -68,7 +69,6 @@ def contradictions(rules: Sequence[Record]) -> list[tuple[Record, Record]]:
     """Pairs that one agent could get together. Rules for different files may well differ."""
     if len(rules) < 2:
         return []
-    from ..match.similarity.search import cluster, with_issue
 
     found = cluster([with_issue(rule["correction"], rule["issue"]) for rule in rules])
     pairs = ((rules[first], rules[second]) for first, second in found.conflicts)

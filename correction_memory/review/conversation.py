@@ -8,8 +8,8 @@ from dataclasses import asdict, replace
 
 from ..errors import InvalidInputError
 from ..match.mentions import described
-from ..model.lifecycle import LIVE
-from ..model.record import Record
+from ..store.lifecycle import LIVE
+from ..store.records import Record
 from ..store.sessions import Session
 from ..store.snapshot import resolve
 from ..text.display import MAX_TEXT

@@ -7,24 +7,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..errors import InvalidInputError
-from ..model import records
-from ..model.lifecycle import LIVE, said_again
-from ..model.record import TARGETS, Record, Rule
-from ..model.records import changed
-from ..model.scope import covers, scope_of
+from ..project import Project, is_inside
+from ..store import records
+from ..store.blocks import has_left_its_file
+from ..store.contexts import with_contexts
+from ..store.lifecycle import LIVE, said_again
+from ..store.records import TARGETS, Record, Rule, changed
+from ..store.scope import covers, scope_of
 from ..store.store import Store
 from ..store.transaction import Transaction
-from ..store.written_lines import has_left_its_file
-from ..system.project import Project, is_inside
 from ..text.display import quoted
-from ..text.normalising import normalise
+from ..text.terms import normalise
 from ..text.times import to_iso
-from .applying import TargetError, Targets, real_file
+from .applying import TargetError, Targets, real_file, remove_line, write_line
 from .decision import Decision
 from .guarding import carried_over, with_guard
 from .intake import find_twin, nearest_rules
 from .path_scope import checked_paths
-from .rule_lines import remove_line, write_line
 from .wording import stands_alone
 
 # Past this many approvals in a batch, only conflicts that were seen at capture are reported.
@@ -211,7 +210,6 @@ class Batch:
         )
 
     def _reworded(self, old: Record, text: str, side_effects: list[str]) -> Record:
-        from ..store.contexts import with_contexts
 
         [old] = with_contexts(self._store.layout, [old])
         new = changed(

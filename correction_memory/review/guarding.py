@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from ..errors import InvalidInputError
-from ..model.record import Record
-from ..model.records import changed, without_secrets
+from ..guard.call import GuardError
+from ..guard.check import validate
+from ..guard.drafting import sparing, suits
 from ..store.layout import Layout
-from ..store.record_file import RecordFile
+from ..store.records import Record, changed, without_secrets
+from ..store.snapshot import RecordFile
 
 
 def checked_guards(record: Record, spec: object) -> list[dict[str, Any]]:
     """One guard or a list, as they would be stored. Raises InvalidInputError if one could not be enforced."""
-    from ..guard.call import GuardError
-    from ..guard.drafting import sparing
     from ..guard.spec import read_guards
 
     try:
@@ -44,9 +44,6 @@ def carried_over(old: Record, wording: str, layout: Layout) -> list[object]:
     """The guards of a rule, fitted to its new wording, less those that would stop what it now asks for."""
     if not old["guards"]:  # Most rules, which need not pay for the import.
         return []
-    from ..guard.call import GuardError
-    from ..guard.check import validate
-    from ..guard.drafting import sparing, suits
 
     for guard in old["guards"]:
         try:

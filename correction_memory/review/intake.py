@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from ..model import lifecycle
-from ..model.records import changed
-from ..model.scope import can_meet, covers, same_agent, same_audience
+from typing import TYPE_CHECKING, Literal
+
+from ..match.similarity import Texts, related_among, with_issue
+from ..store import lifecycle
+from ..store.records import Record, Rule, changed
+from ..store.scope import can_meet, covers, same_agent, same_audience
 from ..text.display import quoted
-from ..text.normalising import text_key
+from ..text.terms import text_key
 from ..text.times import to_iso
 from .wording import where, who
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Literal
-
-    from ..match.similarity.shortlist import Texts
-    from ..model.record import Record, Rule
     from ..store.transaction import Transaction
 
+
+if TYPE_CHECKING:
     # `known`: nothing changed. `counted`: a pending twin was said again. `renewed`: a rule was.
     Kind = Literal["new", "known", "counted", "renewed"]
 
@@ -89,7 +89,6 @@ def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None
     """The closest live rule that says the same, and the closest that says the opposite."""
     if not (search := transaction.once(_live_rules)):
         return None, None
-    from ..match.similarity.search import related_among, with_issue
 
     rules, texts = search
 
@@ -105,8 +104,6 @@ def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None
 def _live_rules(transaction: Transaction) -> tuple[list[Rule], Texts] | None:
     if not (rules := [rule for rule in transaction.index().rules() if rule["until"] > transaction.now]):
         return None
-    from ..match.similarity.search import with_issue
-    from ..match.similarity.shortlist import Texts
 
     return rules, Texts([with_issue(rule["correction"], rule["issue"]) for rule in rules])
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from ..errors import InvalidInputError
-from ..model import records
-from ..model.lifecycle import LIVE
-from ..model.record import Record
-from ..model.scope import holds_in, scope_of
+from ..match.stance import Stance
+from ..project import Project
+from ..store import records
+from ..store.lifecycle import LIVE
+from ..store.records import Record
+from ..store.scope import holds_in, scope_of
 from ..store.sessions import HEARD_BEFORE, JUST_HEARD, NOTED, Session
 from ..store.transaction import Transaction
-from ..system.project import Project
 from ..text.display import one_line, quoted
 from ..text.terms import terms_of
 from ..text.times import to_seconds
@@ -144,7 +145,6 @@ class _Said:
 
     def reworded_by(self, wording: str) -> Record | None:
         """The capture that a wording stands for. Once the talk has moved on, most words must be shared."""
-        from ..match.similarity.stance import Stance
 
         terms, pending = Stance(wording).strong, _pending(self.meant())
         announced = {note["id"] for note in self._announced(self._just_heard)}

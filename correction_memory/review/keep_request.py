@@ -9,11 +9,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..capture.agent_names import is_agent
-from ..capture.written.directives import is_directive
+from ..capture.extract import is_agent
 from ..errors import InvalidInputError
-from ..model.agents import GLOBAL
-from ..system.project import Project
+from ..history.written.directives import is_directive
+from ..project import Project
+from ..store.records import GLOBAL
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "everywhere": {"scope": "everywhere"},

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
 from ..errors import InvalidInputError
-from ..model import lifecycle, records
-from ..model.agents import agent_key
-from ..model.record import STATUSES, TARGETS, Record
+from ..store import lifecycle, records
 from ..store.contexts import with_contexts
+from ..store.records import STATUSES, TARGETS, Record, agent_key
 from ..store.store import Store
 from ..text.times import NEVER, to_iso
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..model.record import Record
 from ..store.layout import Layout
+from ..store.records import Record
 from ..store.sessions import Session
 
 _NOTES, _NAME = "all-sessions", "paraphrases"

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from ..errors import InvalidInputError
 from ..guard.call import GuardError
 from ..guard.globs import alternatives
-from ..system.project import Project, is_inside
+from ..project import Project, is_inside
 
 _MOST_PATHS = 20
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")

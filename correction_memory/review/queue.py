@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..errors import InvalidInputError
-from ..model import lifecycle
-from ..model.record import Record
-from ..model.scope import can_meet, holds_in
+from ..match.similarity import cluster, with_issue
+from ..project import Project
+from ..store import lifecycle
 from ..store.contexts import with_contexts
+from ..store.records import Record
+from ..store.scope import can_meet, holds_in
 from ..store.store import Store
-from ..system.project import Project
 from ..text.times import DAY
 from .applying import FileSearch
 from .concerns import Concern, contradictions, find_concerns
@@ -166,7 +167,6 @@ def find_duplicates(
     pending: Sequence[Record], live: Sequence[Record]
 ) -> tuple[list[list[Record]], list[tuple[Record, Record]]]:
     """Groups, the largest first and each led by its surest wording; and conflicts."""
-    from ..match.similarity.search import cluster, with_issue
 
     texts, rules = ([with_issue(r["correction"], r["issue"]) for r in records] for records in (pending, live))
     found = cluster(texts, rules, [record["target"] for record in pending])

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ..errors import NotFoundError
-from ..model import records
-from ..model.record import Record
-from ..store import blocks, journal
+from ..store import blocks, journal, records
+from ..store.records import Record
 from ..store.store import Store
 from ..store.transaction import Transaction
 from ..text.display import counted, quoted

@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
-from ..model import lifecycle
-from ..model.agents import GENERAL, GLOBAL, MAIN, agent_key
+from ..store import lifecycle
+from ..store.records import GENERAL, GLOBAL, MAIN, Record, agent_key
+from ..store.settings import Settings
 from ..text.display import one_line
 from ..text.times import NEVER, to_date
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from ..model.record import Record
-    from ..model.settings import Settings
 
 _RESERVED = {GLOBAL: "every agent", MAIN: "the main agent", GENERAL: "subagents of no particular type"}
 # "That file" points at something in the talk. "This repo" and "this: ..." do not.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 
-from ..system.programs import InstallError
+from ..programs import InstallError
 from . import command, environment, state
 from .build_lock import BuildLock
 

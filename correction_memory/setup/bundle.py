@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ..system.programs import InstallError, run
+from ..programs import InstallError, run
 from .swapping import swap_into_place, write_atomically
 
 PACKAGE = Path(__file__).resolve().parents[1]

@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from ..system.findings import Finding, ok, warning
+from ..programs import Finding, ok, warning
 from . import state
 from .swapping import write_atomically
 

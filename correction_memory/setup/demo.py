@@ -10,12 +10,11 @@ import textwrap
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..app import locate
+from .. import workspace
 from ..hosts.registry import HOSTS
-from ..store import health
+from ..programs import InstallError, ProgramFailed, Say, run
+from ..store import evidence
 from ..store.layout import Layout
-from ..system.findings import Say
-from ..system.programs import InstallError, ProgramFailed, run
 from . import state
 
 SENTENCE = "No, use uv instead of pip."
@@ -56,7 +55,7 @@ class _StandInHost:
         home, self._project = str(folder / "home"), folder / "my-project"
         self._project.mkdir()
         self._layout = Layout(str(folder / "workspace"))
-        locate.record_workspace(home, self._layout.root)
+        workspace.record_workspace(home, self._layout.root)
         state.record_python(home, str(bundle), python)
         self._hooks = json.loads((bundle / "hooks" / "hooks.json").read_bytes())["hooks"]
         steering = (*map(str.upper, HOSTS), "CORRECTION_MEMORY")
@@ -93,7 +92,7 @@ class _StandInHost:
             raise _broken(f"the {event} hook printed something other than JSON") from None
 
     def _expect(self, answer: object, otherwise: str) -> str:
-        if faults := health.faults(self._layout):
+        if faults := evidence.faults(self._layout):
             raise _broken(faults[-1]["message"])
         if not answer:
             raise _broken(otherwise)

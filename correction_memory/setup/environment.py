@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..system.programs import InstallError, ProgramFailed, run, succeeds
+from ..programs import InstallError, ProgramFailed, run, succeeds
 from . import bundle, state
 from .swapping import swap_into_place
 

@@ -6,10 +6,14 @@ When all is ready, which is nearly always, this costs a few tiny reads and impor
 from __future__ import annotations
 
 import os
+import subprocess
 import sys
 import time
 
+from ..programs import InstallError
 from . import state
+from .build_lock import BuildLock
+from .environment import has_dependencies
 
 _RETRY_SECONDS = 600
 # From starting a builder until it holds the lock. After that, a free lock means that it ended or died.
@@ -32,7 +36,6 @@ def ensure_environment(home: str, bundle_root: str) -> str | None:
 
 def doubt_environment(home: str, bundle_root: str) -> None:
     """After a failed import. Upgrading Python in place leaves an environment there, with no packages."""
-    from .environment import has_dependencies
 
     python = state.ready_python(home, bundle_root)
     if python and not has_dependencies(python, bundle_root):
@@ -47,7 +50,6 @@ def wait_for_environment(home: str, bundle_root: str, seconds: float) -> str:
 
     Someone is waiting for this, so a build that failed earlier is tried again at once.
     """
-    from ..system.programs import InstallError
 
     if python := state.ready_python(home, bundle_root):
         return python
@@ -97,7 +99,6 @@ def _is_recent(home: str, name: str, seconds: float) -> bool:
 
 
 def _start_build(home: str, bundle_root: str, retry_after: float) -> None:
-    from .build_lock import BuildLock
 
     with BuildLock(home) as won:
         if not won or _is_recent(home, state.BUILD_STARTED, _START_UP_SECONDS):
@@ -111,7 +112,6 @@ def _start_build(home: str, bundle_root: str, retry_after: float) -> None:
 
 def _detach_builder(home: str, bundle_root: str) -> None:
     """The host waits for a hook's pipes to close, and may end its process group, so share neither."""
-    import subprocess
 
     start = (
         "import sys; sys.path.insert(0, sys.argv[2]);"

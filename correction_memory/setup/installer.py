@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..app import locate
-from ..app.context import Registration
-from ..listen.privacy import disclosure
+from ..capture.listener.privacy import disclosure
+from ..context import Registration
+from ..programs import Finding, InstallError, Say, all_passed, failed, ok, warning
 from ..store import cache
 from ..store.layout import Layout
-from ..system.findings import Finding, Say, all_passed, failed, ok, warning
-from ..system.programs import InstallError
+from ..workspace import find_workspace, record_workspace
 from . import bundle, command, demo, environment, state, tracker, workspace
 from .build_lock import BuildLock
 from .receipt import Receipt
@@ -78,8 +77,8 @@ def _place_files(home: str, root: Path, python: str) -> Iterator[Finding]:
 
 
 def _record_workspace(home: str, root: Path) -> Iterator[Finding]:
-    previous = locate.find_workspace({}, home, home).root
-    locate.record_workspace(home, str(root))
+    previous = find_workspace({}, home, home).root
+    record_workspace(home, str(root))
     yield ok("Workspace", str(root))
     if finding := workspace.left_behind(previous, str(root)):
         yield finding

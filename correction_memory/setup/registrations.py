@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..app.context import Registration
+from ..context import Registration
 from ..hosts.registry import HOSTS
 
 HOST_CHOICES = (*HOSTS, "none")

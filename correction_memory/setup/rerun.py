@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 
-from ..system.programs import InstallError
+from ..programs import InstallError
 from . import first_use
 
 _IS_RERUN = "_CORRECTION_MEMORY_RERUN"

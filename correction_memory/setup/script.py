@@ -7,8 +7,8 @@ import io
 import os
 import sys
 
-from ..app.locate import current_folder, home_folder
-from ..system.programs import InstallError
+from ..programs import InstallError
+from ..workspace import current_folder, home_folder
 from .installer import install
 from .registrations import HOST_CHOICES
 from .request import Request

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ..app.locate import state_home
-from ..system import files
+from ..text import files
+from ..workspace import state_home
+from .swapping import write_atomically
 
 WORKSPACE = "workspace"  # locate.py reads and writes this one.
 PYTHON = "python"
@@ -35,7 +36,6 @@ def read(home: str, name: str) -> str:
 
 
 def write(home: str, name: str, text: str) -> None:
-    from .swapping import write_atomically
 
     write_atomically(path(home, name), os.fsencode(text + "\n"))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from ..system import files
+from ..text import files
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = files.SHARED) -> None:

@@ -6,7 +6,7 @@ import itertools
 import os
 from pathlib import Path
 
-from ..system.findings import Finding, ok
+from ..programs import Finding, ok
 from . import bundle
 from .swapping import write_atomically
 

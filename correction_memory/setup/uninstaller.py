@@ -8,12 +8,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..app import locate
-from ..app.context import Registration
+from .. import workspace
+from ..context import Registration
+from ..programs import Finding, InstallError, Say, all_passed, failed, ok, warning
 from ..store.layout import Layout
-from ..system import files
-from ..system.findings import Finding, Say, all_passed, failed, ok, warning
-from ..system.programs import InstallError
+from ..text import files
 from . import bundle, command, environment, state, tracker
 from .build_lock import BuildLock
 from .receipt import Receipt
@@ -53,7 +52,7 @@ def _unregister(host: Registration, receipt: Receipt) -> Finding:
 
 def _remove_files(request: Request, receipt: Receipt) -> Iterator[Finding]:
     home = request.home
-    in_use = locate.find_workspace(request.environ, home, request.cwd, request.workspace).root
+    in_use = workspace.find_workspace(request.environ, home, request.cwd, request.workspace).root
     for name in sorted(receipt.hosts):
         for host in chosen_hosts(home, name):
             cure = f"if you still use it, put `{name}` on PATH and uninstall again"
@@ -82,11 +81,11 @@ def _remove_state(home: str) -> None:
             # On Windows the running interpreter cannot be deleted.
             shutil.rmtree(state.path(home, folder), ignore_errors=True)
     state.remove(home, *state.FILES)
-    recorded = locate.recorded_workspace(home)
+    recorded = workspace.recorded_workspace(home)
     if recorded and not os.path.isdir(Layout(recorded).rules):
         state.remove(home, state.WORKSPACE)
-    _remove_spare_fault_log(Layout(locate.state_home(home)))
-    _remove_if_empty(Path(locate.state_home(home)))
+    _remove_spare_fault_log(Layout(workspace.state_home(home)))
+    _remove_if_empty(Path(workspace.state_home(home)))
 
 
 def _remove_spare_fault_log(spare: Layout) -> None:

@@ -6,22 +6,22 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..app import locate
-from ..app.context import Registration
+from ..context import Registration
+from ..programs import Finding, InstallError, warning
+from ..store import jsonl
 from ..store.layout import PENDING, Layout
-from ..system import files, jsonl
-from ..system.findings import Finding, warning
-from ..system.programs import InstallError
+from ..text import files
 from ..text.display import counted
+from ..workspace import OWN_VARIABLE, find_workspace
 from .request import Request
 
 
 def choose(request: Request, hosts: Sequence[Registration]) -> Path:
     """As everywhere else, except that $OPENCLAW_WORKSPACE beats the record and OpenClaw itself is asked."""
     environ = request.environ
-    if named := environ.get(locate.OWN_VARIABLE) or environ.get("OPENCLAW_WORKSPACE"):
-        environ = {**environ, locate.OWN_VARIABLE: named}
-    found = locate.find_workspace(environ, request.home, request.cwd, request.workspace)
+    if named := environ.get(OWN_VARIABLE) or environ.get("OPENCLAW_WORKSPACE"):
+        environ = {**environ, OWN_VARIABLE: named}
+    found = find_workspace(environ, request.home, request.cwd, request.workspace)
     if found.refused and named:
         raise InstallError(
             f"the environment names {named} as the workspace, which is inside a project. "

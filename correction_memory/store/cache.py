@@ -5,15 +5,10 @@ from __future__ import annotations
 import marshal
 import os
 import zlib
+from typing import Any
 
-from ..system import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .layout import Layout
-
+from ..text import files
+from .layout import Layout
 
 # What a cache holds depends on the code that built it.
 RELEASE = "0.2.0"

@@ -15,11 +15,10 @@ from functools import partial
 from typing import Any
 
 from ..errors import StoreError
-from ..model import records
-from ..system import files, jsonl
-from . import blocks, journal
+from ..text import files
+from . import blocks, journal, jsonl, records
 from .layout import Layout
-from .record_file import RecordFile
+from .snapshot import RecordFile
 
 Step = Callable[[], object]
 

@@ -1,18 +1,46 @@
-"""The user's raw words, kept apart from the rule files, which people share and commit."""
+"""The user's raw words. They are kept out of the rule files, which people share, and are erased in time."""
 
 from __future__ import annotations
 
-from ..model import records
-from ..system import jsonl
+from collections.abc import Iterable, Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from ..text import files
+from ..text.times import DAY
+from . import jsonl, records
+from .layout import Layout
+from .lifecycle import expires_at, last_said
+from .reader import Reader
+from .records import Record
 
-    from ..model.record import Record
-    from .layout import Layout
+KEPT_DAYS = 90
 
 _PREFIX = b'{"id": "'
+
+
+def erase_old_words(store: Reader, records: Iterable[Record]) -> None:
+    """The caller holds the lock, and gives every record."""
+    try:
+        if (data := shortened(store, records)) is not None:
+            files.replace(store.layout.contexts, data)
+    except OSError:
+        pass
+
+
+def shortened(store: Reader, records: Iterable[Record]) -> bytes | None:
+    """What the file of contexts should hold, if that is not what it does."""
+
+    by_id, now = {record["id"]: record for record in records}, store.now()
+    old, new = jsonl.read_objects(store.layout.contexts), []
+    for line in old:
+        if record := by_id.get(line.get("id", "")):
+            is_rejected = record["status"] == "rejected"
+            ended = last_said(record) if is_rejected else expires_at(record, store.settings)
+        else:  # Deleted by hand, at a time that nobody noted.
+            line = {"missed_at": now, **line}
+            ended = line["missed_at"]
+        if now < ended + KEPT_DAYS * DAY:
+            new.append(line)
+    return None if new == old else jsonl.dump_lines(new)
 
 
 def with_contexts(layout: Layout, wanted: Sequence[Record]) -> list[Record]:

@@ -1,22 +1,63 @@
-"""Counts of what happened to each rule. Hooks add a line, with no lock; it names rules by id only."""
+"""What hooks note about themselves and about each rule, for `doctor`, `why` and `stats`."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from typing import Any
 
-from ..system import fastjson, files, jsonl
+from ..text import files
+from ..text.redact import redact
 from ..text.times import to_iso
+from . import jsonl
+from .jsonl import dump_lines, read_objects
+from .layout import Layout
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from .layout import Layout
+_FAULTS_KEPT = 50
+_QUIET_SECONDS = 86400
 
 _LOG = "log.jsonl"
 _FOLD_AT_BYTES = 128_000
 _HITS_KEPT = 5
+
+
+def beat(layout: Layout, hook: str) -> None:
+    """`hook` is a file name such as `claude-prompt`."""
+    path = os.path.join(layout.heartbeats, hook)
+    try:
+        try:
+            os.utime(path)
+        except FileNotFoundError:
+            layout.prepare(layout.heartbeats)
+            files.append(path, b"", durable=False)
+    except OSError:
+        pass
+
+
+def last_runs(layout: Layout) -> dict[str, float]:
+    stamps = {
+        name: files.stamp(os.path.join(layout.heartbeats, name)) for name in files.listing(layout.heartbeats)
+    }
+    return {name: stamp[1] / 1e9 for name, stamp in stamps.items() if stamp}
+
+
+def faults(layout: Layout) -> list[dict[str, Any]]:
+    """Oldest first, each with `ts`, `hook`, `message` and `detail`."""
+
+    return read_objects(layout.faults)
+
+
+def log_fault(layout: Layout, now: float, hook: str, message: str, detail: str = "") -> bool:
+    """False if the same fault was logged within a day: the user has been told. Raises OSError."""
+
+    message = redact(message[:2000])
+    known, since = faults(layout), to_iso(now - _QUIET_SECONDS)
+    if any(fault.get("message") == message and fault.get("ts", "") > since for fault in known):
+        return False
+    fault = {"ts": to_iso(now), "hook": hook, "message": message, "detail": redact(detail[-4000:])}
+    layout.prepare()
+    files.replace(layout.faults, dump_lines([*known, fault][-_FAULTS_KEPT:]), durable=False)
+    return True
 
 
 class Evidence:
@@ -79,7 +120,7 @@ def read_evidence(layout: Layout) -> Evidence:
 def _note(layout: Layout, event: dict[str, object]) -> None:
     try:
         layout.prepare(layout.evidence)
-        size = files.append(os.path.join(layout.evidence, _LOG), fastjson.dumps(event) + b"\n", durable=False)
+        size = files.append(os.path.join(layout.evidence, _LOG), jsonl.dumps(event) + b"\n", durable=False)
         if size > _FOLD_AT_BYTES:
             _fold(layout.evidence)
     except OSError:
@@ -97,7 +138,7 @@ def _fold(folder: str) -> None:
             except FileNotFoundError:
                 continue
             claimed.append(path)
-    line = fastjson.dumps({"event": "totals", "totals": vars(_sum(claimed))}) + b"\n"
+    line = jsonl.dumps({"event": "totals", "totals": vars(_sum(claimed))}) + b"\n"
     files.replace(os.path.join(folder, f"totals-{os.urandom(6).hex()}.jsonl"), line, durable=False)
     for path in claimed:
         files.remove(path)

@@ -6,13 +6,12 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, Optional, TypedDict, cast
 
-from ..model import records
-from ..model.record import Record
-from ..system import files, jsonl
+from ..text import files
 from ..text.redact import redact
 from ..text.times import to_iso
-from . import blocks
+from . import blocks, jsonl, records
 from .layout import Layout
+from .records import Record
 
 _KEPT = 50
 _TRIM_AT_BYTES = 500_000

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ..system import files
+from ..text import files
+
+TEAM_FILE = ".corrections.toml"
 
 PENDING = ".state/pending.jsonl"
 REJECTED = ".state/rejected.jsonl"

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
-from ..model import lifecycle, records
-from ..model.scope import same_audience
-from ..system import files, jsonl
+from ..text import files
 from ..text.times import to_seconds
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from ..model.record import Record
-    from ..model.settings import Settings
-    from .layout import Layout
+from . import jsonl, lifecycle, records
+from .layout import Layout
+from .records import Record
+from .scope import same_audience
+from .settings import Settings
 
 
 def park(layout: Layout, record: Record) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..model.record import Record
-from ..system import jsonl
-from ..text.normalising import digest, normalise
+from ..text.terms import digest, normalise
+from . import jsonl
 from .layout import Layout
+from .records import Record
 
 
 class Purged:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from .layout import Layout
+from .lifecycle import status_of
+from .records import Record, Status
 from .settings import load_settings
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ..model.record import Record, Status
-    from .snapshot import Snapshot
+from .snapshot import Snapshot, read_snapshot
 
 
 class Reader:
@@ -21,11 +19,9 @@ class Reader:
 
     def read(self) -> Snapshot:
         """Every record, without its context."""
-        from .snapshot import read_snapshot
 
         return read_snapshot(self.layout, self.settings)
 
     def status(self, record: Record) -> Status:
-        from ..model.lifecycle import status_of
 
         return status_of(record, self.settings, self.now())

@@ -7,14 +7,12 @@ is sent twice.
 from __future__ import annotations
 
 import os
+import zlib
+from typing import Any
 
-from ..system import fastjson, files, jsonl
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .layout import Layout
+from ..text import files
+from . import jsonl
+from .layout import Layout
 
 NOTED = "noted"  # Every capture of the session.
 JUST_HEARD = "just-heard"  # The ids that the latest prompt gave, until the user says something else.
@@ -33,12 +31,12 @@ class Session:
     def get(self, name: str) -> Any:
         try:
             data = files.read(self._path(name))
-            return fastjson.loads(data.decode()) if data else None
+            return jsonl.loads(data.decode()) if data else None
         except (OSError, ValueError):
             return None
 
     def set(self, name: str, value: object) -> None:
-        path, line = self._path(name), fastjson.dumps(value) + b"\n"
+        path, line = self._path(name), jsonl.dumps(value) + b"\n"
         try:
             if files.read(path) != line:
                 self._layout.prepare(self._folder)
@@ -50,7 +48,7 @@ class Session:
         """Appends to a note that several hooks may write at once. `added` reads its latest entries."""
         try:
             self._layout.prepare(self._folder)
-            files.append_bounded(self._path(name), fastjson.dumps(value) + b"\n", _LONGEST_NOTE)
+            files.append_bounded(self._path(name), jsonl.dumps(value) + b"\n", _LONGEST_NOTE)
         except OSError:
             pass
 
@@ -88,7 +86,6 @@ class Session:
 def _safe(name: str) -> str:
     if len(name) < 100 and name.isascii() and name.replace("-", "").replace("_", "").isalnum():
         return name
-    import zlib
 
     readable = "".join(c if c.isascii() and c.isalnum() else "-" for c in name[:80])
     return f"{readable}-{zlib.crc32(name.encode('utf-8', 'replace')):08x}"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Union
 import tomli
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
-from ..system.jsonl import decode
+from .jsonl import decode
 
 # Claude Code drops hook context past 10,000 characters.
 _MAX_BUDGET = 9500

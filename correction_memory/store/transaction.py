@@ -10,19 +10,17 @@ from typing import TypeVar, cast
 import filelock
 
 from ..errors import StoreBusyError, StoreError
-from ..model import agents, records
-from ..model.lifecycle import LIVE
-from ..model.record import Record
-from ..system import files
-from ..text.normalising import text_key
-from . import blocks, journal, retention
+from ..text import files
+from ..text.terms import text_key
+from . import blocks, contexts, journal, records
 from .commit import Intent, commit, recover
 from .index import Index
 from .layout import PENDING, REJECTED
+from .lifecycle import LIVE
 from .parked import folded, read_parked
 from .reader import Reader
-from .record_file import RecordFile
-from .snapshot import read_snapshot, resolve
+from .records import Record
+from .snapshot import RecordFile, read_snapshot, resolve
 
 # Past this many records, reading everything beats looking each one up, and rebuilding beats patching.
 _MANY = 40
@@ -56,7 +54,7 @@ def open_transaction(store: Reader, undo_label: str, wait: float) -> Iterator[Tr
         yield transaction
         transaction.commit(undo_label)
         if transaction.has_read_all:
-            retention.erase_old_words(store, transaction.all())
+            contexts.erase_old_words(store, transaction.all())
 
 
 class Transaction:
@@ -202,9 +200,9 @@ class Transaction:
     def _home_for(self, record: Record) -> str:
         if record["status"] not in LIVE:
             return REJECTED if record["status"] == "rejected" else PENDING
-        key, stem = agents.agent_key(record["agent"]), agents.file_stem(record["agent"])
+        key, stem = records.agent_key(record["agent"]), records.file_stem(record["agent"])
         stored = self._stored.get(record["id"])
-        if stored and agents.agent_key(stored["agent"]) == key and "/" not in self._homes[record["id"]]:
+        if stored and records.agent_key(stored["agent"]) == key and "/" not in self._homes[record["id"]]:
             return self._homes[record["id"]]
         if not self._rule_files:
             self._rule_files = {_file_key(name): name for name in self.store.layout.rule_files()}
@@ -224,4 +222,4 @@ class Transaction:
 
 
 def _file_key(name: str) -> str:
-    return agents.agent_key(agents.name_of_stem(os.path.splitext(name)[0]))
+    return records.agent_key(records.name_of_stem(os.path.splitext(name)[0]))

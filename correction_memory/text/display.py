@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 MAX_TEXT = 2000
 ERASED = "(erased)"
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian words and of emoji.
@@ -12,7 +14,6 @@ def one_line(text: str) -> str:
     """A single line with nothing that can drive a terminal or hide from a reader."""
     if text.isprintable():
         return text.strip()
-    import unicodedata
 
     kept = []
     for character in " ".join(text.split()):

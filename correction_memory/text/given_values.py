@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from re import Match
+from re import Match
 
 REDACTED = "[REDACTED]"
 

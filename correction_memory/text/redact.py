@@ -7,12 +7,12 @@ which keeps the time linear.
 
 from __future__ import annotations
 
-from .given_values import REDACTED, is_assigned, is_given, is_literal, is_stated, is_word, looks_random
+import re
+from collections.abc import Callable
+from re import Match
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from re import Match
+from .given_values import REDACTED, is_assigned, is_given, is_literal, is_stated, is_word, looks_random
+from .random_values import spans
 
 # A marker makes new token edges, which can uncover a neighbour on the next pass.
 _MAX_PASSES = 4
@@ -36,7 +36,6 @@ class SecretPattern:
         self.accepts = accepts
 
     def apply(self, text: str) -> str:
-        import re
 
         # ASCII, because Unicode's \b finds no edge between Chinese text and a token.
         return re.sub(self.regex, self._replace, text, flags=re.ASCII)
@@ -229,7 +228,6 @@ def redact(text: str) -> str:
 def _without_random_values(text: str) -> str:
     if all(len(word) < 6 or (len(word) < 16 and word.strip(".,:;").isalpha()) for word in text.split()):
         return text
-    from .random_values import spans
 
     edges = [0, *(edge for span in spans(text) for edge in span), len(text)]
     return REDACTED.join(text[start:end] for start, end in zip(edges[::2], edges[1::2]))

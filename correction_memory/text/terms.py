@@ -1,8 +1,42 @@
-"""Text -> the terms that relevance is judged by. On the hot path: no `re`."""
+"""Turns text into keys and terms that can be compared and looked up."""
 
 from __future__ import annotations
 
-from .stemming import stem
+import hashlib
+import unicodedata
+
+_SEPARATORS = str.maketrans(dict.fromkeys("。、“”「」『』", " ") | {"’": "'", "‘": "'"})
+_CONTRASTS = frozenset(
+    "not never over instead of rather than don't do use and but 不要 不要用 别用 不用 不是 而不是".split()
+)
+_NOT_IN_NAMES = b"!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~"
+_ONLY_NAMES = bytes.maketrans(_NOT_IN_NAMES, b" " * len(_NOT_IN_NAMES))
+
+_SHORTEST_STEM = 3
+# (ending, replacement, letters that must come before it); the first that fits is used.
+_ENDINGS = (
+    ("ification", "ify", 3),
+    ("ization", "iz", 4),
+    ("isation", "iz", 4),
+    ("entation", "ent", 3),
+    ("ising", "iz", 5),
+    ("ised", "iz", 5),
+    ("ise", "iz", 5),
+    ("tion", "t", 4),
+    ("yment", "y", 4),
+    ("ied", "y", 2),
+    ("eed", "eed", 1),
+    ("ing", "", 3),
+    ("ed", "", 3),
+)
+_ANY_ENDING = tuple(ending for ending, _, _ in _ENDINGS)
+# Words that only look inflected, and would collide with another word.
+_WHOLE = frozenset(("string", "spring", "https", "news", "rails", "embed", "pandas", "canvas", "alias"))
+
+_SCAN = 1024  # below this many bytes, `find` beats halving again
+_MAX_KEPT = 30_000
+_MAX_KEPT_KEY = 80
+
 
 _ASCII_BREAKS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _FIRST_IDEOGRAPH, _LAST_IDEOGRAPH = "\u3040", "\ud7af"  # kana and hangul included
@@ -23,6 +57,118 @@ _STOP_WORDS = """a about after again all also always am an and any anything are 
     which while who will with without would yes you your
     不要 不能 不用 必须 禁止 一下 一个 这个 那个 我们 什么 可以 需要 使用 统一 时候 的时 帮我 一些 所有"""
 _STOP = frozenset(_STOP_WORDS.split())
+
+
+def digest(*parts: str, length: int = 16) -> str:
+
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:length]
+
+
+def normalise(text: str) -> str:
+    """Drops what does not change a rule: case, width, spacing, quotes and sentence punctuation."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.replace("，", " ")).translate(_SEPARATORS)
+    # `-f` and `-F` are different flags, and the dot of `git add .` is a word.
+    words = [word.lstrip("`\"'").rstrip("`\"'.,;:!?") or word for word in text.split()]
+    folded = [word if word.startswith("-") else word.casefold() for word in words]
+    if len(set(folded)) < len(folded):
+        _keep_contrasted(folded, text.split())
+    return (" " if text.isascii() else "").join(folded + _rival_spellings(text))
+
+
+def _rival_spellings(text: str) -> list[str]:
+    """The camel-case names of a text that spells one in two ways: "rename userId to userID"."""
+    if text[1:].islower():
+        return []
+    words = text.encode("ascii", "replace").translate(_ONLY_NAMES).decode().split()
+    names = [word for word in words if word[1:] != word[1:].lower() and not word.isupper()]
+    return names if len(set(map(str.lower, names))) < len(set(names)) else []
+
+
+def _keep_contrasted(folded: list[str], written: list[str]) -> None:
+    """In "userID, not userId" or `'x', not "x"`, the spelling is the rule."""
+    for first in range(len(folded) - 2):
+        last = first + 1
+        while last < min(first + 4, len(folded) - 1) and folded[last] in _CONTRASTS:
+            last += 1
+        spellings = [written[at].rstrip(".,;:!?").strip("`") for at in (first, last)]
+        if last > first + 1 and folded[first] == folded[last] and spellings[0] != spellings[1]:
+            folded[first], folded[last] = spellings
+
+
+def text_key(text: str) -> str:
+    """Equal for repeats of one rule, and says nothing of the words."""
+    return digest(normalise(text))
+
+
+def stem(word: str) -> str:
+    """Reduce a lower-case word, so that "migrate", "migrating" and "migrations" are equal."""
+    if len(word) <= _SHORTEST_STEM or word in _WHOLE:
+        return word
+    word = _singular(word)
+    if word.endswith(_ANY_ENDING) and word not in _WHOLE:
+        for ending, replacement, needed in _ENDINGS:
+            if word.endswith(ending) and len(word) - len(ending) >= needed:
+                word = word[: -len(ending)] + replacement
+                break
+    if len(word) > _SHORTEST_STEM and (word[-1] == "e" or (word[-1] == word[-2] and word[-1] not in "sf")):
+        return word[:-1]
+    return word
+
+
+def _singular(word: str) -> str:
+    if word[-1] != "s" or word.endswith(("ss", "us", "sis")):
+        return word
+    if word.endswith("ies") and len(word) > 4 and word != "cookies":
+        return word[:-3] + "y"
+    return word[:-1]
+
+
+# A read-only map held in one `bytes`: sorted lines of key, tab, value.
+# Loading it costs one copy, where a dict of the same size would cost an object for every entry.
+
+
+def pack(entries: dict[str, str]) -> bytes:
+    """Keys may hold no tab or newline, and values no newline."""
+    return b"\n".join([b"", *sorted(f"{key}\t{value}".encode() for key, value in entries.items()), b""])
+
+
+def look_up(table: bytes, key: str) -> str:
+    """The key's value, or an empty string."""
+    needle = f"\n{key}\t".encode(errors="replace")
+    size = len(needle)
+    low, high = 0, len(table)
+    while high - low > _SCAN:
+        middle = (low + high) // 2
+        line = table.find(b"\n", middle)
+        if line >= 0 and table[line : line + size] <= needle and line + 1 < len(table):
+            low = line
+        else:
+            high = middle
+    start = table.find(needle, low, high + size)
+    return table[start + size : table.find(b"\n", start + size)].decode() if start >= 0 else ""
+
+
+class Table(dict[str, str]):
+    """A packed table that is asked the same things often. As a dict, it holds the answers so far."""
+
+    __slots__ = ("packed",)
+
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+
+    @classmethod
+    def read(cls, path: str) -> Table:
+        with open(path, "rb") as file:
+            return cls(file.read())
+
+    def __missing__(self, key: str) -> str:
+        value = look_up(self.packed, key).rstrip("\r")  # git may have changed the line endings
+        if len(self) >= _MAX_KEPT:
+            self.clear()
+        if len(key) <= _MAX_KEPT_KEY:
+            self[key] = value
+        return value
 
 
 def terms_of(text: str) -> tuple[list[str], list[str]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import datetime
+import re
 import time
 
 HOUR = 3600.0
@@ -27,7 +29,6 @@ def to_date(seconds: float) -> str:
 
 def to_seconds(canonical: str) -> float:
     """The inverse of `to_iso`."""
-    import datetime
 
     return datetime.datetime.fromisoformat(canonical[:-1] + "+00:00").timestamp()
 
@@ -53,8 +54,6 @@ def canonical_time(value: object) -> str:
 
 def _parse(text: str) -> float:
     # datetime.fromisoformat accepts different spellings on different Python versions.
-    import datetime
-    import re
 
     match = re.fullmatch(_ISO_SPELLINGS, text)
     if not match:

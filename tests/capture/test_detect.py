@@ -6,7 +6,7 @@ import pytest
 
 import correction_memory
 from correction_memory.capture.detect import detect, rank
-from correction_memory.capture.model import Model
+from correction_memory.capture.ranking import Model
 
 
 def test_an_uncaptured_prompt_is_still_ranked():

@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.capture import tokens
-from correction_memory.capture.candidate import MAX_AGENT_CHARS
+from correction_memory.capture import sentences
 from correction_memory.capture.detect import detect, rank
+from correction_memory.capture.extract import MAX_AGENT_CHARS
 from correction_memory.text.display import MAX_TEXT
 
 FRAGMENTS = [
@@ -46,10 +46,10 @@ def test_an_order_after_other_words_is_no_order(text):
 
 @given(prompts)
 def test_blanking_quotes_keeps_offsets(text):
-    blanked = tokens.blank_quotes(text)
+    blanked = sentences.blank_quotes(text)
 
     assert len(blanked) == len(text)
-    assert all(after in (before, tokens.QUOTED) for before, after in zip(text, blanked))
+    assert all(after in (before, sentences.QUOTED) for before, after in zip(text, blanked))
 
 
 @given(phrases.map(" ".join), st.sampled_from([" — ", "—", " - ", " – "]), phrases.map(" ".join))

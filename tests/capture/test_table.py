@@ -1,6 +1,6 @@
 import pytest
 
-from correction_memory.text.table import Table, pack
+from correction_memory.text.terms import Table, pack
 
 ENTRIES = {"a": "1", "=a": "2", "a=b": "3", "ab": "4", "ba": "-5", "不 要": "dont+"}
 

@@ -1,8 +1,8 @@
 import pytest
 
-from correction_memory.capture.written.documents import read_documents
-from correction_memory.capture.written.front_matter import globs_of, split
-from correction_memory.capture.written.outline import outline
+from correction_memory.history.written.documents import read_documents
+from correction_memory.history.written.front_matter import globs_of, split
+from correction_memory.history.written.outline import outline
 
 FILE = """\
 # Shop

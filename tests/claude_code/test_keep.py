@@ -4,10 +4,10 @@ import pytest
 
 from correction_memory.errors import InvalidInputError
 from correction_memory.match.mentions import broken_by, withdrawn_by
-from correction_memory.model.records import new_record
+from correction_memory.project import find_project
 from correction_memory.review.keep_request import KeepRequest, parse_keep
 from correction_memory.review.wording import stands_alone
-from correction_memory.system.project import find_project
+from correction_memory.store.records import new_record
 
 EVERYWHERE = {"scope": "everywhere"}
 RULES = [

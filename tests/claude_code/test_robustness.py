@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from correction_memory.store import health
+from correction_memory.store import evidence
 from tests.support.claude_hooks import HOOKS, REPOSITORY
 from tests.support.seeding import tracker_line, write_rules, write_settings
 
@@ -72,7 +72,7 @@ def test_an_unreadable_line_is_reported_and_the_rest_delivered(hooks, workspace,
     write_rules(workspace, "global", "oops\n" + tracker_line("Use uv"))
     reply = hooks.start()
     assert "global.jsonl:1: not valid JSON" in reply.message and "Use uv" in reply.context
-    assert len(health.faults(store.layout)) == 1
+    assert len(evidence.faults(store.layout)) == 1
 
 
 def test_a_cloned_repository_cannot_plant_rules(hooks, project, monkeypatch):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from correction_memory.app.context import Context
+from correction_memory.context import Context
 from correction_memory.history.past import PastCall, Prompt
 from correction_memory.hosts.registry import HOSTS
 

@@ -1,7 +1,6 @@
 import pytest
 
-from correction_memory.deliver.agent_types import detect_agent_type
-from correction_memory.deliver.audience import Audience
+from correction_memory.deliver.audience import Audience, detect_agent_type
 from correction_memory.deliver.briefing import brief
 from correction_memory.deliver.main_agent import MainAgent
 from correction_memory.store.sessions import Session

@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.match.relevance import BEARS_ON, build_index, rule_terms, scores
-from correction_memory.text import table
-from correction_memory.text.stemming import stem
-from correction_memory.text.terms import terms_of
+from correction_memory.text import terms
+from correction_memory.text.terms import stem, terms_of
 from training import compile_topics
 
 RULES = [
@@ -105,6 +104,6 @@ def test_identifiers_and_mixed_scripts_are_split():
 
 @given(st.dictionaries(st.text("abc缓", min_size=1, max_size=4), st.integers(1, 3000), max_size=40))
 def test_a_packed_table_finds_every_key_and_no_other(sizes):
-    packed = table.pack({key: "x" * size for key, size in sizes.items()})
-    assert {key: len(table.look_up(packed, key)) for key in sizes} == sizes
-    assert table.look_up(packed, "abcab") == ""
+    packed = terms.pack({key: "x" * size for key, size in sizes.items()})
+    assert {key: len(terms.look_up(packed, key)) for key in sizes} == sizes
+    assert terms.look_up(packed, "abcab") == ""

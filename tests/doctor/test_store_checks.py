@@ -7,9 +7,9 @@ from pathlib import Path
 import filelock
 import pytest
 
-from correction_memory.app import locate
+from correction_memory import workspace as locate
 from correction_memory.setup.doctor.examine import examine
-from correction_memory.store import health
+from correction_memory.store import evidence
 from correction_memory.store.layout import Layout
 from correction_memory.store.store import Store
 from correction_memory.text.times import DAY, HOUR
@@ -99,19 +99,19 @@ def test_a_file_that_cannot_be_opened_stops_no_other_check(findings, layout):
 
 
 def test_when_each_hook_last_ran(findings, layout):
-    health.beat(layout, "claude-prompt")
+    evidence.beat(layout, "claude-prompt")
     earlier = time.time() - 3.5 * HOUR
     os.utime(Path(layout.heartbeats, "claude-prompt"), (earlier, earlier))
     assert [finding.detail for finding in findings("Hooks")] == ["claude-prompt last ran 3 hours ago"]
 
 
 def test_only_recent_faults_are_shown_and_they_cannot_drive_the_terminal(findings, layout):
-    health.log_fault(layout, time.time() - 30 * DAY, "claude-tool", "long ago")
-    health.log_fault(layout, time.time(), "claude-prompt", "disk full \x1b[2J")
+    evidence.log_fault(layout, time.time() - 30 * DAY, "claude-tool", "long ago")
+    evidence.log_fault(layout, time.time(), "claude-prompt", "disk full \x1b[2J")
     [finding] = findings("Faults", "warning")
     assert "disk full" in str(finding) and "\x1b" not in str(finding)
 
 
 def test_faults_that_could_not_be_logged_in_the_workspace(findings, workspace, home):
-    health.log_fault(Layout(locate.state_home(str(home))), time.time(), "claude-prompt", "read-only store")
+    evidence.log_fault(Layout(locate.state_home(str(home))), time.time(), "claude-prompt", "read-only store")
     assert "read-only store" in findings("Faults", "warning")[0].detail

@@ -14,14 +14,14 @@ import pytest
 from benchmarks.faults import before_file_operations
 from correction_memory.errors import StoreError
 from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
-from correction_memory.model.records import new_record
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.decision import Decision
 from correction_memory.review.undo import undo
+from correction_memory.share.importing import take_in_all
+from correction_memory.share.purge import purge
 from correction_memory.store.parked import park
+from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
-from correction_memory.transfer.importing import take_in_all
-from correction_memory.transfer.purge import purge
 from tests.support.seeding import add
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

@@ -13,12 +13,12 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from correction_memory.errors import NotFoundError
 from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
-from correction_memory.model.records import new_record
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.decision import Decision
 from correction_memory.review.intake import take_in
 from correction_memory.review.undo import undo
 from correction_memory.store.parked import park
+from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
 from correction_memory.text.times import DAY
 from tests.support.clock import Clock

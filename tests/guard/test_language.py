@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.guard import texts
-from correction_memory.guard.call import Edit, GuardError, ToolCall
+from correction_memory.guard.call import Edit, GuardError, ToolCall, patch_edits
 from correction_memory.guard.check import describe, violates
-from correction_memory.guard.patches import patch_edits
 from correction_memory.guard.spec import read_guards
 from correction_memory.guard.tampering import tampering
 

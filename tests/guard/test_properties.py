@@ -10,9 +10,8 @@ from correction_memory.guard.call import BrokenGuard, Edit, ToolCall
 from correction_memory.guard.check import describe
 from correction_memory.guard.kinds import KEYS
 from correction_memory.guard.progress import MemoryNotes, apply_result, take_awaited
-from correction_memory.guard.roster import Roster
 from correction_memory.guard.spec import read_guards
-from correction_memory.guard.watch import Watch
+from correction_memory.guard.watch import Roster, Watch
 
 WORDS = st.sampled_from(
     ["git commit", "npm", "make check", "*.go", "src/**", "TODO", "main", "mcp__*", "(", " "]

@@ -1,7 +1,7 @@
 """Release 0.1 reads `guards` and the sync fields `@guard:`, and carries everything else along."""
 
-from correction_memory.model.records import from_line, new_record, to_line
-from correction_memory.transfer.fields import fields_of, rule_of
+from correction_memory.share.merge import fields_of, rule_of
+from correction_memory.store.records import from_line, new_record, to_line
 
 KNOWN = [{"level": "ask", "command": "npm"}, {"level": "ask", "path": "*.ts", "text": "any"}]
 MISREAD = [

@@ -23,7 +23,7 @@ def written(project, past):
 
 @pytest.fixture
 def answering(cli, monkeypatch):
-    monkeypatch.setattr("correction_memory.cli.audit.is_interactive", lambda: True)
+    monkeypatch.setattr("correction_memory.commands.audit.is_interactive", lambda: True)
     return lambda *answers: cli("audit", stdin="\n".join(answers))
 
 

@@ -1,8 +1,8 @@
 import json
 
-from correction_memory.app import chat_scan
-from correction_memory.app.context import Context
-from correction_memory.app.reflecting import reflect
+from correction_memory.commands import chat_scan
+from correction_memory.commands.reflecting import reflect
+from correction_memory.context import Context
 from correction_memory.hosts.registry import HOSTS
 from tests.support.machine import wait_until
 from tests.support.transcripts import chat_message, typed

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from correction_memory.app.context import Context
+from correction_memory.context import Context
 from correction_memory.history import scan as scanning
 from correction_memory.hosts.registry import HOSTS
 from correction_memory.store.store import Store

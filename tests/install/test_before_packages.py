@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from correction_memory.programs import InstallError
 from correction_memory.setup import first_use, state
-from correction_memory.system.programs import InstallError
 from tests.support.downloads import REPOSITORY
 from tests.support.installs import CORRECTION, hook
 from tests.support.machine import wait_until

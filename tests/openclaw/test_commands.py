@@ -5,8 +5,8 @@ import time
 import pytest
 
 from correction_memory.hosts.openclaw.instruction_files import OpenClawTargets
-from correction_memory.model.records import new_record
 from correction_memory.review.applying import TargetError
+from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
 from tests.support.openclaw_hooks import GROUP
 from tests.support.seeding import add

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from correction_memory.app import locate
+from correction_memory import workspace
 from correction_memory.setup import state
 from tests.support.downloads import REPOSITORY
 
@@ -28,7 +28,7 @@ def lib(home):
     shutil.copy(REPOSITORY / "compat/correction-tracker.js", folder)
     (folder / "agent-context-loader.js").write_text(LOADER)
     state.record_python(str(home), str(REPOSITORY), sys.executable)
-    locate.record_workspace(str(home), str(folder.parent))
+    workspace.record_workspace(str(home), str(folder.parent))
     return folder
 
 

@@ -2,15 +2,15 @@
 
 import pytest
 
-from correction_memory.app.context import Context
-from correction_memory.app.reflecting import answer
+from correction_memory.commands.reflecting import answer
+from correction_memory.context import Context
 from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
+from correction_memory.project import Project
 from correction_memory.review.conversation import Conversation
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.views import effect
 from correction_memory.store import evidence
 from correction_memory.store.sessions import Session
-from correction_memory.system.project import Project
 from tests.support.seeding import add
 
 

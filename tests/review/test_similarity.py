@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.match.similarity import vocabulary
-from correction_memory.match.similarity.compare import relation
+from correction_memory.match import vocabulary
+from correction_memory.match.similarity import relation
 
 CASES = Path(__file__).parent.parent / "cases"
 WORDS = sorted(

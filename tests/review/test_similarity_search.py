@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.match.similarity.compare import relation
-from correction_memory.match.similarity.search import cluster, related
+from correction_memory.match.similarity import cluster, related, relation
 
 FILLER = [f"Always use helper_{n} in the billing module" for n in range(300)]
 PHRASES = [

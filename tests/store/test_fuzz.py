@@ -3,11 +3,9 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.model import records
-from correction_memory.store import blocks
-from correction_memory.system import fastjson, jsonl
+from correction_memory.share.outside import admitted
+from correction_memory.store import blocks, jsonl, records
 from correction_memory.text.display import inert
-from correction_memory.transfer.outside import admitted
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
@@ -20,8 +18,8 @@ KEYS = list(records.new_record("x", 0))
 @given(values)
 def test_the_quick_codec_agrees_with_json(value):
     text = json.dumps(value, ensure_ascii=False)
-    assert fastjson.dumps(value).decode() == text
-    assert repr(fastjson.loads(text)) == repr(json.loads(text))
+    assert jsonl.dumps(value).decode() == text
+    assert repr(jsonl.loads(text)) == repr(json.loads(text))
 
 
 @given(st.dictionaries(st.sampled_from(KEYS + [key.upper() for key in KEYS]), values, max_size=2))
@@ -30,8 +28,8 @@ def test_whatever_the_reader_accepts_can_be_written_and_read_again(fields):
         record = records.from_line({"ts": "2026-03-01", "correction": "x", **fields})
     except ValueError:
         return
-    line = fastjson.dumps(records.to_line(admitted(record), context=True))
-    assert repr(records.from_line(fastjson.loads(line.decode()))) == repr(record)
+    line = jsonl.dumps(records.to_line(admitted(record), context=True))
+    assert repr(records.from_line(jsonl.loads(line.decode()))) == repr(record)
 
 
 @given(

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import tomli
 
-from correction_memory.model.records import new_record
 from correction_memory.store import cache
 from correction_memory.store.parked import park
+from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
 from tests.support.claude_hooks import REPOSITORY
 from tests.support.seeding import add

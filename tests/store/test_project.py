@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from correction_memory.model.records import new_record
-from correction_memory.model.scope import holds_in, scope_of
-from correction_memory.system.project import find_project
+from correction_memory.project import find_project
+from correction_memory.store.records import new_record
+from correction_memory.store.scope import holds_in, scope_of
 from tests.support.seeding import make_repository
 
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from correction_memory.model.records import changed
+from correction_memory.store.records import changed
 from tests.support.clock import MARCH_FIRST_2026 as NOW
 from tests.support.seeding import add, tracker_line, write_rules
 

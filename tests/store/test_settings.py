@@ -1,8 +1,7 @@
 import pytest
 
-from correction_memory.model.settings import Settings
 from correction_memory.store.layout import Layout
-from correction_memory.store.settings import load_settings
+from correction_memory.store.settings import Settings, load_settings
 from correction_memory.store.settings_file import TYPES
 from tests.support.claude_hooks import REPOSITORY
 from tests.support.seeding import write_settings

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from correction_memory.errors import InvalidInputError
-from correction_memory.model.records import changed, from_line, new_record
-from correction_memory.transfer.outside import admitted
+from correction_memory.share.outside import admitted
+from correction_memory.store.records import changed, from_line, new_record
 from tests.support.seeding import everything_under, tracker_line, write_rules
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

@@ -6,7 +6,7 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
-from correction_memory.cli.main import run
+from correction_memory.commands.main import run
 
 
 def as_toml(items):

@@ -1,7 +1,7 @@
 import json
 import time
 
-from correction_memory.model.records import new_record
+from correction_memory.store.records import new_record
 from correction_memory.text.times import DAY, to_iso
 
 

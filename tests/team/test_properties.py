@@ -5,11 +5,10 @@ import tempfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from correction_memory.project import Project
+from correction_memory.share.team_file import TeamFileError, TeamRule, parse, with_rule
+from correction_memory.share.trust import Trust
 from correction_memory.store.store import Store
-from correction_memory.system.project import Project
-from correction_memory.transfer.team.reading import TeamFileError, TeamRule, parse
-from correction_memory.transfer.team.trust import Trust
-from correction_memory.transfer.team.writing import with_rule
 from tests.support.clock import Clock
 
 PIECES = [

@@ -146,8 +146,8 @@ def test_an_unchanged_file_is_not_opened(hooks, trusted):
     payload = hooks.payload("UserPromptSubmit.typed", prompt="go on")
     modules = imported_by(REPOSITORY / "hooks/entry.py", "hook", "prompt", data=json.dumps(payload).encode())
     assert {name for name in modules if "team" in name} == {
-        "correction_memory.app.team_watch",
-        "correction_memory.transfer.team",
+        "correction_memory.share.team_watch",
+        "correction_memory.store.layout",
     }
 
 

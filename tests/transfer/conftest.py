@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
-from correction_memory.model.lifecycle import LIVE
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.decision import Decision
+from correction_memory.share.syncing import sync
+from correction_memory.store.lifecycle import LIVE
 from correction_memory.store.store import Store
-from correction_memory.transfer.syncing import sync
 from tests.support.clock import Clock
 from tests.support.seeding import add
 

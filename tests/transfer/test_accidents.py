@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from correction_memory.transfer.git import GitError
-from correction_memory.transfer.reconcile import ManyMissingError
-from correction_memory.transfer.syncing import sync
+from correction_memory.share.git import GitError
+from correction_memory.share.reconcile import ManyMissingError
+from correction_memory.share.syncing import sync
 
 
 def test_an_emptied_rule_file_withdraws_nothing_unasked(cli, workspace, remote, desktop):

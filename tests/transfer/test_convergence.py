@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.transfer.merge import Entry, join
-from correction_memory.transfer.purge import purge
+from correction_memory.share.merge import Entry, join
+from correction_memory.share.purge import purge
 
 _NAMES = st.sampled_from("abc")
 _FIELDS = st.dictionaries(_NAMES, st.sampled_from([2, 10, "x", "y", ["z"]]))

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from correction_memory.model.records import new_record
-from correction_memory.model.scope import holds_in
+from correction_memory.project import Project
 from correction_memory.review.intake import take_in
 from correction_memory.review.undo import undo
-from correction_memory.system.project import Project
-from correction_memory.transfer.purge import purge
+from correction_memory.share.purge import purge
+from correction_memory.store.records import new_record
+from correction_memory.store.scope import holds_in
 from tests.support.seeding import everything_under, make_repository, tracker_line, write_rules
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

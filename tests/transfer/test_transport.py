@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from correction_memory.transfer.git import GitError, Remote, address_of, shown
+from correction_memory.share.git import GitError, Remote, address_of, shown
 from tests.support.seeding import write_settings
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="the remote's hooks are shell scripts")

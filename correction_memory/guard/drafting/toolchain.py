@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from ...system.jsonl import decode
+from ...store.jsonl import decode
 
 _MAX_BYTES = 500_000
 # A job, and the names that its script or target goes by.

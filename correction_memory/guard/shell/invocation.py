@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..call import GuardError
-from . import aliases, powershell, programs
+from . import powershell, programs
 
 # Stands in a word for a part that is known only when the command runs.
 UNKNOWN = "\uffff"
@@ -11,7 +11,7 @@ MAX_WRAPPERS = 16
 
 _KNOWN_COMMANDS = {
     " ".join(command.split()[:length])
-    for command in (*programs.VALUED, *programs.WRAPPERS, *programs.UNORDERED_OPERANDS, *aliases.FLAGS)
+    for command in (*programs.VALUED, *programs.WRAPPERS, *programs.UNORDERED_OPERANDS, *programs.FLAGS)
     for length in (2, 3)
 }
 
@@ -62,7 +62,7 @@ def read_invocation(words: list[str], depth: int = 0) -> Invocation:
     if depth > MAX_WRAPPERS:
         raise GuardError(f"the command has more than {MAX_WRAPPERS} wrappers, too many to check")
     words, text = powershell.from_cmdlet(words)
-    program, *implied = aliases.program_words(words[0])
+    program, *implied = programs.program_words(words[0])
     invocation = Invocation(program, words)
     invocation.stdin = text
     arguments = implied + words[1:]
@@ -104,7 +104,7 @@ def _read_arguments(invocation: Invocation, arguments: list[str]) -> list[str]:
 
 
 def _subcommand_meaning(invocation: Invocation, word: str) -> str:
-    return word if invocation.operands else aliases.SUBCOMMANDS.get(invocation.command, {}).get(word, word)
+    return word if invocation.operands else programs.SUBCOMMANDS.get(invocation.command, {}).get(word, word)
 
 
 def _enter_subcommand(invocation: Invocation, word: str) -> bool:
@@ -167,7 +167,7 @@ def _valued_options(invocation: Invocation) -> frozenset[str]:
 def _record(invocation: Invocation, name: str, value: str | None) -> None:
     if invocation.program in programs.SINGLE_DASH_OPTIONS:
         name = "-" + name.lstrip("-")
-    meanings = aliases.FLAGS.get(invocation.command) or aliases.FLAGS.get(invocation.program, {})
+    meanings = programs.FLAGS.get(invocation.command) or programs.FLAGS.get(invocation.program, {})
     values = invocation.flags.setdefault(meanings.get(name, name), [])
     if value is not None:
         values.append(value)
@@ -207,7 +207,7 @@ def _unwrap_marked(invocation: Invocation, rest: list[str]) -> list[str]:
 def launched(words: list[str], launcher: str) -> list[list[str]]:
     """The commands that one of the user's own launchers may be running. Its options are not known."""
     name, *own = launcher.split()
-    if aliases.program_words(words[0]) != aliases.program_words(name) or words[1 : len(own) + 1] != own:
+    if programs.program_words(words[0]) != programs.program_words(name) or words[1 : len(own) + 1] != own:
         return []
     rest = _without_assignments(words[len(own) + 1 :])
     starts = [rest.index("--") + 1] if "--" in rest else []

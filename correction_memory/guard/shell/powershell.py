@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 
-from .aliases import CMDLET_ALIASES, CMDLETS
+from .programs import CMDLET_ALIASES, CMDLETS
 
 _TOKEN = re.compile(
     r"""(?P<skip><\#.*?(?:\#>|\Z)|(?<!\S)\#[^\n]*|`\r?\n)

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..call import GuardError, ToolCall
-from ..paths import absolute
-from . import powershell, quoting
+from ..globs import absolute
+from . import powershell, syntax
 from .invocation import UNKNOWN, Invocation, launched, read_invocation
 from .syntax import MAX_CHARACTERS, Budget, parse
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
 
 MAX_DEPTH = 48
 MAX_WORDS = 10_000
@@ -154,7 +155,7 @@ class _Shell:
         if words[0] == "echo":
             return " ".join(words[1:])
         if words[0] == "printf" and words[1:]:
-            return "\n".join(words[2:]) if words[2:] and "%s" in words[1] else quoting.unescape_c(words[1])
+            return "\n".join(words[2:]) if words[2:] and "%s" in words[1] else syntax.unescape_c(words[1])
         return UNKNOWN
 
 
@@ -279,7 +280,7 @@ class _Script:
         if any(quote in parts.get("heredoc_start", "") for quote in "'\"\\"):
             return body
         self._run_substitutions(body)
-        return quoting.unescape_heredoc(body)
+        return syntax.unescape_heredoc(body)
 
     def _words(self, nodes: list[Node]) -> tuple[list[str], list[str]]:
         """The words, and each as it was typed. A plain variable stands for its value."""
@@ -308,13 +309,13 @@ class _Script:
         if node.type == "raw_string":
             return text[1:-1]
         if node.type == "ansi_c_string":
-            return quoting.unescape_c(text[2:-1])
+            return syntax.unescape_c(text[2:-1])
         if node.type == "command_substitution":
             return self._substitute(node)
         if node.type in ("simple_expansion", "expansion"):
             return self._expand(node)
         if not node.children:
-            return quoting.unescape_bare(text)
+            return syntax.unescape_bare(text)
         if node.type == "process_substitution":
             self.visit(node)
             return UNKNOWN
@@ -336,7 +337,7 @@ class _Script:
         return "".join(pieces) + self._quoted_text(start, node.end_byte - 1)
 
     def _quoted_text(self, start: int, end: int) -> str:
-        return quoting.unescape_quoted(self.source[start:end].decode("utf-8", "replace"))
+        return syntax.unescape_quoted(self.source[start:end].decode("utf-8", "replace"))
 
     def _expand(self, node: Node) -> str:
         name = self._text(node).strip().strip("${}")
@@ -356,7 +357,7 @@ class _Script:
         return self.shell.output.rstrip("\n") if ran_one_command else UNKNOWN
 
     def _run_substitutions(self, text: str) -> None:
-        for code in quoting.substitutions(text):
+        for code in syntax.substitutions(text):
             self.shell.run(code)
 
     def _text(self, node: Node) -> str:

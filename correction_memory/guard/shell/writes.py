@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from .. import paths
+from .. import globs
 from ..call import Edit, ToolCall
 from .invocation import UNKNOWN, Invocation
 from .walk import resolve, trace
@@ -24,8 +24,8 @@ class Write(Edit):
     def spellings(self) -> set[str]:
         folder, name = posixpath.split(self.path)
         # Removing a link leaves its target alone, so only the folders above it are followed.
-        above = {posixpath.join(each, name) for each in paths.spellings(folder)}
-        found = above if self.removes else paths.spellings(self.path)
+        above = {posixpath.join(each, name) for each in globs.spellings(folder)}
+        found = above if self.removes else globs.spellings(self.path)
         # A nameless file inside each possible folder, so that `rm -r dist` meets `dist/**`.
         is_folder = self.may_be_folder and not os.path.isfile(self.path)
         return found | {f"{path}/{UNKNOWN}" for path in found if is_folder}

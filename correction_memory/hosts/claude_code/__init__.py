@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from .folders import CHANNEL, config_folder
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from ...app.context import Context, Registration
+    from ...context import Context, Registration
     from ...history.past import History
-    from ...model.record import Record
     from ...review.applying import Targets
+    from ...store.records import Record
+
 
 # The word in hooks/hooks.json -> the module whose `handle(Event)` answers it.
 HOOKS = {
@@ -32,7 +31,7 @@ SHELL_VARIABLE = "CLAUDECODE"
 
 
 def handle(context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
-    from ...app.team_watch import keep_up
+    from ...share.team_watch import keep_up
     from .event import Event
 
     handler = __import__(f"{__name__}.{HOOKS[hook]}", fromlist=["handle"])

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from ...app.guarding import Actor
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ...deliver.audience import Audience
-    from .event import Event
+from ...deliver.audience import Audience
+from ...guard.session import Actor
+from .audiences import main_audience, subagent_audience
+from .event import Event
+from .spawns import detected_type
 
 
 def actor_of(event: Event) -> Actor:
@@ -17,8 +16,6 @@ def actor_of(event: Event) -> Actor:
 
 
 def audience_of(event: Event) -> Audience:
-    from .audiences import main_audience, subagent_audience
-    from .spawns import detected_type
 
     if not event.text("agent_id"):
         return main_audience(event)

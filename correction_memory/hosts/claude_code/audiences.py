@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...deliver.audience import Audience, subagent_names
 from ...deliver.main_agent import started_at
-from ...model.agents import MAIN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from .event import Event
+from ...store.records import MAIN
+from .event import Event
+from .loaded_files import LoadedFiles
 
 DEFAULT_SUBAGENT = "general-purpose"
 
@@ -40,6 +38,5 @@ def subagent_audience(
 
 
 def _loads(event: Event, agent: str, path: str) -> bool:
-    from .loaded_files import LoadedFiles
 
     return LoadedFiles(event).at_start(path, agent)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from ...system import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .event import Event
+from ...text import files
+from .event import Event
+from .scheduled import is_scheduled
 
 _AGENTS_SHELL = "CORRECTION_MEMORY_AGENT_SESSION"
 _PRINT_MODE = "sdk-cli"
@@ -17,7 +15,6 @@ def is_typed(event: Event) -> bool:
     """By the host's signals. Whose text is wrapped inside the prompt is for `own_words` to say."""
     if not has_user(event) or event.text("agent_id") or event.text("source") not in ("", "user", "sdk"):
         return False
-    from .scheduled import is_scheduled
 
     return not is_scheduled(event, event.text("prompt"))
 

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from ...system.project import find_project
+from typing import Any
+
+from ...context import Context
+from ...project import find_project
 from ..payload import text_at
 from .folders import CHANNEL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...app.context import Context
 
 
 class Event:

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from ...app.file_rules import brief_on_files, files_in
-from ...guard.paths import absolute
-from ...model.agents import MAIN
-from ..payload import text_at
-from ..replies import room_beside
+from ...deliver.file_rules import brief_on_files, files_in
+from ...guard.call import ToolCall
+from ...guard.globs import absolute
+from ...store.records import MAIN
+from ..payload import room_beside, text_at
 from . import rewinds
 from .acting import audience_of
+from .event import Event
 from .loaded_files import LoadedFiles
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ...guard.call import ToolCall
-    from .event import Event
 
 
 def rules_for(event: Event, call: ToolCall, beside: str) -> str:

@@ -7,11 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...model.record import Record
-from ...review.applying import Candidate, named_file, pick, project_folder, required
-from ...review.rule_lines import name_for_paths
+from ...project import Project
+from ...review.applying import Candidate, name_for_paths, named_file, pick, project_folder, required
 from ...store import blocks
-from ...system.project import Project
+from ...store.records import Record
 from .folders import project_instructions
 
 

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ...app.locate import folders_up_from
-from ...system import files
-from ...system.project import find_project, is_inside
+from ...project import find_project, is_inside
+from ...text import files
+from ...workspace import folders_up_from
+from .event import Event
 from .folders import claude_files, config_folder, project_instructions
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .event import Event
 
 # Other agents whose definition we cannot read, such as Explore or a plugin's, may go without the files.
 _BUILT_IN_WITH_FILES = ("general-purpose", "fork")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ...system.project import is_inside
+from ...project import is_inside
 from .folders import project_instructions
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from ...app.listener import handover
-from ...app.listener.steps import run_step
+from typing import Any
+
+from ...capture.listener import handover
+from ...capture.listener.asking import Question, about_messages, before_command
+from ...capture.listener.conversation import Message, Said, describe_call, said_in
+from ...capture.listener.steps import run_step
 from ..payload import object_at, objects_at, text_at
+from .event import Event
 from .rejections import feedback_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...app.listener.asking import Question
-    from ...app.listener.conversation import Said
-    from .event import Event
+from .slash_commands import command_in
 
 
 def handle(event: Event) -> dict[str, Any]:
@@ -23,15 +21,10 @@ def handle(event: Event) -> dict[str, Any]:
 def _questions(event: Event) -> list[Question]:
     prompt, context = event.text("prompt"), event.context
     if prompt[:1] == "/":
-        from .slash_commands import command_in
-
         if command := command_in(event, prompt):
-            from ...app.listener.asking import before_command
-
             return before_command(context, *command, _said(event))
     if not handover.is_any_waiting(context):
         return []
-    from ...app.listener.asking import about_messages
 
     feedback = (feedback_in(made.get("tool_response")) for made in objects_at(event.payload, "tool_calls"))
     return about_messages(context, [_said(event, text)[0] for text in (prompt, *feedback) if text])
@@ -39,7 +32,6 @@ def _questions(event: Event) -> list[Question]:
 
 def _said(event: Event, latest: str = "") -> list[Said]:
     """The mod's messages end before the one that it is asking about."""
-    from ...app.listener.conversation import Message, describe_call, said_in
 
     messages = [
         Message(

@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from ...app.briefing import catch_up
-from ...app.guarding import note_message
-from ...app.hearing import hear_prompt
-from ..replies import reply, room_beside
+from typing import Any
+
+from ...capture.hear import hear_prompt
+from ...deliver.session import catch_up
+from ...guard.session import note_message
+from ..payload import reply, room_beside
 from . import rewinds
 from .audiences import main_audience
 from .authorship import is_typed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .event import Event
+from .slash_commands import run
 
 
 def handle(event: Event) -> dict[str, Any]:
     context, prompt, note = event.context, event.text("prompt"), None
     if prompt[:1] == "/" and is_typed(event):
-        from .slash_commands import run
-
         note = run(event, prompt)
     if note is None:
         note_message(context, prompt, lambda: is_typed(event))

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from ...app.briefing import remind, start_main
-from ..replies import NO_USER, reply
+from typing import Any
+
+from ...capture.listener.privacy import disclose_once
+from ...deliver.session import remind, start_main
+from ..payload import NO_USER, reply
 from . import rewinds
 from .audiences import main_audience
 from .authorship import has_user, mark_agents_shell
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .event import Event
 
 
 def handle(event: Event) -> dict[str, Any]:
@@ -28,8 +26,6 @@ def handle(event: Event) -> dict[str, Any]:
     if source != "compact" and (message := remind(context)):
         context.messages.append(f"correction-memory: {message}")
     if context.is_listening:
-        from ...listen.privacy import disclose_once
-
         # Print mode shows no message of a hook's, so it must not use up the one telling.
         audience = "claude-print" if context.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" else "claude"
         if message := disclose_once(context.store, audience):

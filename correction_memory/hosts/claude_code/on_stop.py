@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from ...app.guarding import objection
+from typing import Any
+
+from ...guard.session import objection
 from ..payload import objects_at, text_at
 from .acting import actor_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .event import Event
+from .scheduled import remember
 
 _HANDBACK = "handback-"
 
 
 def handle(event: Event) -> dict[str, Any]:
     if crons := objects_at(event.payload, "session_crons"):
-        from .scheduled import remember
-
         remember(event, (task.get("prompt") for task in crons))
     if agent := event.text("agent_id"):
         handback = event.context.session.take(_HANDBACK + agent)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from ...app.guarding import check_call, rooted
-from ..payload import text_at
-from ..replies import reply
+from typing import Any
+
+from ...guard.session import check_call, rooted
+from ..payload import reply, text_at
 from .acting import actor_of
+from .event import Event
+from .file_rules import rules_for
+from .on_stop import before_handback
+from .scheduled import remember
+from .spawns import before_spawn
 from .tool_calls import to_tool_call
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
 
 
 def handle(event: Event) -> dict[str, Any]:
@@ -20,8 +20,6 @@ def handle(event: Event) -> dict[str, Any]:
     if not isinstance(given, dict):
         return {}
     if tool == "SubagentHandback":
-        from .on_stop import before_handback
-
         objection = before_handback(event, text_at(given, "message"))
         return reply(
             "PreToolUse", permissionDecision=objection and "deny", permissionDecisionReason=objection
@@ -36,8 +34,6 @@ def handle(event: Event) -> dict[str, Any]:
     if level == "ask":
         fields.update(permissionDecision="ask", permissionDecisionReason=reason)
     if event.context.store.index().with_paths():
-        from .file_rules import rules_for
-
         fields["additionalContext"] = rules_for(event, call, reason)
     # The reason for `ask` goes to the user alone, so the model gets it as context.
     fields["additionalContext"] = "\n\n".join(filter(None, [reason, fields.get("additionalContext")]))
@@ -47,11 +43,7 @@ def handle(event: Event) -> dict[str, Any]:
 def _prepare(event: Event, tool: str, given: dict[str, Any]) -> dict[str, Any]:
     """The reply for a call that may go ahead, guards aside."""
     if tool in ("Agent", "Task"):
-        from .spawns import before_spawn
-
         return before_spawn(event, given)
     if tool in ("CronCreate", "ScheduleWakeup"):
-        from .scheduled import remember
-
         remember(event, [given.get("prompt")], durable=bool(given.get("durable")))
     return {}

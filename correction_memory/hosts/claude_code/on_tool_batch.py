@@ -5,16 +5,16 @@ It also carries out the batches that the model sends to `/reflect`.
 
 from __future__ import annotations
 
-from ..payload import text_at
-from ..replies import reply
+from typing import Any
+
+from ...capture.hear import hear_feedback
+from ..payload import reply, text_at
+from .authorship import has_user
+from .event import Event
 from .rejections import describe_refused, feedback_in
 from .results import note_finished
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .slash_commands import carry_out_batches
+from .spawns import after_spawn
 
 
 def handle(event: Event) -> dict[str, Any]:
@@ -24,8 +24,6 @@ def handle(event: Event) -> dict[str, Any]:
         if not isinstance(made, dict):
             continue
         if made.get("tool_name") in ("Agent", "Task"):
-            from .spawns import after_spawn
-
             after_spawn(event, str(made.get("tool_use_id")), made.get("tool_response"))
         if " cli chat " in text_at(made.get("tool_input"), "command"):
             batches.append(made)
@@ -36,14 +34,11 @@ def handle(event: Event) -> dict[str, Any]:
             _hear(event, feedback, made)
     if not batches:
         return {}
-    from .slash_commands import carry_out_batches
 
     return reply("PostToolBatch", additionalContext=carry_out_batches(event, batches))
 
 
 def _hear(event: Event, feedback: str, made: dict[str, Any]) -> None:
-    from ...app.hearing import hear_feedback
-    from .authorship import has_user
 
     if not has_user(event):
         return

@@ -7,8 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ...system.findings import NOT_REGISTERED, Finding, failed, ok
-from ...system.programs import run, run_for_json
+from ...programs import NOT_REGISTERED, Finding, failed, ok, run, run_for_json
 
 _NAME = "correction-memory"
 # Every route uses this one marketplace name. Adding a folder repoints it, so routes cannot pile up.

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from ...store.records import clipped
+from ...text.display import shorten
+
 _OPENINGS = ("The user doesn't want to proceed with this tool use", "Permission for this tool use was denied")
 _LEAD_IN = "user said:\n"
 
@@ -17,8 +20,6 @@ def feedback_in(response: object) -> str:
 
 
 def describe_refused(tool: object, given: object) -> str:
-    from ...model.records import clipped
-    from ...text.display import shorten
 
     detail = (given.get("command") or given.get("file_path")) if isinstance(given, dict) else None
     return f"Tried {tool}: {shorten(clipped(detail), 120)}" if isinstance(detail, str) else f"Tried {tool}"

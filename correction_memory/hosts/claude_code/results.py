@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from ...app.guarding import note_message, note_result
+from typing import Any
+
+from ...guard.call import Outcome
+from ...guard.session import note_message, note_result
 from ..payload import text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...guard.call import Outcome
-    from .event import Event
+from .event import Event
 
 # The hook is given a result as the model reads it, with no status. A refusal says so in its first line.
 _NOT_RUN = (

@@ -8,12 +8,9 @@ from __future__ import annotations
 
 import os
 
-from ...system import files
+from ...text import files
+from .event import Event
 from .folders import config_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .event import Event
 
 _NOTE = "rewinds"
 _COMMANDS = (b'"display":"/rewind', b'"display":"/checkpoint', b'"display":"/undo')

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import os
 import zlib
+from collections.abc import Iterable
 
+from ...store import jsonl
 from ...store.sessions import Session
-from ...system import fastjson
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from .event import Event
+from .event import Event
 
 _NOTE = "scheduled"
 _TRANSCRIPT_TAIL_BYTES = 65536
@@ -44,7 +40,7 @@ def _fired(transcript: str, prompt: str) -> bool:
     try:
         with open(transcript, "rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL_BYTES))
-            rows = [fastjson.loads(line.decode()) for line in file if b'"scheduled_task_fire"' in line]
+            rows = [jsonl.loads(line.decode()) for line in file if b'"scheduled_task_fire"' in line]
     except (OSError, ValueError):
         return False
     return any(isinstance(row, dict) and row.get("prompt") == prompt for row in rows)

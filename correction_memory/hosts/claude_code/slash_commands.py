@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ...app.chat_reply import Reply
-from ...app.context import Context
-from ...app.keeping import keep
+from ...commands.chat_reply import Reply
+from ...commands.keeping import keep
+from ...context import Context
 from ...text.display import inert
 from .event import Event
 from .folders import config_folder
@@ -46,7 +46,7 @@ def run(event: Event, prompt: str) -> str | None:
 
 def carry_out_batches(event: Event, calls: Iterable[dict[str, Any]]) -> str:
     """For finished calls that name our helper. One that was refused has no receipt, and does not count."""
-    from ...app.model_review import BATCHES, carry_out
+    from ...commands.model_review import BATCHES, carry_out
 
     turn = "" if event.text("agent_id") else event.text("prompt_id")
     replies = [
@@ -63,7 +63,7 @@ def carry_out_batches(event: Event, calls: Iterable[dict[str, Any]]) -> str:
 
 def _reflect(event: Event, arguments: str) -> str:
     try:
-        from ...app.model_review import begin
+        from ...commands.model_review import begin
 
         return _tell(event.context, begin(event.context, event.text("prompt_id"), arguments))
     except ImportError:

@@ -8,22 +8,19 @@ and the second sends the preamble unless its ticket says that it has been sent.
 from __future__ import annotations
 
 import os
+from typing import Any
 
-from ...app.briefing import brief_afresh
 from ...deliver import preamble
-from ...deliver.agent_types import detect_agent_type
+from ...deliver.audience import detect_agent_type
 from ...deliver.briefing import best_scores, carried_by
-from ...model.agents import GENERAL
-from ...system import fastjson, files
-from ..replies import reply
+from ...deliver.session import brief_afresh
+from ...store import jsonl
+from ...store.records import GENERAL
+from ...store.sessions import Session
+from ...text import files
+from ..payload import reply
 from .audiences import DEFAULT_SUBAGENT, subagent_audience
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...store.sessions import Session
-    from .event import Event
+from .event import Event
 
 # A ticket that outlives this is from a spawn that was refused. Ignoring a good one only sends twice.
 _TICKET_SECONDS = 300
@@ -91,7 +88,7 @@ def detected_type(event: Event) -> str | None:
     try:
         # Parallel spawns can swap tickets. Once the host has written this file, it settles the matter.
         meta = files.read(os.path.join(folder, "subagents", f"agent-{agent_id}.meta.json"))
-        spawn_id = fastjson.loads(meta.decode())["toolUseId"]
+        spawn_id = jsonl.loads(meta.decode())["toolUseId"]
     except (OSError, ValueError, LookupError, TypeError):
         spawn_id = None
     spawns = {spawn["id"]: spawn for spawn in session.added("spawns")}

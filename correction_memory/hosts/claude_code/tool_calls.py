@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...guard.call import Edit, ToolCall
 from ..payload import text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 _SHELLS = ("Bash", "PowerShell")
 _SPAWNING = ("Agent", "Task")

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any, Optional
 
 from ...history.past import Prompt, Tally, parts_of, text_of, time_of
-from ...system.project import Project
-from ...text.normalising import digest
-from ..replies import NO_USER
+from ...project import Project
+from ...text.terms import digest
+from ..payload import NO_USER
 from .authorship import is_program
 from .folders import CHANNEL
 from .rejections import describe_refused, feedback_in

@@ -9,7 +9,7 @@ from contextlib import suppress
 from ...history.lines import parse_object, read_lines
 from ...history.past import HistoryError, Step, Tally
 from ...history.session_files import ReadPrompt, Row, SessionFile, SessionFiles, files_under
-from ...system import files
+from ...text import files
 from .folders import CHANNEL
 from .transcript_rows import PromptReader
 from .transcript_steps import StepReader

@@ -7,7 +7,7 @@ import subprocess
 import threading
 from typing import Any
 
-from ...system.programs import ProgramFailed
+from ...programs import ProgramFailed
 from ..payload import object_at, objects_at
 
 _SECONDS = 60

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ...app.chat_reply import Reply
-    from ...app.context import Context
+from ...commands.chat_reply import Reply
+from ...commands.keeping import keep
+from ...context import Context
 
 # Codex completes `$keep` to the skill's full name.
 _COMMAND = r"(?s)\s*[$/](?:correction-memory:)?(keep|reflect)(?:\s+(.*))?"
@@ -17,14 +16,12 @@ def answer_to(context: Context, prompt: str) -> Reply | None:
     """None if the prompt is no command of ours."""
     if not (command := re.fullmatch(_COMMAND, prompt)):
         return None
-    from ...app.chat_reply import Reply
-    from ...app.keeping import keep
 
     words = (command[2] or "").strip()
     if command[1] == "keep":
         return Reply(respelt(keep(context, words)))
     try:
-        from ...app.reflecting import reflect
+        from ...commands.reflecting import reflect
 
         answer = reflect(context, words, has_model=False)
     except ImportError:

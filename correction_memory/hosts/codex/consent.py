@@ -5,12 +5,11 @@ That holds until the call succeeds or they write again: one that the sandbox sto
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from collections.abc import Callable
 
-    from ...guard.call import ToolCall
-    from ...store.sessions import Session
+from ...guard.call import ToolCall
+from ...store.sessions import Session
+from ...text.terms import digest
 
 _REFUSED, _ALLOWED = "refused-calls", "allowed-calls"
 _CODE_LENGTH = 6
@@ -49,6 +48,5 @@ def hear(session: Session, prompt: str, is_typed: Callable[[], bool]) -> str:
 
 
 def _mark(call: ToolCall) -> str:
-    from ...text.normalising import digest
 
     return digest(call.tool, call.cwd, call.command or ascii(call.given), length=32)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from ...app.guarding import Actor
-from ...model.agents import GENERAL, MAIN
-from ...system.project import find_project
+from typing import Any
+
+from ...context import Context
+from ...deliver import preamble
+from ...deliver.audience import Audience, subagent_names
+from ...deliver.main_agent import PathRules
+from ...guard.session import Actor
+from ...project import find_project
+from ...store.blocks import read_text
+from ...store.records import GENERAL, MAIN
 from ..payload import text_at
 from .folders import CHANNEL
 from .thread import Thread
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...app.context import Context
-    from ...deliver.audience import Audience
 
 RESUMED = "resumed"
 _START_FOLDER = "start-folder"
@@ -58,7 +58,6 @@ class Event:
         return Actor(self.audience, lambda: self.audience().names[0], self.agent_id)
 
     def audience(self) -> Audience:
-        from ...deliver.audience import Audience, subagent_names
 
         names = [MAIN]
         if self.agent_id:
@@ -70,8 +69,6 @@ class Event:
 
     def heir(self) -> Audience:
         """The audience of a fork or a subagent, which has the rules that its parent was told."""
-        from ...deliver import preamble
-        from ...deliver.path_rules import PathRules
 
         audience, inherited = self.audience(), preamble.wordings_in(self.thread.hook_context())
         for rule in self.context.store.index().rules() if inherited - {""} else ():
@@ -83,7 +80,6 @@ class Event:
 
     def _loads(self, path: str) -> bool:
         """The host cuts a long file, and settings can leave one out, so only the transcript can tell."""
-        from ...store.blocks import read_text
 
         text = read_text(path).strip()
         return bool(text) and text in self.thread.opening_text().replace("\r\n", "\n")

@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...model.record import Record
+from ...project import Project, is_inside
 from ...review.applying import Candidate, TargetError, named_file, pick, project_folder, required
-from ...system.project import Project, is_inside
+from ...store.records import Record
 
 
 def loaded_files(config: str, cwd: str, project: Project | None) -> dict[str, bool]:

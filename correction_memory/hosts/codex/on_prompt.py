@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from ...app.briefing import catch_up, remind, start_main
-from ...app.guarding import note_message
-from ...app.hearing import hear_prompt
-from ..replies import NO_USER, reply, room_beside
+from typing import Any
+
+from ...capture.hear import hear_prompt
+from ...deliver.session import catch_up, remind, start_main
+from ...guard.session import note_message
+from ..payload import NO_USER, reply, room_beside
 from . import consent
-from .event import RESUMED
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .commands import answer_to
+from .event import RESUMED, Event
 
 
 def start_session(event: Event) -> dict[str, Any]:
@@ -36,8 +33,6 @@ def handle(event: Event) -> dict[str, Any]:
         return {}
     answer = None
     if prompt.lstrip()[:1] in ("$", "/") and event.has_user():
-        from .commands import answer_to
-
         answer = answer_to(context, prompt)
     if answer and event.is_surely_watched:
         return {"decision": "block", "reason": answer.for_user()}  # It is answered, and needs no model.

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from ...app.guarding import objection
+from typing import Any
+
+from ...guard.session import objection
 from ..payload import text_at
+from .event import Event
 from .on_tool import note_unpolled
 from .thread import Thread
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
 
 
 def handle(event: Event) -> dict[str, Any]:

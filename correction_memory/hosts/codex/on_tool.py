@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from ...app.guarding import awaited_commands, check_call, note_result, rooted
-from ...model.agents import MAIN
-from ..payload import text_at
-from ..replies import reply, room_beside
+from typing import Any
+
+from ...deliver.file_rules import brief_on_files, files_in
+from ...guard.call import Outcome, ToolCall
+from ...guard.session import awaited_commands, check_call, note_result, rooted
+from ...guard.verdict import Verdict
+from ...store.records import MAIN
+from ..payload import reply, room_beside, text_at
 from . import consent
+from .event import Event
+from .spawns import before_spawn
 from .tool_calls import SPAWN, outcome_of, to_tool_call
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...guard.call import Outcome, ToolCall
-    from ...guard.verdict import Verdict
-    from .event import Event
 
 
 def handle(event: Event) -> dict[str, Any]:
@@ -27,12 +25,8 @@ def handle(event: Event) -> dict[str, Any]:
         return reply("PreToolUse", permissionDecision="deny", permissionDecisionReason=refusal)
     told = [verdict.reason() if verdict and verdict.level == "warn" else ""]
     if call.tool == SPAWN:
-        from .spawns import before_spawn
-
         before_spawn(event, call.given)
     if context.store.index().with_paths():
-        from ...app.file_rules import brief_on_files, files_in
-
         reader, room = event.agent_id or MAIN, room_beside(told[0])
         told.append(brief_on_files(context, files_in(call), context.cwd, event.audience, reader, room))
     return reply("PreToolUse", additionalContext="\n\n".join(filter(None, told)))

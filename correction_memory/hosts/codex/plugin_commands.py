@@ -7,8 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ...system.findings import NOT_REGISTERED, Finding, failed, ok, warning
-from ...system.programs import run_for_json
+from ...programs import NOT_REGISTERED, Finding, failed, ok, run_for_json, warning
 from ..payload import objects_at, text_at
 from .app_server import hooks_listed
 from .folders import config_folder

@@ -5,17 +5,13 @@ PreToolUse sees the task, and SubagentStart the subagent. The task's name, in bo
 
 from __future__ import annotations
 
-from ...app.briefing import brief_afresh
-from ...deliver.agent_types import detect_agent_type
+from typing import Any
+
+from ...deliver.audience import detect_agent_type
 from ...deliver.briefing import best_scores
-from ..payload import text_at
-from ..replies import reply
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from ...deliver.session import brief_afresh
+from ..payload import reply, text_at
+from .event import Event
 
 
 def before_spawn(event: Event, given: object) -> None:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
-from ...system import fastjson
+from ...store import jsonl
 from ..payload import object_at, objects_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
 
 _LONGEST_ROW = 1 << 20
 _OPENING_BYTES = 512 << 10
@@ -77,8 +75,6 @@ class Thread:
         """The oldest first. A fork's file only points to the part of its parent's that it began with."""
         found = [self]
         while len(found) < _MOST_FORKS and (base := object_at(found[0].facts, "history_base")):
-            from pathlib import Path
-
             name, end = text_at(base, "thread_id"), base.get("end_byte_offset")
             is_sound = name.replace("-", "").isalnum() and isinstance(end, int)
             days = Path(self._path).parent.parent.parent.parent
@@ -119,7 +115,7 @@ def _text(row: dict[str, Any]) -> str:
 
 def _parsed(line: bytes) -> dict[str, Any]:
     try:
-        row = fastjson.loads(line.decode("utf-8", "replace"))
+        row = jsonl.loads(line.decode("utf-8", "replace"))
     except ValueError:
         return {}
     return row if isinstance(row, dict) else {}

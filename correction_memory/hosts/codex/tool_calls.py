@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
-from ...guard.call import ToolCall
+from ...guard.call import Outcome, ToolCall, patch_edits
 from ..payload import text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...guard.call import Outcome
 
 SPAWN = "spawn_agent"
 # So that a guard made in another host holds here too.
@@ -25,8 +20,6 @@ def to_tool_call(name: str, given: object, cwd: str, root: str | None) -> ToolCa
     if tool == "Bash":
         call.command, call.in_powershell = text_at(given, "command"), os.name == "nt"
     elif tool == "apply_patch":
-        from ...guard.patches import patch_edits
-
         call.edits = patch_edits(text_at(given, "command"))
     return call
 

@@ -11,11 +11,10 @@ from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-from ...guard.call import Edit, ToolCall
-from ...guard.patches import sides_of
+from ...guard.call import Edit, ToolCall, sides_of
 from ...history.past import PastCall, Prompt, Step, Tally, time_of
-from ...system.project import Project
-from ...text.normalising import digest
+from ...project import Project
+from ...text.terms import digest
 from ..payload import object_at, text_at
 from .folders import CHANNEL
 from .thread import item_in, text_in

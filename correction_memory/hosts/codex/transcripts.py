@@ -10,8 +10,7 @@ from functools import cached_property
 from ...history.lines import parse_object, read_lines
 from ...history.past import Step, Tally
 from ...history.session_files import ReadPrompt, Row, SessionFile, SessionFiles
-from ..payload import object_at, text_at
-from ..replies import NO_USER
+from ..payload import NO_USER, object_at, text_at
 from .folders import CHANNEL
 from .thread import Thread
 from .transcript_items import ItemReader

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from ...app.locate import openclaw_workspace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-TYPE_CHECKING = False
+from ...workspace import openclaw_workspace
+
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from ...app.context import Context, Registration
+    from ...context import Context, Registration
     from ...history.past import History
-    from ...model.record import Record
     from ...review.applying import Targets
+    from ...store.records import Record
+
 
 HOOKS = ("openclaw",)
 HOLDS_TURNS = False

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from ...app.guarding import Actor
+from ...deliver.audience import Audience
+from ...guard.session import Actor
+from ...text.redact import redact
 from ..payload import text_at
-from . import chat
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ...deliver.audience import Audience
-    from .event import Event
+from . import chat, recipient
+from .event import Event
 
 
 def actor_of(event: Event) -> Actor:
     """Also moves a subagent to the session that it was spawned from, with which its calls count."""
     if not chat.is_subagent(event):
         return Actor(lambda: _audience(event, None), lambda: event.agent_id)
-    from . import recipient
 
     spawn = recipient.spawn_of(event)
     event.context.join(spawn["origin"])
@@ -25,13 +22,10 @@ def actor_of(event: Event) -> Actor:
 
 def _audience(event: Event, spawn: dict[str, object] | None) -> Audience:
     """A guard holds in a group chat too, even one on a lesson, which is not delivered there."""
-    from ...deliver.audience import Audience
-    from . import recipient
 
     return Audience(recipient.names_of(event, spawn), None)
 
 
 def _subagent_name(event: Event) -> str:
-    from ...text.redact import redact
 
     return f"subagent {redact(text_at(event.session_entry, 'label'))[:64] or 'of ' + event.agent_id}"

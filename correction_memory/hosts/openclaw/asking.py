@@ -7,10 +7,7 @@ from __future__ import annotations
 
 from ..payload import object_at, text_at
 from . import chat, session_keys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .event import Event
+from .event import Event
 
 _UNATTENDED = "unattended"
 

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..payload import text_at
 from . import session_keys
-from .event import session_id
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .event import Event, session_id
 
 
 def is_subagent(event: Event) -> bool:

@@ -6,10 +6,7 @@ import os
 
 from ..payload import text_at
 from . import chat, session_keys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .event import Event
+from .event import Event
 
 AGENTS, USER, MEMORY = "AGENTS.md", "USER.md", "MEMORY.md"
 _SHARING_THE_TOTAL = (AGENTS, "SOUL.md", "IDENTITY.md", USER, "BOOTSTRAP.md", MEMORY)

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from ...context import Context
 from ..payload import object_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...app.context import Context
 
 
 class Event:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from ...app.file_rules import brief_on_files, files_in
-from ...guard.paths import absolute
+from typing import Any
+
+from ...deliver.audience import Audience
+from ...deliver.file_rules import brief_on_files, files_in
+from ...guard.call import ToolCall
+from ...guard.globs import absolute
 from ..payload import object_at, text_at
 from . import chat, recipient
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...deliver.audience import Audience
-    from ...guard.call import ToolCall
-    from .event import Event
+from .event import Event
 
 
 def added_to(answer: dict[str, Any], event: Event, call: ToolCall) -> dict[str, Any]:

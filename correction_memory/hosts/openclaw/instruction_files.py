@@ -8,12 +8,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...deliver.agent_types import detect_agent_type
-from ...model.agents import GENERAL, MAIN
-from ...model.record import Record
-from ...model.scope import holds_everywhere
+from ...deliver.audience import detect_agent_type
 from ...review.applying import Candidate, TargetError, named_file, pick
-from ...system import files
+from ...store.records import GENERAL, MAIN, Record
+from ...store.scope import holds_everywhere
+from ...text import files
 from ..payload import object_at, text_at
 from .context_files import AGENTS, MEMORY, USER
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..payload import object_at, text_at
 from .session_keys import is_scheduled, is_subagent
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 CHANNEL = "openclaw"
 _SKILL_WRAPPER = "Use the following explicitly referenced skills for this request."

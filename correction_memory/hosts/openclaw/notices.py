@@ -7,17 +7,17 @@ terminal and the web interface show the model's own stream, so there the model i
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from typing import Any
 
+from ...deliver.session import remind
+from ...store.evidence import faults
+from ...store.sessions import Session
+from ...text.display import inert, shorten
+from ...text.times import to_iso
 from ..payload import text_at
 from . import chat, messages
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from ...store.sessions import Session
-    from .event import Event
+from .event import Event
 
 _FOR_MODEL = "for-model"
 _OFFER = "offer-"
@@ -30,8 +30,6 @@ def due(event: Event, session: Session) -> list[str]:
     """A session may last for months, so the reminder comes daily. Faults are told as they appear."""
     now, lines = event.context.store.now(), _new_faults(event)
     if abs(now - (session.get(_REMINDED) or {"at": 0})["at"]) >= _DAY:
-        from ...app.briefing import remind
-
         session.set(_REMINDED, {"at": now})
         lines.append(remind(event.context))
     return lines
@@ -42,8 +40,6 @@ def tell_owner(session: Session, message: dict[str, Any], lines: Sequence[str], 
     channel, kind = messages.channel_of(message), _OFFER if offer else ""
     for line in (f"correction-memory: {line}" for line in lines if line):
         if channel == messages.CHANNEL:
-            from ...text.display import inert
-
             request = f"End your reply with this line for the user, as it is: {inert(line)}"
             _hold(session, kind + _FOR_MODEL, request)
         else:
@@ -81,10 +77,6 @@ def _new_faults(event: Event) -> list[str]:
     layout = event.context.store.layout
     if not os.path.exists(layout.faults):
         return []
-    from ...store.health import faults
-    from ...store.sessions import Session
-    from ...text.display import shorten
-    from ...text.times import to_iso
 
     owner = Session(layout, "openclaw-owner")
     since = max((owner.get("faults") or {"told": ""})["told"], to_iso(event.context.store.now() - _DAY))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...app.keeping import keep
+from ...commands.keeping import keep
 from ...errors import CorrectionMemoryError
 from ..payload import object_at, text_at
 from . import chat
@@ -25,7 +25,7 @@ def _answer(event: Event, name: str) -> str:
     context = event.context
     context.channel = text_at(event.ctx, "channel") or CHANNEL
     try:
-        from ...app.reflecting import reflect
+        from ...commands.reflecting import reflect
         from .instruction_files import OpenClawTargets
 
         given = object_at(event.fields, "workspaces")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...app.listener.asking import Question, about_messages, before_command
-from ...app.listener.conversation import Message, describe_call, said_in
-from ...app.listener.steps import run_step
+from ...capture.listener.asking import Question, about_messages, before_command
+from ...capture.listener.conversation import Message, describe_call, said_in
+from ...capture.listener.steps import run_step
 from ..payload import object_at, objects_at, text_at
 from . import chat, messages, notices
 from .event import Event

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from ...app.guarding import note_message
-from ...app.hearing import Heard, hear_prompt
-from ...listen.privacy import disclose_once
+from typing import Any
+
+from ...capture.hear import Heard, hear_prompt
+from ...capture.listener.privacy import disclose_once
+from ...guard.session import note_message
 from ...store.sessions import Session
 from ..payload import object_at, text_at
 from . import chat, messages, notices
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .event import Event
 
 _HEARD, _ASKED = "heard", "asked"
 

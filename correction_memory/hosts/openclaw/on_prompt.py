@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from ...app.briefing import brief_afresh, withdrawn_path_rules
+from typing import Any
+
 from ...deliver import preamble
+from ...deliver.session import brief_afresh, withdrawn_path_rules
 from ..payload import text_at
 from . import asking, chat, notices, on_turn_end, recipient
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .event import Event
 
 
 def handle(event: Event) -> dict[str, Any]:

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
-from ...app.guarding import check_call, note_result
+from ...guard.call import ToolCall
 from ...guard.progress import is_awaited
+from ...guard.session import check_call, note_result
+from ...guard.verdict import Verdict
+from ...project import find_repository, is_inside
+from ...text.display import shorten
+from ...text.redact import redact
 from ..payload import object_at, text_at
 from .acting import actor_of
+from .asking import can_ask
+from .event import Event
+from .file_rules import added_to
 from .tool_calls import outcome_of, to_tool_call
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...guard.call import ToolCall
-    from ...guard.verdict import Verdict
-    from .event import Event
 
 _DESCRIPTION_LIMIT = 512  # The host's.
 
@@ -34,7 +35,6 @@ def handle(event: Event) -> dict[str, Any]:
     answer = {**(_reply(event, verdict) if verdict else {}), **follow}
     if not event.context.store.index().with_paths():
         return answer
-    from .file_rules import added_to
 
     return added_to(answer, event, call)
 
@@ -50,7 +50,6 @@ def note_finished(event: Event) -> None:
 
 
 def _reply(event: Event, verdict: Verdict) -> dict[str, Any]:
-    from .asking import can_ask
 
     level, reason = verdict.answer(can_ask=can_ask(event))
     if level == "block":
@@ -62,7 +61,6 @@ def _reply(event: Event, verdict: Verdict) -> dict[str, Any]:
 
 def _root(tool_call: ToolCall, cwd: str, home: str) -> str:
     """Where a guard's glob starts. An agent here works on many projects, all from one workspace."""
-    from ...system.project import find_repository, is_inside
 
     folder = tool_call.cwd
     if tool_call.edits:
@@ -74,8 +72,6 @@ def _root(tool_call: ToolCall, cwd: str, home: str) -> str:
 
 
 def _question(verdict: Verdict) -> dict[str, Any]:
-    from ...text.display import shorten
-    from ...text.redact import redact
 
     rules = "; ".join(f'"{shorten(rule["correction"], 200)}"' for _, rule in verdict.rules())
     cause = f"Your rule: {rules}" if rules else verdict.reason()

@@ -6,17 +6,14 @@ missing is also noted. A second pass withdraws the note; otherwise the owner and
 
 from __future__ import annotations
 
-from ...app.guarding import close_turn, end_turn
+from typing import Any
+
 from ...guard.call import ToolCall
+from ...guard.session import close_turn, end_turn
 from ..payload import text_at
 from . import chat, notices
 from .acting import actor_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .event import Event
+from .event import Event
 
 _UNFINISHED, _BROKEN = "unfinished", "broken-rule"
 

@@ -7,8 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ...system.findings import NOT_REGISTERED, Finding, failed, ok, warning
-from ...system.programs import ProgramFailed, run, run_for_json
+from ...programs import NOT_REGISTERED, Finding, ProgramFailed, failed, ok, run, run_for_json, warning
 
 _ID = "correction-memory"
 _ENTRY = f"plugins.entries.{_ID}"

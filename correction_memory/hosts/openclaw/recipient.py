@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 from ...deliver import preamble
-from ...deliver.agent_types import detect_agent_type
-from ...deliver.audience import Audience, subagent_names
-from ...model.agents import GENERAL, MAIN
+from ...deliver.audience import Audience, detect_agent_type, subagent_names
+from ...store.records import GENERAL, MAIN
+from ...store.settings import Settings
 from ..payload import text_at
 from . import chat
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from ...model.settings import Settings
-    from .event import Event
+from .context_files import loads_whole
+from .event import Event
 
 _SPAWN = "spawn"
 _TASK_OPENING = "[Subagent Task]\n\n"
@@ -70,6 +67,5 @@ def types_named(settings: Settings, names: Iterable[str]) -> list[str]:
 
 
 def _loads(event: Event, path: str) -> bool:
-    from .context_files import loads_whole
 
     return loads_whole(event, path)

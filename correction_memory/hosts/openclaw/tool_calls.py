@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
-from ...guard.call import Edit, ToolCall
+from ...guard.call import Edit, Outcome, ToolCall, patch_edits
 from ..payload import object_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ...guard.call import Outcome
 
 # So that a guard made in Claude Code holds here too.
 _ELSEWHERE = {
@@ -42,8 +37,6 @@ def outcome_of(result: dict[str, Any], is_error: object) -> Outcome:
 
 def _edits(tool: str, params: dict[str, Any]) -> list[Edit]:
     if tool == "apply_patch":
-        from ...guard.patches import patch_edits
-
         return patch_edits(text_at(params, "input"))
     if tool not in ("write", "edit") or not (path := text_at(params, "path", "file_path")):
         return []

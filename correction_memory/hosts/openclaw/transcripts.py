@@ -7,13 +7,13 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from ...app.locate import openclaw_workspace
 from ...guard.call import ToolCall
 from ...history.past import Cursor, HistoryError, PastCall, Prompt, Step, Tally, parts_of, time_of
 from ...history.session_files import first_row
-from ...system.programs import ProgramFailed, run_for_json
-from ...system.project import find_repository
-from ...text.normalising import digest
+from ...programs import ProgramFailed, run_for_json
+from ...project import find_repository
+from ...text.terms import digest
+from ...workspace import openclaw_workspace
 from ..payload import object_at, text_at
 from .messages import CHANNEL, channel_of, owner_text, text_of
 from .recipient import task_in

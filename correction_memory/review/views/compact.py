@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...model.record import Record
-from ...model.scope import holds_everywhere
+from ...store.records import Record
+from ...store.scope import holds_everywhere
 from ...store.store import Store
 from ...text.display import counted, inert, quoted
 from ...text.times import DAY

@@ -10,10 +10,10 @@ from ...deliver.preamble import entry
 from ...guard.call import GuardError
 from ...guard.check import describe
 from ...guard.kinds import kind_of
-from ...model import lifecycle
-from ...model.lifecycle import as_rule
-from ...model.record import Record
+from ...store import lifecycle
 from ...store.evidence import Evidence
+from ...store.lifecycle import as_rule
+from ...store.records import Record
 from ...store.store import Store
 from ...text.display import counted, one_line, quoted
 from ...text.times import DAY, to_date, to_seconds

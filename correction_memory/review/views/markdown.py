@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...model.record import Record
+from ...store.records import Record
 from ...text.display import counted, inert, quoted
 from ..queue import Item, Review, confidence_colour
 from ..wording import around, where

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from ...model.record import Record
-from ...store.written_lines import files_of
+from ...guard.check import describe
+from ...guard.drafting import Draft, draft_guards
+from ...store.blocks import files_of
+from ...store.records import Record
 from ...text.display import counted, one_line, quoted
 from ...text.times import DAY, HOUR, to_date
 from ..concerns import Concern
 from ..queue import Item, Review
-
-if TYPE_CHECKING:
-    from ...guard.drafting import Draft
 
 CONCERN_ACTIONS = {
     "repeated": ("Reword", "Guard"),
@@ -87,7 +85,6 @@ def agent_label(record: Record) -> str:
 
 def guard_draft(record: Record, root: str | None = None) -> Draft:
     """Guards that could enforce the rule. `root` is the checkout, whose files say what "the tests" are."""
-    from ...guard.drafting import Draft, draft_guards
 
     if imported := guards_off(record):
         draft = Draft(list(imported), [])
@@ -100,7 +97,6 @@ def guard_offer(record: Record, command: str) -> str:
     """For a rule with no guard, if one can be drafted. `command` turns it on."""
     if record["guards"] or not (guards := guard_draft(record).guards):
         return ""
-    from ...guard.check import describe
 
     return f"`{command}` also guards against {one_line(' and '.join(map(describe, guards)))}."
 

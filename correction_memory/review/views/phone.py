@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...model.record import Record
-from ...model.scope import holds_everywhere
+from ...store.records import Record
+from ...store.scope import holds_everywhere
 from ...text.display import counted, inert, quoted
 from ..concerns import Concern
 from ..queue import Item, Review, confidence_colour

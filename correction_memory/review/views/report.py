@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ...model.settings import Settings
+from ...store.settings import Settings
 from ...text.display import counted, one_line, quoted
 from ..decide import Outcome
 from ..wording import reach

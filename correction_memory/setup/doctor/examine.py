@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ...app.locate import Workspace, state_home
+from ...programs import Finding, failed
 from ...store.layout import Layout
 from ...store.store import Store
-from ...system.findings import Finding, failed
+from ...workspace import Workspace, state_home
 from ..registrations import chosen_hosts
 from . import hook_checks, install_checks, store_checks
 from .listener_check import check_listener

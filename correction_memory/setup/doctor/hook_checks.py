@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...store import health
+from ...programs import REINSTALL, Finding, ok, warning
+from ...store import evidence
 from ...store.layout import Layout
-from ...system.findings import REINSTALL, Finding, ok, warning
 from ...text.display import counted
 from ...text.times import DAY, HOUR, to_iso
 
@@ -16,7 +16,7 @@ _FAULTS_SHOWN = 5
 
 def check_last_runs(layout: Layout, now: float, registered: dict[str, str]) -> Iterator[Finding]:
     """`registered` maps each registered host's name to its title."""
-    runs = health.last_runs(layout)
+    runs = evidence.last_runs(layout)
     for hook, moment in runs.items():
         yield ok("Hooks", f"{hook} last ran {_ago(now - moment)}")
     for name, title in registered.items():
@@ -33,7 +33,7 @@ def check_faults(layouts: list[Layout], now: float) -> Iterator[Finding]:
     recent = sorted(
         (str(fault.get("ts")), f"{fault.get('hook')}: {fault.get('message')}", layout.faults)
         for layout in layouts
-        for fault in health.faults(layout)
+        for fault in evidence.faults(layout)
         if str(fault.get("ts")) >= since
     )
     for moment, what, log in recent[-_FAULTS_SHOWN:]:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...app import locate
-from ...app.context import Registration
-from ...system.findings import NOT_REGISTERED, REINSTALL, Finding, failed, ok, warning
-from ...system.programs import InstallError
+from ... import workspace
+from ...context import Registration
+from ...programs import NOT_REGISTERED, REINSTALL, Finding, InstallError, failed, ok, warning
 from .. import bundle, command, demo, environment, state
 from ..receipt import Receipt
 from ..registrations import none_found
@@ -35,7 +34,7 @@ def check_installation(home: str) -> Iterator[Finding]:
 
 def _installed_bundle(home: str) -> Path:
     """The one that hooks run from: the installer's if it has run, and otherwise the host's own copy."""
-    recorded = locate.recorded_workspace(home)
+    recorded = workspace.recorded_workspace(home)
     if recorded and recorded in Receipt.load(home).workspaces:
         return bundle.location(Path(recorded))
     return Path(state.read(home, state.PLUGIN_ROOT) or bundle.source())

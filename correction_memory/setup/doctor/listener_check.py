@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...listen import usage
+from ...capture.listener import usage
+from ...programs import Finding, ok, warning
 from ...store.store import Store
-from ...system.findings import Finding, ok, warning
 
 _CHECK = "Listener"
 

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping
 
 import filelock
 
-from ...app import locate
+from ...programs import Finding, failed, ok, warning
 from ...store.layout import PENDING, REJECTED, Layout
 from ...store.store import Store
-from ...system import files
-from ...system.findings import Finding, failed, ok, warning
+from ...text import files
 from ...text.display import counted
+from ...workspace import OPENCLAW_VARIABLES, Workspace, openclaw_workspace, recorded_workspace
 from ..receipt import Receipt
 from ..workspace import left_behind
 
@@ -28,8 +28,8 @@ _CHOSEN_BY = {
 }
 
 
-def check_workspace(workspace: locate.Workspace, environ: Mapping[str, str], home: str) -> Iterator[Finding]:
-    root, recorded = workspace.root, locate.recorded_workspace(home)
+def check_workspace(workspace: Workspace, environ: Mapping[str, str], home: str) -> Iterator[Finding]:
+    root, recorded = workspace.root, recorded_workspace(home)
     choose = "run `correction-memory install --workspace DIR` with the folder that you mean"
     if workspace.source == "record" and not os.path.isdir(root):
         yield failed("Workspace", f"the recorded workspace {root} is gone", f"restore it, or {choose}")
@@ -44,9 +44,9 @@ def check_workspace(workspace: locate.Workspace, environ: Mapping[str, str], hom
 
 def _likely_workspaces(environ: Mapping[str, str], home: str) -> list[str]:
     places = [
-        *(environ.get(variable) for variable in locate.OPENCLAW_VARIABLES),
+        *(environ.get(variable) for variable in OPENCLAW_VARIABLES),
         *Receipt.load(home).workspaces,
-        locate.openclaw_workspace(environ, home),
+        openclaw_workspace(environ, home),
         os.path.join(home, ".correction-memory"),
     ]
     return sorted({os.path.realpath(os.path.expanduser(place)) for place in places if place})

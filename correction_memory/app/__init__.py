@@ -1,1 +1,0 @@
-"""One context, and each use case once. Hosts and front ends only translate to and from these."""

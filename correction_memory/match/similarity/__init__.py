@@ -1,1 +1,0 @@
-"""Duplicates and reversals: rules compared by what they want and what they forbid."""

@@ -1,1 +1,0 @@
-"""What a rule is: its keys, its scope and its life. No files and no hosts."""

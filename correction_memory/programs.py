@@ -1,0 +1,115 @@
+"""Runs other programs, and words what the installer and `doctor` find."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from typing import Any, Callable, Literal, NamedTuple
+
+from .errors import CorrectionMemoryError
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    cure: str | None = None
+
+    def __str__(self) -> str:
+        line = f"{self.status:<8}{self.check}: {self.detail}"
+        line += f"\n{'':<8}Fix: {self.cure}" if self.cure else ""
+        # Details quote files and other programs, which must not drive the terminal.
+        return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in line)
+
+
+Say = Callable[[str], None]
+
+NOT_REGISTERED = "the plugin is not registered"
+REINSTALL = "run `correction-memory install`"
+
+
+def ok(check: str, detail: str) -> Finding:
+    return Finding(check, "ok", detail)
+
+
+def warning(check: str, detail: str, cure: str) -> Finding:
+    return Finding(check, "warning", detail, cure)
+
+
+def failed(check: str, detail: str, cure: str) -> Finding:
+    return Finding(check, "failed", detail, cure)
+
+
+def all_passed(findings: list[Finding]) -> bool:
+    return all(finding.status != "failed" for finding in findings)
+
+
+class InstallError(CorrectionMemoryError):
+    """A step of installing or uninstalling could not be done."""
+
+
+class ProgramFailed(InstallError):
+    def __init__(self, command: Sequence[str | os.PathLike[str]], reason: str, output: str = "") -> None:
+        words = [os.path.basename(command[0]), *map(str, command[1:3])]
+        super().__init__(f"`{' '.join(words)}` failed: {reason}")
+        self.reason = reason
+        self.output = output
+
+
+def run(
+    *command: str | os.PathLike[str],
+    cwd: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: str = "",
+    timeout: float = 300,
+) -> str:
+    """Return what the program printed, or raise ProgramFailed. It gets no terminal, so it cannot ask."""
+    try:
+        result = subprocess.run(
+            command,
+            cwd=cwd,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            # Without this, a background build on Windows opens a console window for each step.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except subprocess.TimeoutExpired:
+        raise ProgramFailed(command, f"no answer in {timeout:g} seconds") from None
+    except OSError as error:
+        raise ProgramFailed(command, error.strerror or str(error)) from None
+    if result.returncode:
+        reason = _main_line(result.stderr) or _main_line(result.stdout) or f"exit status {result.returncode}"
+        raise ProgramFailed(command, reason, result.stdout + result.stderr)
+    return result.stdout
+
+
+def run_for_json(*command: str | os.PathLike[str], cwd: str, timeout: float = 300) -> Any:
+    """The JSON that the program printed, after any notices of its own."""
+    lines = run(*command, cwd=cwd, timeout=timeout).split("\n")
+    for start, line in enumerate(lines):
+        if line.startswith(("[", "{")):
+            try:
+                return json.JSONDecoder().raw_decode("\n".join(lines[start:]))[0]
+            except ValueError:
+                continue
+    raise ProgramFailed(command, "it printed no JSON")
+
+
+def succeeds(*command: str | os.PathLike[str]) -> bool:
+    try:
+        run(*command)
+    except ProgramFailed:
+        return False
+    return True
+
+
+def _main_line(output: str) -> str:
+    lines = [line.strip() for line in output.splitlines() if any(map(str.isalpha, line))]
+    errors = [line for line in lines if line.lower().startswith("error")]
+    return (errors or lines or [""])[-1][:300].rstrip(".")

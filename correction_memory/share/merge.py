@@ -1,0 +1,154 @@
+"""How two machines' versions of one rule become one. No clock takes part, and order does not matter."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..store import records
+from ..store.records import KEYS, Record
+from ..text.terms import digest
+from .outside import admitted
+
+Fields = dict[str, Any]
+
+SCOPE = "@scope"
+_GUARDS = ("@guard:", records.SYNCED)
+_NO_FIELD = {name for name, key in KEYS.items() if not key.synced} | {"project", "repository", "guards"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What the machines share about one rule.
+
+    `life` counts its approvals and withdrawals, so it is odd while the rule stands. A later life beats
+    every edit of an earlier one. `edits` counts the changes to each field within this life.
+    """
+
+    life: int
+    fields: Fields = field(default_factory=dict)
+    edits: dict[str, int] = field(default_factory=dict)
+    purged: bool = False
+
+    @property
+    def stands(self) -> bool:
+        return self.life % 2 == 1
+
+
+UNKNOWN = Entry(0)
+
+
+def join(first: Entry, second: Entry) -> Entry:
+    if first.life != second.life:
+        return max(first, second, key=lambda entry: entry.life)
+    if first == second or not first.stands:
+        return first if first.purged else second
+    fields, edits = {}, {}
+    for name in {**first.fields, **first.edits, **second.fields, **second.edits}:
+        versions = [(entry.edits.get(name, 0), entry.fields.get(name)) for entry in (first, second)]
+        edits[name], fields[name] = max(versions, key=lambda version: (version[0], _rank(version[1])))
+    return Entry(first.life, _set_only(fields), {name: count for name, count in edits.items() if count})
+
+
+def withdrawn(entry: Entry) -> Entry:
+    return Entry(entry.life + 1) if entry.stands else entry
+
+
+def purged(entry: Entry) -> Entry:
+    """Skips a life, so that it also beats a re-approval made elsewhere in the meantime."""
+    return Entry(withdrawn(entry).life + 2, purged=True)
+
+
+def edited(entry: Entry, changes: Fields) -> Entry:
+    """A value of None unsets its field."""
+    changes = {name: value for name, value in changes.items() if value != entry.fields.get(name)}
+    edits = {name: entry.edits.get(name, 0) + 1 for name in changes}
+    return Entry(entry.life, _set_only(entry.fields | changes), entry.edits | edits)
+
+
+def difference(old: Fields, new: Fields) -> Fields:
+    return {name: new.get(name) for name in {**old, **new} if old.get(name) != new.get(name)}
+
+
+def with_local(known: Entry, remote: Entry, before: Fields, now: Fields) -> Entry:
+    """Merges a rule that stands here.
+
+    `known` is its entry at the last sync, when its fields here were `before`.
+    """
+    shared = join(known, remote)
+    if not known.stands:
+        return join(Entry(known.life + 1, now), shared)
+    if not shared.stands:
+        return shared
+    changes = difference(before, now)
+    for name, value in changes.items():
+        if shared.fields.get(name) != known.fields.get(name):
+            changes[name] = max(value, shared.fields.get(name), key=_rank)
+    return edited(shared, changes)
+
+
+def _rank(value: Any) -> tuple[bool, float, str]:
+    """Settles two changes to one field: set beats unset, then the larger number, later time or last text."""
+    number = value if isinstance(value, (int, float)) else 0
+    return value is not None, number, json.dumps(value, sort_keys=True)
+
+
+def _set_only(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def fields_of(rule: Record) -> Fields:
+    """Raises ValueError for a rule that was edited beyond the store's limits."""
+    # The other machine's instruction file lacks an applied rule's line, so there it is a pinned rule.
+    rule = admitted(records.changed(rule, pinned=rule["pinned"] or rule["status"] == "applied"))
+    line = records.to_line(records.changed(rule, guards=[]))
+    fields = {key: value for key, value in line.items() if key not in _NO_FIELD and value is not None}
+    # The same path may hold another repository elsewhere, so it travels only where nothing else can.
+    if rule["repository"]:
+        fields[SCOPE] = {"repository": rule["repository"]}
+    elif rule["project"]:
+        fields[SCOPE] = {"project": rule["project"]}
+    return fields | {_name_of(guard): guard for guard in rule["guards"] if isinstance(guard, dict)}
+
+
+def rule_of(rule_id: str, fields: Fields) -> Record:
+    """Raises ValueError if the fields make no rule."""
+    scope = fields.get(SCOPE, {})
+    if not isinstance(scope, dict):
+        raise ValueError(f"`{SCOPE}` should be an object")
+    line = {
+        name: value
+        for name, value in fields.items()
+        if name.strip().lower() not in _NO_FIELD and not name.startswith((SCOPE, *_GUARDS))
+    }
+    line["guards"] = [fields[name] for name in sorted(fields) if name.startswith(_GUARDS)]
+    line |= {"id": rule_id, "project": scope.get("project"), "repository": scope.get("repository")}
+    return admitted(records.from_line(line))
+
+
+def updated(rule: Record, current: Fields, wanted: Fields) -> Record:
+    """Changes only the fields that differ, so that a rule keeps its file and its project's path."""
+    theirs: Any = rule_of(rule["id"], wanted)
+    result: Any = dict(rule)
+    for name in difference(current, wanted):
+        for key in _keys_of(name):
+            if key in theirs:
+                result[key] = theirs[key]
+            else:
+                result.pop(key, None)
+    return records.changed(result)
+
+
+def _keys_of(name: str) -> list[str]:
+    if name == SCOPE:
+        return ["project", "repository"]
+    if name.startswith(_GUARDS):
+        return ["guards"]
+    return [] if name in _NO_FIELD else [name]
+
+
+def _name_of(guard: dict[str, Any]) -> str:
+    """A field for each thing guarded: guards added on two machines both stay."""
+    prefix = _GUARDS[0] if records.suits_first_release(guard) else _GUARDS[1]
+    return prefix + digest(json.dumps({**guard, "level": None}, sort_keys=True), length=8)

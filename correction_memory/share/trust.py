@@ -1,0 +1,252 @@
+"""`trust`: shows the team's rules to the user, and carries out what they decide."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..context import Context
+from ..errors import InvalidInputError, NotFoundError
+from ..project import Project
+from ..review.applying import remove_line
+from ..review.guarding import checked_guards
+from ..review.path_scope import checked_paths
+from ..review.views.effect import guard_label
+from ..review.wording import where, who
+from ..store import records
+from ..store.layout import TEAM_FILE
+from ..store.lifecycle import LIVE
+from ..store.records import Record
+from ..store.scope import covers, scope_of
+from ..store.transaction import Transaction
+from ..text.display import counted, one_line
+from ..text.terms import text_key
+from ..text.times import to_iso
+from .team_file import TeamRule, read_rules
+
+State = Literal["new", "changed", "trusted", "muted"]
+
+_RESTING = f"not in {TEAM_FILE}"
+_MUTED = "muted"
+
+# Which of the team's rules hold for this user.
+# Each version of a rule that the user has decided on is an ordinary record. It is live while some checkout's
+# file has it, and rests as `rejected`, still trusted, while none does. Rejected for any other reason, it
+# is muted.
+
+
+def name_of(record: Record) -> str:
+    return (record["team"] or "").partition("@")[0]
+
+
+class Trust:
+    """The user's decisions for one repository, within a transaction."""
+
+    def __init__(self, transaction: Transaction, project: Project) -> None:
+        self._transaction = transaction
+        self._project = project
+        self._by_content: dict[str, Record] = {}
+        self._by_name: dict[str, Record] = {}
+        self._read()
+
+    def state(self, name: str, rule: TeamRule) -> State:
+        if decided := self._by_content.get(rule.content()):
+            return "trusted" if _is_trusted(decided) else "muted"
+        return "changed" if self.holding(name, rule) else "new"
+
+    def holding(self, name: str, rule: TeamRule) -> Record | None:
+        """What holds while the file has this version: itself or, until it is trusted, an earlier one."""
+        record = self._by_content.get(rule.content()) or self._by_name.get(name)
+        return record if record and _is_trusted(record) else None
+
+    def as_record(self, name: str, rule: TeamRule) -> Record:
+        """As it would hold. Raises InvalidInputError for a path or a guard that cannot work."""
+        now, content = self._transaction.now, rule.content()
+        known = self._by_content.get(content)
+        record = records.new_record(
+            rule.rule,
+            now,
+            id=known["id"] if known else records.new_id(),
+            agent=rule.agent or None,
+            target=records.default_target(rule.agent),
+            paths=checked_paths(rule.paths, self._project),
+            source="team",
+            team=f"{name}@{content}",
+            approved_at=to_iso(now),
+            **scope_of(self._project),
+        )
+        return records.changed(record, guards=checked_guards(record, rule.guards) if rule.guards else [])
+
+    def decide(self, rules: Mapping[str, TeamRule], *, mute: bool = False) -> None:
+        """`follow` then makes the trusted ones live."""
+        for name, rule in rules.items():
+            record = self.as_record(name, rule)
+            if known := self._transaction.get(record["id"]):
+                if _is_trusted(known) and not mute:
+                    continue
+                remove_line(self._transaction, known)
+            reason = _MUTED if mute else _RESTING
+            record = self._transaction.put(
+                records.changed(record, status="rejected", rejection_reason=reason)
+            )
+            self._by_content[rule.content()] = self._by_name[name] = record
+
+    def follow(self, rules: Mapping[str, TeamRule]) -> list[str]:
+        """Makes this checkout's rules those of its file. Returns the ids of the ones that left the file."""
+        held = {name: self.holding(name, rule) for name, rule in rules.items()}
+        names = {record["id"]: name for name, record in held.items() if record}
+        withdrawn = []
+        for record in filter(_is_trusted, self._records()):
+            name = names.get(record["id"])
+            if not name and self.holds_here(record) and name_of(record) not in rules:
+                withdrawn.append(record["id"])
+            self._place(record, name)
+        self._read()
+        return withdrawn
+
+    def hold_on(self) -> None:
+        """For a file that cannot be read: a checkout that has no rules yet gets the others' rules."""
+        live = [record for record in self._by_name.values() if record["status"] in LIVE]
+        if not any(map(self.holds_here, self._records())):
+            for record in live:
+                self._place(record, name_of(record))
+
+    def _place(self, record: Record, name: str | None) -> None:
+        """Makes it hold in this checkout under `name`, or (None) no longer."""
+        here, is_live = self._project.checkout, record["status"] in LIVE
+        others = [path for path in record["checkouts"] if is_live and path != here and os.path.isdir(path)]
+        if name:
+            team = f"{name}@{_content_of(record)}"
+            record = records.changed(record, team=team, checkouts=sorted([*others, here]))
+            if not is_live:
+                twin = records.merged_with(self._own_twin(record), record["correction"])
+                record = records.changed(record, status="approved", rejection_reason=None, **twin)
+        elif others:
+            record = records.changed(record, checkouts=others)
+        else:
+            remove_line(self._transaction, record)
+            resting = {"status": "rejected", "rejection_reason": _RESTING, "applied_to": None}
+            record = records.changed(record, **resting, checkouts=[])
+        self._transaction.put(record)
+
+    def _own_twin(self, record: Record) -> str | None:
+        """The user's own rule in the same words, which is delivered in its place."""
+        for twin in self._transaction.same_text(text_key(record["correction"])):
+            if (
+                twin["status"] in LIVE
+                and not twin["team"]
+                and not twin["merged_into"]
+                and covers(twin, record)
+            ):
+                return twin["id"]
+        return None
+
+    def holds_here(self, record: Record) -> bool:
+        return record["status"] in LIVE and self._project.checkout in record["checkouts"]
+
+    def _records(self) -> list[Record]:
+        matches = self._project.matches
+        return [r for r in self._transaction.all() if r["team"] and matches(r["project"], r["repository"])]
+
+    def _read(self) -> None:
+        """The later in order wins. The user's own rewording of a version stands for that version."""
+        found = sorted(self._records(), key=lambda record: record["ts"])
+        self._by_content = {_content_of(record): record for record in sorted(found, key=_is_trusted)}
+        self._by_name = {name_of(record): record for record in sorted(found, key=self.holds_here)}
+
+
+def _content_of(record: Record) -> str:
+    return (record["team"] or "").partition("@")[2]
+
+
+def _is_trusted(record: Record) -> bool:
+    return record["status"] in LIVE or record["rejection_reason"] == _RESTING
+
+
+@dataclass
+class Item:
+    """Its text is not trusted: it is for the user's eyes, and for no model."""
+
+    name: str
+    rule: TeamRule
+    state: State
+    record: Record | None  # As it would hold; None if it has a `problem`.
+    holding: Record | None
+    problem: str = ""
+
+    def describe(self) -> str:
+        lines = [f"{self.name} ({self.state}): {self.rule.rule}"]
+        if self.record:
+            lines.append(f"For {who(self.record)}, {where(self.record)}")
+            lines += [f"Guard: {guard_label(guard)}" for guard in self.record["guards"]]
+        else:
+            lines.append(f"It cannot be trusted until {TEAM_FILE} is mended. {self.problem}")
+        if self.state == "changed" and self.holding:
+            lines.append(f"Until then: {self.holding['correction']}")
+            lines += [f"Guard until then: {guard_label(guard)}" for guard in self.holding["guards"]]
+        return "\n- ".join(map(one_line, lines))
+
+
+def project_of(context: Context) -> Project:
+    if not context.project:
+        raise InvalidInputError("This folder is no project; do this inside the team's repository.")
+    return context.project
+
+
+def survey(context: Context) -> list[Item]:
+    """Every rule in the file. Raises TeamFileError."""
+    project, items = project_of(context), []
+    rules = read_rules(project.checkout)
+    with context.store.transaction() as transaction:
+        trust = Trust(transaction, project)
+        for name, rule in rules.items():
+            items.append(item := Item(name, rule, trust.state(name, rule), None, trust.holding(name, rule)))
+            try:
+                item.record = trust.as_record(name, rule)
+            except InvalidInputError as error:
+                item.problem = str(error)
+    return items
+
+
+def chosen(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
+    """Those named, by a name, its start or a record's id; with no names, those that wait."""
+    if not names:
+        return [item for item in items if item.state in ("new", "changed")]
+    found = {}
+    for name in names:
+        fitting = [item for item in items if name in (item.name, item.holding and item.holding["id"])]
+        fitting = fitting or [item for item in items if item.name.lower().startswith(name.lower())]
+        if len(fitting) != 1:
+            raise NotFoundError(
+                f"{name[:64]!r} fits {len(fitting)} rules in {TEAM_FILE}; `trust --all` names them."
+            )
+        found[fitting[0].name] = fitting[0]
+    return list(found.values())
+
+
+def decide(context: Context, items: Sequence[Item], *, mute: bool = False) -> str:
+    """Takes the rules as they were shown, whatever the file says by now. The answer quotes none."""
+    project = project_of(context)
+    rules: Mapping[str, TeamRule] = {item.name: item.rule for item in items if item.record}
+    with context.store.transaction("mute" if mute else "trust") as transaction:
+        trust = Trust(transaction, project)
+        trust.decide(rules, mute=mute)
+        trust.follow(read_rules(project.checkout))
+    context.note_write()
+    count = counted(len(rules), "rule")
+    if mute:
+        return f"Muted {count}, for you alone. `trust NAME` turns one on again."
+    own = [item.holding["merged_into"] for item in items if item.state == "changed" and item.holding]
+    earlier = "".join(
+        f" Your own rule {key} keeps its earlier wording until you forget it." for key in own if key
+    )
+    return f"Trusted {count}: live for you in this repository, while in {TEAM_FILE}.{earlier}"
+
+
+def overview(items: Sequence[Item]) -> str:
+    if not items:
+        return f"This repository shares no rules. `share ID` puts one of yours in {TEAM_FILE}."
+    muted = sum(item.state == "muted" for item in items)
+    return f"Nothing is waiting in {TEAM_FILE}: {len(items) - muted} trusted, {muted} muted."

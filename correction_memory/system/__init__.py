@@ -1,1 +1,0 @@
-"""Files, JSON lines, git checkouts and other programs."""
