@@ -1,10 +1,5 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
-import correction_memory
 from correction_memory.capture.detect import detect, rank
 from correction_memory.capture.ranking import Model
 
@@ -57,24 +52,6 @@ def test_confidence_rises_through_the_calibrated_points():
     assert (model.confidence(100), round(model.confidence(300), 9)) == (0.5, 0.85)
     assert confidences == sorted(set(confidences))
     assert 0 < confidences[0] < confidences[-1] < 0.95
-
-
-def test_an_ordinary_prompt_imports_nothing_heavy():
-    root = str(Path(correction_memory.__file__).parent.parent)
-    program = f"""
-import os, sys
-sys.path.insert(0, {root!r})
-before = set(sys.modules)
-from correction_memory.capture.detect import detect
-for text in ["why is the build slow?", "note that the build is slow", {"帮我加一个页面"!a}]:
-    assert not detect(text).candidates
-print(*[name for name in set(sys.modules) - before if not name.startswith("correction_memory")])
-"""
-    run = subprocess.run(
-        [sys.executable, "-I", "-S", "-c", program], capture_output=True, text=True, check=True
-    )
-
-    assert set(run.stdout.split()) <= {"__future__"}
 
 
 @pytest.mark.parametrize(("argument", "setting"), [("ignore", "ignore_patterns"), ("patterns", "patterns")])

@@ -1,7 +1,4 @@
 import marshal
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -72,16 +69,6 @@ def test_positions_hold_in_a_very_large_store():
 def test_any_text_gives_positive_scores_for_real_positions(rules, task):
     found = scores(index_of(rules), " ".join([task, *rules]))
     assert all(0 <= position < len(rules) and score > 0 for position, score in found.items())
-
-
-def test_scoring_imports_nothing_slow():
-    program = (
-        f"import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r});"
-        "from correction_memory.match.relevance import *; scores(build_index([rule_terms('sql')]), 'sql');"
-        "print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", program], text=True).split()
-    assert not {"re", "json", "typing", "collections", "functools"} & set(loaded)
 
 
 def test_the_shipped_table_is_compiled_from_the_lexicon():

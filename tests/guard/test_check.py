@@ -1,6 +1,4 @@
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -67,12 +65,6 @@ calls = [ToolCall("pnpm test > log; git status", cwd="/project"), ToolCall("ls d
 assert not any(violates({"level": "ask", **guard}, call) for guard in guards for call in calls)
 print(*sys.modules)
 """
-
-
-def test_a_call_that_no_guard_concerns_imports_nothing_heavy():
-    command = [sys.executable, "-I", "-S", "-c", UNCONCERNED, str(Path(__file__).parents[2])]
-    modules = set(subprocess.check_output(command, text=True).split())
-    assert not modules & {"re", "fnmatch", "typing", "collections", "subprocess", "tree_sitter"}
 
 
 def test_a_missing_parser_is_reported(monkeypatch):

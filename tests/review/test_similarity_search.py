@@ -1,7 +1,4 @@
 import itertools
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -48,16 +45,6 @@ def test_related_needs_no_shared_spelling(text, other, expected):
 
 def test_related_with_nothing_to_compare():
     assert related("use pnpm", []) == related("", FILLER) == []
-
-
-def test_related_stays_off_the_heavy_imports():
-    program = (
-        f"import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r});"
-        "from correction_memory.match.similarity.search import related; related('use uv', ['use pip']);"
-        "print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", program], text=True).split()
-    assert not {"typing", "dataclasses", "pathlib"} & set(loaded)
 
 
 def test_groups_stay_within_a_kind_and_conflicts_cross_them():

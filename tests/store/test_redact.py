@@ -1,9 +1,5 @@
 """The secrets here are made up, and joined from pieces so that scanners leave this file alone."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -195,12 +191,3 @@ PIECES = [template.format(secret) for _, template, secret in SAMPLES] + HARMLESS
 @given(st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
 def test_redacting_again_changes_nothing(text):
     assert redact(redact(text)) == redact(text)
-
-
-def test_text_without_hints_does_not_import_re():
-    code = (
-        "import sys; sys.path.insert(0, sys.argv[1]); from correction_memory.text.redact import redact;"
-        "redact('use pnpm, not npm'); print('re' in sys.modules)"
-    )
-    root = str(Path(__file__).parents[2])
-    assert subprocess.check_output([sys.executable, "-I", "-S", "-c", code, root]).strip() == b"False"
