@@ -43,6 +43,7 @@ def test_sixteen_megabytes(hooks, cli):
 
 
 def test_input_is_utf8_whatever_the_locale_and_a_stray_byte_costs_no_capture(hooks, cli):
+    hooks.real_process = True
     payload = json.dumps(
         hooks.payload("UserPromptSubmit.typed", prompt="不要用 npm，用 pnpm @"), ensure_ascii=False
     )

@@ -1,10 +1,9 @@
 import json
-import os
-import subprocess
 
 import pytest
 
 from tests.support.claude_hooks import REPOSITORY, Reply
+from tests.support.hook_runner import hook_reply, hook_words
 
 PAYLOADS = REPOSITORY / "tests/payloads/codex"
 MANIFEST = json.loads((REPOSITORY / ".codex-plugin/plugin.json").read_text())
@@ -24,14 +23,11 @@ class CodexHooks:
     def fire(self, name, **fields):
         payload = json.loads((PAYLOADS / f"{name}.json").read_text())
         payload.update({"cwd": str(self.project), "session_id": "s", "transcript_path": str(self.transcript)})
-        done = subprocess.run(
-            ["sh", "-c", HOOKS[payload["hook_event_name"]][0]["hooks"][0]["command"]],
-            input=json.dumps({**payload, **fields}).encode(),
-            env={**os.environ, "PLUGIN_ROOT": str(REPOSITORY)},
-            capture_output=True,
-        )
-        assert (done.returncode, done.stderr) == (0, b"") and b"hook failed" not in done.stdout
-        return Reply(json.loads(done.stdout or "{}"))
+        words = hook_words(HOOKS[payload["hook_event_name"]][0]["hooks"][0]["command"])
+        data = json.dumps({**payload, **fields}).encode()
+        reply = Reply(hook_reply(words, data, environment={"PLUGIN_ROOT": str(REPOSITORY)}))
+        assert "hook failed" not in reply.message
+        return reply
 
     def type(self, prompt):
         return self.fire("UserPromptSubmit.typed", prompt=prompt)

@@ -1,13 +1,12 @@
-"""Runs the hooks as Claude Code does: the command in hooks.json, with a recorded payload on stdin."""
+"""Fires the hooks as Claude Code does: those of hooks.json, with a recorded payload on stdin."""
 
 import json
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 from correction_memory.setup import state
+from tests.support.hook_runner import hook_reply, hook_words, start_hook
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PAYLOADS = REPOSITORY / "tests" / "payloads" / "claude_code"
@@ -33,6 +32,8 @@ class Reply(dict):
 
 
 class ClaudeHooks:
+    real_process = False  # Set this where the process is the point: its start, its locale, its death.
+
     def __init__(self, home, project, session="first"):
         self.home, self.project, self.session = home, project, session
         state.record_python(str(home), str(REPOSITORY), sys.executable)
@@ -44,23 +45,17 @@ class ClaudeHooks:
         recorded = json.loads((PAYLOADS / f"{name}.json").read_text(encoding="utf-8"))
         return {**recorded, "cwd": str(self.project), "session_id": self.session, **fields}
 
+    def _launch(self, event, environment):
+        words = hook_words(HOOKS[event][0]["hooks"][0]["command"])
+        given = {"CLAUDE_PLUGIN_ROOT": str(REPOSITORY), "CLAUDE_PROJECT_DIR": str(self.project)}
+        return {"words": words, "cwd": self.project, "environment": {**given, **environment}}
+
     def start_process(self, event, **environment):
-        [entry] = HOOKS[event]
-        given = {
-            "CLAUDE_PLUGIN_ROOT": str(REPOSITORY),
-            "CLAUDE_PROJECT_DIR": str(self.project),
-            **environment,
-        }
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        command = ["sh", "-c", entry["hooks"][0]["command"]]
-        return subprocess.Popen(command, env={**os.environ, **given}, cwd=self.project, **pipes)
+        return start_hook(**self._launch(event, environment))
 
     def raw(self, event, data, **environment):
-        """Whatever it is given, a hook exits 0 and prints one JSON object or nothing."""
-        process = self.start_process(event, **environment)
-        stdout, stderr = process.communicate(data, timeout=120)
-        assert (process.returncode, stderr) == (0, b"")
-        return Reply(json.loads(stdout) if stdout else {})
+        launch = self._launch(event, environment)
+        return Reply(hook_reply(data=data, real_process=self.real_process, **launch))
 
     def fire(self, name, **fields):
         payload = self.payload(name, **fields)

@@ -1,12 +1,12 @@
-"""Runs the launcher as the OpenClaw bridge does, with a recorded payload and what the bridge adds to it."""
+"""Fires the hook as the OpenClaw bridge does, with a recorded payload and what the bridge adds to it."""
 
 import itertools
 import json
-import subprocess
 import sys
 
 from correction_memory.setup import state
 from tests.support.downloads import REPOSITORY
+from tests.support.hook_runner import hook_reply
 
 PAYLOADS = REPOSITORY / "tests" / "payloads" / "openclaw"
 DIRECT, GROUP = "agent:main:main", "agent:main:telegram:group:-1001"
@@ -56,11 +56,7 @@ class OpenClawHooks:
         }
 
     def send(self, payload):
-        """Whatever it is given, the hook exits 0 and prints one JSON object or nothing."""
-        command = ["sh", REPOSITORY / "hooks" / "launch.sh", "hook", "openclaw"]
-        result = subprocess.run(command, input=json.dumps(payload).encode(), capture_output=True, timeout=120)
-        assert (result.returncode, result.stderr) == (0, b"")
-        return json.loads(result.stdout or "{}")
+        return hook_reply(["openclaw"], json.dumps(payload).encode())
 
     def fire(self, name, /, session=None, context=None, **event):
         reply = self.send(self.payload(name, session, context, **event))

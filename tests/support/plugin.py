@@ -1,4 +1,4 @@
-"""The `--hosts` option, the order of work and the fresh-machine fixtures, loaded through pyproject.toml."""
+"""The options, the markers, the order of work and the fresh-machine fixtures, loaded through pyproject.toml."""
 
 from __future__ import annotations
 
@@ -13,22 +13,30 @@ from tests.support import downloads
 from tests.support.machine import Machine
 
 HOST_TESTS = Path(__file__).resolve().parents[1] / "hosts"
-# The tests that use one of these (folder/fixture) go to one worker, so that it is made once.
-COSTLY_FIXTURES = ("hosts/openclaw", "hosts/bare_openclaw", "hosts/releases", "release/upgraded")
+# A test that uses one of these (folder/fixture) needs no mark to be left for --release.
+RELEASE_FIXTURES = ("hosts/openclaw", "hosts/bare_openclaw", "hosts/releases")
+# The tests that use one of these go to one worker, so that it is made once.
+COSTLY_FIXTURES = (*RELEASE_FIXTURES, "release/upgraded")
 # Those start first, and then these, so that no worker is left with a long test at the end.
 SLOW_FOLDERS = ("hosts", "install", "release", "faults", "transfer")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--hosts", action="store_true", help="also run tests/hosts: real hosts and slow routes")
+    parser.addoption("--hosts", action="store_true", help="also run tests/hosts, which drive real hosts")
+    parser.addoption("--release", action="store_true", help="also run the slow tests, marked `release`")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "release: too slow for every change, so it runs only with --release")
 
 
 def pytest_ignore_collect(collection_path, config):
-    return True if collection_path == HOST_TESTS and not config.getoption("--hosts") else None
+    wants_hosts = config.getoption("--hosts") or config.getoption("--release")
+    return True if collection_path == HOST_TESTS and not wants_hosts else None
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Marks before xdist reads the marks, and sorts after pytest has."""
 
     def kind(item):
@@ -39,6 +47,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if kind(item) in COSTLY_FIXTURES:
             item.add_marker(pytest.mark.xdist_group(kind(item).partition("/")[2]))
+        if kind(item) in RELEASE_FIXTURES:
+            item.add_marker(pytest.mark.release)
+    if not config.getoption("--release"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("release")])
+        items[:] = [item for item in items if not item.get_closest_marker("release")]
     yield
     places = {name: place for place, name in enumerate((*COSTLY_FIXTURES, *SLOW_FOLDERS))}
     items.sort(key=lambda item: places.get(kind(item), len(places)))
