@@ -39,8 +39,40 @@ budget = 5000
 subagent_route = "context"
 mcp_can_approve = true
 sync_remote = "{remote}"
+listener = false
+listener_model = {{ claude = "sonnet" }}
+listener_daily_calls = 50
+launchers = ["with-env"]
 agent_types = {{ Reviewer = ["review", "审查"] }}
 agent_names = {{ code-reviewer = "Reviewer" }}
+"""
+# With the first two in `use`, these have every key of a guard.
+GUARDS = {
+    "Check before you commit": {"command": "git commit", "first_run": ["make check"], "path": "*.go"},
+    "Push only when asked": {"command": "git push", "unless_asked": ["push"]},
+    "Never rebase main": {"command": "git rebase", "branch": "main"},
+    "Use uv run pytest": {"command": "pytest", "except_via": "uv run"},
+    "Leave the browser alone": {"tool": "mcp__playwright__*", "except": ["mcp__playwright__close"]},
+    "Write no new Markdown": {"path": "*.md", "new": True},
+    "No debugger statements": {"regex": r"\bdebugger\b", "path": "*.js"},
+    "Name the region": {"command": "aws", "lacks": "--region"},
+    "Do not apologise": {"reply": True, "regex": "(?i)sorry"},
+    "Generate after a change of schema": {"path": "*.proto", "then_run": ["buf generate"]},
+    "Document each flag": {"path": "flags.go", "then_edit": ["docs/**"]},
+}
+TEAM_FILE = """\
+[rules.yarn]
+rule = "Use pnpm, not yarn"
+guards = [{command = "yarn", level = "block"}]
+
+[rules.muted]
+rule = "Never use curl"
+guards = [{command = "curl", level = "block"}]
+"""
+UNTRUSTED_RULE = """
+[rules.untrusted]
+rule = "Never use make"
+guards = [{command = "make", level = "block"}]
 """
 COMMANDS = """
     list --all --json | list --json | list --status pending --json | list --agent CoderAgent --json
@@ -57,6 +89,8 @@ COMMANDS = """
     pin {const} --json | pin {uv} --off --json | forget {applied} --json | forget {const} --purge --json
     guard add {const} --text 'var ' --path '*.js' --level warn --yes | guard remove {uv}
     import again.jsonl --json | import new.jsonl --agent CoderAgent --json | apply {pending} --dry-run --json
+    trust --yes | trust muted --yes | trust --mute yarn | share {const} | audit --json
+    approve {pending} --paths 'src/**' --json | guard add {const} --command rm --except 'rm -i' --yes
 """
 CALLS = """
     get_corrections('CoderAgent') | get_corrections('AuthorAgent', None, 1) | correction_stats()
@@ -130,6 +164,15 @@ def use(user):
     user.run("reject --reason 'A one-off' " + user.create("propose 'Use npm instead of pnpm'"))
     user.run(f"modify {user.create('propose Lint')} 'Run the linter before you commit'")
     user.run("forget --purge " + user.create("log global '' 'Never use eval'"))
+    for wording, guard in GUARDS.items():
+        (machine.project / "guard.json").write_text(json.dumps({**guard, "level": "block"}))
+        rule = user.create(f"log global '' '{wording}' --project")
+        user.run(f"guard add {rule} --spec guard.json --yes")
+    user.run("log global '' 'Validate every request' --paths 'src/api/**'")
+    (machine.project / ".corrections.toml").write_text(TEAM_FILE)
+    user.run("trust --yes")
+    user.run("trust --mute muted")
+    (machine.project / ".corrections.toml").write_text(TEAM_FILE + UNTRUSTED_RULE)
     user.run("sync")
 
     user.now += DAY

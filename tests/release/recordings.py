@@ -49,6 +49,7 @@ def restore(machine, recording, skipping=()):
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes((LEFT_OUT if text is None else text.replace(ROOT, str(machine.root))).encode())
     machine.command.chmod(0o755)
+    machine.run("git", "init", "--initial-branch=main")  # A recording has none of git's empty folders.
     machine.run("git", "init", "--bare", machine.root / "remote.git")
     machine.run("git", "fast-import", cwd=machine.root / "remote.git", input=recording["remote"])
 

@@ -1,4 +1,4 @@
-"""The options, the markers, the order of work and the fresh-machine fixtures, loaded through pyproject.toml."""
+"""The options, the order of work and the fresh-machine fixtures, loaded through pyproject.toml."""
 
 from __future__ import annotations
 
