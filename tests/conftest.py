@@ -12,6 +12,7 @@ from correction_memory.store.store import Store
 from tests.support.claude_hooks import ClaudeHooks
 from tests.support.clock import Clock
 from tests.support.commands import Commands
+from tests.support.model import ScriptedModel
 from tests.support.seeding import make_repository
 
 HOSTS = ("claude", "codex", "openclaw")
@@ -100,3 +101,9 @@ def cli(workspace):
 @pytest.fixture
 def hooks(home, workspace, project):
     return ClaudeHooks(home, project)
+
+
+@pytest.fixture
+def model(tmp_path, workspace):
+    """The workspace's settings name it as `model_command`."""
+    return ScriptedModel(tmp_path / "model", workspace)

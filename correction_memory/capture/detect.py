@@ -6,20 +6,16 @@ This runs on every prompt. What only a capture needs is imported when there is o
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from ..store.store import Store
 from ..text.display import MAX_TEXT
-from ..text.time_limit import cpu_limit
+from ..text.patterns import search
 from . import sentences
 from .extract import Candidate, Detection, addressed, could_be_agent, extract, is_agent, stored_name
 from .own_words import MAX_TYPED_CHARS, own_words
 from .ranking import NOTICED, QUEUED, SHIPPED, UNMARKED_CEILING, Model, Sentence, passes_gate, rate, read
 from .sentences import Shape
-
-_MAX_SECONDS = 0.2
-# A scan would otherwise wait for the same pattern on every prompt.
-_too_slow: set[str] = set()
 
 _ORDERED = 0.99
 
@@ -46,24 +42,6 @@ _ORDER_OPENINGS = ("note", "remember", "注意", "记", "記")
 _ORDER_MARKS = frozenset(":：︰﹕—–―-")
 _OPENING_CHARS = 400
 _POLITE_OPENINGS = ("please", "请", "請")
-
-
-def search(setting: str, patterns: Collection[str], texts: Sequence[str]) -> tuple[set[str], str]:
-    """Return the texts that a pattern finds, and a line for the user if one had to be left out."""
-    found, problem = set(), ""
-    for pattern in patterns:
-        if pattern not in _too_slow:
-            try:
-                with cpu_limit(_MAX_SECONDS):
-                    found.update([text for text in texts if re.search(pattern, text, re.IGNORECASE)])
-            except TimeoutError:
-                _too_slow.add(pattern)
-        if pattern in _too_slow:
-            problem = (
-                f"`{pattern}` in the setting {setting} ran for more than {_MAX_SECONDS:g} s,"
-                " and was skipped. Simplify it."
-            )
-    return found, problem
 
 
 def parse_order(message: str, agents: Collection[str], *, alone: bool) -> Candidate | None:

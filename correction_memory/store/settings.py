@@ -18,6 +18,7 @@ class Settings:
     auto_store: bool = False
     sweep: bool = True
     listener: bool = True
+    model_command: Sequence[str] | None = None
     listener_model: str | Mapping[str, str] = ""
     listener_daily_calls: int = 200
     pending_days: float = 7
@@ -34,6 +35,7 @@ class Settings:
         self.__dict__.update(values or {})
         self.problems = problems
         self.kept_rules_lapse = "rule_days" in (values or {})
+        self.is_listener_chosen = (values or {}).get("listener") is True
 
     @property
     def warning_seconds(self) -> float:

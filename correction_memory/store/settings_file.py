@@ -41,6 +41,7 @@ TYPES: dict[str, Any] = {
     "auto_store": bool,
     "sweep": bool,
     "listener": bool,
+    "model_command": list[str],
     "listener_model": Union[str, dict[_Word, str]],
     "listener_daily_calls": Annotated[int, Field(ge=0), _Number],
     "pending_days": _Days,

@@ -6,7 +6,7 @@ import os
 
 from ...store.store import Store
 from ...text import files
-from ..detect import search
+from ...text.patterns import search
 from ..own_words import own_words
 
 
