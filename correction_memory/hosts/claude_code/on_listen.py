@@ -9,8 +9,8 @@ from ...capture.listener.asking import Question, about_messages, before_command
 from ...capture.listener.conversation import Message, Said, describe_call, said_in
 from ...capture.listener.steps import run_step
 from ..payload import object_at, objects_at, text_at
+from .calls import feedback_in
 from .event import Event
-from .rejections import feedback_in
 from .slash_commands import command_in
 
 

@@ -7,12 +7,12 @@ from typing import Any
 from ...guard.session import check_call, rooted
 from ..payload import reply, text_at
 from .acting import actor_of
+from .calls import to_tool_call
 from .event import Event
 from .file_rules import rules_for
 from .on_stop import before_handback
 from .scheduled import remember
 from .spawns import before_spawn
-from .tool_calls import to_tool_call
 
 
 def handle(event: Event) -> dict[str, Any]:

@@ -10,9 +10,8 @@ from typing import Any
 from ...capture.hear import hear_feedback
 from ..payload import reply, text_at
 from .authorship import has_user
+from .calls import describe_refused, feedback_in, note_finished
 from .event import Event
-from .rejections import describe_refused, feedback_in
-from .results import note_finished
 from .slash_commands import carry_out_batches
 from .spawns import after_spawn
 

@@ -11,8 +11,8 @@ from ...project import Project
 from ...text.terms import digest
 from ..payload import NO_USER
 from .authorship import is_program
+from .calls import describe_refused, feedback_in
 from .folders import CHANNEL
-from .rejections import describe_refused, feedback_in
 
 Row = dict[str, Any]
 ProjectAt = Callable[[object], Optional[Project]]

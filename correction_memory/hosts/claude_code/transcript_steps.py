@@ -9,8 +9,7 @@ from typing import Any
 from ...guard.call import ToolCall
 from ...history.past import PastCall, Step, Tally, parts_of, text_of, time_of
 from ..payload import object_at, text_at
-from .results import outcome_of
-from .tool_calls import to_tool_call
+from .calls import outcome_of, to_tool_call
 from .transcript_rows import ProjectAt, PromptReader, identity_of
 
 _MOST_AT_ONCE = 100

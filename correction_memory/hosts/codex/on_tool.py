@@ -11,9 +11,9 @@ from ...guard.verdict import Verdict
 from ...store.records import MAIN
 from ..payload import reply, room_beside, text_at
 from . import consent
+from .calls import SPAWN, outcome_of, to_tool_call
 from .event import Event
 from .spawns import before_spawn
-from .tool_calls import SPAWN, outcome_of, to_tool_call
 
 
 def handle(event: Event) -> dict[str, Any]:

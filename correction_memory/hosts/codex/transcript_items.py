@@ -16,9 +16,9 @@ from ...history.past import PastCall, Prompt, Step, Tally, time_of
 from ...project import Project
 from ...text.terms import digest
 from ..payload import object_at, text_at
+from .calls import SPAWN, outcome_of, to_tool_call
 from .folders import CHANNEL
 from .thread import item_in, text_in
-from .tool_calls import SPAWN, outcome_of, to_tool_call
 
 Row = dict[str, Any]
 

@@ -15,9 +15,9 @@ from ...text.redact import redact
 from ..payload import object_at, text_at
 from .acting import actor_of
 from .asking import can_ask
+from .calls import outcome_of, to_tool_call
 from .event import Event
 from .file_rules import added_to
-from .tool_calls import outcome_of, to_tool_call
 
 _DESCRIPTION_LIMIT = 512  # The host's.
 

@@ -15,10 +15,10 @@ from ...project import find_repository
 from ...text.terms import digest
 from ...workspace import openclaw_workspace
 from ..payload import object_at, text_at
+from .calls import outcome_of, to_tool_call
 from .messages import CHANNEL, channel_of, owner_text, text_of
 from .recipient import task_in
 from .session_keys import is_scheduled, is_subagent
-from .tool_calls import outcome_of, to_tool_call
 
 Message = dict[str, Any]
 
