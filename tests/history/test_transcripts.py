@@ -6,8 +6,8 @@ import tracemalloc
 
 import pytest
 
-from correction_memory.history.lines import parse_object, read_lines
 from correction_memory.history.past import Cursor, Tally
+from correction_memory.history.session_files import parse_object, read_lines
 from correction_memory.hosts.claude_code.transcripts import ClaudeTranscript
 from tests.support.claude_hooks import PAYLOADS
 from tests.support.transcripts import bash, row, typed

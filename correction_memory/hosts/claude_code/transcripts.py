@@ -6,9 +6,16 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...history.lines import parse_object, read_lines
 from ...history.past import HistoryError, Step, Tally
-from ...history.session_files import ReadPrompt, Row, SessionFile, SessionFiles, files_under
+from ...history.session_files import (
+    ReadPrompt,
+    Row,
+    SessionFile,
+    SessionFiles,
+    files_under,
+    parse_object,
+    read_lines,
+)
 from ...text import files
 from .folders import CHANNEL
 from .transcript_rows import PromptReader

@@ -7,9 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ...history.lines import parse_object, read_lines
 from ...history.past import Step, Tally
-from ...history.session_files import ReadPrompt, Row, SessionFile, SessionFiles
+from ...history.session_files import ReadPrompt, Row, SessionFile, SessionFiles, parse_object, read_lines
 from ..payload import NO_USER, object_at, text_at
 from .folders import CHANNEL
 from .thread import Thread
