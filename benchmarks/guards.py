@@ -22,7 +22,7 @@ from correction_memory.context import Context
 from correction_memory.deliver.audience import Audience
 from correction_memory.guard import session
 from correction_memory.guard.call import Edit, ToolCall
-from correction_memory.guard.drafting import draft_guards
+from correction_memory.guard.literal import literal_guards
 from correction_memory.review.guarding import with_guard
 from correction_memory.store.records import MAIN, new_record
 
@@ -43,7 +43,7 @@ def from_file(path: Path) -> Drafter:
 
 
 def our_own(rule: str, project: Path) -> list[dict[str, Any]]:
-    return draft_guards(rule, "", str(project)).guards
+    return literal_guards(rule, str(project))
 
 
 def write(path: Path, text: str) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from ..context import Context
 from ..errors import InvalidInputError
-from ..guard.drafting import draft_guards, spec_page
+from ..guard.drafting import draft, spec_page
 from ..guard.session import caveats
 from ..history.replay import describe_replay
 from ..review.decision import Decision
@@ -118,13 +118,10 @@ def _drafted(context: Context, record: Record) -> tuple[list[Any], list[str]]:
     """The guards that came with an import, or else a draft and what it leaves out."""
     if imported := notes.guards_off(record):
         return [{**each, "level": "ask"} for each in imported], []
-    draft = draft_guards(record["correction"], record["issue"], _root(context, record))
-    if not draft.guards:
-        raise InvalidInputError(
-            "No guard can be drafted from this rule; give --command, --path or --text. "
-            "`correction-memory guard spec` has the other keys."
-        )
-    return draft.guards, draft.uncovered
+    [drafted] = draft(context, [record["correction"]], record["project"] and _root(context, record))
+    if not drafted.guards:
+        raise InvalidInputError(f"No guard can be drafted from this rule. {drafted.reason}")
+    return drafted.guards, list(drafted.uncovered)
 
 
 def _root(context: Context, record: Optional[Record] = None) -> str:

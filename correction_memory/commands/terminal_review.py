@@ -170,7 +170,7 @@ class TerminalReview:
 
     def _offer_guard(self, record: Record) -> None:
 
-        guards, uncovered = notes.guard_draft(record)
+        guards, uncovered, *_ = notes.guard_draft(record)
         if not guards and (command := self._ask("Command to ask you about first (Enter to skip):")):
             guards, uncovered = [{"level": "ask", "command": command}], []
         if guards:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..match.similarity import cluster
-from ..project import is_inside
 from ..store.records import Record, changed
 from ..store.settings import Settings
 from .past import History
 from .replay import Findings, Replay
-from .stale import Staleness
-from .written.documents import Document, Library
+from .written.documents import Library
 
 _BYTES_PER_TOKEN = 4
 
@@ -72,7 +69,7 @@ def inspect(library: Library, rules: list[Checked], root: str | None) -> Audit:
         if not document.paths
     }
     stale = [(document.path, line, f"@{name}") for document, line, name in library.dangling]
-    return Audit(rules, tokens, _contradictions(rules), [*stale, *_stale(library.documents, root)])
+    return Audit(rules, tokens, _contradictions(rules), stale)
 
 
 def count_breaks(
@@ -114,11 +111,3 @@ def _contradictions(rules: Sequence[Checked]) -> list[tuple[Checked, Checked]]:
     found = cluster([rule.record["correction"] for rule in rules]).conflicts
     pairs = ((rules[min(pair)], rules[max(pair)]) for pair in found)
     return [(a, b) for a, b in pairs if a.record["paths"] == b.record["paths"]]
-
-
-def _stale(documents: Sequence[Document], root: str | None) -> Iterator[tuple[str, int, str]]:
-    """A file of the user's own speaks of every project, so this one need not have what it names."""
-    staleness = Staleness(root or "")
-    for document in documents:
-        if root and is_inside(os.path.realpath(document.path), root):
-            yield from ((document.path, line, name) for line, name in staleness.missing(document))

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..context import Context
 from ..errors import InvalidInputError
-from ..guard.drafting import draft_guards
 from ..guard.kinds import LEVELS
+from ..guard.literal import literal_guards
 from ..review.decide import Batch
 from ..review.decision import Decision
 from ..review.intake import find_twin
@@ -68,10 +68,8 @@ def _drafted(
                 guards = [guard for guard in twin["guards"] if isinstance(guard, dict)]
                 yield Checked(record, document.path, rule.line, guards, is_on=True, hosts=hosts)
             else:
-                guards, left = draft_guards(record["correction"], root=root)
-                yield Checked(
-                    record, document.path, rule.line, _within(guards, record["paths"]), left, hosts=hosts
-                )
+                guards = literal_guards(record["correction"], root)
+                yield Checked(record, document.path, rule.line, _within(guards, record["paths"]), hosts=hosts)
 
 
 def _within(guards: list[dict[str, Any]], paths: Sequence[str]) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import InvalidInputError
 from ..guard.call import GuardError
 from ..guard.check import validate
-from ..guard.drafting import sparing, suits
+from ..guard.literal import allow_recommended, stops_recommended
 from ..store.layout import Layout
 from ..store.records import Record, changed, without_secrets
 from ..store.snapshot import RecordFile
@@ -25,7 +25,7 @@ def checked_guards(record: Record, spec: object) -> list[dict[str, Any]]:
         raise InvalidInputError(
             "Cannot add this guard: it holds a secret, which is never stored; guard a prefix."
         )
-    return [sparing(guard, record["correction"]) for guard in guards]
+    return [allow_recommended(guard, record["correction"]) for guard in guards]
 
 
 def with_guard(record: Record, spec: object) -> Record:
@@ -54,7 +54,11 @@ def carried_over(old: Record, wording: str, layout: Layout) -> list[object]:
                 f"or run `correction-memory guard remove {old['id']}`."
             ) from None
     guards = ({key: value for key, value in guard.items() if key != "except_via"} for guard in old["guards"])
-    return [guard for guard in (sparing(guard, wording) for guard in guards) if suits(guard, wording)]
+    return [
+        guard
+        for guard in (allow_recommended(guard, wording) for guard in guards)
+        if not stops_recommended(guard, wording)
+    ]
 
 
 def _line_of(record: Record, layout: Layout) -> str:

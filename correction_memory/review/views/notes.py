@@ -6,7 +6,8 @@ import math
 from collections.abc import Sequence
 
 from ...guard.check import describe
-from ...guard.drafting import Draft, draft_guards
+from ...guard.drafting import Draft
+from ...guard.literal import literal_guards
 from ...store.blocks import files_of
 from ...store.records import Record
 from ...text.display import counted, one_line, quoted
@@ -89,7 +90,7 @@ def guard_draft(record: Record, root: str | None = None) -> Draft:
     if imported := guards_off(record):
         draft = Draft(list(imported), [])
     else:
-        draft = draft_guards(record["correction"], record["issue"], root or record["project"])
+        draft = Draft(literal_guards(record["correction"], record["project"] and (root or record["project"])))
     return Draft([{**guard, "level": "ask"} for guard in draft.guards], draft.uncovered)
 
 
