@@ -10,7 +10,7 @@ from ..errors import InvalidInputError
 from ..guard import asked
 from ..guard.call import Edit, ToolCall
 from ..guard.progress import MemoryNotes, apply_result, take_awaited
-from ..guard.verdict import Verdict
+from ..guard.verdict import Hit, Verdict
 from ..guard.watch import Roster, Watch
 from ..store.records import MAIN, agent_key
 from .common import Agent, AsJson, open_context, print_json, warn
@@ -57,7 +57,7 @@ def test(
     last.reply, last.tool, last.given = reply or "", tool or "", _input(text) if tool else None
     hits = watch.check(last, is_meant) if reply is None else watch.shortfalls(last, is_meant, lambda _: True)
     warn([*dict.fromkeys(watch.broken), *(f"Not checked: {error}." for _, error in watch.unchecked[:1])])
-    verdict = Verdict(last, hits) if hits else None
+    verdict = Verdict(last, [Hit(hit.rule, hit.guard) for hit in hits]) if hits else None
     if as_json:
         ids = [rule["id"] for _, rule in verdict.rules()] if verdict else []
         print_json({"level": verdict and verdict.level, "ids": ids})

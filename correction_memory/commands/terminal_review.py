@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ..context import Context
 from ..errors import CorrectionMemoryError
-from ..guard.check import describe
+from ..guard.check import phrase
 from ..history.replay import describe_replay
 from ..review.concerns import Concern
 from ..review.decide import Outcome
@@ -176,9 +176,7 @@ class TerminalReview:
         if guards:
             replay = describe_replay(self._reviewer.store, self._context.histories(), record, guards)
             self._console.print(f"{notes.not_covered(uncovered)}\n{replay}".strip())
-            if self._confirm(
-                f"Ask you before {one_line(' or '.join(map(describe, guards)))}?", default=False
-            ):
+            if self._confirm(f"Ask you before {one_line(' or '.join(map(phrase, guards)))}?", default=False):
                 self._decide([record["id"]], action="guard", guard=guards)
 
     def _decide(self, ids: list[str], label: Optional[str] = None, **fields: Any) -> bool:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
@@ -10,37 +11,49 @@ Guard = Mapping[str, Any]
 # A call that was refused or is still running is `unfinished`. It `ran` where the host gives no status.
 Outcome = Literal["succeeded", "failed", "ran", "unfinished"]
 
-
-_MOVE, _DELETE = "*** Move to", "*** Delete File"
+_MOVE = "*** Move to"
+_DELETE = "*** Delete File"
 _CREATES = {"*** Add File": None, "*** Update File": False, _MOVE: True, _DELETE: False}
 
 
 class GuardError(Exception):
-    """The guard is broken, or the call could not be checked within the limits."""
+    """The call could not be checked against the guard."""
 
 
 class BrokenGuard(GuardError):
-    """No call can be checked against it."""
+    """No call can be checked against the guard."""
+
+
+class TooLarge(GuardError):
+    """The call is past one of the limits on what is checked."""
 
 
 class Edit:
     """`new` takes the place of `old` in a file. With `old=None` it replaces the whole file."""
 
-    removes = False
-    is_by_hand = True  # False for a program's output, and for clearing a folder away.
-    position = 0  # In a command line: how many programs have started by then.
-
-    def __init__(self, path: str, new: str = "", old: str | None = "", creates: bool | None = None) -> None:
+    def __init__(
+        self,
+        path: str,
+        new: str = "",
+        old: str | None = "",
+        creates: bool | None = None,
+        *,
+        removes: bool = False,
+        is_by_hand: bool = True,
+    ) -> None:
         self.path = path
         self.new = new
         self.old = old
         self.creates = creates  # None leaves it to the disk to say.
+        self.removes = removes
+        self.is_by_hand = is_by_hand  # False for a program's output, and for clearing a folder away.
+        self.position = 0  # In a command line: how many programs have started by then.
 
 
 class ToolCall:
     """A call of `tool`, made from `cwd` in the project at `root`, or the `reply` that ends a turn.
 
-    A shell tool also has a `command`, and an edit tool `edits`.
+    A shell tool also has a `command`, an edit tool `edits`, and a tool that shows files `reads`.
     """
 
     position = 0  # As in `Edit`.
@@ -54,6 +67,7 @@ class ToolCall:
         *,
         tool: str = "",
         given: object = None,
+        reads: Sequence[str] = (),
         reply: str = "",
         in_powershell: bool = False,
     ) -> None:
@@ -63,55 +77,63 @@ class ToolCall:
         self.root = root
         self.tool = tool
         self.given = given
+        self.reads = reads
         self.reply = reply
         self.in_powershell = in_powershell
         self.other_names: Sequence[str] = ()  # What other hosts call the same tool.
         self.launchers: Sequence[str] = ()  # The user's own programs that run another.
+        self.own_files: Collection[str] = ()  # Absolute paths that the agent created in this session.
         # For a call in a past session, to which today's files and branch are no guide.
         self.is_past = False
         self.past_branch = ""
         self._derived: dict[object, Any] = {}
 
-    def once(self, derive: Callable[[ToolCall], T]) -> T:
-        """Return `derive(self)`, worked out only once for all guards, even when it fails."""
-        if derive not in self._derived:
+    def once(self, derive: Callable[..., T], *arguments: str) -> T:
+        """Returns `derive(self, *arguments)`, worked out only once for all guards, even when it fails."""
+        key = (derive, *arguments)
+        if key not in self._derived:
             try:
-                self._derived[derive] = derive(self)
+                self._derived[key] = derive(self, *arguments)
             except GuardError as error:
-                self._derived[derive] = error
-        result: T | GuardError = self._derived[derive]
+                self._derived[key] = error
+        result: T | GuardError = self._derived[key]
         if isinstance(result, GuardError):
             raise result
         return result
 
     def summary(self) -> str:
-        """Not yet redacted or shortened."""
-        edited = ", ".join(dict.fromkeys(edit.path for edit in self.edits))
-        return self.command or (edited and f"edit of {edited}") or self.tool or self.reply
+        """Names the call for a person. The text is not yet redacted or shortened."""
+        if self.command:
+            return self.command
+        if self.edits:
+            return "edit of " + ", ".join(dict.fromkeys(edit.path for edit in self.edits))
+        if self.reads:
+            return "read of " + ", ".join(self.reads)
+        return self.tool or self.reply
 
 
-def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
-    """`functools.cache`, which hooks cannot afford to import."""
-    results: dict[str, T] = {}
-
-    def recall(key: str) -> T:
-        if key not in results:
-            results[key] = function(key)
-        return results[key]
-
-    return recall
+def command_in(given: object) -> str | None:
+    """Returns the command line in the input of a tool that we know nothing else about, if it has one."""
+    if not isinstance(given, dict):
+        return None
+    command = given.get("command") or given.get("cmd")
+    if isinstance(command, list):
+        return shlex.join(map(str, command))
+    if not isinstance(command, str):
+        return None
+    arguments = given.get("args")
+    return f"{command} {shlex.join(map(str, arguments))}" if isinstance(arguments, list) else command
 
 
 def patch_edits(patch: str) -> list[Edit]:
-    """One edit for each file that the patch names. A move removes one file and writes another."""
+    """Reads the `apply_patch` format, which several hosts use. A move removes one file and writes another."""
     files: list[tuple[Edit, list[str]]] = []
     for line in patch.split("\n"):
         header, _, path = line.strip().partition(":")
         if header in _CREATES:
             if header == _MOVE and files:
                 files[-1][0].removes = True
-            files.append((Edit(path.strip(), creates=_CREATES[header]), []))
-            files[-1][0].removes = header == _DELETE
+            files.append((Edit(path.strip(), creates=_CREATES[header], removes=header == _DELETE), []))
         elif files:
             files[-1][1].append(line)
     for edit, lines in files:
@@ -120,6 +142,7 @@ def patch_edits(patch: str) -> list[Edit]:
 
 
 def sides_of(diff: list[str]) -> tuple[str, str]:
-    """The new text and the old, of the lines of one file's hunks."""
-    new, old = ("\n".join(line[1:] for line in diff if line.startswith((sign, " "))) for sign in "+-")
+    """Returns the new text and the old, given the lines of one file's hunks."""
+    new = "\n".join(line[1:] for line in diff if line.startswith(("+", " ")))
+    old = "\n".join(line[1:] for line in diff if line.startswith(("-", " ")))
     return new, old

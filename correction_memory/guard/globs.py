@@ -1,15 +1,21 @@
-"""Gives a path one spelling, and matches it against a glob."""
+"""Paths, in one spelling, and the globs that guards match them against.
+
+A path is absolute, with forward slashes; a Windows path is known by its drive. As in .gitignore, a glob
+with a slash before its end starts at the project root, one without matches at any depth, and a match on a
+folder covers all that is in it. `{a,b}`, `~` and absolute globs also work.
+"""
 
 from __future__ import annotations
 
 import os
 import posixpath
 import sys
+import unicodedata
+from fnmatch import fnmatchcase
 
-from .call import ToolCall
-from .screen import alternatives, name_matches
+from .call import BrokenGuard, ToolCall
 
-__all__ = ["Glob", "alternatives"]
+MAX_ALTERNATIVES = 64
 
 
 def is_windows(path: str) -> bool:
@@ -17,14 +23,15 @@ def is_windows(path: str) -> bool:
 
 
 def absolute(path: str, cwd: str) -> str:
-    """Resolve `~`, `.` and `..` against `cwd`, or against this process's folder if that is empty."""
+    """Resolves `~`, `.` and `..` against `cwd`, or against this process's folder if that is empty."""
     path = path.replace("\0", "")
-    if path.startswith("~"):
-        path = os.path.expanduser("~") + path[1:] if path[1:2] in "\\/" else path
+    if path.startswith("~") and path[1:2] in "\\/":
+        path = os.path.expanduser("~") + path[1:]
     if is_windows(cwd) and path[:1] == "/" and path[1:2].isalpha() and path[2:3] in "/":
         path = f"{path[1]}:/{path[3:]}"  # Git Bash writes C:\ as /c/.
     if not is_windows(path) and not path.startswith("/"):
-        path = f"{(absolute(cwd, '') if cwd else os.getcwd()).rstrip('/')}/{path}"
+        folder = absolute(cwd, "") if cwd else os.getcwd()
+        path = f"{folder.rstrip('/')}/{path}"
     if is_windows(path):
         path = path.replace("\\", "/").removeprefix("//?/")
     normal = posixpath.normpath(path)
@@ -32,7 +39,7 @@ def absolute(path: str, cwd: str) -> str:
 
 
 def spellings(path: str) -> set[str]:
-    """An absolute path as given, and with its symbolic links followed."""
+    """Returns an absolute path as given, and with its symbolic links followed."""
     if is_windows(path) != (os.name == "nt"):
         return {path}
     try:
@@ -42,46 +49,94 @@ def spellings(path: str) -> set[str]:
 
 
 def spellings_for(call: ToolCall, path: str) -> set[str]:
-    return {path} if call.is_past else spellings(path)
+    return {path} if call.is_past else call.once(_spellings_in_call, path)
 
 
-def ignores_case(path: str) -> bool:
+def _spellings_in_call(_call: ToolCall, path: str) -> set[str]:
+    return spellings(path)
+
+
+def root_of(call: ToolCall) -> str:
+    return absolute(call.root or call.cwd or ".", "")
+
+
+def names_below(folder: str, path: str) -> list[str] | None:
+    """Returns the names that lead from `folder` to `path`, or None if the path lies elsewhere."""
+    ignores_case = _ignores_case(folder)
+    folder = _comparable(folder, ignores_case)
+    path = _comparable(path, ignores_case)
+    if path == folder:
+        return []
+    prefix = folder.rstrip("/") + "/"
+    return path[len(prefix) :].split("/") if path.startswith(prefix) else None
+
+
+def _ignores_case(path: str) -> bool:
     return is_windows(path) or sys.platform == "darwin"
 
 
-# Match paths against a guard's glob.
-# As in .gitignore, a glob with a slash before its end starts at the project root, one without matches at
-# any depth, and a match on a folder covers all that is in it. `{a,b}`, `~` and absolute globs also work.
+def _comparable(name: str, ignores_case: bool) -> str:
+    """macOS hands out an accent as a character of its own, where people type one with its letter."""
+    name = unicodedata.normalize("NFC", name)
+    return name.lower() if ignores_case else name
+
+
+def alternatives(glob: str) -> list[str]:
+    """Returns the globs that `glob` stands for once its braces are expanded."""
+    if glob.startswith("!"):
+        raise BrokenGuard(f"the path {glob!r} is negated; name the paths to protect instead")
+    pending = [glob.strip().replace("\\", "/")]
+    expanded = []
+    while pending:
+        current = pending.pop()
+        head, closer, tail = current.partition("}")
+        head, opener, choices = head.rpartition("{")
+        if opener and closer:
+            pending += [head + choice + tail for choice in choices.split(",")]
+        else:
+            expanded.append(current)
+        if len(pending) + len(expanded) > MAX_ALTERNATIVES:
+            raise BrokenGuard(f"the path {glob!r} has more than {MAX_ALTERNATIVES} alternatives; split it up")
+    return expanded
+
+
+def name_matches(name: str, glob: str) -> bool:
+    choices = alternatives(glob) if "{" in glob else [glob]
+    return any(_name_matches(name, choice) for choice in choices)
+
+
+def _name_matches(name: str, glob: str) -> bool:
+    # Equality comes first, for folders that really have brackets in their names, like app/[id].
+    return name == glob or (_has_wildcard(glob) and fnmatchcase(name, glob))
+
+
+def _has_wildcard(name: str) -> bool:
+    return "*" in name or "?" in name or "[" in name
 
 
 class Glob:
     def __init__(self, glob: str, call: ToolCall) -> None:
-        root = call.once(_root_of)
         # Each is a literal folder and the pattern for what lies below it.
         self._anchored = [
-            (spelling, pattern)
+            (spelling, [_comparable(part, _ignores_case(spelling)) for part in pattern])
             for alternative in alternatives(glob)
-            for folder, pattern in _anchor(alternative, root)
+            for folder, pattern in _anchor(alternative, call.once(root_of))
             for spelling in spellings_for(call, folder)
         ]
 
     def matches(self, path: str) -> bool:
         for folder, pattern in self._anchored:
-            names = _names_below(folder, path)
-            if names is not None and _matches(pattern, names, fold=ignores_case(folder)):
+            names = names_below(folder, path)
+            if names is not None and _leads_to(pattern, names):
                 return True
         return False
 
     def lies_within(self, folder: str) -> bool:
-        """Whether removing `folder` would take the whole guarded place with it."""
+        """Tells whether removing `folder` would take the whole guarded place with it."""
         return any(
-            _names_below(folder, guarded) is not None and os.path.lexists(guarded) and pattern[:1] != ["**"]
+            names_below(folder, guarded) is not None and os.path.lexists(guarded) and pattern[:1] != ["**"]
             for guarded, pattern in self._anchored
         )
-
-
-def _root_of(call: ToolCall) -> str:
-    return absolute(call.root or call.cwd or ".", "")
 
 
 def _anchor(glob: str, root: str) -> list[tuple[str, list[str]]]:
@@ -89,8 +144,9 @@ def _anchor(glob: str, root: str) -> list[tuple[str, list[str]]]:
     below = ["*"] if glob.endswith("/") else []
     if len(names) == 1 and names[0] not in ("", ".", "..", "~") and not is_windows(glob):
         return [(root, ["**", *names, *below])]
-    literal = next((index for index, name in enumerate(names) if set(name) & set("*?[")), len(names))
-    folder, pattern = "/".join(names[:literal]) or ("/" if glob[:1] == "/" else "."), names[literal:] + below
+    literal = next((index for index, name in enumerate(names) if _has_wildcard(name)), len(names))
+    folder = "/".join(names[:literal]) or ("/" if glob.startswith("/") else ".")
+    pattern = names[literal:] + below
     if pattern[-1:] == ["**"]:
         pattern[-1] = "*"
     anchored = [(absolute(folder, root), pattern)]
@@ -100,24 +156,14 @@ def _anchor(glob: str, root: str) -> list[tuple[str, list[str]]]:
     return anchored
 
 
-def _names_below(folder: str, path: str) -> list[str] | None:
-    if ignores_case(folder):
-        folder, path = folder.lower(), path.lower()
-    prefix = folder.rstrip("/") + "/"
-    if path == folder:
-        return []
-    return path[len(prefix) :].split("/") if path.startswith(prefix) else None
-
-
-def _matches(pattern: list[str], names: list[str], *, fold: bool) -> bool:
-    """Whether `pattern` matches `names` or a folder that leads to them."""
+def _leads_to(pattern: list[str], names: list[str]) -> bool:
+    """Tells whether `pattern` matches `names`, or a folder that leads to them."""
     reached = {0}
     for part in pattern:
         if part == "**":
             reached = set(range(min(reached), len(names) + 1))
             continue
-        part = part.lower() if fold else part
-        reached = {i + 1 for i in reached if i < len(names) and name_matches(names[i], part)}
+        reached = {at + 1 for at in reached if at < len(names) and _name_matches(names[at], part)}
         if not reached:
             return False
     return True

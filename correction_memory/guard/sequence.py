@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from . import screen
 from .call import Edit, ToolCall
 from .check import matches
 from .edits import own_edits
@@ -46,17 +45,9 @@ def owed_for(entry: Entry, call: ToolCall) -> Sequence[Match]:
 
 
 def _edits(call: ToolCall, glob: str | None) -> list[Edit]:
-    if not screen.might_edit(glob, call):
-        return []
 
     return own_edits(call, glob)
 
 
 def _runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
-    likely = [
-        c for c in commands if call.command and any(screen.might_run(core, call) for core in screen.cores(c))
-    ]
-    if not likely:
-        return []
-
-    return required_runs(call, likely)
+    return required_runs(call, commands)

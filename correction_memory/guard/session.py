@@ -19,7 +19,7 @@ from .call import Guard, GuardError, Outcome, ToolCall
 from .kinds import FOLLOW_UP, REPLY, kind_of
 from .progress import AWAITED, apply_result, take_awaited
 from .tampering import tampering
-from .verdict import Verdict
+from .verdict import Hit, Verdict
 from .watch import Roster, Watch
 
 
@@ -73,7 +73,7 @@ def check_call(context: Context, call: ToolCall, actor: Actor, call_id: str) -> 
     if not hits and not tampers:
         return None
 
-    verdict = Verdict(call, hits, tampers)
+    verdict = Verdict(call, [Hit(hit.rule, hit.guard) for hit in hits], tampers)
     _count(context, verdict.rules(), actor)
     return verdict
 
@@ -121,7 +121,7 @@ def end_turn(
     watch = _watch(context, guarded)
     hits = watch.shortfalls(end, actor.is_meant, answers_for)
     _report(context, watch)
-    verdict = Verdict(end, hits) if hits else None
+    verdict = Verdict(end, [Hit(hit.rule, hit.guard) for hit in hits]) if hits else None
     goes_back = bool(verdict and verdict.level != "warn" and not was_sent_back)
     if verdict and not was_sent_back:
         _count(context, verdict.rules(), actor)

@@ -2,24 +2,52 @@
 
 from __future__ import annotations
 
-from ..store import jsonl
-from .call import Guard, ToolCall, remembered
-from .timed_regex import count_matches
+import json
+import re
+
+from ..text.patterns import find_all
+from .call import BrokenGuard, Guard, GuardError, ToolCall
+
+MAX_SECONDS = 0.5
+
+
+def bans_text(guard: Guard) -> bool:
+    return bool(guard.get("text") or guard.get("regex"))
 
 
 def fits(guard: Guard, text: str) -> bool:
-    if (guard.get("text") or guard.get("regex")) and not occurrences(guard, text):
+    if bans_text(guard) and not occurrences(guard, text):
         return False
-    return not guard.get("lacks") or not _count(guard["lacks"], text)
+    return not guard.get("lacks") or not search(guard["lacks"], text)
 
 
-def occurrences(guard: Guard, text: str) -> int:
-    return text.count(guard["text"]) if guard.get("text") else _count(guard["regex"], text)
+def occurrences(guard: Guard, text: str) -> list[tuple[int, int]]:
+    """Returns where each piece of the guard's `text` or `regex` starts and ends."""
+    if not guard.get("text"):
+        return search(guard["regex"], text) if text else []
+    if guard["text"] not in text:
+        return []
+    return [match.span() for match in re.finditer(re.escape(guard["text"]), text)]
+
+
+def search(pattern: str, text: str) -> list[tuple[int, int]]:
+    try:
+        return find_all(pattern, text, MAX_SECONDS)
+    except ValueError as error:
+        raise BrokenGuard(f"the regex {pattern!r} is not valid: {error}") from None
+    except TimeoutError:
+        raise GuardError(f"the regex {pattern!r} ran for more than {MAX_SECONDS:g} s; simplify it") from None
+    except ImportError as error:
+        raise GuardError(f"the package {error.name} did not load; install the plugin again") from None
 
 
 def input_of(call: ToolCall) -> str:
-    """As JSON; then again with real line breaks, or no word would seem to begin at the start of a line."""
-    text = jsonl.dumps(call.given or {}).decode()
+    """Returns a tool's input as JSON; then again with real line breaks, so that words can begin a line."""
+    given = call.given or {}
+    if call.command and isinstance(given, dict):
+        # What the agent says about its command is no part of it.
+        given = {key: value for key, value in given.items() if key != "description"}
+    text = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
     broken = text.replace("\\\\", "\0").replace("\\n", "\n").replace("\\t", "\t").replace("\0", "\\\\")
     return text if broken == text else f"{text}\n{broken}"
 
@@ -29,68 +57,16 @@ def prose_of(call: ToolCall) -> str:
 
 
 def without_code(text: str, *, spans: bool) -> str:
-    lines, fence = [], ""
+    """Leaves out fenced blocks and, with `spans`, what stands between backticks."""
+    lines = []
+    fence = ""
     for line in text.split("\n"):
         start = line.strip()
         if fence:
-            fence = "" if start.startswith(fence) and not start.strip(fence[0]) else fence
+            if start.startswith(fence) and not start.strip(fence[0]):
+                fence = ""
         elif start.startswith(("```", "~~~")) and "`" not in start.lstrip("`"):
             fence = start[: len(start) - len(start.lstrip(start[0]))]
-        elif spans:
-            pieces = line.replace("```", "`").replace("``", "`").split("`")
-            lines.append(" ".join(pieces[::2] + pieces[-1:] * (len(pieces) % 2 == 0)))
         else:
-            lines.append(line)
+            lines.append(re.sub(r"`{1,3}[^`]+`{1,3}", " ", line) if spans else line)
     return "\n".join(lines)
-
-
-def _count(pattern: str, text: str) -> int:
-    """Running a regex starts a process, so a text that lacks what every match holds is dismissed first."""
-    if not might_match(pattern, text):
-        return 0
-
-    return count_matches(pattern, text)
-
-
-def might_match(pattern: str, text: str) -> bool:
-    seen = text.lower() if pattern.startswith("(?i)") else text
-    return bool(text) and any(map(seen.__contains__, _sure_pieces(pattern)))
-
-
-@remembered
-def _sure_pieces(pattern: str) -> list[str]:
-    """For each alternative of a regex, its longest stretch of plain ASCII outside any group."""
-    folds, body = pattern.startswith("(?i)"), pattern.removeprefix("(?i)")
-    has_flags = body[:2] == "(?" and body[2:3].isalpha()
-    has_codes = any(f"\\{mark}" in body for mark in "xuUN0123456789")
-    if has_flags or has_codes or any(odd in body for odd in ("[]", "[^]", "(?#")) or _is_lopsided(body):
-        return [""]
-    branches, depth, closer, characters = [[""]], 0, "", iter(body)
-    for character in characters:
-        is_plain = character not in "()[]{}|?*+.^$\\"
-        if character == "\\":
-            character = next(characters, "")
-            is_plain = not character.isalnum()
-        elif closer:
-            closer = "" if character == closer else closer
-        elif character == "|" and not depth:
-            branches.append([""])
-        else:
-            depth += (character == "(") - (character == ")")
-            closer = "]" if character == "[" else ""
-            if character in "?*{":  # What came before may be absent.
-                branches[-1][-1] = branches[-1][-1][:-1]
-        if is_plain and character.isascii() and not depth and not closer and not _is_count(character):
-            branches[-1][-1] += character.lower() if folds else character
-        else:
-            branches[-1].append("")
-    return [max(pieces, key=len) for pieces in branches]
-
-
-def _is_count(character: str) -> bool:
-    return character in "0123456789,"  # It may stand in `{2,3}`.
-
-
-def _is_lopsided(pattern: str) -> bool:
-    """Such a regex may be invalid, which the user should hear of."""
-    return pattern.count("(") - pattern.count("\\(") != pattern.count(")") - pattern.count("\\)")

@@ -6,11 +6,10 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 
 from ..store.records import Rule
-from . import screen
 from .asked import is_asked
 from .call import BrokenGuard, Edit, Guard, GuardError, ToolCall
 from .check import matches
-from .kinds import FOLLOW_UP, Match, kind_of
+from .kinds import FOLLOW_UP, OFF, Match, kind_of
 from .progress import EDITED_TOO, OWED, RAN, UNDONE, Event, Notes, admits_failure, await_result
 from .sequence import events_of, is_prepared, owed_for
 from .shell.commands import things_named
@@ -44,37 +43,16 @@ class Roster:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.entries: list[Entry] = []
         self.broken: list[str] = []
-        self._by_cue: dict[str, list[int]] = {}
         for rule in rules:
             for number in range(len(rule["guards"])):
                 try:
-                    self._file(Entry(rule, number))
+                    entry = Entry(rule, number)
                 except GuardError as error:
                     self.broken.append(broken_notice(rule, error))
-        self._pieces = [
-            (c, c.removeprefix(screen.EDIT_OF)) for c in self._by_cue if c.startswith(screen.EDIT_OF)
-        ]
+                    continue
+                if entry.guard["level"] != OFF:
+                    self.entries.append(entry)
         self.follow_ups = [entry for entry in self.entries if entry.kind is FOLLOW_UP]
-
-    def concerning(self, call: ToolCall) -> list[Entry]:
-        cues = self._by_cue.keys() & screen.cues_of(call)
-        if self._pieces and screen.might_edit(None, call):
-            places = screen.edited_places(call)
-            cues.update(cue for cue, piece in self._pieces if places is None or piece in places)
-        return [self.entries[at] for at in sorted({at for cue in cues for at in self._by_cue[cue]})]
-
-    def _file(self, entry: Entry) -> None:
-        guard = entry.guard
-        cues = [*entry.kind.cues(guard)]
-        cues += [
-            cue for want in entry.wants for core in screen.cores(want) for cue in screen.command_cues(core)
-        ]
-        # An edit undoes a first run, and may be the one that a guard waits for.
-        for glob in [guard.get("path")] if guard.get("first_run") else guard.get("then_edit") or ():
-            cues += screen.edit_cues(glob)
-        for cue in cues:
-            self._by_cue.setdefault(cue, []).append(len(self.entries))
-        self.entries.append(entry)
 
 
 def broken_notice(rule: Rule, error: GuardError) -> str:
@@ -97,9 +75,13 @@ class Watch:
         """The guards that object. What the call would edit and run is noted, to await its result."""
         hits: list[Entry] = []
         events: list[Event] = []
-        for entry in self._roster.concerning(call):
+        for entry in self._roster.entries:
             try:
-                found = () if entry.kind is FOLLOW_UP else matches(entry.kind, entry.guard, call)
+                found = (
+                    ()
+                    if entry.kind is FOLLOW_UP
+                    else matches(entry.kind, entry.guard, call, entry.rule.get("correction", ""))
+                )
                 if found and self._unexcused(entry, found, call) and is_meant(entry.rule):
                     hits.append(entry)
                 if entry.follows_session and not self._has_nothing_to_undo(entry, call):

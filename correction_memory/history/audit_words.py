@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
-from ..guard.check import describe
+from ..guard.check import phrase
 from ..project import is_inside
 from ..text.display import counted, quoted
 from ..text.times import to_date
@@ -42,7 +42,7 @@ class Words:
     def check(self, rule: Checked) -> str:
         """What its guards stop, and what they leave."""
         more = f"; and {len(rule.guards) - _GUARDS_NAMED} more" if rule.guards[_GUARDS_NAMED:] else ""
-        stops = "; ".join(describe({"level": "ask", **guard}) for guard in rule.guards[:_GUARDS_NAMED])
+        stops = "; ".join(phrase({"level": "ask", **guard}) for guard in rule.guards[:_GUARDS_NAMED])
         left = (
             f" Not covered: {', '.join(quoted(part, 50) for part in rule.uncovered)}."
             if rule.uncovered

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from correction_memory.guard.call import Edit, GuardError, ToolCall
-from correction_memory.guard.check import describe, validate, violates
+from correction_memory.guard.check import describe, phrase, validate, violates
 
 
 @pytest.mark.parametrize(
@@ -39,18 +39,21 @@ def test_a_regex_that_matches_everything_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("guard", "phrase"),
+    ("guard", "words"),
     [
         ({"command": "git push --force"}, "running `git push --force`"),
         ({"path": "dist/**"}, "writing to `dist/**`"),
         ({"text": "console.log", "path": "*.ts"}, "adding `console.log` in `*.ts`"),
-        ({"regex": "TODO.+"}, "adding text matching `TODO.+` to a file, a commit message or a pull request"),
+        (
+            {"regex": "TODO.+"},
+            "adding text of a certain pattern to a file, a commit message or a pull request",
+        ),
     ],
 )
-def test_a_sound_guard_is_accepted_and_described(guard, phrase):
+def test_a_sound_guard_is_accepted_and_described(guard, words):
     guard = {"level": "ask", **dict.fromkeys(("command", "path", "text", "regex")), **guard}
     validate(guard)
-    assert describe(guard) == phrase
+    assert phrase(guard) == words
 
 
 UNCONCERNED = """
@@ -60,7 +63,7 @@ from correction_memory.guard.call import Edit, ToolCall
 from correction_memory.guard.check import violates
 guards = [{"command": "npm"}, {"command": "git push -f"}, {"path": "dist/**"}, {"text": "console.log"},
           {"regex": "TODO", "path": "*.ts"}]
-calls = [ToolCall("pnpm test > log; git status", cwd="/project"), ToolCall("ls dist 2>&1"),
+calls = [ToolCall("pytest -q; git status", cwd="/project"), ToolCall("ls dist 2>&1"),
          ToolCall(edits=[Edit("a.py", "TODO")], cwd="/project")]
 assert not any(violates({"level": "ask", **guard}, call) for guard in guards for call in calls)
 print(*sys.modules)

@@ -53,7 +53,7 @@ def test_a_file_too_large_to_compare_is_reported(adds, tmp_path, monkeypatch):
 
 
 def test_a_runaway_regex_is_stopped_off_the_main_thread_and_the_next_one_works(adds):
-    runaway = {"level": "block", "regex": "(a+)+$"}
+    runaway = {"level": "block", "regex": "(a|aa)+$"}
     with ThreadPoolExecutor() as pool, pytest.raises(GuardError, match="ran for more than"):
         pool.submit(adds, runaway, Edit("a.ts", "a" * 60 + "!")).result()
     assert adds(REGEX, Edit("a.ts", "console.debug('\ud800')"))

@@ -1,12 +1,7 @@
 """What each key makes of one call. The commands are strings to parse: nothing runs them."""
 
-import re
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from correction_memory.guard import texts
 from correction_memory.guard.call import Edit, GuardError, ToolCall, patch_edits
 from correction_memory.guard.check import describe, violates
 from correction_memory.guard.spec import read_guards
@@ -165,34 +160,14 @@ def test_a_bad_guard_is_refused_with_its_key_and_cause(spec, message):
 
 def test_a_runaway_regex_is_stopped_in_every_kind(stops):
     with pytest.raises(GuardError, match="ran for more than"):
-        stops({"reply": True, "lacks": "(a+)+$"}, reply="a" * 60 + "!")
+        stops({"reply": True, "lacks": "(a|aa)+$"}, reply="a" * 60 + "!")
 
 
 def test_a_guard_reads_as_a_sentence():
     [guard] = read_guards({**MAIN, "first_run": "make", "unless_asked": ["push"]})
     assert describe(guard) == (
-        "running `git push` to the branch `main`, "
-        "unless `make` has succeeded since the last edit or you ask for it with `push`"
-    )
-
-
-PIECES = [*"abB.|?*+^$,1", "(", "(?:", "(?!", ")", "[ab]", "[^a]", "{0,1}", r"\.", r"\b", r"\(", r"[\]|]"]
-
-
-@pytest.mark.filterwarnings("ignore")
-@given(
-    st.sampled_from(["", "(?i)"]),
-    st.lists(st.sampled_from(PIECES), max_size=7),
-    st.text("abAB.,1(", max_size=6),
-)
-def test_the_screen_before_a_regex_never_dismisses_a_match(flags, pieces, text):
-    pattern = flags + "".join(pieces)
-    try:
-        found = re.search(pattern, text)
-    except re.error:
-        return
-    assert not found or any(
-        piece in (text.lower() if flags else text) for piece in texts._sure_pieces(pattern)
+        "Asks you before running `git push` to the branch `main`, "
+        "unless `make` has succeeded since the last edit or you ask for it."
     )
 
 

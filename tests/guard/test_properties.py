@@ -19,7 +19,7 @@ WORDS = st.sampled_from(
 TEXTS = WORDS | st.text(max_size=8)
 OF_TYPE = {str: TEXTS, bool: st.booleans(), list: st.lists(TEXTS, max_size=2)}
 ENTRIES = st.sampled_from(sorted(KEYS)).flatmap(
-    lambda key: st.tuples(st.just(key), st.one_of(*[OF_TYPE[KEYS[key]]] * 5, st.none(), st.integers()))
+    lambda key: st.tuples(st.just(key), st.one_of(*[OF_TYPE[KEYS[key].type]] * 5, st.none(), st.integers()))
 )
 SPECS = st.lists(ENTRIES, min_size=1, max_size=3).map(dict)
 STEPS = st.lists(

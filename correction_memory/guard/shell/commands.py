@@ -4,44 +4,54 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
+from functools import cache
 
-from ..call import BrokenGuard, ToolCall, remembered
-from .invocation import Invocation, read_invocation
-from .programs import DRY_RUN_FLAGS, SCRIPT_RUNNERS, UNORDERED_OPERANDS, WRAPPERS
-from .walk import trace
+from ..call import BrokenGuard, ToolCall
+from .invocation import Invocation, assignments, read_invocation
+from .programs import OPTIONS_END_AT_SUBCOMMAND, SCRIPT_RUNNERS, UNORDERED_OPERANDS, VALUED, WRAPPERS
+from .walk import mentions, trace
 
 
 def runs_of(call: ToolCall, command: str, spared: Sequence[str] = ()) -> list[Invocation]:
-    """Less dry runs, and those that are `spared` or are run through a command that is."""
-    pattern, exceptions = parse_forbidden(command), [parse_forbidden(each) for each in spared]
-    found = [run for run in call.once(trace).invocations if _matches(pattern, run)]
+    """Returns the command's runs, less dry ones and those that are `spared` or run through one that is."""
+    pattern = parse_forbidden(command)
+    # A project's script can hide any command.
+    if not mentions(call, [" ".join([pattern.program, *pattern.operands[:1]]), "make", *SCRIPT_RUNNERS]):
+        return []
+    exceptions = [parse_forbidden(each) for each in spared]
     return [
         run
-        for run in found
-        if (_is_dry(pattern) or not any(map(_is_dry, run.innermost_first())))
+        for run in call.once(trace).invocations
+        if _matches(pattern, run)
+        and (pattern.is_dry or not any(each.is_dry for each in run.innermost_first()))
         and not any(_spares(exception, run) for exception in exceptions)
     ]
 
 
+def covers(exception: str, command: str) -> bool:
+    """Tells whether every run of `command` is also one of `exception`."""
+    return _matches(parse_forbidden(exception), parse_forbidden(command))
+
+
 def required_runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
-    """The runs of any of the commands, with or without the wrappers that they are written with."""
+    """Returns the runs of any of the commands, with or without the wrappers that they are written with."""
     return [run for command in commands for run in runs_of(call, _unwrapped(command))]
 
 
 def wrapper_around(call: ToolCall, forbidden: str) -> str | None:
-    """The command, such as `uv run`, through which this call runs the forbidden one."""
+    """Returns the command, such as `uv run`, through which this call runs the forbidden one."""
     return next((run.wrapper.command for run in runs_of(call, forbidden) if run.wrapper), None)
 
 
 def things_named(command: str, run: Invocation) -> list[str]:
-    """The packages or files that this run of the command acts on."""
+    """Returns the packages or files that this run of the command acts on."""
     own = parse_forbidden(command).operands + run.operands[: run.subcommand_count]
     return [operand for operand in run.operands if operand not in own]
 
 
-@remembered
+@cache
 def parse_forbidden(forbidden: str) -> Invocation:
-    """Read a guard's command as real ones are read, so that aliases work in both directions."""
+    """Reads a guard's command as real ones are read, so that aliases work in both directions."""
     lexer = shlex.shlex(forbidden, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     lexer.commenters = ""
@@ -53,23 +63,20 @@ def parse_forbidden(forbidden: str) -> Invocation:
         raise BrokenGuard(
             f"{forbidden!r} is not a single command; give one program, its subcommands and flags"
         )
-    if words[0].startswith("-") or any(mark in words[0] for mark in "=*$`"):
+    start = next((at for at, word in enumerate(words) if not assignments([word])), 0)
+    if words[start].startswith("-") or any(mark in words[start] for mark in "=*$`"):
         raise BrokenGuard(f"{forbidden!r} must start with the name of a program")
-    return read_invocation(words)
+    pattern = read_invocation(words[start:])
+    pattern.variables = assignments(words[:start])
+    return pattern
 
 
-@remembered
+@cache
 def _unwrapped(command: str) -> str:
     pattern = parse_forbidden(command)
     while pattern.command in WRAPPERS and pattern.wrapped:
         pattern = pattern.wrapped[0]
     return shlex.join(pattern.words)
-
-
-def _is_dry(run: Invocation) -> bool:
-    flags = ("--help", "-help", "--dry-run", "--dryrun", *DRY_RUN_FLAGS.get(run.command, ()))
-    given = {**run.global_flags, **run.flags}
-    return any(flag in given and given[flag] not in (["false"], ["none"]) for flag in flags)
 
 
 def _spares(exception: Invocation, run: Invocation) -> bool:
@@ -86,16 +93,15 @@ def _matches(pattern: Invocation, actual: Invocation) -> bool:
 
 
 def _has_arguments(pattern: Invocation, actual: Invocation) -> bool:
-    # A guard that stops short of a subcommand means its flags wherever they stand.
-    flags = actual.flags if pattern.command == actual.command else {**actual.global_flags, **actual.flags}
-    wanted_script = _script_of(pattern)
+    is_same_script = pattern.words[-1] == pattern.script and pattern.script == actual.script
     return (
-        _has_flags(pattern.flags, flags)
+        _has_flags(pattern.flags, _flags_meant(pattern, actual))
+        and pattern.variables.items() <= actual.variables.items()
         and _has_flags(pattern.global_flags, actual.global_flags)
         and (pattern.words[-1] != "--" or "--" in actual.words)
         and set(pattern.scripts) - {""} <= set(actual.scripts)
         and (
-            (pattern.words[-1:] == [wanted_script] and wanted_script == _script_of(actual))
+            is_same_script
             or (
                 _has_operands(pattern, actual)
                 and all(any(_matches(want, inner) for inner in actual.wrapped) for want in pattern.wrapped)
@@ -104,13 +110,16 @@ def _has_arguments(pattern: Invocation, actual: Invocation) -> bool:
     )
 
 
-def _script_of(run: Invocation) -> str | None:
-    """The name in both `pnpm test` and `pnpm run test`."""
-    if run.program not in SCRIPT_RUNNERS:
-        return None
-    names = run.operands or [inner.words[0] for inner in run.wrapped]
-    is_script = names[:1] == ["run"] or not run.operands or names[0] in ("test", "start")
-    return next((name for name in names[:2] if name != "run"), None) if is_script else None
+def _flags_meant(pattern: Invocation, actual: Invocation) -> dict[str, list[str]]:
+    if pattern.command == actual.command:
+        return actual.flags
+    # A guard that stops short of a subcommand means its flags wherever they stand, as in `git --no-verify`.
+    # Not so the program's own options: the `-C` of `git grep -C 3` is another than that of `git -C`.
+    own = VALUED[pattern.command] if pattern.command in OPTIONS_END_AT_SUBCOMMAND else frozenset()
+    return {
+        **actual.global_flags,
+        **{name: values for name, values in actual.flags.items() if name not in own},
+    }
 
 
 def _has_operands(pattern: Invocation, actual: Invocation) -> bool:

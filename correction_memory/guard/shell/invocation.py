@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..call import GuardError
+from ..call import TooLarge
+from ..globs import absolute
 from . import powershell, programs
 
 # Stands in a word for a part that is known only when the command runs.
@@ -33,34 +34,82 @@ class Invocation:
         self.scripts: list[str] = []
         self.runs_stdin = False
         self.stdin: str | None = None
+        self.variables: dict[str, str] = {}  # Those that the command line sets for it.
 
         # Its place in a command line, which the walk fills in.
         self.position = 0
         self.cwd = ""
         self.source = ""  # As typed, from the program on, with any text that is fed to it.
         self.wrapper: Invocation | None = None
+        self.route: Invocation | None = None  # The project's script, or the container, that it runs in.
         self.chained_from = 0  # What has started from this position on has succeeded, or it would not run.
 
     @property
     def subcommand_count(self) -> int:
         return self.command.count(" ")
 
+    @property
+    def folder(self) -> str:
+        """The folder that it works in, which `git -C` moves."""
+        folder = self.cwd
+        for name in self.global_flags.get("-C", ()) if self.program == "git" else ():
+            folder = resolve(name, folder)
+        return folder
+
+    @property
+    def script(self) -> str | None:
+        """The project's own command that it names, as in `pnpm test`, `pnpm run test` and `make test`."""
+        if self.program == "make":
+            return " ".join(self.operands) or None
+        if self.command not in programs.SCRIPT_RUNNERS:
+            return None
+        if not self.operands:
+            return next((inner.words[0] for inner in self.wrapped), None)
+        if self.operands[0] == "run":
+            return next(iter(self.operands[1:]), None)
+        is_buns_own = self.program == "bun" and self.operands[0] == "test"
+        return self.operands[0] if self.operands[0] in ("test", "start") and not is_buns_own else None
+
+    @property
+    def is_dry(self) -> bool:
+        flags = ("--help", "-help", "--dry-run", "--dryrun", *programs.DRY_RUN_FLAGS.get(self.command, ()))
+        given = {**self.global_flags, **self.flags}
+        return any(flag in given and given[flag] not in (["false"], ["none"]) for flag in flags)
+
+    @property
+    def is_fed_operands(self) -> bool:
+        return any(outer.program in ("xargs", "parallel") for outer in self.wrappers())
+
     def innermost_first(self) -> list[Invocation]:
-        """Itself, and the one command that it hands its last words to."""
+        """Returns itself, and the one command that it hands its last words to."""
         return [*(self.wrapped[0].innermost_first() if len(self.wrapped) == 1 else ()), self]
 
     def wrappers(self) -> list[Invocation]:
-        """The commands that it is run through."""
+        """Returns the commands that it is run through."""
         return [self.wrapper, *self.wrapper.wrappers()] if self.wrapper else []
 
     def has_any(self, *flags: str) -> bool:
         return any(flag in self.flags for flag in flags)
 
 
+def resolve(path: str, cwd: str) -> str:
+    """Makes `path` absolute, or UNKNOWN if where it starts depends on something unknown."""
+    is_relative = not path.startswith(("/", "~")) and path[1:2] != ":"
+    if path.startswith(UNKNOWN) or (is_relative and cwd == UNKNOWN):
+        return UNKNOWN
+    return absolute(path, cwd)
+
+
+def assignments(words: list[str]) -> dict[str, str]:
+    """Returns the variables that these words set."""
+    pairs = (word.partition("=") for word in words)
+    return {name: value for name, equals, value in pairs if equals and name.isidentifier()}
+
+
 def read_invocation(words: list[str], depth: int = 0) -> Invocation:
     """Read `words`, of which the first is the program."""
     if depth > MAX_WRAPPERS:
-        raise GuardError(f"the command has more than {MAX_WRAPPERS} wrappers, too many to check")
+        raise TooLarge(f"the command has more than {MAX_WRAPPERS} wrappers, too many to check")
     words, text = powershell.from_cmdlet(words)
     program, *implied = programs.program_words(words[0])
     invocation = Invocation(program, words)
@@ -77,7 +126,19 @@ def read_invocation(words: list[str], depth: int = 0) -> Invocation:
     else:
         commands = [_unwrap(invocation, _read_arguments(invocation, arguments))]
     invocation.wrapped = [read_invocation(command, depth + 1) for command in commands if command]
+    if invocation.command == "git push":
+        _read_refspecs(invocation)
     return invocation
+
+
+def _read_refspecs(push: Invocation) -> None:
+    """`+topic` is another way to say `--force topic`, and `:topic` to say `--delete topic`."""
+    refspecs = push.operands[2:]
+    if push.has_any("--mirror") or any(refspec.startswith("+") for refspec in refspecs):
+        push.flags.setdefault("--force", [])
+    if any(refspec.startswith(":") and refspec != ":" for refspec in refspecs):
+        push.flags.setdefault("--delete", [])
+    push.operands[2:] = [refspec.removeprefix("+") for refspec in refspecs]
 
 
 def _read_arguments(invocation: Invocation, arguments: list[str]) -> list[str]:
@@ -138,11 +199,13 @@ def _read_option(invocation: Invocation, word: str, pending: list[str]) -> bool:
     if word.startswith("--") or invocation.program in programs.SINGLE_DASH_OPTIONS:
         name, equals, value = word.partition("=")
         if not equals and pending and (name in valued or _takes_common_value(name, pending[-1])):
-            equals, value = "=", pending.pop()
+            equals = "="
+            value = pending.pop()
         _record(invocation, name, value if equals else None)
         return not equals
     for position, letter in enumerate(word[1:], 2):
-        name, attached = f"-{letter}", word[position:]
+        name = f"-{letter}"
+        attached = word[position:]
         if not letter.isalnum():
             return False
         if name in valued or name in programs.OPTIONALLY_VALUED.get(invocation.command, ()):
@@ -168,9 +231,10 @@ def _record(invocation: Invocation, name: str, value: str | None) -> None:
     if invocation.program in programs.SINGLE_DASH_OPTIONS:
         name = "-" + name.lstrip("-")
     meanings = programs.FLAGS.get(invocation.command) or programs.FLAGS.get(invocation.program, {})
-    values = invocation.flags.setdefault(meanings.get(name, name), [])
-    if value is not None:
-        values.append(value)
+    for flag in meanings[name].split() if name in meanings else [name]:
+        values = invocation.flags.setdefault(flag, [])
+        if value is not None:
+            values.append(value)
 
 
 def _unwrap(invocation: Invocation, rest: list[str]) -> list[str]:
@@ -197,7 +261,7 @@ def _unwrap(invocation: Invocation, rest: list[str]) -> list[str]:
 
 
 def _unwrap_marked(invocation: Invocation, rest: list[str]) -> list[str]:
-    if invocation.program in ("nix", "mise"):
+    if invocation.program in ("nix", "mise", "kubectl"):
         return rest
     code = " ".join(rest)
     invocation.scripts.append(code if invocation.program == "cmd" else powershell.as_bash(code))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from ..call import remembered
-
 _PACKAGE_MANAGER = {"i": "install", "rm": "remove", "uninstall": "remove", "un": "remove", "up": "update"}
 
 # Command -> alias -> the subcommand that it stands for.
@@ -27,7 +25,7 @@ SUBCOMMANDS = {
 _FORCE = {"-f": "--force"}
 _NODE_INSTALL = {**_FORCE, "-g": "--global", "-D": "--save-dev"}
 
-# Command -> alias -> the flag that it stands for.
+# Command -> alias -> the flags that it stands for.
 FLAGS = {
     "rm": {**_FORCE, "-r": "--recursive", "-R": "--recursive"},
     "cp": {**_FORCE, "-r": "--recursive", "-R": "--recursive", "-t": "--target-directory"},
@@ -39,9 +37,16 @@ FLAGS = {
     "sed": {"-i": "--in-place", "-e": "--expression", "-f": "--file"},
     "tee": {"-a": "--append"},
     "grep": {"-r": "--recursive"},
+    "rg": {"-g": "--glob"},
     "curl": {"-k": "--insecure", "-X": "--request"},
     "git add": {**_FORCE, "-A": "--all", "-u": "--update", "-p": "--patch"},
-    "git branch": {**_FORCE, "-d": "--delete"},
+    "git branch": {
+        **_FORCE,
+        "-d": "--delete",
+        "-D": "--delete --force",
+        "-m": "--move",
+        "-M": "--move --force",
+    },
     "git checkout": _FORCE,
     "git clean": _FORCE,
     "git commit": {"-n": "--no-verify", "-a": "--all", "-m": "--message", "-s": "--signoff"},
@@ -66,7 +71,11 @@ CMDLETS = {
     "remove-item": "rm",
     "move-item": "mv",
     "copy-item": "cp",
+    "rename-item": "mv",
     "new-item": "touch",
+    "clear-content": "truncate",
+    "get-content": "cat",
+    "select-string": "grep",
     "set-location": "cd",
     "write-output": "echo",
     "invoke-expression": "eval",
@@ -76,31 +85,33 @@ CMDLET_ALIASES = {
     **dict.fromkeys(("rm", "del", "erase", "ri", "rd", "rmdir"), "remove-item"),
     **dict.fromkeys(("mv", "move", "mi"), "move-item"),
     **dict.fromkeys(("cp", "copy", "cpi"), "copy-item"),
+    **dict.fromkeys(("ren", "rni"), "rename-item"),
+    **dict.fromkeys(("gc", "type"), "get-content"),
+    "sls": "select-string",
     "ni": "new-item",
     "iex": "invoke-expression",
 }
 
+# pip3 is the same pip under another name, whereas python and python3 can be different programs.
+# Homebrew puts a g before GNU's tools.
+PROGRAM_ALIASES = {
+    "pip3": "pip",
+    **{
+        f"g{name}": name
+        for name in "sed awk grep find xargs make rm cp mv ln tee touch cat head tail".split()
+    },
+}
+
 
 def program_words(word: str) -> list[str]:
-    """The program that `word` starts, without its folder, Windows suffix or package version."""
+    """Returns the program that `word` starts, without its folder, Windows suffix or package version."""
     name = word if word.startswith("@") else word.replace("\\", "/").rpartition("/")[2]
     if name.lower().endswith((".exe", ".cmd", ".bat", ".ps1")):
         name = name[:-4].lower()
     name = name[:1] + name[1:].partition("@")[0]
     if name == "docker-compose":
         return ["docker", "compose"]
-    # pip3 is the same pip under another name, whereas python and python3 can be different programs.
-    return ["pip" if name == "pip3" or name.startswith("pip3.") else name]
-
-
-@remembered
-def spellings(subcommand: str) -> set[str]:
-    """Every word that means the same as `subcommand` to some program."""
-    found = set()
-    for aliases in SUBCOMMANDS.values():
-        meaning = aliases.get(subcommand, subcommand)
-        found |= {meaning, *(alias for alias in aliases if aliases[alias] == meaning)}
-    return found
+    return ["pip" if name.startswith("pip3.") else PROGRAM_ALIASES.get(name, name)]
 
 
 def _words(text: str) -> frozenset[str]:
@@ -120,15 +131,20 @@ COMMON_VALUED = _words(
     --log-level --loglevel --registry --package --exclude --include --target-directory"""
 )
 
+# Each runs a command in the container, or of the image, that it names first.
+CONTAINERS = _commands(
+    "docker run, docker exec, docker compose run, docker compose exec, podman run, podman exec"
+)
+
 _CONTAINER = """-e -v -p -w -u -l -m -h --volume --publish --workdir --user --label --network --entrypoint
-    --platform --mount --memory --cpus --restart --add-host --cap-add --gpus --hostname"""
+    --platform --mount --memory --cpus --restart --add-host --cap-add --gpus --hostname --index"""
 _UV = """-p -w --python --with --with-requirements --with-editable --from --extra --group --only-group
     --no-group --index --index-url --cache-dir --color"""
 _VALUED = {
     **dict.fromkeys(SHELLS, "-o -O --rcfile --init-file"),
     "git": "-C -c --git-dir --work-tree",
     "git branch": "-u --contains --sort",
-    "git checkout": "-b -B",
+    "git checkout": "-b -B --orphan",
     "git clean": "-e",
     "git commit": "-m -F -C -c -t --author --date --fixup --squash --trailer",
     "git grep": "-e -f",
@@ -141,12 +157,13 @@ _VALUED = {
     "git tag": "-m -F -u",
     "git rm": "--pathspec-from-file",
     "git mv": "",
-    "gh": "-R -t -b -F -f -X -H -q --repo --notes --jq",
+    "git worktree": "-b -B --reason",
+    "gh": "-R -t -b -F -f -X -H -q --repo --notes --jq --body-file --notes-file",
     "docker": "-H -c -l",
     "docker compose": "-f -p --project-name --project-directory --ansi --progress --parallel",
     "docker compose down": "-t --timeout --rmi",
     "docker build": "-t -f --tag --build-arg --target",
-    **dict.fromkeys(("docker run", "docker exec", "docker compose run", "docker compose exec"), _CONTAINER),
+    **dict.fromkeys(CONTAINERS, _CONTAINER),
     "kubectl": "-n -f -l -o -c -s --kubeconfig --cluster --user --server --selector --as",
     "helm": "-n -f --kube-context --kubeconfig --set",
     "aws": "--endpoint-url --query",
@@ -167,7 +184,8 @@ _VALUED = {
     "node": "-e -p -r --eval --print --require --import",
     "perl": "-e -E -M -I",
     "grep": "-e -f -m -A -B -C --regexp",
-    "rg": "-e -f -g -t -m -A -B -C",
+    "rg": "-e -f -g -t -m -A -B -C --glob --regexp",
+    "awk": "-F -f -v",
     "sed": "-e -f --expression",
     "curl": "-X -H -d -o -u -F -A --request --header --data",
     "find": "-name -iname -path -ipath -regex -type -newer -printf",
@@ -215,7 +233,7 @@ OPTIONS_END_AT_SUBCOMMAND = _commands("git, docker, docker compose")
 SINGLE_DASH_OPTIONS = _words("find terraform tofu go java openssl ffmpeg xcodebuild")
 
 # Whatever follows the first operand belongs to a command that runs somewhere else.
-OPTIONS_END_AT_OPERAND = _commands("docker run, docker exec, docker compose run, docker compose exec, ssh")
+OPTIONS_END_AT_OPERAND = CONTAINERS | {"ssh"}
 
 # Their operands are things to act on, in any order, rather than subcommands.
 UNORDERED_OPERANDS = _commands(
@@ -241,7 +259,8 @@ WRAPPERS = {
         0,
     ),
     **dict.fromkeys(
-        _commands("timeout, gtimeout, flock, taskset, direnv exec, nvm exec, yarn workspace, aws-vault exec"),
+        _commands("timeout, gtimeout, flock, taskset, direnv exec, nvm exec, yarn workspace, aws-vault exec")
+        | CONTAINERS,
         1,
     ),
 }
@@ -270,7 +289,7 @@ SCRIPT_OPTIONS = {
 # All that follows one of these words, in any case, is a command.
 COMMAND_MARKERS = {
     "nix": ("-c", "--command"),
-    "mise": ("--",),
+    **dict.fromkeys(("mise", "kubectl"), ("--",)),
     "cmd": ("/c", "//c", "/k"),
     **dict.fromkeys(("pwsh", "powershell"), ("-c", "-command")),
 }
@@ -294,3 +313,43 @@ BIN_RUNNER_COMMANDS = _words(
     login ls npm outdated pack patch prune publish rebuild remove run set setup start store test unlink
     update upgrade version why workspaces"""
 )
+
+FILE_CHANGERS = _words("rm rmdir unlink mv cp ln install rsync tee touch truncate dd sed perl find")
+PATCHERS = _commands("patch, git apply, git am, ed, ex")
+
+# They show or copy what is in the files that they name.
+READERS = _words(
+    """cat tac nl head tail less more bat view grep egrep fgrep rg ag ack sed awk cut sort uniq paste column
+    rev fold strings xxd od hexdump base64 diff cmp comm jq yq cp rsync scp dd source ."""
+) | _commands("git show, git diff, git blame, git grep, git cat-file")
+
+# Their first operand is a pattern, a script or a mode, unless one of these flags gives that.
+FIRST_OPERAND_IS_NO_FILE = {
+    **dict.fromkeys(
+        _commands("grep, egrep, fgrep, rg, ag, ack, git grep"), ("-e", "-f", "--regexp", "--file")
+    ),
+    **dict.fromkeys(_words("awk jq yq"), ("-f",)),
+    **dict.fromkeys(_words("chmod chown chgrp"), ("--reference",)),
+    "sed": ("--expression", "--file"),
+    "perl": ("-e", "-E"),
+}
+
+# Interpreters, and the flags with which each takes its code from the command line.
+INLINE_CODE_FLAGS = {
+    **dict.fromkeys(_words("node bun deno tsx ts-node"), ("-e", "--eval", "-p", "--print")),
+    **dict.fromkeys(_words("perl ruby"), ("-e", "-E")),
+    "python": ("-c",),
+    "php": ("-r",),
+}
+
+# Their text is published. What one of them can create, its counterpart can reword afterwards.
+PUBLISHING = _commands(
+    """git commit, git tag, gh pr create, gh pr edit, gh pr comment, gh pr merge, gh pr review,
+    glab mr create, glab mr update"""
+)
+REWORDING = {
+    "gh pr create": "gh pr edit",
+    "gh issue create": "gh issue edit",
+    "glab mr create": "glab mr update",
+}
+MESSAGE_FILE_FLAGS = ("-F", "--file", "--body-file", "--notes-file")

@@ -7,15 +7,15 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..call import GuardError
+from ..call import GuardError, TooLarge
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-_WINDOWS_PATH = re.compile(r"(?:[A-Za-z]:|\.\.?)\\\w")
+_WINDOWS_PATH = r"(?:[A-Za-z]:|\.\.?)\\\w"
 _CONTROL_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-_MARKS = re.compile(r"\\.|\$\(|[()`]", re.DOTALL)
+_MARKS = r"(?s)\\.|\$\(|[()`]"
 
 MAX_CHARACTERS = 2_000_000
 # Recovering from an error in a pipeline takes quadratic time, in a step that cannot be interrupted.
@@ -27,22 +27,21 @@ _MAX_REPAIRS = 32
 _HEREDOC = rb"""(<<(?<!<<<)-? ?['"]?[A-Za-z_]\w{0,64}['"]?"""
 # Spellings that the grammar always misreads, and others that run the same commands.
 _REWRITES = (
-    (re.compile(_HEREDOC + rb")(?=[|&>])"), rb"\1 "),
-    (re.compile(_HEREDOC + rb"(?: ?>>? ?[^\s;]{1,256})?) ?;(?= *\w)"), rb"\1 &&"),
-    (re.compile(_HEREDOC + rb") (?:\|\|?|&&) ?\n"), rb"\1\n"),
+    (_HEREDOC + rb")(?=[|&>])", rb"\1 "),
+    (_HEREDOC + rb"(?: ?>>? ?[^\s;]{1,256})?) ?;(?= *\w)", rb"\1 &&"),
+    (_HEREDOC + rb") (?:\|\|?|&&) ?\n", rb"\1\n"),
     # Of two heredocs only the last is read, so the first may as well be part of it.
-    (re.compile(_HEREDOC + rb") (?=<<[^<])"), b""),
-    (re.compile(rb"\n\\(?<!\\\n\\)"), rb"\n \\"),
+    (_HEREDOC + rb") (?=<<[^<])", b""),
+    (rb"\n\\(?<!\\\n\\)", rb"\n \\"),
 )
 # A heredoc that never ends takes the rest, as in the shell, which also keeps the search linear.
-_HEREDOC_TEXT = re.compile(
-    rb"""<<(?<!<<<)-? ?['"\\]?(\w+)[^\n]*\n(?P<text>.*?)(?:^\t*(?P<end>\1)[\n)`]|\Z)""",
-    re.DOTALL | re.MULTILINE,
+_HEREDOC_TEXT = (
+    rb"""(?sm)<<(?<!<<<)(-)? ?['"\\]?(\w+)[^\n]*\n(?P<text>.*?)(?:^(?(1)\t*)(?P<end>\2)[\n)`]|\Z)"""
 )
 
 
 def unescape_bare(text: str) -> str:
-    return text if _WINDOWS_PATH.match(text) else re.sub(r"\\\n|\\(.)", r"\1", text)
+    return text if re.match(_WINDOWS_PATH, text) else re.sub(r"\\\n|\\(.)", r"\1", text)
 
 
 def unescape_quoted(text: str) -> str:
@@ -61,13 +60,15 @@ def substitutions(text: str) -> Iterator[str]:
     """The code of each outermost `$(...)` and backtick pair in text where quotes mean nothing."""
     start = depth = 0
     in_backticks = False
-    for mark in _MARKS.finditer(text):
+    for mark in re.finditer(_MARKS, text):
         if mark[0] == "`" and not depth:
             if in_backticks:
                 yield unescape_heredoc(text[start : mark.start()])
-            start, in_backticks = mark.end(), not in_backticks
+            start = mark.end()
+            in_backticks = not in_backticks
         elif mark[0] == "$(" and not depth and not in_backticks:
-            start, depth = mark.end(), 1
+            start = mark.end()
+            depth = 1
         elif mark[0] in ("$(", "(") and depth:
             depth += 1
         elif mark[0] == ")" and depth:
@@ -87,26 +88,25 @@ class Budget:
 
     def check(self) -> None:
         if self.is_spent():
-            raise GuardError(f"the command took more than {MAX_SECONDS:g} s to read, too long to check")
+            raise TooLarge(f"the command took more than {MAX_SECONDS:g} s to read, too long to check")
 
 
 def parse(script: str, budget: Budget) -> tuple[Node, bytes]:
     """Return the tree, and the source that its offsets refer to."""
     if len(script) > MAX_CHARACTERS:
-        raise GuardError(f"the command has more than {MAX_CHARACTERS:,} characters, too many to check")
-    if script.count("|") > MAX_PIPES:
-        raise GuardError(f"the command has more than {MAX_PIPES:,} pipes, too many to check")
+        raise TooLarge(f"the command has more than {MAX_CHARACTERS:,} characters, too many to check")
     # The shell drops a NUL, while the grammar takes it for the end of a quotation.
     source = script.replace("\0", "").replace("\r\n", "\n").encode("utf-8", "replace") + b"\n"
     for misread, replacement in _REWRITES:
-        source = misread.sub(replacement, source)
+        source = re.sub(misread, replacement, source)
     root = _parse_around_heredocs(source, budget)
     for _ in range(_MAX_REPAIRS):
         repaired = _repair(root, source)
         if repaired == source:
             return root, source
-        source, root = repaired, _parse_around_heredocs(repaired, budget)
-    raise GuardError("the command is too irregular to check")
+        source = repaired
+        root = _parse_around_heredocs(source, budget)
+    raise TooLarge("the command is too irregular to check")
 
 
 def _parse_around_heredocs(source: bytes, budget: Budget) -> Node:
@@ -114,7 +114,7 @@ def _parse_around_heredocs(source: bytes, budget: Budget) -> Node:
 
     tree-sitter 0.23, the last for Python 3.9, reads a line again for each character of such a text.
     """
-    heredocs = [found for found in _HEREDOC_TEXT.finditer(source) if found["text"] and found["end"]]
+    heredocs = [found for found in re.finditer(_HEREDOC_TEXT, source) if found["text"] and found["end"]]
     if not heredocs:
         return _parse(source, budget)
     blanked = bytearray(source)
@@ -132,6 +132,8 @@ def _parse_around_heredocs(source: bytes, budget: Budget) -> Node:
 
 
 def _parse(source: bytes, budget: Budget) -> Node:
+    if source.count(b"|") > MAX_PIPES:
+        raise TooLarge(f"the command has more than {MAX_PIPES:,} pipes, too many to check")
     try:
         import tree_sitter_bash
         from tree_sitter import Language, Parser
@@ -176,7 +178,9 @@ def _is_false_heredoc_end(node: Node, source: bytes) -> bool:
     if node.type != "heredoc_end" or node.start_byte == node.end_byte or node.end_byte == len(source):
         return False
     indent = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
-    return bool(indent.strip(b"\t")) or source[node.end_byte] not in b"\n)`"
+    if node.parent and any(part.type == "<<-" for part in node.parent.children):
+        indent = indent.strip(b"\t")
+    return bool(indent) or source[node.end_byte] not in b"\n)`"
 
 
 def _missed_line_ends(node: Node, source: bytes) -> Iterator[int]:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..call import GuardError, ToolCall
+from ..call import TooLarge, ToolCall
 from ..globs import absolute
-from . import powershell, syntax
-from .invocation import UNKNOWN, Invocation, launched, read_invocation
+from . import powershell, programs, syntax
+from .invocation import UNKNOWN, Invocation, assignments, launched, read_invocation, resolve
+from .scripts import Script, script_behind
 from .syntax import MAX_CHARACTERS, Budget, parse
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 MAX_DEPTH = 48
 MAX_WORDS = 10_000
 
+_WORD = r"[a-z]+|(?<![^\s;&(])\.(?!\S)"  # A dot by itself is the shell's other name for `source`.
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SEQUENCES = ("list", "pipeline", "negated_command")
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")
@@ -41,8 +44,32 @@ class Trace:
     def __init__(self) -> None:
         self.invocations: list[Invocation] = []
         self.redirections: list[Redirection] = []
+        self.inputs: list[str] = []  # The files after a `<`.
         # If the whole line succeeds, so has all that started from this position on.
         self.decisive_from = 0
+
+
+def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
+    """Tells whether all the words of one of the commands occur in the call's command line.
+
+    Loading the parser costs a hook more than all the rest, so a line that fails this test is not parsed.
+    """
+    if not call.command:
+        return False
+    words = call.once(_words_in)
+    if call.in_powershell or "pwsh" in words or "powershell" in words:
+        return True
+    return any(words.issuperset(re.findall(_WORD, command.lower())) for command in commands)
+
+
+def _words_in(call: ToolCall) -> set[str]:
+    text = re.sub(r"""\\\n|['"]""", "", call.command or "").lower()
+    # A backslash may quote a letter, divide a Windows path or begin an escape, and `-m` may touch its value.
+    readings = [text.replace("\\", ""), text, re.sub(r"\\[nt]| -m", " ", text)]
+    words = set(re.findall(_WORD, " ".join(readings)))
+    for aliases in (programs.PROGRAM_ALIASES, *programs.SUBCOMMANDS.values()):
+        words.update([meaning for alias, meaning in aliases.items() if alias in words])
+    return words
 
 
 def trace(call: ToolCall) -> Trace:
@@ -63,6 +90,9 @@ class _Shell:
         self.cwd = cwd
         self.pushed_folders: list[str] = []
         self.variables = {"HOME": "~"}
+        self.exported: dict[str, str] = {}
+        # The runs of a project's scripts and of containers that we are inside, outermost first.
+        self.routes: list[Invocation] = []
         self.functions: dict[str, tuple[_Script, Node]] = {}
         # The functions that are running, innermost last, each with its arguments.
         self.active_functions: dict[str, list[str]] = {}
@@ -74,34 +104,40 @@ class _Shell:
     def nested(self, *, keeps_cwd: bool = False) -> Iterator[None]:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise GuardError(f"the command is nested more than {MAX_DEPTH} deep, too deep to check")
+            raise TooLarge(f"the command is nested more than {MAX_DEPTH} deep, too deep to check")
         self.budget.check()
         cwd = self.cwd
+        exported = self.exported
         yield
         self.depth -= 1
         if not keeps_cwd:
             self.cwd = cwd
+            self.exported = exported
 
-    def run(self, code: str) -> None:
+    def run(self, code: str, parent: Invocation | None = None) -> None:
+        """`parent` is the program that runs the code, and hands its variables down."""
         root, source = parse(code, self.budget)
         with self.nested():
+            self.exported = parent.variables if parent else self.exported
             self.joint = "&&"
             _Script(self, source).visit(root)
 
     def follow_joint(self) -> None:
         """Called as each command begins."""
-        joint, self.joint = self.joint, "&&"
+        joint = self.joint
+        self.joint = "&&"
         if joint != "&&":
             self.trace.decisive_from = len(self.trace.invocations)
         if joint not in ("&&", "|", "|&"):
             self.chained_from = len(self.trace.invocations)
 
-    def execute(self, words: list[str], stdin: str, typed: Sequence[str] = ()) -> None:
-        """`typed` has the source text of each word."""
+    def execute(self, words: list[str], stdin: str, typed: Sequence[str], variables: dict[str, str]) -> None:
+        """`typed` has the source text of each word, and `variables` are those set in front of them."""
         if len(words) > MAX_WORDS:
-            raise GuardError(f"a command has more than {MAX_WORDS:,} words, too many to check")
+            raise TooLarge(f"a command has more than {MAX_WORDS:,} words, too many to check")
         if words[0] not in self.functions or words[0] in self.active_functions:
             invocation = read_invocation(words)
+            invocation.variables = {**self.exported, **variables}
             self._invoke(invocation, stdin, typed or words)
             self.output = self._printed_by(invocation.words, stdin)
             return
@@ -116,25 +152,54 @@ class _Shell:
         self.variables[name] = value if is_certain else UNKNOWN
 
     def _invoke(self, invocation: Invocation, stdin: str, typed: Sequence[str]) -> None:
-        invocation.position, invocation.chained_from = len(self.trace.invocations), self.chained_from
+        invocation.position = len(self.trace.invocations)
+        invocation.chained_from = self.chained_from
         invocation.cwd = self.cwd
         invocation.stdin = stdin if invocation.stdin is None else invocation.stdin
         own = typed[-len(invocation.words) :] if invocation.wrapper else typed
         invocation.source = " ".join(own) + ("" if stdin == UNKNOWN else f"\n{stdin}")
+        if self.routes:
+            invocation.route = self.routes[0]
+            invocation.wrapper = invocation.wrapper or self.routes[-1]
         self.trace.invocations.append(invocation)
         self._change_folder(invocation)
         for launcher in () if invocation.wrapped else self.launchers:
             invocation.wrapped += map(read_invocation, launched(invocation.words, launcher))
         for code in [*invocation.scripts, stdin if invocation.runs_stdin else ""]:
             if code.strip(UNKNOWN):
-                self.run(code)
+                self.run(code, invocation)
         for wrapped in invocation.wrapped:
-            if invocation.program == "time" and wrapped.program in self.functions:
-                self.execute([wrapped.program, *wrapped.operands], stdin)
-            else:
-                wrapped.wrapper = invocation
-                with self.nested(keeps_cwd=True):
-                    self._invoke(wrapped, UNKNOWN if invocation.program == "xargs" else stdin, typed)
+            self._invoke_wrapped(invocation, wrapped, stdin, typed)
+        if not any((outer.words, outer.cwd) == (invocation.words, invocation.cwd) for outer in self.routes):
+            if script := script_behind(invocation):
+                self._run_script(invocation, script)
+
+    def _invoke_wrapped(
+        self, outer: Invocation, wrapped: Invocation, stdin: str, typed: Sequence[str]
+    ) -> None:
+        if outer.program == "time" and wrapped.program in self.functions:
+            self.execute([wrapped.program, *wrapped.operands], stdin, (), {})
+            return
+        wrapped.wrapper = outer
+        # As in `env A=1 make`, and `docker exec -e A=1 api make`.
+        wrapped.variables = {**outer.variables, **assignments(outer.words[: -len(wrapped.words)])}
+        routes = self.routes
+        if outer.command in programs.CONTAINERS or outer.program == "kubectl":
+            self.routes = [*routes, outer]
+        with self.nested(keeps_cwd=True):
+            self._invoke(wrapped, UNKNOWN if outer.program == "xargs" else stdin, typed)
+        self.routes = routes
+
+    def _run_script(self, invocation: Invocation, script: Script) -> None:
+        """The script runs in shells of its own, which leave the state of this one as it was."""
+        inner = _Shell(script.folder, self.launchers)
+        inner.trace.invocations = self.trace.invocations
+        inner.routes = [*self.routes, invocation]
+        inner.budget = self.budget
+        inner.depth = self.depth
+        inner.chained_from = self.chained_from
+        for command in script.commands:
+            inner.run(command, invocation)
 
     def _change_folder(self, invocation: Invocation) -> None:
         if invocation.program == "pushd":
@@ -148,6 +213,8 @@ class _Shell:
     def _printed_by(self, words: list[str], stdin: str) -> str:
         if words == ["cat"]:
             return stdin
+        if words in (["mktemp"], ["mktemp", "-d"]):
+            return f"/tmp/{UNKNOWN}"
         if words == ["pwd"]:
             return self.cwd
         if words[:-1] in (["which"], ["command", "-v"]):
@@ -157,14 +224,6 @@ class _Shell:
         if words[0] == "printf" and words[1:]:
             return "\n".join(words[2:]) if words[2:] and "%s" in words[1] else syntax.unescape_c(words[1])
         return UNKNOWN
-
-
-def resolve(path: str, cwd: str) -> str:
-    """Make `path` absolute, or UNKNOWN if where it starts depends on something unknown."""
-    is_relative = not path.startswith(("/", "~")) and path[1:2] != ":"
-    if UNKNOWN in path.partition("/")[0][:1] or (is_relative and cwd == UNKNOWN):
-        return UNKNOWN
-    return absolute(path, cwd)
 
 
 class _Script:
@@ -220,10 +279,27 @@ class _Script:
         elif node.type == "variable_assignment" and name:
             self.shell.assign(self._text(name), self._value(value) if value else "")
             return ()
+        elif node.type in ("declaration_command", "unset_command"):
+            self._declare(node)
+            return ()
         elif node.type == "command_substitution":
             self._substitute(node)
             return ()
         return node.children
+
+    def _declare(self, node: Node) -> None:
+        shell = self.shell
+        for part in node.named_children:
+            self.visit(part)
+            name = self._text(part).partition("=")[0]
+            if node.type == "unset_command":
+                shell.exported = {key: value for key, value in shell.exported.items() if key != name}
+            elif node.children[0].type == "export":
+                # `assign` forgets a value that is set twice, while the last export is the one that holds.
+                value = shell.variables.get(name, UNKNOWN)
+                if value == UNKNOWN:
+                    value = self._text(part).partition("=")[2].strip("\"'")
+                shell.exported = {**shell.exported, name: value}
 
     def _hides_text(self, error: Node) -> bool:
         return self._text(error).startswith("'") or any(
@@ -233,7 +309,9 @@ class _Script:
     def _command(self, parts: list[Node]) -> None:
         self.shell.budget.check()
         self.shell.follow_joint()
-        stdin, self.shell.piped = self.shell.piped, UNKNOWN
+        stdin = self.shell.piped
+        self.shell.piped = UNKNOWN
+        variables: dict[str, str] = {}
         targets: list[tuple[str, bool]] = []
         word_nodes: list[Node] = []
         pending = parts[::-1]
@@ -248,19 +326,24 @@ class _Script:
             elif part.type == "herestring_redirect":
                 stdin = self._value(part.children[-1])
             elif part.type == "variable_assignment":
-                self._value(part)
+                value = part.child_by_field_name("value")
+                variables[self._text(part).partition("=")[0]] = self._value(value) if value else ""
             elif part.type in ("subshell", "ERROR"):
                 self.visit(part)
             elif part.type != "comment":
                 word_nodes += part.children if part.type == "command_name" else [part]
-        shell, cwd = self.shell, self.shell.cwd
+        shell = self.shell
+        cwd = shell.cwd
         before = shell.chained_from, shell.trace.decisive_from
         words, typed = self._words(word_nodes)
         shell.chained_from, shell.trace.decisive_from = before  # Substitutions are chains of their own.
         if words:
-            shell.execute(words, stdin, typed)
-        text, position = shell.output if words else UNKNOWN, len(shell.trace.invocations)
-        shell.trace.redirections += [Redirection(to, cwd, appends, text, position) for to, appends in targets]
+            shell.execute(words, stdin, typed, variables)
+        text = shell.output if words else UNKNOWN
+        for target, appends in targets if not shell.routes else ():
+            shell.trace.redirections.append(
+                Redirection(target, cwd, appends, text, len(shell.trace.invocations))
+            )
         shell.joint = ";"
 
     def _redirect(self, node: Node, targets: list[tuple[str, bool]]) -> list[Node]:
@@ -272,11 +355,15 @@ class _Script:
         target = self._value(destinations[0])
         if operator in _WRITING_OPERATORS and not (operator == ">&" and target.isdigit()):
             targets.append((target, operator.endswith(">>")))
+        elif operator == "<" and not self.shell.routes:
+            self.shell.trace.inputs.append(resolve(target, self.shell.cwd))
         return destinations[1:]
 
     def _heredoc(self, node: Node) -> str:
         parts = {child.type: self._text(child) for child in node.children if child.type.startswith("heredoc")}
         body = parts.get("heredoc_body", "")
+        if any(child.type == "<<-" for child in node.children):
+            body = re.sub(r"(?m)^\t+", "", body)
         if any(quote in parts.get("heredoc_start", "") for quote in "'\"\\"):
             return body
         self._run_substitutions(body)

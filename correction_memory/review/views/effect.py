@@ -8,7 +8,7 @@ from typing import Any
 
 from ...deliver.preamble import entry
 from ...guard.call import GuardError
-from ...guard.check import describe
+from ...guard.check import phrase
 from ...guard.kinds import kind_of
 from ...store import lifecycle
 from ...store.evidence import Evidence
@@ -84,7 +84,7 @@ def guard_label(guard: Any) -> str:
         kind_of(guard)
     except GuardError as error:
         return one_line(f"off, since {error}")
-    return one_line(f"{guard['level']} on {describe(guard)}")
+    return one_line(f"{guard['level']} on {phrase(guard)}")
 
 
 def overview(store: Store, records: Sequence[Record], evidence: Evidence) -> str:

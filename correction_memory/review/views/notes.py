@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ...guard.check import describe
+from ...guard.check import phrase
 from ...guard.drafting import Draft
 from ...guard.literal import literal_guards
 from ...store.blocks import files_of
@@ -99,7 +99,7 @@ def guard_offer(record: Record, command: str) -> str:
     if record["guards"] or not (guards := guard_draft(record).guards):
         return ""
 
-    return f"`{command}` also guards against {one_line(' and '.join(map(describe, guards)))}."
+    return f"`{command}` also guards against {one_line(' and '.join(map(phrase, guards)))}."
 
 
 def not_covered(parts: Sequence[str]) -> str:

@@ -1,0 +1,255 @@
+"""The files that a shell command writes and reads: redirections, and the usual programs that do so."""
+
+from __future__ import annotations
+
+import glob
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from ..call import Edit, GuardError, ToolCall
+from ..globs import absolute, alternatives, spellings
+from . import programs
+from .invocation import UNKNOWN, Invocation, resolve
+from .walk import mentions, trace
+
+_SUBSTITUTION = r"s([/|#,@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1"
+_INSERTION = r"(?s)(?:\d+|\$|/[^/]*/)\s*[aic]\\?\s*(.+)"
+_OUTPUT_TO_A_FILE = r">(?!&\d|\s*/dev/null)"
+_OPENED_IN_CODE = (
+    r"""(?:open|read\w*|Path|load_dotenv)\(\s*['"]([^'"\n]+)['"](?!\s*,\s*['"][wax]|\)\.write)"""
+)
+_PRINTED_FILE = r"""\$\(\s*(?:cat\s+|<\s*)['"]?([^\s'"()<]+)"""
+_MOST_EXPANSIONS = 200
+
+
+class Access(Edit):
+    """A write or a read, with an absolute path. Text that is not plain to see is left out."""
+
+    may_be_folder = False
+
+    def spellings(self) -> set[str]:
+        found = spellings(self.path)
+        if self.removes:
+            # Removing a link leaves its target alone, so only the folders above it are followed.
+            folder, name = posixpath.split(self.path)
+            found = {posixpath.join(each, name) for each in spellings(folder)}
+        if self.may_be_folder and not os.path.isfile(self.path):
+            # A nameless file inside it, so that `rm -r dist` meets `dist/**`.
+            found |= {f"{path}/{UNKNOWN}" for path in found}
+        return found
+
+
+def shell_writes(call: ToolCall) -> list[Access]:
+    if not _may_write(call):
+        return []
+    traced = call.once(trace)
+    writes = []
+    for redirection in traced.redirections:
+        write = _given_text(
+            resolve(redirection.target, redirection.cwd), redirection.text, redirection.appends
+        )
+        write.position = redirection.position
+        writes.append(write)
+    for run in traced.invocations:
+        for write in _writes_of(run):
+            write.position = run.position + 1
+            writes.append(write)
+    return [write for write in writes if write.path != UNKNOWN and not write.path.startswith("/dev/")]
+
+
+def hidden_writers(call: ToolCall) -> list[Invocation]:
+    """Returns the runs that may write files which the command's text does not name.
+
+    Those are code given inline, patches, and writes to names that a loop, a glob or `xargs` supplies.
+    A script file or a build is not among them.
+    """
+    if not _may_write(call) and not mentions(call, [*programs.INLINE_CODE_FLAGS, *programs.PATCHERS]):
+        return []
+    traced = call.once(trace)
+    blind = {each.position - 1 for each in traced.redirections if UNKNOWN in resolve(each.target, each.cwd)}
+    return [run for run in traced.invocations if not run.route and (run.position in blind or _is_blind(run))]
+
+
+def _may_write(call: ToolCall) -> bool:
+    return bool(re.search(_OUTPUT_TO_A_FILE, call.command or "")) or mentions(call, programs.FILE_CHANGERS)
+
+
+def _is_blind(run: Invocation) -> bool:
+    if run.command in programs.PATCHERS:
+        return not run.has_any("--check", "--stat", "--dry-run", "--cached")
+    if _inline_code(run):
+        return True
+    if run.is_fed_operands and run.program in programs.FILE_CHANGERS:
+        return run.program not in ("sed", "perl") or run.has_any("--in-place", "-i")
+    return any(not {UNKNOWN, "*", "?", "{"}.isdisjoint(write.path) for write in _writes_of(run))
+
+
+def _inline_code(run: Invocation) -> bool:
+    flags = programs.INLINE_CODE_FLAGS.get(run.command)
+    if flags is None or run.has_any("-i"):
+        return False
+    if run.has_any(*flags) or run.operands[:1] == ["eval"] or "-" in run.words:
+        return True
+    return not run.wrapped and not run.operands and not run.has_any("--version", "-V", "-v", "--test")
+
+
+def _given_text(path: str, text: str, appends: bool) -> Access:
+    return Access(path, text.replace(UNKNOWN, ""), "" if appends else None, is_by_hand=text != UNKNOWN)
+
+
+def _writes_of(run: Invocation) -> Iterator[Access]:
+    # What a project's script or a container writes is no edit of the agent's.
+    if run.route or run.has_any("--dry-run", "--help"):
+        return
+    for path in _resolved(_edited(run), run):
+        if run.program == "tee":
+            yield _given_text(path, run.stdin or "", run.has_any("--append"))
+        elif run.program in ("sed", "perl"):
+            yield Access(path, *_replacement(run), creates=False)
+        else:
+            yield Access(path, creates=False if run.program == "find" else None)
+    for path in _destinations(run):
+        write = Access(path)
+        write.may_be_folder = True
+        yield write
+    for path in _resolved(_removed(run), run):
+        is_by_hand = not run.has_any("--recursive") or run.program == "git"
+        write = Access(path, creates=False, removes=True, is_by_hand=is_by_hand)
+        write.may_be_folder = True
+        yield write
+
+
+def _resolved(names: Sequence[str], run: Invocation) -> list[str]:
+    return [resolve(name, run.folder) for name in names if name]
+
+
+def _replacement(run: Invocation) -> tuple[str, str]:
+    """Returns the new and the old text of a sed or perl script, as far as they are literal."""
+    scripts = [script for flag in ("--expression", "-e", "-E") for script in run.flags.get(flag, ())]
+    script = "\n".join(scripts or [operand for operand in run.operands if operand][:1])[:4096]
+    substitutions = list(re.finditer(_SUBSTITUTION, script))
+    new = "\n".join(found[3] for found in substitutions)
+    old = "\n".join(found[2] for found in substitutions)
+    if not substitutions and (inserted := re.match(_INSERTION, script)):
+        new = inserted[1]
+    return new.replace("\\n", "\n").replace("\\", ""), old.replace("\\", "")
+
+
+def _file_operands(run: Invocation) -> list[str]:
+    operands = [operand for operand in run.operands[run.subcommand_count :] if operand]
+    flags = programs.FIRST_OPERAND_IS_NO_FILE.get(run.command)
+    return operands if flags is None or run.has_any(*flags) else operands[1:]
+
+
+def _edited(run: Invocation) -> list[str]:
+    is_in_place = run.program in ("sed", "perl") and run.has_any("--in-place", "-i")
+    if is_in_place or run.program in ("tee", "touch", "truncate"):
+        return _file_operands(run)
+    if run.program == "dd":
+        return [operand[3:] for operand in run.operands if operand.startswith("of=")]
+    if run.program == "find" and run.has_any("-delete"):
+        return [f"{folder}/{UNKNOWN}" for folder in run.operands[:1]]
+    return []
+
+
+def _removed(run: Invocation) -> list[str]:
+    if run.program in ("rm", "rmdir", "unlink"):
+        return run.operands
+    if run.command == "git rm" and not run.has_any("--cached", "-n"):
+        return run.operands[1:]
+    return _sources_and_target(run)[0] if run.command in ("mv", "git mv") else []
+
+
+def _destinations(run: Invocation) -> list[str]:
+    if run.command not in ("cp", "mv", "ln", "install", "rsync", "git mv"):
+        return []
+    sources, target = _sources_and_target(run)
+    if not sources:
+        return []
+    destination = resolve(target, run.folder)
+    if destination != UNKNOWN and (target.endswith(("/", ".")) or sources[1:] or os.path.isdir(destination)):
+        return [resolve(f"./{posixpath.basename(source)}", destination) for source in sources]
+    return [destination]
+
+
+def _sources_and_target(run: Invocation) -> tuple[list[str], str]:
+    folders = run.flags.get("--target-directory")
+    operands = run.operands[run.subcommand_count :]
+    if folders:
+        return operands, f"{folders[-1]}/"
+    return operands[:-1], "".join(operands[-1:])
+
+
+def files_read(call: ToolCall) -> list[Access]:
+    """Returns the files and folders whose content the call takes, by a tool or by a program."""
+    paths = [absolute(path, call.cwd) for path in call.reads if path]
+    if "<" in (call.command or "") or mentions(call, [*programs.READERS, *programs.INLINE_CODE_FLAGS]):
+        for run in call.once(trace).invocations:
+            if not (run.route and run.route.script):
+                paths += _resolved([name for word in _read_by(run) for name in _without_braces(word)], run)
+        paths += call.once(trace).inputs
+    reads = []
+    for path in paths:
+        expansions = islice(glob.iglob(path), _MOST_EXPANSIONS) if "*" in path or "?" in path else []
+        for each in [path, *expansions] if path != UNKNOWN else []:
+            read = Access(absolute(each, ""), creates=False)
+            read.may_be_folder = os.path.isdir(each)
+            reads.append(read)
+    return reads
+
+
+def _read_by(run: Invocation) -> list[str]:
+    if _inline_code(run):
+        return re.findall(_OPENED_IN_CODE, "\n".join([*run.words, run.stdin or ""]))
+    if run.command not in programs.READERS or run.has_any("--in-place", "--help"):
+        return []
+    if run.program in ("cp", "rsync", "scp"):
+        return _sources_and_target(run)[0]
+    if run.program in ("source", "."):
+        return run.words[1:2]
+    if run.program == "dd":
+        return [operand[3:] for operand in run.operands if operand.startswith("if=")]
+    if run.program == "git":  # As in `git show HEAD:.env`.
+        return [operand.rpartition(":")[2] for operand in _file_operands(run)]
+    return [*_file_operands(run), *run.flags.get("--include", ()), *run.flags.get("--glob", ())]
+
+
+def files_named(run: Invocation, own_words: Sequence[str]) -> list[str]:
+    """Returns the real paths of the files that a run acts on, with UNKNOWN for any that cannot be told.
+
+    `own_words` are operands that name no file, such as a subcommand.
+    """
+    if run.is_fed_operands:
+        return [UNKNOWN]
+    operands = [word for word in _file_operands(run) if word not in own_words]
+    paths = []
+    for name in (name for word in operands for name in _without_braces(word)):
+        path = resolve(name, run.folder)
+        folder, last = (path, "") if name.endswith("/") else posixpath.split(path)
+        is_local = path != UNKNOWN and os.path.isabs(folder)
+        paths.append(absolute(last or ".", os.path.realpath(folder)) if is_local else path)
+    return paths
+
+
+def _without_braces(word: str) -> list[str]:
+    try:
+        return alternatives(word) if "," in word else [word]
+    except GuardError:
+        return [UNKNOWN]
+
+
+def message_files(run: Invocation, call: ToolCall) -> list[str]:
+    """Returns the files from which a commit, a tag or a pull request takes its text."""
+    if run.command not in ("git commit", "git tag", "gh", "glab"):
+        return []
+    names = [name for flag in programs.MESSAGE_FILE_FLAGS for name in run.flags.get(flag, ())]
+    # A substitution is made by the shell, before `git -C` changes the folder.
+    paths = [resolve(name, run.cwd) for name in re.findall(_PRINTED_FILE, run.source)]
+    if "-" in names:
+        paths += call.once(trace).inputs
+        for before in call.once(trace).invocations[: run.position][-1:]:
+            paths += _resolved(before.operands, before) if before.program == "cat" else []
+    return paths + _resolved([name for name in names if name != "-"], run)

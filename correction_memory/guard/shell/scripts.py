@@ -1,0 +1,109 @@
+"""The code behind a project's own commands: the scripts of its package.json, and its Makefile's recipes."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import re
+import shlex
+from typing import Any, NamedTuple
+
+from .invocation import UNKNOWN, Invocation, resolve
+
+_MAX_BYTES = 1 << 20
+_FOLDER_FLAGS = ("--prefix", "--dir", "--cwd", "--directory", "-C")
+_WORKSPACE_FLAGS = ("--workspace", "-w", "--filter", "-F")
+_MAKE_RULE = r"(?m)^([^\s#:=][^\n#:=]*)::?(?![:=])([^\n#;=]*)(?:#.*)?\n((?:\t.*\n|[ ]*\n|#.*\n)*)"
+_MAKE_VARIABLE = r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*(.*)$"
+
+
+class Script(NamedTuple):
+    folder: str
+    commands: list[str]  # Each runs in a shell of its own.
+
+
+def script_behind(run: Invocation) -> Script | None:
+    if not run.script or run.cwd == UNKNOWN or run.is_dry:
+        return None
+    folder = resolve("/".join(_values(run, _FOLDER_FLAGS)) or ".", run.cwd)
+    return _recipes(run, folder) if run.program == "make" else _package_script(run, run.script, folder)
+
+
+def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
+    return [value for flag in flags for value in run.flags.get(flag, ())]
+
+
+def _package_script(run: Invocation, name: str, folder: str) -> Script | None:
+    while not os.path.isfile(f"{folder}/package.json"):
+        if os.path.dirname(folder) == folder or os.path.exists(f"{folder}/.git"):
+            return None
+        folder = os.path.dirname(folder)
+    workspaces = _values(run, _WORKSPACE_FLAGS)
+    if run.wrapper and run.wrapper.command == "yarn workspace":
+        workspaces = run.wrapper.operands[1:]
+    if workspaces:
+        folder = _workspace(folder, workspaces[0])
+    scripts = _manifest(folder).get("scripts") if folder else None
+    if not isinstance(scripts, dict) or not isinstance(scripts.get(name), str):
+        return None
+    passed_on = (
+        [word for word in run.words[run.words.index(name) + 1 :] if word != "--"] if name in run.words else []
+    )
+    commands = [
+        scripts.get(f"pre{name}"),
+        f"{scripts[name]} {shlex.join(passed_on)}",
+        scripts.get(f"post{name}"),
+    ]
+    return Script(folder, [command for command in commands if isinstance(command, str)])
+
+
+def _workspace(root: str, name: str) -> str:
+    if os.path.isfile(f"{root}/{name}/package.json"):
+        return resolve(name, root)
+    tops = [top for top in glob.glob(f"{glob.escape(root)}/*/") if not top.endswith("node_modules/")]
+    for folder in [*tops, *(inner for top in tops for inner in glob.glob(f"{glob.escape(top)}*/"))]:
+        own_name = str(_manifest(folder).get("name"))
+        if name in (own_name, own_name.rpartition("/")[2]):
+            return resolve(folder, root)
+    return ""
+
+
+def _manifest(folder: str) -> dict[str, Any]:
+    try:
+        manifest = json.loads(_text(f"{folder}/package.json"))
+    except (ValueError, RecursionError):
+        return {}
+    return manifest if isinstance(manifest, dict) else {}
+
+
+def _recipes(run: Invocation, folder: str) -> Script:
+    """Follows plain rules and variables only. Whatever else make would work out stays unknown."""
+    names = _values(run, ("-f", "--file")) or ["GNUmakefile", "makefile", "Makefile"]
+    text = next(filter(None, (_text(resolve(name, folder)) for name in names)), "")
+    text = text.replace("\\\n", " ") + "\n"
+    variables = {"MAKE": "make", **dict(re.findall(_MAKE_VARIABLE, text))}
+    rules = {target: rule for rule in re.finditer(_MAKE_RULE, text) for target in rule[1].split()}
+
+    def expand(reference: re.Match[str]) -> str:
+        value = variables.get(reference[1], "$") if reference[1] else "$"
+        return value if "$" not in value or reference[0] == "$$" else UNKNOWN
+
+    commands = []
+    pending = list(run.operands)
+    while pending:
+        if rule := rules.pop(pending.pop(), None):
+            pending += rule[2].split()
+            recipe = [line.lstrip("\t @+-") for line in rule[3].split("\n") if line.startswith("\t")]
+            commands += [re.sub(r"\$\$|\$[({]([^(){}]*)[)}]", expand, line) for line in recipe]
+    return Script(folder, commands)
+
+
+def _text(path: str) -> str:
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > _MAX_BYTES:
+            return ""
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""
