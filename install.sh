@@ -1,10 +1,6 @@
 #!/bin/sh
-# Install, upgrade or remove correction-memory. Asks no questions.
-#
-#   ./install.sh [--workspace DIR] [--host claude|codex|openclaw|none] [--with-mcp] [--uninstall]
-#
-# This only finds a Python. The work is done in correction_memory/setup, which
-# `correction-memory install` runs too.
+# Install, upgrade or remove correction-memory: ./install.sh --help lists the options.
+# This only finds a Python for install.py. On Windows, run `python install.py`.
 set -eu
 root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 
@@ -15,9 +11,4 @@ if ! python=$(find_python); then
     exit 1
 fi
 
-exec "$python" -I -S -B -c '
-import sys
-sys.path.insert(0, sys.argv.pop(1))
-from correction_memory.setup.script import main
-sys.exit(main())
-' "$root" "$@"
+exec "$python" -I -S "$root/install.py" "$@"

@@ -53,7 +53,7 @@ def _run_command(bundle_root: str, arguments: list[str]) -> None:
 
 def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
     from .programs import InstallError
-    from .setup.rerun import rerun_when_ready
+    from .setup.first_use import rerun_when_ready
 
     if arguments[:1] == ["install"]:  # It needs no packages, and is the cure for having none.
         from .setup.script import main as install

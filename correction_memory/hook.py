@@ -87,7 +87,7 @@ def _fetch_packages(context: Context, bundle_root: str) -> None:
 
 
 def _redo_with_packages(context: Context, bundle_root: str, event: str, data: bytes) -> str:
-    from .setup.rerun import rerun_when_ready
+    from .setup.first_use import rerun_when_ready
 
     try:
         rerun = rerun_when_ready(context.home, bundle_root, ["hook", event], _WAIT_SECONDS, data)

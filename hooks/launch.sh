@@ -10,10 +10,17 @@ for pointer in "$hooks../.python" "$state/python"; do
     fi
 done
 
-# shellcheck source=hooks/find-python.sh
-. "${hooks:-./}find-python.sh"
-if python=$(find_python); then
-    exec "$python" -I -S "${hooks}entry.py" "$@"
+told=$state/told-no-python
+case $* in hook*session-start | cli*) always_search=true ;; *) always_search=false ;; esac
+
+# A search runs every program that is called python, so after one has failed, only a new session tries again.
+if $always_search || [ ! -e "$told" ]; then
+    # shellcheck source=hooks/find-python.sh
+    . "${hooks:-./}find-python.sh"
+    if python=$(find_python); then
+        [ ! -e "$told" ] || rm -f "$told"
+        exec "$python" -I -S "${hooks}entry.py" "$@"
+    fi
 fi
 
 problem="correction-memory needs Python 3.9 or newer and found none on PATH. Install one from python.org or with your package manager."
@@ -25,9 +32,9 @@ fi
 # A hook never fails, and speaks once. Where that cannot be recorded, it speaks once a session.
 {
     cat >/dev/null
-    if [ ! -e "$state/told-no-python" ]; then
-        if (mkdir -p "$state" && set -C && : >"$state/told-no-python") || [ "$2" = session-start ]; then
-            printf '{"systemMessage": "%s Until then nothing is captured or delivered."}\n' "$problem"
+    if [ ! -e "$told" ]; then
+        if (mkdir -p "$state" && set -C && : >"$told") || $always_search; then
+            printf '{"systemMessage": "%s Then start a new session. Until then nothing is captured or delivered."}\n' "$problem"
         fi
     fi
 } 2>/dev/null

@@ -1,14 +1,12 @@
-import os
 import sys
 from typing import Annotated, Optional
 
 import typer
 
-from ..setup.registrations import HOST_CHOICES
-from ..setup.request import Request
-from ..setup.script import carry_out
+from ..setup.installer import HOST_CHOICES, Request
+from ..setup.script import WRITE_RULES_HELP, carry_out
 from ..store.records import checked_choice
-from ..workspace import current_folder, home_folder
+from ..workspace import home_folder
 
 
 def install(
@@ -24,15 +22,15 @@ def install(
     uninstall: Annotated[
         bool, typer.Option("--uninstall", help="Remove the plugin, and keep the corrections.")
     ] = False,
+    write_rules: Annotated[bool, typer.Option("--write-rules", help=WRITE_RULES_HELP)] = False,
 ) -> None:
     """Install or upgrade the plugin, and register it with your coding agents."""
     request = Request(
         home=home_folder(),
-        cwd=current_folder(),
-        environ=os.environ,
         workspace=workspace or call.obj,
         host=host and checked_choice("host", host, HOST_CHOICES),
         with_mcp=with_mcp,
+        write_rules=write_rules,
         own_python=sys.executable,
     )
     raise typer.Exit(carry_out(request, remove=uninstall))

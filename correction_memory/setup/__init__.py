@@ -1,1 +1,1 @@
-"""Installing, removing and checking the plugin. Installing uses the standard library only."""
+"""Installing, removing and checking the plugin. Installing needs only the standard library."""

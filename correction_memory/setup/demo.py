@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import sys
 import tempfile
 import textwrap
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 
 from .. import workspace
 from ..hosts.registry import HOSTS
-from ..programs import InstallError, ProgramFailed, Say, run
+from ..programs import InstallError, ProgramFailed, run
 from ..store import evidence
 from ..store.layout import Layout
 from . import state
@@ -20,6 +21,10 @@ from . import state
 SENTENCE = "No, use uv instead of pip."
 APPROVAL = "/keep"
 TASK = "Find out how the dependencies are installed."
+
+
+class NoShellError(InstallError):
+    """The hooks are shell commands, and this machine has nothing to run them with."""
 
 
 class Loop(NamedTuple):
@@ -31,7 +36,7 @@ class Loop(NamedTuple):
 
 
 def play(bundle: Path, python: str) -> Loop:
-    """Raises InstallError if the sentence does not reach the subagent."""
+    """Raise InstallError if the sentence does not reach the subagent."""
     with tempfile.TemporaryDirectory(prefix="correction-memory-") as folder:
         host = _StandInHost(Path(folder), bundle, python)
         capture = host.type(SENTENCE)
@@ -39,20 +44,22 @@ def play(bundle: Path, python: str) -> Loop:
         return Loop(capture, approval, host.spawn(TASK))
 
 
-def show(loop: Loop, say: Say) -> None:
-    say("\nA trial run through the installed hooks, on a throwaway workspace:\n")
+def show(loop: Loop) -> None:
+    print("\nA trial run through the installed hooks, on a throwaway workspace:\n")
     for heading, text in [
         ("1. You type", SENTENCE),
         ("2. It is captured", loop.capture),
         (f"3. You approve it with {APPROVAL}", loop.approval),
         ("4. In a later session, a subagent is told", loop.briefing),
     ]:
-        say(f"  {heading}:\n{textwrap.indent(text, ' ' * 7)}\n")
+        print(f"  {heading}:\n{textwrap.indent(text, ' ' * 7)}\n")
 
 
 class _StandInHost:
     def __init__(self, folder: Path, bundle: Path, python: str) -> None:
-        home, self._project = str(folder / "home"), folder / "my-project"
+        home = str(folder / "home")
+        self._bundle = str(bundle)
+        self._project = folder / "my-project"
         self._project.mkdir()
         self._layout = Layout(str(folder / "workspace"))
         workspace.record_workspace(home, self._layout.root)
@@ -80,16 +87,20 @@ class _StandInHost:
 
     def _fire(self, event: str, **fields: object) -> dict[str, Any]:
         payload = {"hook_event_name": event, "cwd": str(self._project), "transcript_path": "", **fields}
-        command = self._hooks[event][0]["hooks"][0]["command"]
+        command = self._command(self._hooks[event][0]["hooks"][0])
         try:
-            printed = run(
-                _shell(), "-c", command, cwd=self._project, env=self._environ, stdin=json.dumps(payload)
-            )
+            printed = run(*command, cwd=self._project, env=self._environ, stdin=json.dumps(payload))
             return dict(json.loads(printed or "{}"))
         except ProgramFailed as failure:
             raise _broken(f"the {event} hook failed: {failure.reason}") from None
         except ValueError:
             raise _broken(f"the {event} hook printed something other than JSON") from None
+
+    def _command(self, hook: dict[str, Any]) -> list[str]:
+        if "args" not in hook:
+            return [_shell(), "-c", hook["command"]]
+        arguments = (word.replace("${CLAUDE_PLUGIN_ROOT}", self._bundle) for word in hook["args"])
+        return [hook["command"], *arguments]
 
     def _expect(self, answer: object, otherwise: str) -> str:
         if faults := evidence.faults(self._layout):
@@ -100,10 +111,14 @@ class _StandInHost:
 
 
 def _shell() -> str:
-    """Claude Code on Windows runs hooks in Git Bash, whose `sh` is seldom on PATH."""
+    if sys.platform != "win32":
+        return "/bin/sh"
+    # Claude Code finds Git Bash in the same way. Git for Windows does not put it on PATH.
     git = shutil.which("git")
-    beside_git = git and shutil.which("sh", path=str(Path(git).parent.parent / "bin"))
-    return shutil.which("sh") or beside_git or "/bin/sh"
+    beside_git = git and shutil.which("bash", path=str(Path(git).parent.parent / "bin"))
+    if bash := os.environ.get("CLAUDE_CODE_GIT_BASH_PATH") or beside_git:
+        return bash
+    raise NoShellError("the hooks of a marketplace's copy need Git Bash, which was not found")
 
 
 def _broken(cause: str) -> InstallError:

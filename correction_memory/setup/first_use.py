@@ -1,7 +1,4 @@
-"""A marketplace install runs no installer, so the plugin builds its environment when it is first used.
-
-When all is ready, which is nearly always, this costs a few tiny reads and imports nothing.
-"""
+"""A marketplace runs no installer, so the plugin builds its environment when it is first used."""
 
 from __future__ import annotations
 
@@ -9,23 +6,28 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 from ..programs import InstallError
-from . import state
-from .build_lock import BuildLock
-from .environment import has_dependencies
+from . import command, environment, state
 
 _RETRY_SECONDS = 600
 # From starting a builder until it holds the lock. After that, a free lock means that it ended or died.
 _START_UP_SECONDS = 15
-_STILL_BUILDING = "correction-memory is still installing its Python packages. Try again in a minute."
+_IS_RERUN = "_CORRECTION_MEMORY_RERUN"
+_BUILDER = (
+    "import sys; sys.path.insert(0, sys.argv[2]);"
+    "from correction_memory.setup.first_use import build; build(*sys.argv[1:])"
+)
 
 
 def ensure_environment(home: str, bundle_root: str) -> str | None:
-    """Start a build in the background if one is due. Returns a message for the user, once, if it failed."""
+    """Start a build in the background if one is due. Return a message for the user, once, if it failed."""
     try:
         if state.ready_python(home, bundle_root):
-            _follow_plugin_update(home, bundle_root)
+            # A host keeps each version in a new folder, and the command must run the one in use.
+            if state.read(home, state.PLUGIN_ROOT) not in ("", bundle_root):
+                command.add_for_plugin(home, bundle_root)
             return None
         message = _untold_failure(home)
         _start_build(home, bundle_root, retry_after=_RETRY_SECONDS)
@@ -35,26 +37,35 @@ def ensure_environment(home: str, bundle_root: str) -> str | None:
 
 
 def doubt_environment(home: str, bundle_root: str) -> None:
-    """After a failed import. Upgrading Python in place leaves an environment there, with no packages."""
-
+    """Check it after a failed import: upgrading Python in place leaves an environment with no packages."""
     python = state.ready_python(home, bundle_root)
-    if python and not has_dependencies(python, bundle_root):
-        try:
+    if python and not environment.has_dependencies(python, bundle_root):
+        with suppress(OSError):
             state.remove(home, state.SATISFIED)
-        except OSError:
-            pass
+
+
+def rerun_when_ready(
+    home: str, bundle_root: str, arguments: list[str], wait_seconds: float, payload: bytes | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    """Start again in the Python that has the packages. Given a hook's `payload`, this collects the reply."""
+    if _IS_RERUN in os.environ:
+        raise InstallError("Python packages are missing; run `correction-memory install`.")
+    doubt_environment(home, bundle_root)
+    python = wait_for_environment(home, bundle_root, wait_seconds)
+    return subprocess.run(
+        [python, "-I", "-S", os.path.join(bundle_root, "hooks", "entry.py"), *arguments],
+        env={**os.environ, _IS_RERUN: "1"},
+        input=payload,
+        stdout=None if payload is None else subprocess.PIPE,
+    )
 
 
 def wait_for_environment(home: str, bundle_root: str, seconds: float) -> str:
-    """The interpreter with the dependencies, or an InstallError that says why there is none.
-
-    Someone is waiting for this, so a build that failed earlier is tried again at once.
-    """
-
+    """Return the Python with the packages, or raise an InstallError that says why there is none."""
     if python := state.ready_python(home, bundle_root):
         return python
     try:
-        _start_build(home, bundle_root, retry_after=0)
+        _start_build(home, bundle_root, retry_after=0)  # Someone is waiting, so a failure is retried at once.
     except OSError:
         folder = state.path(home, state.ENVIRONMENT)
         raise InstallError(
@@ -65,20 +76,32 @@ def wait_for_environment(home: str, bundle_root: str, seconds: float) -> str:
         if failure := _failure(home):
             raise InstallError(failure)
         if time.monotonic() >= deadline:
-            raise InstallError(_STILL_BUILDING)
+            raise InstallError(
+                "correction-memory is still installing its Python packages. Try again in a minute."
+            )
         time.sleep(0.1)
     return python
+
+
+def build(home: str, bundle_root: str) -> None:
+    """The detached process runs this."""
+    with state.build_lock(home, environment.LONGEST_BUILD_SECONDS) as locked:
+        if not locked or state.ready_python(home, bundle_root):
+            return
+        try:
+            python = environment.find(home, bundle_root, sys.executable)
+            python = python or environment.build(home, bundle_root)
+            with suppress(OSError):  # The plugin works without the command.
+                command.add_for_plugin(home, bundle_root)
+            state.record_python(home, bundle_root, python)
+        except (InstallError, OSError) as error:
+            state.write(home, state.BUILD_FAILED, str(error).rstrip(".") + ".")
+            state.remove(home, state.BUILD_STARTED)
 
 
 def _failure(home: str) -> str:
     reason = state.read(home, state.BUILD_FAILED)
     return reason and f"correction-memory: {reason} It will try again; corrections made meanwhile are kept."
-
-
-def _follow_plugin_update(home: str, bundle_root: str) -> None:
-    """A host keeps each version in a new folder, and the command must run the one in use."""
-    if state.read(home, state.PLUGIN_ROOT) not in ("", bundle_root):
-        state.write(home, state.PLUGIN_ROOT, bundle_root)
 
 
 def _untold_failure(home: str) -> str | None:
@@ -99,31 +122,11 @@ def _is_recent(home: str, name: str, seconds: float) -> bool:
 
 
 def _start_build(home: str, bundle_root: str, retry_after: float) -> None:
-
-    with BuildLock(home) as won:
-        if not won or _is_recent(home, state.BUILD_STARTED, _START_UP_SECONDS):
+    with state.build_lock(home) as locked:
+        if not locked or _is_recent(home, state.BUILD_STARTED, _START_UP_SECONDS):
             return
         if _is_recent(home, state.BUILD_FAILED, retry_after) or state.ready_python(home, bundle_root):
             return
         state.write(home, state.BUILD_STARTED, "")
         state.remove(home, state.BUILD_FAILED)
-    _detach_builder(home, bundle_root)
-
-
-def _detach_builder(home: str, bundle_root: str) -> None:
-    """The host waits for a hook's pipes to close, and may end its process group, so share neither."""
-
-    start = (
-        "import sys; sys.path.insert(0, sys.argv[2]);"
-        "from correction_memory.setup.background_build import build; build(*sys.argv[1:])"
-    )
-    detached = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-    subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", start, home, os.path.abspath(bundle_root)],
-        cwd=os.path.dirname(state.path(home, state.ENVIRONMENT)),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=detached,
-    )
+    environment.start_detached(sys.executable, _BUILDER, home, os.path.abspath(bundle_root), cwd=home)

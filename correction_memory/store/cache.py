@@ -11,7 +11,7 @@ from ..text import files
 from .layout import Layout
 
 # What a cache holds depends on the code that built it.
-RELEASE = "0.2.0"
+RELEASE = "0.3.0"
 
 
 class Stale(Exception):

@@ -1,5 +1,6 @@
 """Each fault in a workspace is found, and comes with its cure."""
 
+import json
 import os
 import time
 from pathlib import Path
@@ -8,10 +9,9 @@ import filelock
 import pytest
 
 from correction_memory import workspace as locate
-from correction_memory.setup.doctor.examine import examine
+from correction_memory.programs import Finding
 from correction_memory.store import evidence
 from correction_memory.store.layout import Layout
-from correction_memory.store.store import Store
 from correction_memory.text.times import DAY, HOUR
 
 RULE = '{"ts": "2026-03-01T00:00:00.000Z", "issue": "var", "correction": "Use const"}\n'
@@ -29,10 +29,10 @@ def layout(store):
 
 
 @pytest.fixture
-def findings(home):
+def findings(cli):
     def of(check, status=None):
-        workspace = locate.find_workspace(os.environ, str(home), str(home))
-        found = list(examine(Store(workspace.root, time.time), workspace, os.environ, str(home)))
+        # With no install there is always a failure: the hooks have no Python.
+        found = [Finding(**each) for each in json.loads(cli("doctor", "--json", fails=True).out)["checks"]]
         assert all(finding.cure for finding in found if finding.status != "ok")
         return [finding for finding in found if finding.check == check and status in (None, finding.status)]
 
@@ -45,7 +45,8 @@ def test_a_workspace_that_was_never_used_passes_and_is_not_created(findings, wor
     assert not workspace.exists()
 
 
-def test_a_recorded_workspace_that_is_gone(findings, home):
+def test_a_recorded_workspace_that_is_gone(findings, home, monkeypatch):
+    monkeypatch.delenv("CORRECTION_MEMORY_WORKSPACE")
     locate.record_workspace(str(home), str(home / "unplugged"))
     assert "unplugged is gone" in findings("Workspace", "failed")[0].detail
 
@@ -115,3 +116,9 @@ def test_only_recent_faults_are_shown_and_they_cannot_drive_the_terminal(finding
 def test_faults_that_could_not_be_logged_in_the_workspace(findings, workspace, home):
     evidence.log_fault(Layout(locate.state_home(str(home))), time.time(), "claude-prompt", "read-only store")
     assert "read-only store" in findings("Faults", "warning")[0].detail
+
+
+def test_a_missing_git_is_named(findings, monkeypatch):
+    assert findings("Git", "ok")
+    monkeypatch.setenv("PATH", "")
+    assert "git is not on PATH" in findings("Git", "warning")[0].detail

@@ -1,25 +1,36 @@
-import pytest
+import json
+import shutil
 
-from correction_memory.setup import swapping
-from correction_memory.setup.build_lock import BuildLock
+from correction_memory.setup import bundle, state
+from tests.support.downloads import REPOSITORY
 
 
-@pytest.mark.parametrize("in_one_step", [True, False])
-def test_folders_swap_with_or_without_the_systems_help(tmp_path, monkeypatch, in_one_step):
-    if not in_one_step:
-        monkeypatch.setattr(swapping, "_swap_in_one_step", lambda *folders: False)
+def test_two_folders_swap(tmp_path):
     folder = tmp_path / "lib"
     for name in ("new", "old"):
-        swapping.write_atomically(folder / name / "version", name.encode())
-    swapping.swap_into_place(str(folder / "new"), str(folder / "old"))
-    assert {path.name: (path / "version").read_text() for path in folder.iterdir()} == {
-        "new": "old",
-        "old": "new",
-    }
+        state.write_atomically(folder / name / "version", name.encode())
+    state.swap_folders(str(folder / "new"), str(folder / "old"))
+    versions = {path.name: (path / "version").read_text() for path in folder.iterdir()}
+    assert versions == {"new": "old", "old": "new"}
 
 
 def test_the_build_lock_has_one_holder_at_a_time(home):
-    with BuildLock(str(home)) as first, BuildLock(str(home)) as second:
+    with state.build_lock(str(home)) as first, state.build_lock(str(home)) as second:
         assert (first, second) == (True, False)
-    with BuildLock(str(home)) as later:
+    with state.build_lock(str(home)) as later:
         assert later
+
+
+def test_hooks_that_start_without_a_shell_keep_their_words_through_a_second_install(home):
+    def hooks(file):
+        events = json.loads(file.read_bytes())["hooks"].values()
+        return [hook for entries in events for entry in entries for hook in entry["hooks"]]
+
+    original, copy = REPOSITORY / "hooks/hooks.json", home / "hooks.json"
+    shutil.copy(original, copy)
+    for python in ("C:\\old\\python.exe", "C:\\张伟\\python.exe"):
+        bundle.start_hooks_without_shell(copy, python)
+    for before, after in zip(hooks(original), hooks(copy)):
+        assert after["command"] == "C:\\张伟\\python.exe"
+        assert after["args"][2:4] == ["${CLAUDE_PLUGIN_ROOT}/hooks/entry.py", "hook"]
+        assert before["command"].endswith(" ".join(after["args"][3:]))

@@ -11,7 +11,7 @@ import pytest
 
 from correction_memory.setup import state
 from tests.support.installs import CORRECTION, assert_loop_works, files_under, hook, require
-from tests.support.machine import BARE_PYTHON, wait_until
+from tests.support.machine import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -86,18 +86,6 @@ def test_an_update_brings_its_dependencies_and_the_command_follows_it(machine, s
     assert machine.cli("doctor").returncode == 0
     machine.cli("install", "--uninstall")
     assert files_under(machine.home / ".local") == ["share/correction-memory/workspace"]
-
-
-def test_the_ready_path_imports_nothing_heavy(machine, source):
-    state.record_python(str(machine.home), str(source), str(BARE_PYTHON))
-    probe = (
-        "import sys; sys.path.insert(0, sys.argv[2]);"
-        "from correction_memory.setup.first_use import ensure_environment;"
-        "assert ensure_environment(*sys.argv[1:]) is None; print(*sys.modules)"
-    )
-    modules = machine.run(BARE_PYTHON, "-I", "-S", "-c", probe, machine.home, source).stdout.split()
-    assert {"json", "re", "typing", "pathlib", "collections", "subprocess"}.isdisjoint(modules)
-    assert not (machine.state / state.BUILD_STARTED).exists()
 
 
 @pytest.mark.parametrize("finder", ["hook", "command", "install"])

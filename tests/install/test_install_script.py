@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from correction_memory.setup import demo
-from correction_memory.setup.receipt import Receipt
+from correction_memory.setup.state import Receipt
 from tests.support.installs import append, assert_loop_works, copy_of_repository, files_under, require
 
 LEGACY_RULE = json.dumps({"ts": "2026-03-01T00:00:00.000Z", "issue": "var", "correction": "Use const"}) + "\n"

@@ -97,3 +97,29 @@ def test_without_python_the_command_and_the_installer_fail_in_one_line(machine, 
         [line] = result.stderr.splitlines()
         assert (result.returncode, result.stdout) == (1, "")
         assert "Python 3.9 or newer" in line
+
+
+@pytest.mark.parametrize(("tools", "runs"), [("exit 2", 0), ("echo /Library/Developer", 1)])
+def test_the_python_of_macos_is_run_only_where_the_developer_tools_are(machine, root, tools, runs):
+    stub = machine.root / "usr/bin/python3"
+    stub.parent.mkdir(parents=True)
+    machine.add_script("python3", "echo ran >>runs; exit 1")
+    (machine.bin / "python3").rename(stub)
+    (machine.project / "runs").touch()
+    machine.add_script("xcode-select", tools)
+
+    reply = launch(machine, root, "hook", "session-start", env={"PATH": f"{stub.parent}:{machine.bin}"})
+
+    assert "Python 3.9 or newer" in reply.stdout
+    assert (machine.project / "runs").read_text().count("ran") == runs
+
+
+def test_after_a_failed_search_only_a_new_session_searches_again(machine, root):
+    machine.add_script("python3", "echo ran >>runs; exit 1")
+    for event in ("session-start", "prompt", "tool", "stop"):
+        launch(machine, root, "hook", event)
+    assert (machine.project / "runs").read_text() == "ran\n"
+
+    machine.add_program("python3", BARE_PYTHON)
+    launch(machine, root, "hook", "session-start")
+    assert python_used(machine, root) == str(machine.bin / "python3")

@@ -16,7 +16,14 @@ _EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "tool"
 def copy_of_repository(folder):
     """A download of the project that a test may edit or delete."""
     folder.mkdir(parents=True)
-    for name in (*HOST_FILES, "correction_memory", "install.sh", "pyproject.toml", ".gitignore"):
+    for name in (
+        *HOST_FILES,
+        "correction_memory",
+        "install.py",
+        "install.sh",
+        "pyproject.toml",
+        ".gitignore",
+    ):
         if (REPOSITORY / name).is_dir():
             shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
         else:

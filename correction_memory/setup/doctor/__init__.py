@@ -1,1 +1,0 @@
-"""`correction-memory doctor`: checks of the whole path from a prompt to a subagent."""
