@@ -14,12 +14,12 @@ from .globs import alternatives, name_matches
 from .shell.commands import covers, parse_forbidden
 from .shell.invocation import Invocation
 from .texts import search
+from .toolchain import TESTS
 
 Match = Union[Invocation, Edit, ToolCall]
 
 LEVELS = ("warn", "ask", "block")  # The mildest first.
 OFF = "off"  # A guard at this level keeps its keys, and stops nothing.
-TESTS = "the tests"  # As a required run, this stands for each repository's own test command.
 
 _TYPE_NAMES = {str: "text that is not empty", bool: "true or false", list: "a list of texts"}
 _TOOL_NAME = (

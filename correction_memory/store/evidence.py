@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..text import files
 from ..text.redact import redact
@@ -19,6 +19,8 @@ _QUIET_SECONDS = 86400
 _LOG = "log.jsonl"
 _FOLD_AT_BYTES = 128_000
 _HITS_KEPT = 5
+_STOPS_KEPT = 5000
+_DAYS_KEPT = 40
 
 
 def beat(layout: Layout, hook: str) -> None:
@@ -60,8 +62,18 @@ def log_fault(layout: Layout, now: float, hook: str, message: str, detail: str =
     return True
 
 
+class Stop(NamedTuple):
+    """One time that a rule's guard held a call or a turn back."""
+
+    ts: str
+    rule: str
+    level: str
+    id: str  # Its part before the hyphen is the same for a call that was tried again.
+    override: str = ""  # How the user let it through: `once`, `session`, `always` or `dialog`.
+
+
 class Evidence:
-    """Totals by rule id."""
+    """Totals by rule id, and the latest stops and days one by one."""
 
     def __init__(self) -> None:
         self.deliveries: dict[str, int] = {}
@@ -70,46 +82,99 @@ class Evidence:
         self.recent_hits: dict[str, list[list[str]]] = {}  # time, level, agent
         self.preambles = 0
         self.characters = 0
+        self.preambles_by_day: dict[str, int] = {}
+        self.characters_by_day: dict[str, int] = {}
+        self.stop_rows: list[list[str]] = []
+        self.overrides: dict[str, str] = {}  # By a stop's id.
+
+    def stops(self, since: float = 0) -> list[Stop]:
+        """Returns them oldest first. A warning stops nothing, and is not among them."""
+        start = to_iso(since)
+        rows = sorted(self.stop_rows, key=lambda row: row[0])
+        return [
+            Stop(*row)._replace(override=self.overrides.get(row[3], "")) for row in rows if row[0] >= start
+        ]
+
+    def overridden_running(self, rule_id: str) -> list[Stop]:
+        """Returns the rule's stops that were overridden since the last one that stood, newest first."""
+        found: list[Stop] = []
+        for stop in reversed([stop for stop in self.stops() if stop.rule == rule_id]):
+            if stop.override:
+                found.append(stop)
+            elif not found or stop.id.partition("-")[0] != found[-1].id.partition("-")[0]:
+                break  # Otherwise the agent only tried the same call twice before the user answered.
+        return found
+
+    def delivered(self, since: float) -> tuple[int, int]:
+        """Returns how many preambles and characters were sent, from that day on."""
+        days = [day for day in self.preambles_by_day if day >= to_iso(since)[:10]]
+        return sum(self.preambles_by_day[day] for day in days), sum(
+            self.characters_by_day[day] for day in days
+        )
 
     def add(self, event: dict[str, Any]) -> None:
         kind = event.get("event")
         if kind == "delivery":
-            ids = event["ids"]
+            day = event["ts"][:10]
             self._merge(
-                dict.fromkeys(ids, 1), dict.fromkeys(ids, event["ts"]), {}, {}, 1, event["characters"]
+                deliveries=dict.fromkeys(event["ids"], 1),
+                last_delivered=dict.fromkeys(event["ids"], event["ts"]),
+                preambles=1,
+                characters=event["characters"],
+                preambles_by_day={day: 1},
+                characters_by_day={day: event["characters"]},
             )
         elif kind == "guard":
+            rule_id = event["id"]
             hit = [event["ts"], event["level"], event["agent"]]
-            self._merge({}, {}, {event["id"]: 1}, {event["id"]: [hit]}, 0, 0)
+            self._merge(guard_hits={rule_id: 1}, recent_hits={rule_id: [hit]})
+            if event["level"] != "warn":
+                self.stop_rows.append([event["ts"], rule_id, event["level"], event.get("stop", "")])
+        elif kind == "override":
+            self.overrides[event["stop"]] = event["how"]
         elif kind == "totals":
             self._merge(**event["totals"])
 
-    def _merge(
-        self,
-        deliveries: dict[str, int],
-        last_delivered: dict[str, str],
-        guard_hits: dict[str, int],
-        recent_hits: dict[str, list[list[str]]],
-        preambles: int,
-        characters: int,
-    ) -> None:
-        for totals, counts in ((self.deliveries, deliveries), (self.guard_hits, guard_hits)):
-            for key, count in counts.items():
-                totals[key] = totals.get(key, 0) + count
-        for key, moment in last_delivered.items():
+    def trimmed(self) -> dict[str, Any]:
+        """Returns what is kept when the log is folded."""
+        rows = sorted(self.stop_rows, key=lambda row: row[0])[-_STOPS_KEPT:]
+        days = sorted(self.preambles_by_day)[-_DAYS_KEPT:]
+        return {
+            **vars(self),
+            "stop_rows": rows,
+            "overrides": dict(list(self.overrides.items())[-_STOPS_KEPT:]),
+            "preambles_by_day": {day: self.preambles_by_day[day] for day in days},
+            "characters_by_day": {day: self.characters_by_day[day] for day in days},
+        }
+
+    def _merge(self, **totals: Any) -> None:
+        for name in ("deliveries", "guard_hits", "preambles_by_day", "characters_by_day"):
+            counts = getattr(self, name)
+            for key, count in totals.get(name, {}).items():
+                counts[key] = counts.get(key, 0) + count
+        for key, moment in totals.get("last_delivered", {}).items():
             self.last_delivered[key] = max(moment, self.last_delivered.get(key, ""))
-        for key, hits in recent_hits.items():
+        for key, hits in totals.get("recent_hits", {}).items():
             self.recent_hits[key] = sorted(self.recent_hits.get(key, []) + hits)[-_HITS_KEPT:]
-        self.preambles += preambles
-        self.characters += characters
+        self.preambles += totals.get("preambles", 0)
+        self.characters += totals.get("characters", 0)
+        self.stop_rows += [row for row in totals.get("stop_rows", ()) if len(row) == 4]
+        self.overrides.update(totals.get("overrides", {}))
 
 
 def note_delivery(layout: Layout, now: float, ids: Iterable[str], characters: int) -> None:
     _note(layout, {"event": "delivery", "ts": to_iso(now), "ids": list(ids), "characters": characters})
 
 
-def note_guard_hit(layout: Layout, now: float, rule_id: str, level: str, agent: str) -> None:
-    _note(layout, {"event": "guard", "ts": to_iso(now), "id": rule_id, "level": level, "agent": agent})
+def note_guard_hit(
+    layout: Layout, now: float, rule_id: str, level: str, agent: str, stop_id: str = ""
+) -> None:
+    hit = {"ts": to_iso(now), "id": rule_id, "level": level, "agent": agent, "stop": stop_id}
+    _note(layout, {"event": "guard", **hit})
+
+
+def note_override(layout: Layout, stop_id: str, how: str) -> None:
+    _note(layout, {"event": "override", "stop": stop_id, "how": how})
 
 
 def read_evidence(layout: Layout) -> Evidence:
@@ -138,7 +203,7 @@ def _fold(folder: str) -> None:
             except FileNotFoundError:
                 continue
             claimed.append(path)
-    line = jsonl.dumps({"event": "totals", "totals": vars(_sum(claimed))}) + b"\n"
+    line = jsonl.dumps({"event": "totals", "totals": _sum(claimed).trimmed()}) + b"\n"
     files.replace(os.path.join(folder, f"totals-{os.urandom(6).hex()}.jsonl"), line, durable=False)
     for path in claimed:
         files.remove(path)
