@@ -2,9 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from re import Match
 
 REDACTED = "[REDACTED]"
+
+# How the other languages that the detector knows say these English words. Each is a regular expression.
+TRANSLATIONS = {
+    "password": (
+        r"[Pp]asswort|[Kk]ennwort|[Cc]ontrase[ñn]a|[Ss]enha|[Pp]alavra-passe|[Mm]ot de passe|\bmdp"
+        r"|[Пп]арол[ьеяю]м?"
+        r"|パスワード|パスフレーズ|暗証番号|密[码碼]|口令|비밀번호"
+    ),
+    "key": (
+        r"[Ss]chl(?:ü|ue)ssel|\b[Cc]lave|\b[Cc]have|\b[Cc]lé|[Jj]eton|[Ss]egredo|[Кк]люч|[Тт]окен|[Сс]екрет"
+        r"|キー|トークン|シークレット|鍵|密[钥鑰]|[秘私][钥鑰]|令牌"
+    ),
+    "is": r"\b(?:ist|lautet|es|est|c'est|era|será|это)\b|(?<= )(?:é|—)(?= )|は|是|[为為]",
+}
 
 _NOT_SECRETS = """
     true false none null nil undefined yes no not on off str string int bool bytes text any number secretstr
@@ -15,9 +30,19 @@ _NOT_SECRETS = """
     present absent important critical random unique default auto always never include omit inherit read write
     same-origin
     sensitive visible available necessary temporary confidential static dynamic constant broken stolen shown
+    falsch richtig geheim sicher unsicher korrekt schwach pflicht abgelaufen gesetzt gespeichert nötig
+    incorrecta correcta obligatoria opcional secreta segura insegura débil privada necesaria temporal
+    incorreta correta obrigatória necessária errada fraca obligatoire requis facultatif invalide faible
     """.split()
 _REFERENCES = ("process.env", "import.meta", "os.", "env.", "env[", "self.", "this.", "settings.", "config.")
 _POINTERS = ("xxx", "`", "./", "../", "~/", "http://", "https://")
+# Participles and adjectives. A few adverbs end in -ly, but so do "dragonfly" and "family".
+_DESCRIPTION = (
+    r"(?:[^e]ed|ing|(?:al|ed|ent|ant|ful|ous|ive|ate|ure|om|ri)ly|[ai]ble|sensitive|only"
+    r"|[ai]d[ao]|ée?|iert|lich)$"
+)
+# A word that follows makes the value part of a description, unless it begins a new clause or names a place.
+_CLAUSE_GOES_ON = r" (?!(?:and|but|so|if|for|on|now|btw|und|aber|y|pero|et|mais|e|mas)\b)[A-Za-z]"
 _CLOSERS = {"<": ">", "{": "}", "[": "]", "(": ")"}
 _SECRET_NAMES = ("password", "token", "secret", "key")
 # What stands before _KEY in the name of something that is no secret.
@@ -96,11 +121,19 @@ def is_stated(match: Match[str]) -> bool:
     value = match["secret"]
     if not is_assigned(match) or len(value) < 4:
         return False
+    if not value.isascii() and value.isalpha():
+        return False
     words = value.replace("_", "-").replace(".", "-").replace("'", "-").replace("/", "-").split("-")
     if not all(len(word) < 2 or is_word(word) for word in words):
         return not value.lower().startswith(("base64", "sha256", "sha-", "utf-8", "argon2", "oauth", "x-"))
-    following = match.string[match.end() : match.end() + 2]
-    ends_clause = not (following[:1] == " " and following[1:].isalpha())
-    is_chosen = "pass" in match["key"].lower() or match["key"] in ("密码", "密碼", "口令")
-    is_description = value.endswith(("ed", "ing", "ly", "ble", "sensitive", "only"))
-    return is_chosen and ends_clause and len(value) >= 6 and not is_description
+    is_chosen = re.search(rf"(?i:pass|pw|clave)|{TRANSLATIONS['password']}", match["key"])
+    if not is_chosen or len(value) < 6 or re.search(_DESCRIPTION, value):
+        return False
+    return not re.match(_CLAUSE_GOES_ON, match.string[match.end() : match.end() + 20])
+
+
+def is_card_number(match: Match[str]) -> bool:
+    """Applies the Luhn check."""
+    digits = [int(digit) for digit in match["secret"] if digit.isdigit()]
+    doubled = [sum(divmod(2 * digit, 10)) for digit in digits[-2::-2]]
+    return (sum(digits[-1::-2]) + sum(doubled)) % 10 == 0

@@ -8,24 +8,26 @@ from __future__ import annotations
 
 import re
 
+from .given_values import TRANSLATIONS
+
 _WINDOW = 80
 _VALUE = re.compile(r"[A-Za-z0-9/+_][\w+/.~%-]{11,}(?<!\.)(?:=+(?:[0-9A-F]{8}\b)?(?!\w))?", re.ASCII)
-_PASSWORD = re.compile(r"(?<![^\s\"'`=:>/])[\w!@#$%^&*+?~-]{6,64}(?![\w(/@-]|\.\w)", re.ASCII)
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|密[码碼钥鑰]|口令|秘钥|令牌")
+_PASSWORD = re.compile(r"(?<![^\s\"'`=:>/\x80-\U0010ffff])[\w!@#$%^&*+?~-]{6,64}(?![\w(/@-]|\.\w)", re.ASCII)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CLAUSE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*\n|\[REDACTED\]")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _GROUPED = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9A-Z]{4,12}(?:-[0-9A-Z]{4,12}){3,}")
 # As in Gr4fana. In a name, a capital follows the digit (Auth0Client), or a j (Log4jAdapter).
 _DIGIT_FOR_A_LETTER = re.compile(r"[A-Za-z][013457][a-ik-z]")
 
-_PASSWORD_CUES = frozenset("password passwd passphrase passcode pwd pw storepass 密码 密碼 口令".split())
+_PASSWORD_CUES = frozenset("password passwd passphrase passcode pwd pw storepass psk".split())
 _LOGIN_CUES = _PASSWORD_CUES | set(
     "login credentials creds pass user username account admin root auth".split()
 )
 _CUES = _PASSWORD_CUES | frozenset(
     """credentials creds pass key keys apikey authkey token tokens secret secrets credential auth
     authorization authenticate bearer pat cookie sessionid jsessionid phpsessid sid sig signature seed
-    salt appid login license 密钥 密鑰 秘钥 令牌""".split()
+    salt appid login license webhook hmac dsn totp otp""".split()
 )
 # What stands before "key" in the name of something that is no secret.
 _OTHER_KEYS = frozenset(
@@ -37,7 +39,7 @@ _NAMES_AN_ID = frozenset(
     address folder document doc sheet spreadsheet""".split()
 )
 _LINKS = frozenset("is was be should now to as the our my s use it value body set here".split())
-_OPENS_A_PHRASE = frozenset("for of on to from that we".split())
+_OPENS_A_PHRASE = frozenset("for of on to from that we api de del du da do des f para pour vom von".split())
 _ENDS_A_NAME = _OPENS_A_PHRASE | {"in", "and", "when", "not", "here"}
 
 
@@ -58,7 +60,7 @@ def _is_key(found: re.Match[str]) -> bool:
     pieces = [piece for piece in re.split(r"[\W_]", value) if len(piece) >= 10 and _is_generated(piece)]
     is_grouped = bool(_GROUPED.fullmatch(value)) and bool(re.search(r"\d[A-Za-z]", value))
     if not pieces and len(value) >= 20 and _is_generated(joined := re.sub("[+/]", "", value.rstrip("="))):
-        pieces = [joined] * joined.isalnum()  # Base64 whose own signs cut it short.
+        pieces = [joined] if joined.isalnum() else []  # Base64 whose own signs cut it short.
     if not (pieces or is_grouped) or value.startswith("//") or re.match(r"sha\d+-", value):
         return False
     before, after = _words_around(found)
@@ -84,7 +86,8 @@ def _is_key(found: re.Match[str]) -> bool:
 def _is_password(found: re.Match[str]) -> bool:
     """People's passwords have words in them, so only the mix of characters tells."""
     value = found[0].rstrip("?")
-    has_digit, has_sign = re.search(r"\d", value), re.search(r"[!@#$%^&*]", value.rstrip("!"))
+    has_digit = re.search(r"\d", value)
+    has_sign = re.search(r"[!@#$%^&*]", value.rstrip("!"))
     is_mixed = has_digit or has_sign or (len(value) >= 12 and value.isalpha() and _is_generated(value))
     if not re.search("[A-Za-z]", value) or not is_mixed or value[0] in "$%@-*&#":
         return False
@@ -116,6 +119,8 @@ def _words_around(found: re.Match[str]) -> tuple[list[str], list[str]]:
     """Those of the same clause, with names such as DB_PW and apiKey taken apart."""
     text, (start, end) = found.string, found.span()
     before = _CLAUSE_END.split(text[max(0, start - _WINDOW) : start])[-1]
+    for english, others in TRANSLATIONS.items():
+        before = re.sub(others, f" {english} ", before)
     before = re.sub(r"[:=][\s\"'`]*$", " is", before)
     after = _CLAUSE_END.split(text[end : end + _WINDOW])[0]
     return [word.lower() for word in _WORD.findall(before)], [word.lower() for word in _WORD.findall(after)]

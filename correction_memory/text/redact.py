@@ -1,8 +1,7 @@
 """Replace secrets in text with a marker, and leave the rest as it was written.
 
-This runs in the capture hook, so `re` is imported, and a pattern compiled, only when one of that
-pattern's hints occurs in the text. Every pattern starts at a token's edge or has bounded repeats,
-which keeps the time linear.
+This runs in the capture hook, so a pattern is compiled only when one of its hints occurs in the text.
+Every pattern starts at a token's edge or has bounded repeats, which keeps the time linear.
 """
 
 from __future__ import annotations
@@ -10,8 +9,19 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from re import Match
+from typing import NamedTuple
 
-from .given_values import REDACTED, is_assigned, is_given, is_literal, is_stated, is_word, looks_random
+from .given_values import (
+    REDACTED,
+    TRANSLATIONS,
+    is_assigned,
+    is_card_number,
+    is_given,
+    is_literal,
+    is_stated,
+    is_word,
+    looks_random,
+)
 from .random_values import spans
 
 # A marker makes new token edges, which can uncover a neighbour on the next pass.
@@ -22,25 +32,23 @@ def _always(match: Match[str]) -> bool:
     return True
 
 
-class SecretPattern:
+class SecretPattern(NamedTuple):
     """A regular expression whose `secret` group is replaced, if `accepts` agrees."""
 
-    __slots__ = ("accepts", "hints", "name", "regex")
+    name: str
+    hints: str  # Lower-case pieces of text, one of which every match needs.
+    regex: str
+    accepts: Callable[[Match[str]], bool] = _always
 
-    def __init__(
-        self, name: str, hints: str, regex: str, accepts: Callable[[Match[str]], bool] = _always
-    ) -> None:
-        self.name = name
-        self.hints = hints.split()
-        self.regex = regex
-        self.accepts = accepts
+    def is_hinted_at(self, lowered: str) -> bool:
+        return any(hint in lowered for hint in self.hints.split())
 
     def apply(self, text: str) -> str:
 
         # ASCII, because Unicode's \b finds no edge between Chinese text and a token.
-        return re.sub(self.regex, self._replace, text, flags=re.ASCII)
+        return re.sub(self.regex, self._marked, text, flags=re.ASCII)
 
-    def _replace(self, match: Match[str]) -> str:
+    def _marked(self, match: Match[str]) -> str:
         if not self.accepts(match):
             return match[0]
         start, end = match.span("secret")
@@ -53,19 +61,27 @@ def _token(
     return SecretPattern(name, hints, rf"(?:(?<![A-Za-z0-9])|(?<=\\n))(?P<secret>{shape})", accepts)
 
 
-_KEY_HINTS = "pass pw secret token key credential _auth 密码 密碼 口令 密钥 密鑰 秘钥 令牌"
+_KEY_HINTS = """pass pw psk secret token key credential _auth kennwort contrase senha mdp clave chave clé
+    jeton segredo schl парол ключ токен секрет パス 暗証 キー トークン シークレット
+    鍵 密 钥 鑰 口令 令牌 비밀"""
 _KEY = (
-    r"(?P<key>(?i:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pw)|pwd|secret|token|credentials?|_auth"
+    r"(?P<key>(?i:pass(?:word|wd|phrase)|(?<![a-z])"
+    r"(?:pass|pw|psk)|passcode|pwd|secret|token|credentials?|_auth"
     r"|(?:api|access|secret|private|account|auth|app|master|signing|encryption|license)[ _-]?key(?:_base)?)"
-    r"|_KEY|密[码碼钥鑰]|口令|秘钥|令牌)"
+    rf"|_KEY|{TRANSLATIONS['password']}|{TRANSLATIONS['key']})"
 )
-# Printable ASCII up to a space, a quote or a separator; a sentence's closing mark is left outside.
-_VALUE = r"(?P<secret>(?:(?![\"'`]|[,;](?!\w)|[,;&]\w{1,40}=|&&)[!-~]){1,4096}(?<![.,;:)\]}]))"
-_QUOTED = r"(?P<quote>\\?[\"'`“‘「])(?P<secret>(?:\\.|[^\n\\]){1,1024}?)(?:(?P=quote)|[”’」])"
+# Letters and signs up to a space, a quote or a separator; a sentence's closing mark is left outside.
+_VALUE = r"(?P<secret>(?:(?![\"'`]|[,;](?!\w)|[,;&]\w{1,40}=|&&|</)[!-~À-ÿЀ-ӿ]){1,4096}(?<![.,;:)\]}]))"
+_QUOTED = r"(?P<quote>\\?[\"'`“‘「„«])(?P<secret>(?:\\.|[^\n\\]){1,1024}?)(?:(?P=quote)|[”’」“»])"
 _ASSIGNS = r"(?:\\?[\"'])?\]?[ \t]{0,8}(?::=|=>|[=:：＝])[ \t]{0,8}"
+# "The password for the staging db is", in each language.
+_WHOSE = (
+    r"(?: (?:for|to|of|on|für|vom|von|zum|zur|de[lsr]?|d[aou]|para|pour|от|для|к)(?: [^\s,;]{1,40}){1,4}?)?"
+)
 _STATES = (
-    r"(?:(?: (?:for|to|of|on)(?: [\w.@-]{1,40}){1,3}?)? (?i:is|was|should be)(?: now| actually)?:? "
-    r"| ?(?:应该|就)?(?:是|为|為|改成|改为|设为|设置为)[:：]? ?)"
+    rf"(?:{_WHOSE}(?:,? (?i:is|was|should be|ist|lautet|es|est|c'est|é|era|это|[—–-])|'s| ?:)"
+    r"(?: (?:now|actually|still|just|jetzt|ahora|agora|maintenant|теперь))? ?:? "
+    r"| ?(?:应该|就)?(?:是|为|為|改成|改为|设为|设置为|は|[는은])[:：、]? ?)"
 )
 _FLAG = rf"(?<![\w-])--?[a-z-]{{0,30}}?{_KEY} "
 
@@ -84,8 +100,21 @@ _BEFORE_A_PASSWORD = {
     "htpasswd": r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,64} ",
     "rabbitmqctl": r"\brabbitmqctl (?:add_user|change_password) \S{1,64} ",
     "chpasswd": r"\becho [\"']?\w{1,64}:(?=\S{1,200} ?\|[^\n|]{0,40}chpasswd)",
+    "kinit sudo passwd": r"\b(?:echo|printf)(?: -\w+| '%s(?:\\n)?')? (?=\S{1,200} ?\| ?"
+    r"(?:sudo -\w{0,3}S|passwd|kinit))",
+    "sudo": r"\bsudo -\w{0,3}S [^\n|<]{0,200}<<< ?",
+    "lftp": rf"\blftp{_OTHERS}-u [\w.@-]{{1,64}},",
+    "ipmitool mosquitto": rf"\b(?:ipmitool|mosquitto_\w{{3}}){_OTHERS}-P ",
+    "snmp": rf"\bsnmp(?:walk|get|set){_OTHERS}-[cAX] ",
+    "xfreerdp": r"\bxfreerdp[^\n|;]{0,200} /p:",
+    "/user:": r"\bnet use [^\n|;]{0,200}/user:\S{1,80} (?!/)",
+    "securestring": r"(?i:ConvertTo-SecureString)(?: -String)? (?=[\"'])",
+    "wpa_passphrase": r"\bwpa_passphrase \S{1,64} ",
+    "requirepass masterauth": r"\b(?:requirepass|masterauth) (?!(?:in|on|is|for|to|and|when)\b)",
+    "nmcli machine": r"\b(?:nmcli [^\n|;]{1,200}|machine \S{1,200}\s+login \S{1,80}\s)\s?password ",
+    ":543": r"(?<!\S)[\w.*-]{1,200}:543\d:[\w*-]{1,64}:[\w.@-]{1,64}:",
     "vault": r"\bvault login (?=[sb]\.)",
-    "auth": r"(?i:auth) ?=? ?\([\"'][^\"'\n]{1,64}[\"'], ?(?=[\"'])",
+    "auth login credential": r"(?i:auth|login|credentials?) ?=? ?\([\"'][^\"'\n]{1,64}[\"'], ?(?=[\"'])",
 }
 
 PATTERNS = (
@@ -134,8 +163,64 @@ PATTERNS = (
     SecretPattern("jwt", "eyj", r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]+)*)"),
     SecretPattern(
         "webhook",
-        "hooks.slack.com /api/webhooks/",
-        r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})",
+        "hook ping /trigger",
+        # Whoever has such an address can use it, so the part of its path that looks generated is the secret.
+        r"(?://(?:[\w.-]{0,60}(?:hook|-ping)[\w.-]{0,60}|[\w./:-]{1,120}?/[\w-]{0,20}"
+        r"(?i:hooks?\w{0,2}|trigger))"
+        r"(?:/[a-z_-]{1,20}|/v\d){0,5})/(?P<secret>[\w/@-]{12,})",
+        lambda match: looks_random(match) and bool(re.search(r"\d|[A-Z]{2}", match["secret"])),
+    ),
+    SecretPattern(
+        "wallet key",
+        "0x",
+        r"(?P<before>(?:\S{1,20} ){0,3}\S{0,20}?)(?P<secret>0x[0-9a-fA-F]{64})\b",
+        lambda match: (
+            not re.search(r"(?i)\btx|transaction|hash|block|topic|digest|root|slot", match["before"])
+        ),
+    ),
+    SecretPattern(
+        "seed phrase",
+        "seed mnemonic phrase wallet recover words metamask semilla frase фраз 助记 助記 フレーズ",
+        # The word lists of wallets have no short words and no grammar.
+        r"\b(?P<secret>(?:(?!(?:the|and|for|with|not|are|its|was|from|seed|phrase|mnemonic|words)\b)"
+        r"[a-z]{3,8}[ \n]){11,26}[a-z]{3,8})\b",
+    ),
+    SecretPattern(
+        "card number",
+        "3 4 5 6",
+        r"(?<![\w.-])(?P<secret>(?:4\d|5[1-5]|2[2-7]|6[025]|35)\d\d([ -]?)\d{4}\2\d{4}\2\d{4}"
+        r"|3[47]\d\d([ -]?)\d{6}\3\d{5})(?![\w-]|\.\d)",
+        is_card_number,
+    ),
+    SecretPattern(
+        "one-time codes",
+        "code",
+        r"(?i:(?:recovery|backup) codes?)(?: [a-z]{1,12}){0,4}?:? "
+        r"(?P<secret>(?:(?=[\w-]{0,12}\d)[A-Za-z0-9]{4,10}(?:-[A-Za-z0-9]{4,10}){0,7}(?:,? "
+        r"(?=[\w-]{0,12}\d))?){1,16})",
+    ),
+    SecretPattern(
+        "user and password",
+        "@tcp( @unix( jdbc:oracle",
+        r"(?:\w:(?=[^\s:]{1,256}@(?:tcp|unix)\()|jdbc:oracle:\w{1,8}:\w{1,64}/)(?P<secret>\S{1,256}?)@"
+        r"(?![^\s(]{0,256}@)",
+        is_literal,
+    ),
+    SecretPattern(
+        "account and token",
+        ":",
+        r"(?<![\w:/-])(?!sha|md5|commit|hash|id:)(?=[\w.@-]{0,80}[\d@])[\w.@-]{8,80}:"
+        r"(?P<secret>[\w-]{24,})(?![\w./:-]*[/:]|\.\w)",
+        lambda match: looks_random(match) and bool(re.search(r"\d[A-Za-z]+\d", match["secret"])),
+    ),
+    SecretPattern(
+        "login pair",
+        "login log cred sign account",
+        r"(?i:\b(?:log ?in|sign in|cred(?:ential)?s|account))(?: [\w-]{1,20}){0,4}?(?: (?:with|as|is|are)|:)"
+        r" [\w.@+-]{2,64}(?: / |:|/(?=\S{0,30}\d))(?!/)" + _VALUE,
+        lambda match: (
+            is_literal(match) and len(match["secret"]) >= 6 and not re.search(r"/|\.\w+$", match["secret"])
+        ),
     ),
     SecretPattern(
         "authorization header",
@@ -180,7 +265,21 @@ PATTERNS = (
         rf"\becho (?:-n )?[\"']?{_VALUE}[\"']? ?\|[^\n|]{{0,200}}(?:-stdin|--with-token)",
         is_literal,
     ),
-    SecretPattern("pin", "pin", r"\bPIN(?: is|:) (?P<secret>\d{4,12})\b"),
+    SecretPattern(
+        "pin",
+        "pin cvv cvc passcode code ssn social пин",
+        r"(?:\b(?:PIN|(?i:pin code|pin(?= is|:)|cv[vc]2?|passcode|"
+        r"(?:door|alarm|access|security|unlock) code|ssn"
+        rf"|social security number))|(?:ПИН|[Пп]ин)(?:-код)?|PIN[码碼])(?:{_STATES}|=| )"
+        rf"(?P<secret>\d[\d-]{{1,11}}\d)\b",
+    ),
+    SecretPattern(
+        "marked-up value",
+        _KEY_HINTS,
+        rf"{_KEY}(?:>(?=[^\s<]{{1,200}}</)|[\"'] value=[\"']|(?<=[A-Z])[\"'], ?[\"']"
+        rf"(?=[^\n,]{{1,200}}\))|(?<=setPassword)\([\"']){_VALUE}",
+        is_given,
+    ),
     SecretPattern(
         "sql password",
         "password identified",
@@ -208,6 +307,19 @@ PATTERNS = (
     SecretPattern("assignment", _KEY_HINTS, rf"{_KEY}=(?!=)[\"']?{_VALUE}", is_assigned),
     SecretPattern("quoted flag", "-pass -token -secret -key", _FLAG + _QUOTED, is_literal),
     SecretPattern("flag", "-pass -token -secret -key", rf"{_FLAG}(?!-){_VALUE}", is_stated),
+    SecretPattern(
+        "changed value",
+        _KEY_HINTS,
+        rf"(?i:(?:set|chang|reset|rotat|updat)\w{{0,4}})(?: [\w-]{{1,20}}){{0,3}}? {_KEY} to {_VALUE}",
+        is_stated,
+    ),
+    SecretPattern(
+        "value beside a user",
+        _KEY_HINTS,
+        rf"(?i:user(?:name)?|login|log in|benutzer|usu[aá]rio|utilisateur|логин|Логин):? \S{{1,64}}"
+        rf"(?: \S{{1,12}}){{0,3}}? {_KEY} {_VALUE}",
+        is_stated,
+    ),
     SecretPattern("stated value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES})(?!=){_VALUE}", is_stated),
 )
 
@@ -215,9 +327,10 @@ PATTERNS = (
 def redact(text: str) -> str:
     """Return `text` with each secret replaced by `[REDACTED]`."""
     for _ in range(_MAX_PASSES):
-        before, lowered = text, text.lower()
+        before = text
+        lowered = text.lower()
         for pattern in PATTERNS:
-            if any(hint in lowered for hint in pattern.hints):
+            if pattern.is_hinted_at(lowered):
                 text = pattern.apply(text)
         text = _without_random_values(text)
         if text == before:
