@@ -16,6 +16,7 @@ BRANCH = "correction-memory"
 _REF = f"refs/heads/{BRANCH}"
 _TIMEOUT_SECONDS = 60
 _SHA256_DIGITS = 64
+_PUSH_FLAGS = ("--no-verify", "--no-signed", "--recurse-submodules=no", "--no-follow-tags")
 _REFUSED = "the server refused the push"
 # Set when we are run from a git hook, where they point at the user's own repository.
 _REPOSITORY_VARIABLES = frozenset(
@@ -70,7 +71,9 @@ class Remote:
 
     def fetch(self) -> bytes:
         """The file, which is empty until the first push."""
-        self._tip, self._other_files, data = "", [], b""
+        self._tip = ""
+        self._other_files = []
+        data = b""
         if tip := self._remote_tip():
             if len(tip) == _SHA256_DIGITS and self._hashes != "sha256":
                 self._start("sha256")
@@ -92,13 +95,17 @@ class Remote:
         parent = ["-p", self._tip] if self._tip else []
         commit = self._line("commit-tree", "--no-gpg-sign", *parent, "-m", "Sync rules", tree)
         try:
-            self._git("push", "--no-verify", "--no-signed", self._address, f"{commit}:{_REF}")
+            self._git("push", *_PUSH_FLAGS, self._address, f"{commit}:{_REF}")
         except GitError as error:
             # Only a push shows which hashes an empty remote uses.
             if "hash algorithm" not in str(error) or self._hashes == "sha256":
                 raise
             self._start("sha256")
             self.push(data)
+            return
+        # A push can succeed at another address, or do nothing, on the word of the user's git settings.
+        if self._remote_tip() == self._tip:
+            raise self._failure("git reported a push, but the branch has not changed")
 
     def has_moved(self) -> bool:
         return self._remote_tip() != self._tip
@@ -138,6 +145,10 @@ class Remote:
         message = f"Cannot sync with {self._address} ({cause})"
         if "No space left" in cause:
             cure = "free some disk space"
+        elif "dubious ownership" in cause or "unsafe repository" in cause:
+            cure = "it belongs to another user, so add its path to `safe.directory` in your git settings"
+        elif cause.startswith("git reported"):
+            cure = "look for `pushInsteadOf` in your git settings"
         elif cause.startswith(_REFUSED):
             cure = f"allow pushes to the branch {BRANCH} there, or use another repository"
         else:

@@ -1,6 +1,7 @@
 """The command, and git underneath it."""
 
 import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -119,3 +120,22 @@ def test_a_silent_remote_is_given_up_on(remote, tmp_path):
     transport = Remote(str(remote.path), str(tmp_path / "copy"), "rules.jsonl", timeout=3)
     with pytest.raises(GitError, match="no answer in 3 seconds"):
         transport.push(b"{}\n")
+
+
+def test_a_setting_that_pushes_only_submodules_does_not_lose_the_push(cli, remote, home):
+    (home / ".gitconfig").write_text("[push]\nrecurseSubmodules = only\n")
+    cli.log("Use tabs")
+    assert "sent 1 change" in cli("sync", remote.path).err and "Use tabs" in remote.text()
+
+
+def test_a_push_that_went_elsewhere_is_no_success(cli, remote, home, tmp_path):
+    subprocess.run(["git", "init", "-q", "--bare", tmp_path / "other.git"], check=True)
+    (home / ".gitconfig").write_text(f'[url "{tmp_path}/other.git"]\npushInsteadOf = {remote.path}\n')
+    cli.log("Use tabs")
+    assert "has not changed" in cli("sync", remote.path, fails=True).err
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give a folder away")
+def test_a_remote_of_another_user_names_safe_directory(cli, remote):
+    os.chown(remote.path, 12345, 12345)
+    assert "safe.directory" in cli("sync", remote.path, fails=True).err
