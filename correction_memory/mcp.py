@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any, Optional, Union
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -11,7 +12,8 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context as Request
 from mcp.server.mcpserver import ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ListRootsResult, ToolAnnotations
+from mcp.types import ListRootsRequest, ListRootsResult, Root, ToolAnnotations
+from pydantic import BaseModel, FileUrl
 
 from .context import Context
 from .deliver.session import preview
@@ -25,6 +27,7 @@ from .review.reviewing import reviewer_for
 from .review.wording import reach
 from .share.team_watch import keep_up
 from .store import records
+from .store.cache import RELEASE
 from .store.lifecycle import is_auto_stored
 from .store.records import MAIN, STATUSES, Record
 from .store.scope import scope_of
@@ -34,22 +37,43 @@ _INSTRUCTIONS = (
     "Holds the corrections that this user has given their coding agents. Call correction_preamble before "
     "starting work, and follow it. When the user corrects you in a way that should last, call memory_store."
 )
+_ROOTS_SECONDS = 2
 _ACTIONS: dict[str, Action] = {"approved": "approve", "rejected": "reject", "applied": "apply"}
 
 
-def _ask_for_roots(request: Request) -> Union[ListRoots, ListRootsResult]:
+class _Root(BaseModel):
+    uri: str  # Some clients send a bare path, which the SDK's own model refuses.
+
+
+class _RootList(BaseModel):
+    roots: list[_Root]
+
+
+async def _ask_for_roots(request: Request) -> Union[ListRoots, ListRootsResult]:
+    """A client's roots are only a hint, so one that answers badly or never has none."""
     capabilities = request.client_capabilities
-    return ListRoots() if capabilities and capabilities.roots is not None else ListRootsResult(roots=[])
+    if not capabilities or capabilities.roots is None:
+        return ListRootsResult(roots=[])
+    if not request.session.can_send_request:
+        return ListRoots()
+    try:
+        answer = await request.session.send_request(ListRootsRequest(), _RootList, _ROOTS_SECONDS)
+    except Exception:
+        return ListRootsResult(roots=[])
+    uris = [Path(root.uri).as_uri() if os.path.isabs(root.uri) else root.uri for root in answer.roots]
+    return ListRootsResult(roots=[Root(uri=FileUrl(uri)) for uri in uris if uri.startswith("file:")])
 
 
-_Roots = Annotated[ListRootsResult, Resolve(_ask_for_roots)]
+async def _roots_unless_told(request: Request, project: Optional[str]) -> Union[ListRoots, ListRootsResult]:
+    return ListRootsResult(roots=[]) if project else await _ask_for_roots(request)
+
+
+_Roots = Annotated[ListRootsResult, Resolve(_roots_unless_told)]
 
 
 def build_server(workspace: Optional[str]) -> MCPServer:
-    server, tools = (
-        MCPServer("correction-memory", instructions=_INSTRUCTIONS, log_level="WARNING"),
-        _Tools(workspace),
-    )
+    server = MCPServer("correction-memory", instructions=_INSTRUCTIONS, version=RELEASE, log_level="WARNING")
+    tools = _Tools(workspace)
     for reader in (tools.correction_preamble, tools.correction_list, tools.correction_stats):
         server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True))
     for writer in (tools.correction_update, tools.memory_store):
@@ -103,7 +127,11 @@ class _Tools:
             )
 
     def correction_update(
-        self, roots: _Roots, correctionId: str, status: str, rejectionReason: Optional[str] = None
+        self,
+        roots: Annotated[ListRootsResult, Resolve(_ask_for_roots)],
+        correctionId: str,
+        status: str,
+        rejectionReason: Optional[str] = None,
     ) -> dict[str, Any]:
         """Sets a correction to approved, rejected or applied, when the user has said so.
 

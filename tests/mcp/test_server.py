@@ -1,12 +1,15 @@
 """The server, through the SDK's own client."""
 
 import asyncio
+import json
 import os
+import subprocess
 import sys
 import time
 
 import pytest
 
+from correction_memory.store.cache import RELEASE
 from correction_memory.store.store import Store
 from tests.support.seeding import add, write_settings
 
@@ -160,3 +163,32 @@ def test_the_setting_allows_decisions_at_once(call, cli, workspace, project):
 )
 def test_bad_input_is_explained(call, tool, arguments, cause):
     assert cause in call(tool, fails=True, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("answer", "gives_project"), [("silence", True), ("paths", False), ("error", False), ("silence", False)]
+)
+def test_a_client_whose_roots_are_odd_can_store(cli, project, home, answer, gives_project):
+    folder = home if gives_project or answer == "paths" else project
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": folder}
+    arguments = {"content": "Lint first", **({"project": str(project)} if gives_project else {})}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {"roots": {}}}
+    replies = {
+        "paths": {"result": {"roots": [{"uri": str(project)}]}},
+        "error": {"error": {"code": -32601, "message": "No such method"}},
+    }
+    with subprocess.Popen([sys.executable, "-m", "correction_memory", "mcp"], **pipes) as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+        send(id="a", method="initialize", params={**hello, "clientInfo": {"name": "t", "version": "1"}})
+        assert json.loads(server.stdout.readline())["result"]["serverInfo"]["version"] == RELEASE
+        send(method="notifications/initialized")
+        send(id="b", method="tools/call", params={"name": "memory_store", "arguments": arguments})
+        for message in map(json.loads, server.stdout):
+            if message.get("id") == "b":
+                break
+            if message["method"] == "roots/list" and answer in replies:
+                send(id=message["id"], **replies[answer])
+    assert [record["project"] for record in cli.records()] == [str(project)]
