@@ -16,9 +16,9 @@ from pydantic import BaseModel, Field, ValidationError
 from ..errors import InvalidInputError, StoreBusyError, StoreError
 from ..store import jsonl
 from ..store.layout import Layout
-from ..store.records import FORMAT_VERSION
+from ..store.records import FORMAT_VERSION, SYNCED
 from ..text import files
-from .merge import Entry, Fields, rule_of, withdrawn
+from .merge import GUARD, Entry, Fields, rule_of, withdrawn
 from .outside import without_secrets
 
 NAME = "rules.jsonl"
@@ -89,7 +89,14 @@ def from_line(value: dict[str, Any]) -> Entry:
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"`{first['loc'][0]}`: {first['msg']}") from None
-    return Entry(line.life, line.rule, line.edits) if line.life % 2 else Entry(line.life, purged=line.purged)
+    if line.life % 2 == 0:
+        return Entry(line.life, purged=line.purged)
+    return Entry(line.life, _renamed(line.rule), _renamed(line.edits))
+
+
+def _renamed(fields: dict[str, Any]) -> dict[str, Any]:
+    """Release 0.2 gave some guards' fields another prefix."""
+    return {name.replace(SYNCED, GUARD, 1): value for name, value in fields.items()}
 
 
 class Ledger:
@@ -111,7 +118,7 @@ class Ledger:
                     self.remote, self.purges_seen = line["remote"], line["purges_seen"]
                 else:
                     self.entries[line["id"]] = from_line(line)
-                    self.quirks[line["id"]] = line["quirks"]
+                    self.quirks[line["id"]] = _renamed(line["quirks"])
 
     def save(self) -> None:
         lines = (

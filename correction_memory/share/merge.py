@@ -14,7 +14,7 @@ from .outside import admitted
 Fields = dict[str, Any]
 
 SCOPE = "@scope"
-_GUARDS = ("@guard:", records.SYNCED)
+GUARD = "@guard:"
 _NO_FIELD = {name for name, key in KEYS.items() if not key.synced} | {"project", "repository", "guards"}
 
 
@@ -120,9 +120,9 @@ def rule_of(rule_id: str, fields: Fields) -> Record:
     line = {
         name: value
         for name, value in fields.items()
-        if name.strip().lower() not in _NO_FIELD and not name.startswith((SCOPE, *_GUARDS))
+        if name.strip().lower() not in _NO_FIELD and not name.startswith((SCOPE, GUARD))
     }
-    line["guards"] = [fields[name] for name in sorted(fields) if name.startswith(_GUARDS)]
+    line["guards"] = [fields[name] for name in sorted(fields) if name.startswith(GUARD)]
     line |= {"id": rule_id, "project": scope.get("project"), "repository": scope.get("repository")}
     return admitted(records.from_line(line))
 
@@ -143,12 +143,11 @@ def updated(rule: Record, current: Fields, wanted: Fields) -> Record:
 def _keys_of(name: str) -> list[str]:
     if name == SCOPE:
         return ["project", "repository"]
-    if name.startswith(_GUARDS):
+    if name.startswith(GUARD):
         return ["guards"]
     return [] if name in _NO_FIELD else [name]
 
 
 def _name_of(guard: dict[str, Any]) -> str:
     """A field for each thing guarded: guards added on two machines both stay."""
-    prefix = _GUARDS[0] if records.suits_first_release(guard) else _GUARDS[1]
-    return prefix + digest(json.dumps({**guard, "level": None}, sort_keys=True), length=8)
+    return GUARD + digest(json.dumps({**guard, "level": None}, sort_keys=True), length=8)

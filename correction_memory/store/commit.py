@@ -48,8 +48,6 @@ def commit(layout: Layout, intent: Intent) -> None:
             steps[0]()
             return
         written = {key: value for key, value in asdict(intent).items() if key != "arrivals"}
-        # An earlier release may be the one to finish this, and knows neither key.
-        written = {key: value for key, value in written.items() if value or key not in ("spared", "openings")}
         files.replace(layout.intent, jsonl.dump_lines([written]))
         with suppress(OSError):  # The change already counts. The next writer finishes it, or says why not.
             _finish(layout, intent, steps)

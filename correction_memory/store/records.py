@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Optional, TypedDict, get_args
 from urllib.parse import unquote
 
@@ -28,10 +27,9 @@ Target = Literal["skill", "agent", "memory", "preference"]
 STATUSES: tuple[str, ...] = get_args(Status)
 TARGETS: tuple[str, ...] = get_args(Target)
 
-# How the field of such a guard begins in sync. That release copies the field into its own line.
+# How release 0.2 began the name of some guards' fields in sync. Release 0.1 copied those into its lines.
 SYNCED = "@more_guards:"
 _APART = {"guards": "more_guards", "guards_off": "more_guards_off"}
-_FIRST_SHAPES = ({"level", "command", "except_via"}, {"level", "path", "text", "regex"})
 _DEEPEST_VALUE = 20
 
 
@@ -74,10 +72,6 @@ def _encoded(character: str) -> str:
     return "".join(f"%{byte:02X}" for byte in character.encode("utf-8", "replace"))
 
 
-# The one declaration of a record. Reading, writing, redacting, indexing and syncing all follow from it.
-# This imports `typing`, which a hook with nothing to store cannot afford: such a hook needs only the types.
-
-
 class Key(NamedTuple):
     default: Any = None
     # `words` are redacted, a `time` is read in any ISO spelling, and an `id` is never taken for a secret.
@@ -88,7 +82,10 @@ class Key(NamedTuple):
 
 
 class Record(TypedDict):
-    """One correction, in the order of its line. docs/data.md explains each key; unknown keys are kept."""
+    """One correction, in the order of its line. Unknown keys are kept.
+
+    Reading, writing, redacting, indexing and syncing all follow from this. docs/data.md has each key.
+    """
 
     # The first five are correction-tracker's.
     ts: Annotated[str, Key("", "time", always=True, indexed=True)]
@@ -119,6 +116,7 @@ class Record(TypedDict):
     kept: Annotated[bool, Key(False)]
     auto_stored: Annotated[bool, Key(False, synced=False)]
     guards: Annotated[list[Any], Key([], "words", indexed=True)]
+    guards_off: Annotated[list[Any], Key([], "words")]  # Suggested, or imported, and not turned on.
     applied_to: Annotated[Optional[str], Key(indexed=True, synced=False)]
     written_in: Annotated[list[str], Key([], indexed=True, synced=False)]
     rejection_reason: Annotated[Optional[str], Key(None, "words", synced=False)]
@@ -146,28 +144,8 @@ def keys_holding(kind: str) -> tuple[str, ...]:
     return tuple(name for name, key in KEYS.items() if key.holds == kind)
 
 
-# Where a line keeps its guards.
-# Release 0.1 ignores the keys of a guard that it does not know, so it would take "no commit before the tests
-# pass" for a ban on commits. Such guards are written under keys that it carries along unread.
-
-
-def suits_first_release(guard: object) -> bool:
-    if not isinstance(guard, dict):
-        return True
-    given = {key for key, value in guard.items() if value is not None}
-    return any(given <= shape for shape in _FIRST_SHAPES) and not str(guard.get("command")).endswith(" --")
-
-
-def set_apart(record: Mapping[str, Any]) -> Mapping[str, Any]:
-    for key, other in _APART.items():
-        guards = record.get(key)
-        if isinstance(guards, list) and (newer := [g for g in guards if not suits_first_release(g)]):
-            record = {**record, key: list(filter(suits_first_release, guards)), other: newer}
-    return record
-
-
-def gather(record: dict[str, Any]) -> None:
-    """Undoes `set_apart`, in a line that was just read."""
+def _gather_guards(record: dict[str, Any]) -> None:
+    """Release 0.2 wrote some guards under keys of their own."""
     for key, other in _APART.items():
         if other in record:
             _add(record, key, record.pop(other) or [])
@@ -184,7 +162,8 @@ def _add(record: dict[str, Any], key: str, guards: object) -> None:
 
 _DEFAULTS = {name: key.default for name, key in KEYS.items()}
 _WRITTEN_IF_SET = {name: key.default for name, key in KEYS.items() if not key.always}
-_TIMES, _WORDS = keys_holding("time"), keys_holding("words")
+_TIMES = keys_holding("time")
+_WORDS = keys_holding("words")
 _TEXT_LISTS = [name for name, hint in Record.__annotations__.items() if hint.__origin__ == list[str]]
 _TYPES: dict[str, Any] = {
     key: str if default is None else type(default) for key, default in _DEFAULTS.items()
@@ -292,7 +271,7 @@ def from_line(value: object, agent: Optional[str] = None) -> Record:
         _mend(record, key, value[key])
     _refuse_newer(record["v"])
     _check(record)
-    gather(record)
+    _gather_guards(record)
     if record["merged_as"] and record["merged_as"] != text_key(record["correction"]):
         record |= merged_with(None)  # Reworded by hand, so the other rule no longer speaks for it.
     if not record["id"]:
@@ -363,6 +342,6 @@ def to_line(record: Record, *, context: bool = False) -> dict[str, Any]:
     """What a file holds. The user's raw words stay out, unless the file is a private one."""
     return {
         key: value
-        for key, value in set_apart(record).items()
+        for key, value in record.items()
         if (key not in _WRITTEN_IF_SET or value != _WRITTEN_IF_SET[key]) and (context or key != "context")
     }

@@ -142,5 +142,4 @@ def test_the_command_line_adds_and_tries_each_kind(cli, tmp_path, workspace):
     assert (level("git push"), level("git push", "--said", "push it")) == ("ask", None)
     assert len(cli.record(rule)["guards"]) == 4
     for line in ((workspace / "memory/corrections/global.jsonl").read_text(), cli("export").out):
-        assert json.loads(line)["guards"] == [{"level": "block", "command": "npm"}]
-        assert len(json.loads(line)["more_guards"]) == 3
+        assert json.loads(line)["guards"] == cli.record(rule)["guards"]
