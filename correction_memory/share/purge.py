@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from ..review.applying import files_with_line, remove_line
 from ..store import cache, journal, jsonl
 from ..store.contexts import with_contexts
-from ..store.layout import Layout
+from ..store.layout import TEAM_FILE, Layout
 from ..store.purged import fingerprint
 from ..store.records import Record
 from ..store.store import Store
@@ -19,6 +20,7 @@ from ..text import files
 from ..text.display import ERASED
 from ..text.terms import text_key
 from .ledger import erase_synced, sync_lock
+from .team_file import TeamFileError, read_rules
 
 
 def purge(store: Store, prefixes: list[str]) -> list[Record]:
@@ -31,6 +33,21 @@ def purge(store: Store, prefixes: list[str]) -> list[Record]:
     with locked(store, 10):
         cache.clear(layout)
     return family
+
+
+def remaining_copies(family: list[Record]) -> list[str]:
+    """Returns a sentence for each team file that still has one of these rules. It is not ours to erase."""
+    folders = {folder for record in family for folder in (record["project"], *record["checkouts"]) if folder}
+    keys = {text_key(record["correction"]) for record in family}
+    sentences = []
+    for folder in sorted(folders):
+        with suppress(TeamFileError):
+            if any(text_key(rule.rule) in keys for rule in read_rules(folder).values()):
+                sentences.append(
+                    f"{os.path.join(folder, TEAM_FILE)} still has this rule. Delete it there; "
+                    "if that file was committed, git's history keeps it too."
+                )
+    return sentences
 
 
 def erase(transaction: Transaction, family: list[Record]) -> None:
@@ -91,9 +108,16 @@ def _erase_from_state(layout: Layout, family: list[Record], other_rules: set[str
     files.replace(layout.contexts, jsonl.dump_lines(_erased(line, without_words) for line in contexts))
     notes = [os.path.join(folder, name) for folder, _, names in os.walk(layout.sessions) for name in names]
     for path in [layout.faults, *notes]:
-        old = jsonl.read_objects(path)
-        if (new := _erased([line for line in old if line.get("id") not in ids], without_words)) != old:
+        old = list(_values_in(path))
+        kept = [value for value in old if not (isinstance(value, dict) and str(value.get("id")) in ids)]
+        if (new := _erased(kept, without_words)) != old:
             files.replace(path, jsonl.dump_lines(new))
+
+
+def _values_in(path: str) -> Iterator[Any]:
+    for line in files.read(path).splitlines():
+        with suppress(ValueError):
+            yield jsonl.loads(line.decode())
 
 
 def _erased(value: Any, erase_from: Callable[[str], str]) -> Any:

@@ -91,5 +91,6 @@ def _loaded(data: bytes, checksum: int) -> Any:
 
 
 def clear(layout: Layout) -> None:
-    for name in files.listing(layout.cache):
-        files.remove(os.path.join(layout.cache, name))
+    for folder, _, names in os.walk(layout.cache):
+        for name in names:
+            files.remove(os.path.join(folder, name))
