@@ -1,14 +1,27 @@
-"""Which project a folder belongs to. Reads git's files directly: running git would cost a hook too much."""
+"""Which project a folder belongs to. Every hook needs this, so it reads git's files and seldom starts git."""
 
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import cached_property
+from glob import glob
 
 from .text import files
 
 _GIT_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_OTHER_ADDRESSES = (
+    (r"%20", " "),
+    (r"^(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com/v3/", "dev.azure.com/"),
+    (r"^([^./]+)\.visualstudio\.com/(?:defaultcollection/)?", r"dev.azure.com/\1/"),
+    (r"^(dev\.azure\.com/[^/]+)/_git/([^/]+)$", r"\1/\2/\2"),  # A repository that has its project's name.
+    (r"/_git/", "/"),
+    (r"^(?:ssh|altssh|www)\.(?=[^/]+\.)", ""),
+    (r"^([^/]+)/scm/(?=[^/]+/[^/]+$)", r"\1/"),  # Bitbucket Data Center, over HTTPS.
+)
 
 
 class Project:
@@ -17,32 +30,70 @@ class Project:
     def __init__(self, path: str, checkout: str | None = None, git_folder: str | None = None) -> None:
         self.path = path
         self.checkout = checkout or path
+        self.git_folder = git_folder
         self.nested: Project | None = None  # A submodule or other repository inside it, where we are now.
-        self._git_folder = git_folder
-        self._remotes: list[str] | None = None
+        self._verdicts: dict[tuple[str | None, str | None], bool] = {}
 
-    @property
+    @cached_property
     def remotes(self) -> list[str]:
-        """Origin first."""
-        if self._remotes is None:
-            self._remotes = _remotes(self._git_folder, self.path) if self._git_folder else []
-        return self._remotes
+        """The names of its remotes, origin first."""
+        if not self.git_folder:
+            return []
+        return [self._usual(_repository_name(url, self.path)) for url in _remote_urls(self.git_folder)]
 
     @property
     def repository(self) -> str | None:
         """The name by which the project is known on other machines."""
         return self.remotes[0] if self.remotes else None
 
+    def default_branches(self) -> list[str]:
+        """Returns the likely names of the default branch, starting with the one that origin gives."""
+        head = _text(os.path.join(self.git_folder or "", "refs", "remotes", "origin", "HEAD"))
+        return [*head.partition("refs/remotes/origin/")[2].split(), "main", "master", "trunk", "develop"]
+
     def matches(self, project: str | None, repository: str | None) -> bool:
+        """Whether a record with this path and remote belongs here."""
         if self.nested and self.nested.matches(project, repository):
             return True
+        if (project, repository) not in self._verdicts:
+            self._verdicts[project, repository] = self._matches(project, repository)
+        return self._verdicts[project, repository]
+
+    def _matches(self, project: str | None, repository: str | None) -> bool:
         if project == self.path:
             return not (repository and self.remotes) or any(same_name(repository, r) for r in self.remotes)
-        if repository == self.path:
+        if repository == self.path or project in self.remotes:
             return True
-        if project and not self._git_folder and is_inside(self.path, project):
+        if not self.git_folder:
+            return bool(project and is_inside(self.path, project))
+        if repository and self.remotes and self._usual(repository) in self.remotes:
             return True
-        return repository in self.remotes or project in self.remotes
+        return bool(project and self._shares_git_folder(project))
+
+    def _shares_git_folder(self, path: str) -> bool:
+        """A git folder that is kept apart does not say where its main checkout is, so the paths differ."""
+        if self.git_folder == os.path.join(self.path, ".git"):
+            return False
+        marker = os.path.join(path, ".git")
+        theirs = _linked(path, marker).git_folder if os.path.isfile(marker) else path
+        return theirs == self.git_folder
+
+    def _usual(self, name: str) -> str:
+        host, slash, rest = name.partition("/")
+        return usual_name(_ssh_host(host, self._ssh_aliases) + slash + rest)
+
+    @cached_property
+    def _ssh_aliases(self) -> list[tuple[str, str]]:
+        return _read_ssh_aliases(os.path.expanduser("~/.ssh/config"))
+
+
+def usual_name(name: str) -> str:
+    """Returns one name for the several addresses at which a hosting service offers a repository."""
+    if not name.partition("/")[0] or os.path.isabs(name):
+        return name
+    for address, usual in _OTHER_ADDRESSES:
+        name = re.sub(address, usual, name)
+    return name
 
 
 def same_name(repository: str, other: str) -> bool:
@@ -52,7 +103,8 @@ def same_name(repository: str, other: str) -> bool:
 
 def find_repository(folder: str, home: str) -> Project | None:
     """A dotfiles repository at the home folder does not make everything under it one project."""
-    folder, home = os.path.realpath(folder), os.path.realpath(home)
+    folder = os.path.realpath(folder)
+    home = os.path.realpath(home)
     while not is_inside(home, folder):
         marker = os.path.join(folder, ".git")
         if os.path.isdir(marker):
@@ -91,7 +143,8 @@ def checkout_holding(path: str, project: Project, home: str) -> str:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    path, folder = os.path.normcase(path), os.path.normcase(folder)
+    path = os.path.normcase(path)
+    folder = os.path.normcase(folder)
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
@@ -100,21 +153,78 @@ def _linked(checkout: str, marker: str) -> Project:
     git_folder = os.path.join(checkout, _text(marker).partition("gitdir:")[2].strip())
     common = _text(os.path.join(git_folder, "commondir")).strip()
     if not common:
-        return Project(checkout, checkout, git_folder)
+        return Project(checkout, checkout, os.path.realpath(git_folder))
     git_folder = os.path.realpath(os.path.join(git_folder, common))
     is_bare = os.path.basename(git_folder) != ".git"
     return Project(git_folder if is_bare else os.path.dirname(git_folder), checkout, git_folder)
 
 
-def _remotes(git_folder: str, path: str) -> list[str]:
-    urls, section = [], ""
-    for line in _text(os.path.join(git_folder, "config")).splitlines():
+def _remote_urls(git_folder: str) -> list[str]:
+    """Origin's come first. git is started only if some `insteadOf` may rewrite them."""
+    config = _text(os.path.join(git_folder, "config"))
+    urls = []
+    section = ""
+    for line in config.splitlines():
         key, _, value = (part.strip() for part in line.partition("="))
         if key.startswith("["):
             section = key
         elif key.lower() == "url" and section.startswith("[remote ") and value:
-            urls.append(('"origin"' not in section, _repository_name(value.strip('"'), path)))
-    return [name for _, name in sorted(urls)]
+            urls.append(('"origin"' not in section, value.strip('"')))
+    written = [url for _, url in sorted(urls)]
+    if not written or "insteadof" not in _with_users_config(config).lower():
+        return written
+    rewritten = []
+    for url in written:
+        answer = os.fsdecode(
+            git(git_folder, "--git-dir=.", "ls-remote", "--get-url", "--", url) or b""
+        ).strip()
+        # A mirror on this disk is no name for other machines to go by.
+        is_local = not answer or os.path.isabs(answer.removeprefix("file://"))
+        rewritten += [url, answer or url] if is_local else [answer, url]
+    return rewritten
+
+
+def _with_users_config(config: str) -> str:
+    home = os.path.expanduser("~")
+    xdg = os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")
+    paths = [
+        os.environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig",
+        f"{xdg}/git/config",
+        "/etc/gitconfig",
+    ]
+    texts = [config]
+    for path in paths:
+        texts.append(_text(path))
+        for included in re.findall(r'(?im)^\s*path\s*=\s*"?([^"\r\n]+)', texts[-1]):
+            texts.append(_text(os.path.join(os.path.dirname(path), os.path.expanduser(included.strip()))))
+    return "\n".join(texts)
+
+
+def _read_ssh_aliases(path: str, depth: int = 3) -> list[tuple[str, str]]:
+    """Returns each `Host` pattern with its `HostName`. `ssh -G` would run the file's `Match exec` lines."""
+    aliases = []
+    patterns: list[str] = []
+    for keyword, value in re.findall(
+        r"(?im)^\s*(host|match|hostname|include)[ \t=]+([^#\r\n]+)", _text(path)
+    ):
+        words = value.replace('"', "").split()
+        if keyword.lower() == "hostname":
+            aliases += [(pattern.lower(), name.lower()) for pattern in patterns for name in words[:1]]
+        elif keyword.lower() != "include":
+            patterns = words if keyword.lower() == "host" else []
+        elif depth:
+            for word in words:
+                for included in sorted(
+                    glob(os.path.join(os.path.expanduser("~/.ssh"), os.path.expanduser(word)))
+                ):
+                    aliases += _read_ssh_aliases(included, depth - 1)
+    return aliases
+
+
+def _ssh_host(host: str, aliases: list[tuple[str, str]]) -> str:
+    name = next((name for pattern, name in aliases if host and fnmatchcase(host, pattern)), host)
+    is_number = name.replace(".", "").isdigit()  # It may differ from one network to the next.
+    return host if is_number else name.replace("%h", host)
 
 
 def _repository_name(url: str, path: str) -> str:

@@ -12,7 +12,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from tomlkit.items import Comment, Table, Whitespace
 
 from ..errors import InvalidInputError
-from ..project import is_inside
+from ..project import Project, git, is_inside
 from ..store.jsonl import decode
 from ..store.layout import TEAM_FILE
 from ..store.records import MAX_NAME, agent_key
@@ -81,6 +81,33 @@ def read_rules(checkout: str) -> dict[str, TeamRule]:
     return parse(read_text(checkout))
 
 
+def default_branch_rules(project: Project) -> Optional[dict[str, TeamRule]]:
+    """Returns the rules in the default branch's file, or None if that file cannot be read.
+
+    Of the local branch and origin's, the one that is ahead counts, and both if they have diverged.
+    """
+    if not project.git_folder:
+        return {}
+    found: dict[str, TeamRule] = {}
+    for commit in _default_commits(project):
+        data = git(project.checkout, "cat-file", "blob", f"{commit}:{TEAM_FILE}") or b""
+        try:
+            found.update(parse(_decoded(data)))
+        except TeamFileError:
+            return None
+    return found
+
+
+def _default_commits(project: Project) -> list[str]:
+    names = project.default_branches()
+    refs = [f"refs/{side}/{name}" for name in names for side in ("heads", "remotes/origin")]
+    existing = os.fsdecode(git(project.checkout, "for-each-ref", "--format=%(refname)", *refs) or b"").split()
+    for name in names:
+        if tips := [ref for ref in (f"refs/remotes/origin/{name}", f"refs/heads/{name}") if ref in existing]:
+            return (git(project.checkout, "merge-base", "--independent", *tips) or b"").decode().split()
+    return []
+
+
 def read_text(checkout: str) -> str:
     path = os.path.join(checkout, TEAM_FILE)
     if not os.path.lexists(path):
@@ -91,14 +118,19 @@ def read_text(checkout: str) -> str:
         raise TeamFileError("it is a folder, a device or a broken link; put a file there")
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise TeamFileError(f"it is larger than {MAX_BYTES // 1000} kB; shorten it")
-        (text := decode(data)).encode()
-    except UnicodeError:
-        raise TeamFileError("it is not UTF-8; save it as that") from None
+            return _decoded(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise TeamFileError(f"{error.strerror}; check its permissions") from None
+
+
+def _decoded(data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise TeamFileError(f"it is larger than {MAX_BYTES // 1000} kB; shorten it")
+    try:
+        text = decode(data)
+        text.encode()
+    except UnicodeError:
+        raise TeamFileError("it is not UTF-8; save it as that") from None
     return text if "\n" in text else text.replace("\r", "\n")
 
 
@@ -179,7 +211,9 @@ def _added(text: str, name: str, rule: TeamRule) -> list[str]:
 def _changed(text: str, name: str, rule: TeamRule) -> str:
     document: Any = tomlkit.parse(text)
     table = next(iter(document.values()))[name]
-    values, body, following = _values(rule), table.value.body if isinstance(table, Table) else [], list[Any]()
+    values = _values(rule)
+    body = table.value.body if isinstance(table, Table) else []
+    following: list[Any] = []
     # tomlkit counts the comments above the next rule as this table's, and would add keys after them.
     while body and body[-1][0] is None and isinstance(body[-1][1], (Comment, Whitespace)):
         following.insert(0, body.pop())

@@ -24,7 +24,9 @@ def follow_file(
 ) -> tuple[list[str], list[str]]:
     """Adds to the ids of the rules that were `withdrawn`. With them come the lines for the user."""
     with context.store.transaction(wait=_LOCK_WAIT_SECONDS) as transaction:
-        trust, problem, waiting = Trust(transaction, project), "", []
+        trust = Trust(transaction, project)
+        problem = ""
+        waiting = []
         try:
             rules = read_rules(project.checkout)
         except TeamFileError as error:

@@ -1,36 +1,88 @@
-"""Notices that the team's file has changed. Every hook runs this, and it only stats that file."""
+"""Notices that the project has moved, or that its team's file has changed. Every hook runs this."""
 
 from __future__ import annotations
 
 import os
+import re
 import zlib
+from contextlib import suppress
 
 from ..context import Context
 from ..errors import StoreError
+from ..project import Project
+from ..store.folders import former_paths, known_folders, remember_folder
 from ..store.layout import TEAM_FILE
+from ..store.records import Record, changed
 from ..text import files
 
 
 def keep_up(context: Context, *, can_tell: bool = False) -> None:
-    """A checkout's note has the file's stamp and, until a hook `can_tell` the user, what was withdrawn."""
-    if not (project := context.project):
-        return
-    path, layout = os.path.join(project.checkout, TEAM_FILE), context.store.layout
-    stamp = files.stamp(path) or os.path.islink(path)
-    note = os.path.join(layout.state, "team", f"{zlib.crc32(os.fsencode(path)):08x}")
-    try:
-        old = files.read(note).decode(errors="replace").splitlines()
-        if not (stamp or old):
-            return
-        current, is_untold = ascii((path, stamp)), len(old) > 1
-        if old[:1] == [current] and not (is_untold and can_tell):
-            return
-        from .team_news import follow_file
+    """`can_tell` says whether the user will see this hook's messages."""
+    if project := context.project:
+        with suppress(ImportError, OSError, StoreError):  # The rules stay as they are until the next try.
+            _follow_move(context, project)
+            _follow_team_file(context, project, can_tell)
 
-        withdrawn, news = follow_file(context, project, old[2:], can_tell=can_tell)
-        context.messages += [f"correction-memory: {line}" for line in news]
-        layout.prepare(os.path.dirname(note))
-        lines = [current] if can_tell else [current, "untold", *withdrawn]
-        files.replace(note, "\n".join(lines).encode(), durable=False)
-    except (ImportError, OSError, StoreError):
-        pass  # What was trusted keeps holding, and the next hook tries again.
+
+def _follow_move(context: Context, project: Project) -> None:
+    store = context.store
+    if not project.git_folder:
+        return
+    known = known_folders(store.layout)
+    if project.path in known:
+        return
+    if old_paths := former_paths(project, known):
+        with store.transaction(wait=2) as transaction:
+            for record in transaction.all():
+                if record["project"] in old_paths and not record["repository"]:
+                    transaction.put(_moved(record, project.path))
+    if (known and not project.remotes) or store.index().has_rules_by_path(project):
+        remember_folder(store.layout, project.path)
+
+
+def _moved(record: Record, path: str) -> Record:
+    old = record["project"] or ""
+
+    def renamed(text: str) -> str:
+        return re.sub(rf"(?<!\S){re.escape(old)}(?=$|[/\\])", lambda _: path, text)
+
+    return changed(
+        record,
+        project=path,
+        applied_to=record["applied_to"] and renamed(record["applied_to"]),
+        written_in=[renamed(mark) for mark in record["written_in"]],
+        checkouts=[renamed(checkout) for checkout in record["checkouts"]],
+    )
+
+
+def _follow_team_file(context: Context, project: Project, can_tell: bool) -> None:
+    """A checkout's note has the stamps last seen and, until the user is told, what was withdrawn."""
+    layout = context.store.layout
+    path = os.path.join(project.checkout, TEAM_FILE)
+    note = os.path.join(layout.state, "team", f"{zlib.crc32(os.fsencode(path)):08x}")
+    old = files.read(note).decode(errors="replace").splitlines()
+    stamp = files.stamp(path) or os.path.islink(path)
+    if not (stamp or old or context.store.index().has_team_rules(project)):
+        return
+    current = ascii((path, stamp, _branch_stamps(project)))
+    is_untold = len(old) > 1
+    if old[:1] == [current] and not (is_untold and can_tell):
+        return
+    from .team_news import follow_file  # It needs pydantic.
+
+    withdrawn, news = follow_file(context, project, old[2:], can_tell=can_tell)
+    context.messages += [f"correction-memory: {line}" for line in news]
+    layout.prepare(os.path.dirname(note))
+    lines = [current] if can_tell else [current, "untold", *withdrawn]
+    files.replace(note, "\n".join(lines).encode(), durable=False)
+
+
+def _branch_stamps(project: Project) -> list[object]:
+    """These change whenever the default branch may have."""
+    if not project.git_folder:
+        return []
+    refs = [
+        f"refs/{side}/{name}" for name in project.default_branches() for side in ("heads", "remotes/origin")
+    ]
+    names = [*refs, "packed-refs", "reftable/tables.list"]
+    return [files.stamp(os.path.join(project.git_folder, name)) for name in names]

@@ -24,7 +24,7 @@ from ..store.transaction import Transaction
 from ..text.display import counted, one_line
 from ..text.terms import text_key
 from ..text.times import to_iso
-from .team_file import TeamRule, read_rules
+from .team_file import TeamRule, default_branch_rules, read_rules
 
 State = Literal["new", "changed", "trusted", "muted"]
 
@@ -32,8 +32,9 @@ _RESTING = f"not in {TEAM_FILE}"
 _MUTED = "muted"
 
 # Which of the team's rules hold for this user.
-# Each version of a rule that the user has decided on is an ordinary record. It is live while some checkout's
-# file has it, and rests as `rejected`, still trusted, while none does. Rejected for any other reason, it
+# Each version of a rule that the user has decided on is an ordinary record. It is live while the
+# default branch's file or some checkout's has it, and rests as `rejected`, still trusted, while none does.
+# Rejected for any other reason, it
 # is muted.
 
 
@@ -94,8 +95,15 @@ class Trust:
             self._by_content[rule.content()] = self._by_name[name] = record
 
     def follow(self, rules: Mapping[str, TeamRule]) -> list[str]:
-        """Makes this checkout's rules those of its file. Returns the ids of the ones that left the file."""
+        """Makes this checkout's rules those of its file and of the default branch's.
+
+        Returns the ids of the ones that are in neither any more.
+        """
+        standing = default_branch_rules(self._project) if self._by_content else {}
+        rules = self.with_standing(rules, standing or {})
         held = {name: self.holding(name, rule) for name, rule in rules.items()}
+        if standing is None:  # Nothing is withdrawn on the word of a file that cannot be read.
+            held = {**{name_of(r): r for r in self._records() if self.holds_here(r)}, **held}
         names = {record["id"]: name for name, record in held.items() if record}
         withdrawn = []
         for record in filter(_is_trusted, self._records()):
@@ -105,6 +113,25 @@ class Trust:
             self._place(record, name)
         self._read()
         return withdrawn
+
+    def with_standing(
+        self, rules: Mapping[str, TeamRule], standing: Mapping[str, TeamRule]
+    ) -> dict[str, TeamRule]:
+        """Adds the default branch's rules that the user has decided on to those of the checkout.
+
+        Where the two differ, the version that was decided on last counts.
+        """
+        found = dict(rules)
+        contents = {rule.content() for rule in rules.values()}
+        for name, rule in standing.items():
+            if rule.content() not in contents and self.state(name, rule) != "new":
+                if name not in rules or self._decided_at(rule) > self._decided_at(rules[name]):
+                    found[name] = rule
+        return found
+
+    def _decided_at(self, rule: TeamRule) -> str:
+        record = self._by_content.get(rule.content())
+        return record["ts"] if record else ""
 
     def hold_on(self) -> None:
         """For a file that cannot be read: a checkout that has no rules yet gets the others' rules."""
@@ -197,11 +224,12 @@ def project_of(context: Context) -> Project:
 
 def survey(context: Context) -> list[Item]:
     """Every rule in the file. Raises TeamFileError."""
-    project, items = project_of(context), []
+    project = project_of(context)
+    items = []
     rules = read_rules(project.checkout)
     with context.store.transaction() as transaction:
         trust = Trust(transaction, project)
-        for name, rule in rules.items():
+        for name, rule in {**trust.with_standing({}, default_branch_rules(project) or {}), **rules}.items():
             items.append(item := Item(name, rule, trust.state(name, rule), None, trust.holding(name, rule)))
             try:
                 item.record = trust.as_record(name, rule)

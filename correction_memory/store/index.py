@@ -10,6 +10,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from ..project import Project
 from ..text.terms import text_key
 from ..text.times import DAY
 from . import lifecycle
@@ -19,7 +20,7 @@ from .records import Record, Rule
 from .settings import Settings
 from .snapshot import Snapshot
 
-_TABLES = ("rules", "guarded", "with_paths", "unreviewed", "waiting")
+_TABLES = ("rules", "guarded", "with_paths", "places", "unreviewed", "waiting")
 _PROBLEMS_KEPT = 3
 
 _NAME = "index"
@@ -76,7 +77,10 @@ def _rows(record: Record, head: dict[str, Any], settings: Settings, now: float) 
     if record["status"] in lifecycle.LIVE:
         row = lifecycle.as_rule(record, until)
         listed = {"rules": True, "guarded": record["guards"], "with_paths": record["paths"]}
-        return {name: row for name in listed if listed[name]}
+        rows: dict[str, object] = {name: row for name in listed if listed[name]}
+        if record["team"] or (record["project"] and not record["repository"]):
+            rows["places"] = record["project"], record["repository"], bool(record["team"])
+        return rows
     if lifecycle.is_auto_stored(record, settings):
         return {"waiting": until, "rules": lifecycle.as_rule(record, until)}
     if record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT:
@@ -122,6 +126,14 @@ class Index:
 
     def with_paths(self) -> list[Rule]:
         return list(self._section("with_paths").values())
+
+    def has_team_rules(self, project: Project) -> bool:
+        places = set(self._section("places").values())
+        return any(is_teams and project.matches(path, remote) for path, remote, is_teams in places)
+
+    def has_rules_by_path(self, project: Project) -> bool:
+        """Whether some rule knows the project by its path alone."""
+        return any(place[:2] == (project.path, None) for place in self._section("places").values())
 
     def unreviewed(self) -> dict[str, Rule]:
         """Confident typed captures that are still pending, by id."""

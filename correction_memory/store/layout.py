@@ -26,6 +26,7 @@ class Layout:
         self.contexts = state + "context.jsonl"
         self.purged = state + "purged.jsonl"
         self.faults = state + "faults.jsonl"
+        self.folders = state + "folders.jsonl"
         self.parked = state + "parked"
         self.evidence = state + "evidence"
         self.sessions = state + "sessions"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..project import Project, same_name
+from ..project import Project, same_name, usual_name
 from .records import Record, agent_key
 
 
@@ -64,7 +64,7 @@ def _covers_agent(wider: Record, other: Record) -> bool:
 
 def _covers_place(wider: Record, other: Record) -> bool:
     if wider["repository"] and other["repository"]:
-        if wider["repository"] == other["repository"]:
+        if usual_name(wider["repository"]) == usual_name(other["repository"]):
             return True
         if not same_name(wider["repository"], other["repository"]):
             return False

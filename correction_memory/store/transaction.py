@@ -14,6 +14,7 @@ from ..text import files
 from ..text.terms import text_key
 from . import blocks, contexts, journal, records
 from .commit import Intent, commit, recover
+from .folders import remember_folder
 from .index import Index
 from .layout import PENDING, REJECTED
 from .lifecycle import LIVE
@@ -175,6 +176,9 @@ class Transaction:
         commit(self.store.layout, intent)
         if index and len(placed) <= _MANY and not intent.unpark:
             index.patch(placed)
+        for path in {new["project"] for new in changes.values() if new and not new["repository"]}:
+            if path:
+                remember_folder(self.store.layout, path)
 
     def _plan(self, record_id: str, record: Record | None, home: str) -> None:
         old_home = self._homes.get(record_id)

@@ -1,14 +1,11 @@
 """A colleague's side: what the file can do before, and after, they trust it."""
 
-import json
 import os
 import time
 
 import pytest
 
 from correction_memory.store.store import Store
-from tests.claude_code.test_robustness import imported_by
-from tests.support.claude_hooks import REPOSITORY
 from tests.support.seeding import everything_under, write_settings
 
 
@@ -80,9 +77,16 @@ def test_a_removed_rule_is_withdrawn_with_a_word_and_returns_unasked(hooks, trus
     assert is_blocked(hooks) and not hooks.type("go on").message
 
 
-def test_two_worktrees_each_follow_their_own_file(cli, hooks, project, file, git, tmp_path):
+def test_a_rule_that_was_never_on_the_default_branch_follows_its_checkout(
+    cli, hooks, project, file, git, tmp_path
+):
     (project / ".git/config").unlink()
-    for step in (["init"], ["add", "."], ["commit", "-m", "Rules"], ["worktree", "add", tmp_path / "side"]):
+    for step in (
+        ["init", "-b", "topic"],
+        ["add", "."],
+        ["commit", "-m", "Rules"],
+        ["worktree", "add", tmp_path / "side"],
+    ):
         git(project, *step)
     cli("trust", "--yes")
     side = hooks.other("side", tmp_path / "side")
@@ -141,14 +145,10 @@ def test_a_guard_that_cannot_work_holds_up_only_its_rule(cli, file):
     assert states(cli) == {"pnpm": "new", "tests": "trusted"}
 
 
-def test_an_unchanged_file_is_not_opened(hooks, trusted):
+def test_an_unchanged_file_is_not_opened(hooks, trusted, monkeypatch):
     hooks.start()
-    payload = hooks.payload("UserPromptSubmit.typed", prompt="go on")
-    modules = imported_by(REPOSITORY / "hooks/entry.py", "hook", "prompt", data=json.dumps(payload).encode())
-    assert {name for name in modules if "team" in name} == {
-        "correction_memory.share.team_watch",
-        "correction_memory.store.layout",
-    }
+    monkeypatch.setattr("correction_memory.share.team_file.parse", None)
+    assert hooks.type("go on") == {} and is_blocked(hooks)
 
 
 def test_trust_does_not_travel_or_lapse(cli, trusted, workspace, git, tmp_path):
@@ -161,3 +161,52 @@ def test_trust_does_not_travel_or_lapse(cli, trusted, workspace, git, tmp_path):
     write_settings(workspace, "rule_days = 1")
     later = Store(str(workspace), lambda: time.time() + 1e8)
     assert set(map(later.status, later.read().records.values())) == {"approved"}
+
+
+@pytest.fixture
+def on_main(cli, project, file, git):
+    """The trusted file is committed on main. The branch `old` is from before it."""
+    git(project, "init", "-b", "main")
+    git(project, "commit", "--allow-empty", "-m", "Start")
+    git(project, "branch", "old")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "Rules")
+    cli("trust", "--yes")
+    return file
+
+
+@pytest.mark.parametrize(
+    "step", [["checkout", "old"], ["checkout", "--detach", "old"], ["rm", ".corrections.toml"]]
+)
+def test_the_default_branchs_rules_hold_without_the_file(cli, hooks, project, on_main, git, step):
+    hooks.start()
+    git(project, *step)
+    later = hooks.other("later").start()
+    assert is_blocked(hooks) and "Use pnpm" in later.context and not later.message
+    cli("trust", "--mute", "pnpm")
+    assert not is_blocked(hooks)
+
+
+def test_they_hold_in_a_new_worktree_until_they_leave_the_default_branch(
+    hooks, project, on_main, git, tmp_path
+):
+    git(project, "worktree", "add", tmp_path / "side", "old")
+    side = hooks.other("side", tmp_path / "side")
+    assert is_blocked(side)
+    git(project, "rm", on_main.name)
+    git(project, "commit", "-m", "No rules")
+    assert not is_blocked(side) and "Withdrew" in side.type("go on").message
+
+
+def test_a_guard_that_is_edited_out_of_the_file_holds(hooks, on_main):
+    on_main.write_text("[rules.pnpm]\nrule = 'Use pnpm'\n")
+    assert is_blocked(hooks)
+
+
+def test_a_change_that_is_trusted_on_a_branch_holds_there(cli, hooks, project, on_main, git):
+    git(project, "checkout", "-b", "looser")
+    edit(on_main, '"npm"', '"yarn"')
+    cli("trust", "--yes")
+    assert not is_blocked(hooks)
+    git(project, "checkout", "-f", "main")
+    assert is_blocked(hooks)
