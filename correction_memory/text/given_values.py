@@ -55,6 +55,18 @@ def looks_random(match: Match[str]) -> bool:
     return any(len(part) >= 8 and not is_word(part) for part in parts)
 
 
+def is_blanked(value: str) -> bool:
+    """Whether it is an example, such as a vendor's prefix and a row of x's."""
+    return bool(re.search(r"(?:^|[_-])(?:x{8,}|X{8,})$", value))
+
+
+def is_mixed(match: Match[str]) -> bool:
+    """Whether it has both cases and a digit, as passwords must and few words do."""
+    value = match["secret"]
+    has_all = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
+    return has_all and len(value) >= 8 and not re.search("[/.]", value) and is_literal(match)
+
+
 def is_word(text: str) -> bool:
     is_speakable = len(text) < 12 or sum(letter in "aeiouy" for letter in text.lower()) * 5 >= len(text)
     return text.isalpha() and (text[1:].islower() or text.isupper()) and len(text) < 20 and is_speakable

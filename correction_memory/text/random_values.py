@@ -11,6 +11,7 @@ import re
 from .given_values import TRANSLATIONS
 
 _WINDOW = 80
+_PUBLIC_SSH_KEYS = ("AAAAC3Nza", "AAAAB3Nza", "AAAAE2VjZ")
 _VALUE = re.compile(r"[A-Za-z0-9/+_][\w+/.~%-]{11,}(?<!\.)(?:=+(?:[0-9A-F]{8}\b)?(?!\w))?", re.ASCII)
 _PASSWORD = re.compile(r"(?<![^\s\"'`=:>/\x80-\U0010ffff])[\w!@#$%^&*+?~-]{6,64}(?![\w(/@-]|\.\w)", re.ASCII)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -62,6 +63,8 @@ def _is_key(found: re.Match[str]) -> bool:
     if not pieces and len(value) >= 20 and _is_generated(joined := re.sub("[+/]", "", value.rstrip("="))):
         pieces = [joined] if joined.isalnum() else []  # Base64 whose own signs cut it short.
     if not (pieces or is_grouped) or value.startswith("//") or re.match(r"sha\d+-", value):
+        return False
+    if value.startswith(_PUBLIC_SSH_KEYS):
         return False
     before, after = _words_around(found)
     if _NAMES_AN_ID.intersection([word for word in before if word not in _LINKS][-1:]):

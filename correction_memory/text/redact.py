@@ -15,9 +15,11 @@ from .given_values import (
     REDACTED,
     TRANSLATIONS,
     is_assigned,
+    is_blanked,
     is_card_number,
     is_given,
     is_literal,
+    is_mixed,
     is_stated,
     is_word,
     looks_random,
@@ -49,7 +51,7 @@ class SecretPattern(NamedTuple):
         return re.sub(self.regex, self._marked, text, flags=re.ASCII)
 
     def _marked(self, match: Match[str]) -> str:
-        if not self.accepts(match):
+        if is_blanked(match["secret"]) or not self.accepts(match):
             return match[0]
         start, end = match.span("secret")
         return match.string[match.start() : start] + REDACTED + match.string[end : match.end()]
@@ -209,9 +211,16 @@ PATTERNS = (
     SecretPattern(
         "account and token",
         ":",
-        r"(?<![\w:/-])(?!sha|md5|commit|hash|id:)(?=[\w.@-]{0,80}[\d@])[\w.@-]{8,80}:"
+        r"(?<![\w:/-])(?![\w.@-]{0,80}(?:sha\d*|md5|commit|hash|id):)(?=[\w.@-]{0,80}[\d@])[\w.@-]{8,80}:"
         r"(?P<secret>[\w-]{24,})(?![\w./:-]*[/:]|\.\w)",
         lambda match: looks_random(match) and bool(re.search(r"\d[A-Za-z]+\d", match["secret"])),
+    ),
+    SecretPattern("address and password", "@", rf"@[\w.-]{{3,80}} [/|] {_VALUE}", is_mixed),
+    SecretPattern(
+        "typed password",
+        "sudo prompt asks",
+        rf"(?:sudo|prompt|asks)\w{{0,2}}(?:,? \w{{1,12}}){{0,8}}?,? (?:type|enter|paste|answer) {_VALUE}",
+        is_mixed,
     ),
     SecretPattern(
         "login pair",
@@ -293,7 +302,10 @@ PATTERNS = (
         "oracle user", "identified", rf"(?i:(?:create|alter) user \S+ identified by) {_VALUE}", is_literal
     ),
     SecretPattern(
-        "app password", "app password", r"app password(?: is|:)? (?P<secret>[a-z]{4}(?: [a-z]{4}){3})\b"
+        "app password",
+        "pass",
+        r"pass(?:word)?(?: is |: | ?= ?| )(?P<secret>[a-z]{4}(?: [a-z]{4}){3})\b",
+        lambda match: "app pass" in match.string or bool(re.search("[jqxz]|[^aeiouy ]{3}", match["secret"])),
     ),
     SecretPattern(
         "cookie",
