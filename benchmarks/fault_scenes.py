@@ -22,9 +22,9 @@ from typing import Any
 
 from correction_memory.capture.listener import usage
 from correction_memory.context import Context
+from correction_memory.entry import run_hook
 from correction_memory.errors import InvalidInputError, NotFoundError
-from correction_memory.hook import run_hook
-from correction_memory.hosts.registry import HOSTS
+from correction_memory.hosts import HOSTS
 from correction_memory.review.adding import add
 from correction_memory.review.decision import Action, Decision
 from correction_memory.review.reviewing import reviewer_for

@@ -21,9 +21,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from correction_memory import workspace as locate
-from correction_memory.context import Context
-from correction_memory.hosts import claude_code
-from correction_memory.hosts.registry import HOSTS
+from correction_memory.hook import answer_hook
 from correction_memory.setup import state
 from correction_memory.store.layout import PENDING, Layout
 from correction_memory.store.records import Record, new_record
@@ -135,7 +133,7 @@ def work_long_sessions() -> None:
             }
             for hook, fields in (("tool", call), ("tool-batch", {"tool_calls": [call]})):
                 payload = {"session_id": f"long{length}", "cwd": os.getcwd(), **fields}
-                claude_code.handle(Context(HOSTS), hook, payload)
+                answer_hook(hook, json.dumps(payload).encode(), str(ROOT))
 
 
 class Machine:

@@ -9,7 +9,7 @@ from .context import Context
 from .deliver import audience
 from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError, NotFoundError, StoreError
-from .hosts.registry import HOSTS
+from .hosts import HOSTS
 from .review import adding, listing
 from .review.decision import Action, Decision
 from .review.listing import Stats

@@ -5,23 +5,50 @@ from __future__ import annotations
 import os
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from . import workspace
 from .store import evidence, jsonl
 from .store.layout import Layout
-from .store.sessions import Session
+from .store.sessions import Note, Session
 from .store.store import Store
 from .text.display import shorten
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from .history.past import History
     from .programs import Finding
     from .project import Project
     from .review.applying import Targets
     from .store.records import Record
+
+# A `driver` is a program that drives a session, such as a front end on an SDK. It can ask for things, but
+# cannot make a rule live. An `other` is another agent, a schedule or the host itself, and counts for nothing.
+Author = Literal["user", "driver", "other"]
+
+
+class Said(NamedTuple):
+    """A prompt, the feedback on a `refused` call, or the answer to a dialog's `question`."""
+
+    text: str
+    author: Author
+    turn: str = ""
+    refused: str = ""
+    question: str = ""
+    subagent: str = ""  # The one whose call was refused.
+    is_expansion: bool = False  # The text is the body of a slash command, which the user did not write.
+    can_wait: bool = True  # A notice at the end of this turn would still reach the user.
+    words: str = ""  # The text less pastes, quotes and code. The flow fills this in.
+
+
+class _Problems(NamedTuple):
+    checksum: int
+
+
+_PROBLEMS = Note("problems", _Problems)
 
 
 class Context:
@@ -39,6 +66,10 @@ class Context:
         self.session = Session(self.store.layout, "unknown")
         self.host: str | None = None
         self.channel = "unknown"
+        self.transcript = ""
+        self.is_watched = False  # A person sees what a hook says to the user.
+        self.may_listen = True
+        self.unseen: frozenset[str] = frozenset()  # The keys of guards that need an event this host lacks.
         self.has_bridge = False  # The host will put the listener's questions to a model.
         self.targets: Targets | None = None  # Where the running host knows better than its files do.
 
@@ -51,7 +82,7 @@ class Context:
 
     @classmethod
     def here(cls, hosts: Mapping[str, Host], workspace_flag: str | None = None) -> Context:
-        """For a command or a Python call, which only the current folder tells where it is."""
+        """Makes the context of a command or a Python call, whose project is that of the current folder."""
         context = cls(hosts, workspace_flag)
         context.project = workspace.project_around(context.cwd, context.home)
         return context
@@ -62,15 +93,15 @@ class Context:
 
     @property
     def is_under_other_host(self) -> bool:
-        """Whether this host was started from the shell of another one's agent."""
+        """Tells whether this host was started from the shell of another one's agent."""
         others = (host for name, host in self.hosts.items() if name != self.host)
-        return any(host.SHELL_VARIABLE in self.environ for host in others)
+        return any(host.shell_variable in self.environ for host in others)
 
     def join(self, session_id: str) -> None:
         self.session = Session(self.store.layout, session_id)
 
     def histories(self, name: str | None = None) -> list[History]:
-        """Those of every host that is here, or of the one named."""
+        """Returns the history of every host that is here, or of the one named."""
         found = (host.history(self) for key, host in self.hosts.items() if name in (None, key))
         return [history for history in found if history]
 
@@ -79,7 +110,6 @@ class Context:
 
     def fault(self, message: str, detail: str = "") -> None:
         """Logs a fault, and tells the user unless they have been told."""
-
         for layout in (self.store.layout, Layout(workspace.state_home(self.home))):
             try:
                 if not evidence.log_fault(layout, self.store.now(), self.hook, message, detail):
@@ -90,55 +120,61 @@ class Context:
         self.messages.append(f"correction-memory: {shorten(message, 400)} See `correction-memory doctor`.")
 
     def report_problems(self, problems: Iterable[str]) -> None:
-        """For lasting trouble, such as a wrong setting, which every later hook will find again."""
+        """Reports lasting trouble, such as a wrong setting, which every later hook will find again."""
         found = [*self.workspace.refused, *self.store.settings.problems, *problems]
         if found:
-            mark = zlib.crc32(jsonl.dumps(found))
-            if self.session.get("problems") != mark:
-                self.session.set("problems", mark)
+            mark = _Problems(zlib.crc32(jsonl.dumps(found)))
+            if _PROBLEMS.get(self.session) != mark:
+                _PROBLEMS.set(self.session, mark)
                 for problem in found[:3]:
                     self.fault(problem.rstrip(".") + ".")
 
 
-class Host(Protocol):
-    """Each package in hosts/ meets this as a plain module."""
+class Host(NamedTuple):
+    """A program that agents run in. Its `folder` in hosts/ has these parts, each imported when it is needed.
 
-    @property
-    def HOOKS(self) -> Collection[str]:
-        """The words after `launch.sh hook` that are this host's."""
+    - `hooks`: the class `Hooks`, an `Adapter`.
+    - `files`: `is_in_use`, `is_origin_of`, `targets` and `instructions`.
+    - `transcripts`: `history` and `wrote`.
+    - `install`: the class `Installer`, a `Registration`.
+    """
 
-    @property
-    def HOLDS_TURNS(self) -> bool:
-        """Whether an agent can always be sent back at the end of a turn."""
+    name: str
+    title: str
+    folder: str
+    shell_variable: str  # The host sets it for the commands that its agents run.
+    has_projects: bool = True  # Its sessions run in a project, which has instruction files of its own.
+    holds_turns: bool = True  # It can always send an agent back at the end of a turn.
 
-    @property
-    def HAS_PROJECTS(self) -> bool:
-        """Whether its sessions run in a project, which has instruction files of its own."""
+    def part(self, name: str) -> Any:
+        return import_module(f".hosts.{self.folder}.{name}", __package__)
 
-    @property
-    def SHELL_VARIABLE(self) -> str:
-        """One that it sets for the commands that its agents run."""
-
-    def handle(self, context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
-        """Sets the context's session and project, runs the use cases, and words their outcome."""
-
-    def registration(self, home: str) -> Registration: ...
+    def registration(self, home: str) -> Registration:
+        registration: Registration = self.part("install").Installer(home)
+        return registration
 
     def history(self, context: Context, paths: Sequence[str] = ()) -> History | None:
-        """None if the host is not on this machine. `paths` are files that it `wrote`, to be read instead."""
+        """Returns None if the host is not here. `paths` are files that it `wrote`, to be read instead."""
+        history: History | None = self.part("transcripts").history(context, paths)
+        return history
 
     def wrote(self, path: str) -> bool:
-        """Whether the file holds its past sessions. The default host is asked last."""
+        """Tells whether the file holds its past sessions. The default host is asked last."""
+        return bool(self.part("transcripts").wrote(path))
 
     def targets(self, context: Context) -> Targets:
-        """Its instruction files."""
+        targets: Targets = self.part("files").targets(context)
+        return targets
 
     def instructions(self, context: Context) -> Mapping[str, bool]:
-        """The instruction files that it loads here, each with whether it does in every project."""
+        """Maps each instruction file that it loads here, widest first, to whether it does so everywhere."""
+        return dict(self.part("files").instructions(context))
 
-    def is_in_use(self, context: Context) -> bool: ...
+    def is_in_use(self, context: Context) -> bool:
+        return bool(self.part("files").is_in_use(context))
 
-    def is_origin_of(self, record: Record) -> bool: ...
+    def is_origin_of(self, record: Record) -> bool:
+        return bool(self.part("files").is_origin_of(record))
 
 
 class Registration(Protocol):
@@ -149,10 +185,10 @@ class Registration(Protocol):
     def is_present(self) -> bool: ...
 
     def workspace(self) -> str | None:
-        """A folder of its own that should hold the store, if it has one."""
+        """Returns a folder of its own that should hold the store, if it has one."""
 
     def register(self, bundle: Path) -> list[Finding]:
-        """Leave exactly one registration, of this bundle, and check it."""
+        """Leaves exactly one registration, of this bundle, and checks it."""
 
     def unregister(self) -> bool:
         """Returns whether there was a registration."""

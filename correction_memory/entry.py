@@ -6,11 +6,12 @@ import gc
 import os
 import sys
 
-from . import workspace
+from . import idle
 
 _DEPENDENCIES = frozenset(
     ("filelock", "pydantic", "rich", "tomli", "tomlkit", "tree_sitter", "tree_sitter_bash", "typer")
 ) | {"markdown_it", "typing_extensions", "yaml"}
+_MAX_INPUT_BYTES = 64 * 1024 * 1024
 _WAIT_SECONDS = 90  # For the packages to be installed.
 
 
@@ -29,15 +30,25 @@ def main(bundle_root: str, arguments: list[str]) -> None:
     # Looking for pydantic plugins reads the metadata of every installed package.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     sys.meta_path.insert(0, _SitePackagesOnDemand)
-    if arguments[:1] == ["hook"]:
-        gc.disable()  # The process ends before any garbage matters.
-        from .hook import run_hook
+    if arguments[:1] != ["hook"]:
+        _run_command(bundle_root, arguments[1:])
+        return
+    gc.disable()  # The process ends before any garbage matters.
+    try:
+        run_hook(arguments[1], bundle_root)
+    finally:
+        os._exit(0)  # Some hosts refuse a call whose hook fails, and tearing the interpreter down takes time.
 
-        try:
-            run_hook(arguments[1], bundle_root)
-        finally:
-            os._exit(0)  # Whatever happened; and tearing the interpreter down would only take time.
-    _run_command(bundle_root, arguments[1:])
+
+def run_hook(hook: str, bundle_root: str) -> None:
+    data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)
+    # The `model_command` may itself be a host, whose hooks must not hear our question.
+    if not data or data.isspace() or "CORRECTION_MEMORY_TASK" in os.environ:
+        return
+    if not idle.is_idle(os.path.expanduser("~"), hook, data):
+        from .hook import answer_hook
+
+        answer_hook(hook, data, bundle_root)
 
 
 def _run_command(bundle_root: str, arguments: list[str]) -> None:
@@ -59,7 +70,7 @@ def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
         from .setup.script import main as install
 
         return install(arguments[1:])
-    home = workspace.home_folder()
+    home = os.path.expanduser("~")
     try:
         return rerun_when_ready(home, bundle_root, ["cli", *arguments], _WAIT_SECONDS).returncode
     except InstallError as error:

@@ -1,99 +1,160 @@
-"""The error boundary of every hook: it prints one JSON object or nothing, and never fails."""
+"""The error boundary of every hook: it prints the host's reply or nothing, and never fails."""
 
 from __future__ import annotations
 
+import json
+import os
 import sys
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from typing import Any
 
+from . import idle
 from .context import Context
 from .errors import CorrectionMemoryError
-from .hosts.payload import text_at
-from .hosts.registry import HOSTS
-from .store import evidence, jsonl
+from .hosts import HOSTS, flow
+from .hosts.adapter import Adapter, Call, Result, Start
+from .hosts.payload import Json, text_at
+from .project import find_repository, is_inside
+from .store import evidence
+from .store.layout import TEAM_FILE
+from .store.scope import holds_in
+from .workspace import state_home
 
-_MAX_INPUT_BYTES = 64 * 1024 * 1024
 _WAIT_SECONDS = 12  # For the packages. The command must then run too, and a host ends a hook after 20.
 
 
-class _AnsweredByRerun(Exception):
-    def __init__(self, reply: dict[str, Any]) -> None:
-        self.reply = reply
+class _AnsweredByRerun(BaseException):
+    """Passes through every handler of errors on its way back to the boundary."""
+
+    def __init__(self, output: bytes) -> None:
+        self.output = output
 
 
-def run_hook(event: str, bundle_root: str) -> None:
-    data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)
-    if not data or data.isspace():
-        return
+def answer_hook(hook: str, data: bytes, bundle_root: str) -> None:
     try:
-        reply = _answer(event, data, bundle_root)
+        replies = _answer(hook, data, bundle_root)
     except OSError as error:  # With no workspace to log in, once a session is the nearest to once.
         problem = f"correction-memory cannot read {error.filename}: {error.strerror}. No rules are delivered."
-        reply = {"systemMessage": problem} if event == "session-start" else {}
-    if reply:
-        sys.stdout.buffer.write(jsonl.dumps(reply) + b"\n")
-        sys.stdout.buffer.flush()
+        replies = [{"systemMessage": problem}] if hook.endswith("session-start") else []
+    for reply in filter(None, replies):  # This is ASCII, since PowerShell would encode anything else anew.
+        sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
+    sys.stdout.buffer.flush()
 
 
-def _answer(event: str, data: bytes, bundle_root: str) -> dict[str, Any]:
+def _answer(hook: str, data: bytes, bundle_root: str) -> list[Json]:
     payload = _parse(data)
     try:
         context = Context(HOSTS, cwd=text_at(payload, "cwd"))
     except ValueError:  # Its `cwd` is no path.
-        context, payload = Context(HOSTS), None
-    context.fetch_packages = lambda: _fetch_packages(context, bundle_root)
-    context.redo_with_packages = lambda: _redo_with_packages(context, bundle_root, event, data)
-    reply: dict[str, Any] = {}
+        context = Context(HOSTS)
+        payload = None
+    context.fetch_packages = partial(_fetch_packages, context, bundle_root)
+    context.redo_with_packages = partial(_redo_with_packages, context, bundle_root, hook, data)
+    adapter = _adapter_for(context, hook, payload or {})
     try:
-        context.host = next(name for name, host in HOSTS.items() if event in host.HOOKS)
-        context.hook = event if event.startswith(context.host) else f"{context.host}-{event}"
         if payload is None:
-            context.fault(f"The {event} hook passed over input that was malformed, or over 64 MB.")
-        else:
-            context.has_bridge = payload.get("correction_memory_bridge") is True
-            evidence.beat(context.store.layout, context.hook)
-            if event.endswith("session-start"):
-                _ensure_packages(context, bundle_root)
-            reply = HOSTS[context.host].handle(context, event, payload)
+            context.fault(f"The {hook} hook passed over input that was malformed, or over 64 MB.")
+            return adapter.with_messages({})
+        evidence.beat(context.store.layout, context.hook)
+        return adapter.with_messages(_handle(adapter, hook, bundle_root))
     except _AnsweredByRerun as rerun:
-        reply = rerun.reply
-        context.messages += filter(None, [text_at(reply, "systemMessage")])
+        *notices, reply = [_parse(line) or {} for line in rerun.output.splitlines()] or [{}]
+        if message := reply.pop("systemMessage", ""):
+            context.messages.append(message)
+        return [*notices, *adapter.with_messages(reply)]
     except Exception as error:
         _report(context, error)
-    if context.messages:
-        reply["systemMessage"] = "\n".join(context.messages)
-    return reply
+        return adapter.with_messages({})
 
 
-def _parse(data: bytes) -> dict[str, Any] | None:
+def _adapter_for(context: Context, hook: str, payload: Json) -> Adapter:
+    """A hook's word begins with its host's name, but for those of the default host."""
+    host = next((host for host in HOSTS.values() if hook.startswith(host.name)), next(iter(HOSTS.values())))
+    context.host = host.name
+    hooks = host.part("hooks").Hooks
+    if not hooks.recognises(payload, context.environ):
+        context.host = "unknown"
+        hooks = import_module(".hosts.unknown", __package__).Hooks
+    word = hook.removeprefix(f"{host.name}-")
+    context.hook = word if word == context.host else f"{context.host}-{word}"
+    adapter: Adapter = hooks(context, word, payload)
+    return adapter
+
+
+def _handle(adapter: Adapter, hook: str, bundle_root: str) -> Json:
+    context = adapter.context
+    event = adapter.parse()
+    if isinstance(event, Start) and event.source != "run":
+        idle.drop_notes(context.home, adapter.payload)
+        _ensure_packages(context, bundle_root)
+    outcome = flow.handle(adapter, event)
+    if isinstance(event, (Call, Result)) and not any(outcome):
+        with suppress(OSError):
+            _note_if_idle(adapter, hook)
+    return adapter.render(event, outcome)
+
+
+def _note_if_idle(adapter: Adapter, hook: str) -> None:
+    """Lets the next calls exit early, if no guard and no rule for paths holds here."""
+    context = adapter.context
+    if not adapter.plain_tools or _has_work(context, context.cwd):
+        return
+    layout = context.store.layout
+    repository = find_repository(context.cwd, context.home)
+    top = repository.checkout if repository else os.path.realpath(context.cwd)
+    ours = [os.path.realpath(path) for path in (layout.root, layout.rules, state_home(context.home))]
+    if any(is_inside(top, path) or is_inside(path, top) for path in ours):
+        return
+    watched = [layout.rules, layout.settings, layout.intent, layout.parked]
+    watched += map(layout.record_file, layout.rule_files())
+    watched += [os.path.join(top, TEAM_FILE), os.path.join(top, ".git", "config")]
+    watched.append(os.path.join(state_home(context.home), "workspace"))
+    stamps = idle.stamps(watched)
+    if not _has_work(context, context.cwd):  # A rule may have come before the stamps were taken.
+        note = {"top": top, "stamps": stamps, "tools": adapter.plain_tools, "signs": adapter.signs_of_work}
+        idle.leave_note(context.home, hook, adapter.payload, dict(note))
+
+
+def _has_work(context: Context, folder: str) -> bool:
+    index = context.store.index()
+    rules = [*index.guarded(), *index.with_paths()]
+    # Outside a repository, a wildcard can reach into any of those below.
+    is_anywhere = not find_repository(folder, context.home)
+    return any(is_anywhere or holds_in(rule, context.project) for rule in rules)
+
+
+def _parse(data: bytes) -> Json | None:
     """Hook input is UTF-8, whatever the locale says."""
     try:
-        payload = jsonl.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
-    except ValueError:
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
         return None
     return payload if isinstance(payload, dict) else None
 
 
-def _ensure_packages(context: Context, bundle_root: str) -> None:
-    from .setup.first_use import ensure_environment
+def _first_use() -> Any:
+    """Few hooks need the installer, which is slow to import."""
+    return import_module(".setup.first_use", __package__)
 
-    context.messages += filter(None, [ensure_environment(context.home, bundle_root)])
+
+def _ensure_packages(context: Context, bundle_root: str) -> None:
+    if message := _first_use().ensure_environment(context.home, bundle_root):
+        context.messages.append(message)
 
 
 def _fetch_packages(context: Context, bundle_root: str) -> None:
-    from .setup.first_use import doubt_environment
-
-    doubt_environment(context.home, bundle_root)
+    _first_use().doubt_environment(context.home, bundle_root)
     _ensure_packages(context, bundle_root)
 
 
-def _redo_with_packages(context: Context, bundle_root: str, event: str, data: bytes) -> str:
-    from .setup.first_use import rerun_when_ready
-
+def _redo_with_packages(context: Context, bundle_root: str, hook: str, data: bytes) -> str:
     try:
-        rerun = rerun_when_ready(context.home, bundle_root, ["hook", event], _WAIT_SECONDS, data)
+        rerun = _first_use().rerun_when_ready(context.home, bundle_root, ["hook", hook], _WAIT_SECONDS, data)
     except CorrectionMemoryError as error:
         return str(error)
-    raise _AnsweredByRerun(_parse(rerun.stdout) or {})
+    raise _AnsweredByRerun(rerun.stdout)
 
 
 def _report(context: Context, error: Exception) -> None:

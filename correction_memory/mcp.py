@@ -18,7 +18,7 @@ from pydantic import BaseModel, FileUrl
 from .context import Context
 from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError
-from .hosts.registry import HOSTS
+from .hosts import HOSTS
 from .review import adding, listing
 from .review.decide import Batch
 from .review.decision import Action, Decision

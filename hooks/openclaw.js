@@ -8,12 +8,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listener } from "./openclaw-listener.js";
 
 const HOOK_MS = 6_000;
+const FINALIZE_MS = 14_500;
 const CATCH_UP_MS = 4_000;
 const CAPTURE_MS = 30_000;
 const COMMAND_MS = 180_000;
 const REMARK_MS = 15 * 60_000;
 const MOST_ANCESTORS = 8;
-const COMMANDS = { reflect: "Review your corrections", keep: "Keep the correction you just made" };
+const COMMANDS = {
+  reflect: "Review your corrections",
+  keep: "Keep the correction you just made",
+  allow: "Let the call that a guard stopped run",
+};
 const NO_ANSWER = "correction-memory did not answer. Run `correction-memory doctor` in a terminal.";
 
 // One Gateway may load this file several times, and route a run's hooks to different copies.
@@ -148,13 +153,15 @@ function bridge(api) {
     toolEnded: now(({ toolCallId, result, error }, ctx) => {
       if (!shared.followed.delete(toolCallId)) return;
       const text = result?.content?.map?.((part) => part.text ?? "").join("\n");
-      const details = pick(result?.details, "exitCode", "status");
+      const details = pick(result?.details, "exitCode", "status", "sessionId");
       hear("after_tool_call", { toolCallId, error, result: { text, details } }, ctx);
     }),
 
     finalize: later(async (event, ctx) => {
+      const deadline = Date.now() + FINALIZE_MS;
       await caughtUp();
-      return (await ask("before_agent_finalize", pick(event, "lastAssistantMessage", "runId"), ctx)).result;
+      const turn = pick(event, "lastAssistantMessage", "runId");
+      return (await ask("before_agent_finalize", turn, ctx, deadline - Date.now())).result;
     }),
 
     toolResult: now(({ toolCallId, result }) => withRemarks(toolCallId, "result", result)),

@@ -98,4 +98,4 @@ def _candidates(context: Context, host: str | None) -> list[str]:
     """A terminal may use any host, and prefers the one whose agent runs the command."""
     if host:
         return [host] if host in context.hosts else []
-    return sorted(context.hosts, key=lambda name: context.hosts[name].SHELL_VARIABLE not in context.environ)
+    return sorted(context.hosts, key=lambda name: context.hosts[name].shell_variable not in context.environ)

@@ -3,7 +3,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..hosts.registry import HOSTS
+from ..hosts import HOSTS
 from ..review.applying import diff
 from ..review.decision import Decision
 from ..review.reviewing import reviewer_for

@@ -9,8 +9,8 @@ from typing import Annotated, Optional
 import typer
 
 from ..context import Context
-from ..hosts.claude_code.slash_commands import RECEIPT
-from ..hosts.registry import HOSTS
+from ..hosts import HOSTS
+from ..hosts.claude_code import RECEIPT
 from .chat_scan import scan_in_background
 
 

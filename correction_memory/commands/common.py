@@ -9,7 +9,7 @@ import typer
 
 from ..context import Context
 from ..errors import InvalidInputError
-from ..hosts.registry import HOSTS
+from ..hosts import HOSTS
 from ..project import Project
 from ..review.listing import public
 from ..share.team_watch import keep_up

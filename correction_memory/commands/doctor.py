@@ -1,7 +1,7 @@
 import typer
 
 from ..context import Context
-from ..hosts.registry import HOSTS
+from ..hosts import HOSTS
 from ..programs import all_passed
 from ..setup.doctor import examine
 from ..text.display import counted

@@ -6,7 +6,7 @@ import typer
 from ..errors import InvalidInputError
 from ..history import sweep as sweeping
 from ..history.sweep_proposals import propose as store_proposals
-from ..hosts.registry import HOSTS
+from ..hosts import HOSTS
 from ..review.intake import describe_proposal
 from ..store.sessions import Session
 from ..text.display import inert

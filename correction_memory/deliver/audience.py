@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ..project import Project, is_inside
 from ..store import blocks
@@ -22,6 +23,29 @@ _KEYWORDS = {
     "WorldbuilderAgent": "world,build,世界,构建,構建",
 }
 _READ_AT_MOST = 100_000
+
+
+class Agent(NamedTuple):
+    """What a host knows of one agent of a session."""
+
+    key: str = ""  # It tells the agent from the others, and is empty for the main one.
+    names: Sequence[str] = ()
+    types: Sequence[str] = ()  # What its names imply.
+    call_id: str = ""  # That of the call that spawned it.
+    loads: Callable[[str], bool] | None = None  # Tells whether it surely reads an instruction file at start.
+    follows_imports: bool = False
+    in_group: bool = False  # People other than the user read what it writes.
+    compactions: str = ""
+    label: str = ""  # What the user is to see, where its first name will not do.
+
+    @property
+    def title(self) -> str:
+        return self.label or next(filter(None, self.names), "subagent" if self.key else MAIN)
+
+    @property
+    def reader(self) -> str:
+        """Names the agent's context, which is a new one after a compaction."""
+        return f"{self.key or MAIN}{self.compactions}"
 
 
 def detect_agent_type(task: str, own_types: Mapping[str, Sequence[str]] | None = None) -> str:
@@ -51,7 +75,7 @@ def _is_spaced_letter(character: str) -> bool:
 
 
 class LoadedLines:
-    """`loads` is asked once a file."""
+    """Tells whether the instruction files that an agent loads still say a rule."""
 
     def __init__(self, loads: Callable[[str], bool], checkout: str | None, *, follows_imports: bool) -> None:
         self._loads = loads
@@ -65,7 +89,7 @@ class LoadedLines:
         return self._say_applied(rule, path) if (path := rule["applied_to"]) else self._say_written(rule)
 
     def changed_at(self, rule: Rule) -> float:
-        """When its line may have come into the file."""
+        """Returns the time at which its line may have come into the file."""
         if rule["applied_to"]:
             return rule["said"]
         stamps = filter(None, map(files.stamp, files_of(rule, self._checkout)))
@@ -93,7 +117,7 @@ class LoadedLines:
 
 
 def _as_hosts_read(path: str) -> str:
-    """As UTF-8, whatever it was saved as: in any other encoding, its lines reach no model."""
+    """Reads UTF-8, whatever the file was saved as: in any other encoding, its lines reach no model."""
     try:
         return files.read(path).decode("utf-8", "replace")
     except (OSError, ValueError):
@@ -103,20 +127,18 @@ def _as_hosts_read(path: str) -> str:
 class Audience:
     """One agent in one place.
 
-    `names` are what it goes by, the one to head its preamble first. `loads` says whether it reads an
-    instruction file at start, and `loaded_at` when it did, if that was some time ago. `perhaps` are types
-    of which it is one, when the host does not tell which. `has` are the ids of rules that it was given.
+    `names` are what it goes by, the one to head its preamble first. `loaded_at` is when it read its
+    instruction files, if that was some time ago. `perhaps` are types of which it is one, when the host does
+    not tell which. `has` are the ids of rules that it was given.
     """
 
     def __init__(
         self,
         names: Sequence[str],
         project: Project | None,
+        agent: Agent | None = None,
         *,
-        loads: Callable[[str], bool] | None = None,
         loaded_at: float | None = None,
-        follows_imports: bool = False,
-        in_group: bool = False,
         perhaps: Sequence[str] = (),
     ) -> None:
         self.names = names
@@ -124,14 +146,12 @@ class Audience:
         self.has: set[str] = set()
         self._uncertain = set(map(agent_key, perhaps)).difference(map(agent_key, names))
         self._keys = {GLOBAL, *map(agent_key, names), *self._uncertain}
-        self._loads = loads
+        self._agent = agent or Agent()
         self._loaded_at = loaded_at
-        self._follows_imports = follows_imports
-        self._in_group = in_group
         self._loaded: dict[object, LoadedLines] = {}
 
     def select(self, rules: Iterable[Rule], now: float) -> list[Rule]:
-        """The live rules that are meant for this agent, here; of a merged group, only its lead."""
+        """Returns the live rules that are meant for this agent, here. A merged group gives only its lead."""
         keys = self._keys
         meant = [r for r in rules if r["agent_key"] in keys and r["until"] > now and self._holds_here(r)]
         leads = {rule["id"] for rule in meant if not rule["merged_into"]}
@@ -141,10 +161,10 @@ class Audience:
         return self.is_addressed(rule) and self._holds_here(rule)
 
     def _holds_here(self, rule: Rule) -> bool:
-        return not (self._in_group and rule["target"] == "memory") and holds_in(rule, self.project)
+        return not (self._agent.in_group and rule["target"] == "memory") and holds_in(rule, self.project)
 
     def qualified(self, rules: list[Rule]) -> list[Rule]:
-        """The rules, each saying whom it is for if that may not be this agent."""
+        """Makes each rule say whom it is for, if that may not be this agent."""
         if not self._uncertain:
             return rules
         return [_for_its_type(rule) if rule["agent_key"] in self._uncertain else rule for rule in rules]
@@ -157,24 +177,24 @@ class Audience:
         return rule["id"] in self.has or bool(is_filed and self.has_from_file(rule))
 
     def has_from_file(self, rule: Rule, loaded_at: float | None = None) -> bool:
-        if not self._loads or not self.finds_in_file(rule, self._loads):
+        loads = self._agent.loads
+        if not loads or not self.finds_in_file(rule, loads):
             return False
         loaded_at = loaded_at or self._loaded_at
-        return not loaded_at or self._lines(self._loads).changed_at(rule) <= loaded_at
+        return not loaded_at or self._lines(loads).changed_at(rule) <= loaded_at
 
     def finds_in_file(self, rule: Rule, loads: Callable[[str], bool]) -> bool:
-        """Whether the file that holds the rule is among those loaded, and still says it."""
+        """Tells whether the file that holds the rule is among those loaded, and still says it."""
         return bool(rule["applied_to"] or rule["written_in"]) and self._lines(loads).say(rule)
 
     def _lines(self, loads: Callable[[str], bool]) -> LoadedLines:
-
         if loads not in self._loaded:
             checkout = self.project.checkout if self.project else None
-            self._loaded[loads] = LoadedLines(loads, checkout, follows_imports=self._follows_imports)
+            self._loaded[loads] = LoadedLines(loads, checkout, follows_imports=self._agent.follows_imports)
         return self._loaded[loads]
 
     def heading(self, rules: Iterable[Rule]) -> str:
-        """The first of its names that has rules, spelt as those rules spell it. `general` comes last."""
+        """Returns the first of its names that has rules, as they spell it. `general` comes last."""
         spellings = {rule["agent_key"]: rule["agent"] for rule in rules}
         named = (spellings.get(agent_key(name)) for name in sorted(self.names, key=GENERAL.__eq__))
         return next(filter(None, named), plain_name(self.names[-1]) or GLOBAL)
@@ -185,7 +205,7 @@ def _for_its_type(rule: Rule) -> Rule:
 
 
 def subagent_names(settings: Settings, host_names: Iterable[str | None], detected: str | None) -> list[str]:
-    """The detected type, the types that the settings map the host's names to, then those names."""
+    """Lists the detected type, the types that the settings map the host's names to, then those names."""
     given = [name for name in host_names if name]
     mapping = {agent_key(name): kind for name, kind in settings.agent_names.items()}
     names = [detected, *(mapping.get(agent_key(name)) for name in given), *given]

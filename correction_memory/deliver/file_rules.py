@@ -1,80 +1,123 @@
-"""Giving an agent the rules that belong to paths, when it first reads or edits such a file."""
+"""The rules that come with a call: those of the files, and of the other repositories, that it touches."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from ..context import Context
 from ..guard import globs
 from ..guard.call import GuardError, ToolCall
-from ..guard.globs import Glob
-from ..project import checkout_holding, find_repository
+from ..project import Project, find_repository
 from ..store.records import Rule
-from .audience import Audience
+from ..store.scope import holds_everywhere
+from .audience import Agent
 from .briefing import fit
-from .main_agent import PathRules
+from .main_agent import LateRules, rules_told
+from .subagents import audience_of, project_briefed_on
 
 _COMMAND_READ = 4000
-_MOST_FILES = 50
+_MOST_PATHS = 50
 _WORD_BREAKS = str.maketrans({**dict.fromkeys("\"'`;|&()<=", " "), ">": " > "})
 
 
-def files_in(call: ToolCall) -> list[str]:
-    """The files that a call edits or names: agents also read and edit through the shell."""
-    found = [globs.absolute(edit.path, call.cwd) for edit in call.edits]
-    folder, words = call.cwd, (call.command or "")[:_COMMAND_READ].translate(_WORD_BREAKS).split()
-    for before, word in zip(words, words[1:]):
-        path = globs.absolute(word, folder)
-        if before == "cd":
-            folder = path
-        elif before in (">", "tee") or os.path.isfile(path):
-            found.append(path)
-    return found
-
-
-def brief_on_files(
+def brief_on_call(
     context: Context,
-    files: Sequence[str],
-    cwd: str,
-    caller: Callable[[], Audience],
-    reader: str,
+    agent: Agent,
+    call: ToolCall,
+    file_read: str,
     room: int,
     host_adds: Callable[[str], bool] | None = None,
 ) -> str:
     """`host_adds` says whether the host itself adds an instruction file of this name to the call."""
-    store, told = context.store, PathRules(context.session, reader)
+    store = context.store
+    due = _rules_by_project(context, agent, _paths_in(call, file_read))
+    if not due:
+        return ""
+    audience = audience_of(context, agent)
+    told = LateRules(context.session, agent.reader)
+    had = {} if agent.key else rules_told(context.session)
     new: list[Rule] = []
-    audience = None
-    for file in list(dict.fromkeys(files))[:_MOST_FILES]:
-        # A host that knows of no project may still work on one.
-        project = context.project or find_repository(os.path.dirname(file), context.home)
-        root = checkout_holding(file, project, context.home) if project else cwd
-        if matching := list(_matching(store.index().with_paths(), file, root)):
-            audience = audience or caller()
-            audience.project = project
-            for rule in filter(told.claim, audience.select(matching, store.now())):
-                # To a host, the brackets of a folder such as app/[id] are a class of characters.
-                is_plain = "[" not in "".join(rule["paths"])
-                is_added = host_adds and is_plain and audience.finds_in_file(rule, host_adds)
-                if not is_added and not audience.has_from_file(rule):
-                    new.append(rule)
-    if not new or not audience:
+    for project, rules in due:
+        audience.project = project
+        for rule in audience.select(rules, store.now()):
+            if had.get(rule["id"]) == rule["correction"] or not told.claim(rule):
+                continue
+            # To a host, the brackets of a folder such as app/[id] are a class of characters.
+            is_plain = "[" not in "".join(rule["paths"])
+            is_added = host_adds and is_plain and audience.finds_in_file(rule, host_adds)
+            if not is_added and not audience.has_from_file(rule):
+                new.append(_placed(rule, project))
+    if not new:
         return ""
     briefing = fit(store, audience, new, min(store.settings.budget, room), dict)
     briefing.count(store)
-    if briefing.left_out:  # They come with the next such file.
+    if briefing.left_out:  # They come with the next such call.
         for rule_id in {rule["id"] for rule in new}.difference(rule["id"] for rule in briefing.rules):
             told.release(rule_id)
     return briefing.text
 
 
-def _matching(rules: Sequence[Rule], file: str, root: str) -> Iterator[Rule]:
-    place, spellings = ToolCall(root=root), globs.spellings(file)
+def _paths_in(call: ToolCall, file_read: str) -> list[str]:
+    """Returns the files and folders that a call edits, names or runs in. Agents also read through a shell."""
+    named = [edit.path for edit in call.edits] + ([file_read] if file_read else [])
+    found = [globs.absolute(path, call.cwd) for path in named]
+    if call.command:
+        found.append(call.cwd)
+    folder = call.cwd
+    words = (call.command or "")[:_COMMAND_READ].translate(_WORD_BREAKS).split()
+    for before, word in zip(words, words[1:]):
+        path = globs.absolute(word, folder)
+        if before == "cd":
+            folder = path
+        if before in (">", "tee") or os.path.exists(path):
+            found.append(path)
+    return list(dict.fromkeys(found))[:_MOST_PATHS]
+
+
+def _rules_by_project(
+    context: Context, agent: Agent, paths: Sequence[str]
+) -> list[tuple[Project | None, list[Rule]]]:
+    """Returns the rules that the paths may call for, with the project in which each must hold."""
+    index = context.store.index()
+    seen = {project_briefed_on(context, agent)}
+    due = []
+    for path in paths:
+        project = _project_of(context, path)
+        rules = []
+        if project and project.path not in seen:
+            seen.add(project.path)
+            rules = [rule for rule in index.rules() if not rule["paths"] and not holds_everywhere(rule)]
+        if not os.path.isdir(path):
+            rules += _matching(index.with_paths(), path, project.checkout if project else context.cwd)
+        if rules:
+            due.append((project, rules))
+    return due
+
+
+def _project_of(context: Context, path: str) -> Project | None:
+    """A repository that is nested in the session's own has the rules of both."""
+    own = context.project
+    repository = find_repository(path, context.home)
+    if own and own.nested and repository and repository.path == own.nested.path:
+        return own
+    return repository or own
+
+
+def _placed(rule: Rule, project: Project | None) -> Rule:
+    """The agent goes on working elsewhere too, so another repository's rule says where it holds."""
+    if rule["paths"] or not project:
+        return rule
+    return {**rule, "correction": f"{rule['correction']} (only in {project.checkout})"}
+
+
+def _matching(rules: Sequence[Rule], file: str, root: str) -> list[Rule]:
+    place = ToolCall(root=root)
+    spellings = globs.spellings(file)
     verdicts: dict[str, bool] = {}
     for glob in {glob for rule in rules for glob in rule["paths"]}:
         try:
-            verdicts[glob] = any(map(Glob(glob, place).matches, spellings))
-        except GuardError:  # Spoilt by hand. When unsure, send it.
+            verdicts[glob] = any(map(globs.Glob(glob, place).matches, spellings))
+        except GuardError:  # It was spoilt by hand. When unsure, send it.
             verdicts[glob] = True
-    return (rule for rule in rules if any(map(verdicts.get, rule["paths"])))
+    return [rule for rule in rules if any(map(verdicts.get, rule["paths"]))]

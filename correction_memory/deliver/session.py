@@ -1,9 +1,8 @@
-"""Giving an agent its rules."""
+"""What the user is told, and what is cleared away, as a session starts; and a preview of the rules."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
 
 from ..context import Context
 from ..errors import StoreError
@@ -19,16 +18,16 @@ from ..text.display import counted, shorten
 from ..text.times import DAY
 from .audience import Audience, detect_agent_type, is_agent_type, subagent_names
 from .briefing import brief
-from .main_agent import MainAgent, PathRules
-from .preamble import split, withdrawn
+from .preamble import split
 
 _NAMED = 3
 
 
 def erase_when_due(store: Store) -> None:
-    """Looks once a day, and after the rules have changed. If it cannot write, it tries again later."""
-    layout, today = store.layout, int(store.now() // DAY)
-    marker, state = os.path.join(layout.state, "words-checked"), f"{today} {store.index().version}".encode()
+    """Erases old prompts. It looks once a day, and after the rules have changed."""
+    layout = store.layout
+    marker = os.path.join(layout.state, "words-checked")
+    state = f"{int(store.now() // DAY)} {store.index().version}".encode()
     try:
         if os.path.exists(layout.contexts) and files.read(marker) != state:
             if shortened(store, store.read().records.values()) is not None:
@@ -61,12 +60,13 @@ def reminder(store: Store, index: Index, project: Project | None) -> str:
 
 
 def _left_with_old_remote(store: Store, rules: list[Rule], project: Project) -> list[str]:
-    """Said once, since it is as likely that another repository has taken the path."""
+    """This is said once, since it is as likely that another repository has taken the path."""
     here = (rule for rule in rules if rule["project"] == project.path)
     left = [rule for rule in here if not holds_in(rule, project)]
     if not left or not Session(store.layout, "remotes").claim(f"{left[0]['id']}-{project.repository}"):
         return []
-    old, ids = shorten(left[0]["repository"] or ""), " ".join(rule["id"] for rule in left)
+    old = shorten(left[0]["repository"] or "")
+    ids = " ".join(rule["id"] for rule in left)
     return [
         f"This folder's git remote has changed, so the rules of {old} do not hold here. "
         f"If it was renamed: correction-memory approve --project {ids}"
@@ -78,56 +78,17 @@ def _named(rules: list[Rule]) -> str:
     return names + (f" and {len(rules) - _NAMED} more" if len(rules) > _NAMED else "")
 
 
-def start_main(context: Context, audience: Audience, *, remembers: bool, is_copy: bool = False) -> str:
-    """For an agent that keeps what it is told. If it `remembers` an earlier briefing, that is corrected."""
-    index = context.store.index()
-    text = MainAgent(context.store, index, context.session, audience).start(
-        remembers=remembers, is_copy=is_copy
-    )
-    context.report_problems(index.problems)
-    return text
-
-
-def catch_up(context: Context, audience: Audience, prompt: str, room: int, *, rewound: bool) -> str:
-    """`room` is what the host's reply has left. What does not fit there comes with the next prompt."""
-    index = context.store.index()
-    context.report_problems(index.problems)
-    return MainAgent(context.store, index, context.session, audience).catch_up(prompt, room, rewound=rewound)
-
-
-def brief_afresh(
-    context: Context,
-    audience: Audience,
-    task: str = "",
-    relevance: Callable[[], Mapping[str, float]] | None = None,
-) -> str:
-    """For a subagent, or any agent that keeps nothing from one run to the next."""
-
-    briefing = brief(context.store, context.store.index(), audience, task, context.session, relevance)
-    briefing.count(context.store)
-    return briefing.text
-
-
-def withdrawn_path_rules(context: Context, reader: str) -> str:
-    """For a host that keeps a call's result but nothing that is added to a prompt, so at every run."""
-
-    told = PathRules(context.session, reader).told()
-    live = {rule["correction"] for rule in context.store.index().rules()} if told else set()
-    return withdrawn(wording for wording in told.values() if wording not in live)
-
-
 def remind(context: Context) -> str:
-    """What the user is told as a session starts, which is also when old sessions are cleared away."""
-
+    """Returns what the user is told as a session starts, and clears old sessions away."""
     prune(context.store.layout, context.store.now())
     erase_when_due(context.store)
     return reminder(context.store, context.store.index(), context.project)
 
 
 def preview(context: Context, agent: str | None, task: str | None = None) -> str:
-    """What an agent of this name, given this task, would get here. It counts as no delivery."""
-
-    store, name = context.store, checked_agent(agent)
+    """Returns what an agent of this name, given this task, would get here. It counts as no delivery."""
+    store = context.store
+    name = checked_agent(agent)
     types = store.settings.agent_types
     names_a_type = task is None and is_agent_type(name or "", types)
     detected = None if names_a_type else detect_agent_type(split(task or "")[1], types)

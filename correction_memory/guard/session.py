@@ -168,7 +168,7 @@ def caveats(context: Context, guards: Sequence[Guard]) -> list[str]:
         f"{host.registration(context.home).title} cannot send back an agent that has run a command or edited "
         "a file. There, the agent is told with its next turn."
         for host in context.hosts.values()
-        if not host.HOLDS_TURNS and host.is_in_use(context)
+        if not host.holds_turns and host.is_in_use(context)
     ]
 
 

@@ -1,1 +1,11 @@
-"""A folder a host, each translating between its own payloads and files and the use cases of app/."""
+"""Every host. To add one, give it a folder with the parts that `Host` names, and a line here."""
+
+from ..context import Host
+
+# The first that fits is the default, and those with quick histories come first.
+_HOSTS = (
+    Host("claude", "Claude Code", "claude_code", shell_variable="CLAUDECODE"),
+    Host("codex", "Codex", "codex", shell_variable="CODEX_SESSION_ID"),
+    Host("openclaw", "OpenClaw", "openclaw", "OPENCLAW_SHELL", has_projects=False, holds_turns=False),
+)
+HOSTS = {host.name: host for host in _HOSTS}

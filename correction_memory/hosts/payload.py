@@ -1,38 +1,53 @@
-"""Reads a host's JSON, where any value may be missing, and shapes a hook's reply."""
+"""Reading a host's JSON and its files, where anything may be missing or of another type."""
 
 from __future__ import annotations
 
+import json
+import os
+from collections.abc import Iterator
 from typing import Any
 
-from ..deliver.preamble import size
+Json = dict[str, Any]
 
 # The host keeps this notice in the transcript, where a scan finds it.
 NO_USER = "correction-memory: a program or an agent started this session, so its prompts teach no rules."
-_CONTEXT_LIMIT = 10_000
 
 
-def room_beside(text: str) -> int:
-    """How much more context a reply can carry. Past the limit, the host cuts it or names a file instead."""
-    return _CONTEXT_LIMIT - size(text) - len("\n\n")
-
-
-def reply(event: str, **fields: object) -> dict[str, Any]:
-    """Nothing, if every field is empty."""
-    given = {key: value for key, value in fields.items() if value}
-    return {"hookSpecificOutput": {"hookEventName": event, **given}} if given else {}
-
-
-def object_at(fields: object, key: str) -> dict[str, Any]:
+def object_at(fields: object, key: str) -> Json:
     value = fields.get(key) if isinstance(fields, dict) else None
     return value if isinstance(value, dict) else {}
 
 
-def objects_at(fields: object, key: str) -> list[dict[str, Any]]:
+def objects_at(fields: object, key: str) -> list[Json]:
     items = fields.get(key) if isinstance(fields, dict) else None
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def text_at(fields: object, *keys: str) -> str:
-    """The first of the keys that holds text."""
+    """Returns the value of the first of the keys that holds text."""
     values = map(fields.get, keys) if isinstance(fields, dict) else ()
     return next((value for value in values if isinstance(value, str)), "")
+
+
+def stretch_of(path: str, start: int, length: int) -> bytes:
+    """Returns a part of a file, or nothing if it cannot be read. A negative start counts from the end."""
+    try:
+        if not os.path.isfile(path):  # Opening a named pipe would hang.
+            return b""
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) + start) if start < 0 else start)
+            return file.read(length)
+    except OSError:
+        return b""
+
+
+def rows_in(path: str, start: int, length: int, *signs: bytes) -> Iterator[Json]:
+    """Yields the whole JSON lines in a part of a file that hold one of the signs."""
+    for line in stretch_of(path, start, length).splitlines():
+        if any(sign in line for sign in signs):
+            try:
+                row = json.loads(line.decode("utf-8", "replace"))
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(row, dict):
+                yield row

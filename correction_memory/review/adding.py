@@ -85,7 +85,7 @@ def add_and_apply(context: Context, record: Record) -> Record:
 def evident_project(context: Context) -> Project | None:
     """The project, unless that is a folder that the user merely happens to be in."""
     cwd, home, project = context.cwd, context.home, context.project
-    in_session = any(h.HAS_PROJECTS and h.SHELL_VARIABLE in context.environ for h in context.hosts.values())
+    in_session = any(h.has_projects and h.shell_variable in context.environ for h in context.hosts.values())
     evident = in_session or find_repository(cwd, home) or workspace.marked_folder(cwd, home)
     is_workspace = project and project.path == os.path.realpath(context.workspace.root)
     return project if evident and not is_workspace else None

@@ -39,5 +39,5 @@ class _TargetsByOrigin:
         in_use = [host for host in hosts.values() if host is default or host.is_in_use(self._context)]
         if origin := next((host for host in in_use if host.is_origin_of(record)), None):
             return origin
-        fitting = (host for host in in_use if host.HAS_PROJECTS or holds_everywhere(record))
+        fitting = (host for host in in_use if host.has_projects or holds_everywhere(record))
         return next((host for host in fitting if host.is_in_use(self._context)), default)

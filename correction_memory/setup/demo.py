@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import workspace
-from ..hosts.registry import HOSTS
+from ..hosts import HOSTS
 from ..programs import InstallError, ProgramFailed, run
 from ..store import evidence
 from ..store.layout import Layout

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .. import workspace
 from ..capture.listener.privacy import disclosure
 from ..context import Registration
-from ..hosts.registry import HOSTS
+from ..hosts import HOSTS
 from ..programs import Finding, InstallError, all_passed, failed, ok, warning
 from ..store import cache, jsonl
 from ..store.layout import PENDING, Layout

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import os
 import zlib
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
 
 from ..text import files
 from . import jsonl
@@ -21,6 +22,8 @@ _DAY = 86400
 _KEPT_DAYS = 14
 _LONGEST_NOTE = 256 << 10
 _MOST_NOTES = 1000
+
+T = TypeVar("T")
 
 
 class Session:
@@ -83,12 +86,66 @@ class Session:
         return os.path.join(self._folder, _safe(name) + ".jsonl")
 
 
+class Note(Generic[T]):
+    """One kind of note, whose `shape` is a named tuple. A `key` tells apart several notes of the kind.
+
+    A note of another shape, such as an earlier release left, reads as none.
+    """
+
+    def __init__(self, name: str, shape: Callable[..., T]) -> None:
+        self._name = name
+        self._shape = shape
+
+    def get(self, session: Session, key: str = "") -> T | None:
+        return self._read(session.get(self._full(key)))
+
+    def set(self, session: Session, value: T, key: str = "") -> None:
+        session.set(self._full(key), _fields(value))
+
+    def take(self, session: Session, key: str = "") -> T | None:
+        return self._read(session.take(self._full(key)))
+
+    def claim(self, session: Session, key: str = "") -> bool:
+        return session.claim(self._full(key))
+
+    def add(self, session: Session, value: T, key: str = "") -> None:
+        session.add(self._full(key), _fields(value))
+
+    def added(self, session: Session, key: str = "") -> list[T]:
+        return list(filter(None, map(self._read, session.added(self._full(key)))))
+
+    def all(self, session: Session, prefix: str = "") -> list[T]:
+        """Returns the notes whose keys start with the prefix."""
+        names = session.names(_readable(self._full(prefix)))
+        return list(filter(None, (self._read(session.get(name)) for name in names)))
+
+    def clear(self, session: Session) -> None:
+        for name in session.names(self._full("")):
+            session.take(name)
+
+    def _full(self, key: str) -> str:
+        return f"{self._name}_{key}"
+
+    def _read(self, fields: Any) -> T | None:
+        try:
+            return self._shape(**fields)
+        except TypeError:
+            return None
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return dict(value._asdict())
+
+
+def _readable(name: str) -> str:
+    return "".join(c if c == "_" or (c.isascii() and c.isalnum()) else "-" for c in name[:80])
+
+
 def _safe(name: str) -> str:
     if len(name) < 100 and name.isascii() and name.replace("-", "").replace("_", "").isalnum():
         return name
 
-    readable = "".join(c if c.isascii() and c.isalnum() else "-" for c in name[:80])
-    return f"{readable}-{zlib.crc32(name.encode('utf-8', 'replace')):08x}"
+    return f"{_readable(name)}-{zlib.crc32(name.encode('utf-8', 'replace')):08x}"
 
 
 def prune(layout: Layout, now: float) -> None:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from correction_memory.ask import Budget, ask, can_ask, is_ignored, is_quoted, usage
 from correction_memory.context import Context
-from correction_memory.hosts.registry import HOSTS
+from correction_memory.hosts import HOSTS
 from correction_memory.store.settings import Settings
 from tests.support.seeding import write_settings
 

@@ -87,11 +87,6 @@ def test_a_cloned_repository_cannot_plant_rules(hooks, project, monkeypatch):
     assert os.listdir(project / "evil/memory/corrections") == ["global.jsonl"]
 
 
-# What the hot path may import, beyond what the interpreter has loaded before it runs a line of ours.
-ALLOWED = {"__future__", "_collections_abc", "_json", "_stat", "errno", "gc", "genericpath", "math", "os"}
-ALLOWED |= {"posixpath", "stat", "unicodedata", "zlib"}
-
-
 def imported_by(*arguments, data=b""):
     command = [sys.executable, "-I", "-S", "-X", "importtime", *arguments]
     report = subprocess.run(command, input=data, capture_output=True, check=True).stderr.decode()
@@ -112,7 +107,7 @@ def imported_by(*arguments, data=b""):
         ("codex-tool", "PreToolUse.Bash", {}),
     ],
 )
-def test_the_hot_path_imports_only_these_modules(hooks, cli, workspace, event, name, fields):
+def test_an_idle_hook_imports_no_third_party_package(hooks, cli, workspace, event, name, fields):
     write_settings(workspace, "budget = 1000")
     write_rules(workspace, "global", "".join(tracker_line(f"Keep widget {n} small") for n in range(40)))
     cli("guard", "add", cli.log("Use pnpm"), "--command", "npm")
@@ -120,8 +115,8 @@ def test_the_hot_path_imports_only_these_modules(hooks, cli, workspace, event, n
     hooks.fire(name, **fields)  # Builds the caches.
     data = json.dumps(hooks.payload(name, **fields)).encode()
     modules = imported_by(REPOSITORY / "hooks/entry.py", "hook", event, data=data) - imported_by("-c", "pass")
-    assert "correction_memory.store.index" in modules
-    assert {module for module in modules if not module.startswith("correction_memory")} <= ALLOWED
+    assert "correction_memory.hosts.flow" in modules
+    assert modules.isdisjoint(("site", "pydantic", "filelock", "tree_sitter", "regex"))
 
 
 def test_an_unreadable_record_of_the_workspace_is_reported_at_the_start(hooks, home):

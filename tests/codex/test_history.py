@@ -4,7 +4,7 @@ import pytest
 
 from correction_memory.context import Context
 from correction_memory.history.past import PastCall, Prompt
-from correction_memory.hosts.registry import HOSTS
+from correction_memory.hosts import HOSTS
 
 
 @pytest.fixture

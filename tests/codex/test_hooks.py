@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 
@@ -7,10 +6,6 @@ import pytest
 def guard(cli, level="block", **spec):
     rule = cli.log(f"A rule on {' '.join(spec)}")
     cli("guard", "add", rule, "--spec", "-", "--yes", stdin=json.dumps({**spec, "level": level}))
-
-
-def allowing(refusal):
-    return re.search("`(allow .*)`", refusal)[1]
 
 
 @pytest.mark.parametrize("command", ["$keep", "$correction-memory:keep ", " /keep", "$keep everywhere"])
@@ -56,28 +51,19 @@ def test_claude_started_by_a_codex_agent_teaches_nothing(hooks, cli):
     assert cli.records() == []
 
 
-def test_a_consent_covers_one_call_until_the_user_writes_again(codex, cli):
+def test_ask_is_a_refusal_that_names_the_way_past(codex, cli):
     guard(cli, "ask", command="git push")
-    words = allowing(codex.refusal("git push"))
-    for prompt in (f"do not {words}", "allow 000000"):
-        assert not codex.type(prompt).context.startswith("correction-memory: the user allows")
-        assert codex.refusal("git push")
-    assert "the user allows" in codex.type(f"{words.title()}, thanks").context
-    assert not codex.refusal("git push") and codex.refusal("git push --force")
-    codex.type("now the docs")
-    assert codex.refusal("git push")
+    assert "`$allow`" in codex.refusal("git push")
 
 
-def test_a_block_cannot_be_allowed_and_a_warning_only_tells(codex, cli):
-    guard(cli, command="npm")
+def test_a_warning_only_tells(codex, cli):
     guard(cli, "warn", regex="TODO")
-    assert "allow" not in codex.refusal("npm i")
     warned = codex.fire("PreToolUse.Bash", tool_input={"command": "echo TODO > a.py"})
     assert "goes against a rule" in warned.context and "permissionDecision" not in warned.output
 
 
 def test_changing_our_rules_needs_consent(codex):
-    assert allowing(codex.refusal("correction-memory forget abcdef"))
+    assert "`$allow`" in codex.refusal("correction-memory forget abcdef")
 
 
 @pytest.mark.parametrize("path", ["a.txt", "c.txt", "src/**"])

@@ -1,9 +1,9 @@
 import pytest
 
+from correction_memory.context import Context
 from correction_memory.deliver.audience import Audience, detect_agent_type
 from correction_memory.deliver.briefing import brief
 from correction_memory.deliver.main_agent import MainAgent
-from correction_memory.store.sessions import Session
 from tests.support.seeding import add
 
 
@@ -109,7 +109,9 @@ def test_rules_go_one_to_a_line_before_any_is_left_out(store, budget):
 
 def test_rules_that_a_reply_has_no_room_for_come_with_the_next_prompt(store):
     def main():
-        return MainAgent(store, store.index(), Session(store.layout, "s"), Audience(["main"], None))
+        context = Context({})
+        context.store = store
+        return MainAgent(context, Audience(["main"], None))
 
     main().start()
     rules = [f"Rule {number:03} 🙂".ljust(70, "x") for number in range(60)]

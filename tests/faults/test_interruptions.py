@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.faults import before_file_operations
 from correction_memory.errors import StoreError
-from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
+from correction_memory.hosts.claude_code.files import ClaudeTargets
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.decision import Decision
 from correction_memory.review.undo import undo

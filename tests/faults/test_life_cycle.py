@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from correction_memory.errors import NotFoundError
-from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
+from correction_memory.hosts.claude_code.files import ClaudeTargets
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.decision import Decision
 from correction_memory.review.intake import take_in

@@ -3,7 +3,7 @@ import json
 from correction_memory.commands import chat_scan
 from correction_memory.commands.reflecting import reflect
 from correction_memory.context import Context
-from correction_memory.hosts.registry import HOSTS
+from correction_memory.hosts import HOSTS
 from tests.support.machine import wait_until
 from tests.support.transcripts import chat_message, typed
 

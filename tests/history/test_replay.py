@@ -2,7 +2,7 @@ import pytest
 
 from correction_memory.context import Context
 from correction_memory.history import replay as replaying
-from correction_memory.hosts.registry import HOSTS
+from correction_memory.hosts import HOSTS
 from correction_memory.store.records import new_record
 from tests.support.seeding import make_repository
 from tests.support.transcripts import bash, chat_call, row, tool_use

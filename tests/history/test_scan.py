@@ -7,7 +7,7 @@ import pytest
 
 from correction_memory.context import Context
 from correction_memory.history import scan as scanning
-from correction_memory.hosts.registry import HOSTS
+from correction_memory.hosts import HOSTS
 from correction_memory.store.store import Store
 from correction_memory.text.times import to_seconds
 from tests.support.seeding import everything_under, make_repository, write_settings

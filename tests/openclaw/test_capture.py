@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from correction_memory.hosts.openclaw.messages import owner_text
+from correction_memory.hosts.openclaw import owner_text
 from correction_memory.store.store import Store
 from tests.support.openclaw_hooks import DIRECT, GROUP, recorded
 from tests.support.seeding import add, write_settings

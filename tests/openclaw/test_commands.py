@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from correction_memory.hosts.openclaw.instruction_files import OpenClawTargets
+from correction_memory.hosts.openclaw.files import OpenClawTargets
 from correction_memory.review.applying import TargetError
 from correction_memory.store.records import new_record
 from correction_memory.store.store import Store

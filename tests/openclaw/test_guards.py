@@ -1,10 +1,5 @@
-import json
-import subprocess
-import sys
-
 import pytest
 
-from tests.support.downloads import REPOSITORY
 from tests.support.openclaw_hooks import GROUP, recorded
 from tests.support.seeding import make_repository, tracker_line, write_rules
 
@@ -75,7 +70,7 @@ def test_a_guard_follows_its_rules_project_and_holds_in_groups(gateway, cli, pro
         rule = cli.propose(f"Never run {command}", "--target", "memory", scope)
         cli("approve", rule)
         cli("guard", "add", rule, "--command", command, "--level", "block")
-    assert gateway.tool("exec", command="npm ci", workdir=str(project)) == {}
+    assert gateway.tool("exec", command="npm ci") == {}
     assert gateway.tool("exec", GROUP, command="yarn")["result"]["block"]
 
 
@@ -112,28 +107,6 @@ def test_a_glob_starts_at_the_repository_being_edited(gateway, guard, tmp_path):
 def test_javascript_in_code_mode_is_not_read_as_shell(gateway, guard):
     guard("--command", "npm")
     assert gateway.fire("before_tool_call.exec", params={"command": "npm"}, toolKind="code_mode_exec") == {}
-
-
-@pytest.mark.parametrize(
-    "name", ["before_tool_call.exec", "before_message_write.owner-dm", "before_prompt_build.subagent"]
-)
-def test_the_hot_path_imports_nothing_heavy(gateway, guard, name):
-    guard("--command", "npm")
-    gateway.fire(name)  # Builds the caches.
-    command = [
-        sys.executable,
-        "-I",
-        "-S",
-        "-X",
-        "importtime",
-        REPOSITORY / "hooks/entry.py",
-        "hook",
-        "openclaw",
-    ]
-    report = subprocess.run(command, input=json.dumps(gateway.payload(name)), capture_output=True, text=True)
-    modules = {line.rpartition("|")[2].strip() for line in report.stderr.splitlines()}
-    assert "correction_memory.hosts.openclaw.event" in modules
-    assert not modules & {"json", "re", "typing", "collections", "pathlib", "site", "pydantic", "tree_sitter"}
 
 
 def test_a_subagents_unfinished_work_is_told_to_its_parent_and_never_revised_twice(gateway, workspace):

@@ -4,7 +4,7 @@ import pytest
 
 from correction_memory.commands.reflecting import answer
 from correction_memory.context import Context
-from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
+from correction_memory.hosts.claude_code.files import ClaudeTargets
 from correction_memory.project import Project
 from correction_memory.review.conversation import Conversation
 from correction_memory.review.decide import Reviewer

@@ -1,6 +1,6 @@
 """`/reflect` in Claude Code, with the test in the model's place."""
 
-from correction_memory.hosts.claude_code.slash_commands import RECEIPT
+from correction_memory.hosts.claude_code import RECEIPT
 from tests.support.commands import as_toml
 
 

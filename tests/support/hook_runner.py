@@ -11,7 +11,7 @@ import sys
 import threading
 from unittest import mock
 
-from correction_memory.hook import run_hook
+from correction_memory.entry import run_hook
 from tests.support.downloads import REPOSITORY
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from correction_memory.hosts.claude_code.instruction_files import ClaudeTargets
+from correction_memory.hosts.claude_code.files import ClaudeTargets
 from correction_memory.review.decide import Reviewer
 from correction_memory.review.decision import Decision
 from correction_memory.share.syncing import sync

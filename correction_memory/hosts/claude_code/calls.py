@@ -5,11 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...guard.call import Edit, Outcome, ToolCall
-from ...guard.session import note_message, note_result
 from ...store.records import clipped
 from ...text.display import shorten
 from ..payload import text_at
-from .event import Event
 
 _SHELLS = ("Bash", "PowerShell")
 _SPAWNING = ("Agent", "Task")
@@ -60,17 +58,6 @@ def describe_refused(tool: object, given: object) -> str:
 
     detail = (given.get("command") or given.get("file_path")) if isinstance(given, dict) else None
     return f"Tried {tool}: {shorten(clipped(detail), 120)}" if isinstance(detail, str) else f"Tried {tool}"
-
-
-def note_finished(event: Event, made: dict[str, Any], feedback: str) -> None:
-    """`feedback` is what the user typed in refusing the call."""
-    response = made.get("tool_response")
-    note_result(event.context, text_at(made, "tool_use_id"), lambda: outcome_of(response))
-    if feedback:
-        note_message(event.context, feedback, lambda: True)
-    elif made.get("tool_name") == "AskUserQuestion" and isinstance(response, str) and '"="' in response:
-        question, _, answer = response.partition('"')[2].partition('"="')
-        note_message(event.context, answer.partition('"')[0], lambda: True, question)
 
 
 def outcome_of(response: object, is_error: object = None) -> tuple[Outcome, str]:

@@ -10,9 +10,8 @@ from ...history.past import Prompt, Tally, parts_of, text_of, time_of
 from ...project import Project
 from ...text.terms import digest
 from ..payload import NO_USER
-from .authorship import is_program
+from . import CHANNEL, is_program
 from .calls import describe_refused, feedback_in
-from .folders import CHANNEL
 
 Row = dict[str, Any]
 ProjectAt = Callable[[object], Optional[Project]]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from ...context import Context
 from ...history.past import HistoryError, Step, Tally
 from ...history.session_files import (
     ReadPrompt,
@@ -17,9 +18,19 @@ from ...history.session_files import (
     read_lines,
 )
 from ...text import files
-from .folders import CHANNEL
+from . import CHANNEL, config_folder
 from .transcript_rows import PromptReader
 from .transcript_steps import StepReader
+
+
+def history(context: Context, paths: Sequence[str]) -> ClaudeHistory:
+    own = os.path.join(config_folder(context.environ, context.home), "projects")
+    return ClaudeHistory(paths or [own], context.home)
+
+
+def wrote(path: str) -> bool:
+    """Its transcripts open with no mark of their own."""
+    return path.endswith(".jsonl")
 
 
 class ClaudeHistory(SessionFiles):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ...store import jsonl
@@ -26,7 +26,7 @@ class Thread:
 
     @property
     def facts(self) -> dict[str, Any]:
-        """Its first row, which says who started it and how."""
+        """The first row says who started the thread, and how."""
         if self._facts is None:
             first = next(self._rows(0, 1, b"session_meta"), {})
             self._facts = object_at(first, "payload") if first.get("type") == "session_meta" else {}
@@ -34,14 +34,15 @@ class Thread:
 
     @property
     def is_a_programs(self) -> bool:
-        """A subagent's, or one that a client other than Codex's own drives. `codex exec` is the user's."""
-        client, source = text_at(self.facts, "originator").lower() or "codex", self.facts.get("source", "")
+        """Tells whether it is a subagent's, or another client drives it. `codex exec` is the user's."""
+        client = text_at(self.facts, "originator").lower() or "codex"
+        source = self.facts.get("source", "")
         is_own_client = client.startswith("codex") and "sdk" not in client
         is_users = source == "cli" or self.facts.get("thread_source") in (None, "user")
         return not (is_own_client and is_users and isinstance(source, str)) or source == "mcp"
 
     def is_at_work(self) -> bool:
-        """Whether a turn has begun and not ended. No hook tells of a subagent that was interrupted."""
+        """Tells whether a turn has begun and not ended. No hook tells of a subagent that was interrupted."""
         marks = ("task_started", "task_complete", "turn_aborted")
         rows = self._rows(-_CLOSING_BYTES, _CLOSING_BYTES, *map(str.encode, marks))
         events = [event for row in rows if (event := text_at(row.get("payload"), "type")) in marks]
@@ -53,11 +54,11 @@ class Thread:
         return "\n".join(map(_text, rows))
 
     def opens_with(self, note: str) -> bool:
-        """Whether a hook said this as the thread began."""
+        """Tells whether a hook said this as the thread began."""
         return any(_text(row).startswith(note) for row in self._rows(0, _OPENING_BYTES, note.encode()))
 
     def hook_context(self) -> str:
-        """What hooks have told it, or its parent before the fork, and it still has."""
+        """Returns what hooks have told it, or its parent before the fork, and it still has."""
         told: list[str] = []
         wanted = -_INHERITED_BYTES, _INHERITED_BYTES, b'"developer"', b'"compacted"'
         for row in (row for thread in self._lineage() for row in thread._rows(*wanted)):
@@ -72,19 +73,20 @@ class Thread:
         return next((item for item in items if item.get("id") == call_id), {})
 
     def _lineage(self) -> list[Thread]:
-        """The oldest first. A fork's file only points to the part of its parent's that it began with."""
+        """Lists the oldest first. A fork's file only points to its part of its parent's."""
         found = [self]
         while len(found) < _MOST_FORKS and (base := object_at(found[0].facts, "history_base")):
-            name, end = text_at(base, "thread_id"), base.get("end_byte_offset")
+            name = text_at(base, "thread_id")
+            end = base.get("end_byte_offset")
             is_sound = name.replace("-", "").isalnum() and isinstance(end, int)
-            days = Path(self._path).parent.parent.parent.parent
-            if not is_sound or not (path := next(days.glob(f"*/*/*/*{name}.jsonl"), None)):
+            sessions = glob.escape(os.path.normpath(os.path.join(self._path, "../../../..")))
+            if not is_sound or not (path := next(glob.iglob(f"{sessions}/*/*/*/*{name}.jsonl"), None)):
                 break
-            found.insert(0, Thread(str(path), end))
+            found.insert(0, Thread(path, end))
         return found
 
     def _rows(self, start: int, length: int, *signs: bytes) -> Iterator[dict[str, Any]]:
-        """Those that begin in this stretch and hold one of the signs. A negative start is from the end."""
+        """Yields the rows of a stretch that hold a sign. A negative start is from the end."""
         if not os.path.isfile(self._path):
             return
         try:
@@ -100,7 +102,7 @@ class Thread:
 
 
 def item_in(row: dict[str, Any]) -> dict[str, Any]:
-    """What happened, if this row records a finished item: a typed message, a command, an edit."""
+    """Returns the finished item that a row records, if any: a typed message, a command or an edit."""
     event = object_at(row, "payload")
     return object_at(event, "item") if event.get("type") == "item_completed" else {}
 

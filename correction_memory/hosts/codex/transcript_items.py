@@ -16,8 +16,8 @@ from ...history.past import PastCall, Prompt, Step, Tally, time_of
 from ...project import Project
 from ...text.terms import digest
 from ..payload import object_at, text_at
+from . import CHANNEL
 from .calls import SPAWN, outcome_of, to_tool_call
-from .folders import CHANNEL
 from .thread import item_in, text_in
 
 Row = dict[str, Any]

@@ -7,12 +7,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from ...context import Context
 from ...history.past import Step, Tally
 from ...history.session_files import ReadPrompt, Row, SessionFile, SessionFiles, parse_object, read_lines
 from ..payload import NO_USER, object_at, text_at
-from .folders import CHANNEL
+from . import CHANNEL, config_folder
 from .thread import Thread
 from .transcript_items import ItemReader
+
+
+def history(context: Context, paths: Sequence[str]) -> CodexHistory | None:
+    config = config_folder(context.environ, context.home)
+    own = [os.path.join(config, name) for name in ("sessions", "archived_sessions")]
+    return CodexHistory(paths or own, context.home) if paths or os.path.isdir(config) else None
+
+
+def wrote(path: str) -> bool:
+    return bool(Thread(path).facts)
 
 
 class CodexHistory(SessionFiles):

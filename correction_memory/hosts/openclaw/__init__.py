@@ -1,93 +1,83 @@
-"""OpenClaw, through the bridge hooks/openclaw.js. Each part is imported only when it is used."""
+"""OpenClaw: its session keys, and its messages, which look the same in a hook and in the history."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from ..payload import Json, object_at, objects_at, text_at
 
-from ...workspace import openclaw_workspace
+CHANNEL = "openclaw"
+AGENTS = "AGENTS.md"
+USER = "USER.md"
+MEMORY = "MEMORY.md"
 
-if TYPE_CHECKING:
-    from ...context import Context, Registration
-    from ...history.past import History
-    from ...review.applying import Targets
-    from ...store.records import Record
-
-
-HOOKS = ("openclaw",)
-HOLDS_TURNS = False
-HAS_PROJECTS = False
-SHELL_VARIABLE = "OPENCLAW_SHELL"
-# The host's hook -> the module and function that answer it. The bridge returns a reply's `result`.
-_HANDLERS = {
-    "message_received": ("on_message", "mark_command"),
-    "before_message_write": ("on_message", "handle"),
-    "before_prompt_build": ("on_prompt", "handle"),
-    "before_tool_call": ("on_tool", "handle"),
-    "after_tool_call": ("on_tool", "note_finished"),
-    "before_agent_finalize": ("on_turn_end", "handle"),
-    "reply_payload_sending": ("on_turn_end", "footer"),
-    "listen": ("on_listen", "handle"),
-    "command": ("on_command", "handle"),
-}
+_SKILL_WRAPPER = "Use the following explicitly referenced skills for this request."
+_RESET_PROMPT = "A new session was started via /new or /reset"
+_TASK_OPENING = "[Subagent Task]\n\n"
+_TASK_CLOSING = "\n\nBegin. Execute the assigned task to completion."
 
 
-def handle(context: Context, hook: str, payload: dict[str, Any]) -> dict[str, Any]:
-    from .event import Event
-
-    if not (found := _HANDLERS.get(str(payload.get("hook")))):
-        return {}
-    module, function = found
-    handler = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
-    return handler(Event(context, payload)) or {}
+def is_subagent(session_key: str) -> bool:
+    return "subagent" in _parts(session_key)
 
 
-def registration(home: str) -> Registration:
-    from .plugin_commands import OpenClaw
-
-    return OpenClaw(home)
+def is_scheduled(session_key: str) -> bool:
+    return _parts(session_key)[:1] in (["cron"], ["hook"])
 
 
-def history(context: Context, paths: Sequence[str] = ()) -> History | None:
-    import shutil
-
-    from ...history.past import HistoryError
-    from .transcripts import OpenClawHistory
-
-    if paths:
-        raise HistoryError(
-            f"{paths[0]} is OpenClaw's, whose sessions are read through its Gateway: "
-            "run `correction-memory scan` with no path."
-        )
-    program = shutil.which("openclaw")
-    return OpenClawHistory(program, context.home) if program else None
+def is_group(session_key: str) -> bool:
+    parts = _parts(session_key)
+    return "group" in parts or "channel" in parts
 
 
-def wrote(path: str) -> bool:
-    from .transcripts import holds_sessions
-
-    return holds_sessions(path)
-
-
-def targets(context: Context) -> Targets:
-    from .instruction_files import OpenClawTargets
-
-    return OpenClawTargets.from_configuration(context.environ, context.home)
+def _parts(session_key: str) -> list[str]:
+    """Splits a key such as `agent:main:telegram:group:-1001`, less the agent's id, which can be any word."""
+    parts = session_key.lower().split(":")
+    return parts[2:] if parts[0] == "agent" else parts
 
 
-def instructions(context: Context) -> dict[str, bool]:
-    from .instruction_files import OpenClawTargets
+def owner_text(message: Json, session_key: str) -> str:
+    """Returns the words that the owner typed, or "" if the message is anyone's or anything else."""
+    if message.get("role") != "user" or object_at(message, "__openclaw").get("senderIsOwner") is not True:
+        return ""
+    if message.get("provenance") or is_subagent(session_key) or is_scheduled(session_key):
+        return ""
+    text = text_of(message)
+    if text.startswith(_SKILL_WRAPPER):
+        text = text.partition("\nUser request:\n")[2]
+    return "" if _is_command(text) else text
 
-    own = context.targets if isinstance(context.targets, OpenClawTargets) else None
-    workspaces = own or OpenClawTargets.from_configuration(context.environ, context.home)
-    return dict.fromkeys(workspaces.startup_files(), True)
+
+def text_of(message: Json) -> str:
+    parts = [text_at(part, "text") for part in objects_at(message, "content") if part.get("type") == "text"]
+    return text_at(message, "content") or "\n".join(parts)
 
 
-def is_in_use(context: Context) -> bool:
-    return openclaw_workspace(context.environ, context.home) is not None
+def task_in(prompt: str) -> str:
+    """Returns a prompt without the words that the host wraps around a subagent's task."""
+    if not prompt.startswith("[Subagent Context]"):
+        return prompt
+    return (prompt.partition(_TASK_OPENING)[2] or prompt).removesuffix(_TASK_CLOSING)
 
 
-def is_origin_of(record: Record) -> bool:
-    from .instruction_files import was_said_here
+def channel_of(message: Json) -> str:
+    """The terminal and the web interface name no channel."""
+    return text_at(_transport(message), "channel") or CHANNEL
 
-    return was_said_here(record)
+
+def sender_of(message: Json) -> str:
+    return text_at(object_at(message, "__openclaw"), "senderId")
+
+
+def received_as(message: Json) -> str:
+    """Returns the id that the message had when it arrived, before the host expanded it."""
+    run_id = text_at(message, "idempotencyKey").removesuffix(":user")
+    return text_at(_transport(message), "messageId") or run_id
+
+
+def _is_command(text: str) -> bool:
+    """A path such as /etc/hosts is no command."""
+    word = "".join(text[:200].split()[:1])
+    return (word[:1] == "/" and "/" not in word[1:]) or text.startswith(_RESET_PROMPT)
+
+
+def _transport(message: Json) -> Json:
+    return object_at(object_at(message, "__openclaw"), "transport")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...context import Context
 from ...guard.call import ToolCall
 from ...history.past import Cursor, HistoryError, PastCall, Prompt, Step, Tally, parts_of, time_of
 from ...history.session_files import first_row
@@ -15,10 +17,8 @@ from ...project import find_repository
 from ...text.terms import digest
 from ...workspace import openclaw_workspace
 from ..payload import object_at, text_at
+from . import CHANNEL, channel_of, is_scheduled, is_subagent, owner_text, task_in, text_of
 from .calls import outcome_of, to_tool_call
-from .messages import CHANNEL, channel_of, owner_text, text_of
-from .recipient import task_in
-from .session_keys import is_scheduled, is_subagent
 
 Message = dict[str, Any]
 
@@ -26,6 +26,16 @@ _PAGE = 1000  # The most that the Gateway allows. Each call takes seconds, whate
 _LONGEST_TEXT = 100_000
 _CALL_SECONDS = 90
 _GATEWAY_MILLISECONDS = "60000"  # A busy Gateway overruns the default of ten seconds.
+
+
+def history(context: Context, paths: Sequence[str]) -> OpenClawHistory | None:
+    if paths:
+        raise HistoryError(
+            f"{paths[0]} is OpenClaw's, whose sessions are read through its Gateway: "
+            "run `correction-memory scan` with no path."
+        )
+    program = shutil.which("openclaw")
+    return OpenClawHistory(program, context.home) if program else None
 
 
 class OpenClawHistory:
@@ -160,7 +170,7 @@ class OpenClawTranscript:
             )
 
 
-def holds_sessions(path: str) -> bool:
+def wrote(path: str) -> bool:
     """Its database, or a session's events, as an export or an older version has them."""
     if os.path.basename(path) == "openclaw-agent.sqlite":
         return True

@@ -15,7 +15,7 @@ _ID = f"{_NAME}@{_NAME}"
 _REGISTER = "run `correction-memory install --host claude`"
 
 
-class ClaudeCode:
+class Installer:
     name = "claude"
     title = "Claude Code"
     next_step = "Start a new Claude Code session to use it."

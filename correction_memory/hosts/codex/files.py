@@ -6,15 +6,32 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...context import Context
 from ...project import Project, is_inside
 from ...review.applying import Candidate, TargetError, named_file, pick, project_folder, required
 from ...store.records import Record
+from ...workspace import folders_up_from
+from . import CHANNEL, config_folder
 
 
-def loaded_files(config: str, cwd: str, project: Project | None) -> dict[str, bool]:
-    """By path, whether it is loaded in every project. The widest come first."""
-    folders = [str(folder) for folder in reversed([Path(cwd), *Path(cwd).parents])]
-    inside = [folder for folder in folders if is_inside(folder, project.checkout if project else cwd)]
+def is_in_use(context: Context) -> bool:
+    return os.path.isdir(config_folder(context.environ, context.home))
+
+
+def is_origin_of(record: Record) -> bool:
+    return record["session_channel"] == CHANNEL
+
+
+def targets(context: Context) -> CodexTargets:
+    return CodexTargets(config_folder(context.environ, context.home), context.home, context.project)
+
+
+def instructions(context: Context) -> dict[str, bool]:
+    if not is_in_use(context):
+        return {}
+    config = config_folder(context.environ, context.home)
+    top = context.project.checkout if context.project else context.cwd
+    inside = [folder for folder in folders_up_from(context.cwd)[::-1] if is_inside(folder, top)]
     found = {_agents_file(folder): folder == config for folder in (config, *inside)}
     return {path: is_own for path, is_own in found.items() if os.path.isfile(path)}
 

@@ -1,4 +1,4 @@
-"""The files that Apply writes to in Claude Code."""
+"""The instruction files that Claude Code loads, and those that Apply writes to."""
 
 from __future__ import annotations
 
@@ -7,11 +7,39 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...project import Project
+from ...context import Context
+from ...project import Project, is_inside
 from ...review.applying import Candidate, name_for_paths, named_file, pick, project_folder, required
 from ...store import blocks
 from ...store.records import Record
-from .folders import project_instructions
+from ...workspace import folders_up_from
+from . import CHANNEL, config_folder, project_instructions
+
+
+def is_in_use(context: Context) -> bool:
+    return os.path.isdir(config_folder(context.environ, context.home))
+
+
+def is_origin_of(record: Record) -> bool:
+    return record["session_channel"] == CHANNEL
+
+
+def targets(context: Context) -> ClaudeTargets:
+    return ClaudeTargets(config_folder(context.environ, context.home), context.project)
+
+
+def instructions(context: Context) -> dict[str, bool]:
+    config = config_folder(context.environ, context.home)
+    top = context.project.checkout if context.project else context.cwd
+    own = [os.path.join(config, "CLAUDE.md"), *_rule_files(config)]
+    folders = folders_up_from(context.cwd)[::-1]
+    inside = [folder for folder in folders if is_inside(folder, top)]
+    found = (path for folder in folders for path in project_instructions(folder))
+    here = [path for path in found if path not in own and not path.endswith("AGENTS.md")]
+    # One CLAUDE.md on the way up hides every AGENTS.md.
+    here = here or [path for folder in inside for path in project_instructions(folder)]
+    here += [path for folder in inside for path in _rule_files(os.path.join(folder, ".claude"))]
+    return {path: path in own for path in (*own, *here) if os.path.isfile(path)}
 
 
 class ClaudeTargets:
@@ -36,14 +64,17 @@ class ClaudeTargets:
         folder = project_folder(record, self._project)
         paths = [str(self._config / "CLAUDE.md"), *(project_instructions(folder) if folder else [])]
         for home in self._homes(folder):
-            paths += map(str, sorted(home.glob("rules/**/*.md")))
-            paths += (
-                [c.path for c in _agents(home) if c.is_called(record["agent"])] if record["agent"] else []
-            )
+            paths += _rule_files(str(home))
+            if record["agent"]:
+                paths += [agent.path for agent in _agents(home) if agent.is_called(record["agent"])]
         return paths
 
     def _homes(self, folder: str | None) -> list[Path]:
         return list(dict.fromkeys([*([Path(folder, ".claude")] if folder else []), self._config]))
+
+
+def _rule_files(home: str) -> list[str]:
+    return sorted(map(str, Path(home).glob("rules/**/*.md")))
 
 
 def _lessons_file(folder: str) -> str:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
+import subprocess
+import threading
 from pathlib import Path
 from typing import Any
 
-from ...programs import NOT_REGISTERED, Finding, failed, ok, run_for_json, warning
-from ..payload import objects_at, text_at
-from .app_server import hooks_listed
-from .folders import config_folder
+from ...programs import NOT_REGISTERED, Finding, ProgramFailed, failed, ok, run_for_json, warning
+from ..payload import object_at, objects_at, text_at
+from . import config_folder
 
 _NAME = "correction-memory"
 _ID = f"{_NAME}@{_NAME}"
 _REGISTER = "run `correction-memory install --host codex`"
+_SERVER_SECONDS = 60
 _TRUST = 'start `codex` and choose "Trust all and continue", or review them there with /hooks'
 
 
-class Codex:
+class Installer:
     name = "codex"
     title = "Codex"
     next_step = "Start Codex, and trust the hooks if it asks."
@@ -69,7 +72,7 @@ class Codex:
 
     def _check_hooks(self, plugin: str) -> Finding:
         """Codex skips hooks that are not trusted, and `codex exec` says nothing about it."""
-        hooks = [hook for hook in hooks_listed(self._program, self._home) if hook.get("pluginId") == plugin]
+        hooks = [hook for hook in _hooks_listed(self._program, self._home) if hook.get("pluginId") == plugin]
         states = {text_at(hook, "trustStatus") for hook in hooks}
         if not hooks or not all(hook.get("enabled") for hook in hooks):
             cure = f"turn them on with /hooks in Codex, or {_REGISTER}"
@@ -90,3 +93,39 @@ class Codex:
     def _ask(self, *arguments: str) -> Any:
         """From the home folder, so that no project's settings have a say."""
         return run_for_json(self._program, "plugin", *arguments, "--json", cwd=self._home)
+
+
+def _hooks_listed(program: str, folder: str) -> list[dict[str, Any]]:
+    """Only the app server says which hooks would run, since trust is a hash of its own."""
+    command = [program, "app-server"]
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "doctor", "version": "1"}}},
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [folder]}},
+    ]
+    pipe = subprocess.PIPE
+    try:
+        with subprocess.Popen(
+            command, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+        ) as server:
+            answer = _exchange(server, "".join(json.dumps(message) + "\n" for message in messages))
+    except (OSError, ValueError) as error:
+        raise ProgramFailed(command, str(error)) from None
+    if "result" not in answer:
+        raise ProgramFailed(command, "it does not list hooks; this needs a newer Codex")
+    places = objects_at(object_at(answer, "result"), "data")
+    return [hook for place in places for hook in objects_at(place, "hooks")]
+
+
+def _exchange(server: subprocess.Popen[bytes], requests: str) -> dict[str, Any]:
+    """The server ends when its input does, answered or not, so that stays open until the last answer."""
+    assert server.stdin and server.stdout
+    deadline = threading.Timer(_SERVER_SECONDS, server.terminate)
+    deadline.start()
+    try:
+        server.stdin.write(requests.encode())
+        server.stdin.flush()
+        return next((answer for answer in map(json.loads, server.stdout) if answer.get("id") == 2), {})
+    finally:
+        deadline.cancel()
+        server.terminate()

@@ -8,13 +8,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...context import Context
 from ...deliver.audience import detect_agent_type
 from ...review.applying import Candidate, TargetError, named_file, pick
 from ...store.records import GENERAL, MAIN, Record
 from ...store.scope import holds_everywhere
 from ...text import files
+from ...workspace import openclaw_workspace
 from ..payload import object_at, text_at
-from .context_files import AGENTS, MEMORY, USER
+from . import AGENTS, MEMORY, USER
 
 _CHANNELS = frozenset(
     """openclaw tui webchat discord feishu googlechat imessage irc line matrix mattermost msteams signal slack
@@ -22,7 +24,22 @@ _CHANNELS = frozenset(
 )
 
 
-def was_said_here(record: Record) -> bool:
+def is_in_use(context: Context) -> bool:
+    return openclaw_workspace(context.environ, context.home) is not None
+
+
+def targets(context: Context) -> OpenClawTargets:
+    """A running Gateway has told us where its workspaces are."""
+    if isinstance(context.targets, OpenClawTargets):
+        return context.targets
+    return OpenClawTargets.from_configuration(context.environ, context.home)
+
+
+def instructions(context: Context) -> dict[str, bool]:
+    return dict.fromkeys(targets(context).startup_files(), True)
+
+
+def is_origin_of(record: Record) -> bool:
     """A plugin can add a chat channel of any name, but so can whoever logs or imports a rule."""
     channel = record["session_channel"].lower()
     is_heard = record["source"] in ("typed", "order") and channel != "unknown"
@@ -79,7 +96,7 @@ class OpenClawTargets:
         return [os.path.join(self._workspace_of(record), name) for name in (AGENTS, USER, MEMORY)]
 
     def startup_files(self) -> list[str]:
-        """Those of the current agent that can hold rules."""
+        """Returns the files of the current agent that can hold rules."""
         workspace = self._workspaces.get(self._current)
         names = (AGENTS, "SOUL.md", "TOOLS.md", USER, MEMORY)
         paths = [os.path.join(workspace, name) for name in names] if workspace else []

@@ -13,11 +13,11 @@ _ID = "correction-memory"
 _ENTRY = f"plugins.entries.{_ID}"
 _OPT_IN = f"{_ENTRY}.hooks.allowConversationAccess"
 _NEEDED_HOOKS = {"before_message_write", "before_prompt_build", "before_tool_call"}
-_NEEDED_COMMANDS = {"reflect", "keep"}
+_NEEDED_COMMANDS = {"reflect", "keep", "allow"}
 _REGISTER = "run `correction-memory install --host openclaw`"
 
 
-class OpenClaw:
+class Installer:
     name = "openclaw"
     title = "OpenClaw"
     next_step = "If a running Gateway does not answer /reflect, run `openclaw gateway restart`."
@@ -74,7 +74,7 @@ class OpenClaw:
         if missing := (_NEEDED_HOOKS - hooks) | (_NEEDED_COMMANDS - set(report.get("commands", []))):
             reasons = "".join(f"; {note.get('message')}" for note in report.get("diagnostics", []))
             return failed(self.title, f"not registered: {', '.join(sorted(missing))}{reasons}", _REGISTER)
-        return ok(self.title, "the opt-in is set, and the hooks, /reflect and /keep are registered")
+        return ok(self.title, "the opt-in is set, and the hooks and commands are registered")
 
     def _check_owner(self) -> Finding:
         with contextlib.suppress(ProgramFailed):  # `config get` fails for a setting that is unset.
