@@ -34,6 +34,7 @@ def share(context: Context, prefixes: Sequence[str]) -> tuple[dict[str, TeamRule
         for record in map(transaction.resolve, prefixes):
             rule = _impersonal(context, project, record)
             name = _name(transaction, record, rule, rules)
+            rule.check = name not in rules or rules[name].check
             if name not in rules or rules[name].content() != rule.content():
                 text = team_file.with_rule(text, name, rule)
             shared[name] = rules[name] = rule

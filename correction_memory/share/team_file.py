@@ -30,6 +30,7 @@ _KINDS = {
     "agent": f"a name of at most {MAX_NAME} characters",
     "paths": "a list of globs",
     "guards": 'a list such as [{command = "npm"}]',
+    "check": "true or false",
 }
 
 # Git merges two insertions unless they are at one place, and a young file has few places of its own.
@@ -68,6 +69,7 @@ class TeamRule(BaseModel):
     agent: Optional[str] = Field(default=None, max_length=MAX_NAME)
     paths: Annotated[list[str], _OneOrMany] = []
     guards: Annotated[list[Annotated[dict[str, Any], BeforeValidator(_lower_keys)]], _OneOrMany] = []
+    check: bool = True  # False for a rule that is for agents alone, and not for the `check` command.
 
     def content(self) -> str:
         """What is trusted: equal however the rule is named, placed or laid out."""
@@ -92,7 +94,7 @@ def default_branch_rules(project: Project) -> Optional[dict[str, TeamRule]]:
     for commit in _default_commits(project):
         data = git(project.checkout, "cat-file", "blob", f"{commit}:{TEAM_FILE}") or b""
         try:
-            found.update(parse(_decoded(data)))
+            found.update(parse(text_of(data)))
         except TeamFileError:
             return None
     return found
@@ -118,12 +120,12 @@ def read_text(checkout: str) -> str:
         raise TeamFileError("it is a folder, a device or a broken link; put a file there")
     try:
         with open(path, "rb") as file:
-            return _decoded(file.read(MAX_BYTES + 1))
+            return text_of(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise TeamFileError(f"{error.strerror}; check its permissions") from None
 
 
-def _decoded(data: bytes) -> str:
+def text_of(data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise TeamFileError(f"it is larger than {MAX_BYTES // 1000} kB; shorten it")
     try:
@@ -227,7 +229,7 @@ def _changed(text: str, name: str, rule: TeamRule) -> str:
 
 
 def _values(rule: TeamRule) -> dict[str, Any]:
-    values = {key: value for key, value in rule.model_dump().items() if value}
+    values = rule.model_dump(exclude_defaults=True)
     if rule.guards:
         values["guards"] = tomlkit.array().multiline(len(rule.guards) > 1)
         for guard in rule.guards:

@@ -3,7 +3,8 @@ from pathlib import Path
 from correction_memory.store import evidence
 
 
-def test_counts_stay_exact_while_the_files_stay_small(store):
+def test_counts_stay_exact_while_the_files_stay_small(store, monkeypatch):
+    monkeypatch.setattr(evidence, "_STOPS_KEPT", 50)
     ids = [f"rule{number:06}" for number in range(30)]
     for _ in range(2000):
         evidence.note_delivery(store.layout, store.now(), ids, 100)
