@@ -26,9 +26,11 @@ Postings = tuple[int, bytes]
 BEARS_ON = 0.45
 
 _TOPIC = "#"
-_RULE_HINT, _TASK_HINT = 0.5, 0.8  # rules name their topic; tasks mostly hint at it
+_RULE_HINT = 0.5  # rules name their topic; tasks mostly hint at it
+_TASK_HINT = 0.8
 _LEAST_LENGTH = 0.2  # keeps a rule with one faint topic from being scaled up to a strong one
-_TOPIC_CROWDING, _WORD_CROWDING = 50, 150  # a feature counts half when one rule in this many has it
+_TOPIC_CROWDING = 50  # a feature counts half when one rule in this many has it
+_WORD_CROWDING = 150
 _STEPS = 16  # a rule's strength for a feature is stored in sixteenths
 _FIRST_POSITION = 0xE000  # positions are stored as characters, starting past the surrogates
 _LONGEST_TASK = 600  # characters

@@ -134,7 +134,8 @@ def _removes_what_is_kept(a: Side, b: Side) -> bool:
 
 def _rival_choices(a: Side, b: Side) -> bool:
     """Whether the two want different values for the same thing."""
-    ours, theirs = a.extra - a.rule.forbidden, b.extra - b.rule.forbidden
+    ours = a.extra - a.rule.forbidden
+    theirs = b.extra - b.rule.forbidden
     if not ours or not theirs or (len(ours) > 1 and len(theirs) > 1):
         return False
     for one in ours:
@@ -182,14 +183,16 @@ def _roles_differ(a: Stance, b: Stance) -> bool:
     if any(a.under(one) & b.under(other) and not a.under(other) for one, other in _REVERSED_ROLES):
         return not (a.under(vocabulary.BEFORE) & b.under(vocabulary.BEFORE))
     for marker in (vocabulary.BEFORE, vocabulary.AFTER, vocabulary.TO):
-        ours, theirs = a.under(marker), b.under(marker)
+        ours = a.under(marker)
+        theirs = b.under(marker)
         if (ours - theirs - VERBS) & b.terms and (theirs - ours - VERBS) & a.terms:
             return True
     return _two_terms_exchanged(a, b)
 
 
 def _two_terms_exchanged(a: Stance, b: Stance) -> bool:
-    ours, theirs = a.sequence, b.sequence
+    ours = a.sequence
+    theirs = b.sequence
     moved = [at for at, (one, other) in enumerate(zip(ours, theirs)) if one != other]
     if len(ours) != len(theirs) or len(moved) != 2:
         return False
@@ -287,7 +290,8 @@ def compare(a: Stance, b: Stance) -> Relation:
     """`relation`, for rules that are already parsed."""
     if not a.terms or not b.terms or len(a.strong - b.terms) + len(b.strong - a.terms) > _MOST_UNSHARED:
         return "different"
-    one, other = Side(a, b), Side(b, a)
+    one = Side(a, b)
+    other = Side(b, a)
     if contradicts(one, other) or contradicts(other, one):
         return "opposite"
     repeats = _repeats(one, other) or _repeats(other, one)
@@ -295,7 +299,8 @@ def compare(a: Stance, b: Stance) -> Relation:
 
 
 def _shades_clash(a: Stance, b: Stance) -> bool:
-    ours, theirs = set(a.shades).difference(b.shades), set(b.shades).difference(a.shades)
+    ours = set(a.shades).difference(b.shades)
+    theirs = set(b.shades).difference(a.shades)
     if not ours or not theirs:
         return False
     if not "".join(ours).isalpha() and not "".join(theirs).isalpha():
@@ -394,8 +399,10 @@ def cluster(
     """Group the texts of one kind that say the same, and find those that oppose each other or a rule."""
     if kinds is not None and len(kinds) != len(texts):
         raise ValueError(f"got {len(kinds)} kinds for {len(texts)} texts")
-    wordings, live = _wordings(texts), _wordings(rules)
-    earlier, live_index = Neighbours(), Neighbours()
+    wordings = _wordings(texts)
+    live = _wordings(rules)
+    earlier = Neighbours()
+    live_index = Neighbours()
     for number, rule in enumerate(live):
         live_index.add(number, keys_of(rule.stance))
     conflicts: set[tuple[int, int]] = set()

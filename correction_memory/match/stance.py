@@ -121,7 +121,8 @@ def read(text: str) -> list[tuple[str, str]]:
     found = []
     at = 0
     while at < len(chunks):
-        chunk, root = chunks[at], stems[at]
+        chunk = chunks[at]
+        root = stems[at]
         if chunk in _OPENINGS or root in _OPENINGS:
             marker, marker_end = _longest(_MARKERS, chunks, at)
             term, term_end = _longest(_MEANINGS, stems, at)
@@ -154,10 +155,12 @@ def read_literally(text: str) -> list[tuple[str, str]]:
 
 
 def _longest(table: dict[str, str], words: list[str], start: int) -> tuple[str, int]:
-    phrase, end = words[start], start + 1
+    phrase = words[start]
+    end = start + 1
     best = (table[phrase], end) if phrase in table else ("", start)
     while phrase in _OPENINGS and end < len(words):
-        phrase, end = f"{phrase} {words[end]}", end + 1
+        phrase = f"{phrase} {words[end]}"
+        end = end + 1
         if phrase in table:
             best = (table[phrase], end)
     return best

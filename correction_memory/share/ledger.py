@@ -60,7 +60,8 @@ class SharedFile:
 
     def _read(self, line: jsonl.Entry) -> None:
         value = line.value if isinstance(line.value, dict) else {}
-        rule_id, version = str(value.get("id")), value.get("v")
+        rule_id = str(value.get("id"))
+        version = value.get("v")
         try:
             if isinstance(version, (int, float)) and version > FORMAT_VERSION:
                 self.newer_ids.add(rule_id)
@@ -115,7 +116,8 @@ class Ledger:
         for line in jsonl.read_objects(self._path):
             with suppress(KeyError, ValueError):  # As if that rule had never been synced.
                 if "remote" in line:
-                    self.remote, self.purges_seen = line["remote"], line["purges_seen"]
+                    self.remote = line["remote"]
+                    self.purges_seen = line["purges_seen"]
                 else:
                     self.entries[line["id"]] = from_line(line)
                     self.quirks[line["id"]] = _renamed(line["quirks"])
@@ -173,5 +175,6 @@ def erase_synced(layout: Layout, ids: Collection[str]) -> None:
     ledger = Ledger(layout)
     if known := ledger.entries.keys() & set(ids):
         for rule_id in known:
-            ledger.entries[rule_id], ledger.quirks[rule_id] = withdrawn(ledger.entries[rule_id]), {}
+            ledger.entries[rule_id] = withdrawn(ledger.entries[rule_id])
+            ledger.quirks[rule_id] = {}
         ledger.save()

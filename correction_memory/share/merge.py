@@ -44,7 +44,8 @@ def join(first: Entry, second: Entry) -> Entry:
         return max(first, second, key=lambda entry: entry.life)
     if first == second or not first.stands:
         return first if first.purged else second
-    fields, edits = {}, {}
+    fields = {}
+    edits = {}
     for name in {**first.fields, **first.edits, **second.fields, **second.edits}:
         versions = [(entry.edits.get(name, 0), entry.fields.get(name)) for entry in (first, second)]
         edits[name], fields[name] = max(versions, key=lambda version: (version[0], _rank(version[1])))

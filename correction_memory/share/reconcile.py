@@ -113,14 +113,16 @@ class Reconciliation:
                 pass
             if problems:
                 self._received.problems += problems
-                agent, text = agent_key(name_of_stem(name[: -len(".jsonl")])), blocks.read_text(file.path)
+                agent = agent_key(name_of_stem(name[: -len(".jsonl")]))
+                text = blocks.read_text(file.path)
                 for key, entry in absent.items():
                     was_there = self._known(key).stands and agent_key(entry.fields.get("agent")) == agent
                     if was_there or key in text:
                         self._held.add(key)
 
     def _merged(self, key: str) -> Entry:
-        known, remote = self._known(key), self._remote.get(key, UNKNOWN)
+        known = self._known(key)
+        remote = self._remote.get(key, UNKNOWN)
         if key in self._local:
             before = known.fields | self._ledger.quirks.get(key, {})
             return merge.with_local(known, remote, before, self._local[key])
@@ -171,7 +173,8 @@ class Reconciliation:
 
     def _synced_wording(self, fields: Fields) -> str | None:
         """The rule, as it stood at the last sync, that this one rewords."""
-        old, seen = fields.get("replaces"), set()
+        old = fields.get("replaces")
+        seen = set()
         while isinstance(old, str) and old not in seen:
             if self._known(old).stands or old in self._purged.ids:
                 return old
@@ -207,7 +210,8 @@ class Reconciliation:
             self._received.erased += [record["id"] for record in found]
 
     def _store(self, key: str, entry: Entry) -> None:
-        record, local = self._transaction.get(key), self._local.get(key)
+        record = self._transaction.get(key)
+        local = self._local.get(key)
         if not entry.stands:
             self._ledger.quirks.pop(key, None)
             if record and local:

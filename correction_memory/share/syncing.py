@@ -28,7 +28,8 @@ class Synced:
 
 def sync(store: Store, address: str | None = None, missing: Missing = "ask") -> Synced:
     """Uses `address`, and remembers it; else the setting; else the one remembered."""
-    layout, setting = store.layout, store.settings.sync_remote
+    layout = store.layout
+    setting = store.settings.sync_remote
     with sync_lock(layout):
         ledger = Ledger(layout)
         ledger.remote = address or ledger.remote

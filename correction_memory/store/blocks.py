@@ -85,7 +85,7 @@ def _wording_span(text: str, record_id: str) -> tuple[int, int] | None:
     start = end - len(text[start:end].lstrip())
     bullet, space, _ = text[start:end].partition(" ")
     is_bullet = bullet in ("-", "*", "+") or (bullet[:-1].isdigit() and bullet[-1] in ".)")
-    return start + len(bullet + space) * is_bullet, end
+    return (start + len(bullet + space) if is_bullet else start), end
 
 
 def _with(text: str, record_id: str, wording: str) -> str:
@@ -99,22 +99,27 @@ def _with(text: str, record_id: str, wording: str) -> str:
     if begin or end_line:
         raise ValueError(f"it has only half of our block; restore or remove `{BEGIN}` and `{END}`")
     terminated = not text or text.endswith("\n")
-    gap = newline * (bool(text) + (not terminated))
+    gap = newline if text else ""
+    if not terminated:
+        gap += newline
     return text + gap + newline.join([BEGIN, HEADING, line, END if terminated else _END_UNTERMINATED, ""])
 
 
 def _without(text: str, record_id: str, theirs: str = "") -> str:
-    span, line = _wording_span(text, record_id), _line_span(text, marker(record_id))
+    span = _wording_span(text, record_id)
+    line = _line_span(text, marker(record_id))
     if not span or not line:
         return text
-    before, after = text[line[0] : span[0]], text[span[1] + len(marker(record_id)) : line[1]]
+    before = text[line[0] : span[0]]
+    after = text[span[1] + len(marker(record_id)) : line[1]]
     if theirs or after.strip() or "<!--" in before:
         return text[: span[0]] + theirs + (after if theirs else after.lstrip(" \t")) + text[line[1] :]
     text = text[: line[0]] + text[line[1] :]
     begin, end = _block(text)
     if not begin or not end or text[begin[1] : end[0]].strip() not in ("", HEADING):
         return text
-    before, after = text[: begin[0]], text[end[1] :]
+    before = text[: begin[0]]
+    after = text[end[1] :]
     newline = "\r\n" if text[: begin[1]].endswith("\r\n") else "\n"
     if before.endswith("\n" + newline) and not after.strip("\r\n"):
         before = before.removesuffix(newline)
@@ -133,14 +138,14 @@ def _block(text: str) -> tuple[tuple[int, int] | None, tuple[int, int] | None]:
 def _line_span(text: str, needle: str, after: int = 0, *, whole: bool = False) -> tuple[int, int] | None:
     at = text.find(needle, after)
     while at >= 0:
-        start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)
+        start = text.rfind("\n", 0, at) + 1
+        end = text.find("\n", at) + 1 or len(text)
         if not whole or text[start:end].strip() == needle:
             return start, end
         at = text.find(needle, end)
     return None
 
 
-# Ties a rule to the lines in which the user wrote it. Those lines are only ever read.
 # A record's `written_in` is the checksum of its wording, then a checksum and a path for each line: first the
 # imports that lead to its file, last its own. Hooks use this, so it needs no Markdown parser.
 

@@ -59,7 +59,8 @@ class Cache:
             for name in self._changed:
                 data = marshal.dumps(self._values[name])
                 sections[name] = data, zlib.crc32(data)
-            places, offset = {}, 0
+            places = {}
+            offset = 0
             for name, (data, checksum) in sections.items():
                 places[name] = offset, len(data), checksum
                 offset += len(data)
@@ -67,7 +68,8 @@ class Cache:
             prefix = len(top).to_bytes(4, "big") + zlib.crc32(top).to_bytes(4, "big") + top
             self._layout.prepare(self._layout.cache)
             files.replace(self._path, b"".join([prefix, *(s[0] for s in sections.values())]), durable=False)
-            self._places, self._start = places, len(prefix)
+            self._places = places
+            self._start = len(prefix)
         except (OSError, Stale):
             pass
 

@@ -113,7 +113,8 @@ def _store_steps(staging: ExitStack, layout: Layout, intent: Intent) -> list[Ste
 
 
 def _record_step(staging: ExitStack, layout: Layout, intent: Intent, name: str) -> Step:
-    file, lines = RecordFile(layout, name), intent.files[name]
+    file = RecordFile(layout, name)
+    lines = intent.files[name]
     mode = files.SHARED if file.holds_rules else files.PRIVATE
     only_adds = all((name, record_id) in intent.arrivals for record_id in lines)
     # A long write can be torn by a kill, so only short ones are appended.

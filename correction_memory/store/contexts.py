@@ -29,8 +29,10 @@ def erase_old_words(store: Reader, records: Iterable[Record]) -> None:
 def shortened(store: Reader, records: Iterable[Record]) -> bytes | None:
     """What the file of contexts should hold, if that is not what it does."""
 
-    by_id, now = {record["id"]: record for record in records}, store.now()
-    old, new = jsonl.read_objects(store.layout.contexts), []
+    by_id = {record["id"]: record for record in records}
+    now = store.now()
+    old = jsonl.read_objects(store.layout.contexts)
+    new = []
     for line in old:
         if record := by_id.get(line.get("id", "")):
             is_rejected = record["status"] == "rejected"

@@ -145,9 +145,11 @@ class Index:
     def places(self, word: str) -> dict[str, str]:
         """Id and file of each record with this id or text key."""
         directory: str = self._section("directory")
-        found, at = {}, directory.find(f"\t{word}\t")
+        found = {}
+        at = directory.find(f"\t{word}\t")
         while at >= 0:
-            start, end = directory.rfind("\n", 0, at) + 1, directory.find("\n", at)
+            start = directory.rfind("\n", 0, at) + 1
+            end = directory.find("\n", at)
             _, record_id, _, home = directory[start:end].split("\t", 3)
             found[record_id] = home
             at = directory.find(f"\t{word}\t", end)

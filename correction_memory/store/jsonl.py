@@ -42,7 +42,10 @@ def value_end(text: str, start: int) -> int:
 
     If they never do, the value ends where the next record starts, and takes no other with it.
     """
-    depth, line_start, first_record, end = 0, start, 0, len(text) - text.endswith("\n")
+    depth = 0
+    line_start = start
+    first_record = 0
+    end = len(text) - 1 if text.endswith("\n") else len(text)
     for token in _BRACKETS.finditer(text, start):
         if token[0] != "\n":
             depth += (token[0] in "[{") - (token[0] in "]}")
@@ -50,7 +53,8 @@ def value_end(text: str, start: int) -> int:
         if depth <= 0:
             return token.start()
         starts_record = text.startswith("{", token.end())
-        first_record = first_record or token.start() * starts_record
+        if starts_record and not first_record:
+            first_record = token.start()
         goes_on = text[line_start : token.start()].rstrip()[-1:] in "[,:"
         if depth > _DEEPEST or (starts_record and not goes_on):
             return first_record or token.start()
@@ -60,10 +64,12 @@ def value_end(text: str, start: int) -> int:
 
 def pieces(source: str, line: int) -> list[Piece]:
     """One, unless this is a damaged array: then each item stands or falls alone."""
-    whole, first = _piece(source, line), _FIRST_ITEM.match(source)
+    whole = _piece(source, line)
+    first = _FIRST_ITEM.match(source)
     if whole.values is not None or not first:
         return [whole]
-    found, items = [], source[first.start(1) + 1 :].rstrip()
+    found = []
+    items = source[first.start(1) + 1 :].rstrip()
     line += source.count("\n", 0, first.end(1))
     for item in re.split(rf"\n(?={first[1][1:]}\{{)", items.removesuffix("]")):
         found.append(_piece(item, line))
@@ -74,7 +80,8 @@ def pieces(source: str, line: int) -> list[Piece]:
 def _piece(source: str, line: int) -> Piece:
     commas = [found.start() for found in _TRAILING_COMMA.finditer(source) if found[1]]
     mended = _TRAILING_COMMA.sub(lambda found: " " if found[1] else found[0], source) if commas else source
-    values, position = [], 0
+    values = []
+    position = 0
     try:
         while (gap := _BETWEEN_VALUES.match(mended, position)) and gap.end() < len(mended):
             value, position = json.JSONDecoder().raw_decode(mended, gap.end())
@@ -112,7 +119,8 @@ def entries(data: bytes) -> Iterator[Entry]:
     text = decode(data)
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    start, number = 0, 1
+    start = 0
+    number = 1
     while start < len(text):
         end = _line_end(text, start)
         line = text[start:end]
@@ -123,7 +131,8 @@ def entries(data: bytes) -> Iterator[Entry]:
                 found, end = _irregular(text, start, end, number)
                 yield from found
                 number += text.count("\n", start, end)
-        start, number = end + 1, number + 1
+        start = end + 1
+        number = number + 1
 
 
 def _irregular(text: str, start: int, end: int, number: int) -> tuple[list[Entry], int]:

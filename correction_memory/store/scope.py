@@ -19,7 +19,8 @@ def holds_everywhere(record: Record) -> bool:
 
 
 def holds_in(record: Record, here: Project | None) -> bool:
-    project, repository = record["project"], record["repository"]
+    project = record["project"]
+    repository = record["repository"]
     if not (project or repository):
         return True
     if here is None or (record["checkouts"] and here.checkout not in record["checkouts"]):

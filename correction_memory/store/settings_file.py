@@ -63,7 +63,8 @@ def parse(path: str, data: bytes) -> tuple[dict[str, Any], list[str]]:
         table = tomli.loads(text)
     except (ValueError, RecursionError) as error:
         return {}, [f"{path}: {error}. Using the defaults until that is fixed."]
-    values, problems = {}, []
+    values = {}
+    problems = []
     for written, value in table.items():
         name = written.lower().replace("-", "_")
         try:

@@ -114,7 +114,8 @@ class RecordFile:
         at = data.find(marker)
         if at < 0 or data.find(marker, at + 1) >= 0:
             return None
-        start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at) + 1 or len(data)
+        start = data.rfind(b"\n", 0, at) + 1
+        end = data.find(b"\n", at) + 1 or len(data)
         try:
             record = self._record(jsonl.loads(data[start:end].decode()))
         except ValueError:

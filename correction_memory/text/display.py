@@ -38,13 +38,16 @@ def inert(text: str) -> str:
         if at % 2:
             parts[at] = part.replace(" !`", " ! `")  # `println!` runs nothing.
         else:
-            parts[at] = part.replace("!`", "! `") + " " * (part.endswith("!") and at + 1 < len(parts))
+            parts[at] = part.replace("!`", "! `")
+            if part.endswith("!") and at + 1 < len(parts):
+                parts[at] += " "
     return "".join(parts).replace("```!", "``` !")
 
 
 def split_code(text: str) -> list[str]:
     """Prose and code spans in turn, as CommonMark reads them. A span has its backticks."""
-    runs, start = [], text.find("`")
+    runs = []
+    start = text.find("`")
     while start >= 0:
         end = start + 1
         while text[end : end + 1] == "`":
@@ -52,7 +55,8 @@ def split_code(text: str) -> list[str]:
         runs.append((start, end))
         start = text.find("`", end)
     last_of_length = {end - start: start for start, end in runs}
-    edges, length = [0], 0
+    edges = [0]
+    length = 0
     for start, end in runs:
         if not length:
             if text[start - 1 : start] == "\\":

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from re import Match
 from typing import NamedTuple
 
-from .given_values import (
+from .secret_values import (
     REDACTED,
     TRANSLATIONS,
     is_assigned,
@@ -23,8 +23,8 @@ from .given_values import (
     is_stated,
     is_word,
     looks_random,
+    spans,
 )
-from .random_values import spans
 
 # A marker makes new token edges, which can uncover a neighbour on the next pass.
 _MAX_PASSES = 4

@@ -39,7 +39,8 @@ _MAX_KEPT_KEY = 80
 
 
 _ASCII_BREAKS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
-_FIRST_IDEOGRAPH, _LAST_IDEOGRAPH = "\u3040", "\ud7af"  # kana and hangul included
+_FIRST_IDEOGRAPH = "\u3040"  # kana and hangul included
+_LAST_IDEOGRAPH = "\ud7af"
 _SPELLED_OUT = (
     ("c++", " cpp "),
     ("c#", " csharp "),
@@ -137,7 +138,8 @@ def look_up(table: bytes, key: str) -> str:
     """The key's value, or an empty string."""
     needle = f"\n{key}\t".encode(errors="replace")
     size = len(needle)
-    low, high = 0, len(table)
+    low = 0
+    high = len(table)
     while high - low > _SCAN:
         middle = (low + high) // 2
         line = table.find(b"\n", middle)

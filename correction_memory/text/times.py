@@ -58,7 +58,8 @@ def _parse(text: str) -> float:
     match = re.fullmatch(_ISO_SPELLINGS, text)
     if not match:
         raise ValueError
-    year, day = int(match[1]), match[2].replace("-", "").replace("/", "")
+    year = int(match[1])
+    day = match[2].replace("-", "").replace("/", "")
     if day[0] == "W":
         date = datetime.date.fromisocalendar(year, int(day[1:3]), int(day[3]))
     elif len(day) == 3:
