@@ -42,6 +42,13 @@ def host_program(folder: str, name: str) -> Path:
     return program
 
 
+def conda_program(name: str) -> Path:
+    program = cache() / "conda-tools" / "bin" / name
+    if not program.exists():
+        raise FileNotFoundError(f"{program} is missing: `tests/run --release` installs it")
+    return program
+
+
 def node() -> Path:
     """A Node.js that is new enough for OpenClaw."""
     return cache() / "node" / "bin" / "node"

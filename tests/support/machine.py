@@ -123,6 +123,7 @@ class Machine:
             env={**self.env, **(env or {})},
             capture_output=True,
             encoding="utf-8",
+            errors="replace",
             timeout=timeout,
         )
         assert not check or result.returncode == 0, f"{command}\n{result.stdout}\n{result.stderr}"
