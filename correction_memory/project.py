@@ -103,7 +103,7 @@ def same_name(repository: str, other: str) -> bool:
 
 def find_repository(folder: str, home: str) -> Project | None:
     """A dotfiles repository at the home folder does not make everything under it one project."""
-    folder = os.path.realpath(folder)
+    folder = files.real_path(folder)
     home = os.path.realpath(home)
     while not is_inside(home, folder):
         marker = os.path.join(folder, ".git")
@@ -131,7 +131,7 @@ def find_project(folder: str, home: str, start: str | None = None) -> Project | 
         return repository
     if start and start != folder:
         return find_project(start, home)
-    path = os.path.realpath(folder)
+    path = files.real_path(folder)
     too_broad = is_inside(os.path.realpath(home), path) or path in ("/tmp", "/private/tmp")
     return None if too_broad or os.path.dirname(path) == path else Project(path)
 

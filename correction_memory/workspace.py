@@ -132,7 +132,7 @@ def project_around(cwd: str, home: str) -> Project | None:
 
 def marked_folder(cwd: str, home: str) -> str | None:
     """The nearest folder with a file that only projects have."""
-    folder = os.path.realpath(cwd)
+    folder = files.real_path(cwd)
     while not is_inside(os.path.realpath(home), folder) and os.path.dirname(folder) != folder:
         if any(os.path.exists(os.path.join(folder, marker)) for marker in _PROJECT_MARKERS):
             return folder

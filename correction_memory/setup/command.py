@@ -24,14 +24,15 @@ if [ ! -f "$root/hooks/launch.sh" ]; then
 fi
 exec sh "$root/hooks/launch.sh" cli "$@"
 """
-# cmd reads a batch file again after each line, and uninstalling deletes this one: the last line must end it.
+# cmd reads a batch file again after each line, and uninstalling deletes this one, so success ends it at once.
 _BATCH_FILE = r"""@echo off
 rem {mark}
 setlocal
 set NoDefaultCurrentDirectoryInExePath=1
 set "python=%~dp0..\share\correction-memory\env\Scripts\python.exe"
 if not exist "%python%" set "python=python"
-"%python%" -I -S -c "import runpy; runpy.run_path('{entry}')" cli %* & call exit /b %%errorlevel%%
+"%python%" -I -S -c "import runpy; runpy.run_path('{entry}')" cli %* && exit /b 0
+exit /b %errorlevel%
 """
 
 

@@ -147,15 +147,16 @@ def _installers(python: str) -> Iterator[list[str]]:
     if succeeds(*borrowed_pip, "--version"):
         yield [*borrowed_pip, *pip_options]
     elif succeeds(python, "-I", "-m", "ensurepip"):
-        yield [python, "-I", "-m", "pip", *pip_options]
+        yield [python, "-I", "-X", "utf8", "-m", "pip", *pip_options]
 
 
 def _install_packages(home: str, folder: str, wanted: list[str]) -> None:
+    environ = {**os.environ, "PYTHONUTF8": "1"}  # pip crashes on a path that Windows's code page lacks.
     failures = []
     for installer in _installers(_python_in(folder)):
         try:
             # It must not run in the user's project, whose uv.toml would be obeyed.
-            run(*installer, *wanted, cwd=folder, timeout=LONGEST_BUILD_SECONDS)
+            run(*installer, *wanted, cwd=folder, env=environ, timeout=LONGEST_BUILD_SECONDS)
             return
         except ProgramFailed as failure:
             failures.append(failure)

@@ -32,7 +32,7 @@ def carry_out(request: Request, *, remove: bool) -> int:
         print("correction-memory: --write-rules goes with --uninstall.", file=sys.stderr)
         return 2
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace", line_buffering=True)
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
     try:
         succeeded = uninstall(request) if remove else install(request)
         return 0 if succeeded else 1

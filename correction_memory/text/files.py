@@ -111,8 +111,12 @@ class Staged:
     def publish_to_all_links(self) -> None:
         """A rename would part the file from its hard links, so one that has any is overwritten."""
         if not os.path.exists(self._path) or os.stat(self._path).st_nlink < 2:
-            self.publish()
-            return
+            try:
+                self.publish()
+                return
+            except PermissionError:
+                if os.name != "nt":  # Windows lets a file that is held open be written, but not replaced.
+                    raise
         data = read(self._temporary)
         self.discard()
         with open(self._path, "r+b", buffering=0) as file:
@@ -196,6 +200,18 @@ def check_writable(path: str) -> None:
     target = path if os.path.exists(path) else os.path.dirname(path)
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), target)
+    if os.name == "nt" and os.path.isfile(path):
+        try:
+            open(path, "r+b").close()
+        except PermissionError:
+            raise PermissionError(errno.EACCES, "another program has it open", path) from None
+
+
+def real_path(path: str) -> str:
+    r"""Follows links, and drops the `\\?\` that some Windows programs put before a path."""
+    if os.name == "nt":
+        path = path.replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\")
+    return os.path.realpath(path)
 
 
 def remove_temporaries(folder: str) -> None:

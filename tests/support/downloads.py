@@ -17,6 +17,8 @@ _USERS_ENVIRONMENT = dict(os.environ)
 
 def cache() -> Path:
     """Found through the account and not through HOME, which is a scratch folder in every test."""
+    if os.name == "nt":
+        return Path(os.environ["LOCALAPPDATA"], "correction-memory-tests")
     import pwd
 
     return Path(pwd.getpwuid(os.getuid()).pw_dir, ".cache", "correction-memory-tests")
@@ -38,7 +40,7 @@ def wheelhouse(files: list[Path] | None = None) -> Path:
 def host_program(folder: str, name: str) -> Path:
     program = cache() / folder / "node_modules" / ".bin" / name
     if not program.exists():
-        raise FileNotFoundError(f"{program} is missing: `tests/run --hosts` installs it")
+        raise FileNotFoundError(f"{program} is missing: `tests/run --hosts` or `--release` installs it")
     return program
 
 

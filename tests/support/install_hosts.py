@@ -1,4 +1,7 @@
-"""Install the pinned hosts from npm into the test cache, with a Node.js that is new enough for them."""
+"""Install the pinned hosts from npm into the test cache, with a Node.js that is new enough for them.
+
+With --release, also install what only the release tests need.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 
-from tests.support.downloads import cache, node
+from tests.support.downloads import REPOSITORY, cache, node
 
 NODE_VERSION = "26.10.0"
 # Folder, package, version, and the package's own post-install script: no other package's script is run.
@@ -22,7 +25,7 @@ HOSTS = [
 ]
 
 
-def suits_openclaw(program):
+def runs_openclaw(program):
     if not program or not os.path.exists(program):
         return False
     printed = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
@@ -55,10 +58,10 @@ def download_node():
 
 
 def provide_node():
-    if suits_openclaw(node()):
+    if runs_openclaw(node()):
         return
     system = shutil.which("node")
-    program = system if suits_openclaw(system) else download_node()
+    program = system if runs_openclaw(system) else download_node()
     node().parent.mkdir(parents=True, exist_ok=True)
     for name in ("node", "npm"):
         source, link = os.path.join(os.path.dirname(program), name), node().with_name(name)
@@ -84,7 +87,24 @@ def provide_host(name, package, version, post_install):
     done.touch()
 
 
-if __name__ == "__main__":
+def provide_conda_tools():
+    folder = cache() / "conda-tools"
+    if not all((folder / "bin" / name).exists() for name in ("actionlint", "pwsh")):
+        command = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge"]
+        subprocess.run([*command, "actionlint", "powershell"], check=True)
+
+
+def main(for_release):
+    if for_release:
+        if not shutil.which("micromamba"):
+            sys.exit("The release tests need micromamba, for PowerShell and for a Windows Python.")
+        provide_conda_tools()
+        subprocess.run([REPOSITORY / ".ci/make-windows", cache() / "windows"], check=True)
     provide_node()
     for host in HOSTS:
-        provide_host(*host)
+        if for_release or host[0] != "openclaw":
+            provide_host(*host)
+
+
+if __name__ == "__main__":
+    main(for_release="--release" in sys.argv)
