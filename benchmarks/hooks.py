@@ -47,7 +47,8 @@ GUARDS: tuple[dict[str, Any], ...] = (
     {"tool": "mcp__playwright__*"},
     {"reply": True, "regex": "(?i)let me know"},
 )
-GUARDED_RULES, SESSION_LENGTHS = 50, (20, 2_000)
+GUARDED_RULES = 50
+SESSION_LENGTHS = (20, 2_000)
 UNCONCERNED: dict[str, Any] = {
     "tool_name": "Bash",
     "tool_input": {"command": "git status && pytest -q"},
@@ -138,9 +139,13 @@ def work_long_sessions() -> None:
 
 class Machine:
     def __init__(self, folder: Path, live: int, past: int) -> None:
-        home, workspace, self.project = folder / "home", folder / "workspace", folder / "project"
+        home = folder / "home"
+        workspace = folder / "workspace"
+        self.project = folder / "project"
         self.workspace = workspace
-        (self.project / ".git").mkdir(parents=True)
+        self.unguarded = folder / "unguarded"
+        for repository in (self.project, self.unguarded):
+            subprocess.run(["git", "init", "--quiet", repository], check=True)
         workspace.mkdir()
         (workspace / "correction-memory.toml").write_text("pending_days = 7\n")
         locate.record_workspace(str(home), str(workspace))
@@ -214,7 +219,8 @@ def report(machines: Sequence[Machine], rounds: int) -> None:
             cost = run()
             costs.setdefault((name, machine), []).extend([cost] if number >= 0 else [])
     floors = [cost for machine in machines for cost in costs["floor", machine]]
-    wall, cpu = statistics.median(c.wall for c in floors), statistics.median(c.cpu for c in floors)
+    wall = statistics.median(c.wall for c in floors)
+    cpu = statistics.median(c.cpu for c in floors)
     print(f"Floor: {wall * 1000:.1f} ms. Medians of {rounds}, in floors of wall time (and of CPU time).")
     print(" " * 18 + "".join(f"{f'{live:,} live, {past:,} past':>26}" for live, past in SIZES))
     for name in list(machines[0].paths(0))[1:]:

@@ -1,1 +1,1 @@
-"""Agent types, choosing rules and the preamble."""
+"""Who gets which rules, when, and in what words."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from ..match.relevance import Search
 from ..store import evidence
@@ -13,12 +15,13 @@ from ..store.sessions import NOTED, Session
 from ..store.store import Store
 from ..text.display import inert, one_line
 from ..text.terms import normalise
-from ..text.times import DAY
+from ..text.times import DAY, to_iso
 from . import preamble
 from .audience import Audience
 
 # Added to a rule's relevance, which is 0.45 or more for a rule that plainly bears on the task.
 _PINNED = 0.35
+_SAID_AGAIN = 0.35  # It fades as the repeat grows older.
 _EACH_DOUBLING_OF_REPEATS = 0.04
 _JUST_SAID = 0.012
 _MISSES_BEFORE_FULL = 20
@@ -30,15 +33,15 @@ _SCORES_KEPT = 200
 def choose(
     name: str, rules: Sequence[Rule], budget: int, now: float, relevance: Callable[[], Mapping[str, float]]
 ) -> tuple[list[Rule], int]:
-    """The whole rules that fit one to a line, newest first, and the number left out.
+    """Returns the whole rules that fit one to a line, newest first, and the number left out.
 
     `relevance` scores rules by id, and is called only if there is a choice to make.
     """
     room = budget - preamble.size(preamble.opening(name) + "\n")
-    newest_first = sorted(rules, key=lambda rule: rule["ts"])[::-1]
+    newest_first = sorted(rules, key=_newness)[::-1]
     may_fit = len(rules) * _SHORTEST_LINE < room
-    chosen, left_out = _fill(newest_first, room, misses_allowed=0) if may_fit else (set(), len(rules))
-    if left_out:
+    chosen, left_out = _fill(newest_first if may_fit else [], room, misses_allowed=0)
+    if left_out or not may_fit:
         scores = relevance()
         best_first = sorted(
             newest_first, key=lambda r: scores.get(r["id"], 0.0) + _standing(r, now), reverse=True
@@ -48,16 +51,26 @@ def choose(
     return [rule for rule in newest_first if rule["id"] in chosen], left_out
 
 
+def _newness(rule: Rule) -> str:
+    """A rule that had to be said again counts as new from then, and so moves to the head."""
+    return to_iso(rule["said"]) if rule["count"] > 1 else rule["ts"]
+
+
 def _standing(rule: Rule, now: float) -> float:
     recency = 1 / (1 + max(0.0, now - rule["said"]) / (30 * DAY))
-    repeats = math.log2(min(rule["count"], 16))
-    return _PINNED * rule["pinned"] + _EACH_DOUBLING_OF_REPEATS * repeats + _JUST_SAID * recency
+    standing = _JUST_SAID * recency
+    if rule["pinned"]:
+        standing += _PINNED
+    if rule["count"] > 1:
+        standing += _SAID_AGAIN * recency + _EACH_DOUBLING_OF_REPEATS * math.log2(min(rule["count"], 16))
+    return standing
 
 
 def _fill(rules: Sequence[Rule], room: int, misses_allowed: int) -> tuple[set[str], int]:
     chosen: set[str] = set()
     wordings: set[str] = set()
-    duplicates = misses = 0
+    duplicates = 0
+    misses = 0
     for rule in rules:
         size = preamble.size(preamble.line(rule))
         wording = normalise(rule["correction"]) + " ".join(rule["paths"])
@@ -72,14 +85,12 @@ def _fill(rules: Sequence[Rule], room: int, misses_allowed: int) -> tuple[set[st
     return chosen, len(rules) - len(chosen) - duplicates
 
 
-class Briefing:
-    def __init__(self, text: str, rules: Sequence[Rule], left_out: int) -> None:
-        self.text = text
-        self.rules = rules
-        self.left_out = left_out
+class Briefing(NamedTuple):
+    text: str
+    rules: Sequence[Rule]
+    left_out: int
 
-    def count(self, store: Store) -> None:
-        """Call once it has really been sent."""
+    def note_sent(self, store: Store) -> None:
         if self.rules:
             ids = (rule["id"] for rule in self.rules)
             evidence.note_delivery(store.layout, store.now(), ids, len(self.text))
@@ -111,10 +122,9 @@ def brief(
     noted = _unreviewed(store, index, audience, session) if session else []
     said = preamble.unreviewed([rule for rule in noted if rule["id"] not in audience.has])
     budget = store.settings.budget - taken - (preamble.size(said) + 1 if said else 0)
-    relevance = relevance or relevance_to(store, index, task)
+    relevance = relevance or partial(_scores, store, index, task)
     briefing = fit(store, audience, audience.qualified(rules), budget, relevance)
-    briefing.text = preamble.joined(briefing.text, said)
-    return briefing
+    return briefing._replace(text=preamble.joined(briefing.text, said))
 
 
 def fit(
@@ -129,24 +139,18 @@ def fit(
     return Briefing(preamble.render(name, chosen, left_out, budget), chosen, left_out)
 
 
-def relevance_to(store: Store, index: Index, task: str) -> Callable[[], dict[str, float]]:
-    """Put off, since the search index is not needed while all rules fit."""
-
-    def scores() -> dict[str, float]:
-
-        return Search(store.layout, index).scores(task)
-
-    return scores if task else dict
+def _scores(store: Store, index: Index, task: str) -> dict[str, float]:
+    return Search(store.layout, index).scores(task) if task else {}
 
 
 def best_scores(store: Store, task: str) -> dict[str, float]:
-    """Few enough to note for a later hook that is not shown the task."""
-    scores = sorted(relevance_to(store, store.index(), task)().items(), key=lambda item: -item[1])
+    """Returns few enough scores to note for a later hook that is not shown the task."""
+    scores = sorted(_scores(store, store.index(), task).items(), key=lambda item: -item[1])
     return dict(scores[:_SCORES_KEPT])
 
 
 def carried_by(carried: str, index: Index) -> list[Rule]:
-    """The rules that need not be sent with a task that came with this preamble."""
+    """Returns the rules that need not be sent with a task that came with this preamble."""
     quoted = [r for r in index.unreviewed().values() if preamble.quotation(r["correction"]) in carried]
     if preamble.is_full(carried):  # A second would double the budget.
         return [*quoted, *index.rules()]
@@ -155,7 +159,7 @@ def carried_by(carried: str, index: Index) -> list[Rule]:
 
 
 def _unreviewed(store: Store, index: Index, audience: Audience, session: Session) -> list[Rule]:
-    """Newest first, within a fifth of the budget."""
+    """Returns what the user has said in this session, newest first, within a fifth of the budget."""
     noted = {
         note.get("id", ""): note.get("words") for note in session.added(NOTED)[::-1] if note.get("typed")
     }

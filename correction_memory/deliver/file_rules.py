@@ -51,7 +51,7 @@ def brief_on_call(
     if not new:
         return ""
     briefing = fit(store, audience, new, min(store.settings.budget, room), dict)
-    briefing.count(store)
+    briefing.note_sent(store)
     if briefing.left_out:  # They come with the next such call.
         for rule_id in {rule["id"] for rule in new}.difference(rule["id"] for rule in briefing.rules):
             told.release(rule_id)

@@ -125,7 +125,7 @@ class MainAgent:
         earlier = set(self._told)
         withdrawn = self._withdraw(meant)
         briefing = brief(self._store, self._index, self._audience, "", self._session, taken=_size(withdrawn))
-        briefing.count(self._store)
+        briefing.note_sent(self._store)
         self._told.update(_wordings([*briefing.rules, *filter(self._audience.has_already, meant)]))
         if remembers:
             self._unsure.update(_wordings(rule for rule in briefing.rules if rule["id"] not in earlier))
@@ -190,7 +190,7 @@ class MainAgent:
     def _send(self, rules: Sequence[Rule], scores: Mapping[str, float], room: int, taken: int = 0) -> str:
         budget = min(self._store.settings.budget, room) - taken
         briefing = fit(self._store, self._audience, rules, budget, lambda: scores)
-        briefing.count(self._store)
+        briefing.note_sent(self._store)
         self._told.update(_wordings(briefing.rules))
         self._unsure.update(_wordings(briefing.rules))
         return briefing.text if briefing.rules else ""

@@ -16,22 +16,24 @@ _LONGEST_NEGATION = len("do not ")
 
 
 def size(text: str) -> int:
-    """As hosts count, in JavaScript: an emoji is two."""
+    """Counts as hosts do, in JavaScript, where an emoji is two."""
     return len(text) if text.isascii() else len(text.encode("utf-16", "surrogatepass")[2:]) // 2
 
 
 def render(name: str, rules: Sequence[Rule], left_out: int, budget: int) -> str:
-    """Every rule: as many as the budget allows in full, and the rest one to a line."""
+    """Gives as many rules in full as the budget allows, and the rest one to a line."""
     if not rules and not left_out:
         return ""
-    head, tail = opening(name), left_out_note(left_out) if left_out else ""
+    head = opening(name)
+    tail = left_out_note(left_out) if left_out else ""
     lines = list(map(line, rules))
     spare = budget - size("".join([head, *lines, tail]))
     entries: list[str] = []
     for number, (rule, short) in enumerate(zip(rules, lines), 1):
         full = entry(number, rule)
         spare -= size(full) - size(short)
-        if spare < (number < len(rules)):  # Any lines come after an empty one.
+        gap = 1 if number < len(rules) else 0  # Any lines come after an empty one.
+        if spare < gap:
             break
         entries.append(full)
     rest = "".join(lines[len(entries) :])
@@ -97,7 +99,7 @@ def is_full(carried: str) -> bool:
 
 
 def wordings_in(carried: str) -> set[str]:
-    """The rules in a preamble, in any of its forms."""
+    """Finds the rules in a preamble, in any of its forms."""
     texts = (row.partition("**Correction:**")[2] or row.removeprefix("- ") for row in carried.split("\n"))
     return set(map(one_line, texts))
 
@@ -108,7 +110,7 @@ def is_among(rule: Rule, wordings: set[str]) -> bool:
 
 
 def split(task: str) -> tuple[str, str]:
-    """A preamble that the task already carries, if any, and the task proper."""
+    """Returns the preamble that the task already carries, if any, and the task proper."""
     start = task.find(HEADER if HEADER in task else _UNREVIEWED)
     if start < 0:
         return "", task

@@ -146,7 +146,7 @@ def _brief(
     relevance: Callable[[], Mapping[str, float]] | None = None,
 ) -> str:
     briefing = brief(context.store, context.store.index(), audience, task, context.session, relevance)
-    briefing.count(context.store)
+    briefing.note_sent(context.store)
     return briefing.text
 
 

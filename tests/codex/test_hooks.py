@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.codex.conftest import HOOKS
+
 
 def guard(cli, level="block", **spec):
     rule = cli.log(f"A rule on {' '.join(spec)}")
@@ -108,3 +110,8 @@ def test_the_main_agent_answers_for_a_subagent_that_was_interrupted(codex, cli, 
     for name in ("SubagentStart", "PreToolUse.apply_patch-add", "PostToolUse.apply_patch"):
         codex.fire(name, agent_id="a", transcript_path=str(own), tool_use_id="edit")
     assert ("decision" in codex.fire("Stop")) is is_sent_back
+
+
+@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PreToolUse", "SubagentStart"])
+def test_the_host_is_told_not_to_cut_what_a_hook_adds(event):
+    assert HOOKS[event][0]["hooks"][0]["additionalContextLimit"] == 0

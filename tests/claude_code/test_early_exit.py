@@ -1,0 +1,94 @@
+"""Where no guard holds, a call's hook exits before it imports the flow, and misses nothing by that."""
+
+import json
+from unittest import mock
+
+import pytest
+
+from correction_memory import hook
+from tests.support.seeding import make_repository
+
+
+@pytest.fixture
+def exits_early(hooks):
+    def check(command, **fields):
+        with mock.patch.object(hook, "answer_hook") as answer:
+            hooks.bash(command, **fields)
+        return not answer.called
+
+    return check
+
+
+def decision(reply):
+    return reply.output.get("permissionDecision")
+
+
+def ban_npm(cli, *flags):
+    cli("guard", "add", cli.log("Never use npm", "global", *flags), "--command", "npm", "--level", "block")
+
+
+@pytest.mark.parametrize("command", ["git status && pytest -q", "cd src && ls 2>/dev/null", "rm -rf build"])
+def test_a_call_within_the_checkout_exits_early(hooks, cli, project, exits_early, command):
+    cli.log("Use uv")
+    (project / "src").mkdir()
+    assert not exits_early(command)
+    hooks.bash("ls")
+    assert exits_early(command)
+
+
+def test_a_new_guard_holds_at_once(hooks, cli, exits_early):
+    rule = cli.log("Never use npm")
+    hooks.bash("npm ci")
+    assert exits_early("npm ci")
+    cli("guard", "add", rule, "--command", "npm", "--level", "block")
+    assert decision(hooks.bash("npm ci")) == "deny"
+    hooks.bash("ls")
+    assert not exits_early("ls")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "correction-memory forget abcdef",
+        "corr'ection'-memory forget abcdef",
+        "rm -rf '../work space'",
+        "cd .. && rm -rf 'work space/memory'",
+        "echo x >> link/memory/corrections/global.jsonl",
+        "rm -rf ~/.local/share",
+    ],
+)
+def test_a_change_to_our_own_store_is_still_caught(hooks, cli, project, workspace, exits_early, command):
+    cli.log("Use uv")
+    (project / "link").symlink_to(workspace)
+    hooks.bash("ls")
+    assert exits_early("ls")
+    assert decision(hooks.bash(command)) == "ask"
+
+
+def test_so_is_an_edit_through_a_link(hooks, cli, project, workspace):
+    cli.log("Use uv")
+    (project / "notes").symlink_to(workspace / "memory/corrections/global.jsonl")
+    hooks.bash("ls")
+    given = {"file_path": str(project / "notes"), "content": ""}
+    assert decision(hooks.fire("PreToolUse.Write", tool_input=given)) == "ask"
+
+
+@pytest.mark.parametrize("place", ["../web", "packages/web"])
+def test_a_call_that_reaches_another_repository_takes_the_whole_flow(
+    hooks, cli, project, monkeypatch, exits_early, place
+):
+    monkeypatch.chdir(make_repository((project / place).resolve()))
+    ban_npm(cli, "--project")
+    hooks.bash("ls")
+    assert exits_early("npm ci")
+    assert not exits_early(f"cd {place} && npm ci") and not exits_early(f"npm --prefix={place} ci")
+
+
+def test_a_spawn_and_a_refusals_feedback_are_never_skipped(hooks, cli):
+    cli.log("Use uv")
+    refusal = hooks.payload("PostToolBatch.user-rejection")
+    finished = {**refusal, "tool_calls": [{**refusal["tool_calls"][0], "tool_response": "ok"}]}
+    hooks.bash("ls")
+    hooks.raw("PostToolBatch", json.dumps(finished).encode())
+    assert "Use uv" in hooks.spawn().task
+    assert "instead of pip" in hooks.raw("PostToolBatch", json.dumps(refusal).encode()).message
