@@ -54,6 +54,20 @@ UNCONCERNED: dict[str, Any] = {
     "tool_input": {"command": "git status && pytest -q"},
     "tool_use_id": "last",
 }
+TRACED = """
+import inspect, sys
+called = set()
+def note(frame, event, _):
+    # Importing a module runs its body and those of its classes, which are no functions.
+    if frame.f_code.co_flags & inspect.CO_OPTIMIZED and not frame.f_code.co_name.startswith("<"):
+        called.add(frame.f_code.co_filename)
+from correction_memory.entry import run_hook
+sys.setprofile(note)
+run_hook("prompt", "")
+sys.setprofile(None)
+ours = {module.__file__ for name, module in sys.modules.items() if name.startswith("correction_memory")}
+print([len(ours), len(ours & called)])
+"""
 BRIEFED = b"## Corrections"
 WARM_UP_ROUNDS = 2  # They build the caches.
 AREAS = "billing search checkout admin mobile reports gateway importer scheduler profile".split()
@@ -94,8 +108,8 @@ def measure(command: Sequence[str], payload: object, env: dict[str, str], cwd: P
     return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes, output)
 
 
-def made_up_records(live: int, past: int) -> Iterator[Record]:
-    """A tenth of the past is pending; the rest expired or rejected."""
+def made_up_records(live: int, past: int, project: str | None = None) -> Iterator[Record]:
+    """A tenth of the past is pending, and the rest expired or rejected. The guards are the project's."""
     states = [("pending", 1)] + 3 * [("pending", 60), ("approved", 90), ("rejected", 30)]
     for number in range(live + past):
         lap, place = divmod(number, len(RULES))
@@ -110,18 +124,19 @@ def made_up_records(live: int, past: int) -> Iterator[Record]:
             status=status,
             agent=AGENTS[number % 5],
             target="memory",
+            project=project if guarded else None,
             guards=[{"level": "ask", **GUARDS[number % len(GUARDS)]}] if guarded else [],
         )
 
 
-def seed(workspace: str, live: int, past: int) -> None:
+def seed(workspace: str, live: int, past: int, project: str | None = None) -> None:
     with Store(workspace, time.time).transaction() as transaction:
-        for record in made_up_records(live, past):
+        for record in made_up_records(live, past, project):
             transaction.put(record)
 
 
 def work_long_sessions() -> None:
-    """Edits, runs and other calls in turn, through the hooks' own handlers."""
+    """Sends edits and runs in turn through the hooks."""
     for length in SESSION_LENGTHS:
         for number in range(length):
             edit = {"file_path": f"f{number}.go", "old_string": "a", "new_string": "b"}
@@ -153,8 +168,15 @@ class Machine:
         self.env = {"HOME": str(home), "PATH": os.defpath, "CLAUDE_PLUGIN_ROOT": str(ROOT)}
         self.env["CLAUDE_PROJECT_DIR"] = str(self.project)
         # In a process of its own: a child's peak memory counts what its parent held.
-        subprocess.run([sys.executable, __file__, "--seed", workspace, str(live), str(past)], check=True)
-        subprocess.run([sys.executable, __file__, "--work"], check=True, env=self.env, cwd=self.project)
+        sizes = [str(live), str(past)]
+        subprocess.run([sys.executable, __file__, "--seed", workspace, *sizes, self.project], check=True)
+        subprocess.run(
+            [sys.executable, __file__, "--work"],
+            check=True,
+            env=self.env,
+            cwd=self.project,
+            stdout=subprocess.DEVNULL,
+        )
         self.hook("SessionStart", BRIEFED)
 
     def hook(self, event: str, expect: bytes = b"", **fields: Any) -> Cost:
@@ -166,8 +188,7 @@ class Machine:
         return cost
 
     def prompt(self, text: str) -> Cost:
-        """With the listener's bridge there, so that its gate is part of the cost."""
-        return self.hook("UserPromptSubmit", prompt=text, correction_memory_bridge=True)
+        return self.hook("UserPromptSubmit", prompt=text)
 
     def capture(self, number: int) -> Cost:
         mark = f"zeta{number + WARM_UP_ROUNDS}x"
@@ -182,11 +203,29 @@ class Machine:
         return measure(command, payload, self.env, self.project)
 
     def around_call(self, session: str) -> Cost:
-        """All the hooks of one call that no guard concerns."""
-        before = self.hook("PreToolUse", session_id=session, **UNCONCERNED)
-        finished = [{**UNCONCERNED, "tool_response": "ok"}]
-        after = self.hook("PostToolBatch", session_id=session, tool_calls=finished)
-        return Cost(before.wall + after.wall, before.cpu + after.cpu, before.megabytes, b"")
+        """Sums the hooks of one call that no guard concerns."""
+        finished = {**UNCONCERNED, "tool_response": "ok"}
+        costs = [
+            self.hook("PreToolUse", session_id=session, **UNCONCERNED),
+            self.hook("PostToolUse", session_id=session, **finished),
+            self.hook("PostToolBatch", session_id=session, tool_calls=[finished]),
+        ]
+        return Cost(sum(cost.wall for cost in costs), sum(cost.cpu for cost in costs), 0, b"")
+
+    def unguarded_call(self) -> Cost:
+        payload = {"session_id": "u", "cwd": str(self.unguarded), **UNCONCERNED}
+        command = ["/bin/sh", "-c", HOOKS["PreToolUse"][0]["hooks"][0]["command"]]
+        return measure(
+            command, payload, {**self.env, "CLAUDE_PROJECT_DIR": str(self.unguarded)}, self.unguarded
+        )
+
+    def files_of_a_capture(self) -> tuple[int, int]:
+        """Counts our files that a corrected prompt imports, and those in which it calls a function."""
+        payload = {"session_id": "s", "cwd": str(self.project), "prompt": "No, never use zeta for builds."}
+        command = [sys.executable, "-c", TRACED]
+        output = measure(command, payload, {**self.env, "PYTHONPATH": str(ROOT)}, self.project).output
+        imported, called = json.loads(output.splitlines()[-1])
+        return imported, called
 
     def paths(self, number: int) -> dict[str, Callable[[], Cost]]:
         task = {"description": "t", "prompt": "Debug the slow orders query", "subagent_type": "Explore"}
@@ -196,6 +235,7 @@ class Machine:
             "ordinary prompt": partial(self.prompt, PROMPTS[number % len(PROMPTS)]),
             "permissive prompt": partial(self.prompt, PERMISSIVE_PROMPTS[number % len(PERMISSIVE_PROMPTS)]),
             "tool call": partial(tool, **UNCONCERNED),
+            "unguarded call": self.unguarded_call,
             **{f"around call {n:,}": partial(self.around_call, f"long{n}") for n in SESSION_LENGTHS},
             "spawn": partial(tool, BRIEFED, tool_name="Agent", tool_input=task, session_id=f"a{number}"),
             "session start": partial(self.hook, "SessionStart", BRIEFED, session_id=f"b{number}"),
@@ -233,11 +273,13 @@ def report(machines: Sequence[Machine], rounds: int) -> None:
     medians = [sorted(machine.dedupe() for _ in range(5))[2] for machine in machines]
     cells = (f"{c.wall:.2f} s ({c.cpu:.2f}), {c.megabytes:.0f} MB" for c in medians)
     print(f"{'reflect --dedupe':<18}" + "".join(f"{cell:>26}" for cell in cells))
+    imported, called = machines[0].files_of_a_capture()
+    print(f"A corrected prompt imports {imported} of our files, and calls functions in {called}.")
 
 
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--seed"]:
-        seed(arguments[1], int(arguments[2]), int(arguments[3]))
+        seed(arguments[1], int(arguments[2]), int(arguments[3]), os.path.realpath(arguments[4]))
         return
     if arguments == ["--work"]:
         work_long_sessions()
