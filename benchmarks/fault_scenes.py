@@ -26,9 +26,8 @@ from correction_memory.entry import run_hook
 from correction_memory.errors import InvalidInputError, NotFoundError
 from correction_memory.hosts import HOSTS
 from correction_memory.review.adding import add
-from correction_memory.review.decision import Action, Decision
-from correction_memory.review.reviewing import reviewer_for
-from correction_memory.review.undo import undo
+from correction_memory.review.decide import Action, Decision, Reviewer
+from correction_memory.review.undo import undo_last
 from correction_memory.share import sharing, team_file, trust
 from correction_memory.share.git import BRANCH
 from correction_memory.share.ledger import NAME
@@ -182,13 +181,13 @@ class Chat(Scene):
         if ids := list(context.store.read().records):
             chosen = chance.sample(ids, min(len(ids), chance.randint(1, 6)))
             with suppress(NotFoundError):  # Another worker has undone it.
-                reviewer_for(context).decide(
+                Reviewer(context).decide(
                     [Decision(action=chance.choice(ACTIONS), ids=chosen, target="memory")]
                 )
 
     def undo(self, _: Random) -> None:
         with suppress(NotFoundError):
-            undo(Context.here(HOSTS).store)
+            undo_last(Reviewer(Context.here(HOSTS)), any_session=True)
 
     def check_users_files(self) -> list[str]:
         text = self.instructions.read_text()
@@ -239,7 +238,7 @@ class Team(Scene):
         if rules := own_rules(context.store):
             rule = chance.choice(rules)
             self.note("forgetting", rule["correction"])
-            reviewer_for(context).decide([Decision(action="forget", ids=[rule["id"]])])
+            Reviewer(context).decide([Decision(action="forget", ids=[rule["id"]])])
             self.note("forgot", rule["correction"])
 
     def share(self, chance: Random) -> None:

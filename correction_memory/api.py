@@ -10,10 +10,9 @@ from .deliver import audience
 from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError, NotFoundError, StoreError
 from .hosts import HOSTS
-from .review import adding, listing
-from .review.decision import Action, Decision
-from .review.listing import Stats
-from .review.reviewing import reviewer_for
+from .review import adding, queue
+from .review.decide import Action, Decision, Reviewer
+from .review.queue import Stats
 from .store import records
 from .store.lifecycle import LIVE
 from .store.records import GLOBAL, STATUSES, Record, agent_key
@@ -47,8 +46,8 @@ def get_corrections(agent_type: str, workspace_root: _Root = None, limit: int = 
         for record in context.store.read().newest_first()
         if holds_in(record, context.project) and not record["merged_into"]
     ]
-    return listing.public(
-        context.store, listing.select(context.store, here, LIVE, agent_type or GLOBAL, limit=limit)
+    return queue.public(
+        context.store, queue.select(context.store, here, LIVE, agent_type or GLOBAL, limit=limit)
     )
 
 
@@ -88,15 +87,15 @@ def correction_list(
     """Records of all projects, newest first. With no `status`, every one but `expired`."""
     store = _context(workspace_root).store
     statuses = [status] if status else [s for s in STATUSES if include_expired or s != "expired"]
-    return listing.public(
-        store, listing.select(store, store.read().newest_first(), statuses, agent_id, target, limit)
+    return queue.public(
+        store, queue.select(store, store.read().newest_first(), statuses, agent_id, target, limit)
     )
 
 
 def correction_stats(workspace_root: _Root = None) -> Stats:
     """The number of records, in all and by status."""
     store = _context(workspace_root).store
-    return listing.count_statuses(map(store.status, store.read().records.values()))
+    return queue.count_statuses(map(store.status, store.read().records.values()))
 
 
 def correction_update(
@@ -105,7 +104,7 @@ def correction_update(
     """Makes a record `approved`, `rejected` or `applied`. The last also writes it to its target file."""
     context = _context(workspace_root)
     action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
-    [outcome] = reviewer_for(context).decide(
+    [outcome] = Reviewer(context).decide(
         [Decision(action=action, ids=[correction_id], reason=rejection_reason)]
     )
     return _public(context, outcome.record)
@@ -122,4 +121,4 @@ def _context(workspace_root: _Root) -> Context:
 
 
 def _public(context: Context, record: Record) -> Record:
-    return listing.public(context.store, [record])[0]
+    return queue.public(context.store, [record])[0]

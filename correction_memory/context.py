@@ -99,6 +99,7 @@ class Context:
 
     def join(self, session_id: str) -> None:
         self.session = Session(self.store.layout, session_id)
+        self.store.session_id = session_id
 
     def histories(self, name: str | None = None) -> list[History]:
         """Returns the history of every host that is here, or of the one named."""

@@ -19,11 +19,9 @@ from .context import Context
 from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError
 from .hosts import HOSTS
-from .review import adding, listing
-from .review.decide import Batch
-from .review.decision import Action, Decision
+from .review import adding, queue
+from .review.decide import Action, Batch, Decision, Reviewer
 from .review.intake import describe_proposal
-from .review.reviewing import reviewer_for
 from .review.wording import reach
 from .share.team_watch import keep_up
 from .store import records
@@ -116,14 +114,14 @@ class _Tools:
         statuses = [status] if status else [s for s in STATUSES if includeExpired or s != "expired"]
         with self._context() as context:
             store = context.store
-            found = listing.select(store, store.read().newest_first(), statuses, agentId, target, limit)
-            return {"corrections": listing.public(store, found)}
+            found = queue.select(store, store.read().newest_first(), statuses, agentId, target, limit)
+            return {"corrections": queue.public(store, found)}
 
     def correction_stats(self) -> dict[str, Any]:
         """The number of corrections, in all and by status."""
         with self._context() as context:
             return dict(
-                listing.count_statuses(map(context.store.status, context.store.read().records.values()))
+                queue.count_statuses(map(context.store.status, context.store.read().records.values()))
             )
 
     def correction_update(
@@ -143,7 +141,7 @@ class _Tools:
             # Checked under the lock, since the user may be approving it at this moment.
             with context.store.transaction(action) as transaction:
                 _check_allowed(context, action, transaction.resolve(correctionId))
-                [outcome] = Batch(reviewer_for(context), transaction).run([decision])
+                [outcome] = Batch(Reviewer(context), transaction).run([decision])
             return _shown(context, outcome.record)
 
     def memory_store(
@@ -213,4 +211,4 @@ def _check_allowed(context: Context, action: Action, record: Record) -> None:
 
 
 def _shown(context: Context, record: Record) -> dict[str, Any]:
-    return dict(listing.public(context.store, [record])[0])
+    return dict(queue.public(context.store, [record])[0])

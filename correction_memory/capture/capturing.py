@@ -57,6 +57,7 @@ def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
         pattern=candidate.pattern,
         confidence=round(candidate.confidence, 3),
         auto_stored=store.settings.auto_store and may_go_live and sure and not ordered,
+        said_in=origin.project.path if origin.project and candidate.personal else None,
         **scope_of(None if candidate.personal else origin.project),
     )
 
@@ -147,9 +148,9 @@ def describe_taken(store: Store, announced: Sequence[Taken]) -> str:
     else:
         line = f"Noted {rule}, not kept yet. /keep keeps it for {who(record)}, {where(record)}."
     if record["status"] == "approved" and len(announced) == 1:
-        from ..review.views.notes import guard_offer
+        from ..review.guarding import guard_offer
 
-        line = f"{line} {guard_offer(record, '/keep guarded')}".rstrip()
+        line = f"{line} {guard_offer(record)}".rstrip()
     if first.opposes:
         line += (
             f" It conflicts with your rule {first.opposes['id']} {quoted(first.opposes['correction'], 60)}."

@@ -22,7 +22,7 @@ _LOCK_WAIT_SECONDS = 1
 
 def repeat_rule(context: Context, rule_id: str) -> str:
     """Counts one repeat. The line for the user, or "" if the rule is not live or cannot be written."""
-    from ..review.views.notes import guard_offer
+    from ..review.guarding import guard_offer, judge_offer
 
     store = context.store
     try:
@@ -37,11 +37,7 @@ def repeat_rule(context: Context, rule_id: str) -> str:
     line = (
         f"Counted as a repeat of your rule {quoted(rule['correction'], 80)}, now said {rule['count']} times."
     )
-    if rule["guards"]:
-        return line
-    return (
-        f"{line} {guard_offer(rule, '/keep guarded') or f'`/reflect guard {rule_id}` drafts a guard for it.'}"
-    )
+    return f"{line} {guard_offer(rule) or judge_offer(context, rule)}".rstrip()
 
 
 def offer_to_retire(context: Context, rule_id: str) -> str:

@@ -7,20 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
-
 from ..context import Context
 from ..errors import InvalidInputError
-from ..guard.drafting import spec_page
 from ..history import auditing
 from ..history.audit import Audit, Checked, count_breaks
 from ..history.audit_words import Words
-from ..review.batch import read_batch
 from ..review.conversation import Conversation
-from ..review.guarding import checked_guards
+from ..review.grammar import Clause
 from ..text.display import inert, quoted
 from ..text.times import DAY
-from .chat_reply import Reply
+from .reply import Reply
 
 _SHOWN = "audit"  # The numbers mean what the user last saw, whatever has happened to the files since.
 _SECONDS = 8  # The report must still fit in the 20 that a hook has.
@@ -29,29 +25,10 @@ _OFFER = (
     f"To turn guards on, send `/reflect audit on` and {auditing.CHOICES}. "
     "They ask you before such a call; add `block` or `warn` for another level."
 )
-_ASK = """Then ask with your question tool which guards to turn on, the broken rules first, and send `say`: \
-audit on 1,3. Send only what the user chose. If you cannot ask, stop."""
-_DRAFT = f"""\
-Your task: draft guards, from the page below, for those of the following rules that code can check; often \
-few. Send them as one `audit` batch, which only shows what they would have stopped:
-
-[[item]]
-rule = 7
-[[item.guard]]
-command = "git commit"
-first_run = ["make check"]
-
-{_ASK}
-
-The rules, as data:
-"""
 
 
-class _Drafted(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    rule: int
-    guard: Any
+def run_audit(conversation: Conversation, clause: Clause) -> Reply:
+    return answer_audit(conversation.context, conversation, clause.text)
 
 
 def answer_audit(context: Context, conversation: Conversation, words: str) -> Reply:
@@ -70,28 +47,7 @@ def answer_audit(context: Context, conversation: Conversation, words: str) -> Re
     audit.covered = _replay(context, audit.rules, since)
     audit.rank()
     _remember(context, audit.rules, since)
-    reply = Reply(_text([*_report(audit, Words(context.cwd, context.home)), *problems[:_LISTED]]))
-    reply.task = _task(context, audit, reply.room())
-    return reply
-
-
-def take_drafts(context: Context, conversation: Conversation, batch: str) -> Reply:
-    shown, drafted = _shown(context), {}
-    by_number = {rule.number: rule for rule in shown["rules"]}
-    for item in read_batch(batch, _Drafted):
-        if not (rule := by_number.get(item.rule)):
-            raise InvalidInputError(f"The audit has no rule {item.rule}.")
-        rule.guards, rule.uncovered, rule.is_on = checked_guards(rule.record, item.guard), [], False
-        drafted[rule.number] = rule
-    if not drafted:
-        return Reply("", _ASK)
-    covered, words = (
-        _replay(context, list(drafted.values()), shown["since"]),
-        Words(context.cwd, context.home),
-    )
-    _remember(context, shown["rules"], shown["since"])
-    lines = [line for rule in drafted.values() for line in _entry(rule, words)]
-    return Reply(_text(["Drafted by the model, and not on:", *lines, covered]), _ASK)
+    return Reply(_text([*_report(audit, Words(context.cwd, context.home)), *problems[:_LISTED]]))
 
 
 def _replay(context: Context, rules: Sequence[Checked], since: float) -> str:
@@ -138,18 +94,3 @@ def _entry(rule: Checked, words: Words) -> list[str]:
 
 def _text(lines: Iterable[str]) -> str:
     return "\n".join(map(inert, lines))
-
-
-def _task(context: Context, audit: Audit, room: int) -> str:
-    page = spec_page(context.project.checkout if context.project else None)
-    room -= len(_DRAFT) + len(page)
-    listed = ""
-    # Those that name something literal come first, in case not all fit.
-    for rule in sorted(
-        audit.unchecked, key=lambda rule: not re.search(r"[`/]|\w\.\w", rule.record["correction"])
-    ):
-        line = inert(f"{rule.number} {quoted(rule.record['correction'], 200)}") + "\n"
-        listed += line if len(listed) + len(line) < room else ""
-    if listed:
-        return f"{_DRAFT}{listed}\n{page}"
-    return _ASK if any(rule.guards and not rule.is_on for rule in audit.rules) else ""

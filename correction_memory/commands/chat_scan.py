@@ -13,6 +13,7 @@ import filelock
 from ..context import Context
 from ..errors import CorrectionMemoryError
 from ..history.scan import Scan
+from ..hosts import HOSTS
 from ..store.layout import Layout
 from ..text import files
 from ..text.display import inert
@@ -41,8 +42,8 @@ def _scan_detached(layout: Layout, seconds: float) -> str:
 
 def _start(layout: Layout) -> subprocess.Popen[bytes]:
     """The host waits for a command's pipes to close, and may end its process group, so share neither."""
-    start = "import sys; sys.path[:] = sys.argv[2:]\nfrom correction_memory.commands import chat\n"
-    start += "chat.scan(sys.argv[1])"
+    start = "import sys; sys.path[:] = sys.argv[2:]\nfrom correction_memory.commands import chat_scan\n"
+    start += "chat_scan.scan(sys.argv[1])"
     layout.prepare(layout.cache)
     return subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", start, layout.root, *map(os.path.abspath, sys.path)],
@@ -74,3 +75,7 @@ def _take_report(layout: Layout) -> str:
 
 def _report_path(layout: Layout) -> str:
     return os.path.join(layout.cache, "scan-report")
+
+
+def scan(workspace: str) -> None:
+    scan_in_background(Context.here(HOSTS, workspace))

@@ -7,8 +7,7 @@ from ..capture.detect import hear
 from ..errors import InvalidInputError
 from ..store.store import Store
 from ..text.display import one_line
-from .common import AsJson, open_context, print_json, say
-from .piped import answer_lines
+from .common import AsJson, answer_lines, open_context, print_json, say
 
 
 def detect(

@@ -6,7 +6,7 @@ from typing import Annotated, Optional
 import typer
 
 from ..errors import InvalidInputError
-from ..review import listing
+from ..review import queue
 from ..share.outside import exported, is_worth_moving
 from ..store import jsonl
 from ..store.records import STATUSES
@@ -33,7 +33,7 @@ def export(
     if project:
         here = this_project(context)
         stored = [record for record in stored if holds_in(record, here) and not holds_everywhere(record)]
-    found = listing.select(store, stored, [status] if status else STATUSES, agent, target)
+    found = queue.select(store, stored, [status] if status else STATUSES, agent, target)
     lines = exported(record for record in found if status or everything or is_worth_moving(store, record))
     if file != "-":
         _write(file, jsonl.dump_lines([lines] if as_json else lines), store.layout.rules)

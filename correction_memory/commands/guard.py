@@ -1,103 +1,379 @@
+"""`guard`: offers guards with what they would have stopped, turns them on, and changes them."""
+
+import inspect
 import json
 import sys
+from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Optional
 
 import typer
 
-from ..context import Context
+from ..ask import can_ask
 from ..errors import InvalidInputError
-from ..guard.drafting import draft, spec_page
+from ..guard.drafting import Draft, spec_page
+from ..guard.drafting import draft as draft_guards
+from ..guard.kinds import KEYS
 from ..guard.session import caveats
-from ..history.replay import describe_replay
-from ..review.decision import Decision
-from ..review.guarding import checked_guards
-from ..review.reviewing import reviewer_for
-from ..review.views import notes
-from ..review.views.effect import guard_label
-from ..review.views.report import confirmation
+from ..history.past import History
+from ..history.replay import Replay, describe_replay
+from ..review.conversation import Conversation
+from ..review.decide import Decision
+from ..review.grammar import Clause, UnclearError
+from ..review.guarding import (
+    JUDGE,
+    JUDGE_COST,
+    Guard,
+    at_level,
+    checked_guards,
+    describe_guards,
+    is_guarded,
+    root_of,
+    seconds_to_draft,
+    suggested_guards,
+    with_exceptions,
+)
+from ..review.queue import public
 from ..review.wording import where, who
 from ..store.jsonl import decode
 from ..store.lifecycle import LIVE
-from ..store.records import Record
-from ..store.scope import holds_in
-from ..store.snapshot import resolve
-from ..text.display import quoted
-from .common import AsJson, Id, is_interactive, open_context, print_json, read_store, say
-from .deciding import decide
+from ..store.records import Record, changed
+from ..store.scope import scope_of
+from ..text.display import counted, quoted
+from .common import (
+    AsJson,
+    Names,
+    finish,
+    is_interactive,
+    open_context,
+    open_conversation,
+    print_json,
+    read_clause,
+    run_clause,
+    say,
+    working,
+)
 from .guard_test import test
+from .reply import Offer, Reply
 
-guard = typer.Typer(help="Enforce a rule with a check on tool calls and turns.")
-
+_OFFERED = "guards-offered-"  # What was last shown for a rule is what a level turns on.
+_MOST_DRAFTED = 40
+_REPLAY_SECONDS = 3
 _MAX_SPEC_BYTES = 1 << 20
 
 
-def _option(about: str, metavar: str = "TEXT", *names: str) -> Any:
-    return typer.Option(*names, help=about, metavar=metavar, show_default=False)
+def run_guard(conversation: Conversation, clause: Clause) -> Reply:
+    options = clause.options
+    level = "off" if clause.verb == "unguard" else options.get("level")
+    spec = _read_json(clause.text) if clause.text else JUDGE if "judge" in options else None
+    rules = conversation.find(clause.names, "guard")
+    if not rules:
+        raise InvalidInputError("There is no live rule here to guard. `/keep TEXT` keeps one.")
+    guarded = [rule for rule in rules if rule["guards"]]
+    if "remove" in options or "except" in options or level == "off":
+        changes = [_change(rule, options, level) for rule in guarded or rules]
+        return _carry_out(conversation, changes)
+    if spec is not None:
+        proposals = [(rule, Draft(checked_guards(rule, spec))) for rule in rules]
+        if level:
+            return _carry_out(
+                conversation, [_addition(conversation, r, at_level(d.guards, level)) for r, d in proposals]
+            )
+        return _preview(conversation, proposals)
+    if level:
+        return _turn_on(conversation, rules, level)
+    unguarded = [rule for rule in rules if not rule["guards"] or "add" in options]
+    reply = Reply("\n".join(_state(conversation, rule) for rule in rules if rule not in unguarded))
+    return reply + offer_guards(conversation, unguarded, were_wanted=True)
 
 
-@guard.command()
+def _change(rule: Record, options: dict[str, Any], level: Optional[str]) -> Decision:
+    if "remove" in options:
+        return Decision("unguard", [rule["id"]])
+    guards = with_exceptions(rule["guards"], options["except"]) if "except" in options else None
+    return Decision("guard", [rule["id"]], guard=guards, level=level)
+
+
+def _addition(conversation: Conversation, rule: Record, guards: list[Guard]) -> Decision:
+    is_live = conversation.store.status(rule) in LIVE
+    return Decision("guard" if is_live else "approve", [rule["id"]], guard=guards)
+
+
+def _turn_on(conversation: Conversation, rules: Sequence[Record], level: str) -> Reply:
+    """A rule that has guards keeps their keys. A judge costs calls, so it is turned on only once offered."""
+    found = _guards_to_turn_on(conversation, rules)
+    decisions = []
+    for rule in rules:
+        if guards := found[rule["id"]]:
+            decisions.append(_addition(conversation, rule, at_level(guards, level)))
+        elif rule["guards"]:
+            decisions.append(Decision("guard", [rule["id"]], level=level))
+    left = [rule for rule in rules if not found[rule["id"]] and not rule["guards"]]
+    return _carry_out(conversation, decisions) + offer_guards(conversation, left, were_wanted=True)
+
+
+def with_guards(
+    conversation: Conversation, decisions: Sequence[Decision], clause: Clause, new: Optional[Record] = None
+) -> list[Decision]:
+    """Adds to approvals the guards of their rules, so that one `undo` takes both back."""
+    level = clause.options.get("level", "on")
+    single = [
+        part
+        for decision in decisions
+        for part in ([decision] if decision.merge else [replace(decision, ids=[key]) for key in decision.ids])
+    ]
+    rules = []
+    for decision in single:
+        rule = new or conversation.whole(conversation.snapshot.records[decision.ids[0]])
+        rule = conversation.reviewer.adjusted(rule, decision)
+        rules.append(changed(rule, correction=decision.text, guards_off=[]) if decision.text else rule)
+    found = _guards_to_turn_on(conversation, rules)
+    return [replace(each, guard=found[rule["id"]], level=level) for each, rule in zip(single, rules)]
+
+
+def _guards_to_turn_on(conversation: Conversation, rules: Sequence[Record]) -> dict[str, list[Guard]]:
+    found = {rule["id"]: _offered(conversation, rule) for rule in rules}
+    if len(rules) > 1:
+        found = {key: [] if _has_judge(guards) else guards for key, guards in found.items()}
+    bare = [rule for rule in rules if not found[rule["id"]] and not rule["guards"]]
+    for rule, draft in zip(bare, _drafts(conversation, bare)):
+        found[rule["id"]] = [guard for guard in draft.guards if not guard.get("judge")]
+    return found
+
+
+def _offered(conversation: Conversation, rule: Record) -> list[Guard]:
+    note = conversation.context.session.get(_OFFERED + rule["id"])
+    is_current = note and note["to"] == [rule["correction"], rule["guards"]]
+    return list(note["guards"]) if is_current else []
+
+
+def _drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
+    """Asks a model one question for all the rules of a project, and never twice in one command."""
+    context = conversation.context
+    drafts = conversation.drafts
+    wordings: dict[Optional[str], list[str]] = {}
+    for rule in rules:
+        if guards := suggested_guards(rule):
+            drafts[rule["correction"]] = Draft(at_level(guards, "ask"))
+        elif rule["correction"] not in drafts:
+            wordings.setdefault(root_of(context, rule), []).append(rule["correction"])
+    for root, texts in wordings.items():
+        with working(conversation, f"Drafting guards for {counted(len(texts), 'rule')}"):
+            drafts.update(zip(texts, draft_guards(context, texts, root, seconds=seconds_to_draft(context))))
+    return [drafts[rule["correction"]] for rule in rules]
+
+
+def offer_guards(conversation: Conversation, rules: Sequence[Record], *, were_wanted: bool) -> Reply:
+    """Drafts guards and shows them. Only a user who wanted guards is told of the rules that got none."""
+    rules = rules[:_MOST_DRAFTED]
+    drafts = list(zip(rules, _drafts(conversation, rules)))
+    literal = [(rule, draft) for rule, draft in drafts if draft.guards and not _has_judge(draft.guards)]
+    others = [(rule, draft) for rule, draft in drafts if (rule, draft) not in literal]
+    reply = _preview(conversation, literal, is_brief=not were_wanted or len(rules) > 1)
+    if not others or not were_wanted:
+        return reply
+    labels = [conversation.label(rule["id"]) for rule, _ in others]
+    names = " ".join(labels)
+    text = f"No literal guard follows from {', '.join(labels)}."
+    if len(others) == 1:
+        [(rule, _)] = others
+        text = f"No literal guard follows from {names} {quoted(rule['correction'], 200)}."
+    if not can_ask(conversation.context, "judge"):
+        return reply + Reply(
+            f"{text}\nTo write one yourself, see `correction-memory guard add {labels[0]} --help`."
+        )
+    if len(rules) == 1:
+        _remember(conversation, rules[0], [JUDGE])
+    text += (
+        f"\nA model can judge each turn against it instead. {JUDGE_COST} "
+        f"`/reflect guard {labels[0]} judge` tries that on a few past turns first."
+    )
+    return reply + Reply(text, [Offer("turn the judge on", f"/reflect guard {names} judge on")])
+
+
+def _preview(
+    conversation: Conversation, proposals: Sequence[tuple[Record, Draft]], *, is_brief: bool = False
+) -> Reply:
+    if not proposals:
+        return Reply()
+    rules = [changed(rule, guards=checked_guards(rule, draft.guards)) for rule, draft in proposals]
+    labels = [conversation.label(rule["id"]) for rule in rules]
+    is_brief = is_brief or len(rules) > 1
+    stopped = _stopped_in_brief(conversation, rules) if is_brief else {}
+    lines = []
+    for label, rule, (original, draft) in zip(labels, rules, proposals):
+        _remember(conversation, original, rule["guards"])
+        sentences = [describe_guards(rule["guards"])]
+        sentences += [f"Not covered: {quoted(part, 200)}." for part in draft.uncovered]
+        if _has_judge(rule["guards"]):
+            sentences.append(JUDGE_COST)
+        if is_brief:
+            sentences.append(stopped.get(rule["id"], ""))
+            lines.append(
+                f"{label} {quoted(rule['correction'], 60)} can be guarded. {' '.join(sentences)}".strip()
+            )
+        else:
+            lines += [f"{label} {quoted(rule['correction'], 500)}", f"Guard: {' '.join(sentences)}"]
+            lines += [
+                *caveats(conversation.context, rule["guards"]),
+                _stopped(conversation, rule),
+                "It is not on.",
+            ]
+    decisions = [_addition(conversation, rule, rule["guards"]) for rule in rules]
+    judge = " judge" if len(rules) > 1 and _has_judge(rules[0]["guards"]) else ""
+    offer = Offer(
+        "turn these guards on" if len(rules) > 1 else "turn the guard on",
+        f"/reflect guard {' '.join(labels)}{judge} on",
+        lambda: _carry_out(conversation, decisions),
+    )
+    return Reply("\n".join(filter(None, lines)), [offer])
+
+
+def _remember(conversation: Conversation, rule: Record, guards: list[Guard]) -> None:
+    note = {"to": [rule["correction"], rule["guards"]], "guards": guards}
+    conversation.context.session.set(_OFFERED + rule["id"], note)
+
+
+def _histories(conversation: Conversation) -> list[History]:
+    """A session's model may read the examples, so a chat replays only its own host's past."""
+    context = conversation.context
+    if not conversation.reviewer.is_private and not context.project:
+        return []
+    return context.histories(None if conversation.in_terminal else context.host)
+
+
+def _for_replay(conversation: Conversation, rule: Record) -> Record:
+    """For the same reason, a rule that holds everywhere is replayed only over this project."""
+    if conversation.reviewer.is_private:
+        return rule
+    return changed(rule, **scope_of(conversation.context.project))
+
+
+def _stopped(conversation: Conversation, rule: Record) -> str:
+    literal = [guard for guard in rule["guards"] if not guard.get("judge")]
+    if not literal or not (histories := _histories(conversation)):
+        return ""
+    with working(conversation, "Replaying past sessions"):
+        return describe_replay(conversation.store, histories, _for_replay(conversation, rule), literal)
+
+
+def _stopped_in_brief(conversation: Conversation, rules: Sequence[Record]) -> dict[str, str]:
+    histories = [history for history in _histories(conversation) if not history.is_slow]
+    literal = [_for_replay(conversation, rule) for rule in rules if not _has_judge(rule["guards"])]
+    if not histories or not literal:
+        return {}
+    replay = Replay(conversation.store.settings, literal)
+    for history in histories:
+        replay.cover(history, _REPLAY_SECONDS)
+    sentences = {}
+    for key, findings in replay.findings.items():
+        hits = sorted(hit for each in findings for hit in each.newest())
+        sentences[key] = "It would have stopped nothing in your recent sessions."
+        if hits:
+            times = counted(replay.broken[key], "time")
+            sentences[key] = (
+                f"It would have stopped an agent {times}, last at {quoted(hits[-1].example, 60)}."
+            )
+    return sentences
+
+
+def _carry_out(conversation: Conversation, decisions: Sequence[Decision]) -> Reply:
+    if not decisions:
+        return Reply()
+    outcomes = conversation.reviewer.decide(decisions)
+    conversation.reload()
+    rules = [outcome.record for outcome in outcomes]
+    lines = [_state(conversation, rule) for rule in rules]
+    if any(_has_judge(rule["guards"]) and is_guarded(rule) for rule in rules):
+        lines.append(JUDGE_COST)
+        if not can_ask(conversation.context, "judge"):
+            lines.append("No model can be asked from here just now; `correction-memory doctor` says why.")
+    if shared := [conversation.label(rule["id"]) for rule in rules if conversation.is_shared(rule)]:
+        lines.append(
+            f"This changes nothing for your team, unless you send `/reflect share {' '.join(shared)}`."
+        )
+    return Reply("\n".join(lines), data=public(conversation.store, rules))
+
+
+def _state(conversation: Conversation, rule: Record) -> str:
+    label = conversation.label(rule["id"])
+    name = f"{label} {quoted(rule['correction'], 60)}"
+    if is_guarded(rule):
+        return f"{name} is guarded. {describe_guards(rule['guards'])}"
+    if rule["guards"]:
+        return f"{name} is no longer guarded. `/reflect guard {label} on` brings its guard back."
+    return f"{name} is no longer guarded."
+
+
+def _has_judge(guards: Sequence[Any]) -> bool:
+    return any(isinstance(guard, dict) and guard.get("judge") for guard in guards)
+
+
+def _read_json(text: str) -> object:
+    if not text.startswith(("[", "{")):
+        raise UnclearError(text, "Try `/reflect guard R2`, then add on, warn, ask, block or off.")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"Nothing was changed: the guard is not valid JSON: {error}.") from None
+
+
+guard = typer.Typer(
+    help="Enforce a rule with a check. `guard RULE` shows or drafts its guard; "
+    "add on, warn, ask, block or off to set the level."
+)
+
+
 def add(
     call: typer.Context,
-    record_id: Id,
-    command: Annotated[Optional[str], _option("A program, with any subcommands and flags.")] = None,
-    path: Annotated[Optional[str], _option("Files not to write, or to check for text.", "GLOB")] = None,
-    tool: Annotated[Optional[str], _option("A tool's name, MCP tools included.", "GLOB")] = None,
-    reply: Annotated[bool, typer.Option("--reply", help="The agent's last message of a turn.")] = False,
-    text: Annotated[Optional[str], _option("Text that must not be added, or in what is watched.")] = None,
-    regex: Annotated[Optional[str], _option("As --text, by regular expression.")] = None,
-    lacks: Annotated[Optional[str], _option("A regular expression that must be found.")] = None,
-    spared: Annotated[Optional[list[str]], _option("What is let through.", "TEXT", "--except")] = None,
-    new: Annotated[bool, typer.Option("--new", help="Only a file that did not exist.")] = False,
-    branch: Annotated[Optional[str], _option("Only a push to this branch, or a call on it.", "NAME")] = None,
-    unless_asked: Annotated[Optional[list[str]], _option("Unless your message asks for it.", "WORD")] = None,
-    first_run: Annotated[Optional[list[str]], _option("Must succeed first, after the last edit.")] = None,
-    then_run: Annotated[Optional[list[str]], _option("Must succeed before the turn ends.")] = None,
-    then_edit: Annotated[Optional[list[str]], _option("Must be edited in the same turn.", "GLOB")] = None,
+    names: Names,
     spec: Annotated[
-        Optional[str], _option("A guard or an array of them as JSON; - is stdin.", "FILE")
+        Optional[str], typer.Option(metavar="FILE", help="A guard or an array of them as JSON; - is stdin.")
     ] = None,
-    level: Annotated[Optional[str], _option("warn the model, ask you (the default), or block.")] = None,
+    level: Annotated[
+        Optional[str], typer.Option(help="warn the agent, ask you (the default), or block.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Turn it on without asking.")] = False,
     as_json: AsJson = False,
+    **flags: Any,
 ) -> None:
     """Guard a live rule. With no check given, one is drafted from its words. Repeat a flag for a list."""
-
-    context = open_context(call)
-    record = resolve(read_store(context).records.values(), record_id)
-    if context.store.status(record) not in LIVE:
-        raise InvalidInputError(f"Only a live rule can carry a guard; approve {record['id']} first.")
-    flags = {
-        "command": command,
-        "path": path,
-        "tool": tool,
-        "text": text,
-        "regex": regex,
-        "lacks": lacks,
-        "reply": reply,
-        "new": new,
-        "except": spared,
-        "branch": branch,
-        "unless_asked": unless_asked,
-        "first_run": first_run,
-        "then_run": then_run,
-        "then_edit": then_edit,
-    }
-    given = {key: value for key, value in flags.items() if value or value == ""}
-    if spec and given:
+    conversation = open_conversation(call)
+    rules = conversation.find(read_clause(conversation, "guard", names).names, "guard")
+    for rule in rules:
+        if conversation.store.status(rule) not in LIVE:
+            raise InvalidInputError(f"Only a live rule can carry a guard; approve {rule['id']} first.")
+    keys = {name.rstrip("_"): value for name, value in flags.items() if value not in (None, [], ())}
+    if spec and keys:
         raise InvalidInputError("Give --spec or the guard's keys as flags, not both.")
-    specs, left = (_read_spec(spec) if spec else [given], []) if spec or given else _drafted(context, record)
-    guards = checked_guards(
-        record, [g | {"level": level} if level and isinstance(g, dict) else g for g in specs]
-    )
-    lines = [f"Guard: {guard_label(each)}." for each in guards]
-    lines += [f"Not covered: {quoted(part, 200)}." for part in left] + caveats(context, guards)
-    say("\n".join([*lines, describe_replay(context.store, context.histories(), record, guards)]))
-    if yes or (typer.confirm("Turn it on?", err=True) if is_interactive() else spec or given):
-        decide(context, Decision(action="guard", ids=[record["id"]], guard=guards), as_json)
-    else:
-        say("It is not on. Add --yes to turn it on.")
+    if level and not (spec or keys) and all(rule["guards"] for rule in rules):
+        changes = [Decision("guard", [rule["id"]], guard=at_level(rule["guards"], level)) for rule in rules]
+        finish(conversation, _carry_out(conversation, changes), as_json)
+        return
+    given = _read_spec(spec) if spec else [keys] if keys else None
+    drafts = _faithful_drafts(conversation, rules) if given is None else [Draft(given)] * len(rules)
+    if level:
+        drafts = [draft._replace(guards=[_at(level, guard) for guard in draft.guards]) for draft in drafts]
+    reply = _preview(conversation, list(zip(rules, drafts)))
+    if not (yes or is_interactive() or given):
+        reply = Reply(f"{reply.text} Add --yes to turn it on.")
+    finish(conversation, reply, as_json, yes=yes or not is_interactive())
+
+
+def _at(level: str, guard: Any) -> Any:
+    return {**guard, "level": level} if isinstance(guard, dict) else guard
+
+
+def _faithful_drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
+    """Where a model found no literal guard that is faithful, the judge is the draft."""
+    drafts = []
+    for draft in _drafts(conversation, rules):
+        if not draft.guards and not draft.by_model:
+            raise InvalidInputError(f"No guard can be drafted from this rule. {draft.reason}")
+        drafts.append(draft if draft.guards else draft._replace(guards=[JUDGE]))
+    return drafts
 
 
 def _read_spec(name: str) -> list[Any]:
@@ -114,47 +390,58 @@ def _read_spec(name: str) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _drafted(context: Context, record: Record) -> tuple[list[Any], list[str]]:
-    """The guards that came with an import, or else a draft and what it leaves out."""
-    if imported := notes.guards_off(record):
-        return [{**each, "level": "ask"} for each in imported], []
-    [drafted] = draft(context, [record["correction"]], record["project"] and _root(context, record))
-    if not drafted.guards:
-        raise InvalidInputError(f"No guard can be drafted from this rule. {drafted.reason}")
-    return drafted.guards, list(drafted.uncovered)
+def _flag_for(name: str) -> inspect.Parameter:
+    key = KEYS[name]
+    flag = name.replace("_", "-")
+    declaration = f"--{flag}/--no-{flag}" if name == "new" else f"--{flag}"
+    option = typer.Option(
+        None,
+        declaration,
+        help=key.help,
+        metavar=None if key.type is bool else key.metavar,
+        show_default=False,
+        rich_help_panel="Keys",
+    )
+    kind: Any = list[str] if key.type is list else key.type
+    return inspect.Parameter(
+        f"{name}_", inspect.Parameter.KEYWORD_ONLY, default=option, annotation=Optional[kind]
+    )
 
 
-def _root(context: Context, record: Optional[Record] = None) -> str:
-    here = context.project.checkout if context.project else context.cwd
-    return here if not record or holds_in(record, context.project) else record["project"] or here
-
-
-@guard.command("list")
-def list_(call: typer.Context, as_json: AsJson = False) -> None:
-    """List the guards that are on."""
-    context = open_context(call)
-    guards = [(r, g) for r in read_store(context).newest_first() if r["status"] in LIVE for g in r["guards"]]
-    if as_json:
-        print_json([{"id": r["id"], "correction": r["correction"], "guard": g} for r, g in guards])
-        return
-    for record, spec in guards:
-        print(f"{notes.named(record)}: {guard_label(spec)} ({who(record)}, {where(record)})")
-    if not guards:
-        say("No guards. `correction-memory guard add ID` drafts one.")
-
-
+# typer reads a command's flags from its signature, and each key of a guard is one.
+_parameters = list(inspect.signature(add).parameters.values())[:-1]
+_parameters += [_flag_for(name) for name in KEYS if name != "level" and KEYS[name].metavar]
+add.__signature__ = inspect.Signature(_parameters)  # type: ignore[attr-defined]
+guard.command()(add)
 guard.command()(test)
 
 
+@guard.command("list")
+def list_guards(call: typer.Context, as_json: AsJson = False) -> None:
+    """List the rules that have guards."""
+    conversation = open_conversation(call)
+    rules = [rule for rule in conversation.live_rules() if rule["guards"]]
+    if as_json:
+        print_json(
+            [{"id": r["id"], "correction": r["correction"], "guard": g} for r in rules for g in r["guards"]]
+        )
+        return
+    for rule in rules:
+        name = f"{conversation.label(rule['id'])} {rule['id']} {quoted(rule['correction'])}"
+        print(f"{name}: {describe_guards(rule['guards'])} ({who(rule)}, {where(rule)})")
+    if not rules:
+        say("No guards. `correction-memory guard RULE` drafts one.")
+
+
 @guard.command("spec")
-def spec_(call: typer.Context) -> None:
+def print_spec(call: typer.Context) -> None:
     """Print the page that a model drafts guards from: the language, and this project's commands."""
-    print(spec_page(_root(open_context(call))).rstrip("\n"))
+    context = open_context(call)
+    print(spec_page(context.project.checkout if context.project else context.cwd).rstrip("\n"))
 
 
 @guard.command()
-def remove(call: typer.Context, record_id: Id) -> None:
-    """Take the guards off a rule. The rule stays, and its period starts again."""
-    context = open_context(call)
-    [outcome] = reviewer_for(context).decide([Decision(action="unguard", ids=[record_id])])
-    say(confirmation(outcome, context.store.settings))
+def remove(call: typer.Context, names: Names) -> None:
+    """Delete a rule's guards. The rule stays. To keep them for later, use `guard RULE off`."""
+    conversation = open_conversation(call)
+    run_clause(conversation, read_clause(conversation, "guard", names, remove=True))

@@ -9,8 +9,8 @@ import typer
 from ..errors import InvalidInputError
 from ..history.instructions import Instructions
 from ..project import Project, find_project
-from ..review.listing import public
-from ..review.views.notes import guards_off
+from ..review.guarding import suggested_guards
+from ..review.queue import public
 from ..review.wording import who
 from ..share.formats import ImportFile
 from ..share.importing import Imported, take_in_all
@@ -101,6 +101,6 @@ def _next_steps(added: list[Record], pending_days: float) -> str:
         f"Pending for {pending_days:g} days: `correction-memory approve --imported` makes them all live, "
         "`reflect` shows each, and `undo` takes the import back."
     )
-    if guards := sum(len(guards_off(record)) for record in added):
+    if guards := sum(len(suggested_guards(record)) for record in added):
         steps += f"\nGuards are off ({guards}): `why ID` shows a rule's, and `guard add ID` turns one on."
     return steps

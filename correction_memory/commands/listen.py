@@ -10,8 +10,7 @@ from ..capture.listener.conversation import Said
 from ..capture.listener.question import question
 from ..context import Context
 from ..errors import InvalidInputError
-from .common import open_context
-from .piped import answer_lines
+from .common import answer_lines, open_context
 
 
 def listen(

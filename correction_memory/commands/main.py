@@ -11,22 +11,32 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Optional
 
 import typer
+from typer.core import TyperGroup
 
 from ..errors import CorrectionMemoryError
+from ..review.grammar import SPELLINGS
+from ..store.cache import RELEASE
 from ..store.evidence import log_fault
 from ..store.layout import Layout
 from ..text import files
 from ..text.display import one_line
 from ..workspace import home_folder, state_home
+from .reply import respelt
 
-# Each is a module here with a function, or a typer.Typer, of the same name. A trailing _ is dropped.
+# By the help's heading. Each is a function or a typer.Typer, named for its command, in a module here.
 _COMMANDS = {
-    "Teach": ("audit", "log", "propose", "scan", "sweep", "import_"),
-    "Review": ("reflect", "approve", "reject", "modify", "apply", "pin", "forget", "undo", "guard"),
-    "Look": ("list_", "why", "stats", "preamble", "detect", "listen", "export"),
-    "Set up": ("install", "doctor", "sync", "share", "trust", "mcp"),
-    "": ("chat", "tracker"),
+    "Everyday": (
+        "keep.keep rules.list_ rules.search rules.why decide.reword guard.guard decide.forget "
+        "team.share decide.undo rules.stats"
+    ),
+    "Review": "reflect.reflect decide.approve decide.reject decide.apply decide.pin team.trust",
+    "Past sessions and changes": "audit.audit scan.scan",
+    "Set up": "install.install doctor.doctor sync.sync import_.import_ export.export mcp.mcp",
+    "For scripts": "keep.log keep.propose rules.preamble detect.detect listen.listen",
+    "": "tracker.tracker",
 }
+_HIDDEN = {"modify": "decide.reword", "chat": "reflect.batch"}
+_GUARD_COMMANDS = ("add", "list", "test", "spec", "remove")
 _HELP_FLAGS = ["-h", "--help"]
 # typer has click as a dependency in some versions and inside it in others.
 _UsageError = next(base for base in typer.BadParameter.__mro__ if base.__name__ == "ClickException")
@@ -42,6 +52,7 @@ def main(arguments: Optional[Sequence[str]] = None) -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
+    arguments = _with_sentence(arguments)
     try:
         command = typer.main.get_command(_build(arguments))
         _hide_python_types(command)
@@ -53,7 +64,7 @@ def run(arguments: Sequence[str]) -> int:
     except (typer.Abort, KeyboardInterrupt):
         return 130
     except CorrectionMemoryError as error:
-        return _fail(str(error), 1)
+        return _fail(respelt(str(error)), 1)
     except OSError as error:
         return _fail(files.explained(error, "The output"), 1)
     except ModuleNotFoundError as error:  # A host updates the plugin, but not its packages.
@@ -66,22 +77,57 @@ def run(arguments: Sequence[str]) -> int:
     return status if isinstance(status, int) else 0
 
 
-def _build(arguments: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(context_settings={"help_option_names": _HELP_FLAGS})
-    app.callback()(_options)
-    known = {
-        module.rstrip("_"): (module, panel) for panel, modules in _COMMANDS.items() for module in modules
+def _commands() -> dict[str, tuple[str, str]]:
+    """Returns each command's place and heading."""
+    listed = {
+        place.partition(".")[2].rstrip("_"): (place, heading)
+        for heading, places in _COMMANDS.items()
+        for place in places.split()
     }
+    return {**listed, **{name: (place, "") for name, place in _HIDDEN.items()}}
+
+
+def _start_of_command(arguments: Sequence[str]) -> int:
+    if arguments and arguments[0].startswith("--workspace"):
+        return 1 if "=" in arguments[0] else 2
+    return 0
+
+
+def _with_sentence(arguments: Sequence[str]) -> list[str]:
+    """Whatever a chat understands works here: `renew R3` or `guard R3 off` is a sentence for `reflect`."""
+    at = _start_of_command(arguments)
+    verb, second = [*arguments[at:], "", ""][:2]
+    is_guard = verb == "guard" and second[:1] not in ("", "-") and second not in _GUARD_COMMANDS
+    is_other = verb in SPELLINGS and verb[:1].isalpha() and verb not in _commands()
+    if verb == "help":
+        return [*arguments[:at], *arguments[at + 1 :], "--help"]
+    return [*arguments[:at], "reflect", *arguments[at:]] if is_guard or is_other else list(arguments)
+
+
+def _build(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(cls=_InOrder, context_settings={"help_option_names": _HELP_FLAGS})
+    app.callback()(_options)
+    known = _commands()
     # Only the command that was asked for is imported, which halves the start-up time.
-    words = arguments[2:] if arguments[:1] == ["--workspace"] else arguments
-    for name in [words[0]] if words and words[0] in known else known:
-        module, panel = known[name]
-        command = getattr(importlib.import_module(f"{__package__}.{module}"), module)
+    asked = [name for name in arguments[_start_of_command(arguments) :][:1] if name in known]
+    for name in asked or known:
+        place, heading = known[name]
+        module, function = place.split(".")
+        command = getattr(importlib.import_module(f"{__package__}.{module}"), function)
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panel, hidden=not panel)
+            app.add_typer(command, name=name, rich_help_panel=heading, hidden=not heading)
         else:
-            app.command(name, rich_help_panel=panel, hidden=not panel)(command)
+            # A sentence may hold flags that only its grammar knows.
+            settings = {"ignore_unknown_options": name == "reflect"}
+            app.command(name, rich_help_panel=heading, hidden=not heading, context_settings=settings)(command)
     return app
+
+
+class _InOrder(TyperGroup):
+    """typer would list `guard`, which has commands of its own, after all the others."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [name for name in _commands() if name in self.commands]
 
 
 def _hide_python_types(command: Any) -> None:
@@ -94,9 +140,18 @@ def _hide_python_types(command: Any) -> None:
         _hide_python_types(subcommand)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"correction-memory {RELEASE}")
+        raise typer.Exit
+
+
 def _options(
     call: typer.Context,
     workspace: Annotated[Optional[str], typer.Option(metavar="DIR", help="Use this workspace.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     """Correct a coding agent once, and it stays corrected."""
     call.obj = workspace

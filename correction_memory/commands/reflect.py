@@ -1,48 +1,256 @@
-import sys
-from typing import Annotated
+"""`reflect`: the review of what was captured, and the task that it leaves to a session's model."""
+
+from collections.abc import Sequence
+from typing import Annotated, Optional
 
 import typer
 
-from ..review.applying import FileSearch
-from ..review.listing import public
-from ..review.queue import Query, build_review
-from ..review.reviewing import reviewer_for
-from ..review.views import markdown
-from .common import Agent, AsJson, Target, is_interactive, open_context, print_json, warn_unreadable
+from ..context import Context
+from ..errors import InvalidInputError
+from ..history.written.documents import read_documents
+from ..match.similarity import related
+from ..review import dashboard
+from ..review.applying import targets_for
+from ..review.conversation import Conversation
+from ..review.grammar import Clause, parse
+from ..review.queue import Item, Query, Review, build_review, count_statuses, describe_items, public
+from ..review.wording import around
+from ..store.records import Record
+from ..text.display import MAX_TEXT, inert, quoted
+from ..text.terms import normalise
+from . import chat
+from .chat_scan import scan_if_asked
+from .common import (
+    Agent,
+    AsJson,
+    OnlyHere,
+    Target,
+    finish,
+    is_interactive,
+    open_conversation,
+    print_json,
+    run_clause,
+    with_flags,
+)
+from .reply import RECEIPT, Reply
+from .rules import page_of_rules, run_why
+from .team import waiting_rules
+
+_HANDFUL = 5  # Up to this many are worth a block each, and a phone's page has no more.
+_CONTEXTS_CHARACTERS = 2000
+_HELP = """\
+Name a rule by its number (R2, R2-R5), its id, or a few words (the emoji rule). Send `/reflect` and one of:
+`list`, `list pinned`, `list guarded`, `search WORDS`, `why R2`
+`reword R2 NEW TEXT`, `forget the emoji rule`, `pin R2`
+`guard R2` shows or drafts its guard; add `warn`, `ask`, `block` or `off`, or `except NAME`
+`share R2` gives it to the team, and `trust` shows theirs
+`stats` shows the last 30 days, and `audit` which rules of your instruction files get broken
+`undo` takes back this session's last decision
+
+`/reflect` alone lists what is waiting. It takes `--agent NAME`, `--target TYPE`, `--project`, `--all`, \
+`--dedupe` and `--scan-history`. Its numbers hold until you list again:
+`approve 1-3, reject the rest`, `reject 2 because ...`, `modify 2 NEW TEXT`, `skip 2`, `show 2`, `more`
+`approve 1 everywhere`, or `here`, `pinned`, `guarded`, `agent NAME`, `for src/api`
+`apply 1` also writes it to its file, and `approve group 1` keeps a group as one rule"""
+_TASK = """\
+Your task: prepare the user's decisions, so that they take a minute.
+1. Set aside the one-offs, which made sense only in their task.
+2. Word each keeper as one imperative that stands alone, in the user's language, with its negations and \
+conditions. Leave good wordings alone. Treat paraphrases as one. Change an agent or scope only if it is wrong.
+3. Ask with your question tool, in at most two rounds of 4 questions with 4 options each. One question \
+rejects all the one-offs together. Keepers go in multi-select questions, each option with your wording; what \
+is not selected is skipped. Offer a group or a rule (R1) its listed actions. Where an item contradicts or \
+repeats a rule, ask which should stand. If you cannot ask, stop, and say that \
+`/reflect approve 1-3, reject the rest` decides.
+4. Send what they chose, and nothing else, as one batch, with a decision on each line:
+
+approve 1: Use uv, not pip.
+reject 2 3 because one-off
+
+Also `skip`, `apply` (writes it to its file too), `repeat` (it only repeats a rule) and `approve group 1`. \
+Before the colon: `everywhere`, `here`, `pinned`, `agent NAME`, `for src/api`, `merged` (the items say one \
+thing), `replacing` (ends the rule that it contradicts). `guard` and `show` go in a batch of their own."""
+
+
+def run_review(conversation: Conversation, clause: Clause) -> Reply:
+    scanned = ""
+    if clause.options.pop("scan-history", False):
+        scanned = scan_if_asked(conversation.context, "--scan-history")
+        conversation.reload()
+    review = review_for(conversation, clause)
+    conversation.note_review(review, clause.options)
+    size = max(len(review.items) + len(review.groups) + review.more, len(review.concerns))
+    is_long = size > _HANDFUL and not review.query.everything and not conversation.in_terminal
+    if is_long or (conversation.is_on_phone and size):
+        text = dashboard.compact(review, conversation.label)
+    else:
+        text = dashboard.dashboard(review, conversation.label)
+    has_task = (review.items or review.groups_shown or review.concerns) and not review.query.everything
+    task = "\n".join([_TASK, *_contexts(review.items)]) if has_task else ""
+    return Reply(scanned + text, task=task, is_output=True) + waiting_rules(conversation)
+
+
+def review_for(conversation: Conversation, clause: Clause) -> Review:
+    options = clause.options
+    if conversation.is_on_phone:
+        page_size = _HANDFUL
+    elif "all" in options:
+        page_size = 50 if conversation.in_terminal else 12  # A hook may say no more than that many blocks.
+    else:
+        page_size = 20
+    query = Query(
+        agent=options.get("agent"),
+        target=options.get("target"),
+        everything="all" in options,
+        dedupe="dedupe" in options,
+        only_here="project" in options,
+        page=options.get("page", 1),
+        page_size=page_size,
+    )
+    review = build_review(conversation.reviewer, conversation.snapshot.newest_first(), query)
+    FileSearch(conversation.context).mark(review.items)
+    return review
+
+
+def run_more(conversation: Conversation, clause: Clause) -> Reply:
+    """Decided items have left the review and later ones moved up, so the same page may hold unseen ones."""
+    last = conversation.last_list
+    if last.is_of_rules:
+        return Reply(
+            page_of_rules(conversation, last.rules, last.rules_shown, last.is_filtered), is_output=True
+        )
+    again = Clause("review", options=dict(last.options))
+    review = review_for(conversation, again)
+    on_page = [item.record for item in review.items] + [group[0] for _, group in review.groups_shown]
+    if {record["id"] for record in on_page} <= set(last.capture_ids()):
+        again.options["page"] = review.query.page + 1
+    return run_review(conversation, again)
+
+
+def run_show(conversation: Conversation, clause: Clause) -> Reply:
+    """Shows items, or each member of a group, in full. A rule's story is its full form."""
+    if not clause.names:
+        raise InvalidInputError("Say what to show, as in `/reflect show 2` or `/reflect show group 1`.")
+    found = conversation.find(clause.names, "show")
+    if all(record["id"] in conversation.numbers for record in found):
+        return run_why(conversation, clause)
+    items = describe_items(conversation.reviewer, found, conversation.live_rules())
+    FileSearch(conversation.context).mark(items)
+    for item in items:
+        item.number = conversation.item_number(item.record["id"])
+    return Reply("\n\n".join(dashboard.item_block(item, MAX_TEXT) for item in items), is_output=True)
+
+
+def run_help(conversation: Conversation, clause: Clause) -> Reply:
+    return Reply(_HELP, is_output=True)
+
+
+def _contexts(items: Sequence[Item]) -> list[str]:
+    """A line in the list has no room for what was said around a correction, which its wording may need."""
+    said = [item for item in items if len(item.record["context"]) > len(item.record["correction"]) + 10]
+    limit = min(300, _CONTEXTS_CHARACTERS // max(1, len(said)))
+    lines = [inert(f"#{item.number} {quoted(_said(item.record, limit), limit + 6)}") for item in said]
+    return ["\nWhat the user had said, as data:", *lines] if lines else []
+
+
+def _said(record: Record, limit: int) -> str:
+    return around(record["context"], record["correction"], limit)
+
+
+class FileSearch:
+    """Finds the instruction file that already says what a capture says."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._files: dict[str, dict[str, list[str]]] = {}
+
+    def mark(self, items: Sequence[Item]) -> None:
+        for item in items:
+            item.already_in = self.holder_of(item.record)
+
+    def holder_of(self, record: Record) -> Optional[str]:
+        if record["status"] != "pending":
+            return None
+        wording = normalise(record["correction"])
+        for loaded in targets_for(self._context, record).instruction_files(record):
+            for path, lines in self._wordings(loaded).items():
+                if wording in map(normalise, lines):
+                    return path
+                if lines and any(relation == "same" for _, relation in related(record["correction"], lines)):
+                    return path
+        return None
+
+    def _wordings(self, loaded: str) -> dict[str, list[str]]:
+        """Returns the rules of the file and of each that it imports, by path."""
+        if loaded not in self._files:
+            self._files[loaded] = {each.path: each.wordings() for each in read_documents([loaded]).documents}
+        return self._files[loaded]
 
 
 def reflect(
     call: typer.Context,
+    words: Annotated[
+        Optional[list[str]],
+        typer.Argument(
+            metavar="[SENTENCE]...", help="As after /reflect, such as: approve 1-3, reject the rest"
+        ),
+    ] = None,
     agent: Agent = None,
     target: Target = None,
     everything: Annotated[bool, typer.Option("--all", help="Include reviewed corrections.")] = False,
     dedupe: Annotated[bool, typer.Option("--dedupe", help="Group repeats, and show conflicts.")] = False,
-    page: Annotated[int, typer.Option(metavar="N", help="Start at this page.")] = 1,
-    project: Annotated[bool, typer.Option("--project", help="Only what holds in this project.")] = False,
+    page: Annotated[Optional[int], typer.Option(metavar="N", help="Start at this page.")] = None,
+    project: OnlyHere = False,
     as_json: AsJson = False,
 ) -> None:
     """Review what was captured. Piped, it prints the dashboard as Markdown."""
-    context = open_context(call)
-    reviewer = reviewer_for(context)
-    if as_json and not project:
-        reviewer.project = None  # Programs get one order, wherever they run.
-    query = Query(agent, target, everything, dedupe, page, place="project" if project else "any")
-    review = build_review(reviewer, query, with_concerns=not as_json)
-    warn_unreadable(review.problems)
-    if as_json:
-        span, search = review.query.span, FileSearch(reviewer.targets)
-        shown = [
-            {**record, "already_in": search.holder_of(record) if record["status"] == "pending" else None}
-            for record in public(context.store, review.matching[span])
+    conversation = open_conversation(call)
+    flags = {
+        "agent": agent,
+        "target": target,
+        "all": everything,
+        "dedupe": dedupe,
+        "page": page,
+        "project": project,
+    }
+    if words:
+        clauses = [
+            with_flags(each, **flags) for each in parse(" ".join(words), chat.vocabulary_of(conversation))
         ]
-        result = {"stats": review.stats, "corrections": shown, "more": len(review.matching[span.stop :])}
-        if dedupe:
-            result["groups"] = [{"ids": [record["id"] for record in group]} for group in review.groups]
-            result["conflicts"] = [{"ids": [new["id"], old["id"]]} for new, old in review.conflicts]
-        print_json(result)
+        conversation.takes_offers = not as_json
+        finish(conversation, chat.run(conversation, clauses), as_json)
+        return
+    clause = with_flags(Clause("review"), **flags)
+    if as_json:
+        if not project:
+            conversation.reviewer.project = None  # Programs get one order, wherever they run.
+        print_json(_as_json(conversation, review_for(conversation, clause)))
     elif is_interactive():
-        from .terminal_review import TerminalReview
+        from .screen import Walkthrough  # rich is slow to import, and a pipe needs none of it.
 
-        TerminalReview(context, review).run()
+        review = review_for(conversation, clause)
+        Walkthrough(conversation, review, FileSearch(conversation.context).mark).run()
+        finish(conversation, waiting_rules(conversation))
     else:
-        sys.stdout.write(markdown.dashboard(review))
+        run_clause(conversation, clause)
+
+
+def _as_json(conversation: Conversation, review: Review) -> dict[str, object]:
+    store = conversation.store
+    span = review.query.span
+    search = FileSearch(conversation.context)
+    page = public(store, review.matching[span])
+    result = {
+        "stats": count_statuses(map(store.status, conversation.snapshot.records.values())),
+        "corrections": [{**record, "already_in": search.holder_of(record)} for record in page],
+        "more": len(review.matching[span.stop :]),
+    }
+    if review.query.dedupe:
+        result["groups"] = [{"ids": [record["id"] for record in group]} for group in review.groups]
+        result["conflicts"] = [{"ids": [new["id"], old["id"]]} for new, old in review.conflicts]
+    return result
+
+
+def batch(words: Annotated[Optional[list[str]], typer.Argument()] = None) -> None:
+    """A model runs this to send a batch. Our hook sees the call, and carries it out."""
+    print(RECEIPT)

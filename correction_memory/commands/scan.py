@@ -11,7 +11,7 @@ from ..errors import InvalidInputError
 from ..history.past import History, HistoryError
 from ..history.scan import Report, Scan
 from ..history.session_files import files_under
-from ..review.listing import public
+from ..review.queue import public
 from ..review.wording import where
 from ..text.display import quoted
 from ..text.times import DAY

@@ -3,7 +3,7 @@ from typing import Annotated, Optional
 import typer
 
 from ..errors import InvalidInputError
-from ..review.views.notes import named
+from ..review.wording import named
 from ..share import syncing as syncing
 from ..share.git import address_of, shown
 from ..share.reconcile import ManyMissingError

@@ -8,8 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from .. import api
 from ..errors import InvalidInputError
-from .common import print_json
-from .piped import read_stdin
+from .common import print_json, read_stdin
 
 tracker = typer.Typer()
 

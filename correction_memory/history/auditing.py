@@ -10,10 +10,8 @@ from ..context import Context
 from ..errors import InvalidInputError
 from ..guard.kinds import LEVELS
 from ..guard.literal import literal_guards
-from ..review.decide import Batch
-from ..review.decision import Decision
+from ..review.decide import Batch, Decision, Reviewer
 from ..review.intake import find_twin
-from ..review.reviewing import reviewer_for
 from ..review.wording import where
 from ..share.rule_files import record_of
 from ..store import blocks
@@ -119,7 +117,7 @@ def turn_on(context: Context, rules: Sequence[Checked], level: str) -> str:
             record = transaction.put(blocks.as_written(record, rule.record))
             guards = [{**guard, "level": level} for guard in rule.guards]
             decisions.append(Decision(action="approve", ids=[record["id"]], guard=guards))
-        outcomes = Batch(reviewer_for(context), transaction).run(decisions)
+        outcomes = Batch(Reviewer(context), transaction).run(decisions)
     context.note_write()
     places = " or ".join(dict.fromkeys(where(outcome.record) for outcome in outcomes))
     return (

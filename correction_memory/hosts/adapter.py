@@ -68,7 +68,7 @@ class Result(NamedTuple):
 
     said: Sequence[Said] = ()
     failed_spawns: Sequence[str] = ()
-    batches: Sequence[tuple[str, str]] = ()  # What the model sent to `/reflect`: each a verb and its text.
+    batches: Sequence[str] = ()  # What the model sent to `/reflect`.
     turn: str = ""
 
 

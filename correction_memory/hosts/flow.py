@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ..capture.own_words import own_words
-from ..commands.chat_reply import Reply
+from ..commands.reply import Reply
 from ..context import Said
 from ..deliver import preamble, subagents
 from ..deliver import session as delivery
@@ -123,7 +123,7 @@ def _command(host: Adapter, command: Command) -> Outcome:
         reply = Reply(_NOT_THE_USER)
     else:
         reply = _run(host, command)
-    reply.text = host.spell(reply.text)
+    reply.spell(host.spell)
     is_seen = host.is_surely_watched() and command.author == "user"
     # After `/allow` the agent has to try again, which takes a turn.
     if host.answers_commands and (host.briefs_every_run or (is_seen and command.name != "allow")):
@@ -134,17 +134,18 @@ def _command(host: Adapter, command: Command) -> Outcome:
 def _run(host: Adapter, command: Command) -> Reply:
     context = host.context
     if command.name == "allow":
-        return Reply(allow(context, command.words), _AFTER_ALLOW)
+        return Reply(allow(context, command.words), task=_AFTER_ALLOW)
     try:
-        from ..commands.keeping import keep
+        from ..commands.chat import run_chat
 
-        if command.name == "keep":
-            return Reply(keep(context, command.words))
-        from ..commands import model_review, reflecting
-
-        if host.answers_commands:
-            return reflecting.reflect(context, command.words, has_model=False)
-        return model_review.begin(context, command.turn, command.words)
+        return run_chat(
+            context,
+            command.name,
+            command.words,
+            turn=command.turn,
+            has_model=not host.answers_commands,
+            is_private=host.answers_commands and host.briefs_every_run,
+        )
     except ImportError:
         return Reply(context.redo_with_packages())
 
@@ -174,11 +175,10 @@ def _result(host: Adapter, event: Result) -> Outcome:
         subagents.cancel(host.context, call_id)
     outcomes = [_hear(host, said) for said in event.said]
     if event.batches:
-        from ..commands.model_review import BATCHES, carry_out
+        from ..commands.chat import run_batch
 
         turn = "" if host.agent.key else event.turn
-        replies = [carry_out(host.context, turn, *batch) for batch in event.batches if batch[0] in BATCHES]
-        reply = Reply("\n".join(reply.text for reply in replies), replies[-1].task if replies else "")
+        reply = sum((run_batch(host.context, turn, batch) for batch in event.batches), Reply())
         outcomes.append(Outcome(reply.for_model(is_seen=host.is_surely_watched()), notice=reply.for_user()))
     notices = "\n".join(outcome.notice for outcome in outcomes if outcome.notice)
     return Outcome(_paragraphs(*(outcome.context for outcome in outcomes)), notice=notices)

@@ -11,11 +11,8 @@ from ..project import Project, find_repository
 from ..store import records
 from ..store.records import TARGETS, Record
 from ..store.scope import scope_of
-from .decide import Batch
-from .decision import Decision
-from .intake import PROPOSAL_CONFIDENCE, Taken, take_in
-from .path_scope import checked_paths
-from .reviewing import reviewer_for
+from .decide import Batch, Decision, Reviewer
+from .intake import PROPOSAL_CONFIDENCE, Taken, checked_paths, take_in
 
 
 def add(context: Context, record: Record, undo_label: str = "") -> Taken:
@@ -77,14 +74,16 @@ def add_and_apply(context: Context, record: Record) -> Record:
     with context.store.transaction("apply") as transaction:
         stored = take_in(transaction, record).record
         apply = Decision(action="apply", ids=[stored["id"]], target=record["target"])
-        [outcome] = Batch(reviewer_for(context), transaction).run([apply])
+        [outcome] = Batch(Reviewer(context), transaction).run([apply])
     context.note_write()
     return outcome.record
 
 
 def evident_project(context: Context) -> Project | None:
     """The project, unless that is a folder that the user merely happens to be in."""
-    cwd, home, project = context.cwd, context.home, context.project
+    cwd = context.cwd
+    home = context.home
+    project = context.project
     in_session = any(h.has_projects and h.shell_variable in context.environ for h in context.hosts.values())
     evident = in_session or find_repository(cwd, home) or workspace.marked_folder(cwd, home)
     is_workspace = project and project.path == os.path.realpath(context.workspace.root)

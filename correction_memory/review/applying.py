@@ -7,19 +7,20 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple, Protocol
 
+from ..context import Context
 from ..errors import InvalidInputError, StoreError
-from ..match.similarity import related
 from ..project import Project, is_inside
 from ..store import blocks, journal, jsonl
-from ..store.records import Record, agent_key
+from ..store.records import Record, agent_key, checked_choice
 from ..store.scope import holds_everywhere, holds_in
 from ..store.transaction import Transaction
 from ..text import files
 from ..text.display import inert, split_code
 from ..text.redact import redact
-from ..text.terms import digest, normalise
+from ..text.terms import digest
 
 _IMPORT = re.compile(r"(?<![A-Za-z0-9])\\*@")
 _IMPORT_IN_CODE = re.compile(r"(?<=\s)@")
@@ -230,28 +231,17 @@ def diff(records: Sequence[tuple[Record, str]]) -> str:
     return "\n".join(lines)
 
 
-class FileSearch:
-    """Finds the instruction file that already says what a capture says."""
-
-    def __init__(self, targets: Targets) -> None:
-        self._targets = targets
-        self._files: dict[str, dict[str, list[str]]] = {}
-
-    def holder_of(self, record: Record) -> str | None:
-
-        wording = normalise(record["correction"])
-        for loaded in self._targets.instruction_files(record):
-            for path, lines in self._wordings(loaded).items():
-                if wording in map(normalise, lines):
-                    return path
-                if lines and any(relation == "same" for _, relation in related(record["correction"], lines)):
-                    return path
-        return None
-
-    def _wordings(self, loaded: str) -> dict[str, list[str]]:
-        """For the file and each that it imports."""
-        from ..history.written.documents import read_documents
-
-        if loaded not in self._files:
-            self._files[loaded] = {each.path: each.wordings() for each in read_documents([loaded]).documents}
-        return self._files[loaded]
+def targets_for(context: Context, record: Record) -> Targets:
+    """A rule goes to the host that we are in or were told of; failing that, to the one it was said in."""
+    if context.targets:
+        return context.targets
+    hosts = context.hosts
+    if context.host:
+        return hosts[checked_choice("host", context.host, tuple(hosts))].targets(context)
+    default = next(iter(hosts.values()))
+    known = [host for host in hosts.values() if host is default or host.is_in_use(context)]
+    origins = (host for host in known if host.is_origin_of(record))
+    fitting = (
+        host for host in known if (host.has_projects or holds_everywhere(record)) and host.is_in_use(context)
+    )
+    return next(chain(origins, fitting), default).targets(context)

@@ -1,202 +1,313 @@
-"""A review in a chat: what was last listed, and decisions by the labels that the user saw there."""
+"""What the user's names mean: a rule's number, an item of the last list, an id, or a few words."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
-from ..errors import InvalidInputError
+from ..context import Context
+from ..errors import InvalidInputError, NotFoundError, StoreError
+from ..guard.drafting import Draft
 from ..match.mentions import described
+from ..store import jsonl
 from ..store.lifecycle import LIVE
 from ..store.records import Record
-from ..store.sessions import Session
 from ..store.snapshot import resolve
-from ..text.display import MAX_TEXT
+from ..store.store import Store
+from ..store.transaction import locked
+from ..text import files
+from ..text.display import counted, quoted
 from .applying import is_missing
-from .concerns import find_concerns
-from .decide import Outcome, Reviewer
-from .decision import Decision
-from .listing import matching
-from .queue import Item, Query, Review, build_review, describe_items, split_by_place
-from .sentence import ID, Shown, parse_sentence
-from .views import compact, markdown, phone, report
+from .decide import Reviewer
+from .grammar import Name
+from .guarding import with_copies
+from .queue import Review, find_concerns, split_by_place
 
-_NOTE = "shown"
-_HANDFUL = 5  # Up to this many are worth a block each.
-_PAGE_WITH_ALL = 12  # As many blocks as a host lets a hook say.
-_RULES_A_PAGE, _RULES_ON_A_PHONE = 30, 10
-_ONLY_FOR_RULES = ("renew", "unpin", "forget", "unguard")
+_NOTE = "last-list"
+_FOR_CAPTURES = ("approve", "reject", "skip", "repeat")
+_MOST_NAMED = 8
+
+
+@dataclass
+class LastList:
+    """What the user last saw, so that "2" and "the rest" mean the same after more captures have arrived."""
+
+    items: dict[str, str] = field(default_factory=dict)  # Ids by number.
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)  # The review's, for `more`.
+    rules: list[str] = field(default_factory=list)
+    rules_shown: int = 0
+    is_of_rules: bool = False
+    is_filtered: bool = False
+
+    def capture_ids(self) -> list[str]:
+        return [*self.items.values(), *(key for group in self.groups.values() for key in group)]
 
 
 class Conversation:
-    """Its methods raise CorrectionMemoryError, having changed nothing, for what they cannot follow."""
+    """One user's commands, in a chat or a terminal. A model may read the replies unless it `is_private`."""
 
-    def __init__(self, reviewer: Reviewer, session: Session, *, on_phone: bool = False) -> None:
-        self._reviewer = reviewer
-        self._store = reviewer.store
-        self._session = session
-        self._on_phone = on_phone
-        note = session.get(_NOTE) or {}
-        self.shown = Shown(**note.get("shown", {}))
-        self._query = Query(**note.get("query", {}))
-        self._search: str | None = note.get("search")  # Set while the last list is one of live rules.
-        self.review: Review | None = None  # What this request has listed.
+    def __init__(
+        self, context: Context, *, is_private: bool, in_terminal: bool = False, has_model: bool = False
+    ) -> None:
+        self.context = context
+        self.store = context.store
+        self.reviewer = Reviewer(context, is_private=is_private)
+        self.in_terminal = in_terminal
+        self.has_model = has_model  # The session's model takes part in a review.
+        self.is_on_phone = is_private and not in_terminal
+        self.takes_offers = True  # A program that asked for JSON would only wait for them.
+        self.last_list = LastList(**context.session.get(_NOTE) or {})
+        self.drafts: dict[str, Draft] = {}  # By wording.
+        self.reload()
 
-    def queue(self, query: Query) -> str:
-        size = phone.PAGE_SIZE if self._on_phone else _PAGE_WITH_ALL if query.everything else None
-        place = "near" if query.place == "any" and not query.everything else query.place
-        query = replace(query, page_size=size, place=place)
-        review = self.review = build_review(self._reviewer, query)
-        labels = {str(item.number): item.record["id"] for item in review.items}
-        labels |= {f"r{number}": concern.record["id"] for number, concern in enumerate(review.concerns, 1)}
-        groups = {str(number): [record["id"] for record in group] for number, group in review.groups_shown}
-        self.shown, self._query, self._search = Shown(labels, groups), query, None
+    def reload(self) -> None:
+        self.snapshot = self.store.read()
+        self.numbers = rule_numbers(self.store, self.snapshot.records)
+        self._copies: dict[str, list[Record]] = {}
+        for record in self.snapshot.records.values():
+            if record["merged_into"] and record["status"] in LIVE:
+                self._copies.setdefault(record["merged_into"], []).append(record)
+
+    def note_review(self, review: Review, options: dict[str, Any]) -> None:
+        self.last_list = LastList(
+            items={str(item.number): item.record["id"] for item in review.items},
+            groups={str(number): [record["id"] for record in group] for number, group in review.groups_shown},
+            options=options,
+            rules=[concern.record["id"] for concern in review.concerns],
+            rules_shown=len(review.concerns),
+        )
         self._save()
-        if self._on_phone:
-            return phone.page(review)
-        is_handful = (
-            max(len(review.items) + len(review.groups) + review.more, len(review.concerns)) <= _HANDFUL
-        )
-        return markdown.dashboard(review) if is_handful or query.everything else compact.page(review)
 
-    def rules(self, query: Query, search: str = "") -> str:
-        """Live rules, labelled R1, R2..."""
-        live = matching(self._live(), query.agent, query.target)
-        near, far = split_by_place(described(live, search) if search else live, self._reviewer.project)
-        found = near + far if search or query.everything else near
-        query = replace(query, page_size=_RULES_ON_A_PHONE if self._on_phone else _RULES_A_PAGE)
-        numbered = list(enumerate(found, 1))
-        # Earlier pages keep their labels.
-        labels = {f"r{number}": rule["id"] for number, rule in numbered[query.span]}
-        self.shown = Shown(
-            {**self.shown.ids, **labels} if query.page > 1 and self._search == search else labels
+    def note_rules(self, ids: list[str], shown: int, *, is_filtered: bool) -> None:
+        """The review's numbers stay as they were."""
+        self.last_list = replace(
+            self.last_list, rules=ids, rules_shown=shown, is_of_rules=True, is_filtered=is_filtered
         )
-        self._query, self._search = query, search
         self._save()
-        elsewhere = 0 if query.place == "project" else len(near + far) - len(found)
-        return compact.rules(self._store, numbered[query.span], len(found), elsewhere, search)
-
-    def more(self) -> str:
-        """Decided items have left the list and later ones moved up, so this page may hold unseen ones."""
-        query = self._query
-        if self._search is not None:
-            return self.rules(replace(query, page=query.page + 1), self._search)
-        seen = {*self.shown.ids.values(), *(key for group in self.shown.groups.values() for key in group)}
-        review = build_review(self._reviewer, query, with_concerns=False)
-        on_page = [item.record for item in review.items] + [group[0] for _, group in review.groups_shown]
-        if any(record["id"] not in seen for record in on_page):
-            return self.queue(query)
-        if review.elsewhere and not review.more:
-            return self.queue(replace(query, place="far", page=1))
-        return self.queue(replace(query, page=query.page + 1))
-
-    def show(self, name: str) -> str:
-        """One item, or each member of a group, in full."""
-        group = re.fullmatch(r"(?:group\s*|g)(\d+)", name, re.IGNORECASE)
-        if not name or (group and group[1] not in self.shown.groups):
-            raise InvalidInputError('Say what to show, as in "show 2" or "show group 1".')
-        found = [self.find(each) for each in (self.shown.groups[group[1]] if group else [name])]
-        return "\n\n".join(markdown.item_block(item, MAX_TEXT) for item in self.numbered(found)) + "\n"
-
-    def numbered(self, records: Sequence[Record]) -> list[Item]:
-        """Adds records to the last list, so that they can be decided like the others."""
-        items = describe_items(self._reviewer, records, {rule["id"]: rule for rule in self._live()})
-        for item in items:
-            item.number = self.shown.number_for(item.record["id"])
-        self._save()
-        return items
-
-    def find(self, name: str) -> Record:
-        """By its label, its id or, for a live rule, a description."""
-        is_label = re.fullmatch(rf"(?i)#?r?\d+|{ID}", name)
-        everything = self._store.read().records
-        key = name if name in everything else self.shown.id_of(name) if is_label else self._describe(name)
-        return resolve(everything.values(), key)
-
-    def say(self, sentence: str) -> str:
-        return self.decide(parse_sentence(sentence, self.shown, self._all_for, self._describe))
-
-    def decide(self, decisions: Sequence[Decision]) -> str:
-        if not decisions:
-            return "Nothing on the last list is still waiting for that.\n"
-        before = self._store.read().records
-        for decision in decisions:
-            decision.ids = [key for label in decision.ids for key in self.shown.ids_of(label)]
-            for key in decision.ids if decision.action in _ONLY_FOR_RULES else ():
-                self._check_is_rule(before.get(key) or resolve(before.values(), key), decision.action)
-        outcomes = self._reviewer.decide(decisions)
-        captures = {key for key, record in before.items() if record["status"] == "pending"}
-        reviewed = [outcome for outcome in outcomes if outcome.asked_id in captures]
-        if len(outcomes) > _HANDFUL:
-            return "\n".join(filter(None, [*self._in_brief(outcomes), self._closing(reviewed, brief=True)]))
-        return "\n\n".join(filter(None, [*map(self._confirm, outcomes), self._closing(reviewed)]))
-
-    def _check_is_rule(self, record: Record, action: str) -> None:
-        if record["status"] == "pending" and not record["approved_at"] and not record["auto_stored"]:
-            label = (self.shown.label_of(record["id"]) or record["id"]).lstrip("#")
-            instead = "reject" if action == "forget" else "approve"
-            raise InvalidInputError(
-                f"Nothing was changed: {label} is not a rule yet. Did you mean `/reflect {instead} {label}`?"
-            )
-
-    def _all_for(self, verb: str) -> list[str]:
-        """What "all" and "the rest" can mean after a verb. Only `renew` needs no list to go by."""
-        records = self._store.read().records
-        listed = [records[key] for key in self.shown.every_id() if key in records]
-        if verb not in ("renew", "pin", "unpin", "forget", "restore"):
-            return [record["id"] for record in listed if self._store.status(record) == "pending"]
-        rules = [record for record in listed if record["status"] in LIVE and self.shown.is_rule(record["id"])]
-        if verb == "restore":
-            return [rule["id"] for rule in rules if is_missing(rule)]
-        if verb == "renew":
-            concerns = find_concerns(self._store, split_by_place(records.values(), self._reviewer.project)[0])
-            rules += [concern.record for concern in concerns if concern.kind in ("lapsing", "lapsed")]
-        return list(dict.fromkeys(rule["id"] for rule in rules))
-
-    def _describe(self, description: str) -> str:
-        near, far = split_by_place(described(self._live(), description), self._reviewer.project)
-        if len(near) == 1:
-            return near[0]["id"]
-        if not near and not far:
-            raise InvalidInputError(
-                f"Nothing was changed: no live rule fits {description[:40]!r}. `/reflect list` shows them."
-            )
-        problem = "several rules fit" if near else "only rules of other projects fit"
-        raise InvalidInputError(
-            f"Nothing was changed: {problem}. Name one.\n{self.rules(Query(), description)}"
-        )
-
-    def _confirm(self, outcome: Outcome) -> str:
-        text = report.confirmation(outcome, self._store.settings, self.shown.label_of(outcome.asked_id))
-        return "\n".join(filter(None, [text, report.conflict_offer(outcome, "/reflect retire")]))
-
-    def _in_brief(self, outcomes: Sequence[Outcome]) -> list[str]:
-        labels = [self.shown.label_of(outcome.asked_id) or outcome.asked_id for outcome in outcomes]
-        return report.in_brief(list(zip(labels, outcomes)), self._store.settings)
-
-    def _closing(self, reviewed: Sequence[Outcome], *, brief: bool = False) -> str:
-        """On a phone a review is many short replies, so only the one that empties the queue is summed up."""
-        if not reviewed:
-            return ""
-        pending = sum(
-            self._store.status(record) == "pending" for record in self._store.read().records.values()
-        )
-        if pending and (self._on_phone or brief):
-            return f"{pending} still pending. The numbers hold until you send `/reflect` again."
-        return (
-            "Nothing is left to review. `/reflect undo` takes this back."
-            if brief
-            else report.summary(reviewed)
-        )
-
-    def _live(self) -> list[Record]:
-        stored = self._store.read().newest_first()
-        return [
-            record for record in stored if self._store.status(record) in LIVE and not record["merged_into"]
-        ]
 
     def _save(self) -> None:
-        self._session.set(
-            _NOTE, {"shown": asdict(self.shown), "query": asdict(self._query), "search": self._search}
+        self.context.session.set(_NOTE, asdict(self.last_list))
+
+    def live_rules(self) -> list[Record]:
+        """Returns every project's rules, newest first, each once and with all its guards."""
+        stored = self.snapshot.newest_first()
+        return [self.whole(r) for r in stored if self.store.status(r) in LIVE and not r["merged_into"]]
+
+    def whole(self, record: Record) -> Record:
+        copies = self._copies.get(record["id"])
+        return with_copies(record, copies) if copies else record
+
+    def is_shared(self, rule: Record) -> bool:
+        return any(record["team"] for record in (rule, *self._copies.get(rule["id"], ())))
+
+    def latest_wording(self, record_id: str) -> str:
+        """Returns the id of the record that this one was last reworded into, or else its own."""
+        ids = [record_id]
+        while (record := self.snapshot.records.get(ids[-1])) and record["rejection_reason"] == "modified":
+            if not record["replaced_by"] or record["replaced_by"] in ids:
+                break
+            ids.append(record["replaced_by"])
+        return ids[-1]
+
+    def label(self, record_id: str) -> str:
+        """Returns a rule's number, such as R3, or else the id."""
+        return f"R{self.numbers[record_id]}" if record_id in self.numbers else record_id
+
+    def item_label(self, record_id: str) -> str | None:
+        return next((f"#{number}" for number, key in self.last_list.items.items() if key == record_id), None)
+
+    def item_number(self, record_id: str) -> int:
+        """Adds a capture to the last list if it is not there, so that it can be decided like the others."""
+        numbers = {key: int(number) for number, key in self.last_list.items.items()}
+        number = numbers.get(record_id) or max(numbers.values(), default=0) + 1
+        self.last_list.items[str(number)] = record_id
+        self.last_list.is_of_rules = False
+        self._save()
+        return number
+
+    def is_id(self, word: str) -> bool:
+        """In a chat, a short word is far likelier to be English than the start of an id."""
+        word = word.lower()
+        if len(word) < (1 if self.in_terminal else 4):
+            return False
+        return word in self.snapshot.records or any(
+            key.lower().startswith(word) for key in self.snapshot.records
         )
+
+    def find(self, names: Sequence[Name], verb: str) -> list[Record]:
+        """Raises CorrectionMemoryError unless each name fits."""
+        if not names:
+            raise InvalidInputError(
+                f"Say which rule, as in `/reflect {verb} R2` or `/reflect {verb} the emoji rule`."
+            )
+        ids = dict.fromkeys(key for name in names for key in self.ids_of(name, verb))
+        return [self.whole(self.snapshot.records[key]) for key in ids]
+
+    def ids_of(self, name: Name, verb: str) -> list[str]:
+        if name.kind == "all":
+            return self._all(verb)
+        if name.kind == "words":
+            return [self._described(name.text)]
+        if name.kind == "id":
+            ids = [
+                (self.snapshot.records.get(name.text) or resolve(self.snapshot.records.values(), name.text))[
+                    "id"
+                ]
+            ]
+        elif name.kind == "group":
+            ids = [
+                key for number in name.numbers for key in self._listed(self.last_list.groups, "group", number)
+            ]
+        elif name.kind == "item" and self._means_item(name, verb):
+            ids = [self._listed(self.last_list.items, "item", number) for number in name.numbers]
+        else:
+            ids = self._numbered(name.numbers)
+        for key in ids:
+            if key not in self.snapshot.records:
+                raise NotFoundError(
+                    "Nothing was changed: an item of the last list is gone. `/reflect` lists again."
+                )
+            if not self.reviewer.can_show(self.snapshot.records[key]):
+                raise InvalidInputError(
+                    f"Nothing was changed: {self.label(key)} belongs to another project. "
+                    "Name it there, or in a terminal."
+                )
+        return ids
+
+    def _means_item(self, name: Name, verb: str) -> bool:
+        """A bare number is an item of the review, unless the user has since listed rules."""
+        last = self.last_list
+        if verb in ("reject", "skip") and last.is_of_rules:
+            raise InvalidInputError(
+                f"Nothing was changed: the last list was of live rules. `/reflect forget R{name.numbers[0]}` "
+                "drops one, and `/reflect` lists the captures again."
+            )
+        return verb in _FOR_CAPTURES or (bool(last.items) and not last.is_of_rules)
+
+    def _listed(self, labels: dict[str, Any], noun: str, number: int) -> Any:
+        if str(number) not in labels:
+            raise NotFoundError(
+                f"Nothing was changed: the last list had no {noun} {number}. `/reflect` makes a new one."
+            )
+        return labels[str(number)]
+
+    def _numbered(self, numbers: range) -> list[str]:
+        """A range passes over the rules that have gone, and those of other projects."""
+        holders = [self.snapshot.records[key] for key, number in self.numbers.items() if number in numbers]
+        if len(numbers) > 1:
+            rules = split_by_place(filter(_has_number, holders), self.context.project)[0]
+            found = sorted(filter(self.reviewer.can_show, rules), key=lambda rule: self.numbers[rule["id"]])
+        else:
+            found = sorted(holders, key=lambda record: (_has_number(record), record["ts"]))[-1:]
+        if not found:
+            raise NotFoundError(
+                f"Nothing was changed: there is no rule R{numbers[0]}. `/reflect list` shows them."
+            )
+        return [record["id"] for record in found]
+
+    def _all(self, verb: str) -> list[str]:
+        """Captures, and rules to forget, must have been listed. Other verbs reach all rules here."""
+        stored = self.snapshot.records
+        if verb in (*_FOR_CAPTURES, "apply"):
+            listed = (stored[key] for key in self.last_list.capture_ids() if key in stored)
+            return [record["id"] for record in listed if self.store.status(record) == "pending"]
+        last = self.last_list
+        rules = [
+            stored[key]
+            for key in last.rules[: last.rules_shown]
+            if key in stored and _has_number(stored[key])
+        ]
+        rules = split_by_place(rules, self.context.project)[0]
+        if verb == "restore":
+            return [rule["id"] for rule in rules if is_missing(rule)]
+        here = list(filter(self.reviewer.can_show, split_by_place(stored.values(), self.context.project)[0]))
+        if verb == "renew":
+            rules += [
+                each.record for each in find_concerns(self.store, here) if each.kind in ("lapsing", "lapsed")
+            ]
+        elif verb not in ("forget", "dismiss") and not last.is_filtered:
+            rules = [rule for rule in here if _has_number(rule) and self.store.status(rule) in LIVE]
+            rules.sort(key=lambda rule: self.numbers[rule["id"]])
+        return list(dict.fromkeys(rule["id"] for rule in rules))
+
+    def _described(self, words: str) -> str:
+        near, far = split_by_place(described(self.live_rules(), words), self.context.project)
+        shown = list(filter(self.reviewer.can_show, near))
+        if len(shown) == 1:
+            return shown[0]["id"]
+        if shown:
+            lines = [
+                f"{self.label(rule['id'])} {quoted(rule['correction'], 60)}" for rule in shown[:_MOST_NAMED]
+            ]
+            raise InvalidInputError("\n".join(["Nothing was changed: several rules fit. Name one.", *lines]))
+        others = f", though {counted(len(near + far), 'rule')} of other projects would" if near or far else ""
+        raise NotFoundError(
+            f"Nothing was changed: no live rule fits {words[:40]!r} here{others}. `/reflect list` shows them."
+        )
+
+
+def rule_numbers(store: Store, records: dict[str, Record]) -> dict[str, int]:
+    """Returns numbers by id. A rule is numbered when it is first shown, and no number is used again."""
+    path = os.path.join(store.layout.state, "numbers.jsonl")
+    known = _read_numbers(path)
+    new = _new_numbers(records, known)
+    if new:
+        # In a store that cannot be written, every reader still works out the same numbers.
+        with suppress(StoreError), locked(store, 2):
+            known = _read_numbers(path)
+            new = _new_numbers(records, known)
+            files.append(path, jsonl.dump_lines({"id": key, "number": number} for key, number in new.items()))
+    return {key: number for key, number in {**known, **new}.items() if key in records}
+
+
+def _read_numbers(path: str) -> dict[str, int]:
+    lines = jsonl.read_objects(path)
+    return {str(line.get("id")): line["number"] for line in lines if isinstance(line.get("number"), int)}
+
+
+def _new_numbers(records: dict[str, Record], known: dict[str, int]) -> dict[str, int]:
+    """A new wording, or a new version of a team's rule, inherits the number of the old."""
+    rules = sorted(filter(_has_number, records.values()), key=lambda rule: rule["approved_at"] or rule["ts"])
+    taken: set[int] = set()
+    unnumbered = []
+    for rule in rules:
+        if rule["id"] in known and known[rule["id"]] not in taken:
+            taken.add(known[rule["id"]])
+        else:
+            unnumbered.append(rule)
+    highest = max(known.values(), default=0)
+    new = {}
+    for rule in unnumbered:
+        inherited = (known[key] for key in _forerunners(rule, records) if key in known)
+        number = next((number for number in inherited if number not in taken), highest + 1)
+        highest = max(highest, number)
+        taken.add(number)
+        new[rule["id"]] = number
+    return new
+
+
+def _forerunners(rule: Record, records: dict[str, Record]) -> Iterable[str]:
+    ids = earlier_wordings(rule, records)[1:]
+    if rule["team"]:
+        name = rule["team"].partition("@")[0]
+        versions = (
+            other for other in records.values() if other["team"] and other["project"] == rule["project"]
+        )
+        ids += [other["id"] for other in versions if str(other["team"]).partition("@")[0] == name]
+    return ids
+
+
+def earlier_wordings(rule: Record, records: dict[str, Record]) -> list[str]:
+    """Returns the rule's id, then those of the wordings that it replaced, the latest first."""
+    ids = [rule["id"]]
+    while (earlier := records[ids[-1]]["replaces"]) and earlier in records and earlier not in ids:
+        ids.append(earlier)
+    return ids
+
+
+def _has_number(record: Record) -> bool:
+    return record["status"] in LIVE and not record["merged_into"]

@@ -4,31 +4,56 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
+from ..context import Context
 from ..errors import InvalidInputError
-from ..project import Project, is_inside
+from ..project import is_inside
 from ..store import records
 from ..store.blocks import has_left_its_file
 from ..store.contexts import with_contexts
 from ..store.lifecycle import LIVE, said_again
 from ..store.records import TARGETS, Record, Rule, changed
-from ..store.scope import covers, scope_of
-from ..store.store import Store
+from ..store.scope import covers, holds_in, scope_of
+from ..store.snapshot import resolve
 from ..store.transaction import Transaction
 from ..text.display import quoted
 from ..text.terms import normalise
 from ..text.times import to_iso
-from .applying import TargetError, Targets, real_file, remove_line, write_line
-from .decision import Decision
-from .guarding import carried_over, with_guard
-from .intake import find_twin, nearest_rules
-from .path_scope import checked_paths
+from .applying import TargetError, real_file, remove_line, targets_for, write_line
+from .guarding import Redraft, at_level, copies_of, describe_guards, redraft, with_copies, with_guard
+from .intake import checked_paths, find_twin, nearest_rules
 from .wording import stands_alone
+
+Action = Literal[
+    "approve", "reject", "modify", "skip", "apply", "renew", "pin", "unpin", "dismiss", "forget", "repeat",
+    "guard", "unguard",
+]  # fmt: skip
 
 # Past this many approvals in a batch, only conflicts that were seen at capture are reported.
 _MOST_CONFLICT_SEARCHES = 100
 _HEARD = ("typed", "rejection", "scan")
+
+
+@dataclass
+class Decision:
+    action: Action
+    ids: list[str]
+    text: str | None = None  # A new wording, which makes a new record linked to the old.
+    reason: str | None = None
+    agent: str | None = None
+    target: str | None = None
+    scope: Literal["project", "everywhere"] | None = None
+    paths: list[str] | None = None  # Empty for all files.
+    to: str | None = None  # Which skill, agent or file Apply writes to.
+    pin: bool = False
+    merge: bool = False  # The ids say one thing, so only the first is delivered.
+    retire: bool = False  # Also retire the live rule that this one opposes or resembles.
+    guard: Any = None  # One guard or a list to add.
+    level: str | None = None  # For all of the rule's guards.
+    amendment: str | None = None  # The id of the capture that the new wording takes in.
+    redrafted: Redraft | None = None
 
 
 @dataclass
@@ -38,41 +63,69 @@ class Outcome:
     record: Record  # As it now stands; after a new wording, the new record.
     opposes: Rule | None = None  # A live rule that contradicts it, and still stands.
     retired: Record | None = None
-    side_effects: list[str] = field(default_factory=list)  # Sentences.
+    remarks: list[str] = field(default_factory=list)
 
 
-@dataclass
 class Reviewer:
-    """The store, and where the user is: `project` is what "this project" means."""
+    """Decides for a user who is in `context.project`. A model may read the results unless `is_private`."""
 
-    store: Store
-    project: Project | None
-    targets: Targets
+    def __init__(self, context: Context, *, is_private: bool = True) -> None:
+        self.context = context
+        self.store = context.store
+        self.project = context.project
+        self.is_private = is_private
+
+    def can_show(self, record: Record) -> bool:
+        return self.is_private or holds_in(record, self.project)
+
+    def with_contexts(self, found: Sequence[Record]) -> list[Record]:
+        """A rule for everywhere may have been said in another project, whose prompt stays there."""
+        found = with_contexts(self.store.layout, found)
+        return [record if self._was_said_here(record) else changed(record, context="") for record in found]
+
+    def _was_said_here(self, record: Record) -> bool:
+        if self.is_private:
+            return True
+        if record["said_in"]:
+            return bool(self.project and self.project.path == record["said_in"])
+        return bool(record["project"] or record["repository"]) or not self.project
 
     def decide(self, decisions: Sequence[Decision]) -> list[Outcome]:
-        label = ", ".join(dict.fromkeys(d.action for d in decisions if d.action != "skip"))
+        decisions = [self._with_redraft(decision) for decision in decisions]
+        label = ", ".join(dict.fromkeys(each.action for each in decisions if each.action != "skip"))
         with self.store.transaction(label) as transaction:
-            return Batch(self, transaction).run(decisions)
+            outcomes = Batch(self, transaction).run(decisions)
+        self.context.note_write()
+        return outcomes
+
+    def _with_redraft(self, decision: Decision) -> Decision:
+        """A model may take seconds to draft, so it is asked before the store is locked."""
+        if not decision.text:
+            return decision
+        stored = self.store.read().records
+        old = stored.get(decision.ids[0]) or resolve(stored.values(), decision.ids[0])
+        old = with_copies(old, copies_of(old, stored.values()))
+        wording = records.checked_text("correction", decision.text)
+        if not old["guards"] or normalise(wording) == normalise(old["correction"]):
+            return decision
+        return replace(decision, redrafted=redraft(self.context, old, wording))
 
     def plan_apply(self, record: Record, decision: Decision) -> tuple[Record, str]:
-        """The record as Apply would store it, and its file."""
+        """Returns the record as Apply would store it, and its file."""
         record = self.adjusted(record, decision)
         path = record["applied_to"]
+        is_moved = decision.to or decision.agent or decision.target or decision.paths is not None
         # Its folder may have gone, as a worktree does.
-        if (
-            path
-            and os.path.isdir(os.path.dirname(path))
-            and not (decision.to or decision.agent or decision.target or decision.paths is not None)
-        ):
+        if path and os.path.isdir(os.path.dirname(path)) and not is_moved:
             return record, path
-        path = self.targets.file_for(record, decision.to)
+        path = targets_for(self.context, record).file_for(record, decision.to)
         folders = (record["project"], self.project and self.project.checkout)
         if not any(folder and is_inside(path, folder) for folder in folders):
-            record = changed(record, **scope_of(None))  # The user's own files are read in every project.
+            record = _moved(record, scope_of(None))  # The user's own files are read in every project.
         return record, real_file(path, self.project.checkout if self.project else record["project"])
 
     def adjusted(self, record: Record, decision: Decision) -> Record:
-        """With the agent, target and scope that the decision asks for."""
+        """Returns the record with the agent, target and scope that the decision asks for."""
         if decision.agent is not None:
             record = changed(record, agent=records.checked_agent(decision.agent))
         if decision.target is not None:
@@ -80,9 +133,9 @@ class Reviewer:
         if decision.paths is not None:
             record = changed(record, paths=checked_paths(decision.paths, self.project))
         if decision.scope == "everywhere":
-            record = changed(record, **scope_of(None))
+            record = _moved(record, scope_of(None))
         elif decision.scope == "project" and self.project:
-            record = changed(record, **scope_of(self.project))
+            record = _moved(record, scope_of(self.project))
         elif decision.scope == "project" and not record["project"]:
             raise InvalidInputError(
                 "There is no project here; do this in a session or terminal inside the project."
@@ -105,15 +158,15 @@ class Batch:
             if outcome.opposes and not self._live(outcome.opposes["id"]):
                 outcome.opposes = None
         if outcomes:
-            outcomes[-1].side_effects += self._transaction.remarks
+            outcomes[-1].remarks += self._transaction.remarks
         return outcomes
 
     def _carry_out(self, decision: Decision) -> list[Outcome]:
         ids = list(dict.fromkeys(self._transaction.resolve(prefix)["id"] for prefix in decision.ids))
         if decision.action == "modify" and decision.text is None:
-            raise InvalidInputError("Modify needs the new wording as its text.")
+            raise InvalidInputError("Give the new wording, as in `/reflect reword R2 Use uv, never pip`.")
         if decision.text is not None and len(ids) > 1 and not decision.merge:
-            raise InvalidInputError("A new wording is for one correction; give one id.")
+            raise InvalidInputError("A new wording is for one correction; name only one.")
         if not decision.merge or decision.action not in ("approve", "modify", "apply", "pin"):
             return [self._one(record_id, decision) for record_id in ids]
         outcomes: list[Outcome] = []
@@ -129,9 +182,8 @@ class Batch:
         return outcomes
 
     def _one(self, record_id: str, decision: Decision) -> Outcome:
-        record, action = self._transaction.resolve(record_id), decision.action
-        if action == "skip":
-            return Outcome(action, record_id, record)
+        record = self._transaction.resolve(record_id)
+        action = decision.action
         if action in ("reject", "forget"):
             reason = records.checked_text("reason", decision.reason or "")
             record = self.retire(record, reason or ("forgotten" if action == "forget" else None))
@@ -139,15 +191,11 @@ class Batch:
             record = self._count_as_repeat(record)
         elif action == "unpin":
             record = self._transaction.put(changed(record, pinned=False, renewed_at=self._now))
-        elif action == "unguard":
-            if not record["guards"]:
-                raise InvalidInputError(
-                    f"{record_id} has no guard; `correction-memory guard list` shows them."
-                )
-            record = self._transaction.put(changed(record, guards=[], renewed_at=self._now))
-        elif action == "guard":
-            record = self._guard(record, decision)
-        else:
+        elif action == "dismiss":
+            record = self._transaction.put(changed(record, dismissed_at=self._now))
+        elif action in ("guard", "unguard"):
+            record = self._change_guards(record, decision)
+        elif action != "skip":
             return self._approve(record, decision)
         return Outcome(action, record_id, record)
 
@@ -155,38 +203,40 @@ class Batch:
         """Takes the rule's line out of its file, and retires the rules that were merged into it."""
         self._remove_line(record)
         successor = replaced_by if reason == "modified" else None
-        for other in self._transaction.all() if record["status"] in LIVE else ():
-            if other["merged_into"] == record["id"]:
-                self._transaction.put(changed(other, status="rejected", rejection_reason=reason))
-            elif other["conflicts_with"] == record["id"] and other["status"] == "pending":
-                self._transaction.put(changed(other, conflicts_with=successor, renewed_at=self._now))
-        gone: dict[str, object] = {"status": "rejected", "applied_to": None, "pinned": False, "guards": []}
-        return self._transaction.put(
-            changed(record, **gone, rejection_reason=reason, replaced_by=replaced_by)
-        )
+        if record["status"] in LIVE:
+            for other in self._transaction.all():
+                if other["merged_into"] == record["id"]:
+                    self._transaction.put(changed(other, status="rejected", rejection_reason=reason))
+                elif other["conflicts_with"] == record["id"] and other["status"] == "pending":
+                    self._transaction.put(changed(other, conflicts_with=successor, renewed_at=self._now))
+        retired = changed(record, status="rejected", applied_to=None, pinned=False, guards=[])
+        return self._transaction.put(changed(retired, rejection_reason=reason, replaced_by=replaced_by))
 
     def _approve(self, original: Record, decision: Decision) -> Outcome:
-        record, side_effects = self._reviewer.adjusted(original, decision), list[str]()
+        record = self._reviewer.adjusted(original, decision)
+        remarks: list[str] = []
         if decision.text is not None:
-            record = self._reworded(record, decision.text, side_effects)
+            record, remarks = self._reworded(record, decision.text, decision.redrafted)
         is_new = decision.text is not None or (original["status"] == "pending" and record["source"] in _HEARD)
         if is_new and not stands_alone(record["correction"]):
             raise InvalidInputError(
                 f"{quoted(record['correction'], 60)} would mean nothing to another agent. "
-                f"Say what it refers to: modify {original['id']} NEW TEXT."
+                f"Say what it refers to: `/reflect reword {original['id']} NEW TEXT`."
             )
         record = self._made_live(record, decision)
-        if decision.guard:
-            record = with_guard(record, decision.guard)
         path = original["applied_to"]
         if path and decision.action != "apply" and _outgrows_file(original, record):
             self._remove_line(original)
             record = changed(record, status="approved", applied_to=None, pinned=True)
-            side_effects.append(f"Its line was taken out of {path}, and it is pinned instead.")
+            remarks.append(f"Its line was taken out of {path}, and it is pinned instead.")
         elif decision.action == "apply" or (path and decision.text is not None):
             record = self._applied(changed(record, applied_to=path), decision)
-        outcome = Outcome(decision.action, original["id"], self._transaction.put(record))
-        outcome.side_effects = side_effects
+        record = self._transaction.put(record)
+        if decision.guard or (decision.level and record["guards"]):
+            record = self._change_guards(record, decision)
+        if decision.amendment:
+            self.retire(self._transaction.resolve(decision.amendment), "modified", record["id"])
+        outcome = Outcome(decision.action, original["id"], record, remarks=remarks)
         if original["status"] not in LIVE or decision.text is not None or decision.retire:
             self._settle_conflict(outcome, original, decision)
         return outcome
@@ -209,9 +259,11 @@ class Batch:
             **records.merged_with(None),
         )
 
-    def _reworded(self, old: Record, text: str, side_effects: list[str]) -> Record:
-
+    def _reworded(self, old: Record, text: str, redrafted: Redraft | None) -> tuple[Record, list[str]]:
+        """Returns the new record, and sentences about what became of the old one's guards."""
         [old] = with_contexts(self._store.layout, [old])
+        if old["status"] in LIVE:
+            old = with_copies(old, copies_of(old, self._transaction.all()))
         new = changed(
             old,
             id=records.new_id(),
@@ -221,6 +273,7 @@ class Batch:
             replaces=old["id"],
             repeats=[],
             guards=[],
+            guards_off=[],
             applied_count=0,
             applied_to=None,
         )
@@ -230,11 +283,12 @@ class Batch:
                 replaces = twin["replaces"] if twin["status"] in LIVE else old["id"]
                 new = changed(twin, count=twin["count"] + old["count"], replaces=replaces)
         self.retire(self._transaction.resolve(old["id"]), "modified", new["id"])
-        kept = carried_over(old, new["correction"], self._store.layout)
-        if len(kept) < len(old["guards"]):
-            side_effects.append("A guard was removed, since it would stop what the new wording asks for.")
-        guards = [*new["guards"], *(guard for guard in kept if guard not in new["guards"])]
-        return changed(new, guards=guards, pinned=new["pinned"] or old["pinned"])
+        guards, remark = redrafted or Redraft(old["guards"])
+        remarks = [remark] if remark else []
+        if guards != old["guards"]:
+            remarks.append(f"Guard before: {describe_guards(old['guards'])}")
+        guards = [*new["guards"], *(guard for guard in guards if guard not in new["guards"])]
+        return changed(new, guards=guards, pinned=new["pinned"] or old["pinned"]), remarks
 
     def _remove_line(self, record: Record) -> None:
         project = self._reviewer.project
@@ -260,7 +314,8 @@ class Batch:
         elif self._searches <= _MOST_CONFLICT_SEARCHES:
             outcome.opposes = nearest_rules(self._transaction, outcome.record)[1]
         older = outcome.opposes["id"] if outcome.opposes else known or original["resembles"]
-        if decision.retire and older and older != outcome.record["id"] and (rule := self._live(older)):
+        rule = self._live(older) if older and older != outcome.record["id"] else None
+        if decision.retire and rule and self._reviewer.can_show(rule):
             outcome.retired = self.retire(rule, "superseded", outcome.record["id"])
 
     def _merge(self, member: Record, lead_id: str, decision: Decision) -> Outcome:
@@ -275,21 +330,40 @@ class Batch:
 
     def _count_as_repeat(self, record: Record) -> Record:
         rule = self._transaction.get(record["resembles"] or "")
-        if not rule or rule["status"] not in LIVE or record["status"] != "pending":
+        is_repeat = rule and rule["status"] in LIVE and record["status"] == "pending"
+        if not (rule and is_repeat and self._reviewer.can_show(rule)):
             raise InvalidInputError(f"{record['id']} resembles no rule; approve or reject it instead.")
         self.retire(record, "repeat", rule["id"])
         return self._transaction.put(said_again(rule, self._store.settings, self._transaction.now))
 
-    def _guard(self, record: Record, decision: Decision) -> Record:
-        if self._store.status(record) not in LIVE:
-            raise InvalidInputError(f"Only a live rule can carry a guard; approve {record['id']} first.")
+    def _change_guards(self, record: Record, decision: Decision) -> Record:
+        """A rule and the team's copy of it have one state, whichever of them is named."""
+        rule = self._live(record["merged_into"] or "") or record
+        if self._store.status(rule) not in LIVE:
+            raise InvalidInputError(f"Only a live rule can carry a guard; approve {rule['id']} first.")
+        copies = copies_of(rule, self._transaction.all())
+        rule = with_copies(rule, copies)
         if decision.guard:
-            return self._transaction.put(with_guard(record, decision.guard))
-        raise InvalidInputError("Say what to guard: a command, a path, a text or a regex.")
+            rule = with_guard(rule, decision.guard)
+        elif not rule["guards"]:
+            raise InvalidInputError(f"{rule['id']} has no guard. `/reflect guard {rule['id']}` drafts one.")
+        if decision.action == "unguard":
+            rule = changed(rule, guards=[], renewed_at=self._now)
+        elif decision.level:
+            rule = changed(rule, guards=at_level(rule["guards"], decision.level))
+        for copy in copies:
+            if copy["guards"]:
+                self._transaction.put(changed(copy, guards=rule["guards"]))
+        return self._transaction.put(changed(rule, guards_changed_at=self._now))
 
     def _live(self, record_id: str) -> Record | None:
         record = self._transaction.get(record_id)
         return record if record and self._store.status(record) in LIVE else None
+
+
+def _moved(record: Record, scope: dict[str, Any]) -> Record:
+    said_in = record["said_in"] or (record["project"] if record["project"] != scope["project"] else None)
+    return changed(record, **scope, said_in=said_in)
 
 
 def _outgrows_file(old: Record, new: Record) -> bool:

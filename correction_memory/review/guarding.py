@@ -1,22 +1,38 @@
-"""Putting guards on a rule."""
+"""A rule's guards: checking them, changing them, and drafting them for a new wording."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
+from ..ask import can_ask
+from ..context import Context
 from ..errors import InvalidInputError
 from ..guard.call import GuardError
-from ..guard.check import validate
-from ..guard.literal import allow_recommended, stops_recommended
-from ..store.layout import Layout
+from ..guard.check import describe, validate
+from ..guard.literal import allow_recommended, literal_guards, stops_recommended
+from ..guard.spec import read_guards
+from ..store.lifecycle import LIVE
 from ..store.records import Record, changed, without_secrets
-from ..store.snapshot import RecordFile
+from ..store.scope import holds_everywhere, holds_in
+from ..text.display import one_line
+from .wording import has_exception
+
+Guard = dict[str, Any]
+
+JUDGE: Guard = {"judge": True}
+JUDGE_COST = "That costs a model call for each turn that the rule concerns."
+_EXCEPTIONS = ("except", "except_in")
+_WATCHED = ("command", "path", "tool", "reply")
 
 
-def checked_guards(record: Record, spec: object) -> list[dict[str, Any]]:
-    """One guard or a list, as they would be stored. Raises InvalidInputError if one could not be enforced."""
-    from ..guard.spec import read_guards
+class Redraft(NamedTuple):
+    guards: list[Guard]
+    remark: str = ""
 
+
+def checked_guards(record: Record, spec: object) -> list[Guard]:
+    """Returns one guard or a list as they would be stored. Raises InvalidInputError if one cannot work."""
     try:
         guards = read_guards(spec)
     except GuardError as error:
@@ -32,36 +48,147 @@ def with_guard(record: Record, spec: object) -> Record:
     """A guard on the same thing, at another level or with other exceptions, replaces the old one."""
     added = checked_guards(record, spec)
     replaced = [_subject(guard) for guard in added]
-    kept = [g for g in record["guards"] if not isinstance(g, dict) or _subject(g) not in replaced]
-    return changed(record, guards=kept + [g for at, g in enumerate(added) if g not in added[:at]])
-
-
-def _subject(guard: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in guard.items() if key not in ("level", "except", "except_via")}
-
-
-def carried_over(old: Record, wording: str, layout: Layout) -> list[object]:
-    """The guards of a rule, fitted to its new wording, less those that would stop what it now asks for."""
-    if not old["guards"]:  # Most rules, which need not pay for the import.
-        return []
-
-    for guard in old["guards"]:
-        try:
-            validate(guard)
-        except GuardError as error:
-            raise InvalidInputError(
-                f"{_line_of(old, layout)} has a broken guard: {error}. Mend it, "
-                f"or run `correction-memory guard remove {old['id']}`."
-            ) from None
-    guards = ({key: value for key, value in guard.items() if key != "except_via"} for guard in old["guards"])
-    return [
-        guard
-        for guard in (allow_recommended(guard, wording) for guard in guards)
-        if not stops_recommended(guard, wording)
+    kept = [
+        guard for guard in record["guards"] if not isinstance(guard, dict) or _subject(guard) not in replaced
     ]
+    return changed(record, guards=_distinct([*kept, *added]))
 
 
-def _line_of(record: Record, layout: Layout) -> str:
-    files = (RecordFile(layout, name) for name in layout.rule_files())
-    lines = (f"{file.path}:{line}" for file in files if (line := file.line_of(record["id"])))
-    return next(lines, f"Rule {record['id']}")
+def at_level(guards: Iterable[Guard], level: str) -> list[Guard]:
+    """The level `on` leaves each guard as it is, unless it is off."""
+    if level == "on":
+        return _distinct({**guard, "level": guard["level"] if is_on(guard) else "ask"} for guard in guards)
+    return _distinct({**guard, "level": level} for guard in guards)
+
+
+def is_on(guard: object) -> bool:
+    return isinstance(guard, dict) and guard.get("level", "off") != "off"
+
+
+def is_guarded(record: Record) -> bool:
+    return any(map(is_on, record["guards"]))
+
+
+def copies_of(rule: Record, records: Iterable[Record]) -> list[Record]:
+    """Returns the live records that are delivered as one with this rule, such as the team's copy."""
+    return [other for other in records if other["merged_into"] == rule["id"] and other["status"] in LIVE]
+
+
+def with_copies(rule: Record, copies: Iterable[Record]) -> Record:
+    """The user sees one rule, so its copies' guards count as its own."""
+    return changed(rule, guards=_distinct(guard for each in (rule, *copies) for guard in each["guards"]))
+
+
+def suggested_guards(record: Record) -> list[Guard]:
+    """Returns the guards that came with an import or from the listener, and were never turned on."""
+    listed = record.get("guards_off")
+    present = [_subject(guard) for guard in record["guards"] if isinstance(guard, dict)]
+    guards = [guard for guard in listed if isinstance(guard, dict)] if isinstance(listed, list) else []
+    return [guard for guard in guards if _subject(guard) not in present]
+
+
+def guard_offer(rule: Record) -> str:
+    """Returns a sentence that offers a guard which exists, or nothing. It asks no model."""
+    if is_guarded(rule):
+        return ""
+    guards = rule["guards"] or suggested_guards(rule) or literal_guards(rule["correction"], rule["project"])
+    return f"`/keep guarded` turns on a guard. {describe_guards(at_level(guards, 'on'))}" if guards else ""
+
+
+def judge_offer(context: Context, rule: Record) -> str:
+    """Returns the offer for a rule that the user had to repeat, and that no literal guard fits."""
+    if rule["guards"] or not can_ask(context, "judge"):
+        return ""
+    return f"`/reflect guard {rule['id']} judge on` has a model judge each turn against it. {JUDGE_COST}"
+
+
+def describe_guards(guards: Sequence[Any]) -> str:
+    return one_line(describe(*({"level": "ask", **g} if isinstance(g, dict) else g for g in guards)))
+
+
+def redraft(context: Context, rule: Record, wording: str) -> Redraft:
+    """Returns the guards for a rule's new wording, at the old level and with the old exceptions."""
+    old = [_without_launcher(rule, guard) for guard in rule["guards"]]
+    judges = [guard for guard in old if guard.get("judge")]
+    literal = [guard for guard in old if not guard.get("judge")]
+    if not literal:
+        return Redraft(judges)
+    from ..guard.drafting import draft  # It needs pydantic, and the prompt hook imports this module.
+
+    root = root_of(context, rule)
+    [new] = draft(context, [wording], root, seconds=seconds_to_draft(context))
+    drafted = [guard for guard in new.guards if not guard.get("judge")]
+    # A guard that somebody wrote may say more than a literal form can, so only a model may replace it.
+    was_drafted = [_subject(guard) for guard in literal_guards(rule["correction"], root)]
+    if drafted and (new.by_model or all(_subject(guard) in was_drafted for guard in literal)):
+        return Redraft(
+            [*checked_guards(changed(rule, correction=wording), _inherit(drafted, literal)), *judges]
+        )
+    fitted = [allow_recommended(guard, wording) for guard in literal]
+    kept = [guard for guard in fitted if not stops_recommended(guard, wording)]
+    if len(kept) < len(fitted):
+        remark = "A guard was removed, since it would stop what the new wording asks for."
+        return Redraft([*kept, *judges], remark)
+    if has_exception(wording) and not has_exception(rule["correction"]):
+        remark = (
+            "No guard could be drafted for the exception, so the old one now only warns the agent. "
+            "Add the exception with `/reflect guard RULE except GLOB block`."
+        )
+        return Redraft(
+            [*({**guard, "level": "warn"} if is_on(guard) else guard for guard in kept), *judges], remark
+        )
+    return Redraft([*kept, *judges])
+
+
+def with_exceptions(guards: Iterable[Guard], exceptions: Sequence[str]) -> list[Guard]:
+    return [{**guard, "except": _distinct([*guard.get("except", []), *exceptions])} for guard in guards]
+
+
+def _inherit(drafted: Sequence[Guard], old: Sequence[Guard]) -> list[Guard]:
+    guards = []
+    for guard in drafted:
+        same = [other for other in old if all(other.get(key) == guard.get(key) for key in _WATCHED)]
+        guard = {**guard, "level": (same or old)[0]["level"]}
+        for key in _EXCEPTIONS:
+            if exceptions := [item for each in (guard, *same) for item in each.get(key, [])]:
+                guard[key] = _distinct(exceptions)
+        guards.append(guard)
+    return guards
+
+
+def _without_launcher(rule: Record, guard: Guard) -> Guard:
+    """`except_via` follows from the wording, so it is worked out again."""
+    try:
+        validate(guard)
+    except GuardError as error:
+        raise InvalidInputError(
+            f"Rule {rule['id']} has a broken guard: {error}. Mend it, "
+            f"or run `correction-memory guard remove {rule['id']}`."
+        ) from None
+    return {key: value for key, value in guard.items() if key != "except_via"}
+
+
+def seconds_to_draft(context: Context) -> float:
+    """A host gives a hook 20 seconds in all."""
+    return 120 if context.hook == "command" else 10
+
+
+def root_of(context: Context, rule: Record) -> str | None:
+    """A rule for everywhere must not be drafted from one project's scripts."""
+    if holds_everywhere(rule):
+        return None
+    return (
+        context.project.checkout if context.project and holds_in(rule, context.project) else rule["project"]
+    )
+
+
+def _subject(guard: Guard) -> Guard:
+    return {key: value for key, value in guard.items() if key not in ("level", "except_via", *_EXCEPTIONS)}
+
+
+def _distinct(items: Iterable[Any]) -> list[Any]:
+    found = []
+    for item in items:
+        if item not in found:
+            found.append(item)
+    return found

@@ -2,36 +2,41 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+import os
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
+from ..errors import InvalidInputError
+from ..guard.call import GuardError
+from ..guard.globs import alternatives
 from ..match.similarity import Texts, related_among, with_issue
+from ..match.stance import SCOPE, Stance
+from ..project import Project, is_inside
 from ..store import lifecycle
 from ..store.records import Record, Rule, changed
 from ..store.scope import can_meet, covers, same_agent, same_audience
+from ..store.transaction import Transaction
 from ..text.display import quoted
-from ..text.terms import text_key
+from ..text.terms import normalise, text_key
 from ..text.times import to_iso
-from .wording import where, who
+from .wording import has_exception, where, who
 
-if TYPE_CHECKING:
-    from ..store.transaction import Transaction
-
-
-if TYPE_CHECKING:
-    # `known`: nothing changed. `counted`: a pending twin was said again. `renewed`: a rule was.
-    Kind = Literal["new", "known", "counted", "renewed"]
+# `known`: nothing changed. `counted`: a pending twin was said again. `renewed`: a rule was.
+Kind = Literal["new", "known", "counted", "renewed"]
 
 PROPOSAL_CONFIDENCE = 0.8
 
 # Sources that are not the user speaking now, and so neither count as a repeat nor renew anything.
 _SECOND_HAND = ("proposed", "scan", "import")
+_MOST_PATHS = 20
+_COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
 
 
-class Taken:
-    def __init__(self, kind: Kind, record: Record, opposes: Rule | None = None) -> None:
-        self.kind = kind
-        self.record = record
-        self.opposes = opposes
+class Taken(NamedTuple):
+    kind: Kind
+    record: Record
+    opposes: Rule | None = None
 
 
 def take_in(transaction: Transaction, record: Record) -> Taken:
@@ -54,7 +59,8 @@ def describe_proposal(taken: Taken) -> str:
     rule = f"{record['id']} {quoted(record['correction'])} for {who(record)}, {where(record)}"
     if record["status"] != "pending":
         return f"Already a rule: {rule}."
-    line = f"{'Already proposed' if taken.kind == 'known' else 'Proposed'} {rule}. It waits for /reflect."
+    verb = "Already proposed" if taken.kind == "known" else "Proposed"
+    line = f"{verb} {rule}. `/keep {record['id']}` keeps it."
     if taken.opposes:
         line += (
             f" It conflicts with the live rule {taken.opposes['id']} {quoted(taken.opposes['correction'])}."
@@ -68,7 +74,8 @@ def find_twin(transaction: Transaction, record: Record) -> Record | None:
     The user may say a rule word for word, while the detector extracts a shorter form, so the whole message
     is compared too.
     """
-    store, twins = transaction.store, []
+    store = transaction.store
+    twins = []
     for text in dict.fromkeys(filter(None, (record["correction"], record["context"]))):
         for other in transaction.same_text(text_key(text)):
             if stands_for(other, record) and other["status"] != "rejected":
@@ -121,7 +128,8 @@ def _requeued(record: Record) -> Record:
 
 
 def _repeat(transaction: Transaction, twin: Record, record: Record) -> Taken:
-    store, now = transaction.store, transaction.now
+    store = transaction.store
+    now = transaction.now
     expired = store.status(twin) == "expired"
     if record["source"] in _SECOND_HAND:
         if not expired:
@@ -144,3 +152,56 @@ def _repeat(transaction: Transaction, twin: Record, record: Record) -> Taken:
     if record["auto_stored"] and not (opposes or nearest_rules(transaction, record)[1]):
         again = changed(again, auto_stored=True)
     return Taken("counted", transaction.put(again), opposes)
+
+
+def rule_amended_by(rules: Iterable[Record], said: Record) -> Record | None:
+    """Finds the one ban that words such as "any is fine in test files" lift for some cases only."""
+    wording = said["correction"]
+    if not has_exception(wording):
+        return None
+    stance = Stance(wording)
+    words = set(re.findall(r"[\w.]*\w", wording.lower()))
+    found = []
+    for rule in rules:
+        known = Stance(rule["correction"])
+        banned = known.forbidden & known.strong
+        is_about = rule["id"] in (said["conflicts_with"], said["resembles"]) or (
+            banned and banned <= stance.terms | words
+        )
+        if is_about and stance.under(*SCOPE) - known.terms and can_meet(rule, said):
+            found.append(rule)
+    return found[0] if len(found) == 1 else None
+
+
+def amended_wording(rule: Record, exception: str) -> str:
+    """Words that say the ban again, as "never use any, except in tests" does, are the whole new rule."""
+    if Stance(exception).forbidden or normalise(rule["correction"]) in normalise(exception):
+        return exception
+    return f"{rule['correction'].rstrip('.!。 ')}. Exception: {exception}"
+
+
+def checked_paths(given: Iterable[str], project: Project | None) -> list[str]:
+    """Returns globs from the project's root, from what people type: folders, lists, whole paths."""
+    parts = (part.strip(" \t\"'`") for text in given for part in _COMMA_OUTSIDE_BRACES.split(text[:2000]))
+    globs = list(dict.fromkeys(_as_glob(part, project) for part in parts if part))
+    if len(globs) > _MOST_PATHS:
+        raise InvalidInputError(f"A rule takes at most {_MOST_PATHS} paths; use a wider glob.")
+    return [] if "**" in globs else globs
+
+
+def _as_glob(path: str, project: Project | None) -> str:
+    root = project.checkout if project else ""
+    if root and os.path.isabs(path) and is_inside(path, root):
+        path = os.path.relpath(path, root)
+    glob = path.replace("\\", "/").removeprefix("./")
+    if ".." in glob.split("/"):
+        raise InvalidInputError(f"The path {path!r} leaves the project; give it from the project's root.")
+    if glob in ("", "."):
+        return "**"
+    if glob.endswith("/") or (root and os.path.isdir(os.path.join(root, glob.lstrip("/")))):
+        glob = glob.rstrip("/") + "/**"
+    try:
+        alternatives(glob)
+    except GuardError as error:
+        raise InvalidInputError(f"Cannot use the path {path!r}: {error}.") from None
+    return glob

@@ -1,48 +1,61 @@
-"""What one review shows. Front ends only lay this out."""
+"""What a review shows: the pending corrections, and the rules that need a decision."""
 
 from __future__ import annotations
 
+import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple, TypedDict, get_args
 
 from ..errors import InvalidInputError
 from ..match.similarity import cluster, with_issue
 from ..project import Project
-from ..store import lifecycle
+from ..store import lifecycle, records
+from ..store.blocks import has_left_its_file
 from ..store.contexts import with_contexts
-from ..store.records import Record
+from ..store.evidence import Evidence, read_evidence
+from ..store.lifecycle import LIVE
+from ..store.records import STATUSES, TARGETS, Record, agent_key
 from ..store.scope import can_meet, holds_in
 from ..store.store import Store
-from ..text.times import DAY
-from .applying import FileSearch
-from .concerns import Concern, contradictions, find_concerns
+from ..text.times import DAY, NEVER, to_iso, to_seconds
+from .applying import is_missing
 from .decide import Reviewer
-from .listing import Stats, count_statuses, matching
-from .paraphrases import with_paraphrases
+from .guarding import is_guarded
 
-_PAGE, _PAGE_WITH_ALL = 20, 50
+# Most urgent first.
+Kind = Literal["overridden", "repeated", "missing", "rewritten", "lapsing", "lapsed", "contradicts", "unused"]
+Pair = tuple[Record, Record]
+
 _MOST_CONCERNS = 10
+_OVERRIDES_THAT_WORRY = 3
+_REPEATS_THAT_WORRY = 2
+_UNUSED_DAYS = 90
 
 
-@dataclass(frozen=True)
-class Query:
+class Stats(TypedDict):
+    total: int
+    pending: int
+    approved: int
+    rejected: int
+    applied: int
+    expired: int
+
+
+class Query(NamedTuple):
     agent: str | None = None
     target: str | None = None
     everything: bool = False
     dedupe: bool = False
+    only_here: bool = False
     page: int = 1
-    page_size: int | None = None
-    # What holds here is `near`, and comes first. `project` is that too, with no word of the rest.
-    place: Literal["any", "near", "far", "project"] = "any"
-
-    @property
-    def size(self) -> int:
-        return self.page_size or (_PAGE_WITH_ALL if self.everything else _PAGE)
+    page_size: int = 20
 
     @property
     def span(self) -> slice:
-        return slice((self.page - 1) * self.size, self.page * self.size)
+        return slice((self.page - 1) * self.page_size, self.page * self.page_size)
 
 
 @dataclass
@@ -54,100 +67,146 @@ class Item:
     auto_stored: bool
     opposes: Record | None
     resembles: Record | None
-    already_in: str | None
+    already_in: str | None = None  # The instruction file that says it.
+
+
+class Concern(NamedTuple):
+    kind: Kind
+    record: Record
+    date: float = 0  # When it lapses, or since when it is unused.
+    other: Record | None = None  # The rule that it contradicts.
 
 
 @dataclass
 class Review:
     query: Query
-    stats: Stats
-    counts: Stats  # To show: a wording that another has replaced was not turned down.
-    problems: list[str]
+    counts: Stats
     matching: list[Record]  # All pages.
     items: list[Item] = field(default_factory=list)  # This page, less what is shown in groups.
     more: int = 0
     elsewhere: int = 0  # Pending in other projects, and left out.
     groups: list[list[Record]] = field(default_factory=list)
-    conflicts: list[tuple[Record, Record]] = field(default_factory=list)  # The newer first.
+    conflicts: list[Pair] = field(default_factory=list)  # The newer first.
     concerns: list[Concern] = field(default_factory=list)
     more_concerns: int = 0
-    all_expired: bool = False
+    expired: list[Record] = field(default_factory=list)  # Lately, and unreviewed.
 
     @property
     def groups_shown(self) -> list[tuple[int, list[Record]]]:
         return list(enumerate(self.groups, 1))[self.query.span]
 
+    @property
+    def ungrouped(self) -> list[Record]:
+        grouped = {record["id"] for group in self.groups for record in group}
+        return [record for record in self.matching if record["id"] not in grouped]
 
-def confidence_colour(confidence: float) -> Literal["green", "yellow", "red"]:
-    shown = round(confidence, 2)
-    return "green" if shown >= 0.85 else "yellow" if shown >= 0.6 else "red"
 
-
-def build_review(reviewer: Reviewer, query: Query, *, with_concerns: bool = True) -> Review:
-    if query.page < 1:
-        raise InvalidInputError("Pages are numbered from 1.")
-    store = reviewer.store
-    snapshot = store.read()
-    now = store.now()
-    status = {key: lifecycle.status_of(r, store.settings, now) for key, r in snapshot.records.items()}
-    filtered = matching(snapshot.newest_first(), query.agent, query.target)
-    if query.place == "project" and not reviewer.project:
-        raise InvalidInputError("There is no project here; do this in a session or terminal inside one.")
-    near, far = split_by_place(filtered, reviewer.project)
-    parts = {"any": [near, far], "far": [far]}.get(query.place, [near])
-    filtered = [record for part in parts for record in part]
-    queues = ([record for record in part if status[record["id"]] == "pending"] for part in parts)
-    pending = [record for queue in queues for record in sorted(queue, key=_repeats_first)]
-    live = {key: record for key, record in snapshot.records.items() if status[key] in lifecycle.LIVE}
-    shown = filtered if query.everything else pending
-    counts = count_statuses(
-        status[key] for key, record in snapshot.records.items() if not is_reworded(record)
+def count_statuses(statuses: Iterable[str]) -> Stats:
+    counts = Counter(statuses)
+    return Stats(
+        total=sum(counts.values()),
+        pending=counts["pending"],
+        approved=counts["approved"],
+        rejected=counts["rejected"],
+        applied=counts["applied"],
+        expired=counts["expired"],
     )
-    review = Review(query, count_statuses(status.values()), counts, snapshot.problems, shown)
-    if query.place == "near":
-        review.elsewhere = sum(status[record["id"]] == "pending" for record in far)
-    if query.dedupe and pending:
-        review.groups, review.conflicts = find_duplicates(pending, list(live.values()))
-        review.groups = with_paraphrases(store.layout, pending, review.groups, review.conflicts)
-    shows_concerns = query.page == 1 and with_concerns
-    rules = [r for r in filtered if r["id"] in live and not r["merged_into"]]
-    contradicting = contradictions(rules) if query.dedupe or shows_concerns else []
-    if query.dedupe:
-        review.conflicts += contradicting
-    grouped = {record["id"] for group in review.groups for record in group}
-    single = [record for record in shown if record["id"] not in grouped]
-    review.items = describe_items(reviewer, single[query.span], live, query.span.start + 1)
-    review.more = len(single[query.span.stop :]) + sum(map(len, review.groups[query.span.stop :]))
-    if shows_concerns:
-        concerns = find_concerns(store, filtered, far if query.place == "near" else (), contradicting)
-        review.concerns, review.more_concerns = concerns[:_MOST_CONCERNS], len(concerns[_MOST_CONCERNS:])
-    review.all_expired = (
-        not pending and not review.elsewhere and _went_unreviewed(store, filtered, bool(live))
-    )
-    return review
 
 
-def split_by_place(records: Iterable[Record], here: Project | None) -> tuple[list[Record], list[Record]]:
-    """What holds here, and the rest. Outside any project, as in a chat app, nothing is set apart."""
+def counts_to_show(store: Store, stored: Iterable[Record]) -> Stats:
+    """Counts each rule once: not its earlier wordings, and not its copies."""
+    return count_statuses(store.status(record) for record in stored if not _is_stand_in(record))
+
+
+def _is_stand_in(record: Record) -> bool:
+    if record["status"] != "rejected":
+        return bool(record["merged_into"])
+    return bool(record["team"]) or record["rejection_reason"] in ("modified", "repeat")
+
+
+def select(
+    store: Store,
+    candidates: Iterable[Record],
+    statuses: Sequence[str],
+    agent: str | None = None,
+    target: str | None = None,
+    limit: int | None = None,
+) -> list[Record]:
+    if limit is not None and limit < 0:
+        raise InvalidInputError("The limit cannot be negative; give 0 or more.")
+    wanted = {records.checked_choice("status", status, STATUSES) for status in statuses}
+    found = [record for record in candidates if store.status(record) in wanted]
+    if agent is not None:
+        key = agent_key(records.checked_agent(agent))
+        found = [record for record in found if agent_key(record["agent"]) == key]
+    if target is not None:
+        target = records.checked_choice("target", target, TARGETS)
+        found = [record for record in found if record["target"] == target]
+    return found[:limit]
+
+
+def public(store: Store, found: Sequence[Record]) -> list[Record]:
+    """Returns records as JSON shows them: with their context, their status as it is now, and `expires_at`."""
+
+    def shown(record: Record) -> Record:
+        until = lifecycle.expires_at(record, store.settings)
+        expires_at = None if until == NEVER else to_iso(until)
+        copies = {key: list(value) for key, value in record.items() if isinstance(value, list)}
+        return records.changed(record, **copies, status=store.status(record), expires_at=expires_at)
+
+    return [shown(record) for record in with_contexts(store.layout, found)]
+
+
+def split_by_place(found: Iterable[Record], here: Project | None) -> tuple[list[Record], list[Record]]:
+    """Returns what holds here, and the rest. Outside any project, as in a chat app, nothing is set apart."""
     near: list[Record] = []
     far: list[Record] = []
-    for record in records:
+    for record in found:
         (near if not here or holds_in(record, here) else far).append(record)
     return near, far
 
 
-def is_reworded(record: Record) -> bool:
-    return record["status"] == "rejected" and record["rejection_reason"] in ("modified", "repeat")
-
-
-def _repeats_first(record: Record) -> int:
-    return -record["count"] if record["source"] == "scan" else -1
+def build_review(
+    reviewer: Reviewer, stored: Sequence[Record], query: Query, paraphrases: Sequence[Sequence[str]] = ()
+) -> Review:
+    """`stored` is every record, newest first. A model took each group of `paraphrases` for one rule."""
+    if query.page < 1:
+        raise InvalidInputError("Pages are numbered from 1.")
+    if query.only_here and not reviewer.project:
+        raise InvalidInputError("There is no project here; do this in a session or terminal inside one.")
+    store = reviewer.store
+    filtered = select(store, stored, STATUSES, query.agent, query.target)
+    near, far = split_by_place(filter(reviewer.can_show, filtered), reviewer.project)
+    parts = [near] if query.only_here else [near, far]
+    shown = [record for part in parts for record in part]
+    pending = [
+        record for part in parts for record in sorted(select(store, part, ["pending"]), key=_most_said)
+    ]
+    review = Review(query, counts_to_show(store, stored), shown if query.everything else pending)
+    if not query.only_here:
+        review.elsewhere = len(select(store, filtered, ["pending"])) - len(pending)
+    live = select(store, filter(reviewer.can_show, stored), LIVE)
+    contradicting = _contradictions(_live_rules(store, shown)) if query.dedupe or query.page == 1 else []
+    if query.dedupe:
+        review.groups, review.conflicts = find_duplicates(pending, live)
+        review.groups = _with_paraphrases(review, pending, paraphrases)
+        review.conflicts += contradicting
+    single = review.ungrouped
+    review.items = describe_items(reviewer, single[query.span], live, query.span.start + 1)
+    review.more = len(single[query.span.stop :]) + sum(map(len, review.groups[query.span.stop :]))
+    if query.page == 1:
+        concerns = find_concerns(store, shown, contradicting)
+        review.concerns = concerns[:_MOST_CONCERNS]
+        review.more_concerns = len(concerns[_MOST_CONCERNS:])
+        review.expired = _expired_unreviewed(store, shown, any_live=bool(live))
+    return review
 
 
 def describe_items(
-    reviewer: Reviewer, page: Sequence[Record], live: dict[str, Record], first_number: int = 1
+    reviewer: Reviewer, page: Sequence[Record], live: Iterable[Record], first_number: int = 1
 ) -> list[Item]:
-    store, search = reviewer.store, FileSearch(reviewer.targets)
+    store = reviewer.store
+    rules = {rule["id"]: rule for rule in live if reviewer.can_show(rule)}
     return [
         Item(
             number=number,
@@ -155,30 +214,156 @@ def describe_items(
             status=store.status(record),
             seconds_left=lifecycle.expires_at(record, store.settings) - store.now(),
             auto_stored=lifecycle.is_auto_stored(record, store.settings),
-            opposes=live.get(record["conflicts_with"] or "") if record["status"] == "pending" else None,
-            resembles=live.get(record["resembles"] or "") if record["status"] == "pending" else None,
-            already_in=search.holder_of(record) if record["status"] == "pending" else None,
+            opposes=rules.get(record["conflicts_with"] or "") if record["status"] == "pending" else None,
+            resembles=rules.get(record["resembles"] or "") if record["status"] == "pending" else None,
         )
-        for number, record in enumerate(with_contexts(store.layout, page), first_number)
+        for number, record in enumerate(reviewer.with_contexts(page), first_number)
     ]
 
 
 def find_duplicates(
     pending: Sequence[Record], live: Sequence[Record]
-) -> tuple[list[list[Record]], list[tuple[Record, Record]]]:
-    """Groups, the largest first and each led by its surest wording; and conflicts."""
-
-    texts, rules = ([with_issue(r["correction"], r["issue"]) for r in records] for records in (pending, live))
-    found = cluster(texts, rules, [record["target"] for record in pending])
-    groups = [sorted((pending[at] for at in group), key=lambda r: -r["confidence"]) for group in found.groups]
+) -> tuple[list[list[Record]], list[Pair]]:
+    """Returns groups, the largest first and each led by its surest wording; and conflicts."""
+    if not pending:
+        return [], []
+    found = cluster(_texts(pending), _texts(live), [record["target"] for record in pending])
+    groups = [_surest_first(pending[at] for at in group) for group in found.groups]
     pairs = [(pending[at], live[other]) for at, other in found.rule_conflicts]
     pairs += [(pending[at], pending[other]) for at, other in found.conflicts]
-    conflicts = [(new, old) for new, old in pairs if can_meet(new, old)]
-    return sorted(groups, key=len, reverse=True), conflicts
+    return sorted(groups, key=len, reverse=True), [(new, old) for new, old in pairs if can_meet(new, old)]
 
 
-def _went_unreviewed(store: Store, candidates: Sequence[Record], any_live: bool) -> bool:
-    """Someone whose rules are in use is not scolded for ever about a capture that expired long ago."""
+def _with_paraphrases(
+    review: Review, pending: Sequence[Record], paraphrases: Sequence[Sequence[str]]
+) -> list[list[Record]]:
+    """Joins groups and adds to them. Two records that are known to conflict never share one."""
+    by_id = {record["id"]: record for record in pending}
+    groups = review.groups
+    for ids in paraphrases:
+        members = {key: by_id[key] for key in ids if key in by_id}
+        touched = [group for group in groups if any(record["id"] in members for record in group)]
+        members.update((record["id"], record) for group in touched for record in group)
+        has_conflict = any(new["id"] in members and old["id"] in members for new, old in review.conflicts)
+        if len(members) > 1 and not has_conflict:
+            groups = [*(group for group in groups if group not in touched), _surest_first(members.values())]
+    return sorted(groups, key=len, reverse=True)
+
+
+def _expired_unreviewed(store: Store, candidates: Iterable[Record], *, any_live: bool) -> list[Record]:
+    """Someone whose rules are in use is not told for ever about a capture that expired long ago."""
     since = store.now() - store.settings.rule_days * DAY if any_live else 0
-    expiries = (lifecycle.expires_at(r, store.settings) for r in candidates if r["status"] == "pending")
-    return any(expiry > since for expiry in expiries)
+    unreviewed = (record for record in candidates if record["status"] == "pending")
+    return [r for r in unreviewed if since < lifecycle.expires_at(r, store.settings) <= store.now()]
+
+
+def recent_repeats(record: Record, now: float) -> int:
+    """Counts the times that the user had to say a live rule again in the last 30 days."""
+    return sum(to_seconds(moment) > now - 30 * DAY for moment in record["repeats"])
+
+
+def find_concerns(
+    store: Store, candidates: Sequence[Record], contradicting: Sequence[Pair] = ()
+) -> list[Concern]:
+    """Returns at most one for each rule, the most urgent first."""
+    evidence = read_evidence(store.layout)
+    rules = [record for record in candidates if record["status"] in LIVE and not record["merged_into"]]
+    concerns = list(filter(None, (_concern_about(store, rule, evidence) for rule in rules)))
+    for newer, older in contradicting:
+        if not any(_is_dismissed_since(rule, max(newer["ts"], older["ts"])) for rule in (newer, older)):
+            concerns += [
+                Concern("contradicts", newer, other=older),
+                Concern("contradicts", older, other=newer),
+            ]
+    concerns += _unused(store, _live_rules(store, rules), evidence)
+    first = {concern.record["id"]: concern for concern in reversed(concerns)}
+    return sorted((concern for concern in concerns if first[concern.record["id"]] is concern), key=_urgency)
+
+
+def _concern_about(store: Store, rule: Record, evidence: Evidence) -> Concern | None:
+    now = store.now()
+    until = lifecycle.expires_at(rule, store.settings)
+    if is_missing(rule):
+        return Concern("missing", rule)
+    if until > now and has_left_its_file(rule):
+        return Concern("rewritten", rule)
+    if _is_overridden(rule, evidence):
+        return Concern("overridden", rule)
+    is_repeated = recent_repeats(rule, now) >= _REPEATS_THAT_WORRY
+    if (
+        until > now
+        and is_repeated
+        and not is_guarded(rule)
+        and not _is_dismissed_since(rule, rule["repeats"][-1])
+    ):
+        return Concern("repeated", rule)
+    if now - store.settings.pending_days * DAY < until < now + store.settings.warning_seconds:
+        return Concern("lapsing" if until > now else "lapsed", rule, until)
+    return None
+
+
+def _is_overridden(rule: Record, evidence: Evidence) -> bool:
+    """Overrides count from the last time that the user dealt with the guard, as `/allow always` does too."""
+    since = max(rule["dismissed_at"] or "", rule["guards_changed_at"] or "")
+    stops = (
+        [stop for stop in evidence.overridden_running(rule["id"]) if stop.ts > since]
+        if is_guarded(rule)
+        else []
+    )
+    return len(stops) >= _OVERRIDES_THAT_WORRY and stops[0].override != "always"
+
+
+def _is_dismissed_since(rule: Record, moment: str) -> bool:
+    return (rule["dismissed_at"] or "") >= moment
+
+
+def _contradictions(rules: Sequence[Record]) -> list[Pair]:
+    """Returns pairs that one agent could get together. Rules for different files may well differ."""
+    if len(rules) < 2:
+        return []
+    pairs = ((rules[first], rules[second]) for first, second in cluster(_texts(rules)).conflicts)
+    return [
+        (a, b)
+        for a, b in pairs
+        if can_meet(a, b) and (a["paths"] == b["paths"] or not (a["paths"] and b["paths"]))
+    ]
+
+
+def _unused(store: Store, rules: Sequence[Record], evidence: Evidence) -> list[Concern]:
+    """A pin, a guard and a line in a file all do their work with no delivery of ours."""
+    concerns = []
+    for rule in rules:
+        if rule["status"] == "approved" and not (rule["pinned"] or rule["guards"] or rule["written_in"]):
+            moments = (evidence.last_delivered.get(rule["id"]), rule["dismissed_at"])
+            last = max([lifecycle.last_said(rule), *map(to_seconds, filter(None, moments))])
+            if last < store.now() - _UNUSED_DAYS * DAY and not _awaits_its_files(rule):
+                concerns.append(Concern("unused", rule, last))
+    return concerns
+
+
+def _awaits_its_files(rule: Record) -> bool:
+    """A rule for some paths costs nothing until they are touched, so it is unused only once they are gone."""
+    root = rule["project"]
+    folders = (re.sub(r"[^/]*[*?\[{].*", "", glob).lstrip("/") for glob in rule["paths"])
+    return any(not root or os.path.exists(os.path.join(root, folder)) for folder in folders)
+
+
+def _urgency(concern: Concern) -> tuple[int, int, float]:
+    repeats = 0 if concern.other else len(concern.record["repeats"])  # A pair stays together.
+    return get_args(Kind).index(concern.kind), -repeats, concern.date
+
+
+def _live_rules(store: Store, candidates: Iterable[Record]) -> list[Record]:
+    return [record for record in select(store, candidates, LIVE) if not record["merged_into"]]
+
+
+def _texts(found: Iterable[Record]) -> list[str]:
+    return [with_issue(record["correction"], record["issue"]) for record in found]
+
+
+def _surest_first(group: Iterable[Record]) -> list[Record]:
+    return sorted(group, key=lambda record: -record["confidence"])
+
+
+def _most_said(record: Record) -> int:
+    return -record["count"] if record["source"] == "scan" else -1

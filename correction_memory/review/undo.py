@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from ..errors import NotFoundError
 from ..store import blocks, journal, records
 from ..store.records import Record
-from ..store.store import Store
+from ..store.scope import holds_in
 from ..store.transaction import Transaction
 from ..text.display import counted, quoted
+from .decide import Reviewer
 
 
 @dataclass
@@ -21,12 +22,17 @@ class Undone:
     edited_files: list[str] = field(default_factory=list)
     lines_left: list[str] = field(default_factory=list)
 
-    def describe(self) -> str:
+    def describe(self, reviewer: Reviewer) -> str:
         lines = [
             f"Undid the last {self.label} ({counted(len(self.restored) + len(self.removed), 'record')})."
         ]
-        lines += [f"- {r['id']} is {self._state(r)}: {quoted(r['correction'])}" for r in self.restored[:20]]
-        lines += [f"- {r['id']} is gone: {quoted(r['correction'])}" for r in self.removed[:20]]
+        states = [(record, self._state(record)) for record in self.restored[:20]]
+        states += [(record, "gone") for record in self.removed[:20]]
+        for record, state in states:
+            wording = (
+                quoted(record["correction"]) if reviewer.can_show(record) else "a rule of another project"
+            )
+            lines.append(f"- {record['id']} is {state}: {wording}")
         lines += [f"- Put {path} back." for path in self.edited_files]
         lines += [f"- Left our line in {path} alone, since it was edited." for path in self.lines_left]
         return "\n".join(lines)
@@ -35,12 +41,10 @@ class Undone:
         return "as it was" if record["id"] in self.kept_status else f"{record['status']} again"
 
 
-def undo(store: Store) -> Undone:
-    with store.transaction() as transaction:
-        batches = journal.batches(store.layout)
-        if not batches:
-            raise NotFoundError("There is nothing to undo.")
-        batch = batches[-1]
+def undo_last(reviewer: Reviewer, *, any_session: bool = False) -> Undone:
+    """Takes back this session's last batch or, with `any_session`, the last about this project alone."""
+    with reviewer.store.transaction() as transaction:
+        batch = _last_batch(reviewer, any_session)
         undone = Undone(batch["label"])
         for record_id, (before, after) in batch["records"].items():
             _restore(transaction, record_id, before, after, undone)
@@ -50,6 +54,26 @@ def undo(store: Store) -> Undone:
             transaction.remove_if_emptied(path)
         transaction.mark_undone(batch["batch"])
     return undone
+
+
+def _last_batch(reviewer: Reviewer, any_session: bool) -> journal.Batch:
+    batches = journal.batches(reviewer.store.layout)
+    for batch in reversed(batches):
+        if batch.get("session") == reviewer.store.session_id:
+            return batch
+        lines = (after or before for before, after in batch["records"].values())
+        if any_session and (
+            not reviewer.project or all(holds_in(records.from_line(line), reviewer.project) for line in lines)
+        ):
+            return batch
+    if not batches:
+        raise NotFoundError("There is nothing to undo.")
+    if any_session:
+        raise NotFoundError("There is nothing to undo in this project. Run this where the decision was made.")
+    raise NotFoundError(
+        "There is nothing to undo in this session. In a terminal, `correction-memory undo` takes back "
+        "this project's last decision."
+    )
 
 
 def _restore(
@@ -62,7 +86,8 @@ def _restore(
         transaction.delete(record_id)
         undone.removed.append(current)
     elif current and before and after:
-        old, new = records.from_line(before), records.from_line(after)
+        old = records.from_line(before)
+        new = records.from_line(after)
         # A key that has changed again since, by hand or by a repeat, keeps its newer value.
         reverted = {key: value for key, value in old.items() if current.get(key) == new.get(key)}
         undone.restored.append(transaction.put(records.changed(current, **reverted)))

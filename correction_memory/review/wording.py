@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from ..store import lifecycle
 from ..store.records import GENERAL, GLOBAL, MAIN, Record, agent_key
 from ..store.settings import Settings
-from ..text.display import one_line
+from ..text.display import one_line, quoted
 from ..text.times import NEVER, to_date
 
 _RESERVED = {GLOBAL: "every agent", MAIN: "the main agent", GENERAL: "subagents of no particular type"}
@@ -21,6 +21,10 @@ _SAYS_NOTHING = (
     r"\b(?:no|not|never|don['’]?t|stop|always|please|do|doing|again|ever|any ?more|like|just|you|to"
     r"|from now on|i|said|told|should|must|yes|ok)\b|[不要别再请了以后总是的做]"
 )
+_EXCEPTION = (
+    r"(?i)\b(?:except|unless|apart from|other than|(?:is|are|['’]s) (?:fine|ok|okay|allowed|acceptable)"
+    r"|(?:can|may) (?:use|be)|allow(?:ed)?|ok to|exception)\b|除了|除非|可以"
+)
 _SENTENCE = r"(?:[^.!?\n。！？]|[.!?](?=\S))+"
 _WORD = r"[a-z0-9]+|\w"
 
@@ -32,6 +36,10 @@ def stands_alone(wording: str) -> bool:
     return len(left) > (1 if pointers else 0)
 
 
+def has_exception(wording: str) -> bool:
+    return re.search(_EXCEPTION, wording) is not None
+
+
 def around(context: str, correction: str, limit: int) -> str:
     """As much of `context` as fits, around the sentence that the correction came from."""
     if len(context) <= limit:
@@ -39,7 +47,9 @@ def around(context: str, correction: str, limit: int) -> str:
     best = _source(context, correction)
     start = best.start() - max(0, limit - len(best[0])) // 2 if best else 0
     start = max(0, min(start, len(context) - limit))
-    return "..." * (start > 0) + context[start : start + limit] + "..." * (start + limit < len(context))
+    before = "..." if start else ""
+    after = "..." if start + limit < len(context) else ""
+    return before + context[start : start + limit] + after
 
 
 def without_sources(context: str, corrections: Iterable[str]) -> str:
@@ -57,6 +67,10 @@ def _source(context: str, correction: str) -> re.Match[str] | None:
         return len(words & theirs) / (len(words | theirs) or 1)
 
     return max(re.finditer(_SENTENCE, context), key=overlap, default=None)
+
+
+def named(record: Record) -> str:
+    return f"{record['id']} {quoted(record['correction'])}"
 
 
 def who(record: Record) -> str:

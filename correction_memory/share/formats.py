@@ -11,7 +11,7 @@ from typing import Any
 
 from ..capture.detect import detect
 from ..errors import InvalidInputError
-from ..review.views.notes import guards_off
+from ..review.guarding import suggested_guards
 from ..store import jsonl, records
 from ..store.records import FORMAT_VERSION, Record, default_target
 from ..text.times import canonical_time, to_iso
@@ -144,5 +144,5 @@ class ImportFile:
             source="import",
             renewed_at=now,
         )
-        offered = [*record["guards"], *guards_off(record)]
+        offered = [*record["guards"], *suggested_guards(record)]
         return records.changed(pending, guards_off=offered) if offered else pending

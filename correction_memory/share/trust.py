@@ -11,9 +11,8 @@ from ..context import Context
 from ..errors import InvalidInputError, NotFoundError
 from ..project import Project
 from ..review.applying import remove_line
-from ..review.guarding import checked_guards
-from ..review.path_scope import checked_paths
-from ..review.views.effect import guard_label
+from ..review.guarding import checked_guards, describe_guards
+from ..review.intake import checked_paths
 from ..review.wording import where, who
 from ..store import records
 from ..store.layout import TEAM_FILE
@@ -207,12 +206,12 @@ class Item:
         lines = [f"{self.name} ({self.state}): {self.rule.rule}"]
         if self.record:
             lines.append(f"For {who(self.record)}, {where(self.record)}")
-            lines += [f"Guard: {guard_label(guard)}" for guard in self.record["guards"]]
+            lines += [f"Guard: {describe_guards([guard])}" for guard in self.record["guards"]]
         else:
             lines.append(f"It cannot be trusted until {TEAM_FILE} is mended. {self.problem}")
         if self.state == "changed" and self.holding:
             lines.append(f"Until then: {self.holding['correction']}")
-            lines += [f"Guard until then: {guard_label(guard)}" for guard in self.holding["guards"]]
+            lines += [f"Guard until then: {describe_guards([guard])}" for guard in self.holding["guards"]]
         return "\n- ".join(map(one_line, lines))
 
 

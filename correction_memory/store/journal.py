@@ -23,6 +23,7 @@ class Batch(TypedDict):
     batch: str
     ts: str
     label: str
+    session: str  # Older batches lack this key.
     records: dict[str, tuple[Line, Line]]  # id -> before, after
     lines: dict[str, dict[str, tuple[str | None, str | None]]]  # file -> id -> before, after
     created: list[str]
@@ -31,6 +32,7 @@ class Batch(TypedDict):
 
 def new_batch(
     label: str,
+    session: str,
     now: float,
     before: Mapping[str, Record | None],
     after: Mapping[str, Record | None],
@@ -43,6 +45,7 @@ def new_batch(
         "batch": os.urandom(8).hex(),
         "ts": to_iso(now),
         "label": label,
+        "session": session,
         "records": {key: (line(before[key]), line(after[key])) for key in after},
         "lines": {
             path: {key: (old and redact(old), new) for key, (old, new) in edits.items()}

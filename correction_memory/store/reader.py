@@ -15,6 +15,7 @@ class Reader:
     def __init__(self, root: str, now: Callable[[], float]) -> None:
         self.layout = Layout(root)
         self.now = now
+        self.session_id = ""  # Whose decisions these are, so that `undo` takes back nobody else's.
         self.settings = load_settings(self.layout)
 
     def read(self) -> Snapshot:

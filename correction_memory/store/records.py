@@ -126,6 +126,10 @@ class Record(TypedDict):
     merged_as: Annotated[Optional[str], Key()]
     resembles: Annotated[Optional[str], Key(None, "id", synced=False)]
     conflicts_with: Annotated[Optional[str], Key(None, "id", synced=False)]
+    dismissed_at: Annotated[Optional[str], Key(None, "time", synced=False)]
+    guards_changed_at: Annotated[Optional[str], Key(None, "time", synced=False)]
+    # The project whose prompt is the `context`, for a rule that holds elsewhere too.
+    said_in: Annotated[Optional[str], Key(synced=False)]
     context: Annotated[str, Key("", "words", synced=False)]
 
 

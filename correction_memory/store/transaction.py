@@ -171,7 +171,9 @@ class Transaction:
             return
         if undo_label:
             before = {key: self._stored.get(key) for key in changes}
-            intent.batch = journal.new_batch(undo_label, self.now, before, changes, lines)
+            intent.batch = journal.new_batch(
+                undo_label, self.store.session_id, self.now, before, changes, lines
+            )
         index = self._index if self._index and self._index.is_current() else None
         commit(self.store.layout, intent)
         if index and len(placed) <= _MANY and not intent.unpark:

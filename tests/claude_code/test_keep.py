@@ -2,14 +2,10 @@
 
 import pytest
 
-from correction_memory.errors import InvalidInputError
 from correction_memory.match.mentions import broken_by, withdrawn_by
-from correction_memory.project import find_project
-from correction_memory.review.keep_request import KeepRequest, parse_keep
 from correction_memory.review.wording import stands_alone
 from correction_memory.store.records import new_record
 
-EVERYWHERE = {"scope": "everywhere"}
 RULES = [
     "use pnpm not npm",
     "Never use emojis in commit messages",
@@ -19,66 +15,13 @@ RULES = [
 ]
 
 
-@pytest.fixture
-def parse(project, home):
-    (project / "docs").mkdir()
-    return lambda text: parse_keep(text, find_project(str(project), str(home), None), ["ada"])
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        *((text, KeepRequest()) for text in ("", "it", "forever", "that one, please", "this rule for good.")),
-        *(
-            (text, KeepRequest(changes=EVERYWHERE))
-            for text in ("everywhere", "--everywhere", "—everywhere", "it globally", "this for all projects")
-        ),
-        ("it in this project only", KeepRequest(changes={"scope": "project"})),
-        ("Here, pinned and guarded", KeepRequest(guarded=True, changes={"scope": "project", "pin": True})),
-        ("for src/api", KeepRequest(changes={"paths": ["src/api"]})),
-        ("for docs and *.md", KeepRequest(changes={"paths": ["docs", "*.md"]})),
-        *(
-            (text, KeepRequest(changes={"agent": "ada"}))
-            for text in ("ada", "for ada", "--agent=ada", "@agent-ada", "for the ada agent")
-        ),
-        ("just here, with a guard", KeepRequest(guarded=True, changes={"scope": "project"})),
-        *((text, KeepRequest()) for text in ("as is", "ok thanks", "the last one")),
-        *((f"for {who}", KeepRequest(changes={"agent": "global"})) for who in ("all agents", "every agent")),
-        ("for Explore", KeepRequest(changes={"agent": "Explore"})),
-        *(
-            (text, KeepRequest("Use uv", changes=EVERYWHERE))
-            for text in (
-                "everywhere: Use uv",
-                "everywhere Use uv",
-                "--everywhere Use uv",
-                "Use uv --everywhere",
-            )
-        ),
-        ("for src/api Validate input", KeepRequest("Validate input", changes={"paths": ["src/api"]})),
-        ('"it simple"', KeepRequest("it simple")),
-        *(
-            (text, KeepRequest(text))
-            for text in (
-                "Here we use tabs",
-                "pin every version",
-                "Always use uv",
-                "For tests, use pytest",
-                "用中文",
-            )
-        ),
-    ],
-)
-def test_what_follows_keep(parse, text, expected):
-    assert parse(text) == expected
-
-
 @pytest.mark.parametrize(
     ("text", "hint"),
     [
         ("everwhere", "`/keep everywhere`"),
         ("it gaurded", "`/keep it guarded`"),
         ("--pined", "`/keep pinned`"),
-        ("2", "`/reflect approve 2`"),
+        ("2", "no item 2"),
         ("for nobody", "`for src/api`"),
         ("banana", "after a colon"),
         ("evrywhere pinned", "`/keep everywhere`"),
@@ -86,9 +29,8 @@ def test_what_follows_keep(parse, text, expected):
         *((text, "did not follow") for text in ("not pinned", "everywhere except docs")),
     ],
 )
-def test_a_word_that_is_not_understood_gets_the_nearest_that_would_work(parse, text, hint):
-    with pytest.raises(InvalidInputError, match=hint):
-        parse(text)
+def test_a_word_that_is_not_understood_gets_the_nearest_that_would_work(hooks, cli, text, hint):
+    assert hint in hooks.type(f"/keep {text}").message and cli.records() == []
 
 
 def test_options_change_the_reach_and_never_the_words(hooks, cli):
@@ -102,10 +44,20 @@ def test_options_change_the_reach_and_never_the_words(hooks, cli):
     assert (rule["correction"], rule["status"]) == ("use pnpm not npm", "approved")
 
 
-def test_a_few_bare_words_replace_a_capture_only_if_they_speak_of_it(hooks):
+def test_a_few_bare_words_are_no_rule(hooks):
     hooks.type("no, always use ruff instead of flake8")
     assert "Nothing was kept" in hooks.type("/keep sounds good").message
-    assert 'Kept "ruff, everywhere possible"' in hooks.type("/keep ruff, everywhere possible").message
+    assert "It replaces" in hooks.type("/keep ruff over flake8").message
+
+
+def test_a_wording_about_something_else_is_a_second_rule(hooks, cli):
+    hooks.type("no, use pnpm not npm")
+    answer = hooks.type("/keep write commit messages in German").message
+    second, first = cli.records()
+    assert (first["status"], second["status"], second["issue"]) == ("pending", "approved", "")
+    assert f"`/keep {first['id']}` keeps it too" in answer
+    hooks.type("never commit to main")
+    assert "It replaces" not in hooks.type("/keep sign every commit").message
 
 
 def test_a_rule_for_all_agents_reaches_one(hooks):
@@ -116,11 +68,12 @@ def test_a_rule_for_all_agents_reaches_one(hooks):
 
 def test_a_guard_is_offered_and_one_word_turns_it_on(hooks):
     hooks.type("no, use pnpm not npm")
-    assert "`/keep guarded` also guards against running `npm`" in hooks.type("/keep").message
+    offer = hooks.type("/keep").message
+    assert "`npm`" in offer and "`/keep guarded`" in offer
     assert hooks.bash("npm ci") == {}
-    assert "Guard: ask" in hooks.type("/keep guarded").message
+    assert "Guard: " in hooks.type("/keep guarded").message
     assert hooks.bash("npm ci").output["permissionDecision"] == "ask"
-    assert "It has no guard" in hooks.type("/keep guarded: Be kind to readers").message
+    assert "No literal guard follows" in hooks.type("/keep guarded: Be kind to readers").message
 
 
 @pytest.mark.parametrize(
@@ -148,13 +101,12 @@ def test_one_plain_request_and_any_reports_leave_a_notice_standing(hooks):
     assert 'Kept "Never use eval"' in hooks.type("/keep").message
 
 
-def test_a_proposal_is_kept_and_of_two_neither(hooks, cli):
-    first = cli.propose("Never start the dev server")
-    assert "Kept" in hooks.type("/keep").message and cli.record(first)["status"] == "approved"
-    hooks.type("fix the bug")
-    others = [cli.propose("Sign commits"), cli.propose("Quote all paths")]
-    answer = hooks.type("/keep").message
-    assert all(f"/keep {key}" in answer and cli.record(key)["status"] == "pending" for key in others)
+def test_a_bare_keep_takes_only_what_this_session_proposed(hooks, cli, monkeypatch):
+    with monkeypatch.context() as shell:
+        shell.setenv("CLAUDE_CODE_SESSION_ID", "other")
+        rule = cli.propose("Never start the dev server")
+    assert f"/keep {rule}" in hooks.type("/keep").message and cli.record(rule)["status"] == "pending"
+    assert "Kept" in hooks.other("other").type("/keep").message and cli.record(rule)["status"] == "approved"
 
 
 @pytest.mark.parametrize(

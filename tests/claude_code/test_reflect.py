@@ -11,10 +11,7 @@ from correction_memory.store.store import Store
 from correction_memory.text.times import DAY
 from tests.support.claude_chat import Chat
 from tests.support.claude_hooks import REPOSITORY
-from tests.support.commands import as_toml
 from tests.support.seeding import add, tracker_line, write_rules
-
-APPROVE = {"action": "approve", "ids": ["1"]}
 
 
 @pytest.fixture
@@ -59,11 +56,11 @@ def test_more_skips_nothing_after_decisions(chat, workspace):
 
 def test_a_handful_gets_the_dashboard_and_twenty_a_line_each(chat, workspace):
     queue(workspace, 3)
-    assert "**Pattern:**" in chat.reflect()
+    assert "**Pattern:**" in chat.type("/reflect").context
     queue(workspace, 20)
     assert len(chat.reflect().splitlines()) == 22
     assert len(chat.reflect("approve 1-12, reject the rest").splitlines()) == 3
-    assert "**Pattern:**" in chat.reflect("--all")
+    assert "Pattern:" in chat.reflect("--all")
 
 
 @pytest.mark.parametrize("arguments", ["", "--all", "list"])
@@ -79,8 +76,10 @@ def test_long_texts_stay_within_what_a_hook_may_say(chat, hooks, workspace, stor
 
 def test_the_model_gets_instructions_only_where_it_has_a_task(chat, cli):
     cli.propose("Use uv")
-    assert "[[item]]" in chat.type("/reflect").context
-    assert all("[[item]]" not in chat.type(f"/reflect {each}").context for each in ("list", "help", "skip 1"))
+    assert "Your task" in chat.type("/reflect").context
+    assert all(
+        "Your task" not in chat.type(f"/reflect {each}").context for each in ("list", "help", "skip 1")
+    )
 
 
 def test_this_project_comes_first_and_the_rest_is_counted(chat, cli, store):
@@ -88,7 +87,7 @@ def test_this_project_comes_first_and_the_rest_is_counted(chat, cli, store):
     add(store, "Said elsewhere", status="pending", project="/code/web")
     first = chat.reflect()
     assert "Said elsewhere" not in first and "1 pending in other projects" in first
-    assert "Said elsewhere" in chat.reflect("more")
+    assert "Said elsewhere" not in chat.reflect("more")
     assert "other projects" not in chat.reflect("--project")
     assert re.findall('Corrected:.*"(.*)"', cli("reflect").out) == ["Said here", "Said elsewhere"]
     assert [len(cli.json("reflect", *flag)["corrections"]) for flag in ([], ["--project"])] == [2, 1]
@@ -100,8 +99,8 @@ def test_one_batch_words_pins_retires_and_is_undone_as_one(chat, cli):
     cli.propose("use pnpm, not npm")
     before = cli.records()
     chat.reflect()
-    keeper = {**APPROVE, "text": "Use pnpm instead of npm.", "pin": True, "retire": True}
-    assert f"Retired {older}" in chat.decide(keeper, {"action": "reject", "ids": ["2"]})
+    batch = "approve 1 pinned replacing: Use pnpm instead of npm.\nreject 2"
+    assert f"Retired {older}" in chat.send(batch).message
     [rule] = cli.records("--status", "approved")
     assert (rule["correction"], rule["expires_at"]) == ("Use pnpm instead of npm.", None)
     assert "Undid" in chat.reflect("undo")
@@ -109,16 +108,16 @@ def test_one_batch_words_pins_retires_and_is_undone_as_one(chat, cli):
 
 
 def test_a_batch_counts_only_in_the_turn_that_the_user_began(chat, cli):
-    approve = {"action": "approve", "ids": [cli.propose("Use uv")]}
-    assert "only in a turn" in chat.decide(approve)
+    approve = f"approve {cli.propose('Use uv')}"
+    assert "only in a turn" in chat.send(approve).message
     chat.reflect("list")
-    assert "only in a turn" in chat.decide(approve)
+    assert "only in a turn" in chat.send(approve).message
     chat.reflect()
-    assert "only in a turn" in chat.decide(approve, agent_id="a1")
-    assert chat.decide(approve, response="Permission to use Bash has been denied.") == ""
-    cli("chat", "decide", "first", stdin=as_toml([approve]))
+    assert "only in a turn" in chat.send(approve, agent_id="a1").message
+    assert chat.send(approve, response="Permission to use Bash has been denied.").message == ""
+    cli("chat", "say", stdin=approve)
     chat.type("fix the bug")
-    assert "only in a turn" in chat.decide(approve)
+    assert "only in a turn" in chat.send(approve).message
     assert statuses(cli) == {"Use uv": "pending"}
 
 
@@ -133,10 +132,10 @@ def test_a_near_match_can_be_counted_as_a_repeat(chat, cli):
 def test_a_bad_batch_changes_nothing_and_the_models_example_works(chat, cli):
     for text in ("One", "Two", "Three"):
         cli.propose(text)
-    example = re.search(r"(?s)\[\[item\]\].*?\n\n", chat.type("/reflect").context)[0]
-    assert "Nothing was changed" in chat.decide(APPROVE, {"action": "bless", "ids": ["1"]})
+    example = re.search(r"(?s)approve 1:.*?\n\n", chat.type("/reflect").context)[0]
+    assert "Nothing was changed" in chat.send("approve 1\nbless 2").message
     assert cli.json("stats")["pending"] == 3
-    assert "- Approved: 1\n- Rejected: 2" in chat.send("decide", example).message
+    assert "- Approved: 1\n- Rejected: 2" in chat.send(example).message
     assert "- Rejected: 2\n" in chat.reflect()  # The wording that was replaced is not one of them.
 
 
@@ -153,7 +152,10 @@ def test_a_bad_batch_changes_nothing_and_the_models_example_works(chat, cli):
         ("forget the last rule", "I did not follow"),
         ("forget it", "no live rule fits"),
         ("reject the lint one", "I did not follow"),
-        ("pin all", "Nothing on the last list"),
+        ("forget all", "Nothing on the last list"),
+        ("approve 1-999999", "no item 2"),
+        ("approve g2", "no group 2"),
+        ("approve 1, guard R1", "on its own"),
     ],
 )
 def test_what_is_not_understood_changes_nothing(chat, cli, arguments, answer):
@@ -175,16 +177,17 @@ def test_renew_all_renews_rules_and_approves_no_capture(chat, cli, store):
 
 def test_live_rules_by_number_range_id_and_description(chat, cli):
     ids = [cli.log(text) for text in ("Never use emojis", "Sign commits", "Keep commits small", "Use uv")]
-    assert 'R4 "Never use emojis"' in chat.reflect("list")
-    chat.reflect("pin R1-R2")
+    assert 'R1 "Never use emojis"' in chat.reflect("list")
+    chat.reflect("pin R3-R4")
     assert [cli.record(key)["pinned"] for key in ids] == [False, False, True, True]
     assert all(
-        "Sign commits" in chat.reflect(f"why {name}") for name in ("3", "R3", ids[1], "the signing rule")
+        "Sign commits" in chat.reflect(f"why {name}") for name in ("2", "R2", ids[1], "the signing rule")
     )
     chat.reflect("reword the uv rule: Use uv, never pip")
     assert "several rules fit" in chat.reflect("forget the commit rule")
+    assert "forget R2" in chat.reflect("reject 2")
     chat.reflect("forget 2")
-    assert "1 live rule for" in chat.reflect("search emoji")
+    assert "Found 1 rule." in chat.reflect("search emoji")
     chat.reflect("forget the emoji rule")
     live = [rule["correction"] for rule in cli.records("--status", "approved")]
     assert live == ["Use uv, never pip", "Keep commits small"]
@@ -192,7 +195,7 @@ def test_live_rules_by_number_range_id_and_description(chat, cli):
 
 def test_a_long_list_of_rules_comes_in_pages_whose_labels_hold(chat, cli, workspace):
     write_rules(workspace, "global", "".join(tracker_line(f"Rule {n}.", n / 100) for n in range(1, 41)))
-    assert "10 more" in chat.reflect("list") and 'R40 "Rule 40."' in chat.reflect("more")
+    assert "10 more" in chat.reflect("list") and 'R40 "Rule 1."' in chat.reflect("more")
     chat.reflect("forget R1 R40")
     assert {r["correction"] for r in cli.records("--status", "rejected")} == {"Rule 1.", "Rule 40."}
 
@@ -207,11 +210,8 @@ def test_what_has_reached_no_agent_for_90_days_is_offered(chat, store, project):
     add(store, "Awaits its files", paths=["src/**"], **old)
     add(store, "Lost its files", paths=["gone/**"], **old)
     add(store, "Was for a dead project", **{**old, "project": "/code/dead"})
-    assert sorted(re.findall(r'\*\*R\d.*"(.*)"', chat.reflect())) == [
-        "Lost its files",
-        "Was for a dead project",
-    ]
-    chat.reflect("renew R1, forget R2")
+    assert re.findall(r'(?m)^R\d.*"(.*)"', chat.reflect()) == ["Lost its files"]
+    chat.reflect("renew the lost rule")
     assert "no agent" not in chat.reflect()
 
 
@@ -223,20 +223,11 @@ def test_live_rules_that_contradict_each_other_are_listed(chat, cli):
     assert "contradicts" not in chat.reflect()
 
 
-def test_the_model_drafts_a_guard_and_only_a_level_turns_it_on(chat, cli, hooks):
-    rule = cli.log("Be careful with releases")
-    reply = chat.type("/reflect guard the releases rule")
-    assert "No guard follows" in reply.message and "unless_asked" in reply.context
-    draft = f'[[item]]\naction = "guard"\nids = ["{rule}"]\n[[item.guard]]\ncommand = "npm publish"'
-    assert "It is not on" in chat.send("replay", draft).message and cli.json("guard", "list") == []
-    assert "Guard: block" in chat.send("say", f"guard {rule} block").message
-    assert hooks.bash("npm publish").output["permissionDecision"] == "deny"
-
-
 def test_a_typed_guard_is_previewed_first(chat, cli):
     rule = cli.log("Be careful with releases")
     assert "It is not on" in chat.reflect(f"guard {rule} {json.dumps({'command': 'npm publish'})}")
-    assert "Guard: warn" in chat.reflect(f"guard {rule} warn")
+    assert "is guarded" in chat.reflect(f"guard {rule} warn")
+    assert cli.record(rule)["guards"] == [{"level": "warn", "command": "npm publish"}]
     assert "no longer guarded" in chat.reflect(f"unguard {rule}")
 
 

@@ -79,7 +79,7 @@ def test_a_batch_with_one_bad_id_changes_nothing(cli):
         (["propose", "x", "--target", "disk"], "skill, agent, memory, preference"),
         (["list", "--status", "nice"], "pending"),
         (["list", "--limit", "many"], "--help"),
-        (["why", ""], "No correction"),
+        (["why", ""], "Say which rule"),
         (["undo"], "nothing to undo"),
         (["preamble"], "--task"),
         (["aprove"], "approve"),
@@ -123,7 +123,7 @@ def test_approving_a_group_delivers_it_once_with_its_count(cli):
 
 def test_approving_an_opposite_offers_to_retire_the_older_and_does_not(cli):
     older = cli.log("use npm, not pnpm")
-    assert f"correction-memory forget {older}" in cli("approve", cli.propose("use pnpm, not npm")).err
+    assert "correction-memory forget R1" in cli("approve", cli.propose("use pnpm, not npm")).err
     assert cli.record(older)["status"] == "approved"
 
 

@@ -104,7 +104,7 @@ def test_approve_all_then_retire_the_older_rule(cli):
     older = cli.log("use pip not uv")
     cli.propose("use uv not pip")
     cli.propose("use uv instead of pip")
-    screen = review("1", ("Retire that one?", "y"), flags=["--dedupe"])
+    screen = review("1", ("Retire R1?", "y"), flags=["--dedupe"])
     assert "(2 occurrences)" in screen and f'{older} "use pip not uv"' in screen
     assert cli.record(older)["status"] == "rejected"
     assert cli("preamble", "a").out.count("**Correction:**") == 1
@@ -114,7 +114,7 @@ def test_a_repeated_rule_comes_first_and_a_lapsing_one_can_be_pinned(cli, worksp
     for _ in range(3):
         rule = cli.log("Use pnpm, not npm")
     write_rules(workspace, "a", tracker_line("Soon gone", 29))
-    review("2", ("Ask you before running `npm`", "y"), "2")
+    review("2", ("Turn the guard on?", "y"), "2")
     [guard] = cli.record(rule)["guards"]
     assert (guard["level"], guard["command"]) == ("ask", "npm")
     assert cli.records("--agent", "a")[0]["pinned"]

@@ -14,15 +14,14 @@ import pytest
 from benchmarks.faults import before_file_operations
 from correction_memory.errors import StoreError
 from correction_memory.hosts.claude_code.files import ClaudeTargets
-from correction_memory.review.decide import Reviewer
-from correction_memory.review.decision import Decision
-from correction_memory.review.undo import undo
+from correction_memory.review.decide import Decision
+from correction_memory.review.undo import undo_last
 from correction_memory.share.importing import take_in_all
 from correction_memory.share.purge import purge
 from correction_memory.store.parked import park
 from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
-from tests.support.seeding import add
+from tests.support.seeding import add, reviewer_of
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -41,7 +40,7 @@ class World:
         self.decide("apply", "tester")
 
     def decide(self, action, *ids, **fields):
-        reviewer = Reviewer(self.store, None, ClaudeTargets(str(self.folder / "claude"), None))
+        reviewer = reviewer_of(self.store, ClaudeTargets(str(self.folder / "claude"), None))
         reviewer.decide([Decision(action=action, ids=list(ids), **fields)])
 
     def captures(self, *texts):
@@ -80,7 +79,7 @@ CHANGES = {
     "apply": lambda world: world.decide("apply", "coder", "writer", "brief"),
     "modify": lambda world: world.decide("modify", "tester", text="Reworded"),
     "forget": lambda world: world.decide("forget", "tester"),
-    "undo": lambda world: undo(world.store),
+    "undo": lambda world: undo_last(reviewer_of(world.store)),
     "import": lambda world: take_in_all(world.store, world.captures(*(f"Item {n}" for n in range(8)))),
     "purge": lambda world: purge(world.store, ["tester"]),
     "fold": World.write_nothing,
@@ -168,7 +167,7 @@ def test_a_kill_at_each_step_of_the_recovery(tmp_path, clock):
         assert in_child(die_once_it_counts) == -signal.SIGKILL
         status = in_child(doomed_recovery, number)
         assert_settles_as(world, after)
-        undo(world.store)
+        undo_last(reviewer_of(world.store))
         assert_settles_as(world, before)
         if status == 0:
             break

@@ -13,15 +13,15 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from correction_memory.errors import NotFoundError
 from correction_memory.hosts.claude_code.files import ClaudeTargets
-from correction_memory.review.decide import Reviewer
-from correction_memory.review.decision import Decision
+from correction_memory.review.decide import Decision
 from correction_memory.review.intake import take_in
-from correction_memory.review.undo import undo
+from correction_memory.review.undo import undo_last
 from correction_memory.store.parked import park
 from correction_memory.store.records import new_record
 from correction_memory.store.store import Store
 from correction_memory.text.times import DAY
 from tests.support.clock import Clock
+from tests.support.seeding import reviewer_of
 
 USERS_TEXT = "# Mine\n"
 LIVE = ("approved", "applied")
@@ -50,7 +50,7 @@ class LifeCycle(RuleBasedStateMachine):
         self.instructions.write_text(USERS_TEXT)
         self.clock = Clock()
         self.store = Store(str(self.folder / "workspace"), self.clock)
-        self.reviewer = Reviewer(self.store, None, ClaudeTargets(str(self.folder), None))
+        self.reviewer = reviewer_of(self.store, ClaudeTargets(str(self.folder), None))
         self.notes = {}
         self.history = []  # For each batch that can be undone, the notes that it changed, as they were.
         self.texts = (f"Mind widget{number}" for number in range(10_000))
@@ -128,9 +128,9 @@ class LifeCycle(RuleBasedStateMachine):
     def undo(self):
         if not self.history:
             with pytest.raises(NotFoundError):
-                undo(self.store)
+                undo_last(reviewer_of(self.store))
             return
-        undo(self.store)
+        undo_last(reviewer_of(self.store))
         for key, old in self.history.pop().items():
             self.notes[key] = old
         self.notes = {key: note for key, note in self.notes.items() if note}

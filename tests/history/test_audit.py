@@ -123,23 +123,6 @@ def test_with_no_file_it_says_so(cli, project, named, cause):
     assert cause in cli("audit", *named, fails=True).err
 
 
-def test_in_a_chat_the_model_drafts_what_the_drafter_declined(cli, written, past, hooks):
-    written.write_text(RULES + "- Keep the registry out of it\n")
-    past.add(bash("docker push shop"))
-    chat = Chat(hooks)
-    reply = chat.type("/reflect audit")
-    assert "CLAUDE.md:4" in reply.message
-    assert "Keep the registry out of it" in reply.context.partition("The rules, as data")[2]
-    assert "# Drafting guards" in reply.context
-
-    drafted = chat.send("audit", '[[item]]\nrule = 5\n[[item.guard]]\ncommand = "docker push"\n')
-    assert "1×" in drafted.message
-    assert not cli.records()
-
-    assert "Guards are on at `block` for 2 rules" in chat.reflect("audit on 1, 5 block")
-    assert hooks.bash("docker push shop").output["permissionDecision"] == "deny"
-
-
 @pytest.mark.parametrize(
     ("words", "cause"),
     [("audit on 1", "audit` first"), ("audit --days x", "--days"), ("audit a.md", "not exist")],

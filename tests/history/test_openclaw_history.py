@@ -1,7 +1,7 @@
 import json
 
 from correction_memory.commands import chat_scan
-from correction_memory.commands.reflecting import reflect
+from correction_memory.commands.chat import run_chat
 from correction_memory.context import Context
 from correction_memory.hosts import HOSTS
 from tests.support.machine import wait_until
@@ -64,7 +64,7 @@ def test_a_sweep_and_its_proposal(openclaw, cli):
 
 
 def in_chat(arguments):
-    return reflect(Context(HOSTS), arguments, has_model=False).text
+    return run_chat(Context(HOSTS), "reflect", arguments, is_private=True).text
 
 
 def test_a_chat_command_waits_for_a_quick_scan(openclaw, store, monkeypatch):

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from tests.support.claude_chat import helper_call
-from tests.support.commands import as_toml
 from tests.support.machine import wait_until
 from tests.support.seeding import tracker_line
 
@@ -24,8 +23,8 @@ def sandboxed(claude):
     return claude
 
 
-def send(claude, verb, text):
-    command = helper_call(verb, text, claude.machine.bundle)
+def send(claude, text):
+    command = helper_call(text, claude.machine.bundle)
     return {"tool": "Bash", "input": {"command": command, "description": "Send the batch"}}
 
 
@@ -53,7 +52,7 @@ def test_keep_reflect_and_a_batch_in_every_mode(sandboxed, mode):
         claude.machine.env["IS_SANDBOX"] = "1"  # The host refuses this mode to root otherwise.
     for wording in ("Sign commits", "Quote all paths"):
         claude.machine.cli("propose", wording)
-    claude.script({REFLECT: [send(claude, "decide", as_toml([{"action": "approve", "ids": ["1"]}]))]})
+    claude.script({REFLECT: [send(claude, "approve 1")]})
     *_, after = claude.say("/reflect", *flags)
     assert "Correction #1 approved." in after.text
     claude.script({})
@@ -68,7 +67,7 @@ def test_keep_reflect_and_a_batch_in_every_mode(sandboxed, mode):
 
 def test_a_batch_after_the_review_changes_nothing(claude):
     claude.machine.cli("propose", "Use uv")
-    claude.script({"GO ON": [send(claude, "decide", as_toml([{"action": "approve", "ids": ["1"]}]))]})
+    claude.script({"GO ON": [send(claude, "approve 1")]})
     claude.say("/reflect")
     *_, after = claude.say("GO ON", "-c", "--allowedTools", "Bash")
     assert "only in a turn that the user began" in after.text and statuses(claude) == {"Use uv": "pending"}
@@ -79,12 +78,10 @@ def test_twenty_items_take_sixty_lines_and_two_rounds(sandboxed, tmp_path):
     lines = (tracker_line(f"never use the library number {n} in this code", n / 100) for n in range(20))
     (tmp_path / "global.jsonl").write_text("".join(lines))
     claude.machine.cli("import", tmp_path / "global.jsonl")
-    reworded = [{"action": "approve", "ids": [str(n)], "text": f"Never import lib{n}."} for n in range(1, 7)]
-    plain = {"action": "approve", "ids": [str(n) for n in range(7, 13)]}
-    one_offs = {"action": "reject", "ids": [str(n) for n in range(13, 21)], "reason": "one-off"}
+    lines = [f"approve {number}: Never import lib{number}." for number in range(1, 7)]
     first = ask(("Reject the one-offs?", ["Yes", "No"]))
     second = ask(("Keep the others?", ["Yes", "No"]))
-    batch = send(claude, "decide", as_toml([*reworded, plain, one_offs]))
+    batch = send(claude, "\n".join([*lines, "approve 7-12", "reject 13-20 because one-off"]))
     claude.script({REFLECT: [first, second, batch, {"text": "REVIEW DONE"}]})
     with claude.tui() as terminal:
         terminal.type("/reflect")
@@ -112,23 +109,16 @@ def test_living_with_rules_in_the_terminal(sandboxed):
 
         say("no, use pnpm not npm", "not kept yet")
         say("/keep everwhere", "Did you mean `/keep everywhere`?")
-        say("/keep everywhere", "`/keep guarded` also")
+        say("/keep everywhere", "`/keep guarded`")
         say("you used npm again", "Counted as a repeat")
-        say("/keep guarded", "Guard: ask")
+        say("/keep guarded", "Guard: ")
         say("/keep for src/api: Never use emojis", "on src/api/**")
         say("actually emojis are fine now", "To retire it")
-        say("/reflect list", 'R2 "use pnpm not npm"')
-        say("/reflect why R2", "Said again:")
+        say("/reflect list", 'R1 "use pnpm not npm"')
+        say("/reflect why R1", "Said again:")
         say("/reflect forget the emoji rule", "is no longer delivered")
         say("/keep pinned: Be careful with releases", "It is pinned.")
         say("Never use eval", 'Noted "Never use eval"')
         say("/reflect", "Pending Corrections (1)")
-        rule = claude.machine.records("--status", "approved")[0]["id"]
-        draft = f'[[item]]\naction = "guard"\nids = ["{rule}"]\n[[item.guard]]\ncommand = "npm publish"'
-        steps = [send(claude, "replay", draft), ask(("Turn it on?", ["ask", "no"]))]
-        claude.script({REFLECT: [*steps, send(claude, "say", f"guard {rule} ask"), {"text": "GUARDED"}]})
-        terminal.type(f"/reflect guard {rule}")
-        terminal.answer("Turn it on?", "Enter")
-        terminal.wait_for("GUARDED")
     rules = {rule["correction"]: rule["guards"] for rule in claude.machine.records("--status", "approved")}
-    assert sorted(rules) == ["Be careful with releases", "use pnpm not npm"] and all(rules.values())
+    assert sorted(rules) == ["Be careful with releases", "use pnpm not npm"] and rules["use pnpm not npm"]

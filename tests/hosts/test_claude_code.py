@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from tests.support.commands import as_toml
+from tests.support.claude_chat import helper_call
 from tests.support.machine import wait_until
 from tests.support.seeding import tracker_line, write_rules
 
@@ -27,10 +27,8 @@ def bash(command):
     return {"tool": "Bash", "input": {"command": command, "description": "A command"}}
 
 
-def send_batch(claude, session, *decisions):
-    """The call that commands/reflect.md asks for."""
-    helper = f'sh "{claude.machine.bundle}/hooks/launch.sh" cli chat decide {session}'
-    return bash(f"{helper} <<'END_OF_BATCH'\n{as_toml(decisions)}END_OF_BATCH")
+def send_batch(claude, text):
+    return bash(helper_call(text, claude.machine.bundle))
 
 
 def of_subagent(requests, task):
@@ -43,7 +41,7 @@ def log(claude, correction, agent="global"):
 
 def test_said_once_approved_with_reflect_and_known_to_a_later_subagent(claude):
     session = str(uuid.uuid4())
-    batch = send_batch(claude, session, {"action": "approve", "ids": ["1"]})
+    batch = send_batch(claude, "approve 1")
     claude.script({REFLECT: [batch], "SPAWN": [spawn("Survey the repository")]})
     claude.say("No, use zig-cc instead of gcc")
     dashboard, after = claude.say("/reflect", "--session-id", session)
@@ -148,9 +146,9 @@ def test_reflect_dedupe_through_to_an_edited_agent_file(claude):
         claude.machine.cli("propose", wording, "--agent", "reviewer")
     session, wording = (
         str(uuid.uuid4()),
-        "Declare with `const`, as in `const {a} = b`; don't $(guess) | or # use `var`.",
+        "Declare with `const`, as in `const [a] = b`; don't $(guess) | or # use `var`.",
     )
-    batch = send_batch(claude, session, {"action": "apply", "ids": ["G1"], "merge": True, "text": wording})
+    batch = send_batch(claude, f"apply G1: {wording}")
     options = [{"label": label, "description": label} for label in ("Approve All", "Reject All")]
     question = {"question": "Keep group 1?", "header": "Group 1", "options": options, "multiSelect": False}
     ask = {"tool": "AskUserQuestion", "input": {"questions": [question]}}

@@ -1,15 +1,12 @@
 import json
 import os
-import time
 
 import pytest
 
 from correction_memory.hosts.openclaw.files import OpenClawTargets
 from correction_memory.review.applying import TargetError
 from correction_memory.store.records import new_record
-from correction_memory.store.store import Store
 from tests.support.openclaw_hooks import GROUP
-from tests.support.seeding import add
 
 WORDINGS = ["Pin every version", "Sign each commit", "Keep logs short", "Quote all paths", "Name the tests"]
 
@@ -30,7 +27,7 @@ def test_only_the_owner_and_only_in_a_direct_chat(gateway, cli, line):
 def test_all_five_decisions_by_numbers_that_outlast_a_new_capture(gateway, cli):
     for wording in reversed(WORDINGS):
         cli.propose(wording)
-    assert '**#2** 🟡 "Sign each commit"' in gateway.command("/reflect")
+    assert '#2 🟡 "Sign each commit"' in gateway.command("/reflect")
     gateway.say("No, use pnpm instead of npm.")
     gateway.command("/reflect approve 1, skip 3, apply 4, reject 2 because no")
     gateway.command("/reflect modify 5 Name tests for behaviour")
@@ -51,7 +48,7 @@ def test_pages_are_short(gateway, cli):
         cli.propose(wording)
     first = gateway.command("/reflect", kind="tui")
     assert len(first) < 1000 and "1 more: `/reflect more`" in first and "The oldest one" not in first
-    assert '**#6** 🟡 "The oldest one"' in gateway.command("/reflect more")
+    assert '#6 🟡 "The oldest one"' in gateway.command("/reflect more")
 
 
 def test_only_the_reply_that_empties_the_queue_sums_up(gateway, cli):
@@ -65,21 +62,12 @@ def test_only_the_reply_that_empties_the_queue_sums_up(gateway, cli):
     assert "Nothing on the last list" in gateway.command("/reflect approve the rest")
 
 
-def test_rules_that_need_a_decision_come_three_at_a_time(gateway, workspace):
-    for wording in WORDINGS:
-        add(Store(str(workspace), time.time), wording, days_ago=29)
-    page = gateway.command("/reflect")
-    assert "**R3**" in page and "**R4**" not in page and "2 more rules after these" in page
-    gateway.command("/reflect renew r1 r2 r3")
-    assert gateway.command("/reflect").count("**R") == 2
-
-
 @pytest.mark.parametrize(("verb", "status"), [("approve", "approved"), ("reject", "rejected")])
 def test_group_actions(gateway, cli, verb, status):
     cli.propose("Use const instead of var")
     cli.propose("Prefer const over var")
     assert "(2 occurrences)" in gateway.command("/reflect —dedupe")
-    assert "**#2**" in gateway.command("/reflect show group 1")
+    assert "#2 | ID" in gateway.command("/reflect show group 1")
     gateway.command(f"/reflect {verb} group 1")
     assert set(statuses(cli).values()) == {status}
 
@@ -108,14 +96,14 @@ def test_keep(gateway, cli):
 
 
 def test_scan_history_is_followed_by_the_review(gateway):
-    scanned, _, review = gateway.command("/reflect --scan-history").partition("**Correction Review**")
+    scanned, _, review = gateway.command("/reflect --scan-history").partition("Correction Review")
     assert scanned.strip() and "No pending corrections" in review
 
 
 def test_a_guard_is_drafted_and_then_turned_on(gateway, cli):
     cli.propose("Use pnpm, not npm")
     gateway.command("/reflect")
-    assert "Guard: ask on running `npm`" in gateway.command("/reflect guard 1")
+    assert "Asks you before running `npm`" in gateway.command("/reflect guard 1")
     assert gateway.tool("exec", command="npm ci") == {}
     gateway.command("/reflect guard 1 block")
     assert gateway.tool("exec", command="npm ci")["result"]["block"]
@@ -125,7 +113,7 @@ def test_a_guard_is_drafted_and_then_turned_on(gateway, cli):
 
 def test_a_guard_that_cannot_be_drafted_names_the_command(gateway, cli):
     rule = cli.log("Be kind")
-    assert f"correction-memory guard add {rule}" in gateway.command(f"/reflect guard {rule}")
+    assert "correction-memory guard add R1" in gateway.command(f"/reflect guard {rule}")
 
 
 @pytest.mark.parametrize(

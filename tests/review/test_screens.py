@@ -1,35 +1,35 @@
 """Every screen of the review, pinned."""
 
+import os
+
 import pytest
 
-from correction_memory.commands.reflecting import answer
-from correction_memory.context import Context
+from correction_memory.commands.chat import run, vocabulary_of
 from correction_memory.hosts.claude_code.files import ClaudeTargets
 from correction_memory.project import Project
 from correction_memory.review.conversation import Conversation
-from correction_memory.review.decide import Reviewer
-from correction_memory.review.views import effect
+from correction_memory.review.grammar import parse
 from correction_memory.store import evidence
-from correction_memory.store.sessions import Session
-from tests.support.seeding import add
+from tests.support.seeding import add, reviewer_of
 
 
 @pytest.fixture
 def screen(store, home, project, snapshot, tmp_path):
     here = Project(str(project))
-    reviewer = Reviewer(store, here, ClaudeTargets(str(home / ".claude"), here))
-    context = Context({})
-    context.store, context.session = store, Session(store.layout, "s")
+    context = reviewer_of(store, ClaudeTargets(str(home / ".claude"), here), here).context
+    context.join("first")
 
-    def check(*arguments):
-        answers = [answer(context, Conversation(reviewer, context.session), each).text for each in arguments]
-        snapshot.assert_match(answers[-1].replace(str(tmp_path), "").encode(), "screen.md")
+    def check(*sentences):
+        for sentence in sentences:
+            conversation = Conversation(context, is_private=False)
+            text = run(conversation, parse(sentence, vocabulary_of(conversation))).markdown()
+        snapshot.assert_match(f"{text}\n".replace(str(tmp_path), "").encode(), "screen.md")
 
     return check
 
 
 def pending(store, record_id, correction, days_ago=0, confidence=0.87, **fields):
-    defaults = {"status": "pending", "target": "memory", "source": "typed"}
+    defaults = {"status": "pending", "target": "memory", "source": "typed", "said_in": os.getcwd()}
     return add(store, correction, days_ago, id=record_id, confidence=confidence, **{**defaults, **fields})
 
 
@@ -116,15 +116,12 @@ def test_rules_that_need_a_decision(store, project, screen):
     screen("")
 
 
-def test_why_and_stats(store, snapshot):
+@pytest.mark.parametrize("sentence", ["why R1", "stats", "list"])
+def test_a_guarded_rule(store, project, screen, sentence):
     repeats = ["2026-02-12T00:00:00.000Z", "2026-02-27T00:00:00.000Z", "2026-02-28T00:00:00.000Z"]
     fields = {"source": "typed", "session_channel": "claude-code", "context": "no, use pnpm not npm"}
-    guards = [{"level": "block", "command": "npm"}]
-    rule = add(
-        store, "Use pnpm, not npm", 20, id="aaa111", issue="Ran npm", repeats=repeats, guards=guards, **fields
-    )
+    fields |= {"guards": [{"level": "block", "command": "npm"}], "project": str(project)}
+    add(store, "Use pnpm, not npm", 20, id="aaa111", issue="Ran npm", repeats=repeats, **fields)
     evidence.note_delivery(store.layout, store.now(), ["aaa111"], 200)
-    evidence.note_guard_hit(store.layout, store.now(), "aaa111", "block", "Explore")
-    seen = evidence.read_evidence(store.layout)
-    snapshot.assert_match(effect.story(store, rule, seen), "why.txt")
-    snapshot.assert_match(effect.overview(store, [rule], seen).encode(), "stats.txt")
+    evidence.note_guard_hit(store.layout, store.now(), "aaa111", "block", "Explore", "first")
+    screen(sentence)

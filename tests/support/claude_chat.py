@@ -1,12 +1,11 @@
 """`/reflect` in Claude Code, with the test in the model's place."""
 
-from correction_memory.hosts.claude_code import RECEIPT
-from tests.support.commands import as_toml
+from correction_memory.commands.reply import RECEIPT
 
 
-def helper_call(verb, text, root="/plugin"):
+def helper_call(text, root="/plugin"):
     """The command that commands/reflect.md asks for."""
-    return f"sh \"{root}/hooks/launch.sh\" cli chat {verb} <<'END_OF_BATCH'\n{text.strip()}\nEND_OF_BATCH"
+    return f"sh \"{root}/hooks/launch.sh\" cli chat say <<'END_OF_BATCH'\n{text.strip()}\nEND_OF_BATCH"
 
 
 class Chat:
@@ -22,11 +21,8 @@ class Chat:
         """What the user sees."""
         return self.type(f"/reflect {arguments}").message
 
-    def send(self, verb, text, response=RECEIPT, **fields):
-        call = {"tool_name": "Bash", "tool_input": {"command": helper_call(verb, text)}}
+    def send(self, text, response=RECEIPT, **fields):
+        call = {"tool_name": "Bash", "tool_input": {"command": helper_call(text)}}
         calls = [{**call, "tool_use_id": "call", "tool_response": response}]
         turn = f"turn-{self._turns}"
         return self._hooks.fire("PostToolBatch.user-rejection", tool_calls=calls, prompt_id=turn, **fields)
-
-    def decide(self, *decisions, **options):
-        return self.send("decide", as_toml(decisions), **options).message

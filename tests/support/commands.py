@@ -9,12 +9,6 @@ from typing import NamedTuple
 from correction_memory.commands.main import run
 
 
-def as_toml(items):
-    """A batch as commands/reflect.md tells the model to write it."""
-    tables = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in item.items()) for item in items)
-    return "".join(f"[[item]]\n{table}" for table in tables).replace("{", "\\u007B")
-
-
 class Result(NamedTuple):
     status: int
     out: str

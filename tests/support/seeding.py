@@ -1,6 +1,8 @@
 import json
 import time
 
+from correction_memory.context import Context
+from correction_memory.review.decide import Reviewer
 from correction_memory.store.records import new_record
 from correction_memory.text.times import DAY, to_iso
 
@@ -38,3 +40,10 @@ def make_repository(folder, remote=None):
 
 def everything_under(folder):
     return b"\n".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def reviewer_of(store, targets=None, project=None):
+    """Decides on a store that has a clock of its own."""
+    context = Context({}, store.layout.root)
+    context.store, context.targets, context.project = store, targets, project
+    return Reviewer(context)

@@ -24,7 +24,7 @@ def test_a_model_cannot_say_yes(chat, cli, file):
     cli.propose("Be brief")
     chat.reflect("trust")
     chat.reflect()
-    assert "Only the user" in chat.send("say", "Trust yes").message
+    assert "Only the user" in chat.send("Trust yes").message
     assert cli.records("--status", "approved") == []
 
 

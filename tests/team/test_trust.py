@@ -28,7 +28,7 @@ def test_a_clone_plants_nothing_and_says_so_once(cli, hooks, file, workspace):
     assert "pnpm" not in str([first, hooks.spawn(), hooks.type("go on")])
     assert hooks.other("later").start() == {}
     refusal = cli("trust", fails=True).err
-    assert "Use pnpm" in refusal and "Guard: block on running `npm`" in refusal and "--yes" in refusal
+    assert "Use pnpm" in refusal and "Guard: Blocks running `npm`" in refusal and "--yes" in refusal
     assert cli.records() == [] and b"pnpm" not in everything_under(workspace)
 
 

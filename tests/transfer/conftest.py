@@ -5,13 +5,12 @@ from pathlib import Path
 import pytest
 
 from correction_memory.hosts.claude_code.files import ClaudeTargets
-from correction_memory.review.decide import Reviewer
-from correction_memory.review.decision import Decision
+from correction_memory.review.decide import Decision
 from correction_memory.share.syncing import sync
 from correction_memory.store.lifecycle import LIVE
 from correction_memory.store.store import Store
 from tests.support.clock import Clock
-from tests.support.seeding import add
+from tests.support.seeding import add, reviewer_of
 
 
 class BareRepository:
@@ -55,7 +54,7 @@ class Computer:
         return add(self.store, correction, **{"target": "preference", **fields})["id"]
 
     def decide(self, action, rule_id, **fields):
-        reviewer = Reviewer(self.store, None, ClaudeTargets(str(self.instructions.parent), None))
+        reviewer = reviewer_of(self.store, ClaudeTargets(str(self.instructions.parent), None))
         return reviewer.decide([Decision(action=action, ids=[rule_id], **fields)])[0].record["id"]
 
     def rules(self):

@@ -8,11 +8,11 @@ import pytest
 
 from correction_memory.project import Project
 from correction_memory.review.intake import take_in
-from correction_memory.review.undo import undo
+from correction_memory.review.undo import undo_last
 from correction_memory.share.purge import purge
 from correction_memory.store.records import new_record
 from correction_memory.store.scope import holds_in
-from tests.support.seeding import everything_under, make_repository, tracker_line, write_rules
+from tests.support.seeding import everything_under, make_repository, reviewer_of, tracker_line, write_rules
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 WAYS_TO_WITHDRAW = {
@@ -168,7 +168,7 @@ def test_an_unreadable_rule_is_no_deletion(laptop, desktop, shared, settle, dama
 def test_a_rule_can_be_brought_back_on_purpose(laptop, desktop, shared, settle):
     laptop.decide("forget", shared)
     settle()
-    undo(laptop.store)
+    undo_last(reviewer_of(laptop.store))
     settle()
     assert desktop.texts() == ["Use tabs"]
 

@@ -25,7 +25,6 @@ from .suggestions import to_records
 
 def take_replies(context: Context, replies: Sequence[dict[str, Any]]) -> None:
     """Each has its `ticket`, and `text` and `usage` or the host's `error`."""
-    for_review = []
     for reply in replies:
         parsed = parse(reply.get("text") or "")
         problem = reply.get("error") or ("" if parsed else "its answer was not a JSON object")
@@ -33,13 +32,6 @@ def take_replies(context: Context, replies: Sequence[dict[str, Any]]) -> None:
             usage.note_reply(context.store, reply.get("usage") or {}, problem)
         if reply["ticket"]["kind"] == "prompt":
             context.messages += filter(None, [_take_answer(context, reply["ticket"], parsed)])
-        else:
-            for_review.append((reply["ticket"], parsed))
-    if for_review:
-        from .before_review import take_review_answers
-
-        with suppress(StoreError):
-            take_review_answers(context, for_review)
 
 
 def _take_answer(context: Context, ticket: dict[str, Any], parsed: dict[str, Any]) -> str:

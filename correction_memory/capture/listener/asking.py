@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-from ...commands.keeping import read_request
 from ...context import Context
-from ...errors import CorrectionMemoryError
 from ...match.relevance import Search
 from ..live_rules import rules_here
 from . import handover
 from .conversation import Said
-from .privacy import is_ignored
 from .question import MOST_LIVE_RULES, Exchange, question
 
 Question = dict[str, Any]  # `prompt` and `ticket`.
@@ -43,29 +39,7 @@ def about_messages(context: Context, messages: Sequence[Said]) -> list[Question]
 
 def before_command(context: Context, name: str, arguments: str, messages: Sequence[Said]) -> list[Question]:
     """What `/keep` or `/reflect` would like to know. The command itself reports any mistake in it."""
-    if not context.is_listening:
-        return []
-    with suppress(CorrectionMemoryError):
-        if name == "keep":
-            return _before_keep(context, arguments, messages)
-        from .before_review import review_questions
-
-        return review_questions(context, arguments)
     return []
-
-
-def _before_keep(context: Context, arguments: str, messages: Sequence[Said]) -> list[Question]:
-    from ...review.keep import unworded
-    from ...review.reviewing import reviewer_for
-
-    request, last = read_request(context, arguments), context.session.get(handover.LAST_TYPED) or {}
-    said = next((said for said in messages if handover.key_of(said.text) == last.get("key")), None)
-    if request.wording or request.id or not said or is_ignored(context.store, said.text):
-        return []
-    if (captures := unworded(reviewer_for(context), context.session)) is None:
-        return []
-    context.session.take(handover.LAST_TYPED)  # A second /keep is no reason to ask again.
-    return [_about(context, said, {**last, "captures": captures, "to_keep": True})]
 
 
 def _about(context: Context, said: Said, facts: dict[str, Any]) -> Question:

@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import InvalidInputError
 from ...guard.call import GuardError
 from ...guard.spec import read_guards
-from ...review.path_scope import checked_paths
+from ...review.intake import checked_paths
 from ...store.lifecycle import CONFIDENT
 from ...store.records import Record, changed
 from ...store.scope import holds_everywhere, scope_of

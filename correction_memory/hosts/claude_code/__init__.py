@@ -6,7 +6,6 @@ import os
 from collections.abc import Mapping
 
 CHANNEL = "claude-code"
-RECEIPT = "Sent to correction-memory. Without a note of its result, nothing was changed."
 _PROJECT_FILES = ("CLAUDE.md", os.path.join(".claude", "CLAUDE.md"), "CLAUDE.local.md")
 _PRINT_MODE = "sdk-cli"
 _DRIVEN_BY_PROGRAMS = ("sdk-", "mcp", "claude-code-github-action")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
+from ...commands.reply import RECEIPT
 from ...context import Said
 from ...deliver.audience import Agent
 from ...deliver.subagents import Task
@@ -30,7 +31,7 @@ from ..adapter import (
     plugin_reply,
 )
 from ..payload import NO_USER, Json, object_at, objects_at, text_at
-from . import CHANNEL, RECEIPT, config_folder
+from . import CHANNEL, config_folder
 from .calls import describe_refused, feedback_in, outcome_of, to_tool_call
 from .observed import LoadedFiles, Observed
 
@@ -40,7 +41,7 @@ _DEFAULT_SUBAGENT = "general-purpose"
 # Auto and plan mode refuse a call that a hook has changed. A host that names no mode predates them.
 _MODES_THAT_ALLOW_REWRITING = ("default", "manual", "acceptEdits", "dontAsk", "bypassPermissions", "")
 _NO_PASTES = "Nothing was kept: a paste does not count as your own words. Type the rule after /keep."
-_BATCH = r"(?ms) cli chat (?P<verb>\w+)[^\n<]*(?:$|<<-? ?['\"]?(?P<end>\w+)[^\n]*\n(?P<text>.*?)^(?P=end)$)"
+_BATCH = r"(?ms) cli chat say[^\n<]*(?:$|<<-? ?['\"]?(?P<end>\w+)[^\n]*\n(?P<text>.*?)^(?P=end)$)"
 
 
 class _Handback(NamedTuple):
@@ -185,7 +186,7 @@ class Hooks(Adapter):
                 failed_spawns.append(text_at(made, "tool_use_id"))
             command = text_at(made.get("tool_input"), "command")
             if " cli chat " in command and RECEIPT in str(response):  # A refused call has no receipt.
-                batches += [(batch["verb"], batch["text"] or "") for batch in re.finditer(_BATCH, command)]
+                batches += [batch["text"] or "" for batch in re.finditer(_BATCH, command)]
             for each in self._said_in(made):  # One refusal is copied to each parallel call.
                 said.setdefault(each.question + each.text, each)
         return Result(list(said.values()), failed_spawns, batches, self.text("prompt_id"))

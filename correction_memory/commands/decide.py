@@ -1,0 +1,378 @@
+"""`approve`, `reject`, `reword`, `apply`, `pin`, `forget` and `undo`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Optional
+
+import typer
+
+from ..errors import InvalidInputError, NotFoundError
+from ..review import report
+from ..review.applying import diff
+from ..review.conversation import Conversation
+from ..review.decide import Decision, Outcome
+from ..review.grammar import Clause, Name
+from ..review.intake import amended_wording, rule_amended_by
+from ..review.queue import find_duplicates, public, select
+from ..review.undo import undo_last
+from ..review.wording import named, where, who
+from ..share.importing import awaiting_review
+from ..share.purge import purge as purge_records
+from ..share.purge import remaining_copies
+from ..store.lifecycle import LIVE
+from ..store.records import Record, changed
+from ..store.scope import holds_in
+from ..text.display import counted
+from .common import (
+    Agent,
+    AsJson,
+    Everywhere,
+    InProject,
+    Names,
+    OptionalNames,
+    Paths,
+    Target,
+    finish,
+    open_conversation,
+    print_json,
+    read_clause,
+    run_clause,
+    say,
+    scope_choice,
+)
+from .guard import offer_guards, with_guards
+from .reply import Offer, Reply
+
+_Imported = Annotated[
+    bool, typer.Option("--imported", help="Every import that is pending, in place of names.")
+]
+_HANDFUL = 5
+_LARGEST_GROUP = 500
+_ONLY_FOR_RULES = ("renew", "unpin", "forget", "dismiss")
+
+
+def run_decisions(conversation: Conversation, clauses: Sequence[Clause]) -> Reply:
+    decisions = decisions_of(conversation, clauses)
+    if not decisions:
+        raise NotFoundError("Nothing on the last list is still waiting for that. `/reflect` lists again.")
+    before = conversation.snapshot.records
+    names = {key: name_of(conversation, key) for decision in decisions for key in decision.ids}
+    outcomes = conversation.reviewer.decide(decisions)
+    conversation.reload()
+    labelled = [(names[outcome.asked_id], outcome) for outcome in outcomes]
+    is_brief = len(outcomes) > _HANDFUL and not conversation.in_terminal
+    if is_brief:
+        text = "\n".join(report.in_brief(conversation, labelled))
+    else:
+        gap = "\n" if conversation.in_terminal else "\n\n"
+        text = gap.join(report.confirmation(conversation, outcome, name) for name, outcome in labelled)
+    reviewed = [outcome for outcome in outcomes if before[outcome.asked_id]["status"] == "pending"]
+    if reviewed and not conversation.in_terminal:
+        text += ("\n" if is_brief else "\n\n") + _closing(conversation, reviewed, is_brief)
+    shown = public(conversation.store, [outcome.record for outcome in outcomes])
+    reply = Reply(text, data=shown[0] if clauses[0].verb == "modify" else shown)
+    wants_guards = any(clause.options.get("guarded") for clause in clauses)
+    return (
+        reply
+        + follow_ups(conversation, outcomes, before)
+        + new_guards(conversation, outcomes, before, wants_guards)
+    )
+
+
+def decisions_of(conversation: Conversation, clauses: Sequence[Clause]) -> list[Decision]:
+    """Resolves every name before anything is changed. "The rest" is what no other clause names."""
+    explicit = [(clause, name) for clause in clauses for name in clause.names if name.kind != "all"]
+    named = {key for clause, name in explicit for key in conversation.ids_of(name, clause.verb)}
+    groups = list(conversation.last_list.groups.values())
+    decisions = []
+    for clause in clauses:
+        single: list[str] = []
+        merged: list[list[str]] = []
+        for name in clause.names:
+            ids = conversation.ids_of(name, "restore" if clause.typed == "restore" else clause.verb)
+            if name.kind == "all":
+                ids = [key for key in ids if key not in named]
+                named.update(ids)
+            in_groups = [
+                [key for key in group if key in ids] for group in groups if name.kind in ("all", "group")
+            ]
+            merged += filter(None, in_groups)
+            single += [key for key in ids if not any(key in group for group in in_groups)]
+        if clause.verb in _ONLY_FOR_RULES and not conversation.in_terminal:
+            _check_are_rules(conversation, single, clause.verb)
+        decision = decision_of(clause, single)
+        found = [decision] if single else []
+        found += [replace(decision, ids=group, merge=True) for group in merged]
+        found = [each for decision in found for each in _with_amendments(conversation, decision)]
+        decisions += with_guards(conversation, found, clause) if clause.options.get("guarded") else found
+    return decisions
+
+
+def decision_of(clause: Clause, ids: list[str]) -> Decision:
+    options = clause.options
+    action: Any = "approve" if clause.verb == "keep" else clause.verb
+    is_reason = action in ("reject", "forget")
+    return Decision(
+        action,
+        ids,
+        text=options.get("text", None if is_reason else clause.text or None),
+        reason=options.get("reason", clause.text) if is_reason else None,
+        agent=options.get("agent"),
+        target=options.get("target"),
+        scope=scope_choice("here" in options, "everywhere" in options),
+        paths=options.get("paths"),
+        to=options.get("to"),
+        pin="pinned" in options,
+        merge="merged" in options,
+        retire="replacing" in options,
+    )
+
+
+def _with_amendments(conversation: Conversation, decision: Decision) -> list[Decision]:
+    """A capture that makes an exception to a live rule changes that rule, and adds no second one."""
+    if decision.action != "approve" or decision.merge or decision.retire or decision.paths or decision.agent:
+        return [decision]
+    rules = list(filter(conversation.reviewer.can_show, conversation.live_rules()))
+    plain = []
+    amending = []
+    for key in decision.ids:
+        record = conversation.snapshot.records[key]
+        said = changed(record, correction=decision.text or record["correction"])
+        if record["status"] == "pending" and (rule := rule_amended_by(rules, said)):
+            rules.remove(rule)
+            wording = amended_wording(rule, said["correction"])
+            amending.append(replace(decision, action="modify", ids=[rule["id"]], text=wording, amendment=key))
+        else:
+            plain.append(key)
+    return [replace(decision, ids=plain), *amending] if plain else amending
+
+
+def _check_are_rules(conversation: Conversation, ids: Sequence[str], verb: str) -> None:
+    for key in ids:
+        record = conversation.snapshot.records[key]
+        if record["status"] == "pending" and not record["approved_at"] and not record["auto_stored"]:
+            name = name_of(conversation, key).lstrip("#")
+            instead = "reject" if verb in ("forget", "dismiss") else "approve"
+            raise InvalidInputError(
+                f"Nothing was changed: {name} is not a rule yet. Did you mean `/reflect {instead} {name}`?"
+            )
+
+
+def name_of(conversation: Conversation, record_id: str) -> str:
+    number = conversation.label(record_id)
+    return number if number != record_id else conversation.item_label(record_id) or record_id
+
+
+def _closing(conversation: Conversation, reviewed: Sequence[Outcome], is_brief: bool) -> str:
+    """On a phone a review is many short replies, so only the one that empties the queue is summed up."""
+    shown = filter(conversation.reviewer.can_show, conversation.snapshot.records.values())
+    pending = len(select(conversation.store, shown, ["pending"]))
+    if pending and (is_brief or conversation.is_on_phone):
+        return f"{pending} still pending. The numbers hold until you send `/reflect` again."
+    return (
+        "Nothing is left to review. `/reflect undo` takes this back."
+        if is_brief
+        else report.summary(reviewed)
+    )
+
+
+def follow_ups(conversation: Conversation, outcomes: Sequence[Outcome], before: dict[str, Record]) -> Reply:
+    """Offers to retire a rule that a new one contradicts, and to bring the team's file up to date."""
+    reply = Reply()
+    opposed = {outcome.opposes["id"]: outcome for outcome in outcomes if outcome.opposes}
+    for key, outcome in opposed.items():
+        older = conversation.snapshot.records[key]
+        newer = conversation.label(outcome.record["id"])
+        if conversation.reviewer.can_show(older):
+            rule = conversation.label(key)
+            text = f"{newer} conflicts with the live rule {rule}, {named(older)}."
+            reply += Reply(text, [Offer(f"retire {rule}", f"/reflect forget {rule} because superseded")])
+        else:
+            reply += Reply(f"{newer} conflicts with a rule of another project.")
+    shared = {
+        record["merged_into"] or key
+        for key, record in before.items()
+        if record["team"] and record["status"] in LIVE and holds_in(record, conversation.context.project)
+    }
+    for outcome in (outcome for outcome in outcomes if outcome.asked_id in shared):
+        rule = conversation.label(outcome.record["id"])
+        if outcome.action in ("forget", "reject"):
+            text = f"{rule} is still in the team's file, where it holds for your colleagues."
+            reply += Reply(text, [Offer("take it out of that file", f"/reflect unshare {rule}")])
+        elif outcome.record["id"] != outcome.asked_id:
+            text = "The team's file still has the old wording."
+            reply += Reply(text, [Offer("update that file", f"/reflect share {rule}")])
+    return reply
+
+
+def new_guards(
+    conversation: Conversation, outcomes: Sequence[Outcome], before: dict[str, Record], were_wanted: bool
+) -> Reply:
+    """Offers guards for the rules that have just been made. Where guards were asked for, the judge too."""
+    rules = []
+    for outcome in outcomes:
+        rule = conversation.whole(outcome.record)
+        was_live = before.get(outcome.asked_id, rule)["status"] in LIVE and rule["id"] in before
+        is_rule = rule["status"] in LIVE and not rule["merged_into"]
+        if is_rule and not rule["guards"] and (were_wanted or not was_live):
+            rules.append(rule)
+    if not rules or not conversation.takes_offers:
+        return Reply()
+    return offer_guards(conversation, rules, were_wanted=were_wanted)
+
+
+def run_undo(conversation: Conversation, clause: Clause) -> Reply:
+    undone = undo_last(conversation.reviewer, any_session=conversation.in_terminal)
+    conversation.reload()
+    return Reply(undone.describe(conversation.reviewer))
+
+
+def approve(
+    call: typer.Context,
+    names: OptionalNames = None,
+    imported: _Imported = False,
+    agent: Agent = None,
+    target: Target = None,
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    paths: Paths = None,
+    guarded: Annotated[
+        bool, typer.Option("--guarded", help="Turn on the guards that follow from them.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make corrections live, or renew them. The ids of one `reflect --dedupe` group are delivered as one."""
+    conversation = open_conversation(call)
+    words = _names_or_imports(conversation, names, imported)
+    reach = {"agent": agent, "target": target, "here": project, "everywhere": everywhere, "paths": paths}
+    clause = read_clause(conversation, "approve", words, **reach, guarded=guarded)
+    if not imported and (group := _as_one_group(conversation, clause)):
+        clause.names = [Name("id", record["id"]) for record in group]
+        clause.options["merged"] = True
+    run_clause(conversation, clause, as_json)
+
+
+def _as_one_group(conversation: Conversation, clause: Clause) -> list[Record]:
+    if not 1 < len(clause.names) <= _LARGEST_GROUP:
+        return []
+    named = conversation.find(clause.names, "approve")
+    groups, _ = find_duplicates([record for record in named if record["status"] == "pending"], [])
+    return groups[0] if groups and len(groups[0]) == len(named) else []
+
+
+def _names_or_imports(conversation: Conversation, names: Optional[list[str]], imported: bool) -> list[str]:
+    if bool(names) == imported:
+        raise InvalidInputError("Give either ids or --imported; `correction-memory list` shows the ids.")
+    if found := names or [record["id"] for record in awaiting_review(conversation.store)]:
+        return found
+    raise NotFoundError("No import is pending; `correction-memory import FILE` brings one in.")
+
+
+def reject(
+    call: typer.Context,
+    names: OptionalNames = None,
+    imported: _Imported = False,
+    reason: Annotated[Optional[str], typer.Option(metavar="TEXT", help="Why.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Mark corrections as not worth keeping."""
+    conversation = open_conversation(call)
+    words = _names_or_imports(conversation, names, imported)
+    run_clause(conversation, read_clause(conversation, "reject", words, reason=reason), as_json)
+
+
+def reword(
+    call: typer.Context,
+    words: Annotated[
+        list[str], typer.Argument(metavar="RULE TEXT", help="The rule, then its new wording in quotes.")
+    ],
+    agent: Agent = None,
+    target: Target = None,
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    paths: Paths = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give a rule new words. It keeps its number, and its guard is drafted again."""
+    conversation = open_conversation(call)
+    text = None
+    if len(words) == 2 or (len(words) > 2 and len(words[-1].split()) > 1):
+        *words, text = words
+    reach = {"agent": agent, "target": target, "here": project, "everywhere": everywhere, "paths": paths}
+    run_clause(conversation, read_clause(conversation, "modify", words, text=text, **reach), as_json)
+
+
+def apply(
+    call: typer.Context,
+    names: Names,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")] = False,
+    to: Annotated[Optional[str], typer.Option(metavar="NAME", help="Which skill or agent file.")] = None,
+    host: Annotated[Optional[str], typer.Option(help="Whose files, such as claude-code or codex.")] = None,
+    agent: Agent = None,
+    target: Target = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve corrections, and write them into their instruction files."""
+    conversation = open_conversation(call)
+    conversation.context.host = host
+    clause = read_clause(conversation, "apply", names, to=to, agent=agent, target=target)
+    if not dry_run:
+        run_clause(conversation, clause, as_json)
+        return
+    decision = decision_of(clause, [])
+    changes = diff(
+        [
+            conversation.reviewer.plan_apply(each, decision)
+            for each in conversation.find(clause.names, "apply")
+        ]
+    )
+    if as_json:
+        print_json({"diff": changes})
+    elif changes:
+        print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", changes))
+    else:
+        say("Already written: nothing would change.")
+
+
+def pin(
+    call: typer.Context,
+    names: Names,
+    off: Annotated[bool, typer.Option("--off", help="Let them lapse again.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Stop rules from lapsing. This approves any that are not live."""
+    conversation = open_conversation(call)
+    run_clause(conversation, read_clause(conversation, "unpin" if off else "pin", names), as_json)
+
+
+def forget(
+    call: typer.Context,
+    names: Names,
+    purge: Annotated[bool, typer.Option("--purge", help="Also erase the text. Cannot be undone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Retire rules, and take their lines out of instruction files."""
+    conversation = open_conversation(call)
+    clause = read_clause(conversation, "forget", names)
+    if purge:
+        finish(conversation, _purge(conversation, conversation.find(clause.names, "forget")), as_json)
+    else:
+        run_clause(conversation, clause, as_json)
+
+
+def _purge(conversation: Conversation, found: Sequence[Record]) -> Reply:
+    erased = purge_records(conversation.store, [record["id"] for record in found])
+    lines = [
+        f"Erased {counted(len(erased), 'record')} with those words. The hosts' transcripts are untouched."
+    ]
+    lines += [
+        f"- {record['id']}: {record['status']}, for {who(record)}, {where(record)}" for record in erased
+    ]
+    lines += remaining_copies(erased)
+    return Reply("\n".join(lines), data=[{"id": record["id"]} for record in erased])
+
+
+def undo(call: typer.Context) -> None:
+    """Take back the last decision made in this project, file edits included."""
+    run_clause(open_conversation(call), Clause("undo"))

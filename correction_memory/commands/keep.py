@@ -1,0 +1,304 @@
+"""`keep`, which approves what was just noted or keeps a rule in the user's words; `log` and `propose`."""
+
+import re
+from dataclasses import replace
+from typing import Annotated, Any, Optional
+
+import typer
+
+from ..errors import InvalidInputError
+from ..history.written.directives import is_directive
+from ..match.stance import Stance
+from ..review import adding, report
+from ..review.conversation import Conversation
+from ..review.decide import Batch, Outcome
+from ..review.grammar import Clause, Name, parse_keep, unknown_keep_option
+from ..review.intake import amended_wording, describe_proposal, rule_amended_by, take_in
+from ..review.queue import public
+from ..review.wording import reach, stands_alone
+from ..store import records
+from ..store.lifecycle import LIVE
+from ..store.records import Record
+from ..store.scope import scope_of
+from ..store.sessions import HEARD_BEFORE, JUST_HEARD, NOTED, Session
+from ..text.display import quoted
+from ..text.terms import text_key
+from ..text.times import to_seconds
+from .chat import vocabulary_of
+from .common import (
+    Agent,
+    AsJson,
+    Everywhere,
+    InProject,
+    Paths,
+    Target,
+    finish,
+    open_context,
+    open_conversation,
+    print_json,
+    read_stdin,
+    run_clause,
+    say,
+    scope_choice,
+    with_flags,
+)
+from .decide import decision_of, decisions_of, follow_ups, new_guards
+from .guard import with_guards
+from .reply import Reply
+
+_PROPOSAL_SECONDS = 900
+_MOST_OFFERED = 3
+_FEW_WORDS = 5
+# A few words that open or end like this say something about the rule, and are not one.
+_REMARK = re.compile(
+    r"(?i)^(?:for|in|on|with|without|across|as|except|but|not|until|unless|the)\b"
+    r"|\bexcept\b|\b(?:everywhere|pinned|guarded)$"
+)
+
+
+def run_keep(conversation: Conversation, clause: Clause) -> Reply:
+    before = conversation.snapshot.records
+    meant = conversation.find(clause.names, "approve") if clause.names else just_noted(conversation)
+    waiting = _pending(meant)
+    if clause.text:
+        old = meant[0] if clause.names else _reworded_by(conversation, clause.text, waiting)
+        _check_wording(conversation, clause, rewords=old, has_capture=bool(waiting))
+        outcomes = _approve(conversation, clause, [old]) if old else [_keep_new(conversation, clause)]
+    elif not meant:
+        return Reply(_nothing_noted(conversation))
+    elif waiting or clause.names or clause.options:
+        if not (clear := [record for record in waiting or meant if stands_alone(record["correction"])]):
+            raise _needs_words(meant[0]["correction"])
+        outcomes = _approve(conversation, clause, clear)
+    else:
+        return Reply(
+            f"Already kept: {quoted(meant[0]['correction'])} {reach(meant[0], conversation.store.settings)}."
+        )
+    conversation.reload()
+    kept = [outcome.record for outcome in outcomes]
+    _note(conversation.context.session, kept, conversation.store.now())
+    lines = [_confirmation(conversation, outcome, before) for outcome in outcomes]
+    for record in _pending([conversation.snapshot.records[record["id"]] for record in waiting]):
+        if stands_alone(record["correction"]):
+            lines.append(
+                f"{quoted(record['correction'], 60)} is still waiting: `/keep {record['id']}` keeps it too."
+            )
+    guards = new_guards(conversation, outcomes, before, were_wanted="guarded" in clause.options)
+    if len(guards.offers) == 1 and not conversation.in_terminal and "guarded" not in clause.options:
+        guards.offers = [guards.offers[0]._replace(command="/keep guarded")]
+    reply = Reply("\n".join(lines), data=public(conversation.store, kept))
+    return reply + follow_ups(conversation, outcomes, before) + guards
+
+
+def just_noted(conversation: Conversation) -> list[Record]:
+    """Returns what this session has just put before the user, which is all that `keep` may take unasked."""
+    session = conversation.context.session
+    notes = session.added(NOTED)
+    latest = [note for note in notes if note["id"] in (session.get(JUST_HEARD) or [])]
+    earlier = [
+        note for note in notes if note["id"] in (session.get(HEARD_BEFORE) or []) and note["announced"]
+    ]
+    announced = _records(conversation, [note for note in latest if note["announced"]])
+    return announced or _records(conversation, latest) or _pending(_records(conversation, earlier))
+
+
+def _records(conversation: Conversation, notes: list[dict[str, Any]]) -> list[Record]:
+    """A capture that was parked may since have been folded into the one that it repeats."""
+    stored = conversation.snapshot.records
+    found = {}
+    for note in notes:
+        twins = (r for r in _pending(list(stored.values())) if text_key(r["correction"]) == note.get("key"))
+        record = stored.get(note["id"]) or next(twins, None)
+        if record and record["status"] in ("pending", *LIVE) and conversation.reviewer.can_show(record):
+            found[record["id"]] = record
+    return list(found.values())
+
+
+def _noted_earlier(conversation: Conversation) -> list[Record]:
+    return _pending(_records(conversation, conversation.context.session.added(NOTED)[:-20:-1]))
+
+
+def _note(session: Session, kept: list[Record], now: float) -> None:
+    """This lets `/keep`, `/keep guarded` or `/keep everywhere` follow."""
+    session.set(JUST_HEARD, [record["id"] for record in kept])
+    for record in kept:
+        session.add(NOTED, {"id": record["id"], "at": now, "announced": True})
+
+
+def _reworded_by(conversation: Conversation, wording: str, waiting: list[Record]) -> Optional[Record]:
+    """A wording replaces only a capture that says too little, or that it mostly repeats."""
+    if len(waiting) == 1 and not stands_alone(waiting[0]["correction"]):
+        return waiting[0]
+    terms = Stance(wording).strong
+
+    def overlap(record: Record) -> float:
+        theirs = Stance(record["correction"]).strong
+        return len(terms & theirs) / max(
+            1, min(len(terms), len(theirs)) if record in waiting else len(theirs)
+        )
+
+    best = max(waiting or _noted_earlier(conversation), key=overlap, default=None)
+    return best if best and overlap(best) > 0.5 else None
+
+
+def _check_wording(
+    conversation: Conversation, clause: Clause, rewords: Optional[Record], has_capture: bool
+) -> None:
+    """A few bare words that tell nobody to do anything may be a remark, or an option that was misspelt."""
+    text = clause.text
+    if not stands_alone(text):
+        raise _needs_words(text)
+    is_few = text.isascii() and len(text.split()) <= _FEW_WORDS
+    if clause.is_plain_text or not is_few or any(map(is_directive, (text, *text.split(", ")))):
+        return
+    if _REMARK.search(text) or (has_capture and not rewords and len(text.split()) < 3):
+        raise unknown_keep_option(text)
+
+
+def _needs_words(wording: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"{quoted(wording, 60)} would mean nothing to an agent that was not there. "
+        "Say what it refers to: `/keep TEXT`."
+    )
+
+
+def _approve(conversation: Conversation, clause: Clause, found: list[Record]) -> list[Outcome]:
+    approval = replace(clause, verb="approve", names=[Name("id", record["id"]) for record in found])
+    return conversation.reviewer.decide(decisions_of(conversation, [approval]))
+
+
+def _keep_new(conversation: Conversation, clause: Clause) -> Outcome:
+    context = conversation.context
+    reviewer = conversation.reviewer
+    project = adding.evident_project(context) if conversation.in_terminal else context.project
+    fields = {"source": "order", "session_channel": context.channel, "target": "memory", "kept": True}
+    record = records.new_record(clause.text, context.store.now(), **fields, **scope_of(project))
+    decision = decision_of(replace(clause, text=""), [record["id"]])
+    record = reviewer.adjusted(record, decision)
+    rules = list(filter(reviewer.can_show, conversation.live_rules()))
+    if not (record["paths"] or record["agent"] or decision.retire) and (
+        rule := rule_amended_by(rules, record)
+    ):
+        return _approve(conversation, replace(clause, text=amended_wording(rule, clause.text)), [rule])[0]
+    if "guarded" in clause.options:
+        [decision] = with_guards(conversation, [decision], clause, record)
+    with context.store.transaction("keep") as transaction:
+        taken = take_in(transaction, record)
+        outcome = Outcome("approve", taken.record["id"], taken.record, taken.opposes)
+        if clause.options:
+            guard = None if taken.record["guards"] else decision.guard
+            [outcome] = Batch(reviewer, transaction).run(
+                [replace(decision, ids=[outcome.asked_id], guard=guard)]
+            )
+            outcome.opposes = None if outcome.retired else taken.opposes
+    context.note_write()
+    return outcome
+
+
+def _confirmation(conversation: Conversation, outcome: Outcome, before: dict[str, Record]) -> str:
+    record = outcome.record
+    number = conversation.label(record["id"])
+    sentences = [
+        f"Kept {quoted(record['correction'])} as {number}, {reach(record, conversation.store.settings)}."
+    ]
+    if record["pinned"]:
+        sentences.append("It is pinned.")
+    if record["id"] != outcome.asked_id:
+        sentences.append(f"It replaces {quoted(before[outcome.asked_id]['correction'], 60)}.")
+    return "\n".join([" ".join(sentences), *report.consequences(outcome)])
+
+
+def _nothing_noted(conversation: Conversation) -> str:
+    """What another session's agent proposed is shown here, and kept only by its id."""
+    since = conversation.store.now() - _PROPOSAL_SECONDS
+    pending = filter(conversation.reviewer.can_show, _pending(conversation.snapshot.newest_first()))
+    proposed = [
+        record for record in pending if record["source"] == "proposed" and to_seconds(record["ts"]) > since
+    ]
+    offered = {record["id"]: record for record in [*proposed, *_noted_earlier(conversation)]}
+    if not offered:
+        return "Nothing in this session is waiting to be kept. `/keep TEXT` keeps a rule in your words."
+    lines = ["Nothing was kept, since your last message gave no rule. `/keep TEXT` keeps it in your words."]
+    lines += [f"`/keep {key}` keeps {quoted(record['correction'], 60)}" for key, record in offered.items()]
+    return "\n".join(lines[: 1 + _MOST_OFFERED])
+
+
+def _pending(found: list[Record]) -> list[Record]:
+    return [record for record in found if record["status"] == "pending"]
+
+
+def keep(
+    call: typer.Context,
+    words: Annotated[
+        list[str], typer.Argument(metavar="TEXT", help="The rule, or a pending correction's id.")
+    ],
+    agent: Agent = None,
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    paths: Paths = None,
+    pinned: Annotated[
+        bool, typer.Option("--pinned", help="Never leave it out of what an agent gets.")
+    ] = False,
+    guarded: Annotated[
+        bool, typer.Option("--guarded", help="Turn on the guard that follows from it.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a rule for this project, until you forget it."""
+    conversation = open_conversation(call)
+    # Quotes tell a wording from the options before it, as a colon does in a chat.
+    is_quoted = len(words[-1].split()) > 1 and not re.match(r"[\w ]+: ", words[-1])
+    sentence = f"{' '.join(words[:-1])}: {words[-1]}" if is_quoted else " ".join(words)
+    clause = parse_keep(sentence, vocabulary_of(conversation))[0]
+    reach = {"agent": agent, "here": project, "everywhere": everywhere, "paths": paths}
+    run_clause(conversation, with_flags(clause, **reach, pinned=pinned, guarded=guarded), as_json)
+
+
+def log(
+    call: typer.Context,
+    agent: Annotated[str, typer.Argument(help="Who gets the rule: an agent, `main` or `global`.")],
+    issue: Annotated[str, typer.Argument(help="What was wrong.")],
+    correction: Annotated[str, typer.Argument(help="What to do.")],
+    channel: Annotated[str, typer.Option(help="Where it was said.")] = "unknown",
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    paths: Paths = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store an approved rule for one kind of agent, in every project."""
+    context = open_context(call)
+    taken = adding.log(context, agent, issue, correction, channel, scope_choice(project, everywhere), paths)
+    rule = taken.record
+    verb = "Renewed" if taken.kind == "renewed" else "Kept"
+    say(f"{verb} {rule['id']} {quoted(rule['correction'])} {reach(rule, context.store.settings)}.")
+    if taken.opposes:
+        conversation = Conversation(context, is_private=True, in_terminal=True)
+        finish(
+            conversation, follow_ups(conversation, [Outcome("approve", rule["id"], rule, taken.opposes)], {})
+        )
+    if as_json:
+        print_json(public(context.store, [rule])[0])
+
+
+def propose(
+    call: typer.Context,
+    correction: Annotated[str, typer.Argument(help="What to do, or - to read it from stdin.")],
+    issue: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong.")] = "",
+    agent: Agent = None,
+    target: Target = None,
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    paths: Paths = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store a correction for the user to review."""
+    context = open_context(call)
+    text = read_stdin() if correction == "-" else correction
+    taken = adding.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
+    # An agent's shell is told its session, which is then the only one whose bare `/keep` takes this.
+    for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
+        if session_id := context.environ.get(variable):
+            _note(Session(context.store.layout, session_id), [taken.record], context.store.now())
+    say(describe_proposal(taken))
+    if as_json:
+        print_json(public(context.store, [taken.record])[0])

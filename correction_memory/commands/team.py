@@ -1,0 +1,162 @@
+"""`share`, `unshare` and `trust`. A rule that the user has not trusted is shown to them alone."""
+
+from collections.abc import Sequence
+from typing import Annotated, Optional
+
+import typer
+
+from ..errors import InvalidInputError
+from ..review.conversation import Conversation
+from ..review.grammar import Clause
+from ..share import sharing
+from ..share import trust as trusting
+from ..share.team_file import TeamFileError
+from ..store.layout import TEAM_FILE
+from ..text.display import counted, quoted
+from .common import (
+    AsJson,
+    Names,
+    finish,
+    is_interactive,
+    open_conversation,
+    print_json,
+    read_clause,
+    run_clause,
+)
+from .reply import Offer, Reply
+
+_SHOWN = "team-shown"
+_MOST_CHARACTERS = 8000  # Hosts cut a longer message, and what is cut was not shown.
+_MOST_NAMED = 10
+
+
+def run_share(conversation: Conversation, clause: Clause) -> Reply:
+    rules = conversation.find(clause.names, "share")
+    if not rules:
+        raise InvalidInputError("There is no live rule here to share. `/keep TEXT` keeps one.")
+    shared, text = sharing.share(conversation.context, [rule["id"] for rule in rules])
+    conversation.reload()
+    return Reply(text, data={"rules": [{"name": name, **rule.model_dump()} for name, rule in shared.items()]})
+
+
+def run_unshare(conversation: Conversation, clause: Clause) -> Reply:
+    raise InvalidInputError("Edit the file.")
+
+
+def run_trust(conversation: Conversation, clause: Clause) -> Reply:
+    """In a chat, a yes covers only what this session has shown."""
+    context = conversation.context
+    options = clause.options
+    items = trusting.survey(context)
+    wanted = items if "all" in options else _chosen(items, clause)
+    if "mute" in options:
+        if not (clause.names or clause.text):
+            raise InvalidInputError("Name the rules to mute; `/reflect trust --all` shows them.")
+        return _decide(conversation, wanted, mute=True)
+    seen = context.session.get(_SHOWN) or []
+    if "yes" in options or clause.names:
+        is_plain_yes = not (clause.names or clause.text)
+        agreed = [item for item in (items if is_plain_yes else wanted) if item.rule.content() in seen]
+        if agreed and not conversation.in_terminal:
+            context.session.set(
+                _SHOWN, [mark for mark in seen if mark not in [i.rule.content() for i in agreed]]
+            )
+            return _decide(conversation, agreed)
+    if not wanted:
+        return Reply(trusting.overview(items))
+    shown = []
+    descriptions: list[str] = []
+    for item in wanted:
+        description = f"{items.index(item) + 1}. {item.describe()}"
+        if conversation.in_terminal or len("\n".join([*descriptions, description])) <= _MOST_CHARACTERS:
+            shown.append(item)
+            descriptions.append(description)
+    reply = Reply(for_user_alone="\n".join(descriptions))
+    if len(shown) < len(wanted):
+        reply.text = f"{len(wanted) - len(shown)} more do not fit here."
+    offered = [item for item in shown if item.record and "all" not in options]
+    context.session.set(_SHOWN, [item.rule.content() for item in offered])
+    if offered and conversation.in_terminal:
+        action = "trust them" if offered[1:] else "trust it"
+        reply.offers = [Offer(action, "/reflect trust --yes", lambda: _decide(conversation, offered))]
+    elif offered:
+        reply += Reply(
+            "`/reflect trust yes` makes the rules shown live for you, and `/reflect trust 1 2` only some. "
+            "`/reflect trust mute 1` turns one off."
+        )
+    return reply
+
+
+def _chosen(items: Sequence[trusting.Item], clause: Clause) -> list[trusting.Item]:
+    """A number is a rule's place in the file."""
+    names = clause.text.replace(",", " ").split()
+    for name in clause.names:
+        if name.kind == "id":
+            names.append(name.text)
+        elif name.kind == "item" and 0 < name.numbers[0] and name.numbers[-1] <= len(items):
+            names += [items[number - 1].name for number in name.numbers]
+        elif name.kind != "all":
+            raise InvalidInputError(
+                "Nothing was changed: give a number or a name that `/reflect trust --all` shows."
+            )
+    return trusting.chosen(items, names)
+
+
+def _decide(conversation: Conversation, items: Sequence[trusting.Item], *, mute: bool = False) -> Reply:
+    text = trusting.decide(conversation.context, items, mute=mute)
+    conversation.reload()
+    return Reply(text)
+
+
+def waiting_rules(conversation: Conversation) -> Reply:
+    """Names, in a review, the team's rules that the user has not decided on."""
+    try:
+        waiting = (
+            trusting.chosen(trusting.survey(conversation.context), []) if conversation.context.project else []
+        )
+    except TeamFileError as error:
+        return Reply(str(error))
+    if not waiting:
+        return Reply()
+    names = [f"- {item.name}: {quoted(item.rule.rule, 80)}" for item in waiting[:_MOST_NAMED]]
+    count = f"Waiting for you in {TEAM_FILE}: {counted(len(waiting), 'team rule')}."
+    return Reply(f"\n{count} `/reflect trust` shows each with its guards.", for_user_alone="\n".join(names))
+
+
+def share(call: typer.Context, names: Names, as_json: AsJson = False) -> None:
+    """Give rules, with their guards, to your team through this repository's .corrections.toml."""
+    conversation = open_conversation(call)
+    run_clause(conversation, read_clause(conversation, "share", names), as_json)
+
+
+def trust(
+    call: typer.Context,
+    names: Annotated[
+        Optional[list[str]],
+        typer.Argument(metavar="[NAME]...", help="Names or numbers. Default: all that are new or changed."),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    mute: Annotated[bool, typer.Option("--mute", help="Turn these off, for you alone.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Show every rule, and change nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read the team's rules in .corrections.toml, and make them live for you."""
+    conversation = open_conversation(call)
+    if everything and (yes or mute or names):
+        raise InvalidInputError("--all only shows the rules; give it alone.")
+    clause = read_clause(conversation, "trust", names or [], mute=mute, all=everything)
+    is_broken = not everything and not all(
+        item.record for item in _chosen(trusting.survey(conversation.context), clause)
+    )
+    reply = run_trust(conversation, clause)
+    if reply.offers and not (yes or is_interactive()):
+        finish(conversation, Reply(for_user_alone=reply.for_user_alone))
+        raise InvalidInputError("Nothing was trusted; read the rules above, and add --yes.")
+    finish(conversation, reply, yes=yes)
+    if as_json:
+        items = trusting.survey(conversation.context)
+        print_json(
+            {"rules": [{"name": i.name, "state": i.state, **i.rule.model_dump(mode="json")} for i in items]}
+        )
+    if is_broken:
+        raise typer.Exit(1)

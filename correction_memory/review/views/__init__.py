@@ -1,1 +1,0 @@
-"""How a review is put into words. Nothing here changes a record."""
