@@ -9,8 +9,9 @@ import sys
 from . import idle
 
 _DEPENDENCIES = frozenset(
-    ("filelock", "pydantic", "rich", "tomli", "tomlkit", "tree_sitter", "tree_sitter_bash", "typer")
-) | {"markdown_it", "typing_extensions", "yaml"}
+    "filelock markdown_it pydantic regex rich tomli tomlkit tree_sitter tree_sitter_bash typer "
+    "typing_extensions yaml".split()
+)
 _MAX_INPUT_BYTES = 64 * 1024 * 1024
 _WAIT_SECONDS = 90  # For the packages to be installed.
 

@@ -29,10 +29,14 @@ os.rmdir(os.path.dirname(folder))
 """
 
 
+def required_modules(bundle_root: str) -> list[str]:
+    names = {re.split(r"[^\w-]", line)[0].replace("-", "_") for line in state.requirements(bundle_root)}
+    return sorted(_IMPORTED_AS.get(name, name) for name in names)
+
+
 def has_dependencies(python: str, bundle_root: str, *, with_mcp: bool = False) -> bool:
     """Check that they import as in a hook, where neither PYTHONPATH nor `pip install --user` counts."""
-    names = {re.split(r"[^\w-]", line)[0].replace("-", "_") for line in state.requirements(bundle_root)}
-    modules = sorted(_IMPORTED_AS.get(name, name) for name in names)
+    modules = required_modules(bundle_root)
     if with_mcp:
         modules.append("mcp")
     return succeeds(python, "-I", "-c", "import " + ", ".join(modules))

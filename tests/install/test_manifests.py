@@ -5,7 +5,9 @@ import json
 import pytest
 import tomli
 
-from correction_memory.setup import bundle
+from correction_memory import entry
+from correction_memory.setup import bundle, environment
+from correction_memory.store.cache import RELEASE
 from tests.support.downloads import REPOSITORY, REQUIREMENTS
 
 PYPROJECT = tomli.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))
@@ -15,11 +17,10 @@ def manifest(name):
     return json.loads((REPOSITORY / name).read_bytes())
 
 
-@pytest.mark.parametrize(
-    "name", ["plugin.json", ".codex-plugin/plugin.json", "openclaw.plugin.json", "package.json"]
-)
-def test_one_version_everywhere(name):
-    assert manifest(name)["version"] == PYPROJECT["project"]["version"]
+def test_one_version_everywhere():
+    manifests = [*REPOSITORY.glob("*.json"), *REPOSITORY.glob(".*plugin/plugin.json")]
+    versions = {json.loads(file.read_bytes())["version"] for file in manifests}
+    assert len(manifests) >= 5 and versions == {PYPROJECT["project"]["version"]} == {RELEASE}
 
 
 def test_the_two_plugin_manifests_are_equal():
@@ -46,3 +47,8 @@ def test_requirements_equal_pyproject(name, expected):
 def test_the_wheel_is_told_to_carry_the_whole_bundle():
     included = PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
     assert included == {name: f"correction_memory/_bundle/{name}" for name in bundle.HOST_FILES}
+
+
+def test_a_hook_can_find_every_dependency():
+    """Hook tests run in this process, where all of them are found anyway."""
+    assert entry._DEPENDENCIES.issuperset(environment.required_modules(str(REPOSITORY)))

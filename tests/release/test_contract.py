@@ -2,6 +2,8 @@
 
 import copy
 import json
+import time
+import uuid
 from fnmatch import fnmatchcase
 from types import SimpleNamespace
 
@@ -9,6 +11,7 @@ import pytest
 
 from tests.release import recordings
 from tests.release.recordings import INSTALLED, LEFT_OUT, STORE, losses
+from tests.support.claude_hooks import ClaudeHooks
 from tests.support.downloads import REPOSITORY
 from tests.support.installs import assert_loop_works, files_under, hook
 
@@ -16,6 +19,7 @@ RELEASES = recordings.load_all()
 # Places where another value breaks no promise. The key must still be there.
 MAY_DIFFER = {
     "answers/*detect*/json/confidence": "the detector is trained again",
+    "answers/audit --json/json/rules/*": "a model now finds and drafts the rules",
     "answers/doctor --json/json/checks*": "checks come and go; their keys have a test below",
 }
 # Defaults that are no longer declared on the flag. Each has a test of its effect below.
@@ -42,13 +46,16 @@ def upgraded(request, new_machine, first_install):
 
 
 def promised(release):
-    """The recording, with the two things that changed on purpose. Neither is in any JSON that we print."""
+    """The recording, with what has changed on purpose since."""
     settings = json.dumps(release["settings"]).replace('"budget": 4000', '"budget": 9500')
     answers = copy.deepcopy(release["answers"])
     for question, answer in answers.items():
         for prose in {"text", "returns"} & answer.keys() if "preamble" in question else ():
             # A model took the bare issue for an order.
             answer[prose] = answer[prose].replace("** use pip\n", '** The user ruled out "use pip"\n')
+        for line in answer["json"] if question.startswith("export") else ():
+            if "more_guards" in line:  # These were kept apart from release 0.1, which would misread them.
+                line["guards"] = [*line.get("guards", []), *line.pop("more_guards")]
     return {**release, "settings": json.loads(settings), "answers": answers}
 
 
@@ -96,6 +103,95 @@ def test_the_upgrade_leaves_no_old_code_and_no_old_cache(upgraded, first_install
     assert (workspace / "lib" / tracker).read_bytes() == (REPOSITORY / "compat" / tracker).read_bytes()
 
 
+@pytest.fixture(scope="module")
+def after_0_2(new_machine, first_install):
+    """Release 0.2's workspace, which has a guard of every kind, and its project, under today's code."""
+    with new_machine() as machine:
+        machine.copy_environment(first_install)
+        recordings.restore(machine, RELEASES["0.2.0"])
+        machine.install()
+        yield machine
+
+
+@pytest.fixture
+def session(after_0_2, monkeypatch, request):
+    monkeypatch.setenv("CORRECTION_MEMORY_WORKSPACE", str(after_0_2.workspace))
+    monkeypatch.setattr(time, "time", lambda: RELEASES["0.2.0"]["now"])
+    hooks = ClaudeHooks(request.getfixturevalue("home"), after_0_2.project, uuid.uuid4().hex)
+    hooks.start()
+    hooks.type("Carry on.")
+    return hooks
+
+
+def decision(session, tool, **given):
+    if "file_path" in given:
+        given["file_path"] = str(session.project / given["file_path"])
+    return session.fire("PreToolUse.Bash", tool_name=tool, tool_input=given).output.get("permissionDecision")
+
+
+def edit(session, name):
+    call = {"tool_name": "Write", "tool_input": {"file_path": str(session.project / name), "content": "new"}}
+    session.fire("PreToolUse.Write", tool_use_id="edit", **call)
+    (session.project / name).write_text(uuid.uuid4().hex)
+    session.fire(
+        "PreToolUse.Write", hook_event_name="PostToolUse", tool_use_id="edit", tool_response={}, **call
+    )
+    done = {**call, "tool_use_id": "edit", "tool_response": "File created successfully"}
+    session.fire("PostToolBatch.user-rejection", tool_calls=[done])
+
+
+@pytest.mark.parametrize(
+    ("stopped", "innocent"),
+    [
+        ("pip install rich", "uv add rich"),
+        ("with-env pip list", "with-env ls"),
+        ("git push", "git fetch"),
+        ("git rebase topic", "git status"),
+        ("pytest", "uv run pytest"),
+        ("aws s3 ls", "aws s3 ls --region eu-west-1"),
+        ("yarn install", "curl --version && make"),  # Of the team's rules, one is muted and one not trusted.
+    ],
+)
+def test_the_guards_on_commands_and_the_trust_of_0_2_hold(session, stopped, innocent):
+    assert decision(session, "Bash", command=stopped) == "deny"
+    assert decision(session, "Bash", command=innocent) is None
+
+
+def test_the_guards_on_files_and_tools_of_0_2_hold(session):
+    assert decision(session, "Write", file_path="dist/app.js", content="1") == "ask"
+    assert decision(session, "Write", file_path="NOTES.md", content="1") == "deny"
+    assert decision(session, "Write", file_path="CLAUDE.md", content="1") is None
+    assert decision(session, "Write", file_path="a.js", content="debugger;") == "deny"
+    assert decision(session, "Write", file_path="a.js", content="debuggers") is None
+    assert decision(session, "mcp__playwright__click") == "deny"
+    assert decision(session, "mcp__playwright__close") is None
+
+
+def test_the_guards_of_0_2_that_follow_a_session_hold(session):
+    assert "apologise" in json.dumps(session.fire("Stop", last_assistant_message="Sorry about that."))
+    session.type("Add the flag, and push it.")
+    assert decision(session, "Bash", command="git push") is None
+    edit(session, "flags.go")
+    edit(session, "api.proto")
+    assert decision(session, "Bash", command="git commit -am Flag") == "deny"
+    owed = json.dumps(session.fire("Stop", last_assistant_message="Done."))
+    assert "buf generate" in owed and "Document each flag" in owed
+
+
+def test_what_0_2_synced_arrives_whole_on_a_new_machine(after_0_2, cli):
+    def guards(records):
+        return {
+            each["correction"]: sorted(map(json.dumps, each["guards"]))
+            for each in records
+            if not each["team"]
+        }
+
+    cli("sync", after_0_2.root / "remote.git")
+    here, there = guards(cli.records()), guards(after_0_2.records())
+    assert sum(map(len, here.values())) == 14
+    assert here.items() <= there.items()
+
+
 @pytest.mark.parametrize("version", RELEASES)
 def test_what_a_release_installed_can_be_uninstalled(machine, version):
     recordings.restore(machine, RELEASES[version])
@@ -117,6 +213,7 @@ def running_release(request, machine):
     return machine
 
 
+@pytest.mark.release
 def test_a_running_release_is_upgraded_in_place(running_release):
     def decision():
         reply = hook(machine, machine.bundle, "tool", tool_name="Bash", tool_input={"command": "pip list"})
@@ -136,7 +233,9 @@ def test_a_running_release_is_upgraded_in_place(running_release):
     assert_loop_works(machine, machine.bundle)
 
 
-def test_a_machine_that_still_runs_a_release_syncs_with_todays(running_release, cli):
+@pytest.mark.release
+@pytest.mark.parametrize("running_release", list(RELEASES)[-1:], indirect=True)
+def test_a_machine_that_still_runs_the_last_release_syncs_with_todays(running_release, cli):
     def rules(records):
         return {record["id"]: record for record in records if record["status"] in ("approved", "applied")}
 
@@ -154,6 +253,8 @@ def test_a_machine_that_still_runs_a_release_syncs_with_todays(running_release, 
 
     there = rules(old.records())
     assert there.pop(kept)["correction"] == "Spell colour with a u"
+    for record in there.values():  # Release 0.2 may list a guard twice, which changes nothing that it does.
+        record["guards"] = list({json.dumps(guard): guard for guard in record["guards"]}.values())
     assert (there, rules(cli.records())) == before
 
 

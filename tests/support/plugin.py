@@ -16,7 +16,7 @@ HOST_TESTS = Path(__file__).resolve().parents[1] / "hosts"
 # A test that uses one of these (folder/fixture) needs no mark to be left for --release.
 RELEASE_FIXTURES = ("hosts/openclaw", "hosts/bare_openclaw", "hosts/releases", "hosts/windows")
 # The tests that use one of these go to one worker, so that it is made once.
-COSTLY_FIXTURES = (*RELEASE_FIXTURES, "release/upgraded")
+COSTLY_FIXTURES = (*RELEASE_FIXTURES, "release/upgraded", "release/after_0_2")
 # Those start first, and then these, so that no worker is left with a long test at the end.
 SLOW_FOLDERS = ("hosts", "install", "release", "faults", "transfer")
 
