@@ -28,7 +28,7 @@ from .store import records
 from .store.cache import RELEASE
 from .store.lifecycle import is_auto_stored
 from .store.records import MAIN, STATUSES, Record
-from .store.scope import scope_of
+from .store.scope import holds_in, scope_of
 from .workspace import project_around
 
 _INSTRUCTIONS = (
@@ -66,6 +66,7 @@ async def _roots_unless_told(request: Request, project: Optional[str]) -> Union[
     return ListRootsResult(roots=[]) if project else await _ask_for_roots(request)
 
 
+_ClientsRoots = Annotated[ListRootsResult, Resolve(_ask_for_roots)]
 _Roots = Annotated[ListRootsResult, Resolve(_roots_unless_told)]
 
 
@@ -101,21 +102,24 @@ class _Tools:
 
     def correction_list(
         self,
+        roots: _ClientsRoots,
         status: Optional[str] = None,
         agentId: Optional[str] = None,
         target: Optional[str] = None,
         includeExpired: bool = False,
         limit: int = 50,
     ) -> dict[str, Any]:
-        """Corrections of all projects, newest first.
+        """Corrections that hold in this project, newest first. Those of other projects are only counted.
 
         status: pending, approved, applied, rejected or expired. target: skill, agent, memory or preference.
         """
         statuses = [status] if status else [s for s in STATUSES if includeExpired or s != "expired"]
-        with self._context() as context:
+        with self._context(roots) as context:
             store = context.store
-            found = queue.select(store, store.read().newest_first(), statuses, agentId, target, limit)
-            return {"corrections": queue.public(store, found)}
+            found = queue.select(store, store.read().newest_first(), statuses, agentId, target)
+            here = [record for record in found if holds_in(record, context.project)]
+            listed = _shown(context, queue.select(store, here, STATUSES, limit=limit))
+            return {"corrections": listed, "elsewhere": len(found) - len(here)}
 
     def correction_stats(self) -> dict[str, Any]:
         """The number of corrections, in all and by status."""
@@ -126,7 +130,7 @@ class _Tools:
 
     def correction_update(
         self,
-        roots: Annotated[ListRootsResult, Resolve(_ask_for_roots)],
+        roots: _ClientsRoots,
         correctionId: str,
         status: str,
         rejectionReason: Optional[str] = None,
@@ -142,7 +146,7 @@ class _Tools:
             with context.store.transaction(action) as transaction:
                 _check_allowed(context, action, transaction.resolve(correctionId))
                 [outcome] = Batch(Reviewer(context), transaction).run([decision])
-            return _shown(context, outcome.record)
+            return _shown(context, [outcome.record])[0]
 
     def memory_store(
         self, roots: _Roots, content: str, type: str = "lesson", project: Optional[str] = None
@@ -168,8 +172,9 @@ class _Tools:
                 taken = adding.propose(
                     context, content, target=rule["target"], scope="project" if rule["project"] else None
                 )
-                stored, message = taken.record, describe_proposal(taken)
-            return {**_shown(context, stored), "message": message}
+                stored = taken.record
+                message = describe_proposal(taken)
+            return {**_shown(context, [stored])[0], "message": message}
 
     @contextmanager
     def _context(
@@ -179,7 +184,8 @@ class _Tools:
         try:
             context = Context.here(HOSTS, self._workspace)
             if folder := _folder(context, roots, project):
-                context.cwd, context.project = folder, project_around(folder, context.home)
+                context.cwd = folder
+                context.project = project_around(folder, context.home)
             keep_up(context)
             yield context
         except (CorrectionMemoryError, OSError) as error:
@@ -201,6 +207,8 @@ def _folder(context: Context, roots: Optional[ListRootsResult], given: Optional[
 
 def _check_allowed(context: Context, action: Action, record: Record) -> None:
     settings = context.store.settings
+    if not holds_in(record, context.project):
+        raise InvalidInputError(f"{record['id']} belongs to another project; change it from there.")
     reaches_nobody = record["status"] in ("pending", "rejected") and not is_auto_stored(record, settings)
     if not (settings.mcp_can_approve or (action == "reject" and reaches_nobody)):
         command = f"{action} {record['id']}"
@@ -210,5 +218,8 @@ def _check_allowed(context: Context, action: Action, record: Record) -> None:
         )
 
 
-def _shown(context: Context, record: Record) -> dict[str, Any]:
-    return dict(queue.public(context.store, [record])[0])
+def _shown(context: Context, found: list[Record]) -> list[dict[str, Any]]:
+    """The caller is a model, which gets no prompt that was typed in another project."""
+    reviewer = Reviewer(context, is_private=False)
+    prompts = {record["id"]: record["context"] for record in reviewer.with_contexts(found)}
+    return [{**record, "context": prompts[record["id"]]} for record in queue.public(context.store, found)]

@@ -11,7 +11,7 @@ import pytest
 
 from correction_memory.store.cache import RELEASE
 from correction_memory.store.store import Store
-from tests.support.seeding import add, write_settings
+from tests.support.seeding import add, make_repository, write_settings
 
 pytest.importorskip("mcp.client", reason="the SDK needs Python 3.11")
 mcp = sys.modules["mcp"]
@@ -192,3 +192,13 @@ def test_a_client_whose_roots_are_odd_can_store(cli, project, home, answer, give
             if message["method"] == "roots/list" and answer in replies:
                 send(id=message["id"], **replies[answer])
     assert [record["project"] for record in cli.records()] == [str(project)]
+
+
+def test_another_projects_words_are_only_counted(call, cli, hooks, tmp_path):
+    other = hooks.other("other", make_repository(tmp_path / "client"))
+    other.type("no, never call the zebra endpoint")
+    other.type("I prefer tabs over spaces. Now look at the zebra invoices")
+    [theirs] = [record["id"] for record in cli.records() if record["project"]]
+    listed = call("correction_list")
+    assert (len(listed["corrections"]), listed["elsewhere"]) == (1, 1) and "zebra" not in str(listed)
+    assert "another project" in call("correction_update", correctionId=theirs, status="rejected", fails=True)
