@@ -80,7 +80,8 @@ class ImportFile:
         except ValueError as error:
             raise InvalidInputError(f"{self.name}: {error}; save it as UTF-8.") from None
         # The items of an array share the line on which it starts.
-        sizes, numbers = Counter(entry.line for entry in entries), Counter[int]()
+        sizes = Counter(entry.line for entry in entries)
+        numbers = Counter[int]()
         placed = []
         for entry in entries:
             numbers[entry.line] += 1
@@ -110,7 +111,8 @@ class ImportFile:
         return records.name_of_stem(stem) if extension else None
 
     def _from_queue(self, item: dict[str, Any]) -> Record:
-        message, project = item.get("message"), item.get("project", "")
+        message = item.get("message")
+        project = item.get("project", "")
         if not isinstance(message, str) or not isinstance(project, str):
             raise ValueError(f"`{'project' if isinstance(message, str) else 'message'}` should be text")
         try:

@@ -26,7 +26,8 @@ from .trust import Trust, name_of, project_of
 
 def share(context: Context, prefixes: Sequence[str]) -> tuple[dict[str, TeamRule], str]:
     """The rules as they were written, by name, and the lines for the user. It writes all or none."""
-    project, shared = project_of(context), dict[str, TeamRule]()
+    project = project_of(context)
+    shared = dict[str, TeamRule]()
     path = os.path.join(project.checkout, TEAM_FILE)
     with context.store.transaction() as transaction:
         old = text = team_file.read_text(project.checkout)

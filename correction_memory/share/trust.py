@@ -63,7 +63,8 @@ class Trust:
 
     def as_record(self, name: str, rule: TeamRule) -> Record:
         """As it would hold. Raises InvalidInputError for a path or a guard that cannot work."""
-        now, content = self._transaction.now, rule.content()
+        now = self._transaction.now
+        content = rule.content()
         known = self._by_content.get(content)
         record = records.new_record(
             rule.rule,
@@ -141,7 +142,8 @@ class Trust:
 
     def _place(self, record: Record, name: str | None) -> None:
         """Makes it hold in this checkout under `name`, or (None) no longer."""
-        here, is_live = self._project.checkout, record["status"] in LIVE
+        here = self._project.checkout
+        is_live = record["status"] in LIVE
         others = [path for path in record["checkouts"] if is_live and path != here and os.path.isdir(path)]
         if name:
             team = f"{name}@{_content_of(record)}"

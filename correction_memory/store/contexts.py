@@ -9,15 +9,15 @@ from ..text.times import DAY
 from . import jsonl, records
 from .layout import Layout
 from .lifecycle import expires_at, last_said
-from .reader import Reader
 from .records import Record
+from .store import Store
 
 KEPT_DAYS = 90
 
 _PREFIX = b'{"id": "'
 
 
-def erase_old_words(store: Reader, records: Iterable[Record]) -> None:
+def erase_old_words(store: Store, records: Iterable[Record]) -> None:
     """The caller holds the lock, and gives every record."""
     try:
         if (data := shortened(store, records)) is not None:
@@ -26,7 +26,7 @@ def erase_old_words(store: Reader, records: Iterable[Record]) -> None:
         pass
 
 
-def shortened(store: Reader, records: Iterable[Record]) -> bytes | None:
+def shortened(store: Store, records: Iterable[Record]) -> bytes | None:
     """What the file of contexts should hold, if that is not what it does."""
 
     by_id = {record["id"]: record for record in records}

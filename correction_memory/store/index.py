@@ -8,17 +8,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..project import Project
 from ..text.terms import text_key
 from ..text.times import DAY
 from . import lifecycle
 from .cache import Cache, Stale
-from .reader import Reader
 from .records import Record, Rule
 from .settings import Settings
 from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from .store import Store
 
 _TABLES = ("rules", "guarded", "with_paths", "places", "unreviewed", "waiting")
 _PROBLEMS_KEPT = 3
@@ -26,7 +28,7 @@ _PROBLEMS_KEPT = 3
 _NAME = "index"
 
 
-def build(cache: Cache, snapshot: Snapshot, store: Reader) -> dict[str, Any]:
+def build(cache: Cache, snapshot: Snapshot, store: Store) -> dict[str, Any]:
     """Sets every section, and returns the head."""
     tables: dict[str, dict[str, object]] = {name: {} for name in _TABLES}
     head = {"version": os.urandom(8).hex(), "valid_from": 0.0, "problems": snapshot.problems[:_PROBLEMS_KEPT]}
@@ -42,7 +44,7 @@ def build(cache: Cache, snapshot: Snapshot, store: Reader) -> dict[str, Any]:
 
 
 def apply_changes(
-    cache: Cache, head: dict[str, Any], changes: Mapping[str, tuple[Record | None, str]], store: Reader
+    cache: Cache, head: dict[str, Any], changes: Mapping[str, tuple[Record | None, str]], store: Store
 ) -> None:
     directory: str = cache.get("directory")
     for record_id, (record, home) in changes.items():
@@ -89,7 +91,7 @@ def _rows(record: Record, head: dict[str, Any], settings: Settings, now: float) 
 
 
 class Index:
-    def __init__(self, store: Reader) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
         self._cache = Cache(store.layout, _NAME)
         try:

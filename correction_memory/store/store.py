@@ -2,27 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from .index import Index
-from .reader import Reader
+from .layout import Layout
+from .lifecycle import status_of
+from .records import Record, Status
+from .settings import load_settings
+from .snapshot import Snapshot, read_snapshot
 
 if TYPE_CHECKING:
     from .transaction import Transaction
 
 
-class Store(Reader):
-    _index: Index | None = None
+class Store:
+    """Opening one reads nothing but the settings."""
+
+    def __init__(self, root: str, now: Callable[[], float]) -> None:
+        self.layout = Layout(root)
+        self.now = now
+        self.session_id = ""  # Whose decisions these are, so that `undo` takes back nobody else's.
+        self.settings = load_settings(self.layout)
+        self._index: Index | None = None
+
+    def read(self) -> Snapshot:
+        """Reads every record, without its context."""
+        return read_snapshot(self.layout, self.settings)
+
+    def status(self, record: Record) -> Status:
+        return status_of(record, self.settings, self.now())
 
     def index(self) -> Index:
-        """The quick view, for hooks."""
+        """Returns the quick view that hooks use."""
         if not (self._index and self._index.is_current()):
             self._index = Index(self)
         return self._index
 
     def transaction(self, undo_label: str = "", *, wait: float = 10) -> AbstractContextManager[Transaction]:
         """Holds the lock, and writes all changes or none. With a label, `undo` can take them back."""
-        from .transaction import open_transaction
+        from .transaction import open_transaction  # It needs filelock.
 
         return open_transaction(self, undo_label, wait)

@@ -19,9 +19,9 @@ from .index import Index
 from .layout import PENDING, REJECTED
 from .lifecycle import LIVE
 from .parked import folded, read_parked
-from .reader import Reader
 from .records import Record
 from .snapshot import RecordFile, read_snapshot, resolve
+from .store import Store
 
 # Past this many records, reading everything beats looking each one up, and rebuilding beats patching.
 _MANY = 40
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 @contextmanager
-def locked(store: Reader, wait: float) -> Iterator[None]:
+def locked(store: Store, wait: float) -> Iterator[None]:
     """Takes the store's one lock, and finishes whatever a killed writer left."""
     layout = store.layout
     try:
@@ -45,7 +45,7 @@ def locked(store: Reader, wait: float) -> Iterator[None]:
 
 
 @contextmanager
-def open_transaction(store: Reader, undo_label: str, wait: float) -> Iterator[Transaction]:
+def open_transaction(store: Store, undo_label: str, wait: float) -> Iterator[Transaction]:
     with locked(store, wait):
         if waiting := read_parked(store.layout, []):
             folding = Transaction(store)
@@ -61,7 +61,7 @@ def open_transaction(store: Reader, undo_label: str, wait: float) -> Iterator[Tr
 class Transaction:
     """Reads see this transaction's own changes. Nothing reaches the disk before `commit`."""
 
-    def __init__(self, store: Reader) -> None:
+    def __init__(self, store: Store) -> None:
         self.store = store
         self.now = store.now()
         self.remarks: list[str] = []  # Sentences for the user, about their files.
@@ -80,7 +80,9 @@ class Transaction:
     def all(self) -> list[Record]:
         if not self.has_read_all:
             snapshot = read_snapshot(self.store.layout, self.store.settings, with_parked=False)
-            self._stored, self._homes, self.has_read_all = snapshot.records, snapshot.homes, True
+            self._stored = snapshot.records
+            self._homes = snapshot.homes
+            self.has_read_all = True
             self._unkeyed += self._stored.values()
         return [record for record in (self._stored | self._changes).values() if record]
 
@@ -206,7 +208,8 @@ class Transaction:
     def _home_for(self, record: Record) -> str:
         if record["status"] not in LIVE:
             return REJECTED if record["status"] == "rejected" else PENDING
-        key, stem = records.agent_key(record["agent"]), records.file_stem(record["agent"])
+        key = records.agent_key(record["agent"])
+        stem = records.file_stem(record["agent"])
         stored = self._stored.get(record["id"])
         if stored and records.agent_key(stored["agent"]) == key and "/" not in self._homes[record["id"]]:
             return self._homes[record["id"]]
@@ -223,7 +226,8 @@ class Transaction:
         for record_id, home in self.index().places(word).items():
             if home and record_id not in self._stored:
                 if record := RecordFile(self.store.layout, home).find(record_id):
-                    self._stored[record_id], self._homes[record_id] = record, home
+                    self._stored[record_id] = record
+                    self._homes[record_id] = home
                     self._unkeyed.append(record)
 
 
