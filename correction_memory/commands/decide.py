@@ -15,11 +15,13 @@ from ..review.decide import Decision, Outcome
 from ..review.grammar import Clause, Name
 from ..review.intake import amended_wording, rule_amended_by
 from ..review.queue import find_duplicates, public, select
-from ..review.undo import undo_last
+from ..review.undo import Undone, undo_last
 from ..review.wording import named, where, who
 from ..share.importing import awaiting_review
 from ..share.purge import purge as purge_records
 from ..share.purge import remaining_copies
+from ..share.sharing import restore_file
+from ..store.layout import TEAM_FILE
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed
 from ..store.scope import holds_in
@@ -224,6 +226,9 @@ def new_guards(
 
 def run_undo(conversation: Conversation, clause: Clause) -> Reply:
     undone = undo_last(conversation.reviewer, any_session=conversation.in_terminal)
+    if undone.label in ("share", "unshare") and conversation.context.project:
+        restore_file(conversation.context, undone.restored, undone.removed)
+        undone = Undone(undone.label, edited_files=[TEAM_FILE])
     conversation.reload()
     return Reply(undone.describe(conversation.reviewer))
 

@@ -1,5 +1,6 @@
 """`share`, `unshare` and `trust`. A rule that the user has not trusted is shown to them alone."""
 
+import os
 from collections.abc import Sequence
 from typing import Annotated, Optional
 
@@ -12,6 +13,7 @@ from ..share import sharing
 from ..share import trust as trusting
 from ..share.team_file import TeamFileError
 from ..store.layout import TEAM_FILE
+from ..store.records import Record
 from ..text.display import counted, quoted
 from .common import (
     AsJson,
@@ -34,13 +36,39 @@ def run_share(conversation: Conversation, clause: Clause) -> Reply:
     rules = conversation.find(clause.names, "share")
     if not rules:
         raise InvalidInputError("There is no live rule here to share. `/keep TEXT` keeps one.")
-    shared, text = sharing.share(conversation.context, [rule["id"] for rule in rules])
+    shared, has_changed = sharing.share(conversation.context, rules)
     conversation.reload()
-    return Reply(text, data={"rules": [{"name": name, **rule.model_dump()} for name, rule in shared.items()]})
+    lines = []
+    for name, rule in shared.items():
+        guards = f", with {counted(len(rule.guards), 'guard')}" if rule.guards else ""
+        lines.append(f"Shared {quoted(rule.rule)} as {name}{guards}.")
+    path = os.path.join(trusting.project_of(conversation.context).checkout, TEAM_FILE)
+    lines.append(
+        f"Commit {path}; colleagues are asked to trust it once they pull."
+        if has_changed
+        else f"{path} had that already."
+    )
+    data = {"rules": [{"name": name, **rule.model_dump()} for name, rule in shared.items()]}
+    return Reply("\n".join(lines), _agents_file_offer(conversation, rules), data=data)
+
+
+def _agents_file_offer(conversation: Conversation, rules: Sequence[Record]) -> list[Offer]:
+    """A rule for one agent does not belong in a file that all read, and an applied one has its file."""
+    fitting = [rule for rule in rules if not rule["agent"] and not rule["applied_to"]]
+    if not fitting:
+        return []
+    names = " ".join(conversation.label(rule["id"]) for rule in fitting)
+    target = "" if all(rule["target"] == "memory" for rule in fitting) else " target memory"
+    action = "write the wording to AGENTS.md as well, for colleagues with other tools"
+    return [Offer(action, f"/reflect apply {names}{target} to AGENTS.md")]
 
 
 def run_unshare(conversation: Conversation, clause: Clause) -> Reply:
-    raise InvalidInputError("Edit the file.")
+    names = sharing.unshare(conversation.context, conversation.find(clause.names, "unshare"))
+    conversation.reload()
+    return Reply(
+        f"Took {counted(len(names), 'rule')} out of {TEAM_FILE}. Commit that, and it ends for your colleagues too."
+    )
 
 
 def run_trust(conversation: Conversation, clause: Clause) -> Reply:

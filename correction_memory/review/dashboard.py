@@ -71,13 +71,15 @@ def compact(review: Review, label: Label) -> str:
     if review.more:
         hints.insert(0, f"{review.more} more: `/reflect more`.")
     if review.items:
-        first = review.items[0].number
-        hints.append(
-            f"Reply `/reflect approve {first}, reject the rest`, or `/reflect show {first}` for one in full."
-        )
+        hints.append(how_to_reply(review))
     elif review.matching and not review.groups_shown:
         hints.append(f"There is no page {review.query.page}.")
     return "\n".join([*lines, " ".join(hints)]).strip()
+
+
+def how_to_reply(review: Review) -> str:
+    first = review.items[0].number
+    return f"Reply `/reflect approve {first}, reject the rest`, or `/reflect show {first}` for one in full."
 
 
 def left_out(review: Review) -> list[str]:

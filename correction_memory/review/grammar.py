@@ -49,7 +49,7 @@ VERBS = {
     "why": Verb("explain", describes=True),
     "guard": Verb("", "level judge add remove except", "rest", describes=True),
     "unguard": Verb(describes=True),
-    "share": Verb("", "to", describes=True),
+    "share": Verb(describes=True),
     "unshare": Verb(describes=True),
     "trust": Verb("", "yes mute all", "rest"),
     "audit": Verb(text="rest", takes_names=False),

@@ -23,9 +23,8 @@ class Undone:
     lines_left: list[str] = field(default_factory=list)
 
     def describe(self, reviewer: Reviewer) -> str:
-        lines = [
-            f"Undid the last {self.label} ({counted(len(self.restored) + len(self.removed), 'record')})."
-        ]
+        count = len(self.restored) + len(self.removed)
+        lines = [f"Undid the last {self.label}" + (f" ({counted(count, 'record')})." if count else ".")]
         states = [(record, self._state(record)) for record in self.restored[:20]]
         states += [(record, "gone") for record in self.removed[:20]]
         for record, state in states:

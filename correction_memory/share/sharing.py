@@ -1,4 +1,4 @@
-"""`share`: puts the user's rules into the team's file."""
+"""Puts the user's rules into the team's file, and takes them out again."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 from ..context import Context
 from ..errors import InvalidInputError
 from ..project import Project
+from ..review.conversation import earlier_wordings
 from ..review.guarding import checked_guards
 from ..store import records
 from ..store.commit import replace_users_file
@@ -18,50 +19,91 @@ from ..store.lifecycle import LIVE
 from ..store.records import Record
 from ..store.scope import holds_in
 from ..store.transaction import Transaction
-from ..text.display import counted, quoted
 from . import team_file
 from .team_file import TeamFileError, TeamRule
 from .trust import Trust, name_of, project_of
 
 
-def share(context: Context, prefixes: Sequence[str]) -> tuple[dict[str, TeamRule], str]:
-    """The rules as they were written, by name, and the lines for the user. It writes all or none."""
+def share(context: Context, shared: Sequence[Record]) -> tuple[dict[str, TeamRule], bool]:
+    """Writes all the rules or none. Returns them by name, and whether the file changed."""
     project = project_of(context)
-    shared = dict[str, TeamRule]()
-    path = os.path.join(project.checkout, TEAM_FILE)
-    with context.store.transaction() as transaction:
+    written: dict[str, TeamRule] = {}
+    with context.store.transaction("share") as transaction:
         old = text = team_file.read_text(project.checkout)
         rules = team_file.parse(text)
-        for record in map(transaction.resolve, prefixes):
+        for record in shared:
+            _check_can_be_shared(context, project, record)
             rule = _impersonal(context, project, record)
-            name = _name(transaction, record, rule, rules)
+            name = _name_in_file(transaction, record, rules) or _new_name(rule, rules)
             rule.check = name not in rules or rules[name].check
             if name not in rules or rules[name].content() != rule.content():
                 text = team_file.with_rule(text, name, rule)
-            shared[name] = rules[name] = rule
-        if len(text.encode()) > team_file.MAX_BYTES:
-            raise TeamFileError(f"it would be larger than {team_file.MAX_BYTES // 1000} kB; shorten it")
+            written[name] = rules[name] = rule
         trust = Trust(transaction, project)
-        trust.decide(shared)
+        trust.decide(written)
         trust.follow(rules)
-        if text != old:
-            replace_users_file(context.store.layout, path, text.encode())
+        _save(context, project, old, text)
+    return written, text != old
+
+
+def unshare(context: Context, shared: Sequence[Record]) -> list[str]:
+    """Returns the names that left the file. The team's version stops holding at once, and one's own stays."""
+    project = project_of(context)
+    with context.store.transaction("unshare") as transaction:
+        old = text = team_file.read_text(project.checkout)
+        rules = team_file.parse(text)
+        names = list(
+            dict.fromkeys(filter(None, (_name_in_file(transaction, each, rules) for each in shared)))
+        )
+        if not names:
+            raise InvalidInputError(f"Nothing was changed: that is not in {TEAM_FILE}.")
+        for name in names:
+            text = team_file.without_rule(text, name)
+        trust = Trust(transaction, project)
+        trust.decide(
+            {name: rules[name] for name in names if trust.state(name, rules[name]) == "trusted"}, mute=True
+        )
+        trust.follow(team_file.parse(text))
+        _save(context, project, old, text)
+    return names
+
+
+def restore_file(context: Context, restored: Sequence[Record], removed: Sequence[Record]) -> None:
+    """Makes the file follow the team's records, after `undo` has taken back a `share` or an `unshare`."""
+    project = project_of(context)
+    back = {name_of(record): record for record in restored if record["team"] and record["status"] in LIVE}
+    with context.store.transaction():
+        old = text = team_file.read_text(project.checkout)
+        rules = team_file.parse(text)
+        for record in [*restored, *removed]:
+            name = name_of(record)
+            # A rule that somebody has edited since is theirs.
+            if name in rules and name not in back and record["team"] == f"{name}@{rules[name].content()}":
+                text = team_file.without_rule(text, name)
+        for name, record in back.items():
+            rule = _impersonal(context, project, record)
+            rule.check = name not in rules or rules[name].check
+            text = team_file.with_rule(text, name, rule)
+        _save(context, project, old, text)
+
+
+def _save(context: Context, project: Project, old: str, text: str) -> None:
+    if len(text.encode()) > team_file.MAX_BYTES:
+        raise TeamFileError(f"it would be larger than {team_file.MAX_BYTES // 1000} kB; shorten it")
+    if text != old:
+        replace_users_file(context.store.layout, os.path.join(project.checkout, TEAM_FILE), text.encode())
     context.note_write()
-    lines = [
-        f"Shared {quoted(rule.rule)} as {name}"
-        + (f", with {counted(len(rule.guards), 'guard')}." if rule.guards else ".")
-        for name, rule in shared.items()
-    ]
-    step = f"Commit {path}; colleagues are asked to trust it once they pull."
-    return shared, "\n".join([*lines, step if text != old else f"{path} had that already."])
 
 
-def _impersonal(context: Context, project: Project, record: Record) -> TeamRule:
-    """Only what the rule demands, with no secret and no path of this machine."""
+def _check_can_be_shared(context: Context, project: Project, record: Record) -> None:
     if context.store.status(record) not in LIVE:
         raise InvalidInputError(f"Only a live rule can be shared; approve {record['id']} first.")
     if not holds_in(records.changed(record, checkouts=[]), project):
         raise InvalidInputError(f"{record['id']} belongs to another project; share it from there.")
+
+
+def _impersonal(context: Context, project: Project, record: Record) -> TeamRule:
+    """Returns only what the rule demands, with no secret and no path of this machine."""
     stand_ins = {project.checkout: ".", project.path: ".", context.home: "~"}
 
     def portable(value: Any) -> Any:
@@ -83,18 +125,20 @@ def _impersonal(context: Context, project: Project, record: Record) -> TeamRule:
     return TeamRule.model_validate(portable(records.without_secrets(given)))
 
 
-def _name(transaction: Transaction, record: Record, rule: TeamRule, rules: dict[str, TeamRule]) -> str:
+def _name_in_file(transaction: Transaction, record: Record, rules: dict[str, TeamRule]) -> str | None:
     """A rule that was shared before keeps its name, in any later wording."""
-    wordings: list[str] = []
-    earlier: Record | None = record
-    while earlier and earlier["id"] not in wordings:
-        wordings.append(earlier["id"])
-        earlier = transaction.get(earlier["replaces"] or "")
-    copies = [r for r in transaction.all() if r["team"] and r["merged_into"] in wordings]
-    same = [name for name, other in rules.items() if (other.rule, other.agent) == (rule.rule, rule.agent)]
-    for name in [*map(name_of, [record, *copies]), *same]:
-        if name in rules:
-            return name
+    stored = {each["id"]: each for each in transaction.all()}
+    wordings = earlier_wordings(record, stored)
+    copies = [each for each in stored.values() if each["team"] and each["merged_into"] in wordings]
+    same = [
+        name
+        for name, rule in rules.items()
+        if (rule.rule, rule.agent) == (record["correction"], record["agent"])
+    ]
+    return next((name for name in [*map(name_of, [record, *copies]), *same] if name in rules), None)
+
+
+def _new_name(rule: TeamRule, rules: dict[str, TeamRule]) -> str:
     name = team_file.name_for(rule.rule)
     while name in rules:
         name = team_file.name_for(f"{rule.rule} {name}")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from itertools import takewhile
 from typing import Annotated, Any, Optional
 
 import tomli
@@ -199,6 +200,24 @@ def with_rule(text: str, name: str, rule: TeamRule) -> str:
     raise TeamFileError(
         "its layout leaves no place for a rule; give each rule a table such as [rules.use-uv]"
     )
+
+
+def without_rule(text: str, name: str) -> str:
+    """Takes the rule out, and leaves every comment. Raises TeamFileError."""
+    known = parse(text)
+    document: Any = tomlkit.parse(text)
+    tables = next(iter(document.values()))
+    # tomlkit would take the comments above the next rule along with this table.
+    lines = tables[name].as_string().splitlines(keepends=True)
+    comments = "".join(reversed(list(takewhile(lambda line: line.strip()[:1] in ("", "#"), reversed(lines)))))
+    del tables[name]
+    shorter = tomlkit.dumps(document)
+    start = len(os.path.commonprefix([text, shorter]))
+    start = text.rfind("\n", 0, start) + 1
+    result = shorter[:start] + comments.lstrip("\r\n") + shorter[start:]
+    if parse(result) != {key: rule for key, rule in known.items() if key != name}:
+        raise TeamFileError(f"its layout is unusual; take the rule {name} out by hand")
+    return result
 
 
 def _added(text: str, name: str, rule: TeamRule) -> list[str]:

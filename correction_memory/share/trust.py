@@ -249,7 +249,7 @@ def chosen(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
         fitting = fitting or [item for item in items if item.name.lower().startswith(name.lower())]
         if len(fitting) != 1:
             raise NotFoundError(
-                f"{name[:64]!r} fits {len(fitting)} rules in {TEAM_FILE}; `trust --all` names them."
+                f"{name[:64]!r} fits {len(fitting)} rules in {TEAM_FILE}; `/reflect trust --all` names them."
             )
         found[fitting[0].name] = fitting[0]
     return list(found.values())
@@ -266,7 +266,7 @@ def decide(context: Context, items: Sequence[Item], *, mute: bool = False) -> st
     context.note_write()
     count = counted(len(rules), "rule")
     if mute:
-        return f"Muted {count}, for you alone. `trust NAME` turns one on again."
+        return f"Muted {count}, for you alone. `/reflect trust NAME` turns one on again."
     own = [item.holding["merged_into"] for item in items if item.state == "changed" and item.holding]
     earlier = "".join(
         f" Your own rule {key} keeps its earlier wording until you forget it." for key in own if key
@@ -276,6 +276,6 @@ def decide(context: Context, items: Sequence[Item], *, mute: bool = False) -> st
 
 def overview(items: Sequence[Item]) -> str:
     if not items:
-        return f"This repository shares no rules. `share ID` puts one of yours in {TEAM_FILE}."
+        return f"This repository shares no rules. `/reflect share RULE` puts one of yours in {TEAM_FILE}."
     muted = sum(item.state == "muted" for item in items)
     return f"Nothing is waiting in {TEAM_FILE}: {len(items) - muted} trusted, {muted} muted."

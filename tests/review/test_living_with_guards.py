@@ -1,0 +1,229 @@
+"""A rule and its guard are one thing: offered together, changed together, and counted honestly."""
+
+import re
+import time
+
+import pytest
+
+from correction_memory.store.store import Store
+from tests.support.claude_chat import Chat
+from tests.support.seeding import add
+from tests.support.transcripts import Transcripts, bash
+
+GUARDABLE = ["use pnpm, not npm", "never run `make clean`", "never force push"]
+NO_ANY = {"path": "*.ts", "regex": r":\s*any\b"}
+
+
+@pytest.fixture
+def chat(hooks):
+    return Chat(hooks)
+
+
+@pytest.fixture
+def store(workspace):
+    return Store(str(workspace), time.time)
+
+
+def decision(hooks, command):
+    return hooks.bash(command).output.get("permissionDecision")
+
+
+def written(hooks, name):
+    given = {"file_path": str(hooks.project / name), "content": "let a: any = 1\n"}
+    return hooks.fire("PreToolUse.Write", tool_input=given).output.get("permissionDecision")
+
+
+def guards(cli):
+    return [each["guard"] for each in cli.json("guard", "list")]
+
+
+def drafts(*guards):
+    return {"rules": [{"line": 1, "rule": "A rule", "guards": list(guards)}]}
+
+
+def test_approving_offers_every_guard_at_once_with_what_it_would_have_stopped(
+    chat, cli, hooks, home, project
+):
+    Transcripts(home, project).add(bash("npm ci"))
+    for wording in [*GUARDABLE, "Be kind"]:
+        cli.propose(wording)
+    chat.reflect()
+    answer = chat.reflect("approve all")
+    assert answer.count("can be guarded") == 3 and '1 time, last at "npm ci"' in answer and guards(cli) == []
+    chat.type(re.search("To turn these guards on: `(.*)`", answer)[1])
+    assert [decision(hooks, each) for each in ("npm ci", "make clean", "git push -f", "ls")] == [
+        "ask"
+    ] * 3 + [None]
+
+
+@pytest.mark.parametrize(
+    ("sentences", "level"),
+    [
+        (["approve all guarded"], "ask"),
+        (["approve all guarded warn"], "warn"),
+        (["approve all", "guard all", "guard all on"], "ask"),
+        (["approve all", "guard R1-R4 block"], "block"),
+    ],
+)
+def test_guards_are_turned_on_in_bulk(chat, cli, sentences, level):
+    for wording in [*GUARDABLE, "Be kind"]:
+        cli.propose(wording)
+    for sentence in ["", *sentences]:
+        chat.reflect(sentence)
+    rules = {rule["correction"]: {guard["level"] for guard in rule["guards"]} for rule in cli.records()}
+    assert rules == {**{wording: {level} for wording in GUARDABLE}, "Be kind": set()}
+    chat.reflect("undo")
+    assert guards(cli) == []
+
+
+def test_a_level_changes_nothing_else_and_off_loses_nothing(chat, cli, hooks):
+    chat.type("/keep use pnpm, not npm")
+    cli("guard", "add", "R1", "--command", "npm", "--except", "npm audit", "--level", "block")
+    for level, expected in [("ask", "ask"), ("off", None), ("block", "deny"), ("off", None), ("on", "ask")]:
+        chat.reflect(f"guard R1 {level}")
+        assert (decision(hooks, "npm ci"), decision(hooks, "npm audit")) == (expected, None)
+    cli("guard", "add", "R1", "--level", "warn")
+    assert guards(cli) == [{"level": "warn", "command": "npm", "except": ["npm audit"]}]
+
+
+def test_an_exception_is_added_in_a_sentence(chat, cli, hooks):
+    chat.type("/keep guarded: never run `docker`")
+    chat.reflect('guard R1 except "docker ps"')
+    assert (decision(hooks, "docker ps"), decision(hooks, "docker rm x")) == (None, "ask")
+
+
+@pytest.mark.parametrize(("level", "expected"), [("off", None), ("warn", None), ("ask", "ask")])
+def test_a_shared_rule_has_one_state(chat, cli, hooks, project, level, expected):
+    chat.type("/keep guarded block: use pnpm, not npm")
+    chat.reflect("share R1")
+    assert decision(hooks, "npm ci") == "deny" and len(guards(cli)) == 1
+    assert "changes nothing for your team" in chat.reflect(f"guard R1 {level}")
+    assert decision(hooks.other("later"), "npm ci") == expected
+    assert '"block"' in (project / ".corrections.toml").read_text()
+
+
+def test_the_teams_guard_on_a_rule_of_ones_own_shows_and_can_be_turned_off(chat, cli, hooks, project):
+    chat.type("/keep Use pnpm")
+    (project / ".corrections.toml").write_text(
+        '[rules.pnpm]\nrule = "Use pnpm"\nguards = [{command = "npm"}]\n'
+    )
+    cli("trust", "--yes")
+    assert '1 live rule.\nR1 "Use pnpm" · in api · guarded · shared' in chat.reflect("list")
+    chat.reflect("guard R1 off")
+    assert decision(hooks, "npm ci") is None
+
+
+@pytest.fixture
+def no_any(cli, store, project):
+    add(store, "Don't use `any`", project=str(project), kept=True, guards=[{"level": "block", **NO_ANY}])
+
+
+@pytest.mark.parametrize(
+    "prompts",
+    [
+        ["/reflect reword R1 Don't use `any`, except in test files"],
+        ["/keep any is fine in test files"],
+        ["Don't use any except in test files", "/keep"],
+    ],
+)
+def test_an_amended_rule_is_one_rule_with_its_guard_redrafted(no_any, model, chat, cli, hooks, prompts):
+    model.answer("draft", drafts({**NO_ANY, "except": ["*.test.ts"]}), when="test files")
+    answer = [chat.type(prompt).message for prompt in prompts][-1]
+    assert "Guard before:" in answer and "*.test.ts" in answer and "R1" in answer
+    [rule] = cli.json("list")
+    assert (
+        "any" in rule["correction"]
+        and "Don't use" in rule["correction"]
+        and "test files" in rule["correction"]
+    )
+    assert (written(hooks, "a.ts"), written(hooks, "a.test.ts")) == ("deny", None)
+    chat.reflect("undo")
+    assert written(hooks, "a.test.ts") == "deny"
+
+
+def test_with_no_model_a_guard_that_lacks_the_new_exception_only_warns(no_any, chat, hooks):
+    assert "only warns" in chat.reflect("reword R1 Don't use `any`, except in test files")
+    assert written(hooks, "a.test.ts") is None
+    chat.reflect("guard R1 except *.test.ts block")
+    assert (written(hooks, "a.ts"), written(hooks, "a.test.ts")) == ("deny", None)
+
+
+def test_a_new_wording_keeps_a_written_guard_and_redrafts_a_drafted_one(no_any, chat, cli, hooks):
+    chat.reflect("reword R1 Never use the `any` type")
+    assert written(hooks, "a.ts") == "deny"
+    chat.type("/keep guarded block: use pnpm, not npm")
+    chat.reflect("reword R2 use pnpm, not yarn")
+    assert (decision(hooks, "npm ci"), decision(hooks, "yarn add x")) == (None, "deny")
+
+
+def test_another_rule_about_the_same_thing_amends_nothing(no_any, chat, cli):
+    chat.type("/keep Snapshots are fine in test files")
+    assert len(cli.json("list")) == 2
+
+
+def test_the_judge_is_offered_where_no_literal_guard_is_faithful(model, chat, cli):
+    model.answer("draft", drafts())
+    offer = chat.type("/keep guarded: No comments that restate the code").message
+    assert "costs a model call for each turn" in offer and guards(cli) == []
+    chat.type(re.search("To turn the judge on: `(.*)`", offer)[1])
+    assert guards(cli) == [{"level": "ask", "judge": True}]
+
+
+def test_a_level_for_all_rules_turns_no_judge_on(model, chat, cli):
+    model.answer("draft", drafts())
+    for wording in ("Be kind", "Be brief"):
+        cli.log(wording)
+    assert "To turn the judge on" in chat.reflect("guard all block") and guards(cli) == []
+
+
+def test_a_terminal_drafts_through_the_model_and_falls_back_on_the_judge(model, cli):
+    model.answer("draft", drafts({"command": "npm publish"}), when="releases")
+    model.answer("draft", drafts(), when="kind")
+    cli("guard", "add", cli.log("Be careful with releases"), "--yes")
+    assert "costs a model call" in cli("guard", "add", cli.log("Be kind"), "--yes").err
+    assert guards(cli) == [{"level": "ask", "judge": True}, {"level": "ask", "command": "npm publish"}]
+
+
+@pytest.mark.parametrize("wording", ["use pnpm, not npm", "never swallow errors"])
+def test_a_repeated_rule_is_offered_a_guard_that_exists(model, hooks, cli, wording):
+    model.configure("listener = false")
+    hooks.type(f"remember: {wording}")
+    hooks.type(re.search("`(/[^`]*)`", hooks.type(wording).message)[1])
+    assert len(guards(cli)) == 1
+
+
+def test_with_no_model_a_repeated_rule_is_offered_no_guard_that_cannot_be_had(hooks):
+    hooks.type("remember: never swallow errors")
+    assert "guard" not in hooks.type("never swallow errors").message
+
+
+def override(hooks, command):
+    assert decision(hooks, command) == "deny"
+    hooks.type("/allow")
+    assert decision(hooks, command) is None
+
+
+def test_the_receipt_counts_every_stop_whatever_became_of_the_rule(chat, cli, hooks):
+    for wording in GUARDABLE[:2]:
+        chat.type(f"/keep guarded block: {wording}")
+    chat.reflect("share R1")
+    for number in range(4):
+        assert decision(hooks, f"npm i p{number}") == decision(hooks, f"make clean -j{number}") == "deny"
+    for number in range(3):
+        override(hooks, f"npm run s{number}")
+    chat.reflect("reword R1 Install with pnpm, never npm")
+    chat.reflect("forget R2")
+    for receipt in (chat.reflect("stats"), cli("stats").out):
+        assert "In the last 30 days: 11 stops, 8 stood, 3 overridden." in receipt
+        assert 'R1 "Install with pnpm, never npm": 7 stops, 4 stood, 3 overridden' in receipt
+
+
+@pytest.mark.parametrize("answer", ["guard R1 warn", 'guard R1 except "npm run"', "dismiss R1"])
+def test_a_guard_overridden_three_times_running_is_raised_until_it_is_dealt_with(chat, hooks, answer):
+    chat.type("/keep guarded block: use pnpm, not npm")
+    for number in range(3):
+        assert "overrode" not in chat.reflect()
+        override(hooks, f"npm run s{number}")
+    assert "overrode its guard the last three times" in chat.reflect()
+    chat.reflect(answer)
+    assert "overrode" not in chat.reflect()
