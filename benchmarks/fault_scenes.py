@@ -246,7 +246,7 @@ class Team(Scene):
             rule = chance.choice(rules)
             self.note("sharing", rule["correction"])
             try:
-                sharing.share(Context.here(HOSTS), [rule["id"]])
+                sharing.share(Context.here(HOSTS), [rule])
             except InvalidInputError as error:
                 expect("Only a live rule", error)  # Another worker has forgotten it.
             else:

@@ -71,7 +71,10 @@ def open_context(call: typer.Context) -> Context:
 
 
 def open_conversation(call: typer.Context) -> Conversation:
-    conversation = Conversation(open_context(call), is_private=True, in_terminal=True)
+    """What is printed in an agent's shell goes to its model, as a chat's replies do."""
+    context = open_context(call)
+    in_agents_shell = any(host.shell_variable in context.environ for host in context.hosts.values())
+    conversation = Conversation(context, is_private=not in_agents_shell, in_terminal=True)
     warn_unreadable(conversation.snapshot.problems)
     return conversation
 

@@ -14,7 +14,7 @@ from ..review.conversation import Conversation
 from ..review.decide import Decision, Outcome
 from ..review.grammar import Clause, Name
 from ..review.intake import amended_wording, rule_amended_by
-from ..review.queue import find_duplicates, public, select
+from ..review.queue import find_duplicates, select
 from ..review.undo import Undone, undo_last
 from ..review.wording import named, where, who
 from ..share.importing import awaiting_review
@@ -72,7 +72,7 @@ def run_decisions(conversation: Conversation, clauses: Sequence[Clause]) -> Repl
     reviewed = [outcome for outcome in outcomes if before[outcome.asked_id]["status"] == "pending"]
     if reviewed and not conversation.in_terminal:
         text += ("\n" if is_brief else "\n\n") + _closing(conversation, reviewed, is_brief)
-    shown = public(conversation.store, [outcome.record for outcome in outcomes])
+    shown = conversation.as_json([outcome.record for outcome in outcomes])
     reply = Reply(text, data=shown[0] if clauses[0].verb == "modify" else shown)
     wants_guards = any(clause.options.get("guarded") for clause in clauses)
     return (

@@ -35,7 +35,6 @@ from ..review.guarding import (
     suggested_guards,
     with_exceptions,
 )
-from ..review.queue import public
 from ..review.wording import where, who
 from ..store.jsonl import decode
 from ..store.lifecycle import LIVE
@@ -232,7 +231,7 @@ def _preview(
 
 
 def _remember(conversation: Conversation, rule: Record, guards: list[Guard]) -> None:
-    note = {"to": [rule["correction"], rule["guards"]], "guards": guards}
+    note = {"id": rule["id"], "to": [rule["correction"], rule["guards"]], "guards": guards}
     conversation.context.session.set(_OFFERED + rule["id"], note)
 
 
@@ -294,7 +293,7 @@ def _carry_out(conversation: Conversation, decisions: Sequence[Decision]) -> Rep
         lines.append(
             f"This changes nothing for your team, unless you send `/reflect share {' '.join(shared)}`."
         )
-    return Reply("\n".join(lines), data=public(conversation.store, rules))
+    return Reply("\n".join(lines), data=conversation.as_json(rules))
 
 
 def _state(conversation: Conversation, rule: Record) -> str:
@@ -420,7 +419,9 @@ guard.command()(test)
 def list_guards(call: typer.Context, as_json: AsJson = False) -> None:
     """List the rules that have guards."""
     conversation = open_conversation(call)
-    rules = [rule for rule in conversation.live_rules() if rule["guards"]]
+    rules = [
+        rule for rule in conversation.live_rules() if rule["guards"] and conversation.reviewer.can_show(rule)
+    ]
     if as_json:
         print_json(
             [{"id": r["id"], "correction": r["correction"], "guard": g} for r in rules for g in r["guards"]]

@@ -86,7 +86,7 @@ def run_keep(conversation: Conversation, clause: Clause) -> Reply:
     guards = new_guards(conversation, outcomes, before, were_wanted="guarded" in clause.options)
     if len(guards.offers) == 1 and not conversation.in_terminal and "guarded" not in clause.options:
         guards.offers = [guards.offers[0]._replace(command="/keep guarded")]
-    reply = Reply("\n".join(lines), data=public(conversation.store, kept))
+    reply = Reply("\n".join(lines), data=conversation.as_json(kept))
     return reply + follow_ups(conversation, outcomes, before) + guards
 
 
@@ -272,7 +272,7 @@ def log(
     verb = "Renewed" if taken.kind == "renewed" else "Kept"
     say(f"{verb} {rule['id']} {quoted(rule['correction'])} {reach(rule, context.store.settings)}.")
     if taken.opposes:
-        conversation = Conversation(context, is_private=True, in_terminal=True)
+        conversation = open_conversation(call)
         finish(
             conversation, follow_ups(conversation, [Outcome("approve", rule["id"], rule, taken.opposes)], {})
         )

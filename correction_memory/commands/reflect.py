@@ -13,7 +13,7 @@ from ..review import dashboard
 from ..review.applying import targets_for
 from ..review.conversation import Conversation
 from ..review.grammar import Clause, parse
-from ..review.queue import Item, Query, Review, build_review, count_statuses, describe_items, public
+from ..review.queue import Item, Query, Review, build_review, count_statuses, describe_items
 from ..review.wording import around
 from ..store.records import Record
 from ..text.display import MAX_TEXT, inert, quoted
@@ -224,7 +224,7 @@ def reflect(
         return
     clause = with_flags(Clause("review"), **flags)
     if as_json:
-        if not project:
+        if conversation.reviewer.is_private and not project:
             conversation.reviewer.project = None  # Programs get one order, wherever they run.
         print_json(_as_json(conversation, review_for(conversation, clause)))
     elif is_interactive():
@@ -241,7 +241,7 @@ def _as_json(conversation: Conversation, review: Review) -> dict[str, object]:
     store = conversation.store
     span = review.query.span
     search = FileSearch(conversation.context)
-    page = public(store, review.matching[span])
+    page = conversation.as_json(review.matching[span])
     result = {
         "stats": count_statuses(map(store.status, conversation.snapshot.records.values())),
         "corrections": [{**record, "already_in": search.holder_of(record)} for record in page],

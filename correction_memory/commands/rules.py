@@ -14,7 +14,7 @@ from ..review.conversation import Conversation
 from ..review.dashboard import audience, with_facts
 from ..review.grammar import Clause
 from ..review.guarding import is_guarded
-from ..review.queue import count_statuses, public, select, split_by_place
+from ..review.queue import count_statuses, select, split_by_place
 from ..review.wording import how_long, where, who
 from ..store.evidence import read_evidence
 from ..store.lifecycle import LIVE
@@ -72,7 +72,7 @@ def run_list(conversation: Conversation, clause: Clause) -> Reply:
         heading = f"Found {counted(len(shown), 'correction' if 'status' in options else 'rule')}{elsewhere}."
     start = (options.get("page", 1) - 1) * _page_size(conversation)
     page = page_of_rules(conversation, [record["id"] for record in shown], start, is_filtered)
-    return Reply(f"{heading}\n{page}", data=public(conversation.store, shown), is_output=True)
+    return Reply(f"{heading}\n{page}", data=conversation.as_json(shown), is_output=True)
 
 
 def page_of_rules(conversation: Conversation, ids: list[str], start: int, is_filtered: bool) -> str:
@@ -124,7 +124,7 @@ def run_why(conversation: Conversation, clause: Clause) -> Reply:
             "deliveries": evidence.deliveries.get(record["id"], 0),
             "guard_hits": evidence.guard_hits.get(record["id"], 0),
         }
-        for record in public(conversation.store, found)
+        for record in conversation.as_json(found)
     ]
     text = "\n".join(report.story(conversation, record, evidence) for record in found)
     return Reply(text, data=data[0] if len(data) == 1 else data, is_output=True)
@@ -159,8 +159,11 @@ def list_(
         conversation, "list", words or [], status=status, agent=agent, target=target, project=project
     )
     found = find_records(conversation, clause, STATUSES if everything else ("pending", *LIVE))
+    if hidden := [record for record in found if not conversation.reviewer.can_show(record)]:
+        say(f"{len(hidden)} more in other projects, which an agent's shell is not shown.")
+        found = list(filter(conversation.reviewer.can_show, found))
     if as_json:
-        print_json(public(store, select(store, found, STATUSES, limit=limit)))
+        print_json(conversation.as_json(select(store, found, STATUSES, limit=limit)))
         return
     once = (conversation.whole(record) for record in found if everything or not record["merged_into"])
     found = select(store, once, STATUSES, limit=limit)

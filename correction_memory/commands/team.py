@@ -66,9 +66,7 @@ def _agents_file_offer(conversation: Conversation, rules: Sequence[Record]) -> l
 def run_unshare(conversation: Conversation, clause: Clause) -> Reply:
     names = sharing.unshare(conversation.context, conversation.find(clause.names, "unshare"))
     conversation.reload()
-    return Reply(
-        f"Took {counted(len(names), 'rule')} out of {TEAM_FILE}. Commit that, and it ends for your colleagues too."
-    )
+    return Reply(f"Took {counted(len(names), 'rule')} out of {TEAM_FILE}. Commit that for your colleagues.")
 
 
 def run_trust(conversation: Conversation, clause: Clause) -> Reply:

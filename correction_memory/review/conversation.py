@@ -24,7 +24,7 @@ from .applying import is_missing
 from .decide import Reviewer
 from .grammar import Name
 from .guarding import with_copies
-from .queue import Review, find_concerns, split_by_place
+from .queue import Review, find_concerns, public, split_by_place
 
 _NOTE = "last-list"
 _FOR_CAPTURES = ("approve", "reject", "skip", "repeat")
@@ -96,6 +96,9 @@ class Conversation:
         """Returns every project's rules, newest first, each once and with all its guards."""
         stored = self.snapshot.newest_first()
         return [self.whole(r) for r in stored if self.store.status(r) in LIVE and not r["merged_into"]]
+
+    def as_json(self, found: Sequence[Record]) -> list[Record]:
+        return public(self.store, found, self.reviewer)
 
     def whole(self, record: Record) -> Record:
         copies = self._copies.get(record["id"])

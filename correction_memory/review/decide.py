@@ -234,7 +234,7 @@ class Batch:
         record = self._transaction.put(record)
         if decision.guard or (decision.level and record["guards"]):
             record = self._change_guards(record, decision)
-        if decision.amendment:
+        if decision.amendment and decision.amendment != record["id"]:
             self.retire(self._transaction.resolve(decision.amendment), "modified", record["id"])
         outcome = Outcome(decision.action, original["id"], record, remarks=remarks)
         if original["status"] not in LIVE or decision.text is not None or decision.retire:

@@ -145,7 +145,7 @@ def select(
     return found[:limit]
 
 
-def public(store: Store, found: Sequence[Record]) -> list[Record]:
+def public(store: Store, found: Sequence[Record], reviewer: Reviewer | None = None) -> list[Record]:
     """Returns records as JSON shows them: with their context, their status as it is now, and `expires_at`."""
 
     def shown(record: Record) -> Record:
@@ -154,7 +154,7 @@ def public(store: Store, found: Sequence[Record]) -> list[Record]:
         copies = {key: list(value) for key, value in record.items() if isinstance(value, list)}
         return records.changed(record, **copies, status=store.status(record), expires_at=expires_at)
 
-    return [shown(record) for record in with_contexts(store.layout, found)]
+    return list(map(shown, reviewer.with_contexts(found) if reviewer else with_contexts(store.layout, found)))
 
 
 def split_by_place(found: Iterable[Record], here: Project | None) -> tuple[list[Record], list[Record]]:

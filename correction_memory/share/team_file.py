@@ -4,7 +4,6 @@ import json
 import os
 import re
 from contextlib import suppress
-from itertools import takewhile
 from typing import Annotated, Any, Optional
 
 import tomli
@@ -207,14 +206,13 @@ def without_rule(text: str, name: str) -> str:
     known = parse(text)
     document: Any = tomlkit.parse(text)
     tables = next(iter(document.values()))
-    # tomlkit would take the comments above the next rule along with this table.
-    lines = tables[name].as_string().splitlines(keepends=True)
-    comments = "".join(reversed(list(takewhile(lambda line: line.strip()[:1] in ("", "#"), reversed(lines)))))
+    body = tables[name].value.body if isinstance(tables[name], Table) else []
+    comments = "".join(item.as_string() for _, item in _take_comments_below(body))
     del tables[name]
-    shorter = tomlkit.dumps(document)
-    start = len(os.path.commonprefix([text, shorter]))
-    start = text.rfind("\n", 0, start) + 1
-    result = shorter[:start] + comments.lstrip("\r\n") + shorter[start:]
+    shorter = tomlkit.dumps(document).splitlines(keepends=True)
+    pairs = enumerate(zip(shorter, text.splitlines(keepends=True)))
+    gap = next((at for at, (line, old) in pairs if line != old), len(shorter))
+    result = "".join([*shorter[:gap], comments.lstrip("\r\n"), *shorter[gap:]])
     if parse(result) != {key: rule for key, rule in known.items() if key != name}:
         raise TeamFileError(f"its layout is unusual; take the rule {name} out by hand")
     return result
@@ -234,10 +232,7 @@ def _changed(text: str, name: str, rule: TeamRule) -> str:
     table = next(iter(document.values()))[name]
     values = _values(rule)
     body = table.value.body if isinstance(table, Table) else []
-    following: list[Any] = []
-    # tomlkit counts the comments above the next rule as this table's, and would add keys after them.
-    while body and body[-1][0] is None and isinstance(body[-1][1], (Comment, Whitespace)):
-        following.insert(0, body.pop())
+    following = _take_comments_below(body)
     for key in [key for key in table if key not in values]:
         del table[key]
     for key, value in values.items():
@@ -245,6 +240,14 @@ def _changed(text: str, name: str, rule: TeamRule) -> str:
             table[key] = value
     body += following
     return tomlkit.dumps(document)
+
+
+def _take_comments_below(body: list[Any]) -> list[Any]:
+    """tomlkit counts the comments above the next rule as part of the table before it."""
+    comments: list[Any] = []
+    while body and body[-1][0] is None and isinstance(body[-1][1], (Comment, Whitespace)):
+        comments.insert(0, body.pop())
+    return comments
 
 
 def _values(rule: TeamRule) -> dict[str, Any]:

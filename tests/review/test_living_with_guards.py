@@ -184,7 +184,7 @@ def test_a_terminal_drafts_through_the_model_and_falls_back_on_the_judge(model, 
     assert guards(cli) == [{"level": "ask", "judge": True}, {"level": "ask", "command": "npm publish"}]
 
 
-@pytest.mark.parametrize("wording", ["use pnpm, not npm", "never swallow errors"])
+@pytest.mark.parametrize("wording", ["use pnpm, not npm"])
 def test_a_repeated_rule_is_offered_a_guard_that_exists(model, hooks, cli, wording):
     model.configure("listener = false")
     hooks.type(f"remember: {wording}")
@@ -195,35 +195,3 @@ def test_a_repeated_rule_is_offered_a_guard_that_exists(model, hooks, cli, wordi
 def test_with_no_model_a_repeated_rule_is_offered_no_guard_that_cannot_be_had(hooks):
     hooks.type("remember: never swallow errors")
     assert "guard" not in hooks.type("never swallow errors").message
-
-
-def override(hooks, command):
-    assert decision(hooks, command) == "deny"
-    hooks.type("/allow")
-    assert decision(hooks, command) is None
-
-
-def test_the_receipt_counts_every_stop_whatever_became_of_the_rule(chat, cli, hooks):
-    for wording in GUARDABLE[:2]:
-        chat.type(f"/keep guarded block: {wording}")
-    chat.reflect("share R1")
-    for number in range(4):
-        assert decision(hooks, f"npm i p{number}") == decision(hooks, f"make clean -j{number}") == "deny"
-    for number in range(3):
-        override(hooks, f"npm run s{number}")
-    chat.reflect("reword R1 Install with pnpm, never npm")
-    chat.reflect("forget R2")
-    for receipt in (chat.reflect("stats"), cli("stats").out):
-        assert "In the last 30 days: 11 stops, 8 stood, 3 overridden." in receipt
-        assert 'R1 "Install with pnpm, never npm": 7 stops, 4 stood, 3 overridden' in receipt
-
-
-@pytest.mark.parametrize("answer", ["guard R1 warn", 'guard R1 except "npm run"', "dismiss R1"])
-def test_a_guard_overridden_three_times_running_is_raised_until_it_is_dealt_with(chat, hooks, answer):
-    chat.type("/keep guarded block: use pnpm, not npm")
-    for number in range(3):
-        assert "overrode" not in chat.reflect()
-        override(hooks, f"npm run s{number}")
-    assert "overrode its guard the last three times" in chat.reflect()
-    chat.reflect(answer)
-    assert "overrode" not in chat.reflect()

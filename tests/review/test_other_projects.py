@@ -14,8 +14,26 @@ def elsewhere(hooks, tmp_path):
 
 @pytest.mark.parametrize(
     "words",
-    ["", "--all", "--dedupe", "more", "list", "list --all", "list pending", "search deploy", "stats", "undo"]
-    + ["why R1", "why the deploy rule", "show R1", "forget R1", "guard R1", "guard all", "why R2", "show 1"],
+    [
+        "",
+        "--all",
+        "--dedupe",
+        "more",
+        "list",
+        "list --all",
+        "list pending",
+        "search deploy",
+        "stats",
+        "undo",
+        "why R1",
+        "why the deploy rule",
+        "show R1",
+        "forget R1",
+        "guard R1",
+        "guard all",
+        "why R2",
+        "show 1",
+    ],
 )
 def test_no_reply_quotes_another_project(hooks, elsewhere, words):
     elsewhere.type("remember: never deploy the zebra service on Fridays")
@@ -95,3 +113,15 @@ def test_a_purge_leaves_no_searched_word_and_names_the_teams_file(hooks, cli, wo
     chat.reflect("share R1")
     assert ".corrections.toml" in cli("forget", "R1", "--purge").err
     assert b"zebractl" not in everything_under(workspace)
+
+
+@pytest.mark.parametrize(
+    "words", ["list --json", "list --all", "reflect", "reflect --json", "search run", "stats", "guard list"]
+)
+def test_an_agents_shell_is_shown_only_its_project(hooks, elsewhere, cli, monkeypatch, words):
+    elsewhere.type("/keep guarded: never run `zebra`")
+    elsewhere.type("no, use the zebra queue instead of cron")
+    elsewhere.type("The zebra audit is due. I prefer tabs over spaces.")
+    assert words == "stats" or "zebra" in cli(*words.split()).out
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert "zebra" not in "".join(cli(*words.split())[1:])
