@@ -20,7 +20,10 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from correction_memory.capture.listener import usage
+from correction_memory.ask import usage
+from correction_memory.capture.exchange import Reading, Worded
+from correction_memory.capture.hear import Job
+from correction_memory.capture.listener import apply_reading
 from correction_memory.context import Context
 from correction_memory.entry import run_hook
 from correction_memory.errors import InvalidInputError, NotFoundError
@@ -159,18 +162,22 @@ class Chat(Scene):
 
     def listen(self, chance: Random) -> None:
         word = f"gadget{chance.getrandbits(40)}x"
-        prompt, bridge = f"no, use {word} not npm", {"correction_memory_bridge": True}
+        prompt = f"no, use {word} not npm"
         self.note("typing", word)
-        hook("prompt", word, prompt=prompt, **bridge)
+        hook("prompt", word, prompt=prompt)
         self.note("typed", word)
+        context = Context.here(HOSTS)
         self.note("asking", "calls")
-        if not (questions := hook("listen", word, step="ask", prompt=prompt, **bridge).get("questions")):
-            return  # The store was busy.
+        if not usage.reserve(context.store, "listen", None):
+            return  # The count was busy.
         self.note("asked", "calls")
-        rule = {"correction": f"Install packages with {word}", "quote": f"use {word} not npm"}
-        replies = [{"ticket": questions[0]["ticket"], "text": json.dumps({"rules": [rule]})}]
-        if rule["correction"] in str(hook("listen", word, step="answer", replies=replies, **bridge)):
-            self.note("reworded", rule["correction"])
+        captures = [
+            key for key, record in context.store.read().records.items() if word in record["correction"]
+        ]
+        wording = f"Install packages with {word}"
+        reading = Reading([Worded(quote=prompt, correction=wording)], [], [])
+        if wording in apply_reading(context, Job(prompt, "test", captures=captures), reading, ""):
+            self.note("reworded", wording)
 
     def log_rule(self, chance: Random) -> None:
         agent, text = chance.choice([None, "coder"]), f"Keep part{chance.getrandbits(40)} small"
@@ -201,7 +208,7 @@ class Chat(Scene):
         notes = Session(self.store.layout, "shared").added(NOTED)
         problems = self.within("saying", "said", re.findall(r"widget\d+x", " ".join(wordings)))
         problems += self.within("typing", "typed", re.findall(r"(?:gizmo|gadget)\d+x", " ".join(wordings)))
-        problems += self.within("asking", "asked", ["calls"] * usage.totals(self.store)["calls"])
+        problems += self.within("asking", "asked", ["calls"] * usage.calls_today(self.store))
         problems += [f"lost its wording: {text}" for text in set(self.noted("reworded")) - set(wordings)]
         if not len(self.noted("said")) <= len(notes) <= len(self.noted("saying")):
             problems.append(f"the session has {len(notes)} notes of {len(self.noted('said'))} captures")

@@ -21,7 +21,7 @@ MEGABYTES = 30
 COMMANDS = (
     *("list", "list --all --json", "stats", "why ID", "preamble CoderAgent", "guard list"),
     *("reflect", "reflect --all", "reflect --dedupe", "log global pip Use-uv", "pin ID", "undo"),
-    *("guard add ID --command make --yes", "share ID", "trust --yes", "audit", "sweep claude", "scan"),
+    *("guard add ID --command make --yes", "share ID", "trust --yes", "audit", "scan"),
     *("export all.jsonl", "--workspace ../other import all.jsonl", "--workspace ../other reflect"),
     *(
         "import all.jsonl",

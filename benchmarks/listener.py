@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.detection import Outcome, cross_validate
+from correction_memory.ask.calling import parse_answer
 from correction_memory.capture.detect import rank
+from correction_memory.capture.exchange import Answer, Exchange, read_answer, wordings_queued
 from correction_memory.capture.extract import Candidate
-from correction_memory.capture.listener.answer import parse, read_answer, wordings_queued
-from correction_memory.capture.listener.question import Exchange
 from correction_memory.review.wording import stands_alone
 from training.corpus import load_prompts
 
@@ -26,8 +26,10 @@ def queued(outcome: Outcome, previous: str, text: str | None) -> list[str]:
     prompt = outcome.prompt
     heard = Candidate(pattern="", confidence=outcome.confidence, correction=rank(prompt.text)[1])
     is_asked = outcome.passes_gate and text is not None
-    answer = read_answer(parse(text or ""), Exchange.of(prompt.text, previous)) if is_asked else None
-    return wordings_queued(answer, [heard] if outcome.captured else [])
+    answer = parse_answer(text or "", Answer) if is_asked else None
+    return wordings_queued(
+        read_answer(answer, Exchange.of(prompt.text, previous)), [heard] if outcome.captured else []
+    )
 
 
 def print_quality(title: str, outcomes: Sequence[Outcome], wordings: Sequence[list[str]]) -> None:
@@ -58,7 +60,8 @@ def report(folder: Path, answers: dict[int, str]) -> None:
         wordings = [queued(o, rows[n - 1].get("prev", ""), given.get(n)) for o, n in zip(outcomes, lines)]
         print_quality(title, outcomes, wordings)
     # The checks drop a wording that cannot stand alone, so this is the share that could fall short.
-    entries = [entry for line in passed for entry in parse(answers.get(line, "")).get("rules") or []]
+    parsed = (parse_answer(answers.get(line, ""), Answer) for line in passed)
+    entries = [entry for answer in parsed if answer for entry in answer.rules]
     written = [str(entry.get("correction")) for entry in entries if isinstance(entry, dict)]
     print(f"Before any check, {sum(map(stands_alone, written))} of the model's {len(written)} stood alone.")
 

@@ -1,4 +1,4 @@
-"""Time and peak memory of `correction-memory scan` and of a first sweep, on a generated history.
+"""Time and peak memory of `correction-memory scan`, on a generated history.
 
     python -m benchmarks.scan [--megabytes 1000] [--prompts FILE.jsonl]
 
@@ -120,7 +120,7 @@ def main() -> None:
         )
         baseline = measure("json.loads, each line", home, "-c", PARSE_ONLY, *paths)
         command = ("-m", "correction_memory")
-        measure("first sweep", home, *command, "sweep", "claude", baseline=baseline)
+
         measure("first scan", home, *command, "scan", baseline=baseline)
         measure("second scan", home, *command, "scan", baseline=baseline)
 

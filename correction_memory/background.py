@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-from .ask.routes import STARTED_BY_VARIABLE
+from .ask import STARTED_BY_VARIABLE
 from .context import Context
 
 _ENTRY = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "hooks", "entry.py")

@@ -44,6 +44,15 @@ class Said(NamedTuple):
     words: str = ""  # The text less pastes, quotes and code. The flow fills this in.
 
 
+class Message(NamedTuple):
+    """A message of the user's or the agent's. No tool's output is ever part of one."""
+
+    is_agents: bool
+    text: str
+    calls: Sequence[str] = ()
+    refused: str = ""
+
+
 class _Problems(NamedTuple):
     checksum: int
 
@@ -63,14 +72,15 @@ class Context:
         self.store = Store(self.workspace.root, time.time)
 
         self.project: Project | None = None
-        self.session = Session(self.store.layout, "unknown")
+        self.session_id = "unknown"
+        self.session = Session(self.store.layout, self.session_id)
         self.host: str | None = None
         self.channel = "unknown"
         self.transcript = ""
+        self.talk: Sequence[Message] = ()  # The last messages, from a host that has no transcript to read.
         self.is_watched = False  # A person sees what a hook says to the user.
         self.may_listen = True
         self.unseen: frozenset[str] = frozenset()  # The keys of guards that need an event this host lacks.
-        self.has_bridge = False  # The host will put the listener's questions to a model.
         self.targets: Targets | None = None  # Where the running host knows better than its files do.
 
         self.hook = "command"
@@ -88,16 +98,13 @@ class Context:
         return context
 
     @property
-    def is_listening(self) -> bool:
-        return self.has_bridge and self.store.settings.listener and self.store.settings.capture
-
-    @property
     def is_under_other_host(self) -> bool:
         """Tells whether this host was started from the shell of another one's agent."""
         others = (host for name, host in self.hosts.items() if name != self.host)
         return any(host.shell_variable in self.environ for host in others)
 
     def join(self, session_id: str) -> None:
+        self.session_id = session_id
         self.session = Session(self.store.layout, session_id)
         self.store.session_id = session_id
 

@@ -1,75 +1,70 @@
-// Lends the Gateway's own model to the listener. correction_memory/capture/ decides everything.
-import { setTimeout as sleep } from "node:timers/promises";
+// Lends the Gateway's own model: it answers the questions that correction_memory/ask/ leaves in a folder.
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { readFile, readdir, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
 
+const POLL_MS = 200;
+const LONGEST_WORK_MS = 15 * 60_000;
 const LAST_MESSAGES = 20;
 const MOST_SESSIONS = 50;
-const STEP_MS = 30_000;
-const END_OF_TURN_MS = 4_000;
-const BEFORE_COMMAND_MS = 30_000;
 
 // One Gateway may load this file several times. What was said is held in memory only.
-const { talks, underWay } = (globalThis[Symbol.for("correction-memory.listener")] ??= {
+const shared = (globalThis[Symbol.for("correction-memory.model")] ??= {
+  prefix: `${randomUUID()}-`,
+  taken: new Set(),
   talks: new Map(),
-  underWay: new Map(),
 });
+const folder = () => join(homedir(), ".local", "share", "correction-memory", "questions");
 
-// `ask(hook, event, ctx, timeout)` runs Python.
-export function listener(api, ask, warn) {
-  const step = (name, fields, ctx) => ask("listen", { step: name, ...fields }, ctx, STEP_MS);
-
-  async function complete({ prompt, ticket }, { model, maxTokens, timeoutMs }) {
-    try {
-      const { text, usage } = await api.runtime.llm.complete({
-        messages: [{ role: "user", content: prompt }],
-        purpose: "correction-memory.listener",
-        model: model || undefined,
-        maxTokens,
-        signal: AbortSignal.timeout(timeoutMs),
-      });
-      return { text, usage: { input_tokens: usage?.inputTokens, output_tokens: usage?.outputTokens }, ticket };
-    } catch (error) {
-      return { error: String(error), ticket };
-    }
+async function complete({ prompt, model, maxTokens, timeoutMs }) {
+  try {
+    const { text, usage } = await shared.llm.complete({
+      messages: [{ role: "user", content: prompt }],
+      purpose: "correction-memory.listener",
+      model: model || undefined,
+      maxTokens,
+      signal: AbortSignal.timeout(timeoutMs),
+    });
+    return { text, input_tokens: usage?.inputTokens, output_tokens: usage?.outputTokens };
+  } catch (error) {
+    return { error: String(error) };
   }
+}
 
-  async function listen(about, messages, ctx) {
-    const { questions, ...options } = await step("ask", { ...about, messages }, ctx);
-    if (!questions?.length) return;
-    const replies = await Promise.all(questions.map((question) => complete(question, options)));
-    await step("answer", { ...about, replies }, ctx);
+// The answer takes the question's place. A file that has gone was given up on.
+async function answer(path) {
+  const reply = await complete(JSON.parse(await readFile(path, "utf8")));
+  if (existsSync(path)) await writeFile(path, JSON.stringify({ reply }));
+}
+
+async function poll() {
+  if (Date.now() < shared.until) setTimeout(poll, POLL_MS).unref();
+  else shared.until = undefined;
+  const names = await readdir(folder()).catch(() => []);
+  for (const name of names.filter((name) => name.startsWith(shared.prefix) && name.endsWith(".json"))) {
+    if (shared.taken.has(name)) continue;
+    shared.taken.add(name);
+    answer(join(folder(), name)).catch(() => {});
   }
+}
 
-  async function catchUp(sessionKey, milliseconds) {
-    const ours = () => [...underWay].filter(([, { ctx }]) => ctx.sessionKey === sessionKey);
-    const all = Promise.all(ours().map(([done]) => done));
-    await Promise.race([all, sleep(milliseconds, undefined, { ref: false })]);
-    const [[, overdue] = []] = ours();
-    if (overdue) await step("overdue", { message: overdue.message }, overdue.ctx).catch(warn);
-  }
+// Returns the variables for a Python that is about to start. The folder is watched for a while after each.
+export function lendModel(api) {
+  if (!api.runtime?.llm?.complete) return {};
+  const isPolling = shared.until !== undefined;
+  shared.llm = api.runtime.llm;
+  shared.until = Date.now() + LONGEST_WORK_MS;
+  if (!isPolling) poll();
+  return { CORRECTION_MEMORY_BRIDGE_OPENCLAW: join(folder(), shared.prefix) };
+}
 
-  return {
-    isAvailable: () => Boolean(api.runtime?.llm?.complete),
-
-    // Returns the talk so far.
-    remember(message, { sessionKey }) {
-      const talk = [...(talks.get(sessionKey) ?? []), message].slice(-LAST_MESSAGES);
-      talks.delete(sessionKey);
-      talks.set(sessionKey, talk);
-      if (talks.size > MOST_SESSIONS) talks.delete(talks.keys().next().value);
-      return talk;
-    },
-
-    inBackground(message, talk, ctx) {
-      const done = listen({ message }, talk, ctx).catch(warn);
-      underWay.set(done, { message, ctx });
-      done.then(() => underWay.delete(done));
-    },
-
-    beforeReply: (sessionKey) => catchUp(sessionKey, END_OF_TURN_MS),
-
-    async beforeCommand(command, ctx) {
-      await catchUp(ctx.sessionKey, BEFORE_COMMAND_MS);
-      if (this.isAvailable()) await listen({ command }, talks.get(ctx.sessionKey) ?? [], ctx).catch(warn);
-    },
-  };
+// Returns the session's last messages, this one included.
+export function remember(message, { sessionKey }) {
+  const talk = [...(shared.talks.get(sessionKey) ?? []), ...(message ? [message] : [])].slice(-LAST_MESSAGES);
+  shared.talks.delete(sessionKey);
+  shared.talks.set(sessionKey, talk);
+  if (shared.talks.size > MOST_SESSIONS) shared.talks.delete(shared.talks.keys().next().value);
+  return talk;
 }

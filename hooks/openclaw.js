@@ -5,10 +5,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listener } from "./openclaw-listener.js";
+import { lendModel, remember } from "./openclaw-listener.js";
 
 const HOOK_MS = 6_000;
 const FINALIZE_MS = 14_500;
+const REPLY_MS = 10_000;
 const CATCH_UP_MS = 4_000;
 const CAPTURE_MS = 30_000;
 const COMMAND_MS = 180_000;
@@ -34,10 +35,11 @@ function launcher(root) {
   return [readFileSync(pointers.find(existsSync), "utf8").trim(), "-I", "-S", join(root, "hooks", "entry.py")];
 }
 
-function runPython(root, payload, timeout) {
+function runPython(root, payload, timeout, variables) {
   return new Promise((resolve, reject) => {
     const [program, ...rest] = launcher(root);
-    const options = { cwd: homedir(), timeout, killSignal: "SIGKILL", maxBuffer: 1 << 24, windowsHide: true };
+    const env = { ...process.env, ...variables };
+    const options = { cwd: homedir(), env, timeout, killSignal: "SIGKILL", maxBuffer: 1 << 24, windowsHide: true };
     const child = execFile(program, [...rest, "hook", "openclaw"], options, (error, stdout) =>
       error ? reject(error) : resolve(stdout),
     );
@@ -99,18 +101,15 @@ function bridge(api) {
     const known = pick(ctx, "agentId", "sessionKey", "workspaceDir", "trigger", "channel", "senderId");
     const more = pick(ctx, "senderIsOwner", "args", "from", "runId", "inputProvenance");
     const payload = { hook, event, ctx: { ...known, ...more }, sessionEntry, ancestors };
-    if (listening.isAvailable()) payload.correction_memory_bridge = true;
     if (ctx.agentId) payload.agent = agent(ctx.agentId);
-    const reply = JSON.parse((await runPython(api.rootDir, payload, timeout)) || "{}") ?? {};
+    const reply = JSON.parse((await runPython(api.rootDir, payload, timeout, lendModel(api))) || "{}") ?? {};
     if (reply.systemMessage) warn(reply.systemMessage);
     return reply;
   }
 
-  const listening = listener(api, ask, warn);
-
   // Messages are heard in order and in the background. What depends on them waits a little.
-  function hear(hook, event, ctx, afterwards) {
-    shared.heard = shared.heard.then(() => ask(hook, event, ctx, CAPTURE_MS)).then(afterwards).catch(warn);
+  function hear(hook, event, ctx) {
+    shared.heard = shared.heard.then(() => ask(hook, event, ctx, CAPTURE_MS)).catch(warn);
   }
   const caughtUp = () => Promise.race([shared.heard, sleep(CATCH_UP_MS, undefined, { ref: false })]);
 
@@ -123,13 +122,12 @@ function bridge(api) {
     }),
 
     written: now(({ message }, ctx) => {
-      if (message.role === "assistant") listening.remember(message, ctx);
+      if (message.role === "assistant") remember(message, ctx);
       if (message.role !== "user") return;
       const { content } = message;
       const withoutImages = Array.isArray(content) ? content.map((part) => pick(part, "type", "text")) : content;
       const said = { ...message, content: withoutImages };
-      const talk = listening.remember(said, ctx);
-      hear("before_message_write", { message: said }, ctx, ({ listen }) => listen && listening.inBackground(said, talk, ctx));
+      hear("before_message_write", { message: said, talk: remember(said, ctx) }, ctx);
     }),
 
     prompt: later(async (event, ctx) => {
@@ -172,16 +170,15 @@ function bridge(api) {
     reply: later(async ({ payload, kind, channel, sessionKey }, ctx) => {
       if (kind !== "final" || !payload.text) return;
       await caughtUp();
-      await listening.beforeReply(sessionKey);
-      const { footer } = await ask("reply_payload_sending", {}, { channel, sessionKey, ...ctx });
+      const { footer } = await ask("reply_payload_sending", {}, { channel, sessionKey, ...ctx }, REPLY_MS);
       return footer ? { payload: { ...payload, text: `${payload.text}\n\n${footer}` } } : undefined;
     }),
 
     command: (name) => async (ctx) => {
       const answer = later(async () => {
         await caughtUp();
-        await listening.beforeCommand(name, ctx);
-        return ask("command", { name, workspaces: workspaces(ctx.agentId) }, ctx, COMMAND_MS);
+        const event = { name, workspaces: workspaces(ctx.agentId), talk: remember(undefined, ctx) };
+        return ask("command", event, ctx, COMMAND_MS);
       });
       const reply = await answer();
       return reply?.result ?? { text: reply?.systemMessage ?? NO_ANSWER };

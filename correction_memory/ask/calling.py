@@ -21,15 +21,13 @@ from ..text import files
 from ..text.display import shorten
 from ..text.redact import redact
 from ..text.terms import digest
-from . import usage
-from .routes import TASK_VARIABLE, Invocation, Question, Reply, Route, command_line
-from .usage import Budget
+from . import TASK_VARIABLE, Budget, Invocation, Question, Reply, Route, command_line, usage
 
 T = TypeVar("T")
 
 # A host takes a question that opens with "/" for a command, and our own hooks pass over this label.
-_OPENING = "[A question from correction-memory]\n\n"
-_CACHED_TASKS = ("draft", "confirm")
+_OPENING = "[A question from correction-memory]"
+_CACHED_TASKS = ("draft", "confirm", "same")
 _MAX_TOKENS, _MAX_DRAFT_TOKENS = 4000, 16000
 _MAX_ANSWER_CHARS = 200_000
 _MOST_FALSE_STARTS = 20
@@ -42,19 +40,19 @@ def call(
     context: Context,
     route: Route,
     task: str,
-    data: object,
+    prompt: str,
     answer: type[T],
     seconds: float,
     budget: Budget | None,
 ) -> T | None:
-    cache = cache_path(context, route, task, data)
+    cache = cache_path(context, route, task, prompt)
     with suppress(OSError):
         if cache and (known := parse_answer(files.read(cache).decode(errors="replace"), answer)) is not None:
             return known
     if not usage.reserve(context.store, task, budget):
         return None
     max_tokens = _MAX_DRAFT_TOKENS if task == "draft" else _MAX_TOKENS
-    question = Question(question_text(task, data), _model_name(context, route), max_tokens, seconds)
+    question = Question(prompt, _model_name(context, route), max_tokens, seconds)
     reply = _send(context, route, task, question)
     result = None if reply.error else parse_answer(reply.text, answer)
     if result is None:
@@ -68,10 +66,10 @@ def call(
     return result
 
 
-def question_text(task: str, data: object) -> str:
+def question_text(task: str, data: object, note: str = "") -> str:
     instructions = Path(__file__).with_name(f"{task}.md").read_text(encoding="utf-8").strip()
     body = redact(data) if isinstance(data, str) else json.dumps(_redacted(data), ensure_ascii=False)
-    return f"{_OPENING}{instructions}\n\n{body}".encode(errors="replace").decode()
+    return "\n\n".join(filter(None, [_OPENING, instructions, note, body])).encode(errors="replace").decode()
 
 
 def parse_answer(text: str, answer: type[T]) -> T | None:
@@ -95,12 +93,12 @@ def parse_answer(text: str, answer: type[T]) -> T | None:
     return None
 
 
-def cache_path(context: Context, route: Route, task: str, data: object) -> str:
+def cache_path(context: Context, route: Route, task: str, prompt: str) -> str:
     """Return where the answer is kept, or "" for a task that is asked afresh each time."""
     if task not in _CACHED_TASKS:
         return ""
     model = repr((context.store.settings.model_command, route.host, _model_name(context, route)))
-    name = digest(model, question_text(task, data), length=24)
+    name = digest(model, prompt, length=24)
     return os.path.join(context.store.layout.cache, f"{task}-{name}")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,24 +12,14 @@ from typing import Any, NamedTuple
 from ..store import jsonl
 from ..store.store import Store
 from ..text import files
-from .routes import Reply
+from . import Budget, Reply
 
 DAYS_KEPT = 30
 _LOCK_WAIT_SECONDS = 3
 
+_budgets_lock = threading.Lock()
+
 Line = dict[str, Any]
-
-
-class Budget:
-    """The cap of a command that the user started, and what that command has spent."""
-
-    def __init__(self, calls: int) -> None:
-        self.limit = calls
-        self.calls = 0
-        self.failures = 0
-        self.input_tokens = 0
-        self.output_tokens = 0
-        self.problem = ""  # Why the latest failure gave nothing.
 
 
 class Usage(NamedTuple):
@@ -51,23 +42,30 @@ class PastCall(NamedTuple):
 
 
 def reserve(store: Store, task: str, budget: Budget | None) -> bool:
-    """Count a call before it is made. Return False if a cap forbids it, or it cannot be counted."""
+    """Count a call before it is made. Return False if a cap forbids it."""
+    if budget:
+        with _budgets_lock:
+            if budget.calls >= budget.limit:
+                return False
+            budget.calls += 1
     try:
         with _todays_line(store, task) as line:
-            if budget:
-                if budget.calls >= budget.limit:
-                    return False
-                budget.calls += 1
-                _add(line, budgeted=1)
-            elif calls_today(store) >= store.settings.listener_daily_calls:
+            if not budget and calls_today(store) >= store.settings.listener_daily_calls:
                 return False
-            _add(line, calls=1)
+            _add(line, calls=1, budgeted=1 if budget else 0)
     except OSError:
-        return False
+        return budget is not None  # The daily cap cannot be kept without its file.
     return True
 
 
 def record(store: Store, task: str, route: str, reply: Reply, budget: Budget | None) -> None:
+    if budget:
+        with _budgets_lock:
+            budget.input_tokens += reply.input_tokens
+            budget.output_tokens += reply.output_tokens
+            if reply.error:
+                budget.failures += 1
+                budget.problem = reply.error
     with suppress(OSError), _todays_line(store, task) as line:
         _add(line, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
         line.update(route=route, problem=reply.error)
@@ -75,12 +73,6 @@ def record(store: Store, task: str, route: str, reply: Reply, budget: Budget | N
             line.update(failed_route=route, failure=reply.error)
         else:
             _add(line, answered=1)
-        if budget:
-            budget.input_tokens += reply.input_tokens
-            budget.output_tokens += reply.output_tokens
-            if reply.error:
-                budget.failures += 1
-                budget.problem = reply.error
 
 
 def record_findings(store: Store, task: str, count: int) -> None:

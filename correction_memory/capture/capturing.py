@@ -1,40 +1,46 @@
-"""From the detector's candidates to stored records and a line for the user."""
+"""Turns the detector's candidates into stored records, and a line for the user."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..context import Context
+from ..ask import is_ignored
+from ..context import Context, Said
 from ..errors import StoreError
+from ..match.mentions import broken_by
+from ..match.stance import Stance
 from ..project import Project
-from ..review.intake import Taken, take_in
+from ..review.guarding import guard_offer, judge_offer
+from ..review.intake import PROPOSAL_CONFIDENCE, Taken, take_in
 from ..review.wording import around, reach, stands_alone, where, who
 from ..store import lifecycle, records
+from ..store.lifecycle import LIVE, said_again
 from ..store.parked import park
-from ..store.records import Record
-from ..store.scope import scope_of
+from ..store.records import Record, Rule
+from ..store.scope import holds_in, scope_of
 from ..store.sessions import JUST_HEARD, NOTED
 from ..store.store import Store
 from ..text.display import MAX_TEXT, inert, quoted
 from ..text.redact import redact
 from ..text.terms import text_key
 from .extract import Candidate
+from .hear import Captured
 from .own_words import own_words
+from .sentences import Shape, sentences
 
 LISTENER = "listener"  # The `pattern` of a record that the host's model has read.
 
 _LOCK_WAIT_SECONDS = 1
 
 
-class Origin:
-    """Where some words were said. `source` is `typed`, `rejection` or `scan`."""
+class Origin(NamedTuple):
+    """Where some words were said."""
 
-    def __init__(self, source: str, channel: str, project: Project | None, text: str) -> None:
-        self.source = source
-        self.channel = channel
-        self.project = project
-        self.text = text
+    source: str  # typed, rejection, scan or proposed.
+    channel: str
+    project: Project | None
+    text: str
 
 
 def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
@@ -46,7 +52,7 @@ def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
         candidate.correction,
         store.now(),
         issue=records.clipped(candidate.issue),
-        context=_context(origin.text, candidate),
+        context=_context(store, origin.text, candidate),
         status="approved" if ordered else "pending",
         kept=ordered and candidate.for_good,
         source="order" if ordered else origin.source,
@@ -62,40 +68,119 @@ def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
     )
 
 
-def _context(text: str, candidate: Candidate) -> str:
-    """Pastes and code are not the user's words, and are not kept."""
-    words = own_words(text) or candidate.correction
+def _context(store: Store, text: str, candidate: Candidate) -> str:
+    """Pastes and code are not the user's words, and are not kept. Nor is what `ignore_patterns` finds."""
+    words = own_words(text)
+    if is_ignored(store.settings, words):
+        words = " ".join(typed for typed, _ in sentences(words) if not is_ignored(store.settings, typed))
+    if not words or is_ignored(store.settings, words):
+        words = candidate.correction
     return words if len(words) <= MAX_TEXT else around(redact(words), candidate.correction, MAX_TEXT - 6)
 
 
-class Captured(NamedTuple):
-    notice: str = ""  # For the user.
-    note: str = ""  # For the model.
-    taken: Sequence[Taken] = ()
-    announced: int = 0
-
-
-def capture(context: Context, candidates: Sequence[Candidate], source: str, text: str) -> Captured:
+def capture(context: Context, said: Said, candidates: Sequence[Candidate]) -> Captured:
+    """Store what the detector heard in a message."""
+    if said.author == "driver":
+        return _queue_order(context, said, candidates[0])
     store = context.store
-    origin = Origin(source, context.channel, context.project, text)
-    fresh = [to_record(store, candidate, origin) for candidate in candidates]
+    broken, candidates = _without_repeat(context, candidates)
+    captured = Captured(repeat=repeat_rule(context, broken), counted=[broken]) if broken else Captured()
+    if not candidates:
+        return captured
+    origin = Origin("rejection" if said.refused else "typed", context.channel, context.project, said.text)
+    fresh = [to_record(store, _with_refusal(candidate, said), origin) for candidate in candidates]
     try:
         taken = _store_or_park(context, fresh)
     except OSError as error:
         context.fault(f"Cannot write to {store.layout.state}: {error.strerror}.")
         if fresh[0]["confidence"] < lifecycle.CONFIDENT:
-            return Captured()
-        return Captured(f"Could not note {quoted(fresh[0]['correction'], 60)}: the store cannot be written.")
+            return captured
+        wording = quoted(fresh[0]["correction"], 60)
+        return captured._replace(notice=f"Could not note {wording}: the store cannot be written.")
     context.note_write()
     heard = list(zip(taken, fresh))
     announced = [result for result, record in heard if _deserves_notice(result, record)]
     note_heard(context, [(result.record["id"], record, result in announced) for result, record in heard])
-    note = _model_note(taken[0].record) if fresh[0]["source"] == "order" else ""
-    return Captured(describe_taken(store, announced), note, taken, len(announced))
+    return captured._replace(
+        notice=describe_taken(store, announced),
+        note=_model_note(taken[0].record) if fresh[0]["source"] == "order" else "",
+        new=[result.record["id"] for result in taken if result.kind == "new"],
+        counted=[*captured.counted, *(result.record["id"] for result in taken if result.kind != "new")],
+        announced=len(announced),
+        is_live=any(r.record["status"] != "pending" or r.record["auto_stored"] for r in taken),
+    )
+
+
+def _queue_order(context: Context, said: Said, order: Candidate) -> Captured:
+    """A program may be passing on the user's words, or its own. So its order is only a proposal."""
+    origin = Origin("proposed", context.channel, context.project, said.text)
+    record = to_record(context.store, order._replace(confidence=PROPOSAL_CONFIDENCE), origin)
+    [taken] = _store_or_park(context, [record])
+    context.note_write()
+    wording = quoted(taken.record["correction"], 80)
+    if taken.record["status"] != "pending":
+        return Captured(f"{wording} is a rule already.")
+    notice = (
+        f"Queued {wording}. A program drives this session, so it becomes a rule only once you run "
+        f"`correction-memory approve {taken.record['id']}` in a terminal."
+    )
+    return Captured(
+        notice, inert(f"Pass this on to the user from correction-memory, and run nothing: {notice}")
+    )
+
+
+def rules_here(context: Context) -> list[Rule]:
+    now = context.store.now()
+    return [r for r in context.store.index().rules() if r["until"] > now and holds_in(r, context.project)]
+
+
+def repeat_rule(context: Context, rule_id: str) -> str:
+    """Count one repeat. Return the line for the user, or "" if the rule is not live or cannot be written."""
+    store = context.store
+    try:
+        with store.transaction(wait=_LOCK_WAIT_SECONDS) as transaction:
+            rule = transaction.get(rule_id)
+            if not rule or store.status(rule) not in LIVE:
+                return ""
+            rule = transaction.put(said_again(rule, store.settings, transaction.now))
+    except (StoreError, ImportError):
+        return ""
+    note_heard(context, [(rule_id, rule, True)])
+    line = (
+        f"Counted as a repeat of your rule {quoted(rule['correction'], 80)}, now said {rule['count']} times."
+    )
+    return f"{line} {guard_offer(rule) or judge_offer(context, rule)}".rstrip()
+
+
+def _without_repeat(context: Context, candidates: Sequence[Candidate]) -> tuple[str, list[Candidate]]:
+    """Return the id of the live rule that a complaint says was broken, and the candidates that are news."""
+    complaints = (c for c in candidates if c.issue and not c.ordered and Shape(c.issue).is_complaint())
+    complaint = next(complaints, None)
+    if not complaint or not (broken := broken_by(rules_here(context), complaint.issue)):
+        return "", list(candidates)
+    return broken["id"], [other for other in candidates if other is not complaint or _adds_to(other, broken)]
+
+
+def _adds_to(complaint: Candidate, rule: Record) -> bool:
+    """With ", use pnpm" a complaint only repeats the rule, while with ", use bun" it makes a new one."""
+
+    if complaint.correction.endswith(complaint.issue):
+        return False
+    said = Stance(complaint.correction)
+    known = Stance(rule["correction"])
+    return not said.strong <= known.terms or bool(said.wanted & known.forbidden)
+
+
+def _with_refusal(candidate: Candidate, said: Said) -> Candidate:
+    """Feedback on a call is about that call, and for the subagent that made it."""
+    candidate = candidate._replace(issue=candidate.issue or said.refused)
+    if said.subagent and not candidate.agent:
+        return candidate._replace(agent=said.subagent, target="agent")
+    return candidate
 
 
 def note_heard(context: Context, heard: Sequence[tuple[str, Record, bool]]) -> None:
-    """Tells `/keep` what one prompt gave: each stored id, what was said, and whether it was announced."""
+    """Tell `/keep` what one prompt gave: each stored id, what was said, and whether it was announced."""
     now = context.store.now()
     context.session.set(JUST_HEARD, [record_id for record_id, _, _ in heard])
     for record_id, said, announced in heard:
@@ -121,7 +206,7 @@ def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Taken]:
 
 
 def may_be_passed_on(record: Record) -> bool:
-    """To the session's subagents, before any review."""
+    """Say whether the session's subagents get it before any review."""
     is_sure = record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT
     is_own = record["pattern"] != LISTENER
     return is_sure and is_own and record["status"] == "pending" and stands_alone(record["correction"])
@@ -148,8 +233,6 @@ def describe_taken(store: Store, announced: Sequence[Taken]) -> str:
     else:
         line = f"Noted {rule}, not kept yet. /keep keeps it for {who(record)}, {where(record)}."
     if record["status"] == "approved" and len(announced) == 1:
-        from ..review.guarding import guard_offer
-
         line = f"{line} {guard_offer(record)}".rstrip()
     if first.opposes:
         line += (

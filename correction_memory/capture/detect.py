@@ -1,19 +1,17 @@
-"""Decide whether a prompt holds a lasting correction.
-
-This runs on every prompt. What only a capture needs is imported when there is one.
-"""
+"""Decides whether a prompt holds a lasting correction, or an order to store one."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 from ..store.store import Store
 from ..text.display import MAX_TEXT
 from ..text.patterns import search
 from . import sentences
-from .extract import Candidate, Detection, addressed, could_be_agent, extract, is_agent, stored_name
-from .own_words import MAX_TYPED_CHARS, own_words
+from .extract import MAX_CANDIDATES, Candidate, addressed, could_be_agent, extract, is_agent, stored_name
+from .own_words import MAX_TYPED_CHARS, is_clipped, own_words
 from .ranking import NOTICED, QUEUED, SHIPPED, UNMARKED_CEILING, Model, Sentence, passes_gate, rate, read
 from .sentences import Shape
 
@@ -43,6 +41,22 @@ _ORDER_MARKS = frozenset(":：︰﹕—–―-")
 _OPENING_CHARS = 400
 _POLITE_OPENINGS = ("please", "请", "請")
 
+_TOO_MANY = f"Only {MAX_CANDIDATES} rules of one message are noted. Send the others in a new one."
+_TOO_LONG = (
+    f"Your message is over {MAX_TYPED_CHARS:,} characters, so only its first and last lines were read for "
+    "rules. /keep TEXT keeps any other."
+)
+
+
+class Detection(NamedTuple):
+    """A prompt's rank from 0 to 1, and its corrections, best first. With none, it is not captured."""
+
+    confidence: float
+    candidates: list[Candidate]
+    passes_gate: bool = False  # It is worth a model's reading. An order is not: it is stored as typed.
+    caveat: str = ""  # A line for the user about what a limit left out.
+    problem: str = ""  # A line for the user about a setting that could not be applied.
+
 
 def parse_order(message: str, agents: Collection[str], *, alone: bool) -> Candidate | None:
     """Read a message as an order. One that comes with a paste or another request is left for review."""
@@ -52,8 +66,7 @@ def parse_order(message: str, agents: Collection[str], *, alone: bool) -> Candid
     if not candidate or not any(map(str.isalnum, candidate.correction)):
         return None
     if not (alone and candidate.ordered):
-        candidate.ordered = False
-        candidate.confidence = UNMARKED_CEILING
+        return candidate._replace(ordered=False, confidence=UNMARKED_CEILING)
     return candidate
 
 
@@ -73,8 +86,7 @@ def _remember(message: str, agents: Collection[str]) -> Candidate | None:
     found = re.fullmatch(_REMEMBER, message)
     if not found:
         return None
-    order = Candidate(pattern="explicit_correction", confidence=_ORDERED, correction=found[1], ordered=True)
-    order.for_good = True
+    order = Candidate("explicit_correction", _ORDERED, found[1], ordered=True, for_good=True)
     return addressed(order, [found[1]], agents)
 
 
@@ -82,14 +94,17 @@ def _note(message: str, agents: Collection[str]) -> Candidate | None:
     found = re.fullmatch(_NOTE, message)
     if not found:
         return None
-    name, rest = found["name"], found["rest"]
+    name = found["name"]
+    rest = found["rest"]
     known = bool(found["called_agent"]) or is_agent(name, agents)
     issue, correction = _split(rest, (*_SEPARATORS, _COLON) if known else _SEPARATORS)
     if not (known or (issue and could_be_agent(name, issue))):
         return None
-    agent, ordered = stored_name(name, agents), bool(issue)
+    agent = stored_name(name, agents)
+    ordered = bool(issue)
     if issue and _is_rule_then_reason(Shape(issue), Shape(correction)):
-        issue, correction = "", rest
+        issue = ""
+        correction = rest
     return Candidate(
         pattern="explicit_correction",
         confidence=_ORDERED,
@@ -106,7 +121,8 @@ def _is_rule_then_reason(first: Shape, second: Shape) -> bool:
     """In "never push to main — you did it twice", the second half alone would be no rule."""
     if not first.clauses or not second.clauses:
         return False
-    head, following = first.clauses[0][0], second.clauses[0][0]
+    head = first.clauses[0][0]
+    following = second.clauses[0][0]
     if following == "not":
         return head == "use"
     explains = second.words[0] in _OPEN_A_REASON
@@ -137,23 +153,47 @@ def detect(
     overrides both. `agents` are names to know as agents. `model` replaces the shipped one, to try another.
     """
     words = own_words(text)
-    if is_overlong_order(text, agents):
-        return Detection(0.0, [])
+    if _is_overlong_order(text, agents):
+        return Detection(0.0, [], caveat=f"That was not kept as a rule: it is over {MAX_TEXT:,} characters.")
     order = _order(text, words, agents)
     if order and order.ordered:
         return Detection(order.confidence, [order])
-    sentences = rate(read(words), model)
-    is_private, problem = False, ""
-    if patterns or ignore:
-        is_private, problem = _apply_settings(words, sentences, patterns, ignore, threshold)
-    detection = Detection(max([sentence.confidence for sentence in sentences], default=0.0), [])
+    rated = rate(read(words), model)
+    is_private, problem = _apply_settings(words, rated, patterns, ignore, threshold)
+    confidence = max([sentence.confidence for sentence in rated], default=0.0)
+    candidates = []
     if order and order.confidence >= threshold and not is_private:
-        detection = Detection(order.confidence, [order])
-    elif detection.confidence and detection.confidence >= threshold:
-        detection.candidates = extract(sentences, threshold, agents)
-    detection.passes_gate = not is_private and (bool(detection.candidates) or passes_gate(sentences, model))
-    detection.problem = problem
-    return detection
+        confidence = order.confidence
+        candidates = [order]
+    elif confidence and confidence >= threshold:
+        candidates = extract(rated, threshold, agents)
+    is_likely = bool(candidates) or passes_gate(rated, model) or names_instruction_file(words)
+    caveat = _TOO_MANY if len(candidates) > MAX_CANDIDATES else _TOO_LONG if is_clipped(text) else ""
+    return Detection(confidence, candidates[:MAX_CANDIDATES], is_likely and not is_private, caveat, problem)
+
+
+def detect_with_settings(store: Store, text: str) -> Detection:
+    """Make the one decision that is behind the hooks, `detect` and `scan`."""
+    settings = store.settings
+    with_rules = (name.rpartition(".")[0] for name in store.layout.rule_files())
+    detection = detect(
+        text,
+        threshold=settings.threshold,
+        patterns=settings.patterns,
+        ignore=settings.ignore_patterns,
+        agents=(*settings.agent_types, *settings.agent_names, *with_rules),
+    )
+    if settings.capture:
+        return detection
+    orders = [candidate for candidate in detection.candidates if candidate.ordered]
+    caveat = "" if detection.caveat in (_TOO_MANY, _TOO_LONG) else detection.caveat
+    return detection._replace(candidates=orders, passes_gate=False, caveat=caveat)
+
+
+def names_instruction_file(words: str) -> bool:
+    """People ask for a rule to be written there, as in "add this to AGENTS.md"."""
+    lowered = words.lower()
+    return "agents.md" in lowered or "claude.md" in lowered
 
 
 def rank(text: str) -> tuple[float, str]:
@@ -165,7 +205,7 @@ def rank(text: str) -> tuple[float, str]:
     return (best.confidence, best.text) if best else (0.0, "")
 
 
-def is_overlong_order(text: str, agents: Collection[str] = ()) -> bool:
+def _is_overlong_order(text: str, agents: Collection[str] = ()) -> bool:
     """No part of such an order may be captured: the part left out could be its exception."""
     if len(text) <= MAX_TEXT or not _may_be_order(opening := text[:_OPENING_CHARS].lstrip()):
         return False
@@ -203,34 +243,8 @@ def _apply_settings(
     for sentence in sentences:
         if sentence.text in ignored:
             sentence.confidence = 0.0
+            sentence.is_ignored = True
         elif sentence.text in wanted:
             sentence.confidence = max(sentence.confidence, NOTICED, min(threshold, UNMARKED_CEILING))
             sentence.pattern = "custom"
     return bool(ignored or ignore_problem), ignore_problem or problem
-
-
-def hear(store: Store, text: str) -> Detection:
-    settings = store.settings
-    detection = detect(
-        text,
-        threshold=settings.threshold,
-        patterns=settings.patterns,
-        ignore=settings.ignore_patterns,
-        agents=_agents(store),
-    )
-    if not settings.capture:
-        detection.candidates = [candidate for candidate in detection.candidates if candidate.ordered]
-        detection.passes_gate = False
-    return detection
-
-
-def why_no_order(store: Store, text: str) -> str:
-    """A line for someone who would otherwise believe that their over-long order was kept."""
-    if len(text) > MAX_TEXT and is_overlong_order(text, _agents(store)):
-        return f"That was not kept as a rule: it is over {MAX_TEXT:,} characters."
-    return ""
-
-
-def _agents(store: Store) -> tuple[str, ...]:
-    with_rules = (name.rpartition(".")[0] for name in store.layout.rule_files())
-    return (*store.settings.agent_types, *store.settings.agent_names, *with_rules)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 from ..text.display import MAX_TEXT
 from . import sentences
@@ -98,7 +99,7 @@ _REFUSAL = (
     r"(?:[,;，；]|\.\s|\s[-–—]\s|\sbut\s)(?!\s*(?:unless|except|only|even|if|because)).+"
 )
 
-MAX_CANDIDATES = 3
+MAX_CANDIDATES = 10
 
 _FORBIDS = classes("never dont stop avoid shouldnt needless no")
 # The first with a class that the sentence has names its pattern.
@@ -119,64 +120,19 @@ _PATTERN_BY_CLASS = (
 )
 
 
-class Candidate:
+class Candidate(NamedTuple):
     """One correction heard in a prompt."""
 
-    __slots__ = (
-        "agent",
-        "confidence",
-        "correction",
-        "for_good",
-        "issue",
-        "ordered",
-        "pattern",
-        "personal",
-        "skill",
-        "target",
-    )
-
-    def __init__(
-        self,
-        *,
-        pattern: str,
-        confidence: float,
-        correction: str,
-        issue: str = "",
-        agent: str | None = None,
-        target: str = "memory",
-        skill: str | None = None,
-        personal: bool = False,
-        ordered: bool = False,
-    ) -> None:
-        self.for_good = False  # An order to remember, as against one to log.
-        self.pattern = pattern
-        self.confidence = confidence
-        self.correction = correction
-        self.issue = issue  # What was wrong; empty if the user did not say.
-        self.agent = agent  # None is every agent.
-        self.target = target  # skill, agent, memory or preference.
-        self.skill = skill
-        self.personal = personal  # Holds in every project.
-        self.ordered = ordered  # The user ordered it stored, so it needs no review.
-
-    def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__slots__)
-        return f"Candidate({fields})"
-
-
-class Detection:
-    """A prompt's rank from 0 to 1, and its corrections, best first. With none, it is not captured."""
-
-    __slots__ = ("candidates", "confidence", "passes_gate", "problem")
-
-    def __init__(self, confidence: float, candidates: list[Candidate], *, passes_gate: bool = False) -> None:
-        self.confidence = confidence
-        self.candidates = candidates
-        self.passes_gate = passes_gate  # Worth a model's reading. An order is not: it is stored as typed.
-        self.problem = ""  # A line for the user about a setting that could not be applied.
-
-    def __repr__(self) -> str:
-        return f"Detection({self.confidence!r}, {self.candidates!r}, passes_gate={self.passes_gate})"
+    pattern: str
+    confidence: float
+    correction: str
+    issue: str = ""  # What was wrong; empty if the user did not say.
+    agent: str | None = None  # None is every agent.
+    target: str = "memory"  # skill, agent, memory or preference.
+    skill: str | None = None
+    personal: bool = False  # It holds in every project.
+    ordered: bool = False  # The user ordered it stored, so it needs no review.
+    for_good: bool = False  # The order was to remember it, and not only to log it.
 
 
 def is_agent(name: str, agents: Collection[str]) -> bool:
@@ -220,16 +176,15 @@ def stored_name(name: str, agents: Collection[str]) -> str | None:
 
 def addressed(candidate: Candidate, sentences: list[str], agents: Collection[str]) -> Candidate:
     """Fill in the agent, skill, target and reach, from the first of the sentences that names someone."""
-    candidate.personal = bool(re.search(_EVERYWHERE, sentences[0]))
+    candidate = candidate._replace(personal=bool(re.search(_EVERYWHERE, sentences[0])))
     for sentence in sentences:
-        candidate.agent, candidate.skill = _named(sentence, agents)
-        if candidate.agent or candidate.skill:
-            candidate.target = "skill" if candidate.skill else "agent"
-            return candidate
+        agent, skill = _named(sentence, agents)
+        if agent or skill:
+            return candidate._replace(agent=agent, skill=skill, target="skill" if skill else "agent")
     shape = Shape(sentences[0])
     if candidate.pattern == "preference" or "prefer" in shape.tags or _is_about_manner(shape):
-        candidate.target = "preference"
-        candidate.personal |= shape.tags.isdisjoint(("project", "here"))
+        is_personal = candidate.personal or shape.tags.isdisjoint(("project", "here"))
+        return candidate._replace(target="preference", personal=is_personal)
     return candidate
 
 
@@ -245,7 +200,8 @@ def _named(sentence: str, agents: Collection[str]) -> tuple[str | None, str | No
             return agent, None
     subject = re.match(_SUBJECT, sentence)
     if subject and subject["name"].lstrip("/").lower() not in _NOT_NAMES:
-        name, kind = subject["name"], (subject["kind"] or "").lower()
+        name = subject["name"]
+        kind = (subject["kind"] or "").lower()
         if name.startswith("/") or kind in ("skill", "slash command", "技能"):
             return None, name.lstrip("/")
         rest = sentence[subject.end() :]
@@ -288,7 +244,8 @@ def reword(sentence: str, *, marked: bool) -> tuple[str, str]:
     if Shape(correction, as_typed.leads).is_complaint():
         return correction, ("不要再犯：" if sentences.is_unspaced(correction) else DO_NOT_REPEAT) + correction
     if swap := re.fullmatch(_SWAP, correction):
-        verb, where = swap["verb"], swap["where"] or ""
+        verb = swap["verb"]
+        where = swap["where"] or ""
         # After "Correction:" the issue and the correction are shown as a pair, so neither repeats the other.
         return f"{verb} {swap['wrong']}{where}", f"{verb} {swap['right']}{where}" if marked else correction
     return complaint or _issue(correction), correction
@@ -385,7 +342,7 @@ def _without_requests(parts: list[str]) -> list[str]:
 
 
 def extract(sentences: list[Sentence], threshold: float, agents: Collection[str]) -> list[Candidate]:
-    """Return the distinct corrections that reach the threshold, best first."""
+    """Return the distinct corrections that reach the threshold, best first: at most one past the limit."""
     # A rule is never cut to fit a record: its end could be its exception.
     passages = [
         passage
@@ -396,10 +353,12 @@ def extract(sentences: list[Sentence], threshold: float, agents: Collection[str]
     distinct: dict[str, Candidate] = {}
     for passage in passages[: 2 * MAX_CANDIDATES]:
         before = sentences[passage[0] - 1] if passage[0] else None
+        if before and before.is_ignored:
+            before = None
         candidate = _candidate([sentences[at] for at in passage], before, agents)
         if len(candidate.correction) <= MAX_TEXT:
             distinct.setdefault(candidate.correction.casefold(), candidate)
-    return list(distinct.values())[:MAX_CANDIDATES]
+    return list(distinct.values())[: MAX_CANDIDATES + 1]
 
 
 def _passages(sentences: list[Sentence], threshold: float) -> list[list[int]]:
@@ -455,7 +414,8 @@ def _candidate(passage: list[Sentence], before: Sentence | None, agents: Collect
     speakers = [correction.removeprefix(DO_NOT_REPEAT)]
     if before and before.shape.clauses:
         if _points_back(first.shape):
-            issue, correction = earlier, f"{correction} ({earlier})"
+            issue = earlier
+            correction = f"{correction} ({earlier})"
         elif before.shape.is_complaint():
             issue = earlier
         if first.shape.clauses and first.shape.clauses[0][0] == "this":  # "It should never ..."

@@ -1,128 +1,130 @@
-"""What happens to the user's words. Most prompts end here, having imported nothing that stores."""
+"""What happens to a message of the user's. Most end here, before anything that stores is imported."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import json
+import os
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from ..context import Context
+from .. import ask
+from ..context import Context, Message, Said
 from ..store.sessions import HEARD_BEFORE, JUST_HEARD
-from .capturing import capture
-from .detect import hear, why_no_order
-from .extract import Candidate
-from .listener import handover
-from .listener.privacy import is_ignored
-from .live_rules import hear_about_rules
-from .own_words import own_words
+from . import LISTENING, NOTICE, Listening, Notice, listener_news
+from .detect import Detection, detect_with_settings
 
-# A prompt can take a rule back only with one of these, or a word from each half of a pair below.
-_LIFTING = [f"{be} {ok}" for be in (" is", " are", "'s", "’s", " now") for ok in ("fine", "ok", "allowed")]
-_TAKING_BACK = (
-    ((" rule",), ("forget", "drop", "remove", "delete", "retire", "scrap", "cancel")),
-    (("规则",), ("忘掉", "取消", "删除")),
-    (("you can ", "you may "), (" now", " again")),
-    ((" mind ",), ("don", "no longer")),
-    (("可以",), ("现在", "以后")),
-)
-_LONGEST_RETRACTION = 1000
+_LONGEST_LISTENING_SECONDS = 40
 
 
-class Heard:
-    """`notice` is for the user and `note` for the model. Either may be empty."""
-
-    def __init__(self, notice: str = "", note: str = "") -> None:
-        self.notice = notice
-        self.note = note
-        self.is_handed_over = False  # To the listener.
+class Heard(NamedTuple):
+    notice: str = ""  # For the user.
+    note: str = ""  # For the model.
 
 
-def hear_prompt(context: Context, text: str, is_new: Callable[[], bool], *, can_wait: bool = True) -> Heard:
-    """`is_new` says whether the user typed this just now. It is asked only if there is something to do.
+class Captured(NamedTuple):
+    notice: str = ""  # For the user.
+    note: str = ""  # For the model.
+    repeat: str = ""  # For the user, about a live rule that they complained was broken.
+    new: Sequence[str] = ()  # Ids, as `counted` is.
+    counted: Sequence[str] = ()
+    announced: int = 0
+    is_live: bool = False
 
-    `can_wait`: a notice that waits for the listener would still reach the user in this turn.
-    """
-    detection, refusal = hear(context.store, text), why_no_order(context.store, text)
+
+class Job(NamedTuple):
+    """All that the listener's process is told. It goes through a pipe, and is never stored."""
+
+    text: str
+    channel: str
+    refused: str = ""
+    subagent: str = ""
+    captures: Sequence[str] = ()  # The ids of what the detector has just queued.
+    counted: Sequence[str] = ()  # The ids of earlier records that this message has been counted for.
+    announced: int = 0
+    key: str = ""
+    at: float = 0
+    host: str = ""
+    session: str = ""
+    checkout: str = ""
+    transcript: str = ""
+    talk: Sequence[Message] = ()
+
+
+def hear(context: Context, said: Said) -> Heard:
+    """Store the detector's captures at once, and start the listener without waiting for it."""
+    detection = detect_with_settings(context.store, said.text)
     if detection.problem:
         context.fault(detection.problem)
-    candidates = detection.candidates
-    may_take_back = _may_take_back(text)
-    if not (candidates or refusal or may_take_back or context.is_listening):
-        _move_on(context, text, may_correct=detection.passes_gate)
-        return Heard()
-    if not is_new():
-        return Heard()
-    _move_on(context, text, may_correct=detection.passes_gate or bool(candidates))
-    about_rules = ""
-    if candidates or may_take_back:
-        about_rules, candidates = hear_about_rules(context, text if may_take_back else "", candidates)
-    facts: dict[str, object] = {"spoke_of_rules": bool(about_rules)}
-    heard = _capture(context, candidates, text, facts, is_due=detection.passes_gate, can_wait=can_wait)
-    heard.notice = " ".join(filter(None, [refusal, about_rules, heard.notice]))
-    return heard
+    if said.author == "driver":
+        orders = [candidate for candidate in detection.candidates if candidate.ordered or candidate.for_good]
+        detection = Detection(0, orders)
+    elif said.words and not said.refused:
+        _change_subject(context, may_correct=detection.passes_gate or bool(detection.candidates))
+    overdue = listener_news(context, 0)
+    captured = Captured()
+    if detection.candidates:
+        from .capturing import capture
+
+        captured = capture(context, said, detection.candidates)
+    is_feedback = bool(said.refused and said.words) and said.author == "user"
+    is_due = detection.passes_gate or (is_feedback and context.store.settings.capture)
+    notice = captured.notice
+    # What is live already is not the listener's to change.
+    if is_due and not captured.is_live and context.may_listen:
+        notice = _start_listener(context, said, captured)
+    return Heard("\n".join(filter(None, [overdue, captured.repeat, notice, detection.caveat])), captured.note)
 
 
-def hear_feedback(context: Context, text: str, refused: str, subagent: str = "") -> Heard:
-    """What the user typed when they turned down a call, which `refused` describes."""
+def leave_notice(context: Context, job: Job, line: str) -> None:
+    if line:
+        quoted = job.captures[0] if job.captures else ""
+        NOTICE.set(context.session, Notice(quoted, job.key, line), job.key)
 
-    about_rules, candidates = hear_about_rules(context, "", hear(context.store, text).candidates)
-    for candidate in candidates:
-        candidate.issue = candidate.issue or refused
-        if subagent and not candidate.agent:
-            candidate.agent, candidate.target = subagent, "agent"
-    facts: dict[str, object] = {"spoke_of_rules": bool(about_rules), "refused": refused, "subagent": subagent}
-    heard = _capture(
-        context, candidates, text, facts, is_due=not is_ignored(context.store, text), can_wait=True
+
+def _start_listener(context: Context, said: Said, captured: Captured) -> str:
+    """Return what to tell the user now.
+
+    Where the end of this turn can still show a notice, the detector's is held back for it. The user then gets
+    one notice, in the better words.
+    """
+    if not ask.can_ask(context, "listen"):
+        return captured.notice and f"{captured.notice} {ask.offer_listener(context)}".rstrip()
+    if ask.is_ignored(context.store.settings, said.words):
+        return captured.notice
+    from .. import background
+
+    job = Job(
+        said.words,
+        context.channel,
+        said.refused,
+        said.subagent,
+        captured.new,
+        captured.counted,
+        captured.announced,
+        key=os.urandom(6).hex(),
+        at=time.time(),
+        host=context.host or "",
+        session=context.session_id,
+        checkout=context.project.checkout if context.project else "",
+        transcript=context.transcript,
+        talk=context.talk,
     )
-    heard.notice = f"{about_rules} {heard.notice}".strip()
-    return heard
+    LISTENING.set(context.session, Listening(job.at + _LONGEST_LISTENING_SECONDS), job.key)
+    if not LISTENING.get(context.session, job.key):
+        return captured.notice
+    held = captured.notice if said.can_wait else ""
+    leave_notice(context, job, held)
+    try:
+        background.start(context, ["listen", "--job"], json.dumps(job).encode())
+    except OSError:
+        LISTENING.take(context.session, job.key)
+    return "\n".join(filter(None, ["" if held else captured.notice, ask.disclose(context, "listen")]))
 
 
-def _may_take_back(text: str) -> bool:
-    if len(text) > _LONGEST_RETRACTION:
-        return False
-    has = text.lower().__contains__
-    pairs = (any(map(has, first)) and any(map(has, second)) for first, second in _TAKING_BACK)
-    return any(map(has, _LIFTING)) or any(pairs)
-
-
-def _move_on(context: Context, text: str, *, may_correct: bool) -> None:
-    """So that `/keep` takes nothing old for what was just said. An agent's report changes no subject."""
+def _change_subject(context: Context, *, may_correct: bool) -> None:
+    """`/keep` must take nothing old for what was just said."""
     session = context.session
-    if (session.get(JUST_HEARD) or session.get(HEARD_BEFORE)) and own_words(text):
+    if session.get(JUST_HEARD) or session.get(HEARD_BEFORE):
         last = session.take(JUST_HEARD)
         session.set(HEARD_BEFORE, None if may_correct else last)
-
-
-def _capture(
-    context: Context,
-    candidates: Sequence[Candidate],
-    text: str,
-    facts: dict[str, object],
-    *,
-    is_due: bool,
-    can_wait: bool,
-) -> Heard:
-    """The detector's captures are stored at once, so that nothing depends on the listener's answer."""
-    heard = Heard()
-    if candidates:
-        captured = capture(context, candidates, "rejection" if "refused" in facts else "typed", text)
-        heard, records = Heard(captured.notice, captured.note), [each.record for each in captured.taken]
-        # What is live already is not the listener's to change.
-        is_due = is_due and all(r["status"] == "pending" and not r["auto_stored"] for r in records)
-        facts["captures"] = [each.record["id"] for each in captured.taken if each.kind == "new"]
-        facts["counted"] = [each.record["id"] for each in captured.taken if each.kind != "new"]
-        facts["announced"] = captured.announced
-    if context.is_listening:
-        _hand_over(context, heard, text, {**facts, "channel": context.channel}, is_due, can_wait)
-    return heard
-
-
-def _hand_over(
-    context: Context, heard: Heard, text: str, facts: dict[str, object], is_due: bool, can_wait: bool
-) -> None:
-
-    overdue, held = handover.take_notice(context), heard.notice if can_wait else ""
-    if key := handover.key_of(text):
-        last = {"key": key, "channel": context.channel, "refused": facts.get("refused", "")}
-        context.session.set(handover.LAST_TYPED, last)
-        heard.is_handed_over = is_due and handover.hand_over(context, key, facts, held)
-    heard.notice = f"{overdue} {'' if heard.is_handed_over and held else heard.notice}".strip()

@@ -42,7 +42,8 @@ class Tag:
     """What follows the `<` at `at`. `name` is empty unless it is spelt as a tag is."""
 
     def __init__(self, text: str, at: int) -> None:
-        self._text, self._at = text, at
+        self._text = text
+        self._at = at
         self._inside, bracket, _ = text[at + 1 : at + _MAX_TAG_CHARS].partition(">")
         name = self._inside[:_MAX_NAME_CHARS].split(maxsplit=1)[0] if self._inside[:1].isalpha() else ""
         bare = name.replace("-", "").replace("_", "").replace(":", "").replace(".", "")
@@ -54,7 +55,8 @@ class Tag:
 
     def opens_a_block(self) -> bool:
         """False for "use <Link>, not <a>", `List<String>` and "name it <ticket>-<topic>"."""
-        text, at = self._text, self._at
+        text = self._text
+        at = self._at
         before = text[max(0, at - _MAX_NAME_CHARS) : at]
         if not self.name or self._inside.endswith("/") or before.endswith(" `"):
             return False
@@ -104,6 +106,14 @@ def own_words(text: str) -> str:
     lines = _clip(typed, 0, len(typed)).splitlines()
     words = "\n".join([line for line in lines if not line.lstrip().startswith(_FOREIGN_LINES)]).strip()
     return "" if _is_slash_command(words) else words
+
+
+def is_clipped(text: str) -> bool:
+    """Say whether `own_words` leaves out a stretch only because it is too long to have been typed."""
+    opening = text[:_MAX_OPENING_CHARS].lstrip()
+    if len(text) <= MAX_TYPED_CHARS or _is_generated(opening) or _is_slash_command(opening):
+        return False
+    return sum(end - start for start, end in _outside_blocks(text)) > MAX_TYPED_CHARS
 
 
 def _is_generated(opening: str) -> bool:

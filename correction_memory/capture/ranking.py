@@ -58,7 +58,8 @@ REMARK_CHARS = 200
 REMARK_WORDS = 18
 # What both models together must give a likely form and a plain one. Past a few words, chance adds to the sum.
 _TERSE_WORDS = 10
-_TERSE_BARS, _WORDY_BARS = (50, 240), (130, 430)
+_TERSE_BARS = (50, 240)
+_WORDY_BARS = (130, 430)
 # The confidences between which each grade lies: no form, a likely one, a plain one, and a marker.
 _BANDS = ((0.0, 0.0), (QUEUED, 0.7), (NOTICED, UNMARKED_CEILING), (0.95, 0.98))
 _LONGEST_HEADING = 60
@@ -127,8 +128,6 @@ def _mood(clause: list[str]) -> str | None:
 class Model:
     """Weights are whole hundredths of a logit, so that a sum is the same in any order, on any machine."""
 
-    __slots__ = ("gate", "noticed_at", "queued_at", "table")
-
     def __init__(self, table: Table) -> None:
         self.table = table
         self.queued_at, self.noticed_at = map(int, table["scale"].split())
@@ -164,7 +163,8 @@ def is_aside(shape: Shape) -> bool:
     """Don't commit yet. The tests never finish. The linter says to avoid var. Why did you use npm?"""
     if "now" in shape.tags:
         return not shape.has(_LASTING)
-    first, is_alone = shape.clauses[0], len(shape.clauses) == 1
+    first = shape.clauses[0]
+    is_alone = len(shape.clauses) == 1
     if shape.question and first[0] == "youdid" and is_alone:  # It may be no more than curiosity.
         return not shape.has(_REPROACHES) and "keep" not in shape.words
     if shape.opener in ("ui", "product") and not shape.has(_WORK | _STANDING):  # "Users must always log in"
@@ -181,8 +181,6 @@ def is_aside(shape: Shape) -> bool:
 class Sentence:
     """A sentence as typed, and what was made of it."""
 
-    __slots__ = ("confidence", "features", "form", "grade", "is_aside", "pattern", "score", "shape", "text")
-
     def __init__(self, text: str, shape: Shape) -> None:
         self.text = text
         self.shape = shape
@@ -190,7 +188,10 @@ class Sentence:
         is_marked = "marker" in shape.leads and not shape.question
         self.pattern = "explicit_correction" if is_marked else ""
         self.is_aside = not shape.clauses or (not is_marked and is_aside(shape))
-        self.score = self.form = self.grade = 0
+        self.is_ignored = False
+        self.score = 0
+        self.form = 0
+        self.grade = 0
         self.confidence = 0.0
 
 
@@ -242,7 +243,8 @@ def _grade(sentence: Sentence, model: Model, bars: tuple[int, int], *, is_buried
         return
     confidence = model.confidence(sentence.score)
     if sentence.is_aside:
-        grade, confidence = 0, confidence / 2
+        grade = 0
+        confidence /= 2
     elif sentence.pattern:
         grade = 3 - is_buried
     else:
@@ -256,7 +258,8 @@ def _grade(sentence: Sentence, model: Model, bars: tuple[int, int], *, is_buried
 def _under_their_bans(sentences: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """Join a heading such as "Never:" to each item below it, which alone would say the opposite."""
     joined: list[tuple[str, str]] = []
-    ban, item_is_due = "", False
+    ban = ""
+    item_is_due = False
     for text, blanked in sentences:
         item = _without_bullet(blanked)
         if blanked.endswith((":", "：")):
@@ -269,7 +272,8 @@ def _under_their_bans(sentences: list[tuple[str, str]]) -> list[tuple[str, str]]
         elif ban and not Shape(item).has(_BANS):
             if joined[-1][0] == ban:
                 joined.pop()
-            text, blanked = f"{ban} {text[-len(item) :]}", f"never {item}"
+            text = f"{ban} {text[-len(item) :]}"
+            blanked = f"never {item}"
         item_is_due = blanked.endswith((":", "："))
         joined.append((text, blanked))
     return joined

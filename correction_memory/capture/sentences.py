@@ -38,7 +38,8 @@ _FOLDED = {
     ord("："): " : ",
     ord("ß"): "ss",
 }
-_FIRST_UNSPACED, _LAST_UNSPACED = "\u3040", "\u9fff"
+_FIRST_UNSPACED = "\u3040"
+_LAST_UNSPACED = "\u9fff"
 
 CUES_PATH = os.path.join(os.path.dirname(__file__), "cues.tsv")
 GOES_ON = "+"  # Ends the entry of words that begin a longer phrase.
@@ -128,17 +129,18 @@ def _space_out(text: str) -> str:
 def tag_words(words: list[str]) -> list[str]:
     """Return the classes of the words, in order. The longest phrase wins."""
     tags: list[str] = []
-    at, count = 0, len(words)
-    while at < count:
+    at = 0
+    while at < len(words):
         word = phrase = words[at]
         match = entry = _cues[word]
         at = ahead = at + 1
-        while entry.endswith(GOES_ON) and ahead < count:
+        while entry.endswith(GOES_ON) and ahead < len(words):
             phrase = f"{phrase} {words[ahead]}"
             entry = _cues[phrase]
             ahead += 1
             if entry and entry != GOES_ON:
-                match, at = entry, ahead
+                match = entry
+                at = ahead
         tags += match.rstrip(GOES_ON).split() or [_class_by_spelling(word)]
     return tags
 
@@ -204,8 +206,6 @@ class Shape:
     `leads` are the classes of its lead-ins ("no,", "from now on"). `clauses` hold the rest, so that each
     starts with its mood or its subject. `tags` are the classes of both. `opener` is the first as typed.
     """
-
-    __slots__ = ("clauses", "cues", "leads", "length", "opener", "question", "tags", "words")
 
     def __init__(self, sentence: str, carried: Collection[str] = ()) -> None:
         self.words = words(sentence)

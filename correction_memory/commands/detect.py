@@ -3,7 +3,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from ..capture.detect import hear
+from ..capture.detect import detect_with_settings
 from ..errors import InvalidInputError
 from ..store.store import Store
 from ..text.display import one_line
@@ -31,7 +31,7 @@ def detect(
 
 
 def _result(store: Store, text: str) -> dict[str, object]:
-    detection = hear(store, text)
+    detection = detect_with_settings(store, text)
     if detection.problem:
         say(f"correction-memory: {detection.problem}")
     best = detection.candidates[0] if detection.candidates else None

@@ -44,6 +44,7 @@ from .common import (
 )
 from .decide import decision_of, decisions_of, follow_ups, new_guards
 from .guard import with_guards
+from .listen import word_last_message
 from .reply import Reply
 
 _PROPOSAL_SECONDS = 900
@@ -57,6 +58,8 @@ _REMARK = re.compile(
 
 
 def run_keep(conversation: Conversation, clause: Clause) -> Reply:
+    if not (clause.text or clause.names or conversation.in_terminal):
+        _word_if_unclear(conversation)
     before = conversation.snapshot.records
     meant = conversation.find(clause.names, "approve") if clause.names else just_noted(conversation)
     waiting = _pending(meant)
@@ -88,6 +91,13 @@ def run_keep(conversation: Conversation, clause: Clause) -> Reply:
         guards.offers = [guards.offers[0]._replace(command="/keep guarded")]
     reply = Reply("\n".join(lines), data=conversation.as_json(kept))
     return reply + follow_ups(conversation, outcomes, before) + guards
+
+
+def _word_if_unclear(conversation: Conversation) -> None:
+    noted = just_noted(conversation)
+    if not any(record["status"] != "pending" or stands_alone(record["correction"]) for record in noted):
+        word_last_message(conversation.context, [record["id"] for record in noted])
+        conversation.reload()
 
 
 def just_noted(conversation: Conversation) -> list[Record]:

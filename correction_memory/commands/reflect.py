@@ -5,6 +5,7 @@ from typing import Annotated, Optional
 
 import typer
 
+from ..capture.listener import paraphrases
 from ..context import Context
 from ..errors import InvalidInputError
 from ..history.written.documents import read_documents
@@ -19,7 +20,6 @@ from ..store.records import Record
 from ..text.display import MAX_TEXT, inert, quoted
 from ..text.terms import normalise
 from . import chat
-from .chat_scan import scan_if_asked
 from .common import (
     Agent,
     AsJson,
@@ -34,6 +34,7 @@ from .common import (
 )
 from .reply import RECEIPT, Reply
 from .rules import page_of_rules, run_why
+from .scan import scan_from_chat
 from .team import waiting_rules
 
 _HANDFUL = 5  # Up to this many are worth a block each, and a phone's page has no more.
@@ -75,7 +76,7 @@ thing), `replacing` (ends the rule that it contradicts). `guard` and `show` go i
 def run_review(conversation: Conversation, clause: Clause) -> Reply:
     scanned = ""
     if clause.options.pop("scan-history", False):
-        scanned = scan_if_asked(conversation.context, "--scan-history")
+        scanned = scan_from_chat(conversation.context)
         conversation.reload()
     review = review_for(conversation, clause)
     conversation.note_review(review, clause.options)
@@ -109,7 +110,9 @@ def review_for(conversation: Conversation, clause: Clause) -> Review:
         page=options.get("page", 1),
         page_size=page_size,
     )
-    review = build_review(conversation.reviewer, conversation.snapshot.newest_first(), query)
+    stored = conversation.snapshot.newest_first()
+    pending = [record for record in stored if query.dedupe and conversation.store.status(record) == "pending"]
+    review = build_review(conversation.reviewer, stored, query, paraphrases(conversation.context, pending))
     FileSearch(conversation.context).mark(review.items)
     return review
 

@@ -1,23 +1,41 @@
-import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Annotated, Optional
+"""`scan`, and `/reflect --scan-history`, which runs it in a process that may outlast the reply."""
 
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Annotated, NamedTuple, Optional
+
+import filelock
 import typer
 
+from .. import background
 from ..context import Context, Host
-from ..errors import InvalidInputError
+from ..errors import CorrectionMemoryError, InvalidInputError
 from ..history.past import History, HistoryError
 from ..history.scan import Report, Scan
+from ..history.scan_listener import ScanListener
 from ..history.session_files import files_under
 from ..review.queue import public
 from ..review.wording import where
-from ..text.display import quoted
+from ..store.layout import Layout
+from ..store.records import Record
+from ..text import files
+from ..text.display import inert, quoted
 from ..text.times import DAY
 from .common import AsJson, open_context, print_json, say
 
 _LISTED = 20
+_CHAT_SECONDS = 10  # The review must still fit in the 20 that a hook has.
+_IN_BACKGROUND = "The scan goes on in the background. Send /reflect in a few minutes to see what it found."
+
+Show = Callable[[str, int, int], None]  # What is going on, how much of it is done, and of how much.
+
+
+class _Outcome(NamedTuple):
+    found: list[Record]
+    is_unreadable: bool
 
 
 def scan(
@@ -27,33 +45,96 @@ def scan(
         typer.Argument(metavar="[PATH]...", help="Transcripts or folders, in place of all history."),
     ] = None,
     days: Annotated[Optional[float], typer.Option(metavar="N", help="Only the last N days.")] = None,
+    no_model: Annotated[bool, typer.Option("--no-model", help="Ask no model about any prompt.")] = False,
     as_json: AsJson = False,
+    for_chat: Annotated[bool, typer.Option("--for-chat", hidden=True)] = False,
 ) -> None:
     """Find corrections in past sessions. They wait for your review."""
     if days is not None and not days > 0:
         raise InvalidInputError("--days takes a number above 0.")
     context = open_context(call)
+    context.may_listen = not no_model
+    if for_chat:
+        _scan_for_chat(context)
+        return
     histories = _histories_at(context, paths) if paths else context.histories()
     since = max(0, context.store.now() - days * DAY) if days else 0
-    with _progress() as watch:
-        report = Scan(context.store, since=since, watch=watch).run(histories)
-    found = sorted([*report.added, *report.recounted], key=lambda record: -record["count"])
-    if found:
-        context.note_write()
+    with _progress() as show:
+        found, is_unreadable = _run(context, histories, since, say, show)
     if as_json:
         print_json(public(context.store, found))
     else:
         for record in found[:_LISTED]:
-            print(
-                f"{record['id']}  {record['count']:>3}×  {quoted(record['correction'], 80)}, {where(record)}"
-            )
+            wording = quoted(record["correction"], 80)
+            print(f"{record['id']}  {record['count']:>3}×  {wording}, {where(record)}")
         if found[_LISTED:]:
             print(f"... and {len(found) - _LISTED} more")
-    say(report.describe() + ("\nReview them with `correction-memory reflect` or /reflect." if found else ""))
-    if not context.store.settings.capture:
-        say("`capture = false` in the settings: only orders such as `remember: ...` were looked for.")
-    if report.problems and not report.read and report.to_read == report.transcripts:  # Nothing was readable.
+    if found:
+        say("Review them with `correction-memory reflect` or /reflect.")
+    if is_unreadable:
         raise typer.Exit(1)
+
+
+def scan_from_chat(context: Context) -> str:
+    """Return the text to put before the review. It quotes no prompt."""
+    layout = context.store.layout
+    earlier = _take_report(layout)
+    lines = [f"Last time: {earlier}"] if earlier else []
+    try:
+        background.start(context, ["scan", "--for-chat"]).wait(_CHAT_SECONDS)
+        lines.append(_take_report(layout) or _IN_BACKGROUND)
+    except subprocess.TimeoutExpired:
+        lines += [_take_report(layout), _IN_BACKGROUND]
+    return "".join(f"{inert(line)}\n" for line in "\n".join(lines).splitlines() if line) + "\n"
+
+
+def _run(
+    context: Context, histories: Sequence[History], since: float, tell: Callable[[str], None], show: Show
+) -> _Outcome:
+    def watch(report: Report) -> None:
+        # Each session counts for one more, since a host may not tell a session's size.
+        done = report.tally.bytes + report.read
+        total = report.bytes_to_read + report.to_read
+        show(f"Scanning: {report.read} of {report.to_read} sessions", done, total)
+
+    report = Scan(context.store, since=since, watch=watch).run(histories)
+    tell(report.describe())
+    if not context.store.settings.capture:
+        tell("`capture = false` in the settings: only orders such as `remember: ...` were looked for.")
+    listener = ScanListener(context, histories, since)
+    tell(listener.announcement())
+    tell(listener.run(lambda done: show(f"Asking: {done} of {listener.calls} calls", done, listener.calls)))
+    kept = [record for record in (*report.added, *report.recounted) if record["id"] not in listener.replaced]
+    found = sorted([*kept, *listener.added], key=lambda record: -record["count"])
+    if found:
+        context.note_write()
+    return _Outcome(found, bool(report.problems) and not report.read and report.to_read == report.transcripts)
+
+
+def _scan_for_chat(context: Context) -> None:
+    """Scan with a file for a screen. Leave at once if another such process is at work."""
+    layout = context.store.layout
+
+    def tell(text: str) -> None:
+        if text:
+            files.append(_report_path(layout), f"{text}\n".encode(errors="replace"), durable=False)
+
+    layout.prepare(layout.cache)
+    lock = filelock.FileLock(os.path.join(layout.state, "scan-lock"), timeout=0, mode=files.PRIVATE)
+    with suppress(filelock.Timeout), lock:
+        try:
+            _run(context, context.histories(), 0, tell, _show_nothing)
+        except (CorrectionMemoryError, OSError) as error:
+            tell(f"The scan stopped: {error}")
+
+
+def _take_report(layout: Layout) -> str:
+    report = files.read(_report_path(layout))
+    return report.decode(errors="replace") if report and files.remove(_report_path(layout)) else ""
+
+
+def _report_path(layout: Layout) -> str:
+    return os.path.join(layout.cache, "scan-report")
 
 
 def _histories_at(context: Context, paths: list[str]) -> list[History]:
@@ -79,24 +160,18 @@ def _histories_at(context: Context, paths: list[str]) -> list[History]:
     return list(filter(None, histories))
 
 
+def _show_nothing(description: str, done: int, total: int) -> None:
+    pass
+
+
 @contextmanager
-def _progress() -> Iterator[Callable[[Report], None]]:
+def _progress() -> Iterator[Show]:
     if not sys.stderr.isatty():
-        yield lambda report: None
+        yield _show_nothing
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Looking for sessions", total=None)
-
-        def watch(report: Report) -> None:
-            # Each session counts for one more, since a host may not tell a session's size.
-            bar.update(
-                task,
-                description=f"Scanning: {report.read} of {report.to_read} sessions",
-                completed=report.tally.bytes + report.read,
-                total=report.bytes_to_read + report.to_read,
-            )
-
-        yield watch
+        yield lambda text, done, total: bar.update(task, description=text, completed=done, total=total)

@@ -5,22 +5,24 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 
-from ..capture.detect import hear
+from ..capture.detect import detect_with_settings
+from ..store import jsonl
+from ..store.layout import Layout
 from ..store.records import Record
 from ..store.store import Store
+from ..text import files
 from ..text.display import counted
 from ..text.terms import digest
-from .bookmarks import Cursors
 from .past import Cursor, History, HistoryError, Prompt, Tally, Transcript
 from .scan_results import Findings
 
 _SECONDS_BETWEEN_SAVES = 2
 _READING_PER_SAVING = 10  # Saving takes longer as the store grows, so it is done less often.
 _PROBLEMS_SHOWN = 3
-_SHORT_PROMPT = 200
 
 
 @dataclass
@@ -34,15 +36,12 @@ class Report:
     added: list[Record] = field(default_factory=list)  # The most repeated first.
     recounted: list[Record] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    finished: bool = True
 
     def describe(self) -> str:
-        """It quotes nothing that the user said."""
+        """Return the outcome, which quotes nothing that the user said."""
         lines = [self._outcome(), self._skipped(), *self.problems[:_PROBLEMS_SHOWN]]
         if more := self.problems[_PROBLEMS_SHOWN:]:
             lines.append(f"{counted(len(more), 'more session')} could not be read.")
-        if not self.finished:
-            lines.append("There is more to scan: run it again to go on from here.")
         return "\n".join(filter(None, lines))
 
     def _outcome(self) -> str:
@@ -61,32 +60,70 @@ class Report:
         return skipped and f"Skipped {skipped}."
 
 
+class Cursors:
+    """How far each transcript has been read. Losing this only means reading again."""
+
+    def __init__(self, layout: Layout, path: str) -> None:
+        self._layout = layout
+        self._path = path
+        self._changed = False
+        self._cursors: dict[str, Cursor] = {}
+        for line in jsonl.read_objects(path):
+            with suppress(KeyError, TypeError, ValueError):
+                cursor = Cursor(int(line["position"]), line["check"], line["version"], float(line["since"]))
+                self._cursors[line["name"]] = cursor
+
+    def resume(self, transcript: Transcript, since: float = 0) -> Cursor | None:
+        """Return where to read on for prompts after `since`, or None if there can be nothing new."""
+        cursor = self._cursors.get(transcript.name)
+        if transcript.is_automated or transcript.changed_at < since:
+            return None
+        if not cursor or cursor.since > since:
+            return Cursor(since=since)
+        if cursor.version and cursor.version == transcript.version:
+            return None
+        return replace(cursor, version="", since=since)
+
+    def move(self, transcript: Transcript, cursor: Cursor, *, finished: bool) -> None:
+        self._cursors[transcript.name] = replace(cursor, version=transcript.version if finished else "")
+        self._changed = True
+
+    def save(self) -> None:
+        if self._changed:
+            lines = [
+                {"name": name, **asdict(c)} for name, c in self._cursors.items() if not _is_deleted(name)
+            ]
+            self._layout.prepare(os.path.dirname(self._path))
+            files.replace(self._path, jsonl.dump_lines(lines), durable=False)
+            self._changed = False
+
+
 class Scan:
-    """`watch` is called often with the report so far. `seconds` limits the reading."""
+    """Runs the detector over past prompts, and calls `watch` often with the report so far."""
 
     def __init__(
         self,
         store: Store,
         *,
         since: float = 0,
-        seconds: float = float("inf"),
         watch: Callable[[Report], None] = lambda report: None,
     ) -> None:
         self._store = store
         self._since = since
         self._watch = watch
-        self._deadline = time.monotonic() + seconds
         self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
         self._findings = Findings(store)
-        self._cursors = Cursors(store.layout, os.path.join(store.layout.cache, f"scan-{_fingerprint(store)}"))
+        name = f"scan-{settings_fingerprint(store)}"
+        self._cursors = Cursors(store.layout, os.path.join(store.layout.cache, name))
         self._report = Report()
-        self._hear_short = lru_cache(256)(partial(hear, store))  # "yes" and "go on" come again and again.
+        # "yes" and "go on" come again and again.
+        self._detect = lru_cache(256)(partial(detect_with_settings, store))
 
     def run(self, histories: Sequence[History]) -> Report:
         report = self._report
         for history in histories:
             for transcript, cursor in self._unread(history):
-                report.finished = report.finished and self._read(transcript, cursor)
+                self._read(transcript, cursor)
             self._save()
         report.added = most_repeated_first(self._findings.added)
         report.recounted = most_repeated_first(self._findings.recounted)
@@ -105,30 +142,21 @@ class Scan:
         self._watch(self._report)
         return unread
 
-    def _read(self, transcript: Transcript, cursor: Cursor) -> bool:
-        """False when the time is up."""
-        if time.monotonic() > self._deadline:
-            return False
+    def _read(self, transcript: Transcript, cursor: Cursor) -> None:
         try:
             for prompt in transcript.prompts(cursor, self._report.tally):
                 if prompt and not 0 < prompt.at < self._since:
-                    self._hear(prompt)
+                    self._examine(prompt)
                 self._pause(transcript, cursor, finished=False)
-                if time.monotonic() > self._deadline:
-                    self._report.read += 1
-                    return False
         except HistoryError as error:
             self._note_problem(error)
-            return True
+            return
         self._report.read += 1
         self._pause(transcript, cursor, finished=True)
-        return True
 
-    def _hear(self, prompt: Prompt) -> None:
+    def _examine(self, prompt: Prompt) -> None:
         self._report.prompts += 1
-        is_short = len(prompt.text) < _SHORT_PROMPT
-        heard = self._hear_short(prompt.text) if is_short else hear(self._store, prompt.text)
-        self._findings.note(prompt, heard.candidates)
+        self._findings.note(prompt, self._detect(prompt.text).candidates)
 
     def _pause(self, transcript: Transcript, cursor: Cursor, *, finished: bool) -> None:
         self._cursors.move(transcript, cursor, finished=finished)
@@ -152,7 +180,11 @@ def most_repeated_first(records: dict[str, Record]) -> list[Record]:
     return sorted(records.values(), key=lambda r: (r["count"], r["confidence"], r["ts"]), reverse=True)
 
 
-def _fingerprint(store: Store) -> str:
+def settings_fingerprint(store: Store) -> str:
     """Other settings hear other corrections, so after a change everything is read again."""
     s = store.settings
     return digest(repr((s.capture, s.threshold, list(s.patterns), list(s.ignore_patterns))), length=8)
+
+
+def _is_deleted(name: str) -> bool:
+    return os.path.isabs(name) and not os.path.exists(name)

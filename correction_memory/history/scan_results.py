@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,9 +19,9 @@ from ..store.records import Record, agent_key, changed, clipped, derived_id
 from ..store.scope import covers
 from ..store.store import Store
 from ..store.transaction import Transaction
+from ..text import files
 from ..text.terms import text_key
 from ..text.times import to_iso, to_seconds
-from .bookmarks import Ledger
 from .past import Prompt
 
 _LOCK_SECONDS = 0.3
@@ -36,6 +37,27 @@ class _Finding:
     times: dict[str, float] = field(default_factory=dict)  # By the key of each prompt that said it.
 
 
+class _Ledger:
+    """Sets of fingerprints by name, which only grow. Unlike a cache, it cannot be built again."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._sets: dict[str, set[str]] = {}
+        for line in jsonl.read_objects(path):
+            with suppress(KeyError, TypeError):
+                self._sets.setdefault(line["name"], set()).update(line["keys"])
+
+    def __getitem__(self, name: str) -> set[str]:
+        return self._sets.get(name, set())
+
+    def add(self, additions: Iterable[tuple[str, Iterable[str]]]) -> None:
+        lines = []
+        for name, keys in additions:
+            lines.append({"name": name, "keys": (ordered := sorted(keys))})
+            self._sets.setdefault(name, set()).update(ordered)
+        files.append(self._path, jsonl.dump_lines(lines))
+
+
 class Findings:
     """A count is never added to, but set to the number of distinct prompts known to have said a rule.
 
@@ -45,7 +67,7 @@ class Findings:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._purged = Purged(store.layout)
-        self._ledger = Ledger(os.path.join(store.layout.state, "scanned.jsonl"))
+        self._ledger = _Ledger(os.path.join(store.layout.state, "scanned.jsonl"))
         self._waiting: dict[str, _Finding] = {}
         self.added: dict[str, Record] = {}
         self.recounted: dict[str, Record] = {}
@@ -86,11 +108,12 @@ class Findings:
             deadline = time.monotonic() + max(_LOCK_SECONDS, _WORK_PER_READING * (time.monotonic() - began))
             while self._waiting and not (stored and time.monotonic() > deadline):
                 stored.append(self._waiting.popitem()[1])
-                self._take_in(transaction, stored[-1])
+                self._store_one(transaction, stored[-1])
         return stored
 
-    def _take_in(self, transaction: Transaction, finding: _Finding) -> None:
-        record, now = finding.record, to_iso(transaction.now)
+    def _store_one(self, transaction: Transaction, finding: _Finding) -> None:
+        record = finding.record
+        now = to_iso(transaction.now)
         count = len(self._ledger[record["id"]].union(finding.times))
         first_said = to_iso(min(finding.times.values()))
         if record in self._purged:
@@ -107,7 +130,7 @@ class Findings:
             news[known["id"]] = transaction.put(changed(known, ts=ts, count=count, renewed_at=now))
 
     def _was_edited_away(self, transaction: Transaction, record: Record) -> bool:
-        """Whether a hook caught these words, and the user or the listener has since changed them."""
+        """Say whether a hook caught these words, and the user or the listener has since changed them."""
         for record_id in self._ids_by_context.get(text_key(record["context"]), ()):
             caught = transaction.get(record_id)
             if not caught or caught["pattern"] == LISTENER:
@@ -125,14 +148,14 @@ class Findings:
 
 
 def _name_of(candidate: Candidate, prompt: Prompt) -> str:
-    """The id of its record: equal for repeats, so that the record is found even after an edit."""
+    """Return the id of its record: equal for repeats, so that the record is found even after an edit."""
     project = None if candidate.personal else prompt.project
     place = (project.repository or project.path) if project else ""
     return derived_id("scan", text_key(clipped(candidate.correction)), agent_key(candidate.agent), place)
 
 
 def _known_as(transaction: Transaction, finding: _Finding) -> Record | None:
-    """The record that already stands for a finding, whatever the user has decided about it since."""
+    """Return the record that already stands for a finding, whatever the user has decided about it since."""
     record = finding.record
     if known := transaction.get(record["id"]) or find_twin(transaction, record):
         return known

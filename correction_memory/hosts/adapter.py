@@ -107,6 +107,7 @@ class Adapter(ABC):
     can_ask = True  # It can put a guard's question to the user.
     answers_commands = False  # A hook can answer a command, with no turn of the model's.
     briefs_every_run = False  # It keeps nothing that a hook adds to a prompt.
+    speaks_at_turn_end = True  # The user sees a notice from the hook that ends a turn.
     room = 10_000  # The characters that a hook can add to the model's context.
     command_prefix = "/"
     # Calls of these tools need no hook where there is no guard, unless the payload has one of the signs.

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from functools import cache
 from typing import NamedTuple
 
+from ..capture import listener_news
 from ..capture.own_words import own_words
 from ..commands.reply import Reply
 from ..context import Said
@@ -23,6 +25,8 @@ _NOT_THE_USER = (
     "A program drives this session, so only a terminal can change your rules. "
     "Run `correction-memory reflect` there."
 )
+_LISTENER_SECONDS_AT_TURN_END = 5
+_LISTENER_SECONDS_BEFORE_COMMAND = 8
 _AFTER_ALLOW = "If a call was allowed, make it again now, and go on with your work."
 
 
@@ -56,7 +60,8 @@ def handle(host: Adapter, event: Event | None) -> Outcome:
     if isinstance(event, Spawn):
         return Outcome(subagents.brief_at_start(context, host.agent, event.turn, host.inherited()))
     if isinstance(event, TurnEnd):
-        return _end_turn(host, event)
+        deadline = time.monotonic() + _LISTENER_SECONDS_AT_TURN_END
+        return _with_listener_news(host, _end_turn(host, event), deadline)
     return Outcome()
 
 
@@ -89,14 +94,9 @@ def _hear(host: Adapter, said: Said) -> Outcome:
     guards.note_message(host.context, said.text, lambda: True, said.question)
     if said.question or said.is_expansion:
         return Outcome()
-    from ..capture.hear import hear_feedback, hear_prompt
+    from ..capture.hear import hear
 
-    if said.author != "user":
-        return Outcome()
-    if said.refused:
-        heard = hear_feedback(host.context, said.text, said.refused, said.subagent)
-    else:
-        heard = hear_prompt(host.context, said.text, lambda: True, can_wait=said.can_wait)
+    heard = hear(host.context, said)
     return Outcome(heard.note, notice=heard.notice)
 
 
@@ -135,6 +135,7 @@ def _run(host: Adapter, command: Command) -> Reply:
     context = host.context
     if command.name == "allow":
         return Reply(allow(context, command.words), task=_AFTER_ALLOW)
+    listener_news(context, _LISTENER_SECONDS_BEFORE_COMMAND)  # The command shows what came of it.
     try:
         from ..commands.chat import run_chat
 
@@ -209,6 +210,13 @@ def _end_turn(host: Adapter, event: TurnEnd) -> Outcome:
         return Outcome(notice=notice)
     reason = host.spell(verdict.sending_back(is_subagent=bool(key)))
     return Outcome(notice=notice if may_be_ignored else "", decision="send_back", reason=reason)
+
+
+def _with_listener_news(host: Adapter, outcome: Outcome, deadline: float) -> Outcome:
+    if host.agent.key or not host.speaks_at_turn_end:
+        return outcome
+    news = listener_news(host.context, deadline - time.monotonic())
+    return outcome._replace(notice="\n".join(filter(None, [outcome.notice, news])))
 
 
 def _left_unfinished(host: Adapter, turn: str) -> list[str]:

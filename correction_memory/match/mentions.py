@@ -1,4 +1,4 @@
-"""Which of the live rules some words speak of. Where several fit equally, none is picked."""
+"""Finds which of the live rules some words speak of. Where several fit equally, none is picked."""
 
 from __future__ import annotations
 
@@ -12,42 +12,20 @@ from .stance import SCOPE, Stance
 
 _OMITTED = r"(?i)\b(?:forg[eo]t\w*|skipp?\w*|didn['’]?t|did not|not|never)\b|忘了|忘记|没有?"
 _BLAME = r"\b(?:why|again|still|just|ugh|once)\b|[你又还]|怎么|为什么"
-_NAMES_A_RULE = (
-    r"(?i)(?:\b(?:forget|drop|remove|delete|retire|scrap|cancel)\b|忘掉|取消|删除)(?=.*(?:\brule\b|规则))(.+)"
-)
-_LIFTS_A_BAN = (
-    r"(?i)(.+?)(?: is| are|['’]s| is now| are now) (?:fine|ok|okay|allowed)(?: again| now)?$",
-    r"(?i)\byou (?:can|may) (?:now )?(.+?)(?: again| now| from now on)+$",
-    r"(?i)\bi (?:don['’]?t|no longer) mind (.+?)(?: any ?more| now)?$",
-    r"(?:现在|以后)可以(.+?)了?$",
-)
 _FRAME = r"(?i)\b(?:actually|rules?|about|regarding)\b|关于|的?规则|那条"
 
 
 def broken_by(rules: Sequence[Record], complaint: str) -> Record | None:
-    """The rule that "you used npm again" or "you forgot the tests" says was broken."""
+    """Return the rule that "you used npm again" or "you forgot the tests" says was broken."""
     words = Stance(re.sub(f"{_OMITTED}|{_BLAME}", " ", complaint))
     return _best(rules, words, _is_wanted if re.search(_OMITTED, complaint) else _is_banned)
 
 
-def withdrawn_by(rules: Sequence[Record], text: str) -> Record | None:
-    """The rule that "emojis are fine now" or "forget the rule about emojis" takes back."""
-    for clause in re.split(r"\s*(?:[,;!\n，；。！]|\.(?:\s|$)|\b(?:but|and|so)\b)\s*", text):
-        if "?" in clause or re.search(r"(?i)(?:n['’]?t|not|never) (?:forget|drop|remove|delete)", clause):
-            continue
-        if named := re.search(_NAMES_A_RULE, clause):
-            if len(found := described(rules, named[1])) == 1:
-                return found[0]
-        elif lifted := next(filter(None, (re.search(form, clause) for form in _LIFTS_A_BAN)), None):
-            if rule := _best(rules, Stance(re.sub(_FRAME, " ", lifted[1])), _bans_no_more):
-                return rule
-    return None
-
-
 def described(records: Iterable[Record], description: str) -> list[Record]:
-    """Those that have every word of a description such as "the emoji rule", in any of its forms."""
+    """Return those that have every word of a description such as "the emoji rule", in any of its forms."""
     words = re.sub(_FRAME, " ", description).strip(" \"'“”`.")
-    terms, phrase = set(terms_of(words)[0]), normalise(words).removeprefix("the ")
+    terms = set(terms_of(words)[0])
+    phrase = normalise(words).removeprefix("the ")
     records = list(records)
     if exact := [record for record in records if normalise(record["correction"]) == normalise(description)]:
         return exact
@@ -68,10 +46,6 @@ def _is_wanted(subject: frozenset[str], rule: Stance) -> bool:
     return subject <= rule.wanted
 
 
-def _bans_no_more(subject: frozenset[str], rule: Stance) -> bool:
-    return subject <= rule.terms and _is_banned(subject, rule)
-
-
 def _is_banned(subject: frozenset[str], rule: Stance) -> bool:
     banned = rule.forbidden & rule.strong
     if banned and banned <= subject:
@@ -82,7 +56,8 @@ def _is_banned(subject: frozenset[str], rule: Stance) -> bool:
 def _best(
     rules: Sequence[Record], words: Stance, fits: Callable[[frozenset[str], Stance], bool]
 ) -> Record | None:
-    subject, texts = words.strong, [rule["correction"] for rule in rules]
+    subject = words.strong
+    texts = [rule["correction"] for rule in rules]
     ranked = []
     for at in Texts(texts).like(words) if subject else ():
         stance = Stance(texts[at])

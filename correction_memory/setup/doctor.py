@@ -13,7 +13,7 @@ from pathlib import Path
 import filelock
 
 from .. import workspace
-from ..capture.listener import usage
+from ..ask import find_route, usage
 from ..context import Context, Registration
 from ..programs import NOT_REGISTERED, REINSTALL, Finding, InstallError, failed, ok, warning
 from ..store import evidence
@@ -49,7 +49,7 @@ def examine(context: Context) -> Iterator[Finding]:
         "Plugin": _check_installation(context.home),
         "Git": _check_git(),
         "Hooks": _check_hosts(context),
-        "Listener": _check_listener(store),
+        "Model": _check_model(context),
         "Faults": _check_faults(context),
     }
     for name, findings in checks.items():
@@ -243,21 +243,45 @@ def _ago(seconds: float) -> str:
     return "just now"
 
 
-def _check_listener(store: Store) -> Iterator[Finding]:
+def _check_model(context: Context) -> Iterator[Finding]:
+    store = context.store
+    if store.settings.problems:
+        yield warning("Model", "none is asked while the settings are wrong", f"mend {store.layout.settings}")
+    elif store.settings.model_command == []:
+        yield ok("Model", "none is ever asked, since `model_command` is empty")
+    else:
+        yield _check_route(context)
+        yield _check_listener(store)
+
+
+def _check_route(context: Context) -> Finding:
+    route = find_route(context, "draft")
+    detail = f"a command here asks through {route.title}" if route else "a command here has none to ask"
+    last = usage.last_call(context.store)
+    if not last:
+        return ok("Model", detail)
+    detail += f". The last call went through {last.route}"
+    if last.problem:
+        cure = "see that it is logged in and may use `listener_model`, or set another `model_command`"
+        return warning("Model", f"{detail}, and failed ({last.task}, {last.day}): {last.problem}", cure)
+    if failure := usage.last_failure(context.store):
+        detail += f". The last failure was on {failure.day}: {failure.problem}"
+    return ok("Model", detail)
+
+
+def _check_listener(store: Store) -> Finding:
     settings = store.settings
     if not (settings.listener and settings.capture):
-        yield ok("Listener", "off, so the detector decides alone")
-    elif problem := usage.last_problem(store):
-        cure = "see that the host may use `listener_model`, or set `listener = false`"
-        yield warning("Listener", f"its last call failed ({problem}), so the detector decided alone", cure)
-    elif usage.calls_today(store) >= settings.listener_daily_calls:
-        yield warning(
-            "Listener", f"paused until tomorrow: {usage.describe(store)}", "raise `listener_daily_calls`"
-        )
-    elif usage.totals(store)["calls"]:
-        yield ok("Listener", f"on: {usage.describe(store)}")
-    else:
-        yield ok("Listener", "on, with no call yet. It needs OpenClaw, or Claude Code 2.1.287 or later")
+        return ok("Listener", "off, so the detector decides alone")
+    if usage.calls_today(store) >= settings.listener_daily_calls:
+        detail = f"paused until tomorrow, after {settings.listener_daily_calls} calls"
+        return warning("Listener", detail, "raise `listener_daily_calls`")
+    if total := usage.by_task(store).get("listen"):
+        return ok("Listener", f"{total.answered} of {total.calls} calls answered in {usage.DAYS_KEPT} days")
+    if settings.model_command or settings.is_listener_chosen:
+        return ok("Listener", "on, with no call yet")
+    places = "in OpenClaw and Claude Code 2.1.287 or later, and elsewhere with `listener = true`"
+    return ok("Listener", f"no call yet. It runs {places}")
 
 
 def _check_faults(context: Context) -> Iterator[Finding]:

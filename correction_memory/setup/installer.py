@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import workspace
-from ..capture.listener.privacy import disclosure
+from ..ask import disclosure
 from ..context import Registration
 from ..hosts import HOSTS
 from ..programs import Finding, InstallError, all_passed, failed, ok, warning
@@ -46,7 +46,7 @@ def install(request: Request) -> bool:
         findings.append(finding)
         print(finding)
     demo.show(demo.play(bundle.location(root), state.read(request.home, state.PYTHON)))
-    print(disclosure(Layout(str(root)).settings))
+    print(disclosure("your host, on your login", Layout(str(root)).settings))
     if not all_passed(findings):
         print("Installed, but for what failed above.")
         return False

@@ -106,7 +106,7 @@ def test_the_daily_cap_holds_among_threads_and_spares_a_budget(model):
     model.configure("listener_daily_calls = 2")
     model.answer("same", {"same": []})
     budget = Budget(1)
-    assert [bool(ask_same(budget=budget)) for _ in range(2)] == [True, False]
+    assert [bool(ask_same(data, budget=budget)) for data in "xy"] == [True, False]
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(ask_same, "abcd"))
     assert sum(map(bool, answers)) == 2

@@ -58,7 +58,7 @@ def test_confidence_rises_through_the_calibrated_points():
 def test_a_runaway_pattern_is_skipped_and_its_setting_named(argument, setting):
     text = "never use eval in any of the scripts that we ship to our customers"
 
-    detection = detect(text, **{argument: [r"^(\w+\s?)+:"]})
+    detection = detect(text, **{argument: [r"^(.|..|...)*(.|..)*\d"]})
 
     assert f"the setting {setting} " in detection.problem
     assert detection.candidates

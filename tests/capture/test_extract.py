@@ -149,7 +149,10 @@ def test_a_prompt_may_hold_several():
 
 
 def test_but_only_a_few():
-    text = " ".join(f"Never use {name}." for name in "eval var pip npm sudo".split())
+    text = " ".join(
+        f"Never use {name}."
+        for name in "eval var pip npm sudo yarn gulp grunt bower mocha karma chai".split()
+    )
 
     assert len(detect(text).candidates) == MAX_CANDIDATES
 

@@ -20,7 +20,7 @@ ORDER = "remember: never use eval"
         ("sdk-next", "0", False),
     ],
 )
-def test_a_session_that_a_program_drives_stores_nothing(
+def test_a_session_that_a_program_drives_makes_no_rule_live(
     hooks, cli, monkeypatch, entrypoint, attended, counts
 ):
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entrypoint)
@@ -28,7 +28,18 @@ def test_a_session_that_a_program_drives_stores_nothing(
     hooks.type(ORDER)
     hooks.type("/keep Sign every commit")
     hooks.fire("PostToolBatch.user-rejection")
-    assert len(cli.records()) == (3 if counts else 0)
+    statuses = sorted(record["status"] for record in cli.records())
+    assert statuses == (["approved", "approved", "pending"] if counts else ["pending", "pending"])
+
+
+def test_an_order_in_a_front_end_is_queued_with_the_way_to_approve_it(hooks, cli, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-ts")
+    assert hooks.type("no, use pnpm not npm").message == ""
+    reply = hooks.type(ORDER)
+    [record] = cli.records()
+    command = f"`correction-memory approve {record['id']}`"
+    assert record["status"] == "pending" and command in reply.message and command in reply.context
+    assert "eval" not in hooks.spawn().task
 
 
 @pytest.mark.parametrize(

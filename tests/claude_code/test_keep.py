@@ -2,7 +2,7 @@
 
 import pytest
 
-from correction_memory.match.mentions import broken_by, withdrawn_by
+from correction_memory.match.mentions import broken_by
 from correction_memory.review.wording import stands_alone
 from correction_memory.store.records import new_record
 
@@ -168,24 +168,6 @@ def test_the_rule_that_a_complaint_is_about(complaint, rule):
     assert found(broken_by, complaint) == rule
 
 
-@pytest.mark.parametrize(
-    ("text", "rule"),
-    [
-        ("actually emojis are fine now", 1),
-        ("forget the rule about emojis", 1),
-        ("drop the npm rule and fix the build", 0),
-        ("you can use npm now", 0),
-        ("现在可以用 yarn 了", 4),
-        ("the tests are fine now", None),
-        ("the commit message is fine", None),
-        ("don't forget the rule about emojis", None),
-        ("are you sure that emojis are fine?", None),
-    ],
-)
-def test_the_rule_that_is_taken_back(text, rule):
-    assert found(withdrawn_by, text) == rule
-
-
 def test_a_complaint_counts_as_a_repeat_and_offers_the_guard(hooks, cli):
     hooks.type("remember: use pnpm not npm")
     notice = hooks.type("you used npm again").message
@@ -193,13 +175,6 @@ def test_a_complaint_counts_as_a_repeat_and_offers_the_guard(hooks, cli):
     hooks.type("/keep guarded")
     [rule] = cli.records()
     assert (rule["count"], len(rule["repeats"]), len(rule["guards"])) == (2, 1, 1)
-
-
-def test_a_retraction_is_an_offer_and_a_new_rule_beside_it_is_still_heard(hooks, cli):
-    rule = cli.log("Never use emojis")
-    notice = hooks.type("Emojis are fine now. Never use eval.").message
-    assert f"/reflect retire {rule}" in notice and 'Noted "Never use eval"' in notice
-    assert cli.record(rule)["status"] == "approved"
 
 
 def test_context_shows_what_surrounds_the_rule(hooks, cli):

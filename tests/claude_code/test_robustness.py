@@ -37,7 +37,7 @@ def test_sixteen_megabytes(hooks, cli):
     cli.log("Use uv")
     hooks.start()
     text = "no, don't use x. " * 1_000_000
-    assert hooks.type(text) == {}
+    assert "over 8,000 characters" in hooks.type(text).message
     assert hooks.spawn(text).task.endswith("\n\n---\n\n" + text)
     assert len(cli.records()) == 1
 

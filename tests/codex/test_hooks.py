@@ -39,12 +39,12 @@ def test_a_path_in_a_rule_is_not_respelt(codex, cli):
         {"originator": "codex-tui", "source": {"subagent": "review"}},
     ],
 )
-def test_a_programs_prompts_teach_and_decide_nothing(codex, cli, facts):
+def test_a_programs_prompts_decide_nothing(codex, cli, facts):
     cli.propose("Use uv")
     codex.began(**facts)
     for prompt in ("remember: never use eval", "$keep", "$reflect approve all"):
         codex.type(prompt)
-    assert [record["status"] for record in cli.records()] == ["pending"]
+    assert {record["status"] for record in cli.records()} == {"pending"}
 
 
 def test_claude_started_by_a_codex_agent_teaches_nothing(hooks, cli):

@@ -52,7 +52,6 @@ COMMANDS = {
     "imported brackets": ("import in", "in", DEEP, "in"),
     "line of detect": ("detect --jsonl", "in", HUGE, "too long"),
     "line of listen": ("listen --jsonl", "in", HUGE, "too long"),
-    "proposals": ("sweep claude --propose", "in", HUGE, "too long"),
     "instruction file": ("audit CLAUDE.md", "CLAUDE.md", HUGE, "1 MB"),
     "audited rules": ("audit", "CLAUDE.md", "".join(f"- Never run `t{n}`\n" for n in range(2001)), "2,000"),
     "team file": ("trust --yes", ".corrections.toml", HUGE, "256 kB"),

@@ -2,15 +2,14 @@ import os
 
 import pytest
 
-from correction_memory.history import replay, sweep
+from correction_memory.history import replay
 from tests.support.transcripts import FakeOpenClaw, Transcripts
 
 
 @pytest.fixture(autouse=True)
 def ample_time(monkeypatch):
     """On a busy machine, the time limits would make results vary."""
-    for module in (replay, sweep):
-        monkeypatch.setattr(module, "_SECONDS", 600)
+    monkeypatch.setattr(replay, "_SECONDS", 600)
 
 
 @pytest.fixture

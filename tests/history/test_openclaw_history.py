@@ -1,10 +1,9 @@
-import json
-
-from correction_memory.commands import chat_scan
+from correction_memory.commands import scan
 from correction_memory.commands.chat import run_chat
 from correction_memory.context import Context
 from correction_memory.hosts import HOSTS
 from tests.support.machine import wait_until
+from tests.support.seeding import write_settings
 from tests.support.transcripts import chat_message, typed
 
 UV, PUSH = "No, use uv instead of pip.", "Never force-push to main."
@@ -20,7 +19,8 @@ def test_only_the_owners_words_are_scanned_from_every_page(openclaw, cli):
     assert (record["count"], record["session_channel"], record["project"]) == (2, "telegram", None)
 
 
-def test_only_new_pages_are_fetched(openclaw, cli):
+def test_only_new_pages_are_fetched(openclaw, cli, workspace):
+    write_settings(workspace, "sweep = false")
     openclaw.add(*(chat_message("go on") for _ in range(20)), chat_message(UV))
     cli("scan")
     openclaw.take_calls()
@@ -51,24 +51,23 @@ def test_a_scan_that_can_read_nothing_fails(openclaw, cli):
     assert "Gateway does not answer" in cli("scan", fails=True).err
 
 
-def test_a_sweep_and_its_proposal(openclaw, cli):
-    openclaw.add(chat_message("the staging box is the one that I look at"), chat_message(PUSH, owner=False))
+def test_a_scan_asks_about_the_owners_words_alone(openclaw, cli, model):
+    openclaw.add(chat_message("why is the staging box down again?"), chat_message(PUSH, owner=False))
+    model.answer("listen", {"1": {"rules": [{"quote": "the staging box", "correction": "Keep staging up."}]}})
 
-    digest = cli("sweep", "openclaw").out
-    cli("sweep", "openclaw", "--propose", stdin=json.dumps([{"prompt": "S1", "correction": "Use staging."}]))
+    cli("scan")
 
-    assert "staging box" in digest
-    assert "force-push" not in digest
+    assert "force-push" not in model.asked("listen")[0]
     assert [(r["status"], r["session_channel"]) for r in cli.records()] == [("pending", "telegram")]
-    assert cli("sweep", "openclaw").out == ""
 
 
 def in_chat(arguments):
     return run_chat(Context(HOSTS), "reflect", arguments, is_private=True).text
 
 
-def test_a_chat_command_waits_for_a_quick_scan(openclaw, store, monkeypatch):
-    monkeypatch.setattr(chat_scan, "_SECONDS", 120)
+def test_a_chat_command_waits_for_a_quick_scan(openclaw, workspace, monkeypatch):
+    write_settings(workspace, "sweep = false")
+    monkeypatch.setattr(scan, "_CHAT_SECONDS", 120)
     openclaw.add(chat_message(UV))
     report, review = in_chat("—scan-history --all").split("\n\n", 1)
     assert report == "Scanned 1 prompt in 1 session: 1 new correction."
@@ -76,7 +75,7 @@ def test_a_chat_command_waits_for_a_quick_scan(openclaw, store, monkeypatch):
 
 
 def test_a_slow_scan_goes_on_after_the_chat_command(openclaw, store, cli, monkeypatch):
-    monkeypatch.setattr(chat_scan, "_SECONDS", 0)
+    monkeypatch.setattr(scan, "_CHAT_SECONDS", 0)
     openclaw.add(chat_message(UV))
     (openclaw.folder / "busy").touch()
     try:

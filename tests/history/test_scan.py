@@ -170,11 +170,6 @@ def test_an_interrupted_scan_goes_on_where_it_stopped(past, cli, workspace, monk
     assert counts(cli.records()) == [10]
 
 
-def test_a_scan_that_runs_out_of_time_says_so(past, store):
-    past.add(typed(UV))
-    assert "more to scan" in scanning.Scan(store, seconds=-1).run(Context(HOSTS).histories()).describe()
-
-
 def test_secrets_and_terminal_codes_go_nowhere(past, cli, workspace):
     secret = "ghp_" + "a1B2" * 9
     past.add(typed(f"Never use the token {secret} \x1b[31m in tests."))

@@ -113,7 +113,6 @@ def test_living_with_rules_in_the_terminal(sandboxed):
         say("you used npm again", "Counted as a repeat")
         say("/keep guarded", "Guard: ")
         say("/keep for src/api: Never use emojis", "on src/api/**")
-        say("actually emojis are fine now", "To retire it")
         say("/reflect list", 'R1 "use pnpm not npm"')
         say("/reflect why R1", "Said again:")
         say("/reflect forget the emoji rule", "is no longer delivered")

@@ -1,4 +1,4 @@
-"""The scan, the sweep and the replay, on transcripts that the real Claude Code wrote."""
+"""The scan and the replay, on transcripts that the real Claude Code wrote."""
 
 import json
 
@@ -32,15 +32,11 @@ def test_scan_reads_sessions_from_before_the_install(bare_claude):
     assert "pip install requests" in replay
 
 
-def test_reflect_scans_and_sweeps(bare_claude):
+def test_reflect_scans(bare_claude):
     claude, machine = bare_claude, bare_claude.machine
     claude.say("No, use uv instead of pip.")
-    claude.say("open the report from the staging box")
     machine.install()
 
     first = claude.say("/reflect --scan-history")[0].text
-    second = claude.say("/reflect")[0].text
 
     assert "1 new correction." in first
-    assert 'S1 [project] "open the report from the staging box"' in first
-    assert "## Sweep" in second  # The model did not answer the first.

@@ -82,7 +82,7 @@ def test_no_hook_fails(machine, source, host):
 
 def test_the_listener_leaves_the_notice_to_the_detector(machine, source):
     pretend_to_build(machine)
-    typed = {"prompt": CORRECTION, "correction_memory_bridge": True}
+    typed = {"prompt": CORRECTION}
     assert "systemMessage" not in hook(machine, source, "prompt", **typed)
 
     reply = fire(machine, source, "claude_code", {"step": "ask", **typed}, "listen")

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 
-from ...ask.routes import Invocation, Question, Reply
+from ...ask import Invocation, Question, Reply
 from ...context import Context
 
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 
-from ...ask.routes import Invocation, Question, Reply
+from ...ask import Invocation, Question, Reply
 from ...context import Context
 from ...text import files
 

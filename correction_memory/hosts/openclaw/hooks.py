@@ -10,7 +10,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ...context import Said
+from ...capture import listener_news
+from ...context import Message, Said
 from ...deliver import preamble
 from ...deliver.audience import Agent, detect_agent_type
 from ...guard.progress import is_awaited
@@ -44,6 +45,8 @@ _MOST_IN_USER = 4_000
 _MOST_IN_ONE = 20_000
 _MOST_IN_ALL = 60_000
 _MOST_IN_QUESTION = 512
+_LISTENER_SECONDS = 4
+_AGENTS_LAST_CHARS = 2000
 
 
 class _Id(NamedTuple):
@@ -57,6 +60,12 @@ class _Broken(NamedTuple):
     line: str
 
 
+class _Owner(NamedTuple):
+    channel: str
+    sender: str
+
+
+_OWNER = Note("owner", _Owner)  # Others who write to the agent directly may share the session.
 _ORIGIN = Note("origin", _Id)  # A subagent's parent session, which may since have been reset.
 _UNATTENDED_RUN = Note("unattended", _Id)
 _SLASH_COMMAND = Note("command", _Id)
@@ -66,6 +75,7 @@ _BROKEN = Note("broken-rule", _Broken)
 class Hooks(Adapter):
     answers_commands = True
     briefs_every_run = True
+    speaks_at_turn_end = False
 
     def parse(self) -> Event | None:
         context = self.context
@@ -85,6 +95,7 @@ class Hooks(Adapter):
         self.agent = self._agent()
         context.may_listen = not self.agent.in_group  # There, no notice can be shown.
         context.is_watched = False
+        context.talk = [self._as_message(each) for each in objects_at(self._event, "talk")]
         self._join_session()
         parsers: dict[str, Callable[[], Event | None]] = {
             "message_received": self._received,
@@ -205,11 +216,25 @@ class Hooks(Adapter):
         is_command = _SLASH_COMMAND.get(self._notes_on(received_as(message))) is not None
         return Said(text, "user", is_expansion=is_command, can_wait=self.context.channel != CHANNEL)
 
+    def _as_message(self, message: Json) -> Message:
+        if message.get("role") != "assistant":
+            return Message(False, owner_text(message, self._key))
+        parts = objects_at(message, "content")
+        text = "\n".join(text_at(part, "text") for part in parts if part.get("type") == "text")
+        calls = [
+            to_tool_call(text_at(part, "name"), object_at(part, "arguments"), self._workspace, None)
+            for part in parts
+            if part.get("type") == "toolCall"
+        ]
+        lines = [f"{call.tool}: {call.summary()[:_AGENTS_LAST_CHARS]}" for call in calls]
+        return Message(True, (text or text_at(message, "content"))[-_AGENTS_LAST_CHARS:], lines)
+
     def _hold_notices(self, outcome: Outcome) -> None:
         session = self.context.session
         notices.tell_model(session, outcome.context)
         if not self.agent.in_group:  # There /keep is refused, and a notice may quote another rule.
-            owner = (channel_of(self._message), sender_of(self._message))
+            owner = _Owner(channel_of(self._message), sender_of(self._message))
+            _OWNER.set(session, owner)
             notices.tell_owner(session, *owner, [outcome.notice], offer=not outcome.context)
             notices.tell_owner(session, *owner, notices.due(self.context))
 
@@ -273,7 +298,10 @@ class Hooks(Adapter):
         if self.agent.in_group:
             return {}
         session = self.context.session
-        lines = notices.take_for_owner(session, text_at(self._ctx, "channel"), text_at(self._ctx, "senderId"))
+        reader = _Owner(text_at(self._ctx, "channel"), text_at(self._ctx, "senderId"))
+        if reader == _OWNER.get(session):
+            notices.tell_owner(session, *reader, [listener_news(self.context, _LISTENER_SECONDS)], offer=True)
+        lines = notices.take_for_owner(session, *reader)
         if broken := _BROKEN.take(session):
             lines.append(broken.line)
         return {"footer": notices.for_chat("\n".join(lines))} if lines else {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 
-from ...ask.routes import Invocation, Question, Reply
+from ...ask import Invocation, Question, Reply
 from ...context import Context
 
 
