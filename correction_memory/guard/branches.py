@@ -93,7 +93,9 @@ def _branch_at(position: int, folder: str, call: ToolCall) -> str:
             place = _folder_of(run, call)
             switched = next((new for new in made if names_below(new, place) is not None), None)
             if (switched or _checkout_around(place)) == checkout:
-                branch, previous = (previous if name == "-" else name), branch
+                target = previous if name == "-" else name
+                previous = branch
+                branch = target
     return branch
 
 
