@@ -30,7 +30,7 @@ _COMMANDS = {
         "team.share decide.undo rules.stats"
     ),
     "Review": "reflect.reflect decide.approve decide.reject decide.apply decide.pin team.trust",
-    "Past sessions and changes": "audit.audit scan.scan",
+    "Past sessions and changes": "audit.audit scan.scan check.check",
     "Set up": "install.install doctor.doctor sync.sync import_.import_ export.export mcp.mcp",
     "For scripts": "keep.log keep.propose rules.preamble detect.detect listen.listen",
     "": "tracker.tracker",

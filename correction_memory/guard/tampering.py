@@ -17,7 +17,7 @@ _NAMES = ("correction-memory", "correction_memory", "correction-tracker")
 _LAUNCHERS = ("launch.sh", "launch.cmd", "launch.ps1", "entry.py")
 # These only read, or fill the queue. `chat` acts only in a turn that the user began with /reflect.
 _HARMLESS = frozenset(
-    """list search why stats show more preamble detect listen export doctor audit propose scan import chat
+    """list search why stats preamble detect listen export doctor audit propose scan import chat
     check help""".split()
 )
 _HARMLESS_OF_GUARD = ("list", "test", "spec")

@@ -1,0 +1,226 @@
+"""`check`: applies the guards to staged changes, a commit message or a range of commits."""
+
+import enum
+import re
+from pathlib import Path
+from typing import Annotated, Any, Optional
+from urllib.parse import quote
+
+import typer
+
+from ..context import Context
+from ..errors import CorrectionMemoryError, InvalidInputError
+from ..guard import diff
+from ..guard.call import GuardError
+from ..guard.diff import Change
+from ..guard.findings import Checker, Finding, Report, Unchecked
+from ..guard.spec import read_guards
+from ..project import git
+from ..share import team_file
+from ..share.trust import name_of
+from ..store.layout import TEAM_FILE
+from ..store.lifecycle import LIVE, as_rule
+from ..store.records import Rule, new_record
+from ..store.scope import holds_in
+from ..text.display import counted, one_line, quoted
+from .common import open_context, print_json, read_store, say
+
+_MAX_MESSAGE_BYTES = 16 << 20  # With `git commit --verbose`, the file also holds the diff.
+
+
+class Format(str, enum.Enum):
+    text = "text"
+    json = "json"
+    github = "github"
+    sarif = "sarif"
+
+
+def check(
+    call: typer.Context,
+    revisions: Annotated[
+        Optional[str], typer.Argument(metavar="[BASE...HEAD]", help="Check what these commits add to BASE.")
+    ] = None,
+    staged: Annotated[
+        bool, typer.Option("--staged", help="Check what is staged. This is the default.")
+    ] = False,
+    message: Annotated[
+        Optional[str], typer.Option(metavar="FILE", help="Check this commit message, as a commit-msg hook.")
+    ] = None,
+    team: Annotated[bool, typer.Option("--team", help=f"Use the rules of {TEAM_FILE} at the base.")] = False,
+    format: Annotated[
+        Format, typer.Option(metavar="NAME", help="text, json, github or sarif.")
+    ] = Format.text,
+) -> None:
+    """Check a commit or a pull request against the guards. Exits 1 for a finding, and 2 for an error."""
+    try:
+        root = _repository()
+        change = _read_change(root, revisions, staged, message)
+        context = open_context(call) if not team else None
+        rules, left_out = _own_rules(context, root) if context else _team_rules(root, change)
+        report = Checker(root, change).run(rules)
+    except CorrectionMemoryError as error:
+        say(f"correction-memory: {error}")
+        raise typer.Exit(2) from None
+    report.unchecked += [
+        Unchecked(rule, f"{TEAM_FILE} leaves it out, with `check = false`.") for rule in left_out
+    ]
+    _PRINTERS[format](report)
+    if report.fails:
+        raise typer.Exit(1)
+
+
+def _repository() -> str:
+    top = git(".", "rev-parse", "--show-toplevel")
+    if not top:
+        raise InvalidInputError("git finds no repository here. Run `check` inside one, with git installed.")
+    return top.decode(errors="surrogateescape").removesuffix("\n")
+
+
+def _read_change(root: str, revisions: Optional[str], staged: bool, message: Optional[str]) -> Change:
+    if revisions is not None and staged:
+        raise InvalidInputError("Give --staged or a range of commits, not both.")
+    if revisions is not None:
+        change = diff.between(root, revisions)
+    else:
+        change = diff.staged(root) if staged or message is None else Change(diff.head(root), None)
+    if message is not None:
+        change.messages = [*(change.messages or ()), diff.pending_message(_read_message(message), message)]
+    return change
+
+
+def _read_message(name: str) -> str:
+    try:
+        with Path(name).open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MAX_MESSAGE_BYTES)
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read the message in {name}: {error.strerror}.") from None
+
+
+def _team_rules(root: str, change: Change) -> tuple[list[Rule], list[Rule]]:
+    """Returns the rules to check and those left out. They come from the base, which a change cannot alter."""
+    data = diff.file_at(root, change.base, TEAM_FILE) if change.base else None
+    if data is None:
+        say(f"The base has no {TEAM_FILE}, so there are no rules yet. They count once that file is merged.")
+        return [], []
+    rules: list[Rule] = []
+    left_out: list[Rule] = []
+    for name, shared in team_file.parse(team_file.text_of(data)).items():
+        if shared.guards:
+            try:
+                guards = read_guards(shared.guards)
+            except GuardError as error:
+                raise team_file.TeamFileError(f"the rule {name} has a broken guard: {error}") from None
+            rule = as_rule(new_record(shared.rule, 0, id=name, guards=guards))
+            (rules if shared.check else left_out).append(rule)
+    return rules, left_out
+
+
+def _own_rules(context: Context, root: str) -> tuple[list[Rule], list[Rule]]:
+    """Returns the user's guarded rules for this project: those to check, and those that are left out."""
+    records = [record for record in read_store(context).records.values() if record["guards"]]
+    records = [r for r in records if context.store.status(r) in LIVE and holds_in(r, context.project)]
+    spared = set()
+    if any(record["team"] for record in records):
+        names = {name for name, shared in team_file.read_rules(root).items() if not shared.check}
+        copies = [record for record in records if name_of(record) in names]
+        spared = {record["merged_into"] or record["id"] for record in copies}
+    ids = {record["id"] for record in records}
+    rules = [as_rule(record) for record in records if record["merged_into"] not in ids]
+    return [rule for rule in rules if rule["id"] not in spared], [
+        rule for rule in rules if rule["id"] in spared
+    ]
+
+
+def _print_text(report: Report) -> None:
+    for finding in report.findings:
+        place = f"{finding.file}:{finding.line}" if finding.file else f"commit {finding.commit[:10]}"
+        # A runner of GitHub Actions obeys a line that begins with `::`.
+        place = f"./{place}" if one_line(place).startswith(":") else place
+        print(one_line(f"{place}: {finding.level}: {_sentence(finding)}"))
+    _print_summary(report)
+
+
+def _print_summary(report: Report) -> None:
+    for each in report.unchecked:
+        print(one_line(f"Not checked: {quoted(each.rule['correction'], 80)}. {each.why}"))
+    found = counted(len(report.findings), "finding") if report.findings else "No findings"
+    print(f"{found} from {counted(report.guards_checked, 'guard')}.")
+
+
+def _sentence(finding: Finding) -> str:
+    return f"{quoted(finding.rule['correction'], 300)} ({finding.rule['id']}). {finding.why}"
+
+
+def _print_json(report: Report) -> None:
+    findings = [
+        {**_named(each.rule), "file": each.file, "line": each.line, "level": each.level, "why": each.why}
+        for each in report.findings
+    ]
+    unchecked = [{**_named(each.rule), "why": each.why} for each in report.unchecked]
+    print_json({"findings": findings, "unchecked": unchecked})
+
+
+def _named(rule: Rule) -> dict[str, str]:
+    return {"rule": rule["correction"], "id": rule["id"]}
+
+
+def _print_github(report: Report) -> None:
+    for finding in report.findings:
+        properties = {"file": finding.file, "line": str(finding.line)} if finding.file else {}
+        properties["title"] = f"correction-memory {finding.rule['id']}"
+        listed = ",".join(f"{name}={_escaped(value)}" for name, value in properties.items())
+        text = one_line(_sentence(finding)).replace("%", "%25")
+        severity = "warning" if finding.level == "warn" else "error"
+        print(f"::{severity} {listed}::{text}")
+    _print_summary(report)
+
+
+def _escaped(text: str) -> str:
+    """Keeps text from a diff from being read as a part of the workflow command, or as another one."""
+    return one_line(text.translate({ord(character): f"%{ord(character):02X}" for character in "%\r\n:,"}))
+
+
+def _print_sarif(report: Report) -> None:
+    named = [each.rule for each in report.findings] + [each.rule for each in report.unchecked]
+    rules = {rule["id"]: rule["correction"] for rule in named}
+    driver = {
+        "name": "correction-memory",
+        "rules": [{"id": key, "shortDescription": {"text": wording}} for key, wording in rules.items()],
+    }
+    notes = [
+        {"level": "note", "message": _sarif_message(each.why), "associatedRule": {"id": each.rule["id"]}}
+        for each in report.unchecked
+    ]
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": True, "toolConfigurationNotifications": notes}],
+        "results": [_sarif_result(finding) for finding in report.findings],
+    }
+    print_json(
+        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    )
+
+
+def _sarif_result(finding: Finding) -> dict[str, Any]:
+    # GitHub refuses a result with no file, so a commit's message is put down to the file of rules.
+    file = {"uri": quote(finding.file or TEAM_FILE, errors="replace")}
+    region = {"startLine": finding.line if finding.file else 1}
+    return {
+        "ruleId": finding.rule["id"],
+        "level": "warning" if finding.level == "warn" else "error",
+        "message": _sarif_message(_sentence(finding)),
+        "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
+    }
+
+
+def _sarif_message(text: str) -> dict[str, str]:
+    """In SARIF, square brackets make a link."""
+    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text)}
+
+
+_PRINTERS = {
+    Format.text: _print_text,
+    Format.json: _print_json,
+    Format.github: _print_github,
+    Format.sarif: _print_sarif,
+}
