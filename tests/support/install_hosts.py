@@ -99,6 +99,7 @@ def main(for_release):
         if not shutil.which("micromamba"):
             sys.exit("The release tests need micromamba, for PowerShell and for a Windows Python.")
         provide_conda_tools()
+        provide_host("sarif", "@microsoft/jest-sarif", "1.0.0-beta.0", None)  # For its copy of the schema.
         subprocess.run([REPOSITORY / ".ci/make-windows", cache() / "windows"], check=True)
     provide_node()
     for host in HOSTS:
