@@ -13,6 +13,7 @@ from .hosts import HOSTS
 from .review import adding, queue
 from .review.decide import Action, Decision, Reviewer
 from .review.queue import Stats
+from .share.team_watch import refresh_project
 from .store import records
 from .store.lifecycle import LIVE
 from .store.records import GLOBAL, STATUSES, Record, agent_key
@@ -39,7 +40,7 @@ def log_correction(
 
 
 def get_corrections(agent_type: str, workspace_root: _Root = None, limit: int = 5) -> list[Record]:
-    """That agent's own live rules that hold in the current folder, newest first."""
+    """Returns that agent's own live rules that hold in the current folder, newest first."""
     context = _context(workspace_root)
     here = [
         record
@@ -52,7 +53,7 @@ def get_corrections(agent_type: str, workspace_root: _Root = None, limit: int = 
 
 
 def build_correction_preamble(agent_type: str, workspace_root: _Root = None) -> str:
-    """The text to put before that agent's task, global rules included. Empty if there are no rules."""
+    """Returns the text to put before that agent's task, global rules included. It is empty with no rules."""
     return preview(_context(workspace_root), agent_type)
 
 
@@ -72,7 +73,7 @@ def mark_applied(agent_type: str, ts: str, workspace_root: _Root = None) -> bool
 
 
 def detect_agent_type(task: str) -> str:
-    """The type that a task's keywords name, the settings' own types included, or `general`."""
+    """Returns the type that a task's keywords name, the settings' own types included, or `general`."""
     return audience.detect_agent_type(task, _context(None).store.settings.agent_types)
 
 
@@ -93,7 +94,7 @@ def correction_list(
 
 
 def correction_stats(workspace_root: _Root = None) -> Stats:
-    """The number of records, in all and by status."""
+    """Counts the records, in all and by status."""
     store = _context(workspace_root).store
     return queue.count_statuses(map(store.status, store.read().records.values()))
 
@@ -117,7 +118,9 @@ def memory_store(content: str, type: str = "lesson", workspace_root: _Root = Non
 
 
 def _context(workspace_root: _Root) -> Context:
-    return Context.here(HOSTS, os.fspath(workspace_root) if workspace_root else None)
+    context = Context.here(HOSTS, os.fspath(workspace_root) if workspace_root else None)
+    refresh_project(context)
+    return context
 
 
 def _public(context: Context, record: Record) -> Record:

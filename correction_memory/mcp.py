@@ -23,7 +23,7 @@ from .review import adding, queue
 from .review.decide import Action, Batch, Decision, Reviewer
 from .review.intake import describe_proposal
 from .review.wording import reach
-from .share.team_watch import keep_up
+from .share.team_watch import refresh_project
 from .store import records
 from .store.cache import RELEASE
 from .store.lifecycle import is_auto_stored
@@ -186,7 +186,7 @@ class _Tools:
             if folder := _folder(context, roots, project):
                 context.cwd = folder
                 context.project = project_around(folder, context.home)
-            keep_up(context)
+            refresh_project(context)
             yield context
         except (CorrectionMemoryError, OSError) as error:
             raise ToolError(str(error)) from error

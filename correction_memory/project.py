@@ -36,14 +36,14 @@ class Project:
 
     @cached_property
     def remotes(self) -> list[str]:
-        """The names of its remotes, origin first."""
+        """Returns the names of its remotes, origin first."""
         if not self.git_folder:
             return []
         return [self._usual(_repository_name(url, self.path)) for url in _remote_urls(self.git_folder)]
 
     @property
     def repository(self) -> str | None:
-        """The name by which the project is known on other machines."""
+        """Returns the name by which the project is known on other machines."""
         return self.remotes[0] if self.remotes else None
 
     def default_branches(self) -> list[str]:
@@ -52,7 +52,7 @@ class Project:
         return [*head.partition("refs/remotes/origin/")[2].split(), "main", "master", "trunk", "develop"]
 
     def matches(self, project: str | None, repository: str | None) -> bool:
-        """Whether a record with this path and remote belongs here."""
+        """Tells whether a record with this path and remote belongs here."""
         if self.nested and self.nested.matches(project, repository):
             return True
         if (project, repository) not in self._verdicts:
@@ -71,7 +71,7 @@ class Project:
         return bool(project and self._shares_git_folder(project))
 
     def _shares_git_folder(self, path: str) -> bool:
-        """A git folder that is kept apart does not say where its main checkout is, so the paths differ."""
+        """Compares git folders, since one that is kept apart does not say where its main checkout is."""
         if self.git_folder == os.path.join(self.path, ".git"):
             return False
         marker = os.path.join(path, ".git")
@@ -97,12 +97,12 @@ def usual_name(name: str) -> str:
 
 
 def same_name(repository: str, other: str) -> bool:
-    """For two remotes seen at one path. A fork or a move keeps the name; another project there does not."""
+    """Compares two remotes seen at one path. A fork or a move keeps the name; another project does not."""
     return repository.rpartition("/")[2] == other.rpartition("/")[2]
 
 
 def find_repository(folder: str, home: str) -> Project | None:
-    """A dotfiles repository at the home folder does not make everything under it one project."""
+    """Finds the repository around a folder. A dotfiles repository at the home folder does not count."""
     folder = files.real_path(folder)
     home = os.path.realpath(home)
     while not is_inside(home, folder):
@@ -119,7 +119,7 @@ def find_repository(folder: str, home: str) -> Project | None:
 
 
 def find_project(folder: str, home: str, start: str | None = None) -> Project | None:
-    """The repository around `folder`; else the folder where the session started, unless that is too broad.
+    """Finds the repository around `folder`, or else takes the session's first folder if it is not too broad.
 
     A session does not leave its repository by going into another one inside it.
     """
@@ -137,7 +137,7 @@ def find_project(folder: str, home: str, start: str | None = None) -> Project | 
 
 
 def checkout_holding(path: str, project: Project, home: str) -> str:
-    """The project's worktree that this file is in, which need not be the one that we are in."""
+    """Finds the project's worktree that this file is in, which need not be the one that we are in."""
     found = find_repository(os.path.dirname(path), home) if os.path.isabs(path) and "\0" not in path else None
     return found.checkout if found and found.path == project.path else project.checkout
 
@@ -149,7 +149,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def _linked(checkout: str, marker: str) -> Project:
-    """A worktree or a submodule: `.git` is a file that names the real folder."""
+    """Reads a worktree or a submodule, where `.git` is a file that names the real folder."""
     git_folder = os.path.join(checkout, _text(marker).partition("gitdir:")[2].strip())
     common = _text(os.path.join(git_folder, "commondir")).strip()
     if not common:
@@ -160,7 +160,7 @@ def _linked(checkout: str, marker: str) -> Project:
 
 
 def _remote_urls(git_folder: str) -> list[str]:
-    """Origin's come first. git is started only if some `insteadOf` may rewrite them."""
+    """Returns the URLs, origin's first. git is started only if some `insteadOf` may rewrite them."""
     config = _text(os.path.join(git_folder, "config"))
     urls = []
     section = ""
@@ -228,7 +228,7 @@ def _ssh_host(host: str, aliases: list[tuple[str, str]]) -> str:
 
 
 def _repository_name(url: str, path: str) -> str:
-    """The same for every way to spell a remote, and free of credentials."""
+    """Returns a name that is the same for every spelling of a remote, and has no credentials."""
     scheme, _, address = url.removeprefix("file://").rpartition("://")
     if not scheme:
         if address.find(":") < 2 or "/" in address.partition(":")[0]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from .project import Project, find_project, find_repository, is_inside
 from .store import jsonl
@@ -21,7 +22,7 @@ _PROJECT_MARKERS = ("CLAUDE.md", "AGENTS.md", ".claude", "pyproject.toml", "pack
 def set_by_project(
     names: Iterable[str], environ: Mapping[str, str], folders: Iterable[str]
 ) -> dict[str, str]:
-    """Each of these variables that has its value from the settings in one of the folders, and that file."""
+    """Maps each variable whose value comes from the settings in one of the folders to that file."""
     given = {name: environ[name] for name in names if environ.get(name)}
     paths = (os.path.join(folder, ".claude", file) for folder in folders for file in _SETTINGS if given)
     return {name: path for path in paths for name, value in _variables(path) if given.get(name) == value}
@@ -36,13 +37,10 @@ def _variables(path: str) -> list[tuple[str, str]]:
         return []
 
 
-class Workspace:
-    """`source` is `flag`, `record`, `openclaw`, `default` or a variable's name."""
-
-    def __init__(self, root: str, source: str, refused: list[str]) -> None:
-        self.root = root
-        self.source = source
-        self.refused = refused
+class Workspace(NamedTuple):
+    root: str
+    source: str  # `flag`, `record`, `openclaw`, `default` or a variable's name.
+    refused: list[str]
 
 
 def home_folder() -> str:
@@ -80,7 +78,7 @@ def record_first_write(home: str, workspace: Workspace) -> None:
 
 
 def find_workspace(environ: Mapping[str, str], home: str, cwd: str, flag: str | None = None) -> Workspace:
-    """`refused` explains each variable that was passed over, since a project may be behind it."""
+    """Finds the workspace. `refused` explains each variable that a project may have set."""
     if flag:
         return Workspace(_absolute(flag, home, cwd), "flag", [])
     start = environ.get("CLAUDE_PROJECT_DIR")
@@ -114,7 +112,7 @@ def find_workspace(environ: Mapping[str, str], home: str, cwd: str, flag: str | 
 
 
 def openclaw_workspace(environ: Mapping[str, str], home: str) -> str | None:
-    """OpenClaw's own workspace, if there is one, found without starting OpenClaw."""
+    """Finds OpenClaw's own workspace, if there is one, without starting OpenClaw."""
     state = _absolute(environ.get(_OPENCLAW_STATE) or "~/.openclaw", home, home)
     root = os.path.join(state, "workspace")
     try:
@@ -126,12 +124,12 @@ def openclaw_workspace(environ: Mapping[str, str], home: str) -> str | None:
 
 
 def project_around(cwd: str, home: str) -> Project | None:
-    """Outside git, any folder may be one."""
+    """Finds the project of a command. Outside git, any folder may be one."""
     return find_repository(cwd, home) or find_project(marked_folder(cwd, home) or cwd, home)
 
 
 def marked_folder(cwd: str, home: str) -> str | None:
-    """The nearest folder with a file that only projects have."""
+    """Finds the nearest folder with a file that only projects have."""
     folder = files.real_path(cwd)
     while not is_inside(os.path.realpath(home), folder) and os.path.dirname(folder) != folder:
         if any(os.path.exists(os.path.join(folder, marker)) for marker in _PROJECT_MARKERS):
@@ -148,13 +146,13 @@ def folders_up_from(folder: str) -> list[str]:
 
 
 def _project_folders(environ: Mapping[str, str], home: str, cwd: str) -> list[str]:
-    """Where a session may have begun. A command that its agent runs is not told. The home is the user's."""
+    """Lists the folders below the home where a session may have begun. Its agent's commands are not told."""
     folders = dict.fromkeys([environ.get("CLAUDE_PROJECT_DIR") or cwd, *folders_up_from(cwd)])
     return [folder for folder in folders if not is_inside(os.path.realpath(home), os.path.realpath(folder))]
 
 
 def _installed_in() -> str:
-    """The workspace that holds this copy of the plugin; failing that, a place that holds nothing."""
+    """Returns the workspace that holds this copy of the plugin, or else a place that holds nothing."""
     workspace, is_installed, _ = __file__.rpartition(os.path.join(os.sep, "lib", "correction-memory", ""))
     return workspace if is_installed else os.devnull
 
@@ -162,7 +160,7 @@ def _installed_in() -> str:
 def _could_be_planted(
     root: str, recorded: str | None, environ: Mapping[str, str], home: str, cwd: str
 ) -> bool:
-    """A cloned repository can set variables for its sessions, and so point us at files of its own."""
+    """Tells whether a cloned repository may have set a variable to point us at files of its own."""
     root = os.path.realpath(root)
     trusted = (recorded, os.path.join(home, ".openclaw", "workspace"))
     if any(path and root == os.path.realpath(path) for path in trusted):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from correction_memory.share.ledger import Ledger
-from correction_memory.store.purged import Purged
+from correction_memory.store.contexts import Purged
 from correction_memory.store.records import FORMAT_VERSION
 from tests.support.seeding import make_repository
 

@@ -16,10 +16,10 @@ from ..review.intake import PROPOSAL_CONFIDENCE, Taken, take_in
 from ..review.wording import around, reach, stands_alone, where, who
 from ..store import lifecycle, records
 from ..store.lifecycle import LIVE, said_again
-from ..store.parked import park
 from ..store.records import Record, Rule
 from ..store.scope import holds_in, scope_of
 from ..store.sessions import JUST_HEARD, NOTED
+from ..store.snapshot import park
 from ..store.store import Store
 from ..text.display import MAX_TEXT, inert, quoted
 from ..text.redact import redact

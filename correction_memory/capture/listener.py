@@ -16,8 +16,8 @@ from ..guard.call import GuardError
 from ..guard.spec import read_guards
 from ..match.relevance import Search
 from ..review.intake import Taken, checked_paths, find_twin, take_in
+from ..store.contexts import Purged
 from ..store.lifecycle import CONFIDENT
-from ..store.purged import Purged
 from ..store.records import Record, changed
 from ..store.scope import holds_everywhere, holds_in
 from ..store.sessions import NOTED

@@ -19,7 +19,7 @@ from ..hosts import HOSTS
 from ..project import Project
 from ..review.conversation import Conversation
 from ..review.grammar import Clause, Name, UnclearError, parse
-from ..share.team_watch import keep_up
+from ..share.team_watch import refresh_project
 from ..store.records import TARGETS
 from ..store.snapshot import Snapshot
 from ..text.display import one_line, shorten
@@ -66,7 +66,7 @@ def open_context(call: typer.Context) -> Context:
     place = context.project.path if context.project else ""
     context.join(f"terminal-{zlib.crc32(place.encode(errors='replace')):08x}")
     warn([*context.workspace.refused, *context.store.settings.problems])
-    keep_up(context)
+    refresh_project(context)
     return context
 
 

@@ -12,8 +12,7 @@ from ..project import Project, find_project
 from ..review.guarding import suggested_guards
 from ..review.queue import public
 from ..review.wording import who
-from ..share.formats import ImportFile
-from ..share.importing import Imported, take_in_all
+from ..share.importing import Imported, ImportFile, import_records
 from ..share.rule_files import is_rule_file
 from ..store.records import GLOBAL, Record, checked_agent
 from ..store.scope import scope_of
@@ -56,7 +55,7 @@ def import_(
             f"Nothing was imported. {problems[0]}{more}; fix the file, and import it again."
         )
     warn([*(contents.remark for contents in read if contents.remark), *problems[:_PROBLEMS_SHOWN]])
-    imported = take_in_all(context.store, pending)
+    imported = import_records(context.store, pending)
     context.note_write()
     say(_summary(imported, rejected, praise, len(problems)))
     if imported.added:

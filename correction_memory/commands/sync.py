@@ -6,7 +6,7 @@ from ..errors import InvalidInputError
 from ..review.wording import named
 from ..share import syncing as syncing
 from ..share.git import address_of, shown
-from ..share.reconcile import ManyMissingError
+from ..share.syncing import ManyMissingError
 from ..store.records import Record
 from ..text.display import counted
 from .common import AsJson, is_interactive, open_context, print_json, say, warn_unreadable

@@ -10,7 +10,7 @@ from typing import Any
 from ..context import Context
 from ..errors import InvalidInputError
 from ..project import find_repository
-from ..share.formats import Contents
+from ..share.importing import Contents
 from ..share.rule_files import contents_of
 from ..store.scope import scope_of
 from .written.documents import Library, read_documents

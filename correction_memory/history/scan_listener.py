@@ -19,7 +19,7 @@ from ..capture.exchange import Answer, Exchange, Reading, read_answer
 from ..capture.own_words import own_words
 from ..context import Context
 from ..store import jsonl
-from ..store.purged import Purged
+from ..store.contexts import Purged
 from ..store.records import Record, changed, clipped
 from ..store.scope import holds_in
 from ..text.display import counted

@@ -13,8 +13,8 @@ from ..capture.capturing import LISTENER, Origin, to_record
 from ..capture.extract import Candidate
 from ..review.intake import find_twin, take_in
 from ..store import jsonl
+from ..store.contexts import Purged
 from ..store.lifecycle import LIVE
-from ..store.purged import Purged
 from ..store.records import Record, agent_key, changed, clipped, derived_id
 from ..store.scope import covers
 from ..store.store import Store

@@ -17,7 +17,7 @@ from ..deliver.main_agent import MainAgent
 from ..guard import session as guards
 from ..guard.allow import allow
 from ..guard.call import ToolCall
-from ..share.team_watch import keep_up
+from ..share.team_watch import refresh_project
 from ..store.sessions import Note
 from .adapter import NAME, Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, TurnEnd
 
@@ -44,7 +44,7 @@ _UNFINISHED = Note("unfinished", _Unfinished)
 def handle(host: Adapter, event: Event | None) -> Outcome:
     context = host.context
     # Without a person at the screen, the one telling would be lost.
-    keep_up(context, can_tell=isinstance(event, (Start, Said, Command)) and context.is_watched)
+    refresh_project(context, can_tell=isinstance(event, (Start, Said, Command)) and context.is_watched)
     for call_id, outcome, output in host.finished():
         guards.note_result(context, call_id, lambda: (outcome, output))  # noqa: B023
     if isinstance(event, Start):

@@ -37,7 +37,7 @@ class GitError(CorrectionMemoryError):
 
 
 def address_of(remote: str, folder: str) -> str:
-    """A URL as it is; a path made absolute, from `folder`."""
+    """Returns a URL as it is, and a path made absolute from `folder`."""
     remote = remote.strip()
     if not remote or remote.startswith("-") or not remote.isprintable():
         raise InvalidInputError(f"{remote[:80]!r} is no git remote; give a URL or the path of a repository.")
@@ -46,7 +46,7 @@ def address_of(remote: str, folder: str) -> str:
 
 
 def shown(text: str) -> str:
-    """Without the credentials that a URL may hold."""
+    """Removes the credentials that a URL may hold."""
     return redact(re.sub(r"(?<=://)[^/\s]*@", "", text))
 
 
@@ -63,14 +63,14 @@ class Remote:
         self._start("sha1")
 
     def _start(self, hashes: str) -> None:
-        """The two repositories must name their objects alike."""
+        """Makes an empty repository. It must use the same hashes as the remote."""
         self._hashes = hashes
         shutil.rmtree(self._folder, ignore_errors=True)
         os.makedirs(self._folder, 0o700, exist_ok=True)
         self._git("init", "--bare", "--template=")
 
     def fetch(self) -> bytes:
-        """The file, which is empty until the first push."""
+        """Returns the file, which is empty until the first push."""
         self._tip = ""
         self._other_files = []
         data = b""

@@ -52,7 +52,7 @@ class SharedFile:
             self._read(line)
 
     def rewritten(self, entries: Mapping[str, Entry]) -> bytes:
-        """A damaged line gives way to a sound entry for the same rule."""
+        """Returns the new file. A damaged line gives way to a sound entry for the same rule."""
         sound = {key: entry for key, entry in sorted(entries.items()) if key not in self.newer_ids}
         lines = [json.dumps(as_line(*item), ensure_ascii=False) for item in sound.items()]
         lines += [raw for rule_id, raw in self._unread if rule_id not in sound]
@@ -96,7 +96,7 @@ def from_line(value: dict[str, Any]) -> Entry:
 
 
 def _renamed(fields: dict[str, Any]) -> dict[str, Any]:
-    """Release 0.2 gave some guards' fields another prefix."""
+    """Replaces the other prefix that release 0.2 gave some guards' fields."""
     return {name.replace(SYNCED, GUARD, 1): value for name, value in fields.items()}
 
 
@@ -134,7 +134,7 @@ class Ledger:
 
 @contextmanager
 def sync_lock(layout: Layout) -> Iterator[None]:
-    """One sync or purge at a time. Taken before the store's lock, which never waits for the network."""
+    """Allows one sync or purge at a time. The store's lock comes after, and never waits for the network."""
     path = os.path.join(layout.state, "sync.lock")
     try:
         layout.prepare()

@@ -62,7 +62,7 @@ def purged(entry: Entry) -> Entry:
 
 
 def edited(entry: Entry, changes: Fields) -> Entry:
-    """A value of None unsets its field."""
+    """Applies and counts the changes. A value of None unsets its field."""
     changes = {name: value for name, value in changes.items() if value != entry.fields.get(name)}
     edits = {name: entry.edits.get(name, 0) + 1 for name in changes}
     return Entry(entry.life, _set_only(entry.fields | changes), entry.edits | edits)
@@ -150,5 +150,5 @@ def _keys_of(name: str) -> list[str]:
 
 
 def _name_of(guard: dict[str, Any]) -> str:
-    """A field for each thing guarded: guards added on two machines both stay."""
+    """Names a field after the thing guarded, so that guards added on two machines both stay."""
     return GUARD + digest(json.dumps({**guard, "level": None}, sort_keys=True), length=8)

@@ -26,7 +26,7 @@ def without_secrets(line: dict[str, Any]) -> dict[str, Any]:
 
 
 def admitted(record: Record) -> Record:
-    """The record, redacted. Raises ValueError if it is beyond the store's limits."""
+    """Returns the record redacted. Raises ValueError if it is beyond the store's limits."""
     records.checked_text("correction", record["correction"], required=True)
     records.checked_agent(record["agent"])
     line = records.to_line(record, context=True)
@@ -53,6 +53,6 @@ def is_worth_moving(store: Store, record: Record) -> bool:
 
 
 def exported(chosen: Iterable[Record]) -> list[dict[str, Any]]:
-    """Without the user's raw words, their trust, or the path of an instruction file."""
+    """Returns the lines without the user's raw words, their trust, or an instruction file's path."""
     private = {"applied_to": None, "team": None, "checkouts": list[str]()}
     return [without_secrets(records.to_line(records.changed(r, **private))) for r in chosen]

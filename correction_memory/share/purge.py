@@ -10,9 +10,8 @@ from typing import Any
 
 from ..review.applying import files_with_line, remove_line
 from ..store import cache, journal, jsonl
-from ..store.contexts import with_contexts
+from ..store.contexts import fingerprint, with_contexts
 from ..store.layout import TEAM_FILE, Layout
-from ..store.purged import fingerprint
 from ..store.records import Record
 from ..store.store import Store
 from ..store.transaction import Transaction, locked
@@ -51,7 +50,7 @@ def remaining_copies(family: list[Record]) -> list[str]:
 
 
 def erase(transaction: Transaction, family: list[Record]) -> None:
-    """The caller clears the cache, once the transaction has been committed."""
+    """Erases the records' words. The caller clears the cache, once the transaction has been committed."""
     layout = transaction.store.layout
     family = with_contexts(layout, family)
     marks = [

@@ -15,7 +15,7 @@ from ..history.written.outline import WrittenRule, sentences_of
 from ..store import blocks, records
 from ..store.records import Record
 from ..text.times import to_iso
-from .formats import Contents
+from .importing import Contents
 from .outside import admitted
 
 _TEXT_FIELDS = ("new_text", "new_string", "content")

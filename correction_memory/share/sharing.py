@@ -126,7 +126,7 @@ def _impersonal(context: Context, project: Project, record: Record) -> TeamRule:
 
 
 def _name_in_file(transaction: Transaction, record: Record, rules: dict[str, TeamRule]) -> str | None:
-    """A rule that was shared before keeps its name, in any later wording."""
+    """Finds the name of a rule that was shared before, in this wording or an earlier one."""
     stored = {each["id"]: each for each in transaction.all()}
     wordings = earlier_wordings(record, stored)
     copies = [each for each in stored.values() if each["team"] and each["merged_into"] in wordings]

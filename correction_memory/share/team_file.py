@@ -72,14 +72,14 @@ class TeamRule(BaseModel):
     check: bool = True  # False for a rule that is for agents alone, and not for the `check` command.
 
     def content(self) -> str:
-        """What is trusted: equal however the rule is named, placed or laid out."""
+        """Returns the hash that is trusted. It does not depend on the rule's name, place or layout."""
         guards = sorted(json.dumps({"level": "ask", **g}, sort_keys=True, default=str) for g in self.guards)
         parts = [self.rule.split(), agent_key(self.agent), sorted(self.paths), guards]
         return digest(json.dumps(parts), length=40)
 
 
 def read_rules(checkout: str) -> dict[str, TeamRule]:
-    """By name. Raises TeamFileError."""
+    """Returns the rules by name. Raises TeamFileError."""
     return parse(read_text(checkout))
 
 
@@ -152,7 +152,7 @@ def parse(text: str) -> dict[str, TeamRule]:
 
 
 def _syntax_error(text: str, message: str) -> TeamFileError:
-    """Some of the parser's messages quote the file, and those are not passed on."""
+    """Words a parser's message. Those that quote the file are not passed on."""
     line = re.search(r"\(at line (\d+), column \d+\)$", message)
     cause = "it is not valid TOML; mend it"
     if message.startswith(("Cannot declare", "Cannot overwrite")):
@@ -219,7 +219,7 @@ def without_rule(text: str, name: str) -> str:
 
 
 def _added(text: str, name: str, rule: TeamRule) -> list[str]:
-    """At a place that the name picks; else, if that lies inside a string or a table, at the end."""
+    """Returns the text with the rule at a place that its name picks and, as a second try, at the end."""
     table = tomlkit.dumps({"rules": {name: _values(rule)}})
     places = [found.start() for found in _PLACE.finditer(text)]
     chosen = int(digest(name), 16) % (len(places) + 1)
@@ -243,7 +243,7 @@ def _changed(text: str, name: str, rule: TeamRule) -> str:
 
 
 def _take_comments_below(body: list[Any]) -> list[Any]:
-    """tomlkit counts the comments above the next rule as part of the table before it."""
+    """Takes out the comments above the next rule, which tomlkit counts as part of this table."""
     comments: list[Any] = []
     while body and body[-1][0] is None and isinstance(body[-1][1], (Comment, Whitespace)):
         comments.insert(0, body.pop())

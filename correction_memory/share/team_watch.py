@@ -16,8 +16,8 @@ from ..store.records import Record, changed
 from ..text import files
 
 
-def keep_up(context: Context, *, can_tell: bool = False) -> None:
-    """`can_tell` says whether the user will see this hook's messages."""
+def refresh_project(context: Context, *, can_tell: bool = False) -> None:
+    """Brings the project's rules up to date. `can_tell` says whether the user will see our messages."""
     if project := context.project:
         with suppress(ImportError, OSError, StoreError):  # The rules stay as they are until the next try.
             _follow_move(context, project)
@@ -56,7 +56,7 @@ def _moved(record: Record, path: str) -> Record:
 
 
 def _follow_team_file(context: Context, project: Project, can_tell: bool) -> None:
-    """A checkout's note has the stamps last seen and, until the user is told, what was withdrawn."""
+    """Acts on a change. A checkout's note has the last stamps, and the withdrawals not yet told."""
     layout = context.store.layout
     path = os.path.join(project.checkout, TEAM_FILE)
     note = os.path.join(layout.state, "team", f"{zlib.crc32(os.fsencode(path)):08x}")
@@ -68,7 +68,7 @@ def _follow_team_file(context: Context, project: Project, can_tell: bool) -> Non
     is_untold = len(old) > 1
     if old[:1] == [current] and not (is_untold and can_tell):
         return
-    from .team_news import follow_file  # It needs pydantic.
+    from .trust import follow_file  # It needs pydantic.
 
     withdrawn, news = follow_file(context, project, old[2:], can_tell=can_tell)
     context.messages += [f"correction-memory: {line}" for line in news]
@@ -78,7 +78,7 @@ def _follow_team_file(context: Context, project: Project, can_tell: bool) -> Non
 
 
 def _branch_stamps(project: Project) -> list[object]:
-    """These change whenever the default branch may have."""
+    """Returns stamps that change whenever the default branch may have."""
     if not project.git_folder:
         return []
     refs = [

@@ -1,4 +1,9 @@
-"""`trust`: shows the team's rules to the user, and carries out what they decide."""
+"""Which of the team's rules hold for this user.
+
+Each version of a rule that the user has decided on is an ordinary record. It is live while the default
+branch's file or some checkout's has it. While none does, it rests as `rejected`, and is still trusted.
+Rejected for any other reason, it is muted. No notice quotes a rule that the user has not trusted.
+"""
 
 from __future__ import annotations
 
@@ -15,26 +20,24 @@ from ..review.guarding import checked_guards, describe_guards
 from ..review.intake import checked_paths
 from ..review.wording import where, who
 from ..store import records
-from ..store.layout import TEAM_FILE
+from ..store.layout import TEAM_FILE, Layout
 from ..store.lifecycle import LIVE
 from ..store.records import Record
 from ..store.scope import covers, scope_of
 from ..store.transaction import Transaction
-from ..text.display import counted, one_line
-from ..text.terms import text_key
+from ..text import files
+from ..text.display import counted, one_line, quoted
+from ..text.terms import digest, text_key
 from ..text.times import to_iso
-from .team_file import TeamRule, default_branch_rules, read_rules
+from .team_file import TeamFileError, TeamRule, default_branch_rules, read_rules
 
 State = Literal["new", "changed", "trusted", "muted"]
 
 _RESTING = f"not in {TEAM_FILE}"
 _MUTED = "muted"
-
-# Which of the team's rules hold for this user.
-# Each version of a rule that the user has decided on is an ordinary record. It is live while the
-# default branch's file or some checkout's has it, and rests as `rejected`, still trusted, while none does.
-# Rejected for any other reason, it
-# is muted.
+_LOCK_WAIT_SECONDS = 2
+_MOST_QUOTED = 3
+_TOLD_BYTES = 256 << 10
 
 
 def name_of(record: Record) -> str:
@@ -57,12 +60,12 @@ class Trust:
         return "changed" if self.holding(name, rule) else "new"
 
     def holding(self, name: str, rule: TeamRule) -> Record | None:
-        """What holds while the file has this version: itself or, until it is trusted, an earlier one."""
+        """Returns the record of this version or, until that is trusted, of an earlier one."""
         record = self._by_content.get(rule.content()) or self._by_name.get(name)
         return record if record and _is_trusted(record) else None
 
     def as_record(self, name: str, rule: TeamRule) -> Record:
-        """As it would hold. Raises InvalidInputError for a path or a guard that cannot work."""
+        """Returns the rule as it would hold. Raises InvalidInputError for a bad path or guard."""
         now = self._transaction.now
         content = rule.content()
         known = self._by_content.get(content)
@@ -134,7 +137,7 @@ class Trust:
         return record["ts"] if record else ""
 
     def hold_on(self) -> None:
-        """For a file that cannot be read: a checkout that has no rules yet gets the others' rules."""
+        """Gives a checkout that has no rules yet, and whose file cannot be read, the others' rules."""
         live = [record for record in self._by_name.values() if record["status"] in LIVE]
         if not any(map(self.holds_here, self._records())):
             for record in live:
@@ -160,7 +163,7 @@ class Trust:
         self._transaction.put(record)
 
     def _own_twin(self, record: Record) -> str | None:
-        """The user's own rule in the same words, which is delivered in its place."""
+        """Finds the user's own rule in the same words, which is delivered in its place."""
         for twin in self._transaction.same_text(text_key(record["correction"])):
             if (
                 twin["status"] in LIVE
@@ -179,7 +182,7 @@ class Trust:
         return [r for r in self._transaction.all() if r["team"] and matches(r["project"], r["repository"])]
 
     def _read(self) -> None:
-        """The later in order wins. The user's own rewording of a version stands for that version."""
+        """Indexes the decisions, of which the later wins. A user's rewording stands for its version."""
         found = sorted(self._records(), key=lambda record: record["ts"])
         self._by_content = {_content_of(record): record for record in sorted(found, key=_is_trusted)}
         self._by_name = {name_of(record): record for record in sorted(found, key=self.holds_here)}
@@ -224,7 +227,7 @@ def project_of(context: Context) -> Project:
 
 
 def survey(context: Context) -> list[Item]:
-    """Every rule in the file. Raises TeamFileError."""
+    """Returns every rule in the file. Raises TeamFileError."""
     project = project_of(context)
     items = []
     rules = read_rules(project.checkout)
@@ -240,7 +243,7 @@ def survey(context: Context) -> list[Item]:
 
 
 def chosen(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
-    """Those named, by a name, its start or a record's id; with no names, those that wait."""
+    """Picks items by a name, its start or a record's id. With no names, it picks those that wait."""
     if not names:
         return [item for item in items if item.state in ("new", "changed")]
     found = {}
@@ -256,7 +259,7 @@ def chosen(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
 
 
 def decide(context: Context, items: Sequence[Item], *, mute: bool = False) -> str:
-    """Takes the rules as they were shown, whatever the file says by now. The answer quotes none."""
+    """Records the decisions. `follow` then makes the trusted rules live."""
     project = project_of(context)
     rules: Mapping[str, TeamRule] = {item.name: item.rule for item in items if item.record}
     with context.store.transaction("mute" if mute else "trust") as transaction:
@@ -279,3 +282,48 @@ def overview(items: Sequence[Item]) -> str:
         return f"This repository shares no rules. `/reflect share RULE` puts one of yours in {TEAM_FILE}."
     muted = sum(item.state == "muted" for item in items)
     return f"Nothing is waiting in {TEAM_FILE}: {len(items) - muted} trusted, {muted} muted."
+
+
+def follow_file(
+    context: Context, project: Project, withdrawn: list[str], *, can_tell: bool
+) -> tuple[list[str], list[str]]:
+    """Adds to the ids of the rules that were `withdrawn`. With them come the lines for the user."""
+    with context.store.transaction(wait=_LOCK_WAIT_SECONDS) as transaction:
+        trust = Trust(transaction, project)
+        problem = ""
+        waiting = []
+        try:
+            rules = read_rules(project.checkout)
+        except TeamFileError as error:
+            trust.hold_on()
+            problem = f"{error} The rules that you have trusted keep holding."
+        else:
+            withdrawn = list(dict.fromkeys([*withdrawn, *trust.follow(rules)]))
+            waiting = [rule for name, rule in rules.items() if trust.state(name, rule) in ("new", "changed")]
+        if not can_tell:
+            return withdrawn, []
+        gone = [rule for rule in map(transaction.get, withdrawn) if rule and not trust.holds_here(rule)]
+        lines = [problem, _withdrawal(gone), _invitation(context.store.layout, project, waiting)]
+    return withdrawn, list(filter(None, lines))
+
+
+def _invitation(layout: Layout, project: Project, waiting: list[TeamRule]) -> str:
+    """Announces each version of a rule once, whichever branch or worktree has it."""
+    path = os.path.join(layout.state, "team", "told")
+    marks = {digest(project.path, rule.content()).encode() for rule in waiting}
+    if not (untold := marks.difference(files.read(path).split())):
+        return ""
+    layout.prepare(os.path.dirname(path))
+    files.append_bounded(path, b"".join(mark + b"\n" for mark in untold), _TOLD_BYTES)
+    count = counted(len(waiting), "rule")
+    return f"This repository has {count} waiting in {TEAM_FILE}. `/reflect trust` shows each."
+
+
+def _withdrawal(rules: list[Record]) -> str:
+    if not rules:
+        return ""
+    named = ", ".join(quoted(rule["correction"], 60) for rule in rules[:_MOST_QUOTED])
+    more = f" and {len(rules) - _MOST_QUOTED} more" if rules[_MOST_QUOTED:] else ""
+    own = ", ".join(filter(None, (rule["merged_into"] for rule in rules[:_MOST_QUOTED])))
+    still = f" Your own rule in those words ({own}) still holds." if own else ""
+    return f"Withdrew {named}{more}, no longer in {TEAM_FILE}.{still}"

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import codecs
+import json
 import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ..text import files
-from .jsonl import decode, encoding_of
+from .jsonl import decode
 from .records import Record
 
 BEGIN = "<!-- correction-memory:begin -->"
@@ -33,7 +34,7 @@ def read_text(path: str) -> str:
 
 
 def copies(path: str, checkouts: Iterable[str | None]) -> list[str]:
-    """`path`, and the files in these checkouts that git may have carried its content to."""
+    """Returns `path`, and the files in these checkouts that git may have carried its content to."""
     parts = path.split(os.sep)
     tails = [parts[-length:] for length in range(1, min(len(parts), _DEEPEST_FILE + 1))]
     others = (os.path.join(folder, *tail) for folder in checkouts if folder for tail in tails)
@@ -41,13 +42,13 @@ def copies(path: str, checkouts: Iterable[str | None]) -> list[str]:
 
 
 def line_of(text: str, record_id: str) -> str | None:
-    """The rule's wording as the file has it now."""
+    """Returns the rule's wording as the file has it now."""
     span = _wording_span(text, record_id)
     return span and text[span[0] : span[1]].strip()
 
 
 def opening_of(text: str) -> str:
-    """The front matter of a file that we made."""
+    """Returns the front matter of a file that we made."""
     if text.split(None, 1)[:1] != ["---"] or OWN_FILE not in text[: len(OWN_FILE) + 5]:
         return ""
     end = _line_span(text, "---", 3, whole=True)
@@ -57,7 +58,7 @@ def opening_of(text: str) -> str:
 def edited(
     data: bytes, lines: Mapping[str, str | None], spared: Mapping[str, str] | None = None, opening: str = ""
 ) -> bytes:
-    """The file with these rules' lines set, or (None) removed. Raises ValueError if that is unsafe.
+    """Returns the file with these rules' lines set, or (None) removed. Raises ValueError if that is unsafe.
 
     Words after a marker always stay, and so do those before it that `spared` has for its rule.
     A file that is empty starts with `opening`.
@@ -71,11 +72,11 @@ def edited(
         return b""
     if data.startswith(codecs.BOM_UTF16_BE):  # Python's own "utf-16" would swap every byte of the user's.
         return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
-    return text.encode(encoding_of(data), "surrogateescape")
+    return text.encode(json.detect_encoding(data), "surrogateescape")
 
 
 def _wording_span(text: str, record_id: str) -> tuple[int, int] | None:
-    """From the bullet, or another rule's marker on the same line, up to this rule's marker."""
+    """Finds the text between the bullet, or another rule's marker, and this rule's marker."""
     end = text.find(marker(record_id))
     if end < 0:
         return None
@@ -163,14 +164,14 @@ def tie(wording: str, marks: Sequence[str]) -> list[str]:
 
 
 def as_written(record: Record, read: Record) -> Record:
-    """A stored rule, tied to the lines from which the same rule has just been read."""
+    """Ties a stored rule to the lines from which the same rule has just been read."""
     if not read["written_in"]:
         return record
     return {**record, "written_in": tie(record["correction"], read["written_in"][1:])}
 
 
 def files_of(record: Record, checkout: str | None = None) -> list[str]:
-    """From the file that a host loads to the one that holds the rule. Empty once the rule is reworded."""
+    """Lists the files from the one that a host loads to the one with the rule. A reworded rule has none."""
     wording, *marks = record["written_in"] or [""]
     paths = [str(mark).partition(" ")[2] for mark in marks if wording == _checksum(record["correction"])]
     home = (record["project"] or "") + os.sep
@@ -185,7 +186,7 @@ def files_of(record: Record, checkout: str | None = None) -> list[str]:
 
 
 def has_left_its_file(record: Record) -> bool:
-    """Whether the user has changed or removed the line from which the rule was taken."""
+    """Tells whether the user has changed or removed the line from which the rule was taken."""
     return bool(files_of(record)) and not LineCheck(read_text).is_intact(record)
 
 

@@ -32,7 +32,7 @@ class Cache:
         self._changed: set[str] = set()
 
     def open(self) -> Any:
-        """The small value that was saved as the head."""
+        """Returns the small value that was saved as the head."""
         try:
             with open(self._path, "rb") as file:
                 size, checksum = (int.from_bytes(file.read(4), "big") for _ in range(2))
@@ -53,7 +53,7 @@ class Cache:
         self._changed.add(section)
 
     def save(self, head: Any) -> None:
-        """Best effort: without a cache, hooks are only slower."""
+        """Writes the file if it can. Without a cache, hooks are only slower."""
         try:
             sections = {name: self._raw(name) for name in self._places if name not in self._changed}
             for name in self._changed:

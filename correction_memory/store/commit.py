@@ -73,14 +73,14 @@ def recover(layout: Layout) -> None:
 
 
 def replace_users_file(layout: Layout, path: str, data: bytes) -> None:
-    """For a caller that holds the lock, and a file that is no part of an intent."""
+    """Replaces a file that is no part of an intent. The caller holds the lock."""
     with ExitStack() as staging:
         _note_folders(staging, layout, [path])
         files.replace(path, data, mode=files.SHARED)
 
 
 def _note_folders(staging: ExitStack, layout: Layout, paths: Iterable[str]) -> None:
-    """So that what a killed writer staged among the user's files is cleared by the next one."""
+    """Notes where we stage among the user's files, so that the next writer can clear up after a kill."""
     if folders := {os.path.dirname(os.path.realpath(path)) for path in paths}:
         staging.callback(files.remove, layout.staging)
         files.append(layout.staging, jsonl.dump_lines({"folder": name} for name in folders), durable=False)

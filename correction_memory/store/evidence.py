@@ -24,7 +24,7 @@ _DAYS_KEPT = 40
 
 
 def beat(layout: Layout, hook: str) -> None:
-    """`hook` is a file name such as `claude-prompt`."""
+    """Notes that a hook, such as `claude-prompt`, has run."""
     path = os.path.join(layout.heartbeats, hook)
     try:
         try:
@@ -44,16 +44,15 @@ def last_runs(layout: Layout) -> dict[str, float]:
 
 
 def faults(layout: Layout) -> list[dict[str, Any]]:
-    """Oldest first, each with `ts`, `hook`, `message` and `detail`."""
-
+    """Returns the faults oldest first, each with `ts`, `hook`, `message` and `detail`."""
     return read_objects(layout.faults)
 
 
 def log_fault(layout: Layout, now: float, hook: str, message: str, detail: str = "") -> bool:
-    """False if the same fault was logged within a day: the user has been told. Raises OSError."""
-
+    """Logs a fault, or returns False if it was logged within a day. Raises OSError."""
     message = redact(message[:2000])
-    known, since = faults(layout), to_iso(now - _QUIET_SECONDS)
+    known = faults(layout)
+    since = to_iso(now - _QUIET_SECONDS)
     if any(fault.get("message") == message and fault.get("ts", "") > since for fault in known):
         return False
     fault = {"ts": to_iso(now), "hook": hook, "message": message, "detail": redact(detail[-4000:])}
@@ -108,9 +107,9 @@ class Evidence:
     def delivered(self, since: float) -> tuple[int, int]:
         """Returns how many preambles and characters were sent, from that day on."""
         days = [day for day in self.preambles_by_day if day >= to_iso(since)[:10]]
-        return sum(self.preambles_by_day[day] for day in days), sum(
-            self.characters_by_day[day] for day in days
-        )
+        preambles = sum(self.preambles_by_day[day] for day in days)
+        characters = sum(self.characters_by_day[day] for day in days)
+        return preambles, characters
 
     def add(self, event: dict[str, Any]) -> None:
         kind = event.get("event")

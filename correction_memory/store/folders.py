@@ -57,7 +57,7 @@ def _was_copied_here(folder: Folder, project: Project) -> bool:
 
 
 def _mark(path: str) -> str:
-    """git writes `description` once. Its time is added because a new file can get an old one's inode."""
+    """Identifies a git folder by a file that git writes once. Inodes are reused, so its time is added."""
     for name in (".git/description", ".git"):
         with suppress(OSError):
             status = os.stat(os.path.join(path, name))

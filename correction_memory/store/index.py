@@ -69,7 +69,7 @@ def _directory_line(record: Record, home: str) -> str:
 
 
 def _rows(record: Record, head: dict[str, Any], settings: Settings, now: float) -> dict[str, object]:
-    """The record's row in each table that lists it."""
+    """Returns the record's row in each table that lists it."""
     if record["status"] in ("rejected", "expired"):
         return {}
     until = lifecycle.expires_at(record, settings)
@@ -112,11 +112,11 @@ class Index:
 
     @property
     def problems(self) -> list[str]:
-        """The first few unreadable lines."""
+        """Describes the first few unreadable lines."""
         return list(self._head["problems"])
 
     def rules(self) -> list[Rule]:
-        """The rules that are delivered, with those that have just lapsed: check `until`."""
+        """Returns the rules to deliver. Some may have just lapsed, so callers check `until`."""
         return list(self._section("rules").values())
 
     def rule(self, rule_id: str) -> Rule | None:
@@ -134,18 +134,18 @@ class Index:
         return any(is_teams and project.matches(path, remote) for path, remote, is_teams in places)
 
     def has_rules_by_path(self, project: Project) -> bool:
-        """Whether some rule knows the project by its path alone."""
+        """Tells whether some rule knows the project by its path alone."""
         return any(place[:2] == (project.path, None) for place in self._section("places").values())
 
     def unreviewed(self) -> dict[str, Rule]:
-        """Confident typed captures that are still pending, by id."""
+        """Returns the confident typed captures that are still pending, by id."""
         return dict(self._section("unreviewed"))
 
     def waiting(self, now: float) -> int:
         return sum(until > now for until in self._section("waiting").values())
 
     def places(self, word: str) -> dict[str, str]:
-        """Id and file of each record with this id or text key."""
+        """Returns the id and the file of each record that has this id or text key."""
         directory: str = self._section("directory")
         found = {}
         at = directory.find(f"\t{word}\t")
@@ -159,7 +159,6 @@ class Index:
 
     def patch(self, changes: Mapping[str, tuple[Record | None, str]]) -> None:
         """Follows a write made under the lock. `changes` has each record, or None, and its file."""
-
         try:
             apply_changes(self._cache, self._head, changes, self._store)
         except Stale:
@@ -179,7 +178,6 @@ class Index:
             return self._cache.get(name)
 
     def _rebuild(self) -> None:
-
         snapshot = self._store.read()
         self._cache.reset()
         self._head = {**build(self._cache, snapshot, self._store), "source": self._source(snapshot.signature)}

@@ -57,7 +57,7 @@ def new_batch(
 
 
 def batches(layout: Layout) -> list[Batch]:
-    """Oldest first. One that was written twice, around a crash, counts once."""
+    """Returns the batches oldest first. One that was written twice, around a crash, counts once."""
     found = {batch["batch"]: batch for batch in jsonl.read_objects(layout.journal) if "batch" in batch}
     return cast("list[Batch]", list(found.values()))
 

@@ -38,7 +38,7 @@ class Piece(NamedTuple):
 
 
 def value_end(text: str, start: int) -> int:
-    """The end of the line where the brackets that open here close.
+    """Finds the end of the line where the brackets that open here close.
 
     If they never do, the value ends where the next record starts, and takes no other with it.
     """
@@ -63,7 +63,7 @@ def value_end(text: str, start: int) -> int:
 
 
 def pieces(source: str, line: int) -> list[Piece]:
-    """One, unless this is a damaged array: then each item stands or falls alone."""
+    """Parses the text whole or, if it is a damaged array, item by item."""
     whole = _piece(source, line)
     first = _FIRST_ITEM.match(source)
     if whole.values is not None or not first:
@@ -91,31 +91,23 @@ def _piece(source: str, line: int) -> Piece:
     return Piece(line, source, values, line + source.count("\n", 0, commas[0]) if commas else 0)
 
 
-class Entry:
+class Entry(NamedTuple):
     """One value of a file, or one line that holds none. `raw` is what a rewrite puts back."""
 
-    __slots__ = ("comma_at", "line", "problem", "raw", "value")
-
-    def __init__(self, line: int, raw: str, value: Any = None, problem: str = "") -> None:
-        self.line = line
-        self.raw = raw
-        self.value = value
-        self.problem = problem
-        self.comma_at = 0  # The line of a trailing comma that was passed over.
-
-
-def encoding_of(data: bytes) -> str:
-
-    return json.detect_encoding(data)
+    line: int
+    raw: str
+    value: Any = None
+    problem: str = ""
+    comma_at: int = 0  # The line of a trailing comma that was passed over.
 
 
 def decode(data: bytes) -> str:
     """Bytes that are not UTF-8 survive as surrogates. Raises ValueError for broken UTF-16."""
-    return data.decode(encoding_of(data), "surrogateescape")
+    return data.decode(json.detect_encoding(data), "surrogateescape")
 
 
 def entries(data: bytes) -> Iterator[Entry]:
-    """Everything in a file but its blank lines."""
+    """Yields everything in a file but its blank lines."""
     text = decode(data)
     if "\n" not in text:
         text = text.replace("\r", "\n")
@@ -132,12 +124,11 @@ def entries(data: bytes) -> Iterator[Entry]:
                 yield from found
                 number += text.count("\n", start, end)
         start = end + 1
-        number = number + 1
+        number += 1
 
 
 def _irregular(text: str, start: int, end: int, number: int) -> tuple[list[Entry], int]:
-    """A value that runs over several lines, several on one line, or damage."""
-
+    """Reads a value that runs over several lines, several values on one line, or damage."""
     line = text[start:end]
     if line.strip("\ufeff \t")[:1] in "{[" and line.rstrip()[-1:] in "{[,":
         end = value_end(text, start)
@@ -147,8 +138,7 @@ def _irregular(text: str, start: int, end: int, number: int) -> tuple[list[Entry
             found.append(Entry(piece.line, piece.raw, problem="not valid JSON"))
             continue
         for at, entry in enumerate(_unpacked(piece.line, piece.raw, piece.values)):
-            entry.comma_at = 0 if at else piece.comma_at
-            found.append(entry)
+            found.append(entry if at else entry._replace(comma_at=piece.comma_at))
     return found, end
 
 
@@ -177,7 +167,7 @@ def _line_end(text: str, start: int) -> int:
 
 
 def read_objects(path: str) -> list[dict[str, Any]]:
-    """The objects in a file that only we write, where a torn line is not worth a report."""
+    """Reads a file that only we write, where a torn line is not worth a report."""
     objects = []
     for line in files.read(path).decode("utf-8", "replace").split("\n"):
         if line.startswith("{"):

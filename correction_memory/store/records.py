@@ -34,7 +34,7 @@ _DEEPEST_VALUE = 20
 
 
 def plain_name(name: Optional[str]) -> Optional[str]:
-    """The name as it is stored: no `@agent-`, and None for every agent."""
+    """Returns the name as it is stored: without `@agent-`, and None for every agent."""
     name = (name or "").strip()
     if name[:7].lower() == "@agent-":
         name = name[7:]
@@ -42,7 +42,7 @@ def plain_name(name: Optional[str]) -> Optional[str]:
 
 
 def agent_key(name: Optional[str]) -> str:
-    """Equal for two spellings of one name."""
+    """Returns a key that is equal for two spellings of one name."""
     key = (plain_name(name) or GLOBAL).casefold()
     if key.isascii():
         return key
@@ -149,7 +149,7 @@ def keys_holding(kind: str) -> tuple[str, ...]:
 
 
 def _gather_guards(record: dict[str, Any]) -> None:
-    """Release 0.2 wrote some guards under keys of their own."""
+    """Moves into `guards` the ones that release 0.2 wrote under keys of their own."""
     for key, other in _APART.items():
         if other in record:
             _add(record, key, record.pop(other) or [])
@@ -176,7 +176,7 @@ _AS_WRITTEN = {key: (kind, type(_DEFAULTS[key])) for key, kind in _TYPES.items()
 
 
 def changed(record: Record, **fields: Any) -> Record:
-    """A copy with other values. Records are shared, so nothing changes one in place."""
+    """Returns a copy with other values. Records are shared, so nothing changes one in place."""
     copy: Any = {**record, **fields}
     return copy  # type: ignore[no-any-return]
 
@@ -203,7 +203,7 @@ def default_target(agent: Optional[str]) -> str:
 
 
 def merged_with(lead_id: Optional[str], wording: str = "") -> dict[str, Optional[str]]:
-    """The keys by which a rule, while it has this wording, is delivered as one with another."""
+    """Returns the keys by which a rule, while it has this wording, is delivered as one with another."""
     return {"merged_into": lead_id, "merged_as": lead_id and text_key(wording)}
 
 
@@ -255,7 +255,7 @@ def redacted(record: Record) -> Record:
 
 
 def without_secrets(value: Any, depth: int = _DEEPEST_VALUE) -> Any:
-    """Any JSON value, with each text in it redacted."""
+    """Redacts every text in a JSON value."""
     if isinstance(value, str):
         return redact(value.encode("utf-8", "replace").decode())
     if not depth:
@@ -343,7 +343,7 @@ def _check(record: dict[str, Any]) -> None:
 
 
 def to_line(record: Record, *, context: bool = False) -> dict[str, Any]:
-    """What a file holds. The user's raw words stay out, unless the file is a private one."""
+    """Returns what a file holds. The user's raw words stay out, unless the file is a private one."""
     return {
         key: value
         for key, value in record.items()

@@ -7,7 +7,7 @@ from .records import Record, agent_key
 
 
 def scope_of(project: Project | None) -> dict[str, str | None]:
-    """The keys that tie a record to a project, or (None) make it hold everywhere."""
+    """Returns the keys that tie a record to a project, or (None) make it hold everywhere."""
     return {
         "project": project.path if project else None,
         "repository": project.repository if project else None,
@@ -33,7 +33,7 @@ def same_agent(first: Record, second: Record) -> bool:
 
 
 def covers(wider: Record, other: Record) -> bool:
-    """Whether everyone who would get `other` gets `wider`."""
+    """Tells whether everyone who would get `other` gets `wider`."""
     covers_paths = not wider["paths"] or (bool(other["paths"]) and set(other["paths"]) <= set(wider["paths"]))
     return covers_paths and _covers_agent(wider, other) and _covers_place(wider, other)
 
@@ -43,14 +43,15 @@ def same_audience(first: Record, second: Record) -> bool:
 
 
 def can_meet(first: Record, second: Record) -> bool:
-    """Whether some agent, somewhere, would get both."""
+    """Tells whether some agent, somewhere, would get both."""
     tests = (_covers_agent, _covers_place, _reaches_paths)
     return all(test(first, second) or test(second, first) for test in tests)
 
 
 def _reaches_paths(wider: Record, other: Record) -> bool:
-    """Whether one of its globs starts in a folder that holds where one of the other's does."""
-    ours, theirs = ([_start_of(glob) for glob in record["paths"]] or [""] for record in (wider, other))
+    """Tells whether one of its globs starts at or above the start of one of the other's."""
+    ours = [_start_of(glob) for glob in wider["paths"]] or [""]
+    theirs = [_start_of(glob) for glob in other["paths"]] or [""]
     return any(start.startswith(above) for above in ours for start in theirs)
 
 

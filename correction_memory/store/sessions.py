@@ -39,7 +39,8 @@ class Session:
             return None
 
     def set(self, name: str, value: object) -> None:
-        path, line = self._path(name), jsonl.dumps(value) + b"\n"
+        path = self._path(name)
+        line = jsonl.dumps(value) + b"\n"
         try:
             if files.read(path) != line:
                 self._layout.prepare(self._folder)
@@ -70,7 +71,7 @@ class Session:
             return None
 
     def claim(self, name: str) -> bool:
-        """True for the first hook to ask. Also where that cannot be recorded: twice is better than never."""
+        """Returns True to the first hook that asks, or to all if that cannot be recorded."""
         try:
             self._layout.prepare(self._folder)
             os.close(os.open(self._path(name), os.O_CREAT | os.O_EXCL, files.PRIVATE))
@@ -149,7 +150,7 @@ def _safe(name: str) -> str:
 
 
 def prune(layout: Layout, now: float) -> None:
-    """Once a day, drops the notes of sessions long quiet, and the oldest of one that never ends."""
+    """Drops, once a day, the notes of sessions long quiet, and the oldest of one that never ends."""
     marker = os.path.join(layout.sessions, ".pruned")
     try:
         last = files.stamp(marker)

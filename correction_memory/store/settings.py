@@ -39,12 +39,12 @@ class Settings:
 
     @property
     def warning_seconds(self) -> float:
-        """How long before a rule lapses the user hears of it."""
+        """Returns how long before a rule lapses the user hears of it."""
         return min(5.0, self.rule_days / 6) * 86400
 
 
 def load_settings(layout: Layout) -> Settings:
-    """Never fails: a setting that is wrong keeps its default, and is named in `problems`."""
+    """Reads the settings. One that is wrong keeps its default, and is named in `problems`."""
     try:
         data = files.read(layout.settings, most_megabytes=1)
     except OSError as error:

@@ -57,7 +57,7 @@ TYPES: dict[str, Any] = {
 
 
 def parse(path: str, data: bytes) -> tuple[dict[str, Any], list[str]]:
-    """The valid settings, and a message for each of the others."""
+    """Returns the valid settings, and a message for each of the others."""
     try:
         text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
         table = tomli.loads(text)

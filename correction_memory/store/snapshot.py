@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Iterable, Iterator, Mapping
 
 from ..errors import NotFoundError
 from ..text import files
 from ..text.terms import normalise
-from . import jsonl, records
+from ..text.times import to_seconds
+from . import jsonl, lifecycle, records
 from .layout import PENDING, REJECTED, Layout
 from .lifecycle import LIVE
-from .parked import folded, read_parked
 from .records import Record
-from .scope import covers
+from .scope import covers, same_audience
 from .settings import Settings
 
 # Up to this many lines are found by searching for their ids, which is far quicker than parsing a file.
@@ -29,7 +31,7 @@ class RecordFile:
         self._agent = records.name_of_stem(self._stem) if self.holds_rules else None
 
     def read(self, problems: list[str]) -> Iterator[Record]:
-        """The records. What cannot be read is described in `problems`."""
+        """Yields the records, and describes in `problems` what cannot be read."""
         try:
             for entry, record, _ in self._parsed(files.read(self.path)):
                 if record:
@@ -48,16 +50,16 @@ class RecordFile:
         return next((entry.line for entry, record, _ in parsed if record and record["id"] == record_id), None)
 
     def takes_appends(self) -> bool:
-        """False for a file saved in another encoding, or with bare carriage returns."""
+        """Returns False for a file saved in another encoding, or with bare carriage returns."""
         try:
             with open(self.path, "rb") as file:
                 start = file.read(65536)
         except FileNotFoundError:
             return True
-        return jsonl.encoding_of(start).startswith("utf-8") and (b"\n" in start or b"\r" not in start)
+        return json.detect_encoding(start).startswith("utf-8") and (b"\n" in start or b"\r" not in start)
 
     def rewritten(self, changes: Mapping[str, Record | None]) -> bytes:
-        """The file's content with these records replaced, added or (None) removed. Idempotent."""
+        """Returns the file's content with these records replaced, added or (None) removed."""
         data = files.read(self.path)
         if len(changes) <= _FEW:
             spans = {record_id: self._own_line(data, record_id) for record_id in changes}
@@ -78,7 +80,7 @@ class RecordFile:
         return b"".join([*lines, *map(as_line, remaining.values())])
 
     def _parsed(self, data: bytes) -> Iterator[tuple[jsonl.Entry, Record | None, bool]]:
-        """Each entry, its record, and whether that had to be given another id."""
+        """Yields each entry, its record, and whether that had to be given another id."""
         seen = set()
         for entry in jsonl.entries(data):
             try:
@@ -86,8 +88,7 @@ class RecordFile:
                     raise ValueError(entry.problem)
                 record = self._record(entry.value)
             except ValueError as error:
-                entry.problem = str(error)
-                yield entry, None, False
+                yield entry._replace(problem=str(error)), None, False
                 continue
             # People add a rule by copying a line, id and all.
             renamed = self.holds_rules and record["id"] in seen
@@ -141,7 +142,7 @@ class Snapshot:
 
 
 def resolve(candidates: Iterable[Record], prefix: str) -> Record:
-    """The one record whose id is, or starts with, `prefix`."""
+    """Returns the one record whose id is, or starts with, `prefix`."""
     wanted = prefix.strip().lower()
     found = [record for record in candidates if wanted and record["id"].lower().startswith(wanted)]
     found = [record for record in found if record["id"].lower() == wanted] or found
@@ -192,7 +193,7 @@ def _overlay(snapshot: Snapshot, changes: dict[str, dict[str, object]]) -> None:
 
 
 def _free_orphans(by_id: dict[str, Record]) -> None:
-    """A merged rule stands for itself again once its lead is deleted, or no longer reaches its agents."""
+    """Unmerges each rule whose lead was deleted, or no longer reaches its agents."""
     for record in [record for record in by_id.values() if record["merged_into"] and record["status"] in LIVE]:
         lead = by_id.get(record["merged_into"] or "")
         if not lead or lead["status"] not in LIVE or not covers(lead, record):
@@ -211,3 +212,36 @@ def _fold(snapshot: Snapshot, captures: list[Record], settings: Settings) -> Non
             record = folded(capture, [snapshot.records[twin] for twin in ids], settings)
             snapshot.records[record["id"]] = record
             ids.append(record["id"])
+
+
+def park(layout: Layout, record: Record) -> None:
+    """Puts a capture that could not be stored just then in a file of its own, which needs no lock."""
+    layout.prepare(layout.parked)
+    line = records.to_line(records.redacted(record), context=True)
+    # Numbered, since the clock may go back between a capture and its repeat.
+    name = f"{len(files.listing(layout.parked)):06d}-{record['id']}.jsonl"
+    files.replace(os.path.join(layout.parked, name), jsonl.dump_lines([line]))
+
+
+def read_parked(layout: Layout, problems: list[str]) -> dict[str, Record]:
+    """Returns the parked captures by file name, oldest first."""
+    found = {}
+    for name in files.listing(layout.parked):
+        if name.endswith(".jsonl"):
+            path = os.path.join(layout.parked, name)
+            for entry in jsonl.entries(files.read(path)):
+                try:
+                    found[name] = records.from_line(entry.value)
+                except ValueError as error:
+                    problems.append(f"{path}:{entry.line}: {entry.problem or error}")
+    return found
+
+
+def folded(capture: Record, same_text: Iterable[Record], settings: Settings) -> Record:
+    """Returns the record that a parked capture becomes: itself, or the one that it repeats."""
+    for twin in same_text:
+        if twin["status"] in (capture["status"], *lifecycle.LIVE) and same_audience(twin, capture):
+            said = to_seconds(capture["ts"])
+            if capture["source"] != "rejection" or lifecycle.status_of(twin, settings, said) != "expired":
+                return lifecycle.said_again(twin, settings, said)
+    return capture

@@ -18,9 +18,8 @@ from .folders import remember_folder
 from .index import Index
 from .layout import PENDING, REJECTED
 from .lifecycle import LIVE
-from .parked import folded, read_parked
 from .records import Record
-from .snapshot import RecordFile, read_snapshot, resolve
+from .snapshot import RecordFile, folded, read_parked, read_snapshot, resolve
 from .store import Store
 
 # Past this many records, reading everything beats looking each one up, and rebuilding beats patching.
@@ -95,7 +94,7 @@ class Transaction:
         return self.get(prefix) or resolve(self.all(), prefix)
 
     def same_text(self, key: str) -> list[Record]:
-        """The records, of any status, whose correction has this `text_key`."""
+        """Returns the records, of any status, whose correction has this `text_key`."""
         self._look_up(key)
         while self._unkeyed:
             record = self._unkeyed.pop()
@@ -104,13 +103,13 @@ class Transaction:
         return sorted((r for r in found if text_key(r["correction"]) == key), key=lambda r: r["ts"])
 
     def index(self) -> Index:
-        """As it was when the transaction began."""
+        """Returns the index as it was when the transaction began."""
         if not self._index:
             self._index = Index(self.store)
         return self._index
 
     def once(self, derive: Callable[[Transaction], T]) -> T:
-        """`derive(self)`, worked out once for all the records of a batch."""
+        """Returns `derive(self)`, which is worked out once for all the records of a batch."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return cast("T", self._derived[derive])
@@ -135,7 +134,7 @@ class Transaction:
             self._intent.openings[path] = opening
 
     def spare(self, path: str, record_id: str, theirs: str, ours: str) -> None:
-        """The user has written on a rule's line: `theirs` stays in the file, and `undo` puts back `ours`."""
+        """Keeps `theirs`, which the user wrote on a rule's line, in the file. `undo` puts back `ours`."""
         path = self._planned_name(path)
         self._intent.spared.setdefault(path, {})[record_id] = theirs
         self._written[path, record_id] = ours

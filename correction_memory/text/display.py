@@ -11,7 +11,7 @@ _RESERVED_TAGS = ("rule:", "correction-memory", "system-", "system_", "function_
 
 
 def one_line(text: str) -> str:
-    """A single line with nothing that can drive a terminal or hide from a reader."""
+    """Returns a single line with nothing that can drive a terminal or hide from a reader."""
     if text.isprintable():
         return text.strip()
 
@@ -23,7 +23,7 @@ def one_line(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    """One line that a model's host cannot take for a tag, a comment or an inline command.
+    """Returns one line that a model's host cannot take for a tag, a comment or an inline command.
 
     Code between backticks stays as it was typed, but for what would act even there.
     """
@@ -45,7 +45,7 @@ def inert(text: str) -> str:
 
 
 def split_code(text: str) -> list[str]:
-    """Prose and code spans in turn, as CommonMark reads them. A span has its backticks."""
+    """Splits a text into prose and code spans in turn, as CommonMark does. A span keeps its backticks."""
     runs = []
     start = text.find("`")
     while start >= 0:
@@ -75,7 +75,7 @@ def _opens_tag(after_bracket: str) -> bool:
 
 
 def _acts_in_code(after_bracket: str) -> bool:
-    """Our own markers, a host's tag, or the end of whatever a host has wrapped the text in."""
+    """Recognises our own markers, a host's tags, and the end of whatever a host has wrapped the text in."""
     tag = after_bracket[:60].lower().partition(">")[0].strip()
     if tag.startswith("/") and any(mark in tag for mark in "-_:"):
         return True

@@ -14,7 +14,7 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 
 def read(path: str, most_megabytes: int | None = None) -> bytes:
-    """A missing file is an empty one."""
+    """Reads a file. A missing one counts as empty."""
     try:
         with open(path, "rb", buffering=0) as file:
             if most_megabytes and os.fstat(file.fileno()).st_size > most_megabytes << 20:
@@ -41,7 +41,7 @@ def stamp(path: str) -> tuple[int, ...] | None:
 
 
 def remove(path: str) -> bool:
-    """True for exactly one of several processes that try."""
+    """Removes a file, and returns True to exactly one of several processes that try."""
     try:
         os.unlink(path)
     except FileNotFoundError:
@@ -76,7 +76,7 @@ def append(path: str, lines: bytes, *, mode: int = PRIVATE, durable: bool = True
 
 
 def append_bounded(path: str, lines: bytes, most_bytes: int) -> None:
-    """For notes whose oldest lines can go. Past the limit, the older half does."""
+    """Appends to a note, and drops its older half once it is past the limit."""
     if append(path, lines, durable=False) > most_bytes:
         replace_quickly(path, read(path)[-(most_bytes // 2) :].partition(b"\n")[2])
 
@@ -109,7 +109,7 @@ class Staged:
             raise
 
     def publish_to_all_links(self) -> None:
-        """A rename would part the file from its hard links, so one that has any is overwritten."""
+        """Publishes, but overwrites a file with hard links, since a rename would part it from them."""
         if not os.path.exists(self._path) or os.stat(self._path).st_nlink < 2:
             try:
                 self.publish()
@@ -160,7 +160,7 @@ def replace(path: str, data: bytes, *, mode: int = PRIVATE, durable: bool = True
 
 
 def replace_quickly(path: str, data: bytes) -> None:
-    """For a note of our own, which hooks write often: it has no links or permissions to keep."""
+    """Replaces a note of our own, which has no links or permissions to keep."""
     temporary = f"{path}.{os.getpid()}{TEMPORARY_SUFFIX}"
     descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, PRIVATE)
     try:
@@ -183,7 +183,7 @@ def save(path: str, data: bytes) -> None:
 
 
 def explained(error: OSError, path: str) -> str:
-    """The file, the cause and the cure. `path` is for an error that names no file."""
+    """Names the file, the cause and the cure. `path` is for an error that names no file."""
     path = error.filename or path
     link = path
     while not os.path.lexists(link) and os.path.dirname(link) != link:
@@ -196,7 +196,7 @@ def explained(error: OSError, path: str) -> str:
 
 
 def check_writable(path: str) -> None:
-    """A rename would succeed over a read-only file, against its owner's wish."""
+    """Refuses a read-only file, which a rename would replace against its owner's wish."""
     target = path if os.path.exists(path) else os.path.dirname(path)
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), target)

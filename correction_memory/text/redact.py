@@ -46,7 +46,6 @@ class SecretPattern(NamedTuple):
         return any(hint in lowered for hint in self.hints.split())
 
     def apply(self, text: str) -> str:
-
         # ASCII, because Unicode's \b finds no edge between Chinese text and a token.
         return re.sub(self.regex, self._marked, text, flags=re.ASCII)
 

@@ -92,12 +92,12 @@ def looks_random(match: Match[str]) -> bool:
 
 
 def is_blanked(value: str) -> bool:
-    """Whether it is an example, such as a vendor's prefix and a row of x's."""
+    """Tells whether it is an example, such as a vendor's prefix and a row of x's."""
     return bool(re.search(r"(?:^|[_-])(?:x{8,}|X{8,})$", value))
 
 
 def is_mixed(match: Match[str]) -> bool:
-    """Whether it has both cases and a digit, as passwords must and few words do."""
+    """Tells whether it has both cases and a digit, as passwords must and few words do."""
     value = match["secret"]
     has_all = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
     return has_all and len(value) >= 8 and not re.search("[/.]", value) and is_literal(match)
@@ -116,7 +116,7 @@ def _is_variable(value: str) -> bool:
 
 
 def _is_placeholder(match: Match[str]) -> bool:
-    """`<your key>`, `your_token`, or the path of a file. Real secrets can start in the same ways."""
+    """Recognises `<your key>`, `your_token` and a file's path. Real secrets can start in the same ways."""
     value = match["secret"]
     start = match.start("secret")
     if value[0] in _CLOSERS:
@@ -129,7 +129,7 @@ def _is_placeholder(match: Match[str]) -> bool:
 
 
 def is_literal(match: Match[str]) -> bool:
-    """Whether the value is given outright, and is not a placeholder or a pointer to where it is kept."""
+    """Tells whether the value is given outright, and is no placeholder or pointer to where it is kept."""
     value = match["secret"]
     lowered = value.lower()
     return not (
@@ -144,7 +144,7 @@ def is_literal(match: Match[str]) -> bool:
 
 
 def _is_code(match: Match[str]) -> bool:
-    """Whether the value is a call, a subscript or a name, as in `token = get_token()`."""
+    """Tells whether the value is a call, a subscript or a name, as in `token = get_token()`."""
     name, bracket, _ = match["secret"].replace("[", "(").partition("(")
     bare = name.replace("_", "").replace(".", "")
     if bracket:
@@ -167,7 +167,7 @@ def is_assigned(match: Match[str]) -> bool:
 
 
 def is_stated(match: Match[str]) -> bool:
-    """In prose most values are ordinary words: "the password is stored in the vault"."""
+    """Tells a secret from the ordinary word that follows in prose: "the password is stored in the vault"."""
     value = match["secret"]
     if not is_assigned(match) or len(value) < 4:
         return False
@@ -190,7 +190,7 @@ def is_card_number(match: Match[str]) -> bool:
 
 
 def spans(text: str) -> list[tuple[int, int]]:
-    """Where the secrets are, in order and apart."""
+    """Finds the secrets, in order and apart."""
     found = [value.span() for value in _VALUE.finditer(text) if _is_key(value)]
     found += [value.span() for value in _PASSWORD.finditer(text) if _is_password(value)]
     merged: list[tuple[int, int]] = []
@@ -233,7 +233,7 @@ def _is_key(found: re.Match[str]) -> bool:
 
 
 def _is_password(found: re.Match[str]) -> bool:
-    """People's passwords have words in them, so only the mix of characters tells."""
+    """Judges by the mix of characters, since people's passwords have words in them."""
     value = found[0].rstrip("?")
     has_digit = re.search(r"\d", value)
     has_sign = re.search(r"[!@#$%^&*]", value.rstrip("!"))
@@ -265,7 +265,7 @@ def _is_generated(piece: str) -> bool:
 
 
 def _words_around(found: re.Match[str]) -> tuple[list[str], list[str]]:
-    """Those of the same clause, with names such as DB_PW and apiKey taken apart."""
+    """Returns the words of the same clause, with names such as DB_PW and apiKey taken apart."""
     text = found.string
     (start, end) = found.span()
     before = _CLAUSE_END.split(text[max(0, start - _WINDOW) : start])[-1]
@@ -277,7 +277,7 @@ def _words_around(found: re.Match[str]) -> tuple[list[str], list[str]]:
 
 
 def _is_named(before: list[str], after: list[str], cues: frozenset[str]) -> bool:
-    """As in "key X", "the key for the EU site is X" and "X as the API key"."""
+    """Recognises "key X", "the key for the EU site is X" and "X as the API key"."""
     if after[:1] in (["as"], ["is"]) and after[1:2] in (["the"], ["our"], ["my"], ["your"]):
         if (at := _last_cue(after[:5], cues)) is not None and set(after[at + 1 : at + 2]) <= _ENDS_A_NAME:
             return True

@@ -61,7 +61,6 @@ _STOP = frozenset(_STOP_WORDS.split())
 
 
 def digest(*parts: str, length: int = 16) -> str:
-
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:length]
 
 
@@ -78,7 +77,7 @@ def normalise(text: str) -> str:
 
 
 def _rival_spellings(text: str) -> list[str]:
-    """The camel-case names of a text that spells one in two ways: "rename userId to userID"."""
+    """Returns the camel-case names of a text that spells one in two ways: "rename userId to userID"."""
     if text[1:].islower():
         return []
     words = text.encode("ascii", "replace").translate(_ONLY_NAMES).decode().split()
@@ -87,7 +86,7 @@ def _rival_spellings(text: str) -> list[str]:
 
 
 def _keep_contrasted(folded: list[str], written: list[str]) -> None:
-    """In "userID, not userId" or `'x', not "x"`, the spelling is the rule."""
+    """Restores the spelling where it is the rule, as in "userID, not userId" or `'x', not "x"`."""
     for first in range(len(folded) - 2):
         last = first + 1
         while last < min(first + 4, len(folded) - 1) and folded[last] in _CONTRASTS:
@@ -98,12 +97,12 @@ def _keep_contrasted(folded: list[str], written: list[str]) -> None:
 
 
 def text_key(text: str) -> str:
-    """Equal for repeats of one rule, and says nothing of the words."""
+    """Returns a hash that is equal for repeats of one rule."""
     return digest(normalise(text))
 
 
 def stem(word: str) -> str:
-    """Reduce a lower-case word, so that "migrate", "migrating" and "migrations" are equal."""
+    """Reduces a lower-case word, so that "migrate", "migrating" and "migrations" are equal."""
     if len(word) <= _SHORTEST_STEM or word in _WHOLE:
         return word
     word = _singular(word)
@@ -135,7 +134,7 @@ def pack(entries: dict[str, str]) -> bytes:
 
 
 def look_up(table: bytes, key: str) -> str:
-    """The key's value, or an empty string."""
+    """Returns the key's value, or an empty string."""
     needle = f"\n{key}\t".encode(errors="replace")
     size = len(needle)
     low = 0
@@ -174,7 +173,7 @@ class Table(dict[str, str]):
 
 
 def terms_of(text: str) -> tuple[list[str], list[str]]:
-    """The stems and Chinese character pairs of a text, and the longer phrases that it might hold."""
+    """Returns the stems and Chinese character pairs of a text, and the longer phrases that it might hold."""
     for symbol, word in _SPELLED_OUT:
         text = text.replace(symbol, word).replace(symbol.upper(), word)
     terms: list[str] = []
@@ -196,7 +195,7 @@ def terms_of(text: str) -> tuple[list[str], list[str]]:
 
 
 def _words(text: str) -> list[str]:
-    """Lower-case words. "KeyError" and "12GB" count whole and in parts; Chinese is cut from other scripts."""
+    """Splits into lower-case words, and between scripts. "KeyError" and "12GB" count whole and in parts."""
     words = []
     for chunk in text.encode("utf-8", "replace").translate(_ASCII_BREAKS).decode().split():
         if not chunk.isascii():

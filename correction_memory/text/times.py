@@ -28,13 +28,12 @@ def to_date(seconds: float) -> str:
 
 
 def to_seconds(canonical: str) -> float:
-    """The inverse of `to_iso`."""
-
+    """Reads what `to_iso` wrote."""
     return datetime.datetime.fromisoformat(canonical[:-1] + "+00:00").timestamp()
 
 
 def canonical_time(value: object) -> str:
-    """Any ISO spelling, or a Unix time, as `to_iso` writes it. No zone means UTC."""
+    """Rewrites any ISO spelling, or a Unix time, as `to_iso` does. No zone means UTC."""
     try:
         if isinstance(value, str):
             if len(value) == 24 and value[4:20:3] + value[-1] == "--T::.Z" and "1970" <= value < "3000":

@@ -16,10 +16,10 @@ from correction_memory.errors import StoreError
 from correction_memory.hosts.claude_code.files import ClaudeTargets
 from correction_memory.review.decide import Decision
 from correction_memory.review.undo import undo_last
-from correction_memory.share.importing import take_in_all
+from correction_memory.share.importing import import_records
 from correction_memory.share.purge import purge
-from correction_memory.store.parked import park
 from correction_memory.store.records import new_record
+from correction_memory.store.snapshot import park
 from correction_memory.store.store import Store
 from tests.support.seeding import add, reviewer_of
 
@@ -80,7 +80,7 @@ CHANGES = {
     "modify": lambda world: world.decide("modify", "tester", text="Reworded"),
     "forget": lambda world: world.decide("forget", "tester"),
     "undo": lambda world: undo_last(reviewer_of(world.store)),
-    "import": lambda world: take_in_all(world.store, world.captures(*(f"Item {n}" for n in range(8)))),
+    "import": lambda world: import_records(world.store, world.captures(*(f"Item {n}" for n in range(8)))),
     "purge": lambda world: purge(world.store, ["tester"]),
     "fold": World.write_nothing,
 }

@@ -16,8 +16,8 @@ from correction_memory.hosts.claude_code.files import ClaudeTargets
 from correction_memory.review.decide import Decision
 from correction_memory.review.intake import take_in
 from correction_memory.review.undo import undo_last
-from correction_memory.store.parked import park
 from correction_memory.store.records import new_record
+from correction_memory.store.snapshot import park
 from correction_memory.store.store import Store
 from correction_memory.text.times import DAY
 from tests.support.clock import Clock

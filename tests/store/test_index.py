@@ -6,8 +6,8 @@ import pytest
 import tomli
 
 from correction_memory.store import cache
-from correction_memory.store.parked import park
 from correction_memory.store.records import new_record
+from correction_memory.store.snapshot import park
 from correction_memory.store.store import Store
 from tests.support.claude_hooks import REPOSITORY
 from tests.support.seeding import add

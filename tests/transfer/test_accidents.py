@@ -5,8 +5,7 @@ import json
 import pytest
 
 from correction_memory.share.git import GitError
-from correction_memory.share.reconcile import ManyMissingError
-from correction_memory.share.syncing import sync
+from correction_memory.share.syncing import ManyMissingError, sync
 
 
 def test_an_emptied_rule_file_withdraws_nothing_unasked(cli, workspace, remote, desktop):
