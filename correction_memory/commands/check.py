@@ -13,7 +13,7 @@ from ..errors import CorrectionMemoryError, InvalidInputError
 from ..guard import diff
 from ..guard.call import GuardError
 from ..guard.diff import Change
-from ..guard.findings import Checker, Finding, Report, Unchecked
+from ..guard.findings import Checker, Finding, Location, Report, Unchecked
 from ..guard.spec import read_guards
 from ..project import git
 from ..share import team_file
@@ -47,6 +47,7 @@ def check(
         Optional[str], typer.Option(metavar="FILE", help="Check this commit message, as a commit-msg hook.")
     ] = None,
     team: Annotated[bool, typer.Option("--team", help=f"Use the rules of {TEAM_FILE} at the base.")] = False,
+    judge: Annotated[bool, typer.Option("--judge", help="Also ask a model about the judged rules.")] = False,
     format: Annotated[
         Format, typer.Option(metavar="NAME", help="text, json, github or sarif.")
     ] = Format.text,
@@ -55,15 +56,15 @@ def check(
     try:
         root = _repository()
         change = _read_change(root, revisions, staged, message)
-        context = open_context(call) if not team else None
-        rules, left_out = _own_rules(context, root) if context else _team_rules(root, change)
-        report = Checker(root, change).run(rules)
+        context = open_context(call) if judge or not team else None
+        rules, left_out = _own_rules(context, root) if context and not team else _team_rules(root, change)
+        checker = Checker(root, change, context if judge else None)
+        report = checker.run([rule for rule in rules if rule["id"] not in left_out])
     except CorrectionMemoryError as error:
         say(f"correction-memory: {error}")
         raise typer.Exit(2) from None
-    report.unchecked += [
-        Unchecked(rule, f"{TEAM_FILE} leaves it out, with `check = false`.") for rule in left_out
-    ]
+    why = f"{TEAM_FILE} leaves it out, with `check = false`."
+    report.unchecked += [Unchecked(rule, why) for rule in rules if rule["id"] in left_out]
     _PRINTERS[format](report)
     if report.fails:
         raise typer.Exit(1)
@@ -81,8 +82,10 @@ def _read_change(root: str, revisions: Optional[str], staged: bool, message: Opt
         raise InvalidInputError("Give --staged or a range of commits, not both.")
     if revisions is not None:
         change = diff.between(root, revisions)
+    elif staged or message is None:
+        change = diff.staged(root)
     else:
-        change = diff.staged(root) if staged or message is None else Change(diff.head(root), None)
+        change = Change(diff.head(root), files=None)
     if message is not None:
         change.messages = [*(change.messages or ()), diff.pending_message(_read_message(message), message)]
     return change
@@ -96,27 +99,32 @@ def _read_message(name: str) -> str:
         raise InvalidInputError(f"Cannot read the message in {name}: {error.strerror}.") from None
 
 
-def _team_rules(root: str, change: Change) -> tuple[list[Rule], list[Rule]]:
-    """Returns the rules to check and those left out. They come from the base, which a change cannot alter."""
+def _team_rules(root: str, change: Change) -> tuple[list[Rule], set[str]]:
+    """Returns the guarded rules of the base, which a change cannot alter, and the ids to leave out."""
     data = diff.file_at(root, change.base, TEAM_FILE) if change.base else None
     if data is None:
         say(f"The base has no {TEAM_FILE}, so there are no rules yet. They count once that file is merged.")
-        return [], []
-    rules: list[Rule] = []
-    left_out: list[Rule] = []
-    for name, shared in team_file.parse(team_file.text_of(data)).items():
-        if shared.guards:
-            try:
-                guards = read_guards(shared.guards)
-            except GuardError as error:
-                raise team_file.TeamFileError(f"the rule {name} has a broken guard: {error}") from None
-            rule = as_rule(new_record(shared.rule, 0, id=name, guards=guards))
-            (rules if shared.check else left_out).append(rule)
-    return rules, left_out
+        return [], set()
+    try:
+        shared = team_file.parse(team_file.text_of(data))
+        rules = [_as_rule(name, rule.rule, rule.guards) for name, rule in shared.items() if rule.guards]
+    except team_file.TeamFileError as error:
+        raise InvalidInputError(
+            f"{error}\nThat is the file as the base commit has it, so the commit that mends it has to skip "
+            "this check, as `git commit --no-verify` does."
+        ) from None
+    return rules, {name for name, rule in shared.items() if not rule.check}
 
 
-def _own_rules(context: Context, root: str) -> tuple[list[Rule], list[Rule]]:
-    """Returns the user's guarded rules for this project: those to check, and those that are left out."""
+def _as_rule(name: str, wording: str, guards: object) -> Rule:
+    try:
+        return as_rule(new_record(wording, 0, id=name, guards=read_guards(guards)))
+    except GuardError as error:
+        raise team_file.TeamFileError(f"the rule {name} has a broken guard: {error}") from None
+
+
+def _own_rules(context: Context, root: str) -> tuple[list[Rule], set[str]]:
+    """Returns the user's guarded rules for this project, and the ids that the team leaves out."""
     records = [record for record in read_store(context).records.values() if record["guards"]]
     records = [r for r in records if context.store.status(r) in LIVE and holds_in(r, context.project)]
     spared = set()
@@ -125,24 +133,26 @@ def _own_rules(context: Context, root: str) -> tuple[list[Rule], list[Rule]]:
         copies = [record for record in records if name_of(record) in names]
         spared = {record["merged_into"] or record["id"] for record in copies}
     ids = {record["id"] for record in records}
-    rules = [as_rule(record) for record in records if record["merged_into"] not in ids]
-    return [rule for rule in rules if rule["id"] not in spared], [
-        rule for rule in rules if rule["id"] in spared
-    ]
+    return [as_rule(record) for record in records if record["merged_into"] not in ids], spared
 
 
 def _print_text(report: Report) -> None:
     for finding in report.findings:
-        place = f"{finding.file}:{finding.line}" if finding.file else f"commit {finding.commit[:10]}"
-        # A runner of GitHub Actions obeys a line that begins with `::`.
-        place = f"./{place}" if one_line(place).startswith(":") else place
-        print(one_line(f"{place}: {finding.level}: {_sentence(finding)}"))
+        file, line, commit = finding.location
+        place = f"{file}:{line}" if file else f"commit {commit[:10]}"
+        _print_line(f"{place}: {finding.level}: {_sentence(finding)}")
     _print_summary(report)
+
+
+def _print_line(text: str) -> None:
+    # A runner of GitHub Actions obeys a line that begins with `::`, or has `##[` anywhere.
+    text = one_line(text).replace("##[", "## [")
+    print(f"./{text}" if text.lstrip().startswith("::") else text)
 
 
 def _print_summary(report: Report) -> None:
     for each in report.unchecked:
-        print(one_line(f"Not checked: {quoted(each.rule['correction'], 80)}. {each.why}"))
+        _print_line(f"Not checked: {quoted(each.rule['correction'], 80)}. {each.why}")
     found = counted(len(report.findings), "finding") if report.findings else "No findings"
     print(f"{found} from {counted(report.guards_checked, 'guard')}.")
 
@@ -153,8 +163,8 @@ def _sentence(finding: Finding) -> str:
 
 def _print_json(report: Report) -> None:
     findings = [
-        {**_named(each.rule), "file": each.file, "line": each.line, "level": each.level, "why": each.why}
-        for each in report.findings
+        {**_named(rule), "file": location.file, "line": location.line, "level": level, "why": why}
+        for rule, level, location, why in report.findings
     ]
     unchecked = [{**_named(each.rule), "why": each.why} for each in report.unchecked]
     print_json({"findings": findings, "unchecked": unchecked})
@@ -166,7 +176,8 @@ def _named(rule: Rule) -> dict[str, str]:
 
 def _print_github(report: Report) -> None:
     for finding in report.findings:
-        properties = {"file": finding.file, "line": str(finding.line)} if finding.file else {}
+        file, line, _ = finding.location
+        properties = {"file": file, "line": str(line)} if file else {}
         properties["title"] = f"correction-memory {finding.rule['id']}"
         listed = ",".join(f"{name}={_escaped(value)}" for name, value in properties.items())
         text = one_line(_sentence(finding)).replace("%", "%25")
@@ -203,8 +214,9 @@ def _print_sarif(report: Report) -> None:
 
 def _sarif_result(finding: Finding) -> dict[str, Any]:
     # GitHub refuses a result with no file, so a commit's message is put down to the file of rules.
-    file = {"uri": quote(finding.file or TEAM_FILE, errors="replace")}
-    region = {"startLine": finding.line if finding.file else 1}
+    location = finding.location if finding.location.file else Location(TEAM_FILE, 1)
+    file = {"uri": quote(str(location.file), errors="replace")}
+    region = {"startLine": location.line}
     return {
         "ruleId": finding.rule["id"],
         "level": "warning" if finding.level == "warn" else "error",
@@ -214,7 +226,7 @@ def _sarif_result(finding: Finding) -> dict[str, Any]:
 
 
 def _sarif_message(text: str) -> dict[str, str]:
-    """In SARIF, square brackets make a link."""
+    # In SARIF, square brackets make a link.
     return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", text)}
 
 

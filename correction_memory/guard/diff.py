@@ -6,15 +6,19 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..errors import InvalidInputError
 from ..project import git
 from ..text.display import quoted
+from ..text.redact import redact
 
 MAX_DIFF_BYTES = 200 << 20
 
 _SECONDS = 300
+_PIECE_CHARACTERS = 10_000
+_LONGEST_LINE = 500
+_LOG = ["log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%n%B"]
 # Nothing in the repository or in the user's settings may change what is seen. Without `--text`, a pull
 # request could hide its files by marking them as binary in .gitattributes.
 _DIFF = """diff --raw -z --patch --unified=3 --find-renames -l0 --text --no-ext-diff --no-textconv --no-color
@@ -83,16 +87,7 @@ def between(root: str, revisions: str) -> Change:
         raise InvalidInputError(
             f"The two ends of {quoted(revisions)} have no commit in common here. {advice}"
         )
-    log = _required(
-        root,
-        "log",
-        "-z",
-        "--no-show-signature",
-        "--encoding=UTF-8",
-        "--format=%H %P%n%B",
-        f"{base}..{tip}",
-        "--",
-    )
+    log = _required(root, *_LOG, f"{base}..{tip}", "--")
     messages = []
     for entry in filter(None, log.decode(errors="replace").split("\0")):
         commits, _, text = entry.partition("\n")
@@ -112,6 +107,48 @@ def file_at(root: str, commit: str, name: str) -> bytes | None:
     if not _required(root, "ls-tree", "--full-tree", commit, "--", name):
         return None
     return _required(root, "cat-file", "blob", f"{commit}:{name}")
+
+
+def pieces(files: Iterable[File]) -> Iterator[list[File]]:
+    """Cuts what is new into pieces that each fit one question to a model. Each file in one has one hunk."""
+    piece: list[File] = []
+    size = 0
+    for file in files:
+        hunks = [hunk for hunk in file.hunks if any(line.is_change for line in hunk)]
+        if file.status in "AD" and not file.hunks:  # It is empty, or binary.
+            hunks = [[Line(" ", 1, "")]]
+        for hunk in hunks:
+            for line in hunk:
+                if size > _PIECE_CHARACTERS:
+                    yield piece
+                    piece = []
+                    size = 0
+                if not piece or line is hunk[0]:
+                    piece.append(replace(file, hunks=[[]]))
+                    size += len(as_text(piece[-1:]))
+                piece[-1].hunks[0].append(line)
+                size += min(len(line.text), _LONGEST_LINE) + 2
+    if piece:
+        yield piece
+
+
+def as_text(files: Iterable[File]) -> str:
+    """Returns a unified diff for a model, in which a moved line stands unchanged in its new place."""
+    lines = []
+    for file in files:
+        lines.append("--- /dev/null" if file.status == "A" else f"--- a/{file.old_path}")
+        lines.append("+++ /dev/null" if file.status == "D" else f"+++ b/{file.path}")
+        for line in (line for hunk in file.hunks for line in hunk):
+            if line.is_change:
+                lines.append(line.sign + shown(line))
+            elif line.sign != "-":
+                lines.append(" " + shown(line))
+    return "\n".join(lines)
+
+
+def shown(line: Line) -> str:
+    # A secret that is cut in half would no longer be known as one.
+    return redact(line.text[: 4 * _LONGEST_LINE])[:_LONGEST_LINE]
 
 
 def _known_commit(root: str, name: str) -> str:

@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
+from ..ask import Budget, can_ask, is_quoted
+from ..context import Context
 from ..errors import InvalidInputError
+from ..store.layout import TEAM_FILE
 from ..store.records import Rule
 from ..text.display import counted, shorten
 from ..text.redact import redact
+from . import diff
 from .call import BrokenGuard, Guard, GuardError, ToolCall
 from .check import phrase, reads_messages, validate
 from .diff import Change, File, Line, Message
 from .globs import Glob, root_of
+from .judge import Breach, judge_change
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, LEVELS, OFF, either, kind_of
-from .texts import bans_text, occurrences, search
+from .shell.commands import covers
+from .texts import bans_text, fits, occurrences
+
+MAX_JUDGE_CALLS = 50
 
 # A pattern that names an option other than the message's, or a variable, is about the command line.
 _ABOUT_THE_COMMAND = r"(?:(?<![\w\]\[])|(?<=\\[sb]))(?:--(?!message)[a-z]|-(?!a?m\b)[a-zA-Z]\b)|[A-Z_]{2,}="
@@ -28,15 +36,20 @@ _NEEDS_A_SESSION = {
     "then_run": "what was run",
     "branch": "on which branch it was done",
 }
+_VERBS = {"A": "created", "D": "deleted", "R": "moved"}
+
+
+class Location(NamedTuple):
+    file: str | None  # None for the message of a commit that has been made.
+    line: int
+    commit: str = ""
 
 
 class Finding(NamedTuple):
     rule: Rule
     level: str
+    location: Location
     why: str
-    file: str | None = None  # None for the message of a commit that has been made.
-    line: int | None = None
-    commit: str = ""
 
 
 class Unchecked(NamedTuple):
@@ -77,129 +90,164 @@ class _Side:
 
 
 class Checker:
-    """Checks one change in the repository at `root`."""
+    """Checks one change in the repository at `root`. Only with `judge` is a model asked."""
 
-    def __init__(self, root: str, change: Change) -> None:
+    def __init__(self, root: str, change: Change, judge: Context | None = None) -> None:
         self._change = change
+        self._judge = judge
         self._files = change.files or []
-        self._place = ToolCall(root=root)
-        self._place.is_past = True  # The files on disk are no guide to a commit.
+        self._messages = change.messages or []
         self._hunks = [
             (file, _Side(hunk, "-"), _Side(hunk, "+")) for file in self._files for hunk in file.hunks
         ]
+        self._project = ToolCall(root=root)
+        self._project.is_past = True  # The files on disk are no guide to a commit.
         self._globs: dict[str, Glob] = {}
-        self._report = Report()
 
     def run(self, rules: Sequence[Rule]) -> Report:
+        report = Report()
+        judged = []
         for rule in rules:
             for guard in rule["guards"]:
                 if isinstance(guard, dict) and guard.get("level") == OFF:
                     continue
                 if why := self._why_not(guard):
-                    self._report.unchecked.append(Unchecked(rule, why))
+                    report.unchecked.append(Unchecked(rule, why))
                     continue
-                self._report.guards_checked += 1
-                self._apply(rule, guard)
-        self._report.findings = _in_order(self._report.findings)
-        return self._report
+                report.guards_checked += 1
+                if kind_of(guard) is JUDGE:
+                    judged.append((rule, guard))
+                else:
+                    self._apply(rule, guard, report)
+        if self._judge and judged:
+            self._ask_judge(self._judge, judged, report)
+        report.findings = _in_order(report.findings)
+        return report
 
     def _why_not(self, guard: Guard) -> str:
+        """Says why the guard cannot be applied to this change, if it cannot."""
         try:
             validate(guard)
         except BrokenGuard as error:
             return f"Its guard is broken: {error}."
         kind = kind_of(guard)
-        has_files = self._change.files is not None
-        has_messages = self._change.messages is not None
-        if kind is JUDGE:
-            return "Only a model can judge it."
-        if need := next((need for key, need in _NEEDS_A_SESSION.items() if guard.get(key)), None):
-            return f"A commit does not show {need}."
+        if kind is JUDGE and not self._judge:
+            return "Only a model can judge it; add --judge."
+        if kind is JUDGE and self._judge:
+            has_model = can_ask(self._judge, "judge")
+            return "" if has_model else "No model can be asked; see `correction-memory doctor`."
+        for key, need in _NEEDS_A_SESSION.items():
+            if guard.get(key):
+                return f"A commit does not show {need}."
         if kind not in (EDIT, FOLLOW_UP) and not _is_about_the_message(guard):
             return f"A commit does not show {phrase(guard)}."
-        if kind is COMMAND:
-            return "" if has_messages else "It is about the commit's message; add --message FILE."
-        return "" if has_files or reads_messages(guard) else "It is about files; add --staged."
+        if kind is COMMAND and self._change.messages is None:
+            return "It is about the commit's message; add --message FILE."
+        if kind is not COMMAND and self._change.files is None and not reads_messages(guard):
+            return "It is about files; add --staged."
+        return ""
 
-    def _apply(self, rule: Rule, guard: Guard) -> None:
-        kind = kind_of(guard)
+    def _apply(self, rule: Rule, guard: Guard, report: Report) -> None:
         try:
-            if kind is COMMAND or (kind is EDIT and reads_messages(guard)):
-                for message in self._change.messages or ():
-                    self._check_message(rule, guard, message)
-            if kind is FOLLOW_UP:
-                self._check_follow_up(rule, guard)
-            elif kind is EDIT and bans_text(guard):
-                self._check_text(rule, guard)
-            elif kind is EDIT:
-                self._check_paths(rule, guard)
-        except GuardError as error:  # Or a line that makes a pattern run away would get past it.
+            report.findings += [Finding(rule, guard["level"], *found) for found in self._find(guard)]
+        except GuardError as error:  # Otherwise a line that makes a pattern run away would get past it.
             raise InvalidInputError(f"The rule {rule['id']} could not be checked: {error}.") from None
+        if kind_of(guard) is EDIT and bans_text(guard):
+            binaries = (file for file in self._files if file.is_binary and file.status != "D")
+            if unread := [file.path for file in binaries if self._watches(guard, file)]:
+                amount = counted(len(unread), "binary file")
+                why = f"Its text was not looked for in {amount}, such as {shorten(unread[0])}."
+                report.unchecked.append(Unchecked(rule, why))
 
-    def _check_paths(self, rule: Rule, guard: Guard) -> None:
-        verbs = {"A": "created", "D": "deleted", "R": "moved"}
-        for file in self._files:
-            if self._watches(guard, file):
-                why = f"This file is {verbs.get(file.status, 'changed')}."
-                self._add(rule, guard, why, file, _first_change(file))
+    def _find(self, guard: Guard) -> Iterator[tuple[Location, str]]:
+        kind = kind_of(guard)
+        if kind is COMMAND or (kind is EDIT and reads_messages(guard)):
+            for message in self._messages:
+                yield from _faults_in_message(guard, message)
+        if kind is FOLLOW_UP:
+            yield from self._missing_follow_up(guard)
+        elif kind is EDIT and bans_text(guard):
+            yield from self._added_text(guard)
+        elif kind is EDIT:
+            for file in self._files:
+                if self._watches(guard, file):
+                    yield _first_change(file), f"This file is {_VERBS.get(file.status, 'changed')}."
 
-    def _check_text(self, rule: Rule, guard: Guard) -> None:
+    def _added_text(self, guard: Guard) -> Iterator[tuple[Location, str]]:
         for file, old, new in self._hunks:
             added = new.changes_with(guard)
-            if added and self._watches(guard, file):
+            # The team's file has to spell out the text that it bans.
+            if added and file.path != TEAM_FILE and self._watches(guard, file):
                 # A line that had the text already, and was only changed, adds none.
                 for line in added[len(old.changes_with(guard)) :]:
-                    self._add(rule, guard, f"This line is added: {_excerpt(line.text)}", file, line.number)
-        unread = [
-            file.path
-            for file in self._files
-            if file.is_binary and file.status != "D" and self._watches(guard, file)
-        ]
-        if unread:
-            amount = counted(len(unread), "binary file")
-            why = f"Its text was not looked for in {amount}, such as {shorten(unread[0])}."
-            self._report.unchecked.append(Unchecked(rule, why))
+                    yield Location(file.path, line.number), f"This line is added: {_excerpt(line.text)}"
 
-    def _check_follow_up(self, rule: Rule, guard: Guard) -> None:
+    def _missing_follow_up(self, guard: Guard) -> list[tuple[Location, str]]:
         if any(self._matches(glob, file.path) for glob in guard["then_edit"] for file in self._files):
-            return
+            return []
         if bans_text(guard):
-            touched = (
-                (file, new.changes_with(guard) or old.changes_with(guard)) for file, old, new in self._hunks
-            )
-            causes = ((file, lines[0].number) for file, lines in touched if lines)
+            causes = [
+                Location(file.path, line.number)
+                for file, old, new in self._hunks
+                if self._watches(guard, file)
+                for line in new.changes_with(guard) or old.changes_with(guard)
+            ]
         else:
-            causes = ((file, _first_change(file)) for file in self._files)
-        for file, number in causes:
-            if self._watches(guard, file):
-                self._add(
-                    rule, guard, f"This is changed, and {either(guard['then_edit'])} is not.", file, number
-                )
-                return
+            causes = [_first_change(file) for file in self._files if self._watches(guard, file)]
+        return [(cause, f"This is changed, and {either(guard['then_edit'])} is not.") for cause in causes[:1]]
 
-    def _check_message(self, rule: Rule, guard: Guard, message: Message) -> None:
-        text = message.text.strip("\n")
-        # A guard on `git commit` was written for the command line, or for a message that is fed to it.
-        command = f'git commit -m "{text}"\n{text}' if guard.get("command") else text
-        if bans_text(guard) and not occurrences(guard, command):
-            return
-        if guard.get("lacks") and (message.is_merge or search(guard["lacks"], command)):
-            return
-        spans = occurrences(guard, message.text) if bans_text(guard) else []
-        number = message.text.count("\n", 0, spans[0][0]) + 1 if spans else 1
-        line = _excerpt(message.text.split("\n")[number - 1])
-        name = f"The message of commit {message.commit[:10]}" if message.commit else "The commit's message"
-        why = f"{name} has: {line}" if bans_text(guard) else f"{name} lacks what the rule asks for: {line}"
-        self._report.findings.append(Finding(rule, guard["level"], why, message.file, number, message.commit))
+    def _ask_judge(self, context: Context, judged: Sequence[tuple[Rule, Guard]], report: Report) -> None:
+        files = [file for file in self._files if any(self._watches(guard, file) for _, guard in judged)]
+        messages = [message.text for message in self._messages]
+        budget = Budget(MAX_JUDGE_CALLS)
+        missed: dict[str, Unchecked] = {}
+        for piece in list(diff.pieces(files)) or [[]]:
+            concerned = [
+                (rule, guard)
+                for rule, guard in judged
+                if any(self._watches(guard, file) for file in piece) or (messages and not guard.get("path"))
+            ]
+            rules = list({rule["id"]: rule for rule, _ in concerned}.values())
+            is_spent = budget.calls >= budget.limit
+            breaches = judge_change(context, rules, diff.as_text(piece), messages, budget) if rules else []
+            messages = []  # They go with the first piece alone.
+            if breaches is None:
+                cause = (
+                    f"needs over {budget.limit} calls" if is_spent else "got no usable answer from the model"
+                )
+                missed.update({rule["id"]: Unchecked(rule, f"Part of the change {cause}.") for rule in rules})
+                continue
+            for rule, guard in concerned:
+                for breach in breaches:
+                    if breach.rule is rule and (location := self._locate(breach, guard, piece)):
+                        why = shorten(redact(breach.why), 500)
+                        report.findings.append(Finding(rule, guard["level"], location, why))
+        report.unchecked += missed.values()
+
+    def _locate(self, breach: Breach, guard: Guard, piece: Sequence[File]) -> Location | None:
+        """Finds the breach's quote in what is new. One that is only in the lines around that is void."""
+        parts = [part.lstrip("+-") for part in breach.quote.split("\n")]
+        files = [file for file in piece if self._watches(guard, file)]
+        changes = [(file, line) for file in files for hunk in file.hunks for line in hunk if line.is_change]
+        for file, line in sorted(changes, key=lambda change: change[1].sign != "+"):
+            if any(is_quoted(part, diff.shown(line)) for part in parts):
+                return Location(file.path, line.number)
+        for message in self._messages:
+            if is_quoted(breach.quote.lstrip(">"), redact(message.text)):
+                return Location(message.file, 1, message.commit)
+        return next((_first_change(file) for file in files if file.path in breach.quote), None)
 
     def _watches(self, guard: Guard, file: File) -> bool:
-        """A file that is renamed is not new, but it does leave one place and arrive in another."""
-        if guard.get("new") is not None and guard["new"] != (file.status in "AC"):
+        is_new = file.status in "AC"
+        if guard.get("new") not in (None, is_new):
             return False
-        if bans_text(guard) or file.path == file.old_path:
-            paths = [file.path]
+        # A file that is renamed is not new, but it does leave one place and arrive in another.
+        if bans_text(guard):
+            paths = {file.path}
+        elif guard.get("new") is False:
+            paths = {file.old_path}
         else:
-            paths = [file.old_path] if guard.get("new") is False else [file.path, file.old_path]
+            paths = {file.path, file.old_path}
         return any(
             (not guard.get("path") or self._matches(guard["path"], path))
             and not any(self._matches(glob, path) for glob in guard.get("except") or ())
@@ -208,33 +256,46 @@ class Checker:
 
     def _matches(self, glob: str, path: str) -> bool:
         if glob not in self._globs:
-            self._globs[glob] = Glob(glob, self._place)
-        return self._globs[glob].matches(f"{self._place.once(root_of)}/{path}")
-
-    def _add(self, rule: Rule, guard: Guard, why: str, file: File, number: int) -> None:
-        self._report.findings.append(Finding(rule, guard["level"], why, file.path, number))
+            self._globs[glob] = Glob(glob, self._project)
+        return self._globs[glob].matches(f"{self._project.once(root_of)}/{path}")
 
 
 def _is_about_the_message(guard: Guard) -> bool:
+    if not guard.get("command") or not covers(guard["command"], "git commit --message text"):
+        return False
     patterns = [guard[key] for key in ("text", "regex", "lacks") if guard.get(key)]
-    is_on_commits = (guard.get("command") or "").split() == ["git", "commit"]
-    return (
-        is_on_commits and bool(patterns) and not any(re.search(_ABOUT_THE_COMMAND, each) for each in patterns)
-    )
+    return bool(patterns) and not any(re.search(_ABOUT_THE_COMMAND, pattern) for pattern in patterns)
 
 
-def _first_change(file: File) -> int:
-    return next((line.number for hunk in file.hunks for line in hunk if line.sign != " "), 1)
+def _faults_in_message(guard: Guard, message: Message) -> Iterator[tuple[Location, str]]:
+    text = message.text.strip("\n")
+    # A guard on `git commit` was written for the command line, or for a message that is fed to it.
+    command = f'git commit -m "{text}"\n{text}' if guard.get("command") else text
+    if not fits(guard, command) or (guard.get("lacks") and message.is_merge):
+        return
+    spans = occurrences(guard, message.text) if bans_text(guard) else []
+    number = message.text.count("\n", 0, spans[0][0]) + 1 if spans else 1
+    line = _excerpt(message.text.split("\n")[number - 1])
+    name = f"The message of commit {message.commit[:10]}" if message.commit else "The commit's message"
+    fault = "has" if bans_text(guard) else "lacks what the rule asks for"
+    yield Location(message.file, number, message.commit), f"{name} {fault}: {line}"
+
+
+def _first_change(file: File) -> Location:
+    numbers = (line.number for hunk in file.hunks for line in hunk if line.sign != " ")
+    return Location(file.path, next(numbers, 1))
 
 
 def _excerpt(text: str) -> str:
-    """A finding ends up in a public log, and the guard may be one against secrets."""
+    # A finding ends up in a public log, and the guard may be one against secrets.
     return shorten(redact(text[:2000]), 120)
 
 
 def _in_order(findings: Sequence[Finding]) -> list[Finding]:
-    """Keeps one finding for each rule and place, the strictest."""
-    strictest: dict[tuple[object, ...], Finding] = {}
+    """Keeps the strictest finding for each rule and place. Files come before commits."""
+    strictest: dict[tuple[str, Location], Finding] = {}
     for finding in sorted(findings, key=lambda finding: LEVELS.index(finding.level), reverse=True):
-        strictest.setdefault((finding.rule["id"], finding.file, finding.line, finding.commit), finding)
-    return sorted(strictest.values(), key=lambda each: (each.file is None, each.file or "", each.line or 0))
+        strictest.setdefault((finding.rule["id"], finding.location), finding)
+    in_files = [finding for finding in strictest.values() if finding.location.file]
+    in_commits = [finding for finding in strictest.values() if not finding.location.file]
+    return sorted(in_files, key=lambda finding: finding.location) + in_commits

@@ -151,11 +151,12 @@ def test_messages(repository, check, tmp_path):
         (r"--signoff|\s-s\b", "It", 0),
     ],
 )
+@pytest.mark.parametrize("command", ["git commit", "git commit -m"])
 def test_the_users_own_rule_on_what_a_message_must_have(
-    repository, cli, check, tmp_path, lacks, message, status
+    repository, cli, check, tmp_path, command, lacks, message, status
 ):
-    cli("guard", "add", cli.log("Word commits as we do"), "--command", "git commit", "--lacks", lacks)
     (tmp_path / "MESSAGE").write_text(message)
+    cli("guard", "add", cli.log("Word commits as we do"), "--command", command, "--lacks", lacks)
     check("--message", tmp_path / "MESSAGE", status=status)
 
 
@@ -208,6 +209,8 @@ def test_errors_exit_2_and_say_what_to_do(repository, check, tmp_path, monkeypat
 def test_the_first_commit_and_a_file_that_becomes_a_link(project, cli, check):
     repository = Repository(project)
     cli("guard", "add", cli.log("No TODO"), "--text", "TODO")
+    repository.stage({".corrections.toml": '[rules.todo]\nrule = "Leave no TODO behind"\n'})
+    check(status=0)
     repository.stage({"a": "TODO\n"})
     assert "no .corrections.toml" in check("--team", status=0).err
     check(status=1)
@@ -234,6 +237,9 @@ def test_text_from_a_diff_stays_text(repository, check):
     [annotation] = [line for line in lines if line.lstrip().startswith("::")]
     assert annotation.startswith("::error file=a%2Cb%3A%0A%3A%3Aerror%3A%3Ac.ts,line=1,title=")
     assert "100%250A" in annotation and "\x1b" not in annotation and secret not in annotation
+    repository.stage({"::error::d.ts": "console.log('##[error]')\n"})
+    text = check("--team", status=1).out
+    assert "##[" not in text and not any(line.startswith("::") for line in text.splitlines())
 
 
 def test_sarif_places_each_result(repository, check):
@@ -245,6 +251,36 @@ def test_sarif_places_each_result(repository, check):
         "artifactLocation": {"uri": "%C3%A9%20b.ts"},
         "region": {"startLine": 2},
     }
+
+
+def test_the_judge_is_asked_only_on_request_and_only_about_what_is_new(repository, check, model):
+    rule = '[rules.why]\nrule = "Comments say why"\nguards = [{ judge = true, path = "*.ts" }]\n'
+    repository.commit({".corrections.toml": rule})
+    repository.stage({"a.ts": None, "b.ts": OLD + "// add one\nn += 1;\n", "c.py": "# private\n"})
+    assert "add --judge" in check("--team", status=0).out and not model.questions
+    assert "no usable answer" in check("--team", "--judge", status=0).out
+    breaches = [
+        {"rule": 1, "quote": quote, "why": "It restates the code.", "repairable": True}
+        for quote in ("// add one", "const a19 = 19;", "never written")
+    ]
+    model.answer("judge", {"broken": breaches})
+    assert places(check("--team", "--judge", "--format", "json", status=1)) == [("why", "b.ts", 22)]
+    assert "private" not in model.asked("judge")[-1]
+
+
+def test_a_large_change_is_judged_in_pieces_and_its_messages_once(repository, check, model):
+    repository.commit(
+        {".corrections.toml": '[rules.plain]\nrule = "Be plain"\nguards = [{ judge = true }]\n'}
+    )
+    lines = [f"total_{number} = compute(order, {number})\n" for number in range(900)]
+    repository.commit({"b.py": "".join(lines)}, "A magnificent change")
+    quotes = (lines[899].strip(), "magnificent")
+    model.answer("judge", {"broken": [{"rule": 1, "quote": quote, "why": "No."} for quote in quotes]})
+    found = places(check("--team", "--judge", "HEAD~1...HEAD", "--format", "json", status=1))
+    assert found == [("plain", "b.py", 900), ("plain", None, 1)]
+    questions = model.asked("judge")
+    assert len(questions) > 2 and all(any(line in each for each in questions) for line in lines[::50])
+    assert sum("magnificent" in question for question in questions) == 1
 
 
 def test_sharing_a_rule_again_keeps_it_out_of_check(repository, cli):
