@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, Union
 
 from ..errors import CorrectionMemoryError
-from ..guard.call import Outcome, ToolCall
+from ..guard.call import CallResult, ToolCall
 from ..project import Project
 from ..text.times import canonical_time, to_seconds
 
@@ -26,8 +26,12 @@ class Prompt:
     text: str
     channel: str
     project: Project | None
-    previous: str = ""  # The agent's message before it.
+    previous: str = ""  # The agent's message before it, or the question that it answers.
     refused: str = ""  # The tool call that it turned down.
+    # It is False for a command, a choice in a dialog, and what an SDK's front end sent. These make no rule.
+    is_typed: bool = True
+    is_answer: bool = False  # It was given in a dialog.
+    is_mid_turn: bool = False
 
 
 @dataclass
@@ -44,11 +48,26 @@ class PastCall:
     agents: Sequence[str] = ()
     task: str | None = None
     actor: str = ""
-    outcome: Outcome = "unfinished"
-    output: str = ""
+    result: CallResult = field(default=CallResult("unfinished"))
 
 
-Step = Union[Prompt, PastCall]
+@dataclass
+class LateResult:
+    """The end of a call that went on in the background, under this `handle`."""
+
+    at: float
+    handle: str
+    result: CallResult
+
+
+@dataclass
+class UnseenWork:
+    """A report from an agent whose own steps are not on record. It may have run or edited anything."""
+
+    at: float
+
+
+Step = Union[Prompt, PastCall, LateResult, UnseenWork]
 
 
 @dataclass
@@ -78,13 +97,13 @@ class Transcript(Protocol):
 
     @property
     def is_automated(self) -> bool:
-        """A subagent's, a program's or a scheduled task's: the user says nothing there."""
+        """Whether it is a subagent's, a program's or a scheduled task's, where the user says nothing."""
 
     def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
-        """What follows `cursor`, which moves along. `recent_only` skips the start of a very long session."""
+        """Gives what the user typed after `cursor`, which moves along."""
 
-    def steps(self) -> Iterator[Step | None]:
-        """What the user said and the agents did, in order."""
+    def steps(self, last_bytes: int | None = None) -> Iterator[Step | None]:
+        """Gives what the user said and the agents did, in order. `last_bytes` asks only for the end."""
 
 
 class History(Protocol):
@@ -94,7 +113,7 @@ class History(Protocol):
     is_slow: bool
 
     def transcripts(self) -> Sequence[Transcript]:
-        """The newest first."""
+        """Lists the sessions, the newest first."""
 
     def transcript(self, name: str) -> Transcript: ...
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import heapq
 import json
 import os
 import stat
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
-from typing import Any, BinaryIO, Optional
+from typing import Any, BinaryIO, Protocol
 
 from pydantic_core import from_json
 
@@ -23,8 +24,6 @@ _LONGEST_ABRIDGED = 2 << 20
 _KEPT_AT_EACH_END = 32 << 10
 
 Row = dict[str, Any]
-# Takes the rows in order, each with its position.
-ReadPrompt = Callable[[Row, int], Optional[Prompt]]
 
 _BYTES_BETWEEN_PAUSES = 1 << 20
 _RECENT_BYTES = 32 << 20
@@ -33,7 +32,7 @@ _OPENING_ROWS = 50
 
 
 def read_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
-    """Each line with its size on disk. A huge one loses the middle of its long strings, such as images."""
+    """Gives each line with its size on disk. A huge one loses the middle of its long strings, such as images."""
     while line := file.readline(_PIECE):
         size = len(line)
         if size == _PIECE and not line.endswith(b"\n"):
@@ -56,7 +55,7 @@ def parse_object(line: bytes) -> dict[str, Any] | None:
 
 
 def _pieces(piece: bytes, file: BinaryIO) -> Iterator[bytes]:
-    """The rest of a line, respelt so that every quote in it opens or closes a string."""
+    """Gives the rest of a line, respelt so that every quote in it opens or closes a string."""
     carried = b""
     while piece:
         respelt = (carried + piece).replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
@@ -67,7 +66,8 @@ def _pieces(piece: bytes, file: BinaryIO) -> Iterator[bytes]:
 
 def _abridged(pieces: Iterable[bytes]) -> bytes:
     """A line that stays too long is cut short, and so reads as damaged."""
-    kept, stretch, ending = bytearray(), b"", b""
+    kept = bytearray()
+    stretch = ending = b""
     for piece in pieces:
         ending = piece[-1:]
         if len(kept) < _LONGEST_ABRIDGED:
@@ -87,8 +87,17 @@ def _without_middle(stretch: bytes) -> bytes:
     return (head[:escape] if escape >= 0 else head) + stretch[-_KEPT_AT_EACH_END:]
 
 
+class RowReader(Protocol):
+    """A host's reading of one transcript. It is given the rows in order, each with its position."""
+
+    def read(self, row: Row, position: int) -> Iterator[Step]: ...
+
+    def finish(self) -> Iterator[Step]:
+        """Gives the steps that were still waiting for a later row."""
+
+
 class SessionFiles(ABC):
-    """The common part of such a `History`."""
+    """A `History` that is kept as files."""
 
     is_slow = False
 
@@ -109,7 +118,9 @@ class SessionFiles(ABC):
 
 
 class SessionFile(ABC):
-    """The common part of such a `Transcript`. The host says what its rows mean."""
+    """A `Transcript` that is kept as a file. The host says what its rows mean."""
+
+    SIGNS: tuple[bytes, ...]  # A row with none of these holds no step, and need not be parsed.
 
     def __init__(self, path: str, home: str) -> None:
         try:
@@ -131,52 +142,60 @@ class SessionFile(ABC):
     def is_automated(self) -> bool: ...
 
     @abstractmethod
-    def steps(self) -> Iterator[Step | None]: ...
+    def _reader(self, tally: Tally) -> RowReader: ...
 
     @abstractmethod
-    def _own_steps(self) -> Iterator[Step | None]:
-        """Without those of its subagents."""
+    def _subagents(self) -> Sequence[SessionFile]: ...
 
     @abstractmethod
-    def _prompt_reader(self, tally: Tally) -> ReadPrompt: ...
+    def _has_parent(self) -> bool:
+        """Whether it is a subagent's, and its session's own transcript is there to give its steps."""
 
     @abstractmethod
     def _folder_in(self, row: Row) -> object: ...
 
     def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
-        read_prompt = self._prompt_reader(tally)
+        reader = self._reader(tally)
         with self._open() as file:
             position = cursor.position = self._seek(file, cursor, recent_only)
             for line, size in read_lines(file):
                 row = parse_object(line)
-                prompt = None if row is None else read_prompt(row, position)
-                tally.damaged += row is None and not line.isspace()
                 tally.bytes += size
+                if row is None and not line.isspace():
+                    tally.damaged += 1
                 if row is None and not line.endswith(b"\n"):
                     break  # The host may be in the middle of writing it.
+                steps = () if row is None else reader.read(row, position)
+                typed = [step for step in steps if isinstance(step, Prompt) and step.is_typed]
                 position += size
-                if prompt or position - cursor.position > _BYTES_BETWEEN_PAUSES:
-                    cursor.position, cursor.check = position, _check_before(file, position)
-                    yield prompt
-            cursor.position, cursor.check = position, _check_before(file, position)
+                if typed or position - cursor.position > _BYTES_BETWEEN_PAUSES:
+                    _advance(cursor, file, position)
+                    yield from typed or [None]
+            _advance(cursor, file, position)
 
-    def _steps_with(self, subagents: Iterable[SessionFile]) -> Iterator[Step | None]:
-        """A subagent's steps count with its session's, and are given there, from when it began."""
-        began = [(time_of(first_row(other.name).get("timestamp"), 0), other) for other in subagents]
-        waiting = sorted(began, key=lambda pair: -pair[0])
-        for step in self._own_steps():
-            while waiting and step and waiting[-1][0] < step.at:
-                yield from waiting.pop()[1]._own_steps()
-            yield step
-        while waiting:
-            yield from waiting.pop()[1]._own_steps()
+    def steps(self, last_bytes: int | None = None) -> Iterator[Step | None]:
+        if last_bytes:
+            return self._own_steps(max(0, self.size - last_bytes))
+        if self._has_parent():
+            return iter(())
+        return _in_order_of_time(self, self._subagents())
+
+    def _own_steps(self, start: int = 0) -> Iterator[Step | None]:
+        reader = self._reader(Tally())
+        with self._open() as file:
+            file.seek(start)
+            for line, _ in read_lines(file):
+                if any(sign in line for sign in self.SIGNS) and (row := parse_object(line)):
+                    yield from reader.read(row, 0)
+                yield None
+        yield from reader.finish()
 
     def _seek(self, file: BinaryIO, cursor: Cursor, recent_only: bool) -> int:
         was_rewritten = cursor.check and cursor.check != _check_before(file, cursor.position)
         position = 0 if was_rewritten else cursor.position
         return file.seek(max(position, self.size - _RECENT_BYTES) if recent_only else position)
 
-    def _project_at(self, folder: object) -> Project | None:
+    def project_at(self, folder: object) -> Project | None:
         if not _is_folder_name(folder):
             return None
         if (name := str(folder)) not in self._projects:
@@ -199,6 +218,21 @@ class SessionFile(ABC):
             raise HistoryError(f"Cannot read {self.name}: {error.strerror}.") from None
 
 
+def _in_order_of_time(session: SessionFile, subagents: Sequence[SessionFile]) -> Iterator[Step | None]:
+    """Merges the agents' steps. Unlike `heapq.merge`, it opens a subagent's file only once that has begun."""
+    began = [0, *(time_of(first_row(other.name).get("timestamp"), 0) for other in subagents)]
+    sources = [transcript._own_steps() for transcript in (session, *subagents)]
+    queue: list[tuple[float, int, Step | None]] = sorted((at, number, None) for number, at in enumerate(began))
+    while queue:
+        _, number, step = heapq.heappop(queue)
+        yield step
+        for following in sources[number]:
+            if following:
+                heapq.heappush(queue, (following.at, number, following))
+                break
+            yield None
+
+
 def files_under(path: str, endings: tuple[str, ...] = (".jsonl",)) -> list[str]:
     if not os.path.isdir(path):
         return [path]
@@ -210,7 +244,7 @@ def files_under(path: str, endings: tuple[str, ...] = (".jsonl",)) -> list[str]:
 
 
 def first_row(path: str) -> Row:
-    """Empty if there is none to be read."""
+    """Returns an empty row if there is none to be read."""
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
@@ -226,9 +260,15 @@ def _is_folder_name(value: object) -> bool:
     return isinstance(value, str) and os.path.isabs(value) and value.isprintable()
 
 
+def _advance(cursor: Cursor, file: BinaryIO, position: int) -> None:
+    cursor.position = position
+    cursor.check = _check_before(file, position)
+
+
 def _check_before(file: BinaryIO, position: int) -> str:
-    """A checksum of the bytes that lead up to `position`."""
-    here, size = file.tell(), min(position, _CHECKED_BYTES)
+    """Returns a checksum of the bytes that lead up to `position`."""
+    here = file.tell()
+    size = min(position, _CHECKED_BYTES)
     file.seek(position - size)
     checksum = zlib.crc32(file.read(size))
     file.seek(here)

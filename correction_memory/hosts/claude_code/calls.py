@@ -1,34 +1,34 @@
-"""What a finished call tells the guards. PostToolBatch brings it, which saves a third hook on every call."""
+"""Claude Code's tools and their results, as guards see them. Hooks and transcripts are read alike."""
 
 from __future__ import annotations
 
+import os
+import re
 from typing import Any
 
-from ...guard.call import Edit, Outcome, ToolCall
+from ...guard.call import Edit, Outcome, CallResult, ToolCall, command_in
 from ...store.records import clipped
 from ...text.display import shorten
-from ..payload import text_at
+from ..payload import object_at, objects_at, text_at
 
-_SHELLS = ("Bash", "PowerShell")
-_SPAWNING = ("Agent", "Task")
+SPAWNING = ("Agent", "Task")
 
-_OPENINGS = ("The user doesn't want to proceed with this tool use", "Permission for this tool use was denied")
-_LEAD_IN = "user said:\n"
-
-# The hook is given a result as the model reads it, with no status. A refusal says so in its first line.
-_NOT_RUN = (
-    *("<tool_use_error>", "hook error: ", "doesn't want to", "interrupted by user", "running in background"),
-    *("requires approval", "require approval", "needs approval", "manual approval", "explicit approval"),
-    *("permission to use", "permission for this", "requested permissions", "was blocked.", "auto mode"),
-)
+_SHELLS = ("Bash", "PowerShell", "Monitor")
+_POLLING = ("TaskOutput", "BashOutput")
+_USERS_REFUSALS = ("The user doesn't want to proceed with this tool use", "Permission for this tool use was denied")
+_REFUSALS = (*_USERS_REFUSALS, "<tool_use_error>", "PreToolUse:", "Hook PreToolUse:")
+_NOTIFICATION = "<task-notification>"
+_OUTPUT_BYTES = 20_000
 
 
-def to_tool_call(tool: str, given: dict[str, Any], cwd: str, root: str | None) -> ToolCall:
-    command = text_at(given, "command") if tool in _SHELLS else None
-    call = ToolCall(
-        command, _edits(tool, given), cwd, root, tool=tool, given=given, in_powershell=tool == "PowerShell"
-    )
-    call.other_names = _SPAWNING if tool in _SPAWNING else ()
+def to_tool_call(tool: str, given: dict[str, Any], cwd: str) -> ToolCall:
+    call = ToolCall(None, _edits(tool, given), cwd, tool=tool, given=given, in_powershell=tool == "PowerShell")
+    if tool in _SHELLS or tool.startswith("mcp__"):
+        call.command = command_in(given)
+    if tool in ("Read", "Grep") and (path := text_at(given, "file_path", "path")):
+        call.reads = [path]
+    if tool in SPAWNING:
+        call.other_names = SPAWNING
     return call
 
 
@@ -39,33 +39,123 @@ def _edits(tool: str, given: dict[str, Any]) -> list[Edit]:
         return [Edit(path, text_at(given, "content"), None)]
     if tool == "NotebookEdit":
         return [Edit(path, text_at(given, "new_source"))]
-    parts = given["edits"] if isinstance(given.get("edits"), list) else [given]
-    edits = [Edit(path, text_at(part, "new_string"), text_at(part, "old_string")) for part in parts]
-    return edits if tool in ("Edit", "MultiEdit") else []
+    if tool not in ("Edit", "MultiEdit"):
+        return []
+    parts = objects_at(given, "edits") or [given]
+    return [Edit(path, text_at(part, "new_string"), text_at(part, "old_string")) for part in parts]
+
+
+def results_in(payload: dict[str, Any]) -> list[tuple[str, CallResult]]:
+    """Finds the results in any hook's payload, each with the id of its call or of its background task.
+
+    Only PostToolUse shows that a call succeeded. PostToolBatch has the same text for that as for a refusal.
+    """
+    event = payload.get("hook_event_name")
+    call_id = text_at(payload, "tool_use_id")
+    if event == "PostToolUse":
+        tool = text_at(payload, "tool_name")
+        response = payload.get("tool_response")
+        result = result_of(tool, object_at(payload, "tool_input"), _text_of(response), response, False)
+        return [(call_id, result), *polled(tool, result.output, response)]
+    if event == "PostToolUseFailure":
+        return [(call_id, result_of("", {}, text_at(payload, "error"), None, True))]
+    if event == "UserPromptSubmit":
+        return notified(text_at(payload, "prompt"), is_live=True)
+    results = []
+    for made in objects_at(payload, "tool_calls"):
+        text = _text_of(made.get("tool_response"))
+        result = result_of(text_at(made, "tool_name"), object_at(made, "tool_input"), text, None, None)
+        results.append((text_at(made, "tool_use_id"), result))
+    return results
+
+
+def result_of(tool: str, given: dict[str, Any], text: str, details: object, is_error: bool | None) -> CallResult:
+    """`details` is the host's own record of the result. `is_error` is None where the host does not say."""
+    fields = details if isinstance(details, dict) else {}
+    if is_error is not False and text.startswith(_REFUSALS):
+        return CallResult("refused", text)
+    if is_error is not False and re.match(r"(Error: )?Exit code \d", text):
+        return CallResult("failed", text)
+    if is_error or fields.get("interrupted"):
+        return CallResult("unfinished", text)
+    if tool in _SHELLS:
+        moved = re.search(r"(?m)^Command .*background.* \(?ID: (\w+)", text)
+        handle = text_at(fields, "backgroundTaskId", "taskId") or (moved[1] if moved else "")
+        if handle or given.get("run_in_background") or tool == "Monitor":
+            return CallResult("running", text, handle)
+    # A shell behind MCP reports a command that failed as a call that worked.
+    return CallResult("ran" if is_error is None or tool.startswith("mcp__") else "succeeded", text)
+
+
+def notified(prompt: str, *, is_live: bool = False) -> list[tuple[str, CallResult]]:
+    """Finds the background commands whose end this prompt reports."""
+    results = []
+    for notice in prompt.split(_NOTIFICATION)[1:] if prompt.lstrip().startswith(_NOTIFICATION) else ():
+        if _tag("status", notice) not in ("", "running"):
+            code = re.search(r"exit code (\d+)\)?$", _tag("summary", notice))
+            output = _end_of(_tag("output-file", notice)) if code and is_live else ""
+            result = CallResult(_outcome(code[1] if code else ""), output)
+            results += [(_tag(name, notice), result) for name in ("tool-use-id", "task-id")]
+    return results
+
+
+def polled(tool: str, text: str, details: object) -> list[tuple[str, CallResult]]:
+    """Finds the background command whose end this call has fetched. Older versions have such tools."""
+    if tool not in _POLLING:
+        return []
+    task = object_at(details, "task") or (details if isinstance(details, dict) else {})
+    code = task.get("exitCode")
+    if not isinstance(code, int):
+        return []
+    output = text_at(task, "output", "stdout") or text
+    return [(text_at(task, "task_id", "shellId"), CallResult(_outcome(str(code)), output))]
 
 
 def feedback_in(response: object) -> str:
-    """Empty unless the whole tool result is the host's own notice of a refusal."""
-    if isinstance(response, list) and len(response) == 1 and isinstance(response[0], dict):
-        response = response[0].get("text")
-    if not isinstance(response, str) or not response.startswith(_OPENINGS):
+    """Returns what the user typed in refusing a call, if the whole result is the host's notice of that."""
+    text = _text_of(response)
+    if not text.startswith(_USERS_REFUSALS):
         return ""
     # The host may add advice of its own to the model.
-    return response.partition(_LEAD_IN)[2].partition("\n\nNote: The user's next message")[0].strip()
+    return text.partition("user said:\n")[2].partition("\n\nNote: The user's next message")[0].strip()
+
+
+def answers_in(tool: str, response: object) -> list[tuple[str, str]]:
+    """Returns each question of a dialog with the user's answer."""
+    if tool != "AskUserQuestion":
+        return []
+    return re.findall(r'(?s)"(.*?)"="(.*?)"(?=[,.]? |\.?$)', _text_of(response)[:10_000])
 
 
 def describe_refused(tool: object, given: object) -> str:
+    detail = text_at(given, "command", "file_path")
+    return f"Tried {tool}: {shorten(clipped(detail), 120)}" if detail else f"Tried {tool}"
 
-    detail = (given.get("command") or given.get("file_path")) if isinstance(given, dict) else None
-    return f"Tried {tool}: {shorten(clipped(detail), 120)}" if isinstance(detail, str) else f"Tried {tool}"
+
+def _outcome(exit_code: str) -> Outcome:
+    if not exit_code:
+        return "unfinished"
+    return "succeeded" if exit_code == "0" else "failed"
 
 
-def outcome_of(response: object, is_error: object = None) -> tuple[Outcome, str]:
-    """Also gives the result's text. Only a transcript knows `is_error`."""
-    parts = response if isinstance(response, list) else [response]
-    text = "\n".join(part if isinstance(part, str) else text_at(part, "text", "stdout") for part in parts)
-    opening = text[:1000].partition("\n")[0].removeprefix("Error: ")
-    if opening.startswith("Exit code "):
-        return "failed", text
-    did_not_run = is_error or any(sign in opening.lower() for sign in _NOT_RUN)
-    return "unfinished" if did_not_run else "succeeded", text
+def _text_of(response: object) -> str:
+    if isinstance(response, list):
+        return "\n".join(map(_text_of, response))
+    if isinstance(response, str):
+        return response
+    return "\n".join(filter(None, (text_at(response, key) for key in ("text", "stdout", "stderr"))))
+
+
+def _tag(name: str, text: str) -> str:
+    return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
+
+
+def _end_of(path: str) -> str:
+    if not path.endswith(".output") or not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - _OUTPUT_BYTES))
+            return file.read(_OUTPUT_BYTES).decode(errors="replace")
+    except OSError:
+        return ""

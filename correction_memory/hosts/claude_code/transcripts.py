@@ -1,26 +1,40 @@
-"""Claude Code's transcripts, and those of its subagents."""
+"""Claude Code's transcripts, and those of its subagents: what the user said, and what the agents did."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
+from typing import Any
 
-from ...context import Context
-from ...history.past import HistoryError, Step, Tally
-from ...history.session_files import (
-    ReadPrompt,
-    Row,
-    SessionFile,
-    SessionFiles,
-    files_under,
-    parse_object,
-    read_lines,
+from ...guard.call import ToolCall
+from ...history.past import (
+    HistoryError,
+    LateResult,
+    PastCall,
+    Prompt,
+    Step,
+    Tally,
+    UnseenWork,
+    parts_of,
+    text_of,
+    time_of,
 )
+from ...history.session_files import Row, SessionFile, SessionFiles, files_under, parse_object
 from ...text import files
-from . import CHANNEL, config_folder
-from .transcript_rows import PromptReader
-from .transcript_steps import StepReader
+from ...text.terms import digest
+from ...context import Context
+from . import CHANNEL, config_folder, is_program
+from ..payload import NO_USER
+from ..payload import object_at, text_at
+from . import calls
+
+_MOST_AT_ONCE = 100
+# `planContent` marks the agent's own plan, which the host hands back to it as a prompt.
+_NOT_THE_USERS = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent")
+_AGENTS_REPORT = re.compile(r"\s*<(teammate-message|agent-message|task-notification>.*<summary>Agent )", re.DOTALL)
 
 
 def history(context: Context, paths: Sequence[str]) -> ClaudeHistory:
@@ -43,41 +57,214 @@ class ClaudeHistory(SessionFiles):
 
 
 class ClaudeTranscript(SessionFile):
+    SIGNS = (b'"message"', b'"queued_command"')
+
     @property
     def is_automated(self) -> bool:
         return os.path.basename(self.name).startswith("agent-") and "subagents" in self.name.split(os.sep)
 
-    def steps(self) -> Iterator[Step | None]:
-        if not self.is_automated:
-            yield from self._steps_with(other for other in self._subagents() if other.is_automated)
-        elif not os.path.isfile(self.name.rpartition(f"{os.sep}subagents{os.sep}")[0] + ".jsonl"):
-            yield from self._own_steps()
+    @cached_property
+    def agents(self) -> list[str]:
+        with suppress(OSError):
+            meta = parse_object(files.read(self.name.removesuffix(".jsonl") + ".meta.json"))
+            if name := text_at(meta, "agentType"):
+                return [name]
+        return []
 
-    def _own_steps(self) -> Iterator[Step | None]:
-        actor = os.path.basename(self.name) if self.is_automated else ""
-        reader = StepReader(self._project_at, self.changed_at, actor, self._agents())
-        with self._open() as file:
-            for line, _ in read_lines(file):
-                if (b'"message"' in line or b'"queued_command"' in line) and (row := parse_object(line)):
-                    yield from reader.read(row)
-                yield None
-        yield from reader.finish()
+    @cached_property
+    def has_subagents_on_record(self) -> bool:
+        return self.is_automated or os.path.isdir(self._subagents_folder)
 
-    def _prompt_reader(self, tally: Tally) -> ReadPrompt:
-        return PromptReader(tally, self._project_at, self.changed_at).read
+    @property
+    def _subagents_folder(self) -> str:
+        return os.path.join(self.name.removesuffix(".jsonl"), "subagents")
+
+    def _reader(self, tally: Tally) -> _Reader:
+        return _Reader(self, tally)
+
+    def _subagents(self) -> Sequence[SessionFile]:
+        found = []
+        for path in files_under(self._subagents_folder):
+            with suppress(HistoryError):
+                found.append(ClaudeTranscript(path, self._home))
+        return [transcript for transcript in found if transcript.is_automated]
+
+    def _has_parent(self) -> bool:
+        session = self.name.rpartition(f"{os.sep}subagents{os.sep}")[0]
+        return self.is_automated and os.path.isfile(f"{session}.jsonl")
 
     def _folder_in(self, row: Row) -> object:
         return row.get("cwd")
 
-    def _subagents(self) -> Iterator[ClaudeTranscript]:
-        folder = os.path.join(self.name.removesuffix(".jsonl"), "subagents")
-        for path in files_under(folder) if os.path.isdir(folder) else ():
-            with suppress(HistoryError):
-                yield ClaudeTranscript(path, self._home)
 
-    def _agents(self) -> list[str]:
-        with suppress(OSError):
-            meta = parse_object(files.read(self.name.removesuffix(".jsonl") + ".meta.json")) or {}
-            if isinstance(name := meta.get("agentType"), str):
-                return [name]
-        return []
+class _Reader:
+    """Gives a call once it has its result, and a reply once its turn has ended."""
+
+    def __init__(self, transcript: ClaudeTranscript, tally: Tally) -> None:
+        self._transcript = transcript
+        self._tally = tally
+        self._actor = os.path.basename(transcript.name) if transcript.is_automated else ""
+        self._task: str | None = None
+        self._unanswered: list[tuple[object, PastCall]] = []
+        self._reply: tuple[Row, str] | None = None
+        self._previous = ""
+        self._feedback = ""
+        self._scheduled: object = None
+        self._has_user = True
+
+    def read(self, row: Row, position: int) -> Iterator[Step]:
+        kind = row.get("type")
+        content = object_at(row, "message").get("content")
+        if kind == "attachment":
+            yield from self._attached(row, position)
+        elif kind == "system" and row.get("subtype") == "scheduled_task_fire":
+            self._scheduled = row.get("prompt")
+        elif kind not in ("user", "assistant"):
+            # The host keeps adding kinds of rows for itself. A prompt would have a message and a time.
+            if not isinstance(kind, str) or {"message", "timestamp"} <= row.keys():
+                self._tally.unknown += 1
+        elif not isinstance(content, (str, list)):
+            self._tally.damaged += 1
+        elif kind == "assistant":
+            yield from self._from_agent(row, content)
+        elif results := parts_of(content, "tool_result"):
+            for result in results:
+                yield from self._answered(row, result, position)
+        else:
+            yield from self._from_user(row, text_of(content), position)
+
+    def finish(self) -> Iterator[Step]:
+        yield from (past for _, past in self._unanswered)
+        if self._reply:
+            row, text = self._reply
+            yield self._step(row, "", ToolCall(cwd=text_at(row, "cwd"), reply=text))
+        self._unanswered = []
+        self._reply = None
+
+    def _from_agent(self, row: Row, content: object) -> Iterator[Step]:
+        self._feedback = ""
+        if row.get("isApiErrorMessage"):
+            self._reply = None
+        elif text := text_of(content):
+            self._reply = row, text
+            if not row.get("isSidechain"):
+                self._previous = text
+        for part in parts_of(content, "tool_use"):
+            call = calls.to_tool_call(text_at(part, "name"), object_at(part, "input"), text_at(row, "cwd"))
+            self._unanswered.append((part.get("id"), self._step(row, str(part.get("id")), call)))
+            self._reply = None
+        while len(self._unanswered) > _MOST_AT_ONCE:
+            yield self._unanswered.pop(0)[1]
+
+    def _answered(self, row: Row, result: Row, position: int) -> Iterator[Step]:
+        text = text_of(result.get("content"))
+        ids = [call_id for call_id, _ in self._unanswered]
+        refused = ""
+        if result.get("tool_use_id") in ids:
+            _, past = self._unanswered.pop(ids.index(result.get("tool_use_id")))
+            yield from self._finished(row, past, text, bool(result.get("is_error")))
+            for question, answer in calls.answers_in(past.call.tool, text):
+                prompt = self._prompt(row, answer, position, is_typed=False, is_answer=True)
+                prompt.previous = question
+                yield prompt
+            if result.get("is_error"):
+                refused = calls.describe_refused(past.call.tool, past.call.given)
+        if result.get("is_error") and not row.get("isSidechain"):
+            feedback = text_at(row, "userFeedback") or calls.feedback_in(text)
+            if feedback and feedback != self._feedback:  # One refusal is copied to each parallel call.
+                self._feedback = feedback
+                is_typed = self._has_user and not is_program(row.get("entrypoint"))
+                yield self._prompt(row, feedback, position, is_typed=is_typed, refused=refused, is_mid_turn=True)
+
+    def _finished(self, row: Row, past: PastCall, text: str, is_error: bool) -> Iterator[Step]:
+        call = past.call
+        details = row.get("toolUseResult")
+        given = call.given if isinstance(call.given, dict) else {}
+        past.result = calls.result_of(call.tool, given, text, details, is_error)
+        for edit in call.edits:
+            if edit.old is None:
+                edit.creates = text.startswith("File created")
+                edit.old = text_at(details, "originalFile")
+        yield past
+        for handle, result in calls.polled(call.tool, text, details):
+            yield LateResult(self._time(row), handle, result)
+        if call.tool in calls.SPAWNING and not self._transcript.has_subagents_on_record:
+            yield UnseenWork(self._time(row))
+
+    def _from_user(self, row: Row, text: str, position: int) -> Iterator[Step]:
+        is_scheduled = text == self._scheduled
+        self._scheduled = None
+        if row.get("isMeta"):
+            return
+        if self._actor and self._task is None:
+            self._task = text
+        if text.startswith("[Request interrupted") or row.get("isCompactSummary"):
+            self._reply = None
+        yield from self.finish()
+        if not is_scheduled:
+            yield from self._said(row, text, position, is_mid_turn=False)
+
+    def _attached(self, row: Row, position: int) -> Iterator[Step]:
+        attachment = object_at(row, "attachment")
+        if attachment.get("type") == "hook_system_message" and NO_USER in str(attachment):
+            self._has_user = False
+        if attachment.get("type") == "queued_command":
+            text = text_of(attachment.get("prompt"))
+            yield from self._said({**row, **attachment}, text, position, is_mid_turn=True)
+
+    def _said(self, row: Row, text: str, position: int, *, is_mid_turn: bool) -> Iterator[Step]:
+        for handle, result in calls.notified(text):
+            yield LateResult(self._time(row), handle, result)
+        if _AGENTS_REPORT.match(text):
+            if not self._transcript.has_subagents_on_record:
+                yield UnseenWork(self._time(row))
+        elif text and _is_from_driver(row) and not text.startswith("<task-notification>"):
+            command = _command_in(text)
+            is_typed = "origin" in row or (self._has_user and not is_program(row.get("entrypoint")))
+            yield self._prompt(
+                row, command or text, position, is_typed=is_typed and not command, is_mid_turn=is_mid_turn
+            )
+
+    def _prompt(self, row: Row, text: str, position: int, **marks: Any) -> Prompt:
+        key = digest(_identity_of(row) or f"{row.get('sessionId')} {position}", text)
+        project = self._transcript.project_at(row.get("cwd"))
+        return Prompt(key, position, self._time(row), text, CHANNEL, project, self._previous, **marks)
+
+    def _step(self, row: Row, key: str, call: ToolCall) -> PastCall:
+        call.past_branch = text_at(row, "gitBranch")
+        project = self._transcript.project_at(row.get("cwd"))
+        past = PastCall(f"{key} {_identity_of(row)}", self._time(row), call, project, actor=self._actor)
+        if self._actor or row.get("isSidechain"):  # Older versions kept subagents' rows in the main file.
+            past.agents = self._transcript.agents
+            past.task = self._task or ""
+        return past
+
+    def _time(self, row: Row) -> float:
+        return time_of(row.get("timestamp"), self._transcript.changed_at)
+
+
+def _is_from_driver(row: Row) -> bool:
+    """Older versions have none of these fields. There, `own_words` knows the host's text by its tags."""
+    origin = row.get("origin")
+    author = origin.get("kind") if isinstance(origin, dict) else origin
+    if any(map(row.get, _NOT_THE_USERS)) or row.get("commandMode", "prompt") != "prompt":
+        return False
+    if author is not None:
+        return bool(author == "human")
+    return (
+        row.get("promptSource") in (None, "typed", "queued", "sdk")
+        and row.get("turnOrigin") in (None, "human", "sdk")
+        # A prompt given with `-p` is "local" too, but has a source.
+        and (row.get("rowSource") not in ("local", "harness") or "promptSource" in row)
+    )
+
+
+def _command_in(text: str) -> str:
+    """Returns a slash command as it was typed, which is how a hook is given it."""
+    parts = re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", text) if text[:9] == "<command-" else []
+    return " ".join(parts).strip()
+
+
+def _identity_of(row: Row) -> str:
+    """This survives being copied into a resumed or forked session."""
+    return str(object_at(row, "forkedFrom").get("messageUuid") or row.get("uuid") or row.get("timestamp") or "")

@@ -1,14 +1,14 @@
-"""OpenClaw's tools, as guards see them."""
+"""OpenClaw's tools and their results, as guards see them. Hooks and transcripts are read alike."""
 
 from __future__ import annotations
 
 import os
 from typing import Any
 
-from ...guard.call import Edit, Outcome, ToolCall, patch_edits
+from ...guard.call import Edit, CallResult, ToolCall, command_in, patch_edits
 from ..payload import object_at, text_at
 
-# So that a guard made in Claude Code holds here too.
+# A guard that was made in Claude Code holds here too.
 _ELSEWHERE = {
     "sessions_spawn": ("Agent", "Task"),
     "web_search": ("WebSearch",),
@@ -18,21 +18,47 @@ _ELSEWHERE = {
 }
 
 
-def to_tool_call(tool: str, params: dict[str, Any], cwd: str, root: str | None) -> ToolCall:
-    call = ToolCall(None, _edits(tool, params), cwd, root, tool=tool, given=params)
-    call.other_names = _ELSEWHERE.get(tool, [f"mcp__{tool}"] if "__" in tool else [])
-    if tool == "exec":
+def to_tool_call(tool: str, params: dict[str, Any], cwd: str) -> ToolCall:
+    call = ToolCall(None, _edits(tool, params), cwd, tool=tool, given=params)
+    call.other_names = _ELSEWHERE.get(tool, ())
+    if tool in ("exec", "process"):
         folder = os.path.expanduser(text_at(params, "workdir"))
-        call.command, call.cwd = text_at(params, "command"), os.path.join(cwd, folder) if folder else cwd
+        call.cwd = os.path.join(cwd, folder) if folder else cwd
+        call.command = text_at(params, "command") if tool == "exec" else _typed(params)
         call.in_powershell = os.name == "nt"
+    elif tool == "read":
+        call.reads = [text_at(params, "path", "file_path")]
+    elif "__" in tool:
+        call.other_names = [f"mcp__{tool}"]
+        call.command = command_in(params)
     return call
 
 
-def outcome_of(result: dict[str, Any], is_error: object) -> Outcome:
+def results_of(tool: str, call_id: str, result: dict[str, Any], is_error: object) -> list[tuple[str, CallResult]]:
+    """Returns the call's own result, and then that of a background command whose end it has fetched."""
     details = object_at(result, "details")
-    if isinstance(code := details.get("exitCode"), int):
-        return "failed" if code else "succeeded"
-    return "unfinished" if is_error or details.get("status") not in (None, "completed", "ok") else "ran"
+    text = text_at(result, "text")
+    handle = text_at(details, "sessionId")
+    status = details.get("status")
+    code = details.get("exitCode")
+    ended = CallResult("failed" if code else "succeeded", text) if isinstance(code, int) else None
+    if tool == "process":  # What is typed into a running shell has no status of its own.
+        typed = (call_id, CallResult("refused" if status == "blocked" else "ran"))
+        return [typed, (handle, ended)] if ended else [typed]
+    if ended:
+        return [(call_id, ended)]
+    if status in ("blocked", "running"):
+        return [(call_id, CallResult("refused" if status == "blocked" else "running", text, handle))]
+    if is_error or status not in (None, "completed", "ok"):
+        return [(call_id, CallResult("unfinished", text))]
+    return [(call_id, CallResult("ran" if tool == "exec" or "__" in tool else "succeeded", text))]
+
+
+def _typed(params: dict[str, Any]) -> str | None:
+    """Returns the text that a `process` call sends to a running shell."""
+    keys = params.get("keys")
+    pressed = ["\n" if key == "Enter" else str(key) for key in keys] if isinstance(keys, list) else []
+    return text_at(params, "data", "text", "literal") or "".join(pressed) or None
 
 
 def _edits(tool: str, params: dict[str, Any]) -> list[Edit]:

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from ...context import Context
-from ...guard.call import ToolCall
-from ...history.past import Cursor, HistoryError, PastCall, Prompt, Step, Tally, parts_of, time_of
+from ...guard.call import CallResult, ToolCall
+from ...history.past import Cursor, HistoryError, LateResult, PastCall, Prompt, Step, Tally, parts_of, time_of
 from ...history.session_files import first_row
 from ...programs import ProgramFailed, run_for_json
-from ...project import find_repository
 from ...text.terms import digest
 from ...workspace import openclaw_workspace
-from ..payload import object_at, text_at
+from ...context import Context
+import shutil
+from collections.abc import Sequence
 from . import CHANNEL, channel_of, is_scheduled, is_subagent, owner_text, task_in, text_of
-from .calls import outcome_of, to_tool_call
+from ..payload import object_at, text_at
+from .calls import results_of, to_tool_call
 
 Message = dict[str, Any]
 
@@ -63,7 +63,7 @@ class OpenClawHistory:
         return OpenClawTranscript(self, {"key": name})
 
     def page(self, session_key: str, offset: int) -> dict[str, Any]:
-        """Messages in the order of time, ending `offset` before the newest."""
+        """Returns messages in the order of time, ending `offset` before the newest."""
         if self._gateway_failure:
             raise self._gateway_failure
         wanted = {"sessionKey": session_key, "limit": _PAGE, "maxChars": _LONGEST_TEXT}
@@ -111,10 +111,12 @@ class OpenClawTranscript:
             cursor.position = prompt.position
             yield prompt
 
-    def steps(self) -> Iterator[Step | None]:
+    def steps(self, last_bytes: int | None = None) -> Iterator[Step | None]:
         messages: list[Message] = []
         for page in self._pages(Tally()):
             messages[:0] = page
+            if last_bytes:
+                break
             yield None
         first_words = next((text_of(m) for m in messages if m.get("role") == "user"), "")
         task = task_in(first_words) if is_subagent(self.name) else None
@@ -125,7 +127,7 @@ class OpenClawTranscript:
                 yield from self._calls_in(message, task, results)
 
     def _pages(self, tally: Tally) -> Iterator[list[Message]]:
-        """From the newest to the oldest."""
+        """Gives the pages from the newest to the oldest."""
         offset = 0
         while True:
             answer = self._history.page(self.name, offset)
@@ -151,19 +153,24 @@ class OpenClawTranscript:
 
     def _calls_in(
         self, message: Message, task: str | None, results: dict[str, Message]
-    ) -> Iterator[PastCall]:
-        at, workspace = _milliseconds(message) / 1000, self._history.workspace
+    ) -> Iterator[Step]:
+        at = _milliseconds(message) / 1000
+        workspace = self._history.workspace
         parts = parts_of(message.get("content"), "toolCall")
         for part in parts:
-            tool, params = text_at(part, "name"), object_at(part, "arguments")
+            tool = text_at(part, "name")
+            params = object_at(part, "arguments")
             if tool == "tool_call":  # Most tools are reached through this one.
-                tool, params = text_at(params, "id"), object_at(params, "args")
-            call = to_tool_call(tool, params, workspace, None)
-            call.root = _repository_of(call, self._history.home) or workspace
+                tool = text_at(params, "id")
+                params = object_at(params, "args")
+            call = to_tool_call(tool, params, workspace)
             past = PastCall(f"{part.get('id')} {at}", at, call, None, self._agents, task)
-            if result := results.get(str(part.get("id"))):
-                past.outcome, past.output = outcome_of(result, result.get("isError")), text_of(result)
+            late: list[tuple[str, CallResult]] = []
+            if answer := results.get(str(part.get("id"))):
+                whole = {**answer, "text": text_of(answer)}
+                (_, past.result), *late = results_of(tool, "", whole, answer.get("isError"))
             yield past
+            yield from (LateResult(at, handle, result) for handle, result in late)
         if not parts and (reply := text_of(message)):
             yield PastCall(
                 f"{self.name} {at}", at, ToolCall(cwd=workspace, reply=reply), None, self._agents, task
@@ -171,17 +178,11 @@ class OpenClawTranscript:
 
 
 def wrote(path: str) -> bool:
-    """Its database, or a session's events, as an export or an older version has them."""
+    """Whether the file is its database, or a session's events as an export or an older version has them."""
     if os.path.basename(path) == "openclaw-agent.sqlite":
         return True
     row = first_row(path)
     return row.get("type") in ("session", "message") and "id" in row and "timestamp" in row
-
-
-def _repository_of(call: ToolCall, home: str) -> str | None:
-    path = os.path.join(call.cwd, call.edits[0].path if call.edits else "")
-    repository = find_repository(path, home) if path.isprintable() else None
-    return repository.checkout if repository else None
 
 
 def _milliseconds(message: Message) -> int:
