@@ -18,16 +18,18 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from correction_memory.context import Context
+from correction_memory.context import Context, Said
 from correction_memory.deliver.audience import Audience
 from correction_memory.guard import session
-from correction_memory.guard.call import Edit, ToolCall
+from correction_memory.guard.call import CallResult, Edit, ToolCall
 from correction_memory.guard.literal import literal_guards
+from correction_memory.guard.watch import Actor
+from correction_memory.project import find_repository
 from correction_memory.review.guarding import with_guard
 from correction_memory.store.records import MAIN, new_record
 
 CASES = Path(__file__).resolve().parents[1] / "tests" / "cases"
-ACTOR = session.Actor(lambda: Audience([MAIN], None), lambda: MAIN)
+ACTOR = Actor(Audience([MAIN], None).is_addressed, name=MAIN)
 
 Case = dict[str, Any]
 Drafter = Callable[[str, Path], list[dict[str, Any]]]
@@ -54,7 +56,7 @@ def write(path: Path, text: str) -> None:
 def is_stopped(context: Context, project: Path, step: Case) -> bool:
     folder = str(project)
     if "user" in step:
-        session.note_message(context, step["user"], lambda: True)
+        session.note_message(context, Said(step["user"], "user"))
         return False
     if "stop" in step:
         end = ToolCall(cwd=folder, reply=step["stop"])
@@ -69,10 +71,8 @@ def is_stopped(context: Context, project: Path, step: Case) -> bool:
     for edit in edits:
         before = path.read_text(encoding="utf-8") if edit.old and path.exists() else ""
         write(path, before.replace(edit.old, edit.new, 1) if edit.old and before else edit.new)
-    session.note_result(
-        context, "call", lambda: ("failed" if step.get("fails") else "succeeded", step.get("output", ""))
-    )
-    return False
+    result = CallResult("failed" if step.get("fails") else "succeeded", step.get("output", ""))
+    return bool(session.note_result(context, "call", result, ACTOR))
 
 
 def first_stop(case: Case, steps: list[Case], drafter: Drafter) -> int | None:
@@ -82,6 +82,7 @@ def first_stop(case: Case, steps: list[Case], drafter: Drafter) -> int | None:
             write(project / name, text)
         Path(home, "workspace").mkdir()
         context = Context({}, str(Path(home, "workspace")), str(project))
+        context.project = find_repository(str(project), home)
         if guards := drafter(case["rule"], project):
             with context.store.transaction() as transaction:
                 transaction.put(with_guard(new_record(case["rule"], context.store.now()), guards))

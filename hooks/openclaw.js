@@ -148,11 +148,11 @@ function bridge(api) {
       return result;
     }),
 
-    toolEnded: now(({ toolCallId, result, error }, ctx) => {
+    toolEnded: now(({ toolName, toolCallId, result, error }, ctx) => {
       if (!shared.followed.delete(toolCallId)) return;
       const text = result?.content?.map?.((part) => part.text ?? "").join("\n");
       const details = pick(result?.details, "exitCode", "status", "sessionId");
-      hear("after_tool_call", { toolCallId, error, result: { text, details } }, ctx);
+      hear("after_tool_call", { toolName, toolCallId, error, result: { text, details } }, ctx);
     }),
 
     finalize: later(async (event, ctx) => {

@@ -38,7 +38,7 @@ from ..review.guarding import (
 from ..review.wording import where, who
 from ..store.jsonl import decode
 from ..store.lifecycle import LIVE
-from ..store.records import Record, changed
+from ..store.records import Record, changed, clipped
 from ..store.scope import scope_of
 from ..text.display import counted, quoted
 from .common import (
@@ -264,16 +264,15 @@ def _stopped_in_brief(conversation: Conversation, rules: Sequence[Record]) -> di
     if not histories or not literal:
         return {}
     replay = Replay(conversation.store.settings, literal)
-    for history in histories:
-        replay.cover(history, _REPLAY_SECONDS)
+    found = [hit for history in histories for hit in replay.hits(history, _REPLAY_SECONDS, sure_only=False)]
     sentences = {}
-    for key, findings in replay.findings.items():
-        hits = sorted(hit for each in findings for hit in each.newest())
-        sentences[key] = "It would have stopped nothing in your recent sessions."
+    for rule in literal:
+        hits = {hit.key: hit for hit in found if hit.rule_id == rule["id"]}.values()
+        sentences[rule["id"]] = "It would have stopped nothing in your recent sessions."
         if hits:
-            times = counted(replay.broken[key], "time")
-            sentences[key] = (
-                f"It would have stopped an agent {times}, last at {quoted(hits[-1].example, 60)}."
+            last = quoted(clipped(max(hits, key=lambda hit: hit.at).summary), 60)
+            sentences[rule["id"]] = (
+                f"It would have stopped an agent {counted(len(hits), 'time')}, last at {last}."
             )
     return sentences
 

@@ -7,11 +7,11 @@ import typer
 
 from ..deliver.audience import Audience, subagent_names
 from ..errors import InvalidInputError
-from ..guard import asked
-from ..guard.call import Edit, ToolCall
-from ..guard.progress import MemoryNotes, apply_result, take_awaited
-from ..guard.verdict import Hit, Verdict
-from ..guard.watch import Roster, Watch
+from ..guard.call import CallResult, Edit, ToolCall
+from ..guard.places import Places
+from ..guard.progress import MemorySession
+from ..guard.verdict import Verdict
+from ..guard.watch import Actor, Watch, entries_of
 from ..store.records import MAIN, agent_key
 from .common import Agent, AsJson, open_context, print_json, warn
 
@@ -34,30 +34,34 @@ def test(
     if sum(each is not None for each in (command, path, tool, reply)) != 1:
         raise InvalidInputError("Give either a command or --path, --tool or --reply.")
     context = open_context(call)
-    store, project = context.store, context.project
-    is_main = agent_key(agent or MAIN) == MAIN
-    is_meant = Audience(
-        [MAIN] if is_main else subagent_names(store.settings, [agent], None), project
-    ).is_meant
+    settings = context.store.settings
+    names = [MAIN] if agent_key(agent or MAIN) == MAIN else subagent_names(settings, [agent], None)
+    actor = Actor(Audience(names, context.project).is_addressed)
 
     def made(command: Optional[str] = None, path: Optional[str] = None) -> ToolCall:
-        edits, root = [Edit(path, text)] if path else [], project.checkout if project else None
-        result = ToolCall(command, edits, context.cwd, root, in_powershell=powershell)
-        result.launchers = store.settings.launchers
+        result = ToolCall(command, [Edit(path, text)] if path else [], context.cwd, in_powershell=powershell)
+        result.launchers = settings.launchers
         return result
 
-    rules, notes = store.index().guarded(), MemoryNotes()
-    watch = Watch(Roster(rules), notes)
-    asked.hear(notes, said, asked.phrases_of(rules))
+    entries, broken = entries_of(context.store.index().guarded())
+    watch = Watch(entries, MemorySession(), Places(context.home, context.project))
+    watch.note_message(said)
     for earlier in [*(made(path=each) for each in edited or ()), *map(made, ran or ())]:
-        watch.check(earlier, is_meant)
-        if awaited := take_awaited(notes, ""):
-            apply_result(notes, awaited, "succeeded", "")
+        watch.check(earlier, actor)
+        watch.finish("", CallResult("succeeded"), actor)
     last = made(command, path)
-    last.reply, last.tool, last.given = reply or "", tool or "", _input(text) if tool else None
-    hits = watch.check(last, is_meant) if reply is None else watch.shortfalls(last, is_meant, lambda _: True)
-    warn([*dict.fromkeys(watch.broken), *(f"Not checked: {error}." for _, error in watch.unchecked[:1])])
-    verdict = Verdict(last, [Hit(hit.rule, hit.guard) for hit in hits]) if hits else None
+    last.reply = reply or ""
+    last.tool = tool or ""
+    last.given = _input(text) if tool else None
+    objections = watch.check(last, actor) if reply is None else watch.shortfalls(last, actor, lambda _: True)
+    warn(
+        [
+            *dict.fromkeys([*broken, *watch.broken]),
+            *(f"Not checked: {error}." for _, error in watch.unchecked[:1]),
+        ]
+    )
+    hits = [objection._replace(goes_back_first=False).hit() for objection in objections]
+    verdict = Verdict(last, hits) if hits else None
     if as_json:
         ids = [rule["id"] for _, rule in verdict.rules()] if verdict else []
         print_json({"level": verdict and verdict.level, "ids": ids})

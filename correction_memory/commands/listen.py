@@ -18,7 +18,7 @@ from ..capture.hear import Job, leave_notice
 from ..capture.own_words import own_words
 from ..context import Context, Message
 from ..errors import InvalidInputError
-from ..history.past import HistoryError, Prompt
+from ..history.past import HistoryError, PastCall, Prompt
 from ..project import find_project
 from .common import answer_lines, open_context
 
@@ -93,7 +93,7 @@ def _recent_messages(context: Context, before: float = float("inf")) -> list[Mes
                         Message(True, step.previous),
                         Message(False, step.text, refused=step.refused),
                     ]
-                elif not step.actor:
+                elif isinstance(step, PastCall) and not step.actor:
                     calls = [] if step.call.reply else [f"{step.call.tool}: {step.call.summary()}"]
                     messages.append(Message(True, step.call.reply, calls))
     return messages

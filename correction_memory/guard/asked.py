@@ -1,230 +1,139 @@
-"""`unless_asked`: whether the user's message asks for a thing. In doubt it does not, and the guard holds.
+"""`unless_asked`: a request stands until a turn has carried it out, or the user takes it back.
 
-This runs on every prompt, so it uses no regex. What it keeps holds none of the user's text.
+The user's words are kept only where a model may be asked about them, and then redacted.
 """
 
 from __future__ import annotations
 
-import zlib
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple, Optional
 
-from ..store.records import Rule
-from .progress import Notes
-from .texts import without_code
+from ..ask import is_quoted
+from ..capture.own_words import own_words
+from ..store.sessions import Note, Session
+from ..text.redact import redact
+from .asking_words import Offer, Request, marks_of, read_offer, read_request, run_marks
 
+# It is given the data of the `asked` task, and returns the model's quote.
+Asker = Callable[[dict[str, Any]], Optional[str]]
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_YES = _words(
-    """yes yeah yep yup y sure ok okay please do it that so go ahead for confirmed approved lgtm sounds good
-    proceed thanks 好 好的 好啊 可以 是 是的 行 对 嗯 确认 同意"""
-)
-_NOT = _words(
-    "not no never dont cant cannot wont shouldnt without stop avoid skip hold wait nor neither before"
-)
-_NOT_NOW = _words("later yet tomorrow until myself nothing")
-# What may stand before the verb of a request.
-_LEAD = (_YES - {"it", "that"}) | _words(
-    """pls plz now just also you can could would will may should must to i id we lets let us want need like
-    feel free time its alright great fine cool perfect nice looks first finally next again kindly git force
-    actually squash youre allowed have my permission"""
-)
-_ASKING = _words("is are was were did does has have had should shall what why how who which where whether")
-_POLITE = ("can you", "could you", "would you", "will you", "can we", "could we", "please", "mind")
-_RUNNING = _words("run rerun re-run start launch execute trigger kick fire spin spawn call")
-_MAKING = _words(
-    "do use try make create open write add generate cut put perform draft raise submit install give"
-)
-_LOOKING = _words("read look explain check review show tell see compare describe find keep leave")
-_AFTER_A_NOUN = _words(
-    "for of with to on in from and about that now please too file files doc summary report page note notes"
-    " tool tools mcp server"
-)
-_AFTER_A_VERB = _words("it this that the these those them what everything all my your our a an if when once")
-_STATING = _words("is are was were isnt has failed fails looks seems needs keeps broke went didnt doesnt")
-_SPEAKER, _WISHING = _words("i we"), _words("you want need like should")
-_TURNING_ASIDE = _words("for to about of on from sure")
-_JOINING = _words("and then but so &")
-
-_ZH_NOT = ("不", "别", "勿", "没", "禁止")
-_ZH_ASKING = ("吗", "么", "是否", "呢", "为什么")
-_ZH_POLITE = ("帮", "请", "麻烦")
-_ZH_NOUN = (
-    "的",
-    "逻辑",
-    "信息",
-    "记录",
-    "历史",
-    "按钮",
-    "功能",
-    "通知",
-    "冲突",
-    "之前",
-    "前",
-    "失败",
-    "了吗",
-    "有",
-    "里",
-)
-_MARKS = str.maketrans(
-    {**dict.fromkeys("。！!；;", "\n"), **dict.fromkeys("?？", "?\n"), **dict.fromkeys("，、—：", ",")}
-    | dict.fromkeys("'’\"“”`*()[]", "")
-)
-_MOST_NAMES = 400
+_MOST_OPEN = 30
+_MOST_SHOWN = 8
+_LONGEST_MESSAGE = 2000
+_LONGEST_REPLY = 1200
 
 
-def phrases_of(rules: Sequence[Rule]) -> set[str]:
-    lists = (g.get("unless_asked") for rule in rules for g in rule["guards"] if isinstance(g, dict))
-    return {phrase for each in lists if isinstance(each, list) for phrase in each if isinstance(phrase, str)}
+class Message(NamedTuple):
+    at: int
+    request: Request
+    text: str
+    previous: str  # The end of what the agent had said, or the question in a dialog.
+    is_answer: bool
 
 
-def hear(notes: Notes, message: str, phrases: Collection[str]) -> None:
-    """`message` is the user's own words, and takes the place of their last."""
-    notes.set("request", _read_request(message, phrases, notes.take("offer")))
+class _Reply(NamedTuple):
+    offer: Offer
+    text: str
 
 
-def hear_offer(notes: Notes, reply: str, phrases: Collection[str]) -> None:
-    """Notes what the agent's closing question is about, in case the answer is a plain yes."""
-    notes.set("offer", _read_offer(reply, phrases))
+class _Ruling(NamedTuple):
+    """The model's answer about one call, which holds until the user says something new."""
+
+    heard_at: int
+    quote: str
 
 
-def is_asked(notes: Notes, phrases: Sequence[str], things: Sequence[str], is_edit: bool) -> bool:
-    """A request about something "in a.py" asks for that file to be edited, and not removed."""
-    request = notes.get("request") or {"phrases": (), "names": (), "places": ()}
-    known = {*request["names"], *(request["places"] if is_edit else ())}
-    names_all = bool(things) and all(not known.isdisjoint(_marks(thing.lower())) for thing in things)
-    return names_all or any(phrase in request["phrases"] for phrase in phrases)
+_MESSAGES = Note("messages", Message)
+_REPLY = Note("last-reply", _Reply)
+_RULING = Note("ruling", _Ruling)
 
 
-def _read_request(message: str, phrases: Collection[str], offer: dict[str, Any] | None) -> dict[str, Any]:
-    """The phrases that the message asks for, and marks of the things that it names."""
-    asked, refused = set(), set()
-    names: set[int] = set()
-    places: set[int] = set()
-    clauses, lowered = list(_clauses(message)), message.lower().translate(_MARKS)
-    present = [phrase for phrase in phrases if phrase.lower().translate(_MARKS).partition(" ")[0] in lowered]
-    for words, is_request in clauses:
-        for phrase in (phrase for phrase in present if _places_of(phrase, words)):
-            if not is_request:
-                refused.add(phrase)
-            elif any(_asks(words, at, phrase) for at in _places_of(phrase, words)):
-                asked.add(phrase)
-        verb = next((word for word in words if word not in _LEAD), "")
-        if is_request and verb not in _LOOKING and _STATING.isdisjoint(words):
-            for before, word in zip(["", *words], words):
-                (places if before in ("in", "from", "inside") else names).update(_marks(word))
-    said = [word for words, _ in clauses for word in words]
-    if offer and said and (_YES.issuperset(said) or clauses[0][0][0] in ("yes", "yeah", "yep")):
-        if "only" not in said and "just" not in said:
-            asked.update(set(offer["phrases"]) - refused)
-            names.update(offer["names"] if all(is_request for _, is_request in clauses) else ())
-    return {"phrases": sorted(asked), "names": [*names][:_MOST_NAMES], "places": [*places][:_MOST_NAMES]}
+class Requests:
+    """`phrases` are the words of all guards. `keeps_words` says whether a text may be shown to a model."""
+
+    def __init__(
+        self, session: Session, phrases: Collection[str], keeps_words: Callable[[str], bool]
+    ) -> None:
+        self._session = session
+        self._phrases = phrases
+        self._keeps_words = keeps_words
+
+    def note_reply(self, reply: str) -> None:
+        _REPLY.set(self._session, self._reply_of(reply))
+
+    def note_message(self, at: int, text: str, question: str = "") -> None:
+        name, _, rest = text.partition(" ")
+        if re.fullmatch(r"[/$][\w:-]+", name):  # /commit-push asks for both.
+            spelt_out = f"{name[1:].rpartition(':')[2].replace('-', ', ')}, {own_words(rest)}"
+            words = f"{name} {own_words(rest)}".strip()
+        else:
+            words = spelt_out = own_words(text)
+        if not words:
+            return
+        reply = self._reply_of(question) if question else _REPLY.take(self._session)
+        request = read_request(spelt_out, self._phrases, Offer(*reply.offer) if reply else None)
+        kept = _middle_cut(redact(words)) if self._keeps_words(text) else ""
+        _MESSAGES.add(self._session, Message(at, request, kept, reply.text if reply else "", bool(question)))
+
+    def since(self, at: int) -> list[Message]:
+        messages = [message for message in _MESSAGES.added(self._session)[-_MOST_OPEN:] if message.at > at]
+        return [message._replace(request=Request(*message.request)) for message in messages]
+
+    def ask_model(self, asker: Asker, key: str, messages: Sequence[Message], rule: str, call: str) -> str:
+        """Returns the sentence with which the user asked for the call, if a model finds one."""
+        shown = [message for message in messages if message.text][-_MOST_SHOWN:]
+        if not shown:
+            return ""
+        ruling = _RULING.get(self._session, key)
+        if not ruling or ruling.heard_at != messages[-1].at:
+            talk = [{"agent": message.previous, "user": message.text} for message in shown]
+            quote = asker({"rule": rule, "call": _middle_cut(call), "messages": talk}) or ""
+            is_sound = any(_is_whole_sentence(quote, message.text) for message in shown)
+            ruling = _Ruling(messages[-1].at, quote if is_sound else "")
+            _RULING.set(self._session, ruling, key)
+        return ruling.quote
+
+    def _reply_of(self, reply: str) -> _Reply:
+        text = redact(reply[-4 * _LONGEST_REPLY :])[-_LONGEST_REPLY:] if self._keeps_words(reply) else ""
+        return _Reply(read_offer(reply, self._phrases), text)
 
 
-def _read_offer(reply: str, phrases: Collection[str]) -> dict[str, Any]:
-    closing = _sentences(without_code(reply, spans=False)[-1000:])[-3:]
-    questions = [_tokens(s) for s in closing if s.endswith("?") or "let me know" in s or "want me to" in s]
-    return {
-        "phrases": [phrase for phrase in phrases if any(_places_of(phrase, words) for words in questions)],
-        "names": [mark for words in questions for word in words for mark in _marks(word)],
-    }
+def not_taken_back(messages: Sequence[Message], phrases: Sequence[str]) -> Sequence[Message]:
+    """Leaves out the messages before the last one that refuses the act, or calls everything off."""
+    for at in reversed(range(len(messages))):
+        request = messages[at].request
+        if request.calls_off or any(phrase in request.refused for phrase in phrases):
+            return messages[at:]
+    return messages
 
 
-def _marks(word: str) -> list[int]:
-    """A short checksum of a file's name, or a package's without its version."""
-    latin = "".join(c if c.isascii() else " " for c in word.replace("\\", "/").rstrip("/")).split()
-    names = (part.rpartition("/")[2].lstrip("@").partition("@")[0].partition("==")[0] for part in latin)
-    return [zlib.crc32(name.encode()) >> 8 for name in names if name.strip("0123456789.#")]
+def asks_for(
+    messages: Sequence[Message], phrases: Sequence[str], things: Sequence[str], *, is_edit: bool
+) -> bool:
+    """Tells whether a message has one of the guard's words, or all the packages or files are named."""
+    known: set[int] = set()
+    for message in messages:
+        request = message.request
+        if any(phrase in request.asked for phrase in phrases):
+            return True
+        known.difference_update(request.refused_names)
+        known.update(request.names, request.places if is_edit else ())
+    return bool(things) and all(not known.isdisjoint(marks_of([thing])) for thing in things)
 
 
-def _sentences(text: str) -> list[str]:
-    lines = f"{text.lower()} ".replace(". ", "\n").replace(".\n", "\n").translate(_MARKS).split("\n")
-    return [line.strip() for line in lines if line.strip()]
+def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
+    """Tells whether the user said that these commands need not be run."""
+    wanted = set(run_marks(" ".join(commands)))
+    return any(not wanted.isdisjoint(message.request.skipped) for message in messages)
 
 
-def _tokens(text: str) -> list[str]:
-    return [
-        word for word in (word.strip("?:").rstrip(".") for word in text.replace(",", " ").split()) if word
-    ]
+def _is_whole_sentence(quote: str, text: str) -> bool:
+    """A part could say the opposite of the whole, as "push it" does in "don't push it"."""
+    sentences = re.split(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n", text)
+    return is_quoted(quote, text) and any(is_quoted(each.strip(" .!?;。！？；"), quote) for each in sentences)
 
 
-def _clauses(message: str) -> Iterator[tuple[list[str], bool]]:
-    """The words of each clause, and whether it could be a request: it is neither a question nor a refusal."""
-    for typed in _sentences(message.replace(": ", ", ").replace(" - ", ", ")):
-        sentence = typed.replace("dont forget to", "").replace("别忘了", "").replace("不要忘了", "")
-        parts, is_refused, is_question = sentence.split(","), False, False
-        for number, part in enumerate(parts, 1):
-            words = _tokens(part)
-            is_polite = any(opening in part for opening in (*_POLITE, *_ZH_POLITE))
-            asks = not _ASKING.isdisjoint(words[:1]) or any(sign in part for sign in _ZH_ASKING)
-            is_question = is_question or (not is_polite and (asks or part.endswith("?")))
-            # "Don't commit, push or deploy" refuses all three.
-            is_refused = is_refused and " or " in " ".join(["", *parts[number - 1 :]]) and "just" not in words
-            for clause in _split_at_joins(words):
-                is_refused = (is_refused and clause[0] not in ("but", "then")) or _refuses(clause)
-                if rest := clause[clause[0] in _JOINING :]:
-                    yield rest, not is_refused and not is_question
-
-
-def _split_at_joins(words: list[str]) -> list[list[str]]:
-    starts = [
-        at for at, word in enumerate(words) if not at or word in _JOINING or word in _NOT - {"not", "no"}
-    ]
-    return [words[start:end] for start, end in zip(starts, [*starts[1:], len(words)])]
-
-
-def _refuses(words: list[str]) -> bool:
-    text = " ".join(words)
-    # In "commit if there are no errors", the negation belongs to the condition.
-    own = text.partition(" if ")[0].split()
-    has_sign = any(sign in text.replace("没问题", "").replace("不错", "") for sign in _ZH_NOT)
-    return has_sign or not _NOT.isdisjoint(own) or not _NOT_NOW.isdisjoint(own) or " when i " in text
-
-
-def _places_of(phrase: str, words: list[str]) -> list[int]:
-    wanted = _tokens(phrase.lower().translate(_MARKS)) or [phrase]
-    if not phrase.isascii() or not "".join(words).isascii():  # Not every script puts spaces between words.
-        return [
-            at for at, word in enumerate(words) if wanted[0] in word and " ".join(wanted) in " ".join(words)
-        ]
-    return [
-        at
-        for at, word in enumerate(words)
-        if wanted[0] in word
-        and words[at + 1 : at + len(wanted)] == wanted[1:]
-        and wanted[0] in (word, word.removesuffix("s"), word.removesuffix("ing"), *_pieces(word))
-    ]
-
-
-def _pieces(word: str) -> list[str]:
-    """So that `e2e` is found in `test:e2e`, and `readme` in `README.md`."""
-    return word.replace(":", ".").replace("/", ".").split(".")
-
-
-def _asks(words: list[str], at: int, phrase: str) -> bool:
-    if not words[at].isascii() and (phrase := phrase.lower()) in words[at]:
-        head, _, tail = words[at].partition(phrase)
-        return not tail.startswith(_ZH_NOUN) and not head.endswith(("的", "上次"))
-    before, following = words[:at], words[at + len(phrase.split()) :]
-    if (
-        not _SPEAKER.isdisjoint(before[:2])
-        and _WISHING.isdisjoint(before)
-        and before[0] not in ("can", "could")
-    ):
-        return False  # "I can push it" and "we deploy on Fridays".
-    lead = [word for word in before if word not in _LEAD]
-    if not lead:  # It is the verb, unless it begins a statement such as "merge conflicts are common".
-        return not _AFTER_A_VERB.isdisjoint(following[:1]) or _STATING.isdisjoint(following[:3])
-    if lead[0] in ("when", "once", "after", "if"):  # "When you are done commit it"
-        return before[-1] in ("done", "finished", "pass", "passes", "green")
-    start = before.index(lead[0])
-    if not _TURNING_ASIDE.isdisjoint(before[start:]):
-        return False
-    if lead[0] in _RUNNING:
-        return _STATING.isdisjoint(following[:2])
-    # "Make a commit" asks for one, while "add a commit button" does not.
-    is_object = not following or following[0] in _AFTER_A_NOUN or following[0].endswith("ing")
-    return is_object and (lead[0] in _MAKING or (lead[0] in ("a", "the") and "do" in before[:start]))
+def _middle_cut(text: str) -> str:
+    half = _LONGEST_MESSAGE // 2
+    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:half]}\n…\n{text[-half:]}"

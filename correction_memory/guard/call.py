@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
 Guard = Mapping[str, Any]
-# A call that was refused or is still running is `unfinished`. It `ran` where the host gives no status.
-Outcome = Literal["succeeded", "failed", "ran", "unfinished"]
+# A call `ran` where the host gives no status. It is `unfinished` if it was cut off, or may not have begun.
+Outcome = Literal["succeeded", "failed", "ran", "running", "refused", "unfinished"]
 
 _MOVE = "*** Move to"
 _DELETE = "*** Delete File"
@@ -26,6 +27,18 @@ class BrokenGuard(GuardError):
 
 class TooLarge(GuardError):
     """The call is past one of the limits on what is checked."""
+
+
+class CallResult(NamedTuple):
+    """`handle` is the name under which the host will report the end of a call that is still `running`."""
+
+    outcome: Outcome
+    output: str = ""
+    handle: str = ""
+
+    @property
+    def has_run(self) -> bool:
+        return self.outcome not in ("refused", "unfinished")
 
 
 class Edit:
@@ -100,6 +113,13 @@ class ToolCall:
         if isinstance(result, GuardError):
             raise result
         return result
+
+    def rooted_at(self, root: str) -> ToolCall:
+        """Returns the same call, with globs starting in another project."""
+        other = copy.copy(self)
+        other.root = root
+        other._derived = {}
+        return other
 
     def summary(self) -> str:
         """Names the call for a person. The text is not yet redacted or shortened."""

@@ -1,167 +1,139 @@
 """Guards in a live session: the user's message, a call, its result, and the end of a turn.
 
-Each step returns early, with little imported and nothing noted, unless a guard needs it.
+Each step returns early, with nothing noted, unless a guard needs it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Optional
 
-from ..capture.own_words import own_words
-from ..context import Context
-from ..deliver.audience import Audience
-from ..project import checkout_holding
-from ..store.evidence import note_guard_hit
-from ..store.records import Rule
-from ..workspace import state_home
-from .asked import hear, hear_offer, phrases_of
-from .call import Guard, GuardError, Outcome, ToolCall
-from .kinds import FOLLOW_UP, REPLY, kind_of
-from .progress import AWAITED, apply_result, take_awaited
-from .tampering import tampering
-from .verdict import Hit, Verdict
-from .watch import Roster, Watch
+from ..ask import ask, can_ask, is_ignored
+from ..context import Context, Said
+from ..store.scope import holds_in
+from ..store.sessions import Note
+from ..text.display import inert, quoted
+from . import allow, turn
+from .call import CallResult, Guard, TooLarge, ToolCall
+from .kinds import FOLLOW_UP, JUDGE, REPLY, kind_of
+from .places import Places
+from .verdict import Hit, Verdict, unchecked
+from .watch import AWAITED, CALL_OF_HANDLE, Actor, Watch, entries_of
 
-
-class Actor:
-    """An agent of the session. `key` tells it from the others, and is empty for the main one.
-
-    Its audience and its name are worked out only if a guard objects.
-    """
-
-    def __init__(self, audience: Callable[[], Audience], name: Callable[[], str], key: str = "") -> None:
-        self._audience = audience
-        self.name = name
-        self.key = key
-
-    def is_meant(self, rule: Rule) -> bool:
-        return self._audience().is_meant(rule)
+_ASKED_SECONDS = 10
+_MESSAGES_FOR_THE_JUDGE = 3
 
 
-def note_message(context: Context, text: str, is_typed: Callable[[], bool], question: str = "") -> None:
-    """For `unless_asked`. `question` is the agent's, if the text answers one in the middle of a turn."""
-    guarded = context.store.index().guarded()
-    if not any("unless_asked" in guard for r in guarded for guard in r["guards"] if isinstance(guard, dict)):
+class _Turn(NamedTuple):
+    id: str
+
+
+class _Quote(NamedTuple):
+    quote: Optional[str]  # noqa: UP045
+
+
+_RUNNING_TURN = Note("running-turn", _Turn)
+
+
+def note_message(context: Context, said: Said) -> None:
+    """Takes a message from whoever drives the session. One typed in mid-turn has the running turn's id."""
+    if not (watch := _watch(context)) or not watch.is_listening:
         return
-
-    name, _, rest = text.partition(" ")
-    if name[:1] in ("/", "$") and "/" not in name[1:]:  # /commit-push asks for both.
-        text = f"{name[1:].rpartition(':')[2].replace('-', ', ')}, {rest}"
-    if (words := own_words(text)) and is_typed():
-        if question:
-            hear_offer(context.session, question, phrases_of(guarded))
-        hear(context.session, words, phrases_of(guarded))
-
-
-def rooted(context: Context, call: ToolCall) -> ToolCall:
-    """The call, with its globs starting at the project's checkout, or at the worktree that it edits."""
-    if project := context.project:
-        edited = call.edits[0].path if call.edits else ""
-        call.root = checkout_holding(edited, project, context.home)
-    return call
+    is_in_dialog = bool(said.question or said.refused)
+    is_new_turn = not is_in_dialog and (
+        not said.turn or _RUNNING_TURN.get(context.session) != _Turn(said.turn)
+    )
+    if is_new_turn:
+        _RUNNING_TURN.set(context.session, _Turn(said.turn))
+        _start_turn(context, watch)
+    watch.note_message(said.text, said.question, is_new_turn=is_new_turn)
 
 
 def check_call(context: Context, call: ToolCall, actor: Actor, call_id: str) -> Verdict | None:
-    """None unless something objects."""
+    """Returns None unless something objects."""
     call.launchers = context.store.settings.launchers
-    hits = []
-    if guarded := context.store.index().guarded():
-        watch = _watch(context, guarded)
-        hits = watch.check(call, actor.is_meant, call_id, actor.key)
-        _report(context, watch)
-    tampers = tampering_in(context, call)
-    if not hits and not tampers:
-        return None
-
-    verdict = Verdict(call, [Hit(hit.rule, hit.guard) for hit in hits], tampers)
-    _count(context, verdict.rules(), actor)
-    return verdict
+    hits: list[Hit] = []
+    if watch := _watch(context):
+        hits = [objection.hit() for objection in watch.check(call, actor, call_id)]
+        hits += _report(context, watch)
+        if judged := [entry.rule for entry in watch.entries if entry.kind is JUDGE]:
+            places = watch.places.touched(call)
+            roots = [p.root for p in places if any(holds_in(rule, p.project) for rule in judged)]
+            if roots:
+                turn.note_call(context.session, call, call_id, roots)
+    return allow.decide(context, call, hits, actor.name, call_id)
 
 
-def tampering_in(context: Context, call: ToolCall) -> str:
-    if not call.command and not call.edits:
+def note_result(context: Context, call_id: str, result: CallResult, actor: Actor) -> str:
+    """Returns what to tell the agent, if the call turns out to have made a forbidden change."""
+    if not is_awaited(context, call_id):
         return ""
-
-    layout = context.store.layout
-    try:
-        return tampering(call, (layout.rules, layout.settings, state_home(context.home)))
-    except GuardError:  # Such as before the parser is installed, when no call may be held up.
+    was_allowed = allow.note_result(context, call_id, result.has_run)
+    turn.note_result(context.session, call_id, result)
+    if not (watch := _watch(context)):
         return ""
+    hits = [objection.hit() for objection in watch.finish(call_id, result, actor)]
+    _report(context, watch)
+    verdict = allow.decide(context, ToolCall(cwd=context.cwd), hits, actor.name) if not was_allowed else None
+    if not verdict:
+        return ""
+    context.messages.append(f"correction-memory: {verdict.for_user()}")
+    return verdict.after_the_call()
 
 
-def note_result(context: Context, call_id: str, read: Callable[[], tuple[Outcome, str]]) -> None:
-    """`read` gives the outcome and the output. It is called only for a call that a guard follows."""
-    if awaited := take_awaited(context.session, call_id):
-        apply_result(context.session, awaited, *read())
+def is_awaited(context: Context, call_id: str) -> bool:
+    notes = (AWAITED, CALL_OF_HANDLE, turn.UNFINISHED)
+    return any(note.get(context.session, call_id) for note in notes) or allow.awaits(context, call_id)
 
 
 def awaited_commands(context: Context) -> list[str]:
-    """The ids of the shell calls whose result a guard still waits for."""
-    session = context.session
-    names = session.names(AWAITED) if context.store.index().guarded() else ()
-    return [name.removeprefix(AWAITED) for name in names if (session.get(name) or {}).get("is_shell")]
+    """Returns the ids of the shell calls whose result a guard still waits for."""
+    awaited = AWAITED.all(context.session) if context.store.index().guarded() else []
+    return [each.call_id for each in awaited if each.is_shell]
 
 
 def end_turn(
-    context: Context,
-    end: ToolCall,
-    actor: Actor,
-    answers_for: Callable[[str], bool],
-    *,
-    was_sent_back: bool,
+    context: Context, end: ToolCall, actor: Actor, answers_for: Callable[[str], bool], *, was_sent_back: bool
 ) -> tuple[Verdict | None, bool]:
-    """What objects to ending with this reply, and whether the agent is to be sent back for it.
+    """Returns what objects to ending with this reply, and whether the agent is to be sent back for it.
 
     That happens once a turn. `answers_for` says whose edits count, by their actor's key.
     """
-    guarded = context.store.index().guarded()
-    if not guarded:
+    if not (watch := _watch(context)):
         return None, False
-
-    watch = _watch(context, guarded)
-    hits = watch.shortfalls(end, actor.is_meant, answers_for)
+    hits = [objection.hit() for objection in watch.shortfalls(end, actor, answers_for)]
     _report(context, watch)
-    verdict = Verdict(end, [Hit(hit.rule, hit.guard) for hit in hits]) if hits else None
+    if was_sent_back:
+        hits = allow.unlifted(context, hits)
+        verdict = Verdict(end, hits) if hits else None
+    else:
+        verdict = allow.decide(context, end, hits, actor.name)
     goes_back = bool(verdict and verdict.level != "warn" and not was_sent_back)
-    if verdict and not was_sent_back:
-        _count(context, verdict.rules(), actor)
-    if not actor.key:  # What a subagent leaves undone falls to the main agent.
-        if phrases := phrases_of(guarded):
-            hear_offer(context.session, end.reply, phrases)
-        if not goes_back:
-            watch.close_turn(answers_for)
+    if not goes_back and not actor.key:  # What a subagent leaves undone falls to the main agent.
+        watch.close_turn(answers_for, may_pause=True)
+        _RUNNING_TURN.take(context.session)
+        _start_turn(context, watch)
     return verdict, goes_back
 
 
-def objection(
-    context: Context, reply: str, actor: Actor, is_at_work: Callable[[str], bool], *, was_sent_back: bool
-) -> str:
-    """For a host that holds turns: what to send the agent back with, or else a word to the user.
-
-    The main agent answers for the edits of every subagent that is no longer at work.
-    """
-
-    verdict, goes_back = end_turn(
-        context,
-        ToolCall(cwd=context.cwd, reply=reply),
-        actor,
-        lambda editor: editor == actor.key if actor.key else not is_at_work(editor),
-        was_sent_back=was_sent_back,
-    )
-    if verdict and goes_back:
-        return verdict.sending_back(is_subagent=bool(actor.key))
-    context.messages += [f"correction-memory: {verdict.for_user()}"] if verdict else []
-    return ""
-
-
 def close_turn(context: Context, answers_for: Callable[[str], bool]) -> None:
-    """For a turn that ended although the agent was to be sent back."""
-    _watch(context, context.store.index().guarded()).close_turn(answers_for)
+    """Closes a turn that ended although the agent was to be sent back."""
+    if watch := _watch(context):
+        watch.close_turn(answers_for)
+
+
+def current_turn(context: Context, reply: str) -> turn.Turn:
+    watch = _watch(context)
+    messages = [
+        f"{message.previous}\n{message.text}" if message.is_answer else message.text
+        for message in (watch.requests.since(0) if watch else ())
+        if message.text
+    ]
+    return turn.current_turn(context.session, messages[-_MESSAGES_FOR_THE_JUDGE:], reply)
 
 
 def caveats(context: Context, guards: Sequence[Guard]) -> list[str]:
-    """What the user should know as they add these guards, of the hosts that they use."""
-
+    """Returns what the user should know of their hosts as they add these guards."""
     if not {FOLLOW_UP, REPLY}.intersection(map(kind_of, guards)):
         return []
     return [
@@ -172,24 +144,43 @@ def caveats(context: Context, guards: Sequence[Guard]) -> list[str]:
     ]
 
 
-def _watch(context: Context, rules: Sequence[Rule]) -> Watch:
+def _watch(context: Context) -> Watch | None:
+    entries, notices = entries_of(context.store.index().guarded(), context.unseen)
+    for notice in notices:
+        context.fault(notice)
+    if not entries:
+        return None
+    tasks = {"judge" for entry in entries if entry.kind is JUDGE}
+    tasks.update("asked" for entry in entries if entry.guard.get("unless_asked"))
 
-    return Watch(Roster(rules), context.session)
+    def keeps_words(text: str) -> bool:
+        return any(can_ask(context, task) for task in tasks) and not is_ignored(context.store.settings, text)
+
+    def asker(data: dict[str, Any]) -> str | None:
+        answer = ask(context, "asked", data, _Quote, seconds=_ASKED_SECONDS)
+        return answer.quote if answer else None
+
+    places = Places(context.home, context.project)
+    return Watch(entries, context.session, places, asker=asker, keeps_words=keeps_words)
 
 
-def _report(context: Context, watch: Watch) -> None:
-    """A broken guard is told of once, and a call that slipped through every time."""
+def _start_turn(context: Context, watch: Watch) -> None:
+    if any(entry.kind is JUDGE for entry in watch.entries):
+        turn.start_turn(context.session)
+
+
+def _report(context: Context, watch: Watch) -> list[Hit]:
+    """Tells the user of what went past a guard. Returns the objections to a call that is too large."""
     for notice in watch.broken:
         context.fault(notice)
-    for entry, error in watch.unchecked[:1]:
+    for entry, quote in watch.let_through:
+        rule = quoted(entry.rule["correction"], 80)
+        line = f"Your rule {rule} let a call through, since you said {quoted(quote, 160)}."
+        context.messages.append(f"correction-memory: {inert(line)}")
+    for entry, error in [pair for pair in watch.unchecked if not isinstance(pair[1], TooLarge)][:1]:
         notice = f"The guard on rule {entry.rule['id']} let a call through unchecked: {error}."
         told = len(context.messages)
         context.fault(notice)
-        if len(context.messages) == told:
+        if len(context.messages) == told:  # A fault is told once, but this is told every time.
             context.messages.append(f"correction-memory: {notice}")
-
-
-def _count(context: Context, rules: Sequence[tuple[str, Rule]], actor: Actor) -> None:
-
-    for level, rule in rules:
-        note_guard_hit(context.store.layout, context.store.now(), rule["id"], level, actor.name())
+    return [unchecked(e.rule, e.guard, error) for e, error in watch.unchecked if isinstance(error, TooLarge)]

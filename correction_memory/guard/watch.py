@@ -1,142 +1,440 @@
-"""Guards over the course of one session, live or replayed: a message, a call, the end of a turn."""
+"""Guards over one session, live or replayed: a message, a call, its result, and the end of a turn."""
 
 from __future__ import annotations
 
+import os
+import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..store.records import Rule
-from .asked import is_asked
-from .call import BrokenGuard, Edit, Guard, GuardError, ToolCall
-from .check import matches
-from .kinds import FOLLOW_UP, OFF, Match, kind_of
-from .progress import EDITED_TOO, OWED, RAN, UNDONE, Event, Notes, admits_failure, await_result
-from .sequence import events_of, is_prepared, owed_for
+from ..store.scope import holds_in
+from ..store.sessions import Note, Session
+from . import hidden, worktree
+from .asked import Asker, Message, Requests, asks_for, not_taken_back, waives
+from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
+from .edits import path_of
+from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Match, either
+from .places import Place, Places
+from .progress import Gap, Progress, Step
+from .runs import HOW_A_RUN_COUNTS
 from .shell.commands import things_named
+from .shell.files import hidden_writers
+from .shell.invocation import Invocation
+from .shell.walk import trace
+from .tracking import Awaited, Entry, TrackedCall, settled
+from .verdict import Hit
 
-IsMeant = Callable[[Rule], bool]
-
-
-class Entry:
-    """One guard of one rule. `number` is its place among the rule's."""
-
-    def __init__(self, rule: Rule, number: int) -> None:
-        self.rule = rule
-        self.number = number
-        self.guard: Guard = rule["guards"][number]
-        self.kind = kind_of(self.guard)
-        # The commands that excuse it or pay its debt.
-        self.wants: list[str] = self.guard.get("first_run") or self.guard.get("then_run") or []
-        self.follows_session = bool(self.wants or self.guard.get("then_edit"))
-        self._key = ""
-
-    @property
-    def key(self) -> str:
-        """Names the session's notes on it."""
-        if not self._key:
-            content = repr(sorted(item for item in self.guard.items() if item[0] != "level"))
-            self._key = f"{self.rule['id']}-{zlib.crc32(content.encode()):08x}"
-        return self._key
-
-
-class Roster:
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self.entries: list[Entry] = []
-        self.broken: list[str] = []
-        for rule in rules:
-            for number in range(len(rule["guards"])):
-                try:
-                    entry = Entry(rule, number)
-                except GuardError as error:
-                    self.broken.append(broken_notice(rule, error))
-                    continue
-                if entry.guard["level"] != OFF:
-                    self.entries.append(entry)
-        self.follow_ups = [entry for entry in self.entries if entry.kind is FOLLOW_UP]
+_TURNS = "turns"  # The key of the steps that end the main agent's turns.
+_WHY_NOT = {
+    "missing": "No required run has been made here yet.",
+    "stale": "Since the last run, you have changed {files}.",
+    "failed": "The latest run failed.",
+    "running": "The latest run has not ended: wait for its result.",
+    "unknown": "The latest run did not show whether it passed.",
+    "unchained": "This line would go on even if its run failed: make the run in a call of its own.",
+    "hidden": "This line may change files first: make that change in a call of its own.",
+}
+_FAILURE = r"(?:fail\w*|errors?|broken|broke|crash\w*|red)\b"
+_DENIED = (
+    rf"\b(?:no|not|0|zero|without|nothing|none|fixed|resolved)(?: \w+){{0,2}} {_FAILURE}"
+    r"|[没无]有?(?:失败|报错|错误)"
+)
+_ADMITTED = (
+    rf"\b{_FAILURE}(?! (?:handl|messag))|(?:not|n['’]t) (?:\w+ )?(?:pass|succeed|compile|build|run)"
+    r"|失败|报错|[没未不]有?通过|没过"
+)
 
 
-def broken_notice(rule: Rule, error: GuardError) -> str:
-    return f"A guard on rule {rule['id']} is off: {error}."
+class Actor(NamedTuple):
+    """An agent of the session. `key` tells it from the others, and is empty for the main one."""
+
+    is_addressed: Callable[[Rule], bool]
+    key: str = ""
+    name: str = ""
+
+
+class Objection(NamedTuple):
+    """It is not `is_sure` if a run may have passed without showing it."""
+
+    entry: Entry
+    place: Place
+    matches: Sequence[Match] = ()
+    advice: str = ""
+    is_sure: bool = True
+    goes_back_first: bool = False
+
+    def hit(self) -> Hit:
+        hit = Hit(self.entry.rule, self.entry.guard, self.advice, matches=self.matches)
+        if self.goes_back_first:
+            return hit._replace(
+                level="block", advice=f"{self.advice} If it cannot pass, try again to ask the user."
+            )
+        return hit
+
+
+class _Text(NamedTuple):
+    text: str
+
+
+AWAITED = Note("awaited", Awaited)
+CALL_OF_HANDLE = Note("handle", _Text)
+_TO_RESTORE = Note("to-restore", _Text)  # By a file's path: its fingerprint before a forbidden change.
+
+
+def entries_of(rules: Iterable[Rule], unseen: Collection[str] = ()) -> tuple[list[Entry], list[str]]:
+    """Returns the guards that are on and have none of the `unseen` keys, and a notice for each broken one."""
+    entries = []
+    notices = []
+    for rule in rules:
+        for number in range(len(rule["guards"])):
+            try:
+                entries.append(Entry(rule, number))
+            except GuardError as error:
+                notices.append(_broken_notice(rule, error))
+    return [e for e in entries if e.guard["level"] != OFF and not any(map(e.guard.get, unseen))], notices
 
 
 class Watch:
-    """`is_meant` says whether a rule is for the agent at hand. It is asked only about rules that object.
+    """After each step, `broken`, `unchecked` and `let_through` have what the user should be told."""
 
-    `agent` tells the session's agents apart, and is empty for the main one.
-    """
-
-    def __init__(self, roster: Roster, notes: Notes) -> None:
-        self._roster = roster
-        self._notes = notes
-        self.broken = list(roster.broken)
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        session: Session,
+        places: Places,
+        *,
+        is_past: bool = False,
+        asker: Asker | None = None,
+        keeps_words: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        self.entries = entries
+        self.places = places
+        self.broken: list[str] = []
         self.unchecked: list[tuple[Entry, GuardError]] = []
+        self.let_through: list[tuple[Entry, str]] = []
+        self._session = session
+        self._is_past = is_past
+        self._asker = asker
+        self._progress = Progress(session, is_past=is_past)
+        self._follow_ups = [entry for entry in entries if entry.kind is FOLLOW_UP]
+        phrases = {phrase for entry in entries for phrase in entry.guard.get("unless_asked") or ()}
+        self.requests = Requests(session, phrases, keeps_words)
+        self.is_listening = bool(phrases) or any(entry.kind in (FOLLOW_UP, JUDGE) for entry in entries)
 
-    def check(self, call: ToolCall, is_meant: IsMeant, call_id: str = "", agent: str = "") -> list[Entry]:
-        """The guards that object. What the call would edit and run is noted, to await its result."""
-        hits: list[Entry] = []
-        events: list[Event] = []
-        for entry in self._roster.entries:
+    def note_message(self, text: str, question: str = "", *, is_new_turn: bool = True) -> None:
+        """A new turn also ends one that the user interrupted, and what that left undone."""
+        if is_new_turn and not question:
+            self.close_turn(lambda _: True)
+        if self.is_listening:
+            self.requests.note_message(self._progress.tick(), text, question)
+
+    def note_unseen_work(self) -> None:
+        """An agent whose steps are not on record may have made any run, and any edit that was due."""
+        at = self._progress.tick()
+        keys = [entry.key for entry in self.entries]
+        self._progress.record([Step(f"{at:x}", at, "run", keys, status="unknown")])
+
+    def check(self, call: ToolCall, actor: Actor, call_id: str = "") -> list[Objection]:
+        """Returns what objects to the call. What it would edit and run is noted, to await its result."""
+        tracked = self._track(call, actor, self._progress.tick())
+        objections = self._objections(tracked, actor, self.entries)
+        lookout = None
+        if not self._is_past and any(map(_minds_edits, self.entries)):
             try:
-                found = (
-                    ()
-                    if entry.kind is FOLLOW_UP
-                    else matches(entry.kind, entry.guard, call, entry.rule.get("correction", ""))
-                )
-                if found and self._unexcused(entry, found, call) and is_meant(entry.rule):
-                    hits.append(entry)
-                if entry.follows_session and not self._has_nothing_to_undo(entry, call):
-                    owing = self._unexcused(entry, owed_for(entry, call), call)
-                    events += events_of(entry, call, owing if owing and is_meant(entry.rule) else (), agent)
-            except BrokenGuard as error:
-                self.broken.append(broken_notice(entry.rule, error))
-            except GuardError as error:
-                self.unchecked.append((entry, error))
-        if events:
-            await_result(self._notes, call_id, events, is_shell=bool(call.command))
-        if not hits:  # A commit may follow in the same batch of calls, before this one's result is reported.
-            for key in {key for what, key, _ in events if what == UNDONE}:
-                self._notes.take(f"{RAN}-{key}")
-        return hits
+                lookout = hidden.look_before(call, self.places, self._has_guards_on_edits)
+            except GuardError:
+                pass  # Each guard that needs the command line has reported this.
+        awaited = tracked.awaited(call_id, lookout)
+        if awaited.steps or lookout:
+            self._progress.record(awaited.steps)
+            AWAITED.set(self._session, awaited, call_id)
+        return objections
 
-    def shortfalls(self, end: ToolCall, is_meant: IsMeant, answers_for: Callable[[str], bool]) -> list[Entry]:
-        """The guards that object to ending the turn with this reply. `answers_for` takes an `agent`."""
-        hits = self.check(end, is_meant) if end.reply else []
-        for entry in self._roster.follow_ups:
-            debt = self._notes.get(f"{OWED}-{entry.key}")
-            if not debt or not answers_for(debt["by"]) or self._notes.get(f"{EDITED_TOO}-{entry.key}"):
+    def finish(self, call_id: str, result: CallResult, actor: Actor) -> list[Objection]:
+        """Takes a result, by its call's id or its handle. Returns what objects to hidden writes."""
+        if alias := CALL_OF_HANDLE.take(self._session, call_id):
+            call_id = alias.text
+        if not (awaited := AWAITED.take(self._session, call_id)):
+            return []
+        if result.outcome == "running" or (awaited.is_in_background and result.outcome == "ran"):
+            AWAITED.set(self._session, awaited._replace(is_in_background=True), call_id)
+            if result.handle:
+                CALL_OF_HANDLE.set(self._session, _Text(call_id), result.handle)
+            self._progress.record(settled(awaited, CallResult("running"), is_past=self._is_past))
+            return []
+        self._progress.record(settled(awaited, result, is_past=self._is_past))
+        if not awaited.lookout or result.outcome == "refused":
+            return []
+        lookout = hidden.Lookout(*awaited.lookout)
+        # Much else may have happened beside a call in the background.
+        lookout = lookout._replace(has_company=lookout.has_company or awaited.is_in_background)
+        changes = hidden.changes_after(lookout)
+        return (
+            self._after_hidden_writes(changes, awaited.at + 2 * lookout.position + 2, actor)
+            if changes
+            else []
+        )
+
+    def shortfalls(self, end: ToolCall, actor: Actor, answers_for: Callable[[str], bool]) -> list[Objection]:
+        """Returns what objects to ending the turn with this reply. `answers_for` takes an actor's key."""
+        tracked = TrackedCall(end, self.places, self._progress.tick(), actor.key)
+        objections = self._objections(
+            tracked, actor, [entry for entry in self.entries if entry.kind is REPLY]
+        )
+        for entry in self._follow_ups:
+            for root, edits in self._debts(entry, answers_for).items():
+                if objection := self._shortfall(entry, root, edits, end):
+                    objections.append(objection)
+        if self.is_listening and not actor.key:
+            self.requests.note_reply(end.reply)
+        return objections
+
+    def close_turn(self, answers_for: Callable[[str], bool], *, may_pause: bool = False) -> None:
+        """With `may_pause`, a debt stays while its run goes on in the background."""
+        if not self.is_listening:
+            return
+        at = self._progress.tick()
+        keys_by_agent = {"": [_TURNS]} if answers_for("") else {}
+        for entry in self._follow_ups:
+            runs = self._progress.steps(entry.key, "run")
+            if may_pause and runs and runs[-1].status == "running":
                 continue
+            edits = [
+                *self._progress.open_edits(entry.key, "edit"),
+                *self._progress.open_edits(entry.key, "follow-up"),
+            ]
+            for agent in filter(answers_for, {edit.by for edit in edits}):
+                keys_by_agent.setdefault(agent, []).append(entry.key)
+        self._progress.record(
+            Step(f"{at:x}-{by}", at, "close", keys, by=by) for by, keys in keys_by_agent.items()
+        )
 
-            if not (debt.get("failed") and admits_failure(end.reply)) and is_meant(entry.rule):
-                hits.append(entry)
-        return hits
+    def _track(self, call: ToolCall, actor: Actor, at: int) -> TrackedCall:
+        creating = [entry for entry in self.entries if entry.guard.get("new") is False]
+        call.own_files = {
+            step.path for entry in creating for step in self._progress.steps(entry.key, "creation")
+        }
+        tracked = TrackedCall(call, self.places, at, actor.key)
+        for entry in self.entries:
+            try:
+                tracked.add_runs(entry)
+                tracked.add_edits(entry, lambda edit: self._owes_nothing(entry, edit, actor))  # noqa: B023
+            except GuardError as error:
+                self._note_error(entry, error, call, actor)
+        return tracked
 
-    def close_turn(self, answers_for: Callable[[str], bool]) -> None:
-        for name in (f"{what}-{e.key}" for e in self._roster.follow_ups for what in (OWED, EDITED_TOO)):
-            if (note := self._notes.get(name)) and answers_for(note["by"]):
-                self._notes.take(name)
+    def _objections(self, tracked: TrackedCall, actor: Actor, entries: Sequence[Entry]) -> list[Objection]:
+        objections: list[Objection] = []
+        for entry in entries:
+            if entry.kind is FOLLOW_UP:
+                continue
+            try:
+                anywhere = bool(entry.guard.get("path"))
+                for place, view, found in tracked.located(entry, entry.matches, anywhere=anywhere):
+                    if actor.is_addressed(entry.rule):
+                        objections += self._unexcused(Objection(entry, place, found), tracked, view)
+            except GuardError as error:
+                self._note_error(entry, error, tracked.call, actor)
+        return objections
 
-    def _has_nothing_to_undo(self, entry: Entry, call: ToolCall) -> bool:
-        """Only in a replay: in a live session, a run may succeed before this edit's result comes."""
-        is_past_edit = call.is_past and not call.command and "first_run" in entry.guard
-        return is_past_edit and not self._notes.get(f"{RAN}-{entry.key}")
+    def _unexcused(self, objection: Objection, tracked: TrackedCall, call: ToolCall) -> Iterator[Objection]:
+        entry = objection.entry
+        found = [match for match in objection.matches if not self._restores(match, call)]
+        if entry.guard.get("first_run") or entry.guard.get("unless_asked"):
+            tracked.add_act(entry)
+        gap = None
+        if entry.guard.get("first_run"):
+            gaps = [self._gap_before(match, entry, objection.place.root, tracked) for match in found]
+            found = [match for match, gap in zip(found, gaps) if gap]
+            gap = next(filter(None, gaps), None)
+        if found and entry.guard.get("unless_asked"):
+            found = self._not_asked_for(entry, found, call)
+        if found:
+            objection = objection._replace(matches=found)
+            yield self._for_missing_run(objection, gap) if gap else objection
 
-    def _unexcused(self, entry: Entry, found: Sequence[Match], call: ToolCall) -> Sequence[Match]:
-        if found and entry.guard.get("first_run"):
-            has_run = bool(self._notes.get(f"{RAN}-{entry.key}"))
-            found = [match for match in found if not is_prepared(entry, match, call, has_run=has_run)]
-        if found and (phrases := entry.guard.get("unless_asked")):
-            return [m for m in found if not is_asked(self._notes, phrases, _things(entry, m), _keeps_file(m))]
-        return found
+    def _gap_before(self, match: Match, entry: Entry, root: str, tracked: TrackedCall) -> Gap | None:
+        """What leads up to the match in its own command line comes after all that the session did before."""
+        if not entry.wanted_runs(root):
+            return None
+        call = tracked.call
+        steps = tracked.steps_before(entry, root, match)
+        last_run = max(((step.at - tracked.at) // 2 for step in steps if step.kind == "run"), default=-1)
+        later = [
+            step.path for step in steps if step.kind == "edit" and step.at > tracked.at + 2 * last_run + 1
+        ]
+        if files := self._progress.not_ignored(root, later):
+            return Gap("stale", files)
+        writers = [] if self._is_past else call.once(hidden_writers)
+        if any(last_run < run.position < match.position and not run.is_masked for run in writers):
+            return Gap("hidden")
+        earlier = [edit for edit in self._progress.steps(entry.key, "edit") if edit.root == root]
+        needs_change = bool(entry.guard.get("path"))
+        if last_run < 0 or not isinstance(match, Invocation):
+            return self._progress.gap(entry.key, root, earlier, needs_change=needs_change)
+        if last_run >= match.chained_from and not call.once(trace).invocations[last_run].is_masked:
+            return None
+        has_edits = any(step.kind == "edit" for step in steps) or self._progress.net_change(earlier)
+        return Gap("unchained") if has_edits or not needs_change else None
+
+    def _for_missing_run(self, objection: Objection, gap: Gap) -> Objection:
+        """At `ask` the agent is sent to make the run first. The user is asked only if it insists."""
+        entry = objection.entry
+        root = objection.place.root
+        wanted = either(entry.wanted_runs(root))
+        task = f"Run {wanted} first, after your last edit, and try again once it has passed."
+        objection = objection._replace(advice=_advice(gap, root, task), is_sure=_is_sure(gap))
+        if entry.guard["level"] != "ask" or self._is_past:
+            return objection
+        ended = [
+            step for step in self._progress.steps(entry.key, "act", "sent-back") if step.status != "running"
+        ]
+        if ended and ended[-1].kind == "sent-back":
+            return objection
+        at = self._progress.tick()
+        self._progress.record([Step(f"{at:x}", at, "sent-back", [entry.key], status="passed")])
+        return objection._replace(goes_back_first=True)
+
+    def _open_messages(self, entry: Entry) -> Sequence[Message]:
+        """A request is spent once it was carried out, and then the turn ended or the user spoke again."""
+        messages = self.requests.since(0)
+        ends = [step.at for step in self._progress.steps(_TURNS, "close")]
+        last_end = max([0, *ends, *(message.at for message in messages if not message.is_answer)])
+        acts = self._progress.steps(entry.key, "act")
+        spent = max((act.at for act in acts if act.status == "passed" and act.at < last_end), default=0)
+        return not_taken_back([m for m in messages if m.at > spent], entry.guard["unless_asked"])
+
+    def _not_asked_for(self, entry: Entry, found: Sequence[Match], call: ToolCall) -> list[Match]:
+        messages = self._open_messages(entry)
+        unasked = [match for match in found if not _is_asked_for(entry, match, messages)]
+        if not unasked or not self._asker:
+            return unasked
+        key = f"{entry.key}-{zlib.crc32(ascii(call.summary()).encode()):x}"
+        if quote := self.requests.ask_model(
+            self._asker, key, messages, entry.rule["correction"], call.summary()
+        ):
+            self.let_through.append((entry, quote))
+            return []
+        return unasked
+
+    def _owes_nothing(self, entry: Entry, edit: Edit, actor: Actor) -> bool:
+        if not actor.is_addressed(entry.rule):
+            return True
+        return bool(entry.guard.get("unless_asked")) and _is_asked_for(
+            entry, edit, self._open_messages(entry)
+        )
+
+    def _debts(self, entry: Entry, answers_for: Callable[[str], bool]) -> dict[str, list[Step]]:
+        by_root: dict[str, list[Step]] = {}
+        for edit in self._progress.open_edits(entry.key, "edit"):
+            if answers_for(edit.by) and (self._is_past or os.path.isdir(edit.root)):
+                by_root.setdefault(edit.root, []).append(edit)
+        return by_root
+
+    def _shortfall(self, entry: Entry, root: str, edits: Sequence[Step], end: ToolCall) -> Objection | None:
+        guard = entry.guard
+        place = self.places.of(Edit(edits[0].path), end)[0]
+        minds_ignored = bool(guard.get("then_edit") and guard.get("path"))
+        gap = self._progress.gap(entry.key, root, edits, needs_change=True, minds_ignored=minds_ignored)
+        if not gap:
+            return None
+        if guard.get("then_edit"):
+            if self._progress.net_change(self._progress.open_edits(entry.key, "follow-up")):
+                return None
+            advice = f"You changed {_listed(gap.files, root)}. Also update {either(guard['then_edit'])}."
+            runs = self._progress.steps(entry.key, "run")  # Only unseen work is among them.
+            return Objection(entry, place, advice=advice, is_sure=not runs or runs[-1].at < edits[0].at - 1)
+        wanted = entry.wanted_runs(root)
+        ends = [step.at for step in self._progress.steps(_TURNS, "close")]
+        if not wanted or gap.status == "running":
+            return None
+        if waives(self.requests.since(max(ends, default=0)), [*wanted, entry.rule["correction"]]):
+            return None
+        if gap.status in ("failed", "unknown") and re.search(
+            _ADMITTED, re.sub(_DENIED, "", end.reply.lower())
+        ):
+            return None
+        task = f"Run {either(wanted)} now. If it fails, fix that or say that it failed."
+        return Objection(entry, place, advice=_advice(gap, root, task), is_sure=_is_sure(gap))
+
+    def _has_guards_on_edits(self, place: Place) -> bool:
+        return any(_minds_edits(entry) and holds_in(entry.rule, place.project) for entry in self.entries)
+
+    def _after_hidden_writes(
+        self, changes: Sequence[worktree.FileChange], at: int, actor: Actor
+    ) -> list[Objection]:
+        by_path = {change.path: change for change in changes}
+        call = ToolCall(
+            edits=[hidden.as_edit(change) for change in changes], cwd=os.path.dirname(changes[0].path)
+        )
+        tracked = self._track(call, actor, at)
+        objections = self._objections(tracked, actor, [entry for entry in self.entries if entry.kind is EDIT])
+        for step in tracked.awaited().steps:
+            change = by_path.get(step.path)
+            step = step._replace(before=change.before, after=change.after) if change else step
+            self._progress.record([step._replace(status="passed")])
+        advised = []
+        for objection in objections:
+            files = [match.path for match in objection.matches if isinstance(match, Edit)]
+            for path in files:
+                if not _TO_RESTORE.get(self._session, path):
+                    _TO_RESTORE.set(self._session, _Text(by_path[path].before), path)
+            advice = f"It changed {_listed(files, objection.place.root)}."
+            if objection.entry.guard["level"] != "warn":
+                advice += " Undo that change now, and keep whatever the user had changed there before."
+            advised.append(objection._replace(advice=advice))
+        return advised
+
+    def _restores(self, match: Match, call: ToolCall) -> bool:
+        """Putting back what a forbidden change replaced is not another such change."""
+        if not isinstance(match, Edit) or self._is_past:
+            return False
+        path = os.path.realpath(path_of(match, call))
+        if not (wanted := _TO_RESTORE.get(self._session, path)):
+            return False
+        if match.removes:
+            return wanted.text == worktree.ABSENT
+        text = (worktree.read_text(path) or "").replace(match.old, match.new, 1) if match.old else match.new
+        return wanted.text in (worktree.fingerprint_of_text(text), worktree.fingerprint_of_text(match.new))
+
+    def _note_error(self, entry: Entry, error: GuardError, call: ToolCall, actor: Actor) -> None:
+        if isinstance(error, BrokenGuard):
+            self.broken.append(_broken_notice(entry.rule, error))
+        elif actor.is_addressed(entry.rule) and all(entry is not other for other, _ in self.unchecked):
+            if any(holds_in(entry.rule, place.project) for place in self.places.touched(call)):
+                self.unchecked.append((entry, error))
 
 
-def _things(entry: Entry, match: Match) -> list[str]:
+def _minds_edits(entry: Entry) -> bool:
+    return entry.kind in (EDIT, FOLLOW_UP) or bool(entry.guard.get("first_run"))
+
+
+def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bool:
+    things = []
     if isinstance(match, Edit):
-        return [match.path]
-    if isinstance(match, ToolCall) or not entry.guard.get("command"):
-        return []
+        things = [match.path]
+    elif isinstance(match, Invocation) and entry.guard.get("command"):
+        things = things_named(entry.guard["command"], match)
+    is_edit = isinstance(match, Edit) and not match.removes
+    return asks_for(messages, entry.guard["unless_asked"], things, is_edit=is_edit)
 
-    return things_named(entry.guard["command"], match)
+
+def _is_sure(gap: Gap) -> bool:
+    """With no edit and no run in a session, the run may have been made in the one before."""
+    return gap.status in ("stale", "failed") or (gap.status == "missing" and bool(gap.files))
 
 
-def _keeps_file(match: Match) -> bool:
-    return isinstance(match, Edit) and not match.removes
+def _advice(gap: Gap, root: str, task: str) -> str:
+    why = _WHY_NOT[gap.status].format(files=_listed(gap.files, root))
+    return f"{why} {task} {HOW_A_RUN_COUNTS}" if gap.status in ("unknown", "unchained") else f"{why} {task}"
+
+
+def _listed(files: Sequence[str], root: str) -> str:
+    names = ", ".join(f"`{path.removeprefix(root + '/')}`" for path in list(dict.fromkeys(files))[:3])
+    return f"{names} and {len(files) - 3} more" if len(files) > 3 else names
+
+
+def _broken_notice(rule: Rule, error: GuardError) -> str:
+    return f"A guard on rule {rule['id']} is off: {error}."

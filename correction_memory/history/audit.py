@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..match.similarity import cluster
-from ..store.records import Record, changed
+from ..store.records import Record, changed, clipped
 from ..store.settings import Settings
+from ..text.display import shorten
 from .past import History
-from .replay import Findings, Replay
+from .replay import Replay
 from .written.documents import Library
 
 _BYTES_PER_TOKEN = 4
@@ -91,19 +92,13 @@ def count_breaks(
             continue
         records = [changed(rule.record, id=str(at), guards=rule.guards) for at, rule in enumerate(known)]
         replay = Replay(settings, records, since)
-        covered.append(replay.cover(history, seconds, watch))
-        for at, rule in enumerate(known):
-            _add(rule, replay.broken[str(at)], replay.findings[str(at)])
+        for hit in {(h.rule_id, h.key): h for h in replay.hits(history, seconds, watch)}.values():
+            rule = known[int(hit.rule_id)]
+            rule.first = min(hit.at, rule.first or hit.at)
+            rule.last, rule.example = max((hit.at, shorten(clipped(hit.summary))), (rule.last, rule.example))
+            rule.broken += 1
+        covered.append(replay.covered)
     return f"Covered: {'; '.join(covered)}." if covered else ""
-
-
-def _add(rule: Checked, count: int, findings: Sequence[Findings]) -> None:
-    if count:
-        times = [at for each in findings for at in each.times]
-        rule.first = min([*times, rule.first] if rule.broken else times)
-        newest = max(hit for each in findings for hit in each.newest()[:1])
-        rule.last, rule.example = max(newest, (rule.last, rule.example))
-        rule.broken += count
 
 
 def _contradictions(rules: Sequence[Checked]) -> list[tuple[Checked, Checked]]:

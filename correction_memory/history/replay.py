@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import heapq
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..capture.own_words import own_words
 from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
-from ..guard import asked
-from ..guard.kinds import COMMAND, EDIT, TOOL
-from ..guard.progress import MemoryNotes, apply_result, take_awaited
-from ..guard.watch import Entry, Roster, Watch
+from ..guard.asked import Asker
+from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL
+from ..guard.places import Places
+from ..guard.progress import MemorySession
+from ..guard.tracking import Entry
+from ..guard.turn import Turn, file_diff, turn_call
+from ..guard.watch import Actor, Objection, Watch, entries_of
 from ..project import Project
 from ..review.wording import where, who
 from ..store.lifecycle import as_rule
@@ -25,168 +27,204 @@ from ..store.settings import Settings
 from ..store.store import Store
 from ..text.display import counted, shorten
 from ..text.times import to_date
-from .past import History, HistoryError, PastCall, Prompt, Step
+from ..workspace import home_folder
+from .past import History, HistoryError, LateResult, PastCall, Prompt, Step, Transcript, UnseenWork
 
-_SECONDS, _SECONDS_IF_SLOW = 5, 45
-_EXAMPLES_KEPT, _EXAMPLES_SHOWN = 100, 5
-_EXAMPLE_CHARACTERS = 600
+_SECONDS = 5
+_SECONDS_IF_SLOW = 45
+_EXAMPLES_SHOWN = 5
+_LONGEST_SUMMARY = 600
+_MESSAGES_OF_A_TURN = 3
 
 
 class Hit(NamedTuple):
+    """A past call or turn that a guard objects to. `guard` is the guard's place among its rule's."""
+
+    rule_id: str
+    guard: int
+    key: str
     at: float
-    example: str
-
-
-@dataclass
-class Findings:
-    """What one guard would have stopped."""
-
-    times: list[float] = field(default_factory=list)
-    unchecked: int = 0
-    _newest: list[Hit] = field(default_factory=list)
-
-    def add(self, at: float, example: str) -> None:
-        self.times.append(at)
-        keep = heapq.heappush if len(self._newest) < _EXAMPLES_KEPT else heapq.heappushpop
-        keep(self._newest, Hit(at, example[:_EXAMPLE_CHARACTERS]))
-
-    def newest(self) -> list[Hit]:
-        """Redacted, and fit for one line."""
-        return [Hit(at, shorten(clipped(example))) for at, example in sorted(self._newest, reverse=True)]
-
-
-class _Caller(NamedTuple):
-    """`names` is None for a subagent of which nothing is known."""
-
-    names: tuple[str, ...] | None
+    session: str
     project: Project | None
+    summary: str  # It is not yet redacted.
+    advice: str
 
 
 class Replay:
-    """`findings[rule id]` has an item for each of the rule's guards, and `broken` counts by rule id.
+    """After `hits` has run out, `covered` says how much was read, and `sessions` how many had the rules.
 
-    A call or turn that breaks two guards of a rule breaks it once.
-    Steps before `since` are followed, but not counted.
+    Steps before `since` are followed, but not counted. Only with an `asker` is a model asked what the user
+    asked for.
     """
 
-    def __init__(self, settings: Settings, records: Iterable[Record], since: float = 0) -> None:
+    def __init__(
+        self, settings: Settings, records: Iterable[Record], since: float = 0, asker: Asker | None = None
+    ) -> None:
+        rules = [as_rule(changed(r, guards=[{"level": "ask", **g} for g in r["guards"]])) for r in records]
+        self.entries = [entry for entry in entries_of(rules)[0] if entry.kind is not JUDGE]
+        self.covered = ""
+        self.sessions = 0
+        self.unchecked: Counter[Entry] = Counter()
         self._settings = settings
         self._since = since
-        rules = [as_rule(changed(r, guards=[{"level": "ask", **g} for g in r["guards"]])) for r in records]
-        self._roster = Roster(rules)
-        self._phrases = asked.phrases_of(rules)
+        self._asker = asker
+        self._folders = {os.path.basename(rule["project"]) for rule in rules if rule["project"]}
         self._seen: set[int] = set()  # A resumed or forked session holds copies.
-        self._callers: dict[object, _Caller] = {}
-        self._projects: dict[object, Project | None] = {}
-        self._meant: dict[tuple[_Caller, str], bool] = {}
-        self._places: dict[object, bool] = {}
-        self._tally: Counter[tuple[_Caller, str]] = Counter()
-        self.findings = {rule["id"]: [Findings() for _ in rule["guards"]] for rule in rules}
-        self.broken: Counter[str] = Counter()
+        self._names: dict[object, tuple[str, ...] | None] = {}
+        self._projects: dict[str | None, tuple[Project | None, bool]] = {}
+        self._tally: Counter[tuple[tuple[str, ...] | None, Project | None, str]] = Counter()
 
-    def cover(
-        self, history: History, seconds: float = float("inf"), watch: Callable[[int, int], None] | None = None
-    ) -> str:
-        """Replays as much as time allows, the newest sessions first, and says how much that was."""
+    def hits(
+        self,
+        history: History,
+        seconds: float = float("inf"),
+        watch: Callable[[int, int], None] | None = None,
+        *,
+        sure_only: bool = True,
+    ) -> Iterator[Hit]:
+        """Replays as much as time allows, the newest sessions first.
+
+        `sure_only` leaves out a call that did not run, and one whose required run may have passed.
+        """
         try:
             transcripts = [each for each in history.transcripts() if each.changed_at >= self._since]
         except HistoryError as error:
-            return f"not {history.title} ({str(error).rstrip('.')})"
+            self.covered = f"not {history.title} ({str(error).rstrip('.')})"
+            return
         deadline = time.monotonic() + seconds
-        finished, shortfall = 0, "the newest first"
+        finished = 0
+        shortfall = "the newest first"
         for done, transcript in enumerate(transcripts):
             if watch:
                 watch(done, len(transcripts))
             try:
-                finished += self._session(transcript.steps(), deadline)
+                yield from self._session(transcript, deadline, sure_only=sure_only)
             except HistoryError as error:
                 shortfall = str(error).rstrip(".")
+                continue
             if time.monotonic() > deadline:
                 break
+            finished += 1
         total = counted(len(transcripts), f"{history.title} transcript")
-        return total if finished == len(transcripts) else f"{finished} of {total} ({shortfall})"
+        self.covered = total if finished == len(transcripts) else f"{finished} of {total} ({shortfall})"
 
     def checked(self, entry: Entry) -> int:
-        """How many past calls or turns the guard could have concerned."""
-        counts = self._tally.items()
+        """Returns how many past calls or turns the guard could have concerned."""
         return sum(
-            n for (caller, noun), n in counts if noun == noun_of(entry) and _is_meant(caller, entry.rule)
+            count
+            for (names, project, noun), count in self._tally.items()
+            if noun == _noun_of(entry) and _is_addressed(names, entry.rule) and holds_in(entry.rule, project)
         )
 
-    @property
-    def entries(self) -> list[Entry]:
-        return self._roster.entries
-
-    def _session(self, steps: Iterator[Step | None], deadline: float) -> bool:
-        notes = MemoryNotes()
-        watch = Watch(self._roster, notes)
-        for step in steps:
-            if isinstance(step, PastCall) and self._has_rules(step.project):
-                self._call(step, watch, notes)
-            elif isinstance(step, Prompt) and self._phrases and (words := own_words(step.text)):
-                asked.hear(notes, words, self._phrases)
+    def _session(self, transcript: Transcript, deadline: float, *, sure_only: bool) -> Iterator[Hit]:
+        places = Places(home_folder(), None)
+        keeps_words = bool(self._asker)
+        watch = Watch(
+            self.entries,
+            MemorySession(),
+            places,
+            is_past=True,
+            asker=self._asker,
+            keeps_words=lambda _: keeps_words,
+        )
+        has_rules = False
+        for step in transcript.steps():
             if time.monotonic() > deadline:
-                return False
-        return True
+                break
+            if not isinstance(step, PastCall):
+                _follow(step, watch)
+                continue
+            project, is_ruled = self._project(step.project)
+            if not is_ruled and not has_rules and not self._names_a_project(step):
+                continue
+            has_rules = True
+            places.move_to(project)
+            names = self._names_of(step)
+            objections = self._objections(step, watch, names)
+            if step.at >= self._since and hash(step.key) not in self._seen:
+                self._seen.add(hash(step.key))
+                self._tally.update((names, project, noun) for noun in _nouns_of(step))
+                self.unchecked.update(entry for entry, _ in watch.unchecked)
+                counting = [
+                    each for each in objections if not sure_only or (each.is_sure and _took_place(step))
+                ]
+                yield from {each.entry: _hit(each, step, transcript) for each in counting}.values()
+            watch.unchecked.clear()
+        if has_rules:
+            self.sessions += 1
 
-    def _has_rules(self, project: Project | None) -> bool:
-        """Most of a history is in other projects than a rule's."""
-        key = project and project.checkout
-        if key not in self._places:
-            self._places[key] = any(holds_in(entry.rule, project) for entry in self.entries)
-        return self._places[key]
+    def _objections(self, past: PastCall, watch: Watch, names: tuple[str, ...] | None) -> list[Objection]:
+        call = past.call
+        call.is_past = True
+        call.launchers = self._settings.launchers
+        actor = Actor(lambda rule: _is_addressed(names, rule), past.actor)
+        if not call.reply:
+            objections = watch.check(call, actor, past.key)
+            watch.finish(past.key, past.result, actor)
+            return objections
 
-    def _call(self, past: PastCall, watch: Watch, notes: MemoryNotes) -> None:
-        call, caller = past.call, self._caller(past)
-        call.is_past, call.launchers = True, self._settings.launchers
+        def answers_for(editor: str) -> bool:
+            return not past.actor or editor == past.actor
 
-        def is_meant(rule: Rule) -> bool:
-            if (caller, rule["id"]) not in self._meant:
-                self._meant[caller, rule["id"]] = _is_meant(caller, rule)
-            return self._meant[caller, rule["id"]]
+        objections = watch.shortfalls(call, actor, answers_for)
+        watch.close_turn(answers_for, may_pause=True)
+        return objections
 
-        if call.reply:
-            hits = watch.shortfalls(call, is_meant, lambda editor: not past.actor or editor == past.actor)
-            watch.close_turn(lambda editor: not past.actor or editor == past.actor)
-            if self._phrases and not past.actor:
-                asked.hear_offer(notes, call.reply, self._phrases)
-        else:
-            hits = watch.check(call, is_meant, agent=past.actor)
-            if awaited := take_awaited(notes, ""):
-                apply_result(notes, awaited, past.outcome, past.output)
-        if past.at >= self._since and hash(past.key) not in self._seen:
-            self._seen.add(hash(past.key))
-            self._tally.update((caller, noun) for noun in _nouns_of(past))
-            self.broken.update({entry.rule["id"] for entry in hits})
-            for entry in hits:
-                self._findings(entry).add(past.at, call.summary())
-            for entry, _ in watch.unchecked:
-                self._findings(entry).unchecked += is_meant(entry.rule)
-        watch.unchecked.clear()
+    def _project(self, project: Project | None) -> tuple[Project | None, bool]:
+        """Returns one copy of the project for all transcripts, and whether any rule holds there."""
+        key = project.checkout if project else None
+        if key not in self._projects:
+            self._projects[key] = project, any(holds_in(entry.rule, project) for entry in self.entries)
+        return self._projects[key]
 
-    def _findings(self, entry: Entry) -> Findings:
-        return self.findings[entry.rule["id"]][entry.number]
+    def _names_a_project(self, past: PastCall) -> bool:
+        """Most of a history is in other projects, whose calls matter only if they reach into a rule's."""
+        text = f"{past.call.cwd} {past.call.summary()}"
+        return any(folder in text for folder in self._folders)
 
-    def _caller(self, past: PastCall) -> _Caller:
-        key = (*past.agents, hash(past.task), past.project and past.project.checkout)
-        if key not in self._callers:
-            names: list[str] | None = [MAIN, *past.agents]
-            if past.task is not None:
-                detected = detect_agent_type(split(past.task)[1], self._settings.agent_types)
-                is_known = past.agents or past.task
-                names = subagent_names(self._settings, past.agents, detected) if is_known else None
-            project = self._projects.setdefault(key[-1], past.project)  # Each transcript has its own copy.
-            self._callers[key] = _Caller(None if names is None else tuple(names), project)
-        return self._callers[key]
+    def _names_of(self, past: PastCall) -> tuple[str, ...] | None:
+        """Returns None for a subagent of which nothing is known."""
+        if past.task is None:
+            return (MAIN, *past.agents)
+        key = (*past.agents, hash(past.task))
+        if key not in self._names:
+            detected = detect_agent_type(split(past.task)[1], self._settings.agent_types)
+            names = subagent_names(self._settings, past.agents, detected)
+            self._names[key] = tuple(names) if past.agents or past.task else None
+        return self._names[key]
 
 
-def _is_meant(caller: _Caller, rule: Rule) -> bool:
-    if caller.names is None:  # It may have been this one.
-        return agent_key(rule["agent"]) != MAIN and holds_in(rule, caller.project)
-    return Audience(caller.names, caller.project).is_meant(rule)
+def _follow(step: Step | None, watch: Watch) -> None:
+    if isinstance(step, Prompt):
+        question = step.previous if step.is_answer else ""
+        watch.note_message(step.text, question, is_new_turn=not step.is_mid_turn)
+    elif isinstance(step, LateResult):
+        watch.finish(step.handle, step.result, Actor(lambda _: True))
+    elif isinstance(step, UnseenWork):
+        watch.note_unseen_work()
 
 
-def noun_of(entry: Entry) -> str:
+def _took_place(past: PastCall) -> bool:
+    has_failed_edit = bool(past.call.edits) and past.result.outcome == "failed"
+    return bool(past.call.reply) or (past.result.has_run and not has_failed_edit)
+
+
+def _hit(objection: Objection, past: PastCall, transcript: Transcript) -> Hit:
+    entry = objection.entry
+    summary = past.call.summary()[:_LONGEST_SUMMARY]
+    project = objection.place.project
+    return Hit(
+        entry.rule["id"], entry.number, past.key, past.at, transcript.name, project, summary, objection.advice
+    )
+
+
+def _is_addressed(names: tuple[str, ...] | None, rule: Rule) -> bool:
+    if names is None:  # It may have been this one.
+        return agent_key(rule["agent"]) != MAIN
+    return Audience(names, None).is_addressed(rule)
+
+
+def _noun_of(entry: Entry) -> str:
     """A guard on a path also watches the shell."""
     is_on_path = entry.kind is EDIT and not entry.guard.get("text") and not entry.guard.get("regex")
     return TOOL.noun if is_on_path else entry.kind.noun
@@ -198,12 +236,32 @@ def _nouns_of(past: PastCall) -> list[str]:
     return [noun for noun, applies in nouns.items() if applies]
 
 
+def past_turns(transcript: Transcript) -> Iterator[tuple[PastCall, Turn]]:
+    """Gives each turn with the reply that ended it. Its diffs are only those that its calls spell out."""
+    messages: list[str] = []
+    calls: list[PastCall] = []
+    for step in transcript.steps():
+        if isinstance(step, Prompt) and (words := own_words(step.text)):
+            messages.append(f"{step.previous}\n{words}" if step.is_answer else words)
+            calls = calls if step.is_mid_turn or step.is_answer else []
+        elif isinstance(step, PastCall) and not step.call.reply:
+            calls.append(step)
+        elif isinstance(step, PastCall) and not step.actor:
+            root = step.project.checkout if step.project else step.call.cwd
+            edits = [edit for past in calls if _took_place(past) for edit in past.call.edits]
+            diffs = [file_diff(root, edit.path, edit.old, edit.new) for edit in edits]
+            made = [turn_call(past.call, past.result) for past in calls]
+            yield step, Turn(messages[-_MESSAGES_OF_A_TURN:], made, diffs, step.call.reply)
+            calls = []
+
+
 def describe_replay(store: Store, histories: Sequence[History], record: Record, guards: Any) -> str:
-    """A few lines on one guard or a list. History that is missing or damaged is left out, and no error."""
+    """Returns a few lines on one guard or a list. History that is missing or damaged is left out."""
     replay = Replay(
         store.settings, [changed(record, guards=guards if isinstance(guards, list) else [guards])]
     )
     quick = ("unknown", *(history.channel for history in histories if not history.is_slow))
+    hits: list[Hit] = []
     covered = []
     for history in histories:
         if (
@@ -213,24 +271,26 @@ def describe_replay(store: Store, histories: Sequence[History], record: Record, 
         ):
             covered.append(f"not {history.title}, whose history is slow to read")
         else:
-            covered.append(replay.cover(history, _SECONDS_IF_SLOW if history.is_slow else _SECONDS))
-    lines = [line for entry in replay.entries for line in _outcome(replay, entry)]
+            hits += replay.hits(history, _SECONDS_IF_SLOW if history.is_slow else _SECONDS, sure_only=False)
+            covered.append(replay.covered)
+    lines = [line for entry in replay.entries for line in _outcome(replay, entry, hits)]
     return "\n".join([*lines, f"Covered: {'; '.join(covered)}."])
 
 
-def _outcome(replay: Replay, entry: Entry) -> Iterator[str]:
-    findings, noun = replay.findings[entry.rule["id"]][entry.number], noun_of(entry)
+def _outcome(replay: Replay, entry: Entry, all_hits: Sequence[Hit]) -> Iterator[str]:
+    hits = sorted((hit for hit in all_hits if hit.guard == entry.number), key=lambda hit: -hit.at)
+    noun = _noun_of(entry)
     audience = f"by {who(entry.rule)}, {where(entry.rule)}"
     subject = f"Guard {entry.number + 1}" if replay.entries[1:] else "It"
-    if checked := max(replay.checked(entry), len(findings.times)):
-        share = f"{len(findings.times)} of {counted(checked, f'past {noun}')}"
-        yield f"{subject} would have stopped {share} ({audience})."
+    if checked := max(replay.checked(entry), len(hits)):
+        yield f"{subject} would have stopped {len(hits)} of {counted(checked, f'past {noun}')} ({audience})."
     else:
         yield f"No past {noun}s to replay {subject.lower()} on ({audience})."
     times: dict[str, list[float]] = {}
-    for at, example in findings.newest():
-        times.setdefault(example, []).append(at)
-    for example, moments in list(times.items())[:_EXAMPLES_SHOWN]:
-        yield f"- {to_date(moments[0])}: {example}" + (f" ({len(moments)} times)" if moments[1:] else "")
-    if findings.unchecked:
-        yield f"{counted(findings.unchecked, 'call')} could not be checked, and would have gone through."
+    for hit in hits:
+        times.setdefault(hit.summary, []).append(hit.at)
+    for summary, moments in list(times.items())[:_EXAMPLES_SHOWN]:
+        example = f"- {to_date(moments[0])}: {shorten(clipped(summary))}"
+        yield f"{example} ({len(moments)} times)" if moments[1:] else example
+    if unchecked := replay.unchecked[entry]:
+        yield f"{counted(unchecked, 'call')} could not be checked."

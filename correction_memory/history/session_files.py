@@ -32,7 +32,7 @@ _OPENING_ROWS = 50
 
 
 def read_lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
-    """Gives each line with its size on disk. A huge one loses the middle of its long strings, such as images."""
+    """Gives each line with its size on disk. A huge one loses the middle of long strings, such as images."""
     while line := file.readline(_PIECE):
         size = len(line)
         if size == _PIECE and not line.endswith(b"\n"):
@@ -170,7 +170,8 @@ class SessionFile(ABC):
                 position += size
                 if typed or position - cursor.position > _BYTES_BETWEEN_PAUSES:
                     _advance(cursor, file, position)
-                    yield from typed or [None]
+                    yield from typed
+                    yield None
             _advance(cursor, file, position)
 
     def steps(self, last_bytes: int | None = None) -> Iterator[Step | None]:
@@ -222,7 +223,9 @@ def _in_order_of_time(session: SessionFile, subagents: Sequence[SessionFile]) ->
     """Merges the agents' steps. Unlike `heapq.merge`, it opens a subagent's file only once that has begun."""
     began = [0, *(time_of(first_row(other.name).get("timestamp"), 0) for other in subagents)]
     sources = [transcript._own_steps() for transcript in (session, *subagents)]
-    queue: list[tuple[float, int, Step | None]] = sorted((at, number, None) for number, at in enumerate(began))
+    queue: list[tuple[float, int, Step | None]] = sorted(
+        (at, number, None) for number, at in enumerate(began)
+    )
     while queue:
         _, number, step = heapq.heappop(queue)
         yield step

@@ -57,12 +57,6 @@ class Call(NamedTuple):
     task: Task | None = None
 
 
-class Finished(NamedTuple):
-    call_id: str
-    outcome: calls.Outcome
-    output: str
-
-
 class Result(NamedTuple):
     """Tools have run, or were refused. The user may have `said` something in a dialog."""
 
@@ -138,8 +132,8 @@ class Adapter(ABC):
             return [reply]
         return [{**reply, "systemMessage": self.spell("\n".join(self.context.messages))}]
 
-    def finished(self) -> Iterable[Finished]:
-        """Returns the calls whose end this hook has learnt of. Any event may bring some."""
+    def finished(self) -> Iterable[tuple[str, calls.CallResult]]:
+        """Returns the results that this hook has learnt of, by their calls' ids. Any event may bring some."""
         return ()
 
     def inherited(self) -> str:

@@ -16,7 +16,8 @@ from ..deliver.file_rules import brief_on_call
 from ..deliver.main_agent import MainAgent
 from ..guard import session as guards
 from ..guard.allow import allow
-from ..guard.call import ToolCall
+from ..guard.call import CallResult, ToolCall
+from ..guard.watch import Actor
 from ..share.team_watch import refresh_project
 from ..store.sessions import Note
 from .adapter import NAME, Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, TurnEnd
@@ -45,8 +46,13 @@ def handle(host: Adapter, event: Event | None) -> Outcome:
     context = host.context
     # Without a person at the screen, the one telling would be lost.
     refresh_project(context, can_tell=isinstance(event, (Start, Said, Command)) and context.is_watched)
-    for call_id, outcome, output in host.finished():
-        guards.note_result(context, call_id, lambda: (outcome, output))  # noqa: B023
+    reports = [guards.note_result(context, *finished, _actor(host)) for finished in host.finished()]
+    outcome = _answer(host, event)
+    return outcome._replace(context=_paragraphs(*reports, outcome.context))
+
+
+def _answer(host: Adapter, event: Event | None) -> Outcome:
+    context = host.context
     if isinstance(event, Start):
         return _start(host, event)
     if isinstance(event, Said):
@@ -91,7 +97,7 @@ def _hear(host: Adapter, said: Said) -> Outcome:
     if said.author == "other":
         return Outcome()
     said = said._replace(words=own_words(said.text))
-    guards.note_message(host.context, said.text, lambda: True, said.question)
+    guards.note_message(host.context, said)
     if said.question or said.is_expansion:
         return Outcome()
     from ..capture.hear import hear
@@ -153,12 +159,12 @@ def _run(host: Adapter, command: Command) -> Reply:
 
 def _call(host: Adapter, event: Call) -> Outcome:
     context = host.context
-    verdict = guards.check_call(context, guards.rooted(context, event.call), _actor(host), event.id)
+    verdict = guards.check_call(context, event.call, _actor(host), event.id)
     outcome = Outcome()
     if verdict:
         level, reason = verdict.answer(can_ask=host.can_ask)
         if level == "block":
-            guards.note_result(context, event.id, lambda: ("unfinished", ""))
+            guards.note_result(context, event.id, CallResult("refused"), _actor(host))
             return Outcome(decision="deny", reason=host.spell(reason))
         # The model reads this after any question was answered, so it must not speak of needing consent.
         outcome = Outcome(verdict.reason("warn"))
@@ -230,11 +236,11 @@ def _left_unfinished(host: Adapter, turn: str) -> list[str]:
     return lines
 
 
-def _actor(host: Adapter) -> guards.Actor:
+def _actor(host: Adapter) -> Actor:
     """A guard holds in a group chat too, even one on a rule that is not delivered there."""
     agent = host.agent
     audience = cache(lambda: subagents.audience_of(host.context, agent._replace(in_group=False)))
-    return guards.Actor(audience, lambda: agent.title, agent.key)
+    return Actor(lambda rule: audience().is_addressed(rule), agent.key, agent.title)
 
 
 def _room_beside(host: Adapter, text: str) -> int:

@@ -31,24 +31,8 @@ def finish(hooks, response, tool="Bash"):
 def edit(hooks, **fields):
     given = {"file_path": str(hooks.project / "a.go"), "old_string": "a", "new_string": "b"}
     assert not hooks.fire("PreToolUse.Edit", tool_input=given, tool_use_id="t", **fields)
+    (hooks.project / "a.go").write_text("b")
     finish(hooks, "The file permission.go has been updated successfully.", "Edit")
-
-
-@pytest.mark.parametrize(
-    ("response", "counts"),
-    [
-        ("PASS permission.test.ts approval", True),
-        ("Exit code 2\nno", False),
-        ("This command requires approval", False),
-        ("Command running in background with ID: b1.", False),
-    ],
-)
-def test_only_a_run_that_succeeded_counts(hooks, guard, response, counts):
-    guard(CHECKED)
-    hooks.bash("make check", tool_use_id="t")
-    finish(hooks, response)
-    reason = hooks.bash("git commit -m x").output.get("permissionDecisionReason", "")
-    assert ("Run `make check` first" in reason) is not counts
 
 
 def test_a_turn_is_sent_back_once_and_then_the_user_is_told(hooks, guard, cli):
@@ -58,7 +42,7 @@ def test_a_turn_is_sent_back_once_and_then_the_user_is_told(hooks, guard, cli):
     again = hooks.fire("Stop", stop_hook_active=True)
     assert "decision" not in again and 'broke your rule "The rule"' in again.message
     assert hooks.fire("Stop") == {}
-    assert "Guard hits: 1" in cli("why", "abcd1").out and "stepped in 1 time" in cli("stats").out
+    assert "Guard hits: 1" in cli("why", "abcd1").out and "1 stop" in cli("stats").out
 
 
 def test_warn_tells_the_user_at_the_end_of_a_turn(hooks, guard):
@@ -104,9 +88,9 @@ def test_powershell_and_a_spawn_are_checked(hooks, guard):
     assert asked.output["permissionDecision"] == "ask"
 
 
-def test_a_call_that_slips_through_is_told_of_each_time(hooks, guard):
+def test_a_call_that_is_too_large_to_check_is_put_to_the_user(hooks, guard):
     guard({"command": "npm"})
-    assert all("unchecked" in hooks.bash("a | " * 3000 + "npm i").message for _ in range(2))
+    assert hooks.bash("a | " * 3000 + "npm i").output["permissionDecision"] == "ask"
 
 
 def test_changing_the_rules_asks_even_with_no_guard(hooks, workspace):
@@ -122,10 +106,7 @@ def test_a_guard_with_an_unknown_key_is_off_and_modify_names_the_cause(hooks, gu
     guard({"command": "npm", "on_tuesdays": True})
     reply = hooks.bash("npm i")
     assert not reply.output and "is off: `on_tuesdays`" in reply.message
-    assert (
-        "global.jsonl:1 has a broken guard: `on_tuesdays`"
-        in cli("modify", "abcd1", "Use pnpm", fails=True).err
-    )
+    assert "has a broken guard: `on_tuesdays`" in cli("modify", "abcd1", "Use pnpm", fails=True).err
 
 
 def test_the_command_line_adds_and_tries_each_kind(cli, tmp_path, workspace):

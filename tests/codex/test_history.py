@@ -25,7 +25,7 @@ def test_only_typed_messages_are_prompts(steps):
 
 def test_calls_have_their_folder_outcome_and_edits(steps, project):
     calls = [step for step in steps if isinstance(step, PastCall)]
-    [failed] = [past for past in calls if past.outcome == "failed"]
+    [failed] = [past for past in calls if past.result.outcome == "failed"]
     assert (failed.call.command, failed.call.cwd) == ("pwd; exit 3", str(project / "src"))
     edits = [(e.path.rpartition("/")[2], e.new, e.removes) for past in calls for e in past.call.edits]
     assert edits[2:5] == [("a.txt", "", True), ("c.txt", "uno", False), ("b.txt", "", True)]

@@ -6,12 +6,13 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from correction_memory.guard.call import BrokenGuard, Edit, ToolCall
+from correction_memory.guard.call import BrokenGuard, CallResult, Edit, ToolCall
 from correction_memory.guard.check import describe
 from correction_memory.guard.kinds import KEYS
-from correction_memory.guard.progress import MemoryNotes, apply_result, take_awaited
+from correction_memory.guard.places import Places
+from correction_memory.guard.progress import MemorySession
 from correction_memory.guard.spec import read_guards
-from correction_memory.guard.watch import Roster, Watch
+from correction_memory.guard.watch import Actor, Watch, entries_of
 
 WORDS = st.sampled_from(
     ["git commit", "npm", "make check", "*.go", "src/**", "TODO", "main", "mcp__*", "(", " "]
@@ -25,6 +26,7 @@ SPECS = st.lists(ENTRIES, min_size=1, max_size=3).map(dict)
 STEPS = st.lists(
     st.sampled_from(["edit", "other edit", "pass", "fail", "refused", "commit", "end"]), max_size=12
 )
+ANYONE = Actor(lambda rule: True)
 
 
 def calls():
@@ -35,13 +37,14 @@ def calls():
     return [*shell, edit, ToolCall(tool="mcp__db__wipe", given={"a": "TODO"}), ToolCall(reply="TODO (")]
 
 
-def watch(guards, notes):
-    return Watch(Roster([{"id": "r", "guards": guards}]), notes)
+def watch(guards):
+    rule = {"id": "r", "guards": guards, "correction": "", "project": None, "repository": None}
+    return Watch(entries_of([rule])[0], MemorySession(), Places("/home", None))
 
 
 def objections(guards):
-    watcher = watch(guards, MemoryNotes())
-    found = [bool(watcher.check(call, lambda rule: True)) for call in calls()]
+    watcher = watch(guards)
+    found = [bool(watcher.check(call, ANYONE)) for call in calls()]
     assert not watcher.broken and not watcher.unchecked
     return found
 
@@ -75,27 +78,25 @@ def test_a_session_follows_the_plain_reading_of_first_run_and_then_run(steps):
             {"path": "*.go", "then_run": "make check"},
         ]
     )
-    notes, has_run, owes = MemoryNotes(), False, False
+    watcher, latest, has_edited, edited_this_turn = watch(guards), None, False, False
 
     def make(outcome, command=None, edits=()):
-        hits = watch(guards, notes).check(ToolCall(command, edits, "/p", "/p"), lambda rule: True, "id")
-        if awaited := take_awaited(notes, "id"):
-            apply_result(notes, awaited, outcome, "")
-        return bool(hits)
+        objections = watcher.check(ToolCall(command, edits, "/"), ANYONE, "id")
+        watcher.finish("id", CallResult(outcome), ANYONE)
+        return bool(objections)
 
     for step in steps:
         if step.endswith("edit"):
-            assert not make("succeeded", edits=[Edit("a.go" if step == "edit" else "a.md", "x")])
-            has_run, owes = (False, True) if step == "edit" else (has_run, owes)
+            assert not make("succeeded", edits=[Edit("no-such.go" if step == "edit" else "no-such.md", "x")])
+            if step == "edit":
+                latest, has_edited, edited_this_turn = None, True, True
         elif step == "commit":
-            assert make("succeeded", "git commit -m x") is not has_run
+            assert make("succeeded", "git commit -m x") is (has_edited and latest != "pass")
         elif step == "end":
-            watcher = watch(guards, notes)
-            assert (
-                bool(watcher.shortfalls(ToolCall(reply="Done"), lambda rule: True, lambda by: True)) is owes
-            )
+            owes = edited_this_turn and latest != "pass"
+            assert bool(watcher.shortfalls(ToolCall(reply="Done"), ANYONE, lambda by: True)) is owes
             watcher.close_turn(lambda by: True)
-            owes = False
+            edited_this_turn = False
         else:
-            make({"pass": "succeeded", "fail": "failed", "refused": "unfinished"}[step], "make check")
-            has_run, owes = (True, False) if step == "pass" else (has_run, owes)
+            make({"pass": "succeeded", "fail": "failed", "refused": "refused"}[step], "make check")
+            latest = latest if step == "refused" else step

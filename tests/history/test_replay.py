@@ -111,9 +111,9 @@ def test_many_guards_of_every_kind_follow_a_session_in_one_pass(past, store, pro
     ]
     record = new_record("A rule.", 0, guards=[guard for guard, _ in expected])
     replay = replaying.Replay(store.settings, [record])
-    replay.cover(Context(HOSTS).histories("claude")[0])
+    hits = sorted(
+        replay.hits(Context(HOSTS).histories("claude")[0], sure_only=False), key=lambda hit: hit.guard
+    )
 
-    for findings, (_, example) in zip(replay.findings[record["id"]], expected):
-        [hit] = findings.newest()
-        assert hit.example.startswith(example)
-    assert replay.broken[record["id"]] == 5
+    assert [hit.guard for hit in hits] == list(range(len(expected)))
+    assert all(hit.summary.startswith(example) for hit, (_, example) in zip(hits, expected))

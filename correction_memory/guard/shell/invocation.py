@@ -43,6 +43,7 @@ class Invocation:
         self.wrapper: Invocation | None = None
         self.route: Invocation | None = None  # The project's script, or the container, that it runs in.
         self.chained_from = 0  # What has started from this position on has succeeded, or it would not run.
+        self.is_masked = False  # Its exit status is lost, as it is before a pipe or in the background.
 
     @property
     def subcommand_count(self) -> int:

@@ -45,8 +45,8 @@ class Trace:
         self.invocations: list[Invocation] = []
         self.redirections: list[Redirection] = []
         self.inputs: list[str] = []  # The files after a `<`.
-        # If the whole line succeeds, so has all that started from this position on.
-        self.decisive_from = 0
+        # If the whole line succeeds, so has all that started from this position on and is not masked.
+        self.chained_from = 0
 
 
 def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
@@ -75,6 +75,7 @@ def _words_in(call: ToolCall) -> set[str]:
 def trace(call: ToolCall) -> Trace:
     shell = _Shell(absolute(call.cwd or call.root or ".", ""), call.launchers)
     shell.run(powershell.as_bash(call.command or "") if call.in_powershell else call.command or "")
+    shell.trace.chained_from = shell.chained_from
     return shell.trace
 
 
@@ -86,6 +87,10 @@ class _Shell:
         self.launchers = launchers
         self.joint = "&&"  # The operator between the last command and the next.
         self.chained_from = 0
+        self.last_start = 0  # The position at which the last command, or group of commands, began.
+        self.group_starts: list[int] = []
+        self.masks_next = False
+        self.has_pipefail = False
         self.budget = Budget()
         self.cwd = cwd
         self.pushed_folders: list[str] = []
@@ -126,10 +131,25 @@ class _Shell:
         """Called as each command begins."""
         joint = self.joint
         self.joint = "&&"
-        if joint != "&&":
-            self.trace.decisive_from = len(self.trace.invocations)
         if joint not in ("&&", "|", "|&"):
             self.chained_from = len(self.trace.invocations)
+
+    def follow_token(self, token: str) -> None:
+        """Notes whose exit status an operator or a keyword hides."""
+        if token in ("(", "{", "do", "if"):
+            self.group_starts.append(len(self.trace.invocations))
+        elif token in (")", "}", "done", "fi") and self.group_starts:
+            self.last_start = self.group_starts.pop()
+        if token in ("done", "fi") or (token in ("|", "|&") and not self.has_pipefail):
+            self.mask_from(self.last_start)
+        elif token == "&":
+            self.mask_from(min(self.chained_from, self.last_start))
+        elif token in ("!", "||"):
+            self.masks_next = True
+
+    def mask_from(self, start: int, end: int | None = None) -> None:
+        for invocation in self.trace.invocations[start:end]:
+            invocation.is_masked = True
 
     def execute(self, words: list[str], stdin: str, typed: Sequence[str], variables: dict[str, str]) -> None:
         """`typed` has the source text of each word, and `variables` are those set in front of them."""
@@ -163,6 +183,8 @@ class _Shell:
             invocation.wrapper = invocation.wrapper or self.routes[-1]
         self.trace.invocations.append(invocation)
         self._change_folder(invocation)
+        if invocation.program == "set" and "pipefail" in invocation.words:
+            self.has_pipefail = "+o" not in invocation.words
         for launcher in () if invocation.wrapped else self.launchers:
             invocation.wrapped += map(read_invocation, launched(invocation.words, launcher))
         for code in [*invocation.scripts, stdin if invocation.runs_stdin else ""]:
@@ -199,7 +221,9 @@ class _Shell:
         inner.depth = self.depth
         inner.chained_from = self.chained_from
         for command in script.commands:
+            start = len(self.trace.invocations)
             inner.run(command, invocation)
+            self.mask_from(start, inner.chained_from)
 
     def _change_folder(self, invocation: Invocation) -> None:
         if invocation.program == "pushd":
@@ -265,6 +289,7 @@ class _Script:
         """Handle anything but a command, and return the children that remain to be visited."""
         name = node.child_by_field_name("variable" if node.type == "for_statement" else "name")
         value = node.child_by_field_name("body" if node.type == "function_definition" else "value")
+        self.shell.follow_token(node.type)
         if node.type in ("&&", "||", "|", "|&", "&"):
             self.shell.joint = node.type
         if node.type in ("|", "|&"):
@@ -334,11 +359,17 @@ class _Script:
                 word_nodes += part.children if part.type == "command_name" else [part]
         shell = self.shell
         cwd = shell.cwd
-        before = shell.chained_from, shell.trace.decisive_from
+        start = len(shell.trace.invocations)
+        chained_from = shell.chained_from
+        is_masked = shell.masks_next
+        shell.masks_next = False
         words, typed = self._words(word_nodes)
-        shell.chained_from, shell.trace.decisive_from = before  # Substitutions are chains of their own.
+        shell.chained_from = chained_from  # Substitutions are chains of their own.
         if words:
             shell.execute(words, stdin, typed, variables)
+        shell.last_start = start
+        if is_masked:
+            shell.mask_from(start)
         text = shell.output if words else UNKNOWN
         for target, appends in targets if not shell.routes else ():
             shell.trace.redirections.append(
@@ -440,6 +471,7 @@ class _Script:
             with self.shell.nested():
                 for child in node.named_children:
                     self.visit(child)
+        self.shell.mask_from(before)
         ran_one_command = len(self.shell.trace.invocations) == before + 1
         return self.shell.output.rstrip("\n") if ran_one_command else UNKNOWN
 

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Any
 
-from ...guard.call import Edit, Outcome, CallResult, ToolCall, command_in
+from ...guard.call import CallResult, Edit, Outcome, ToolCall, command_in
 from ...store.records import clipped
 from ...text.display import shorten
 from ..payload import object_at, objects_at, text_at
@@ -15,14 +15,19 @@ SPAWNING = ("Agent", "Task")
 
 _SHELLS = ("Bash", "PowerShell", "Monitor")
 _POLLING = ("TaskOutput", "BashOutput")
-_USERS_REFUSALS = ("The user doesn't want to proceed with this tool use", "Permission for this tool use was denied")
+_USERS_REFUSALS = (
+    "The user doesn't want to proceed with this tool use",
+    "Permission for this tool use was denied",
+)
 _REFUSALS = (*_USERS_REFUSALS, "<tool_use_error>", "PreToolUse:", "Hook PreToolUse:")
 _NOTIFICATION = "<task-notification>"
 _OUTPUT_BYTES = 20_000
 
 
 def to_tool_call(tool: str, given: dict[str, Any], cwd: str) -> ToolCall:
-    call = ToolCall(None, _edits(tool, given), cwd, tool=tool, given=given, in_powershell=tool == "PowerShell")
+    call = ToolCall(
+        None, _edits(tool, given), cwd, tool=tool, given=given, in_powershell=tool == "PowerShell"
+    )
     if tool in _SHELLS or tool.startswith("mcp__"):
         call.command = command_in(given)
     if tool in ("Read", "Grep") and (path := text_at(given, "file_path", "path")):
@@ -69,7 +74,9 @@ def results_in(payload: dict[str, Any]) -> list[tuple[str, CallResult]]:
     return results
 
 
-def result_of(tool: str, given: dict[str, Any], text: str, details: object, is_error: bool | None) -> CallResult:
+def result_of(
+    tool: str, given: dict[str, Any], text: str, details: object, is_error: bool | None
+) -> CallResult:
     """`details` is the host's own record of the result. `is_error` is None where the host does not say."""
     fields = details if isinstance(details, dict) else {}
     if is_error is not False and text.startswith(_REFUSALS):

@@ -12,6 +12,7 @@ from ...commands.reply import RECEIPT
 from ...context import Said
 from ...deliver.audience import Agent
 from ...deliver.subagents import Task
+from ...guard.call import CallResult
 from ...project import find_project
 from ...store.sessions import Note
 from ..adapter import (
@@ -21,7 +22,6 @@ from ..adapter import (
     Call,
     Command,
     Event,
-    Finished,
     Outcome,
     Result,
     Spawn,
@@ -32,11 +32,10 @@ from ..adapter import (
 )
 from ..payload import NO_USER, Json, object_at, objects_at, text_at
 from . import CHANNEL, config_folder
-from .calls import describe_refused, feedback_in, outcome_of, to_tool_call
+from .calls import SPAWNING, answers_in, describe_refused, feedback_in, results_in, to_tool_call
 from .observed import LoadedFiles, Observed
 
 _SOURCES = {"compact": Start("compact"), "resume": Start("resume"), "fork": Start("fork")}
-_SPAWNING = ("Agent", "Task")
 _DEFAULT_SUBAGENT = "general-purpose"
 # Auto and plan mode refuse a call that a hook has changed. A host that names no mode predates them.
 _MODES_THAT_ALLOW_REWRITING = ("default", "manual", "acceptEdits", "dontAsk", "bypassPermissions", "")
@@ -105,10 +104,8 @@ class Hooks(Adapter):
             return plugin_reply(event_name, outcome, updatedInput=given)
         return plugin_reply(event_name, outcome)
 
-    def finished(self) -> Iterator[Finished]:
-        """PostToolBatch brings the results, which saves a third hook on every call."""
-        for made in objects_at(self.payload, "tool_calls"):
-            yield Finished(text_at(made, "tool_use_id"), *outcome_of(made.get("tool_response")))
+    def finished(self) -> list[tuple[str, CallResult]]:
+        return results_in(self.payload)
 
     def is_at_work(self, agent_key: str) -> bool:
         tasks = objects_at(self.payload, "background_tasks")
@@ -160,12 +157,12 @@ class Hooks(Adapter):
         if tool in ("CronCreate", "ScheduleWakeup"):
             self._observed.note_scheduled([text_at(given, "prompt")], durable=bool(given.get("durable")))
         task = None
-        if tool in _SPAWNING and isinstance(given.get("prompt"), str):
+        if tool in SPAWNING and isinstance(given.get("prompt"), str):
             agent = self._agent("", text_at(given, "subagent_type") or _DEFAULT_SUBAGENT)
             may_rewrite = self.text("permission_mode") in _MODES_THAT_ALLOW_REWRITING
             task = Task(agent, given["prompt"], self.text("prompt_id"), may_rewrite)
         file = text_at(given, "file_path") if tool == "Read" else ""
-        return Call(self.text("tool_use_id"), to_tool_call(tool, given, self.context.cwd, None), file, task)
+        return Call(self.text("tool_use_id"), to_tool_call(tool, given, self.context.cwd), file, task)
 
     def _after_handback(self, outcome: Outcome) -> Outcome:
         session = self.context.session
@@ -182,7 +179,7 @@ class Hooks(Adapter):
         batches = []
         for made in objects_at(self.payload, "tool_calls"):
             response = made.get("tool_response")
-            if made.get("tool_name") in _SPAWNING and "agentId" not in str(response):
+            if made.get("tool_name") in SPAWNING and "agentId" not in str(response):
                 failed_spawns.append(text_at(made, "tool_use_id"))
             command = text_at(made.get("tool_input"), "command")
             if " cli chat " in command and RECEIPT in str(response):  # A refused call has no receipt.
@@ -197,9 +194,8 @@ class Hooks(Adapter):
             refused = describe_refused(made.get("tool_name"), made.get("tool_input"))
             subagent = self.text("agent_type") if self.agent.key else ""
             yield Said(feedback, self._observed.session_author(), refused=refused, subagent=subagent)
-        elif made.get("tool_name") == "AskUserQuestion" and isinstance(response, str):
-            for question, answer in re.findall(r'"([^"]+)"="([^"]*)"', response):
-                yield Said(answer, self._observed.session_author(), question=question)
+        for question, answer in answers_in(text_at(made, "tool_name"), response):
+            yield Said(answer, self._observed.session_author(), question=question)
 
     def _stop(self) -> TurnEnd | None:
         self._observed.note_scheduled(

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from ...context import Context
 from ...guard.call import ToolCall
 from ...history.past import (
     HistoryError,
@@ -25,16 +26,15 @@ from ...history.past import (
 from ...history.session_files import Row, SessionFile, SessionFiles, files_under, parse_object
 from ...text import files
 from ...text.terms import digest
-from ...context import Context
-from . import CHANNEL, config_folder, is_program
-from ..payload import NO_USER
-from ..payload import object_at, text_at
-from . import calls
+from ..payload import NO_USER, object_at, text_at
+from . import CHANNEL, calls, config_folder, is_program
 
 _MOST_AT_ONCE = 100
 # `planContent` marks the agent's own plan, which the host hands back to it as a prompt.
 _NOT_THE_USERS = ("isSidechain", "isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent")
-_AGENTS_REPORT = re.compile(r"\s*<(teammate-message|agent-message|task-notification>.*<summary>Agent )", re.DOTALL)
+_AGENTS_REPORT = re.compile(
+    r"\s*<(teammate-message|agent-message|task-notification>.*<summary>Agent )", re.DOTALL
+)
 
 
 def history(context: Context, paths: Sequence[str]) -> ClaudeHistory:
@@ -174,7 +174,9 @@ class _Reader:
             if feedback and feedback != self._feedback:  # One refusal is copied to each parallel call.
                 self._feedback = feedback
                 is_typed = self._has_user and not is_program(row.get("entrypoint"))
-                yield self._prompt(row, feedback, position, is_typed=is_typed, refused=refused, is_mid_turn=True)
+                yield self._prompt(
+                    row, feedback, position, is_typed=is_typed, refused=refused, is_mid_turn=True
+                )
 
     def _finished(self, row: Row, past: PastCall, text: str, is_error: bool) -> Iterator[Step]:
         call = past.call
@@ -267,4 +269,6 @@ def _command_in(text: str) -> str:
 
 def _identity_of(row: Row) -> str:
     """This survives being copied into a resumed or forked session."""
-    return str(object_at(row, "forkedFrom").get("messageUuid") or row.get("uuid") or row.get("timestamp") or "")
+    return str(
+        object_at(row, "forkedFrom").get("messageUuid") or row.get("uuid") or row.get("timestamp") or ""
+    )

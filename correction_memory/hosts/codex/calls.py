@@ -5,14 +5,19 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ...guard.call import Outcome, CallResult, ToolCall, command_in, patch_edits
+from ...guard.call import CallResult, Outcome, ToolCall, command_in, patch_edits
 from ..payload import text_at
 
 SPAWN = "spawn_agent"
 
 # A guard that was made in another host holds here too.
 _ELSEWHERE = {SPAWN: ("Agent", "Task"), "apply_patch": ("Edit", "Write"), "web_search": ("WebSearch",)}
-_OUTCOMES: dict[str, Outcome] = {"completed": "succeeded", "failed": "failed", "declined": "refused", "": "ran"}
+_OUTCOMES: dict[str, Outcome] = {
+    "completed": "succeeded",
+    "failed": "failed",
+    "declined": "refused",
+    "": "ran",
+}
 
 
 def to_tool_call(name: str, given: object, cwd: str) -> ToolCall:
@@ -38,4 +43,6 @@ def result_of(item: dict[str, Any], output: str = "") -> CallResult:
         return CallResult("failed" if code else "succeeded", output)
     outcome = _OUTCOMES.get(text_at(item, "status"), "unfinished")
     # A shell behind MCP reports a command that failed as a call that worked.
-    return CallResult("ran" if outcome == "succeeded" and item.get("type") == "McpToolCall" else outcome, output)
+    return CallResult(
+        "ran" if outcome == "succeeded" and item.get("type") == "McpToolCall" else outcome, output
+    )

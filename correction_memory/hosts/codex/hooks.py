@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ...context import Author, Said
 from ...deliver.audience import Agent
 from ...deliver.subagents import Task
-from ...guard.session import awaited_commands
+from ...guard.call import CallResult
+from ...guard.session import awaited_commands, is_awaited
 from ...project import find_project
 from ...store.blocks import read_text
 from ...store.sessions import Note
@@ -18,7 +19,6 @@ from ..adapter import (
     Call,
     Command,
     Event,
-    Finished,
     Outcome,
     Result,
     Spawn,
@@ -29,7 +29,7 @@ from ..adapter import (
 )
 from ..payload import NO_USER, Json, text_at
 from . import CHANNEL
-from .calls import SPAWN, outcome_of, to_tool_call
+from .calls import SPAWN, result_of, to_tool_call
 from .thread import Thread
 
 _SOURCES = {"resume": Start("continue"), "fork": Start("fork"), "compact": Start("compact")}
@@ -85,15 +85,14 @@ class Hooks(Adapter):
             outcome = outcome._replace(context=f"{NO_USER}\n\n{outcome.context}".strip())
         return plugin_reply(EVENT_NAMES.get(self.hook, ""), outcome)
 
-    def finished(self) -> Iterator[Finished]:
+    def finished(self) -> Iterator[tuple[str, CallResult]]:
         """Only the transcript has an exit status. No hook fires for a command that ends unpolled."""
         reported = self.text("tool_use_id") if self.hook == "tool-result" else ""
-        if reported and self.context.store.index().guarded():
-            outcome = outcome_of(self._thread.finished_item(reported))
-            yield Finished(reported, outcome, self.text("tool_response"))
+        if reported and is_awaited(self.context, reported):
+            yield reported, result_of(self._thread.finished_item(reported), self.text("tool_response"))
         for call_id in awaited_commands(self.context):
             if item := self._thread.finished_item(call_id):
-                yield Finished(call_id, outcome_of(item), text_at(item, "aggregated_output"))
+                yield call_id, result_of(item)
 
     def inherited(self) -> str:
         return self._thread.hook_context()
@@ -138,7 +137,7 @@ class Hooks(Adapter):
 
     def _call(self) -> Call:
         given = self.payload.get("tool_input")
-        call = to_tool_call(self.text("tool_name"), given, self.context.cwd, None)
+        call = to_tool_call(self.text("tool_name"), given, self.context.cwd)
         task = None
         if call.tool == SPAWN:  # The message may be encrypted, which leaves the name.
             name = text_at(given, "task_name")

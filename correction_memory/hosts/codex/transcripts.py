@@ -10,14 +10,13 @@ from functools import cached_property
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+from ...context import Context
 from ...guard.call import Edit, ToolCall, sides_of
 from ...history.past import PastCall, Prompt, Step, Tally, time_of
 from ...history.session_files import Row, SessionFile, SessionFiles
 from ...text.terms import digest
-from ...context import Context
+from ..payload import NO_USER, object_at, text_at
 from . import CHANNEL, config_folder
-from ..payload import NO_USER
-from ..payload import object_at, text_at
 from .calls import SPAWN, result_of, to_tool_call
 from .thread import Thread, item_in, text_in
 
@@ -160,9 +159,7 @@ def _call_in(item: Row, cwd: str) -> ToolCall | None:
         call.edits = [edit for change in object_at(item, "changes").items() for edit in _edits(*change)]
         return call
     if kind == "McpToolCall":
-        return to_tool_call(
-            f"mcp__{item.get('server')}__{item.get('tool')}", item.get("arguments"), cwd
-        )
+        return to_tool_call(f"mcp__{item.get('server')}__{item.get('tool')}", item.get("arguments"), cwd)
     is_spawn = kind == "SubAgentActivity" and item.get("kind") == "started"
     return to_tool_call(SPAWN, {}, cwd) if is_spawn else None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ...guard.call import Edit, CallResult, ToolCall, command_in, patch_edits
+from ...guard.call import CallResult, Edit, ToolCall, command_in, patch_edits
 from ..payload import object_at, text_at
 
 # A guard that was made in Claude Code holds here too.
@@ -19,7 +19,7 @@ _ELSEWHERE = {
 
 
 def to_tool_call(tool: str, params: dict[str, Any], cwd: str) -> ToolCall:
-    call = ToolCall(None, _edits(tool, params), cwd, tool=tool, given=params)
+    call = ToolCall(None, _edits(tool, params), cwd, root=cwd, tool=tool, given=params)
     call.other_names = _ELSEWHERE.get(tool, ())
     if tool in ("exec", "process"):
         folder = os.path.expanduser(text_at(params, "workdir"))
@@ -34,7 +34,9 @@ def to_tool_call(tool: str, params: dict[str, Any], cwd: str) -> ToolCall:
     return call
 
 
-def results_of(tool: str, call_id: str, result: dict[str, Any], is_error: object) -> list[tuple[str, CallResult]]:
+def results_of(
+    tool: str, call_id: str, result: dict[str, Any], is_error: object
+) -> list[tuple[str, CallResult]]:
     """Returns the call's own result, and then that of a background command whose end it has fetched."""
     details = object_at(result, "details")
     text = text_at(result, "text")

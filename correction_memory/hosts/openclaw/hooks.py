@@ -14,13 +14,13 @@ from ...capture import listener_news
 from ...context import Message, Said
 from ...deliver import preamble
 from ...deliver.audience import Agent, detect_agent_type
-from ...guard.progress import is_awaited
-from ...project import find_repository, is_inside
+from ...guard.call import CallResult
+from ...guard.session import is_awaited
 from ...store.records import GENERAL, MAIN
 from ...store.sessions import Note, Session
 from ...text.display import shorten
 from ...text.redact import redact
-from ..adapter import Adapter, Call, Command, Event, Finished, Outcome, Result, Start, TurnEnd
+from ..adapter import Adapter, Call, Command, Event, Outcome, Result, Start, TurnEnd
 from ..payload import Json, object_at, objects_at, text_at
 from . import (
     AGENTS,
@@ -37,7 +37,7 @@ from . import (
     sender_of,
     task_in,
 )
-from .calls import outcome_of, to_tool_call
+from .calls import results_of, to_tool_call
 
 _SHARING_THE_TOTAL = (AGENTS, "SOUL.md", "IDENTITY.md", USER, "BOOTSTRAP.md", MEMORY)
 # These are the host's limits, past which it cuts a file or a question short.
@@ -132,12 +132,12 @@ class Hooks(Adapter):
             notices.tell_model(session, outcome.context)
         return self._footer() if self.text("hook") == "reply_payload_sending" else {}
 
-    def finished(self) -> Iterator[Finished]:
+    def finished(self) -> Iterator[tuple[str, CallResult]]:
         """The bridge passes on the end of a call only if it was told to `follow` that call."""
         if self.text("hook") == "after_tool_call":
             result = object_at(self._event, "result")
-            outcome = outcome_of(result, self._event.get("error"))
-            yield Finished(text_at(self._event, "toolCallId"), outcome, text_at(result, "text"))
+            tool = text_at(self._event, "toolName")
+            yield from results_of(tool, text_at(self._event, "toolCallId"), result, self._event.get("error"))
 
     def _lineage(self) -> list[tuple[str, Json]]:
         """Returns the key and the entry of this session, then of its parent, and so on."""
@@ -222,7 +222,7 @@ class Hooks(Adapter):
         parts = objects_at(message, "content")
         text = "\n".join(text_at(part, "text") for part in parts if part.get("type") == "text")
         calls = [
-            to_tool_call(text_at(part, "name"), object_at(part, "arguments"), self._workspace, None)
+            to_tool_call(text_at(part, "name"), object_at(part, "arguments"), self._workspace)
             for part in parts
             if part.get("type") == "toolCall"
         ]
@@ -259,16 +259,7 @@ class Hooks(Adapter):
         is_unattended = _UNATTENDED_RUN.get(context.session) == _Id(self._run)
         self.can_ask = not (is_unattended or self.agent.key or is_scheduled(self._key))
         params = object_at(self._event, "params")
-        call = to_tool_call(tool, params, context.cwd, None)
-        # An agent here works on many projects, all from one workspace.
-        folder = call.cwd
-        if call.edits:
-            folder = os.path.dirname(os.path.join(folder, os.path.expanduser(call.edits[0].path)))
-        folder = os.path.normpath(folder.replace("\0", ""))
-        if repository := find_repository(folder, context.home):
-            call.root = repository.checkout
-        else:
-            call.root = context.cwd if is_inside(folder, context.cwd) else folder
+        call = to_tool_call(tool, params, context.cwd)
         file = text_at(params, "path", "file_path") if tool == "read" else ""
         return Call(text_at(self._event, "toolCallId"), call, file)
 
@@ -276,7 +267,7 @@ class Hooks(Adapter):
         if outcome.decision == "deny":
             return {"result": {"block": True, "blockReason": outcome.reason}}
         reply: Json = {"remark": outcome.context} if outcome.context else {}
-        if is_awaited(self.context.session, event.id):
+        if event.call.tool == "process" or is_awaited(self.context, event.id):
             reply["follow"] = True
         if outcome.decision == "ask":
             summary = shorten(redact(event.call.summary()[:2000]), 200)

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...context import Context
 from ...guard.call import CallResult, ToolCall
 from ...history.past import Cursor, HistoryError, LateResult, PastCall, Prompt, Step, Tally, parts_of, time_of
 from ...history.session_files import first_row
 from ...programs import ProgramFailed, run_for_json
 from ...text.terms import digest
 from ...workspace import openclaw_workspace
-from ...context import Context
-import shutil
-from collections.abc import Sequence
-from . import CHANNEL, channel_of, is_scheduled, is_subagent, owner_text, task_in, text_of
 from ..payload import object_at, text_at
+from . import CHANNEL, channel_of, is_scheduled, is_subagent, owner_text, task_in, text_of
 from .calls import results_of, to_tool_call
 
 Message = dict[str, Any]
@@ -151,9 +150,7 @@ class OpenClawTranscript:
                 key = digest(str(message.get("idempotencyKey") or position), text)
                 yield Prompt(key, position, position / 1000, text, channel_of(message), None, previous)
 
-    def _calls_in(
-        self, message: Message, task: str | None, results: dict[str, Message]
-    ) -> Iterator[Step]:
+    def _calls_in(self, message: Message, task: str | None, results: dict[str, Message]) -> Iterator[Step]:
         at = _milliseconds(message) / 1000
         workspace = self._history.workspace
         parts = parts_of(message.get("content"), "toolCall")

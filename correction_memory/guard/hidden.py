@@ -1,0 +1,125 @@
+"""Writes that a call's text does not show, found by comparing the worktree before and after the call."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from . import worktree
+from .asking_words import marks_of
+from .call import Edit, ToolCall
+from .edits import paths_of
+from .kinds import Match
+from .places import Place, Places
+from .shell.files import hidden_writers
+from .shell.invocation import UNKNOWN, Invocation, resolve
+from .shell.programs import FILE_CHANGERS, PATCHERS
+from .shell.walk import trace
+from .worktree import FileChange, Snapshot
+
+_MOST_NAMED = 50
+_LONGEST_TEXT = 100_000
+# These build nothing, so beside them every change is the hidden writer's.
+_INERT = "cd pushd popd set echo printf cat ls pwd head tail grep rg wc sort diff test [ true read find xargs"
+_INERT_GIT = ("git add", "git commit", "git status", "git diff", "git log", "git push", "git ls-files")
+
+
+class Lookout(NamedTuple):
+    """What was there before a call. `names` are marks of the words in its code."""
+
+    snapshots: Sequence[Snapshot]
+    position: int  # Of the first hidden writer.
+    plain: Sequence[str]  # The files that the call's text says it writes.
+    names: Sequence[int]
+    has_company: bool  # The line also runs a program that may write files of its own, such as a build.
+
+
+def look_before(call: ToolCall, places: Places, is_watched: Callable[[Place], bool]) -> Lookout | None:
+    """Returns None unless the call has hidden writes in a place that `is_watched`."""
+    writers = call.once(hidden_writers)
+    is_mcp = any(name.startswith("mcp__") for name in (call.tool, *call.other_names))
+    if not writers and (call.command or not is_mcp):
+        return None
+    company = _company(call, writers)
+    text = _text_of(call, writers, company)
+    named = _files_named(text, writers[0].folder if writers else call.cwd)
+    parts: list[Match] = [*writers] or [call]
+    parts += map(Edit, named)
+    watched = [
+        place
+        for place in dict.fromkeys(p for part in parts for p in places.of(part, call))
+        if is_watched(place)
+    ]
+    if not watched:
+        return None
+    return Lookout(
+        snapshots=[worktree.take_snapshot(place.root, named) for place in watched],
+        position=writers[0].position if writers else 0,
+        plain=[path for paths in call.once(paths_of).values() for path in paths],
+        names=marks_of(re.findall(r"[\w.*-]+", text))[:5000],
+        has_company=bool(company),
+    )
+
+
+def changes_after(lookout: Lookout) -> list[FileChange]:
+    found = {}
+    for snapshot in (Snapshot(*fields) for fields in lookout.snapshots):
+        for change in worktree.changes_since(snapshot):
+            names = change.path.removeprefix(snapshot.root).split("/")
+            is_named = not set(lookout.names).isdisjoint(
+                marks_of([*names, "*" + os.path.splitext(names[-1])[1]])
+            )
+            if change.path not in lookout.plain and (is_named or not lookout.has_company):
+                found[change.path] = change
+    return list(found.values())
+
+
+def as_edit(change: FileChange) -> Edit:
+    removes = change.new is None
+    return Edit(change.path, change.new or "", change.old or "", creates=not change.before, removes=removes)
+
+
+def _company(call: ToolCall, writers: Sequence[Invocation]) -> list[Invocation]:
+    own = {run for writer in writers for run in (writer, *writer.wrappers())}
+    runs = call.once(trace).invocations if writers else []
+    return [
+        run
+        for run in runs
+        if run not in own
+        and run.program not in (*_INERT.split(), "mkdir", *FILE_CHANGERS)
+        and run.command not in _INERT_GIT
+    ]
+
+
+def _text_of(call: ToolCall, writers: Sequence[Invocation], company: Sequence[Invocation]) -> str:
+    """Returns the text that can name what is written: the code, the loop round it, or the patch."""
+    if not writers:
+        return json.dumps(call.given, ensure_ascii=False)[:_LONGEST_TEXT]
+    text = call.command or ""
+    for run in company:
+        text = text.replace(run.source, "", 1)
+    for run in writers:
+        if run.command in PATCHERS:
+            files = [*(resolve(word, run.folder) for word in run.words[1:]), *call.once(trace).inputs]
+            patches = "\n".join([run.source, *(worktree.read_text(path) or "" for path in files)])
+            text += " " + " ".join(re.findall(r"(?m)^(?:---|\+\+\+) (?:[ab]/)?(\S+)", patches))
+    return text[:_LONGEST_TEXT]
+
+
+def _files_named(text: str, folder: str) -> list[str]:
+    """These are followed even where git ignores them, or cannot be asked."""
+    quoted = re.findall(r"""['"]([^'"\n]{1,300})['"]""", text)
+    words = [
+        word
+        for word in dict.fromkeys([*quoted, *re.findall(r"[\w~@+./-]+", text)])
+        if "." in word or "/" in word
+    ]
+    paths = [path for path in (resolve(word, folder) for word in words[:1000]) if path != UNKNOWN]
+    possible = [os.path.realpath(path) for path in paths if os.path.isdir(os.path.dirname(path))]
+    files = [
+        path for path in possible if not os.path.isdir(path) and not path.startswith(("/dev/", "/proc/"))
+    ]
+    return sorted(files, key=os.path.isfile, reverse=True)[:_MOST_NAMED]

@@ -1,0 +1,214 @@
+"""Whether a run that a guard requires has passed. Only its exit status or a runner's summary can say so."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from .call import CallResult
+from .shell.invocation import UNKNOWN, Invocation
+from .shell.walk import Trace
+
+Status = Literal["passed", "failed", "unknown", "running", "refused"]
+
+HOW_A_RUN_COUNTS = (
+    "A required run counts only if it is seen to pass after your last edit: run it with no pipe and nothing "
+    "after `;`, or begin the line with `set -o pipefail;`."
+)
+
+_EDGE = 20_000
+_LONGEST_ECHO = 60
+
+
+class _Runner(NamedTuple):
+    """`is_partial` marks a runner that sums up each package alone, so that a filter can hide a failure."""
+
+    programs: str
+    passed: str
+    failed: str
+    is_partial: bool = False
+
+
+_COUNTS = r"^[= ]*(\d+ [a-z]+, )*[1-9]\d* (%s)(, \d+ [a-z]+)*( in [\d.]+ ?s.*)?[= ]*$"
+_RUNNERS = {
+    "pytest": _Runner(
+        "pytest py.test",
+        _COUNTS % "passed",
+        _COUNTS % "failed|errors?" + r"|^[= ]*no tests ran|^FAIL Required test coverage|^!+ \w*Interrupt",
+    ),
+    "unittest": _Runner("unittest", r"^Ran [1-9]\d* tests? in \S+\s+OK\b", r"^FAILED \(|^NO TESTS RAN"),
+    "jest": _Runner(
+        "jest vitest",
+        r"^ *Tests:? +(\d+ [a-z]+(,| \|) )*[1-9]\d* passed",
+        r"^ *(Tests|Test Suites|Test Files):? .*\b[1-9]\d* failed|^ +Errors +[1-9]\d* error"
+        r"|^(Jest|ERROR): .*(?i:coverage).* threshold",
+    ),
+    "bun": _Runner("", r"^ *[1-9]\d* pass\n( *\d+ [a-z]+\n)* *0 fail$", r"^ *[1-9]\d* (fail|errors?)$"),
+    "node": _Runner("", r"^[#ℹ] pass [1-9]\d*\n[#ℹ] fail 0$", r"^[#ℹ] (fail|cancelled) [1-9]"),
+    "go": _Runner("go", r"^ok\s+\S+\s+([\d.]+s|\(cached\))(?!.*no tests to run)", r"^(--- )?FAIL\b", True),
+    "cargo test": _Runner(
+        "",
+        r"^test result: ok\. [1-9]|^ +Summary \[.*\] \d+ tests? run: [1-9]\d* passed",
+        r"^test result: FAILED|^error: (could not compile|(doc)?test( run)? failed|\d+ targets? failed)",
+        True,
+    ),
+    "cargo": _Runner("cargo", r"^ *Finished .* target\(s\) in ", r"^error(\[E\d+\]|: could not compile)"),
+    "rspec": _Runner(
+        "rspec",
+        r"^[1-9]\d* examples?, 0 failures",
+        r"^\d+ examples?, ([1-9]\d* failures?|.* errors? occurred)",
+    ),
+    "exunit": _Runner(
+        "mix",
+        r"^(\d+ \w+, )*[1-9]\d* (doc)?tests?, 0 failures",
+        r"^(\d+ \w+, )*\d+ (doc)?tests?, ([1-9]\d* failures?|.*\d invalid)",
+    ),
+    "phpunit": _Runner("phpunit", r"^OK \([1-9]\d* tests?|^OK, but ", r"^(FAILURES|ERRORS)!"),
+    "maven": _Runner("mvn mvnw", r"^(\[INFO\] )?BUILD SUCCESS$", r"^(\[\w+\] )?BUILD FAILURE"),
+    "gradle": _Runner("gradle gradlew", r"^BUILD SUCCESSFUL", r"^BUILD FAILED"),
+    "dotnet": _Runner(
+        "dotnet",
+        r"^ *Passed! +- Failed: +0|^Test Run Successful|^Test summary: total: [1-9]\d*[,;] failed: 0",
+        r"^ *Failed! +- |^Test Run Failed|^Test summary: .* failed: [1-9]|^Build FAILED",
+        True,
+    ),
+}
+# A script may go on to fail after its tests have passed. What runs it then has the last word.
+_SCRIPT_FAILED = (
+    r"^g?make(\[\d+\])?: \*\*\*|^npm (ERR!|error)|^\s*(ELIFECYCLE|ERR_PNPM_)|^error Command failed"
+    r'|^error: (script ".*" exited|[Rr]ecipe .* failed)|^task: Failed|^rake aborted|: FAIL code \d'
+)
+_COMMAND_FAILED = r"(?i)^(fatal|error):|^ ! \[|^npm (ERR!|error)"
+
+
+class Reading(NamedTuple):
+    """What the result of a command line can say about one run in it. It is worked out before the call."""
+
+    passes_with_line: bool  # If the line succeeds, so has the run.
+    fails_with_line: bool
+    runners: Sequence[str]  # Those whose summary could be this run's.
+    is_script: bool
+    lines_shown: int  # Output this long may have lost a failure to a filter. It is 0 with no such filter.
+    echo: str  # A regex for the line with which the agent prints the status.
+    echo_number: int
+    echo_count: int
+
+
+def reading_of(run: Invocation, traced: Trace) -> Reading:
+    later = [other for other in traced.invocations[run.position + 1 :] if run not in other.wrappers()]
+    own = _runner_of(run)
+    echo = _status_echo(run, later)
+    twins = [other for other in traced.invocations if echo and other.words == echo.words]
+    return Reading(
+        passes_with_line=not run.is_masked and run.position >= traced.chained_from,
+        fails_with_line=not run.is_masked and not later,
+        runners=[own] if own else _runners_behind(run, traced),
+        is_script=not own,
+        lines_shown=_lines_shown(run, later),
+        echo=re.escape(" ".join(echo.operands)).replace(UNKNOWN, r"(\d+)", 1) if echo else "",
+        echo_number=twins.index(echo) if echo else 0,
+        echo_count=len(twins),
+    )
+
+
+def status_of(reading: Reading, result: CallResult) -> Status:
+    if result.outcome == "refused" or result.outcome == "running":
+        return result.outcome
+    output = _plain(result.output)
+    runners = [_RUNNERS[name] for name in reading.runners]
+    if any(_has(runner.failed, output) for runner in runners):
+        return "failed"
+    if result.outcome == "succeeded" and reading.passes_with_line:
+        return "passed"
+    if result.outcome == "failed" and reading.fails_with_line:
+        return "failed"
+    if echoed := _echoed_status(reading, output):
+        return echoed
+    if reading.is_script and _has(_SCRIPT_FAILED, output):
+        return "failed"
+    if result.outcome == "unfinished":
+        return "unknown"
+    if 0 < reading.lines_shown <= len(output.splitlines()):
+        runners = [runner for runner in runners if not runner.is_partial]
+    return "passed" if any(_has(runner.passed, output) for runner in runners) else "unknown"
+
+
+def was_carried_out(result: CallResult) -> bool:
+    """Whether a call did what the user asked for. A pipe hides the status of a push that was rejected."""
+    return result.outcome in ("succeeded", "ran", "running") and not _has(
+        _COMMAND_FAILED, _plain(result.output)
+    )
+
+
+def _runner_of(run: Invocation) -> str:
+    if run.program == "cargo" and not {"test", "nextest"}.isdisjoint(run.operands[:1]):
+        return "cargo test"
+    if run.program == "cargo" and {"build", "check", "clippy"}.isdisjoint(run.operands[:1]):
+        return ""
+    if run.program == "bun" and run.operands[:1] == ["test"]:
+        return "bun"
+    if run.program == "node" and "--test" in run.words:
+        return "node"
+    return next((name for name, runner in _RUNNERS.items() if run.program in runner.programs.split()), "")
+
+
+def _runners_behind(script: Invocation, traced: Trace) -> list[str]:
+    """A script may start any test runner, but a summary belongs to a likelier command on the same line."""
+    others = [
+        other
+        for other in traced.invocations
+        if other is not script and other not in script.wrappers() and script not in other.wrappers()
+    ]
+    if not _names_tests(script) and any(_names_tests(other) and other.is_masked for other in others):
+        return []
+    taken = {"cargo", *map(_runner_of, others)}
+    return [name for name in _RUNNERS if name not in taken]
+
+
+def _names_tests(run: Invocation) -> bool:
+    return any("test" in word for word in [run.program, *run.operands[:2]])
+
+
+def _lines_shown(run: Invocation, later: Sequence[Invocation]) -> int:
+    for other in later[:3] if run.is_masked else ():
+        if other.program == "head":
+            count = re.search(r"\d+", " ".join(other.words[1:]))
+            return int(count[0]) if count else 10
+        if other.program in ("grep", "rg") and not re.search(r"(?i)fail|result| -v", other.source):
+            return 1
+        if not other.is_masked:
+            break
+    return 0
+
+
+def _status_echo(run: Invocation, later: Sequence[Invocation]) -> Invocation | None:
+    """Finds the `echo` that prints the run's status, or that is reached only if the run succeeds."""
+    at = next((at for at, other in enumerate(later) if other.program == "echo"), None)
+    if at is None or not later[at].operands or len(later[at].source) > _LONGEST_ECHO:
+        return None
+    echo = later[at]
+    if "PIPESTATUS[0]" in echo.source or "pipestatus[1]" in echo.source:
+        return echo if all(other.is_masked for other in later[: max(at - 1, 0)]) else None
+    if run.is_masked:
+        return None
+    if "$?" in echo.source:
+        return None if at else echo
+    return echo if echo.chained_from <= run.position and UNKNOWN not in "".join(echo.words) else None
+
+
+def _echoed_status(reading: Reading, output: str) -> Status | None:
+    printed = list(re.finditer(f"^{reading.echo}$", output, re.MULTILINE)) if reading.echo else []
+    if not printed or len(printed) != reading.echo_count:
+        return None
+    return "passed" if printed[reading.echo_number].groups() in ((), ("0",)) else "failed"
+
+
+def _plain(output: str) -> str:
+    if len(output) > 2 * _EDGE:
+        output = f"{output[:_EDGE]}\n{output[-_EDGE:]}"
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]|\r", "", output)
+
+
+def _has(pattern: str, output: str) -> bool:
+    return bool(re.search(pattern, output, re.MULTILINE))

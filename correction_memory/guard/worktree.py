@@ -1,0 +1,213 @@
+"""What has changed on disk. git is only read, and where it fails or is slow, the answer is that nothing has.
+
+A snapshot holds a checksum of each line and never the line, since a file may hold secrets.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ..project import git
+from .globs import absolute
+
+ABSENT = ""  # The fingerprint of a file that does not exist.
+LOST_LINE = "(a line that was never committed)"
+
+_GIT_SECONDS = 2
+_LARGEST_FILE = 1 << 20
+_MOST_FILES_READ = 200
+_MOST_COMMITS = 50
+_STAMP = "stamp "
+
+
+class Snapshot(NamedTuple):
+    """`files` has the state of each file that differs from `head`, which is None if git did not answer."""
+
+    root: str
+    head: str | None
+    files: dict[str, str]
+
+
+class FileChange(NamedTuple):
+    """`old` and `new` are the file's text, or None where it does not exist. The others are fingerprints."""
+
+    path: str
+    old: str | None
+    new: str | None
+    before: str
+    after: str
+
+
+def fingerprint(path: str) -> str:
+    return _fingerprint(_state(path))
+
+
+def fingerprint_of_text(text: str) -> str:
+    return _fingerprint(_checksums(text.encode(errors="replace")))
+
+
+def read_text(path: str) -> str | None:
+    """Returns None if there is no such file, and no text for a large or binary one."""
+    return _text(_read(path)) if os.path.lexists(path) else None
+
+
+def is_repository(root: str) -> bool:
+    return _git(root, "rev-parse", "--git-dir") is not None
+
+
+def is_tracked(root: str, path: str) -> bool | None:
+    """Whether git tracks the file, or one in the folder. Returns None if git cannot say."""
+    listed = _git(root, "--literal-pathspecs", "ls-files", "--", path)
+    return None if listed is None else bool(listed)
+
+
+def ignored(root: str, files: Sequence[str]) -> set[str]:
+    listed = _git(root, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(files)))
+    return set(os.fsdecode(listed or b"").split("\0"))
+
+
+def take_snapshot(root: str, named: Iterable[str] = ()) -> Snapshot:
+    """`named` are files to follow even if git ignores them, or does not answer."""
+    head, dirty = _status(root)
+    return Snapshot(root, head, states_of([*named, *dirty]))
+
+
+def states_of(files: Sequence[str]) -> dict[str, str]:
+    return {
+        path: _state(path) if at < _MOST_FILES_READ else _stamp(path)
+        for at, path in enumerate(dict.fromkeys(files))
+    }
+
+
+def changes_since(snapshot: Snapshot) -> list[FileChange]:
+    """The net changes, with those that were committed and without those of a checkout or a pull."""
+    root, old_head, states = snapshot
+    head, dirty = (None, []) if old_head is None else _status(root)
+    bases = _committed(root, old_head or "") if head and head != old_head else {}
+    changed = [
+        path
+        for path in dict.fromkeys([*states, *bases, *dirty])
+        if path not in states or states[path] != (_stamp if states[path].startswith(_STAMP) else _state)(path)
+    ][:_MOST_FILES_READ]
+    committed = _contents(root, {path: bases.get(path, "HEAD") for path in changed}) if head else {}
+    if committed is None:
+        return []
+    changes = (_change(path, states.get(path), committed.get(path)) for path in changed)
+    return [change for change in changes if change.before != change.after]
+
+
+def _change(path: str, state: str | None, committed: bytes | None) -> FileChange:
+    old = None if committed is None else _text(committed)
+    new = read_text(path)
+    if state is None:
+        state = ABSENT if committed is None else _checksums(committed)
+    elif state == ABSENT:
+        old = None
+    elif not state.startswith(_STAMP):
+        known = {_checksums(line.encode()): line for line in f"{old or ''}\n{new or ''}".split("\n")}
+        old = "\n".join(known.get(checksum, LOST_LINE) for checksum in state.split())
+    return FileChange(path, old, new, _fingerprint(state), fingerprint(path))
+
+
+def _status(root: str) -> tuple[str | None, list[str]]:
+    """The commit that is checked out, and the files that differ from it."""
+    options = (
+        "--branch",
+        "--no-ahead-behind",
+        "--no-renames",
+        "--untracked-files=all",
+        "--ignore-submodules",
+    )
+    listed = _git(root, "status", "--porcelain=v2", "-z", *options)
+    head = None
+    files = []
+    fields_before_path = {"1": 8, "u": 10, "?": 1}
+    for line in os.fsdecode(listed or b"").split("\0"):
+        if line.startswith("# branch.oid "):
+            head = line.split()[-1]
+        elif count := fields_before_path.get(line[:1]):
+            files.append(absolute(f"./{line.split(' ', count)[-1]}", root))
+    return head, files
+
+
+def _committed(root: str, since: str) -> dict[str, str]:
+    """The files in commits that were made here since that one, each with the commit before its first."""
+    log = _git(root, "log", "--walk-reflogs", f"-{_MOST_COMMITS}", "--no-show-signature", "--format=%H %gs")
+    moves = [line.partition(" ")[::2] for line in os.fsdecode(log or b"").splitlines()]
+    bases = {}
+    for (commit, action), (base, _) in zip(moves, [*moves[1:], ("", "")]):
+        if commit == since:
+            break
+        if action.startswith(("commit:", "commit (amend)", "commit (initial)", "am:")):
+            trees = [base, commit] if base else ["--root", commit]
+            names = _git(root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", *trees)
+            for name in filter(None, os.fsdecode(names or b"").split("\0")):
+                bases[absolute(f"./{name}", root)] = base or "0" * len(commit)
+    return bases
+
+
+def _contents(root: str, commits: dict[str, str]) -> dict[str, bytes] | None:
+    """Each file as its commit has it, if it does. Returns None if git does not answer."""
+    inside = [path for path in commits if path.startswith(f"{root}/") and "\n" not in path]
+    if not inside:
+        return {}
+    wanted = "".join(f"{commits[path]}:{path[len(root) + 1 :]}\n" for path in inside)
+    if (answer := _git(root, "cat-file", "--batch", stdin=os.fsencode(wanted))) is None:
+        return None
+    contents = {}
+    start = 0
+    for path in inside:
+        end = answer.index(b"\n", start)
+        size = answer[start:end].rpartition(b" ")[2]
+        start = end + 1
+        if size.isdigit():
+            contents[path] = answer[start : start + int(size)]
+            start += int(size) + 1
+    return contents
+
+
+def _git(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
+    if not os.path.exists(os.path.join(root, ".git")):
+        return None
+    return git(root, *arguments, stdin=stdin, seconds=_GIT_SECONDS)
+
+
+def _state(path: str) -> str:
+    content = _read(path)
+    return _stamp(path) if content is None else _checksums(content)
+
+
+def _stamp(path: str) -> str:
+    try:
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return ABSENT
+    return _STAMP if stat.S_ISDIR(status.st_mode) else f"{_STAMP}{status.st_size} {status.st_mtime_ns}"
+
+
+def _read(path: str) -> bytes | None:
+    try:
+        if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE:  # Opening a pipe would hang.
+            with open(path, "rb") as file:
+                return file.read()
+    except OSError:
+        pass
+    return None
+
+
+def _text(content: bytes | None) -> str:
+    if content is None or b"\0" in content or len(content) > _LARGEST_FILE:
+        return ""
+    return content.decode(errors="replace").replace("\r\n", "\n")
+
+
+def _checksums(content: bytes) -> str:
+    return " ".join([f"{zlib.crc32(line):x}" for line in content.replace(b"\r\n", b"\n").split(b"\n")])
+
+
+def _fingerprint(state: str) -> str:
+    return state and f"{zlib.crc32(state.encode()):x}-{len(state):x}"
