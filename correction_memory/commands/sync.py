@@ -4,8 +4,8 @@ import typer
 
 from ..errors import InvalidInputError
 from ..review.wording import named
-from ..share import syncing as syncing
-from ..share.git import address_of, shown
+from ..share import syncing
+from ..share.git import BRANCH, address_of, shown
 from ..share.syncing import ManyMissingError
 from ..store.records import Record
 from ..text.display import counted
@@ -34,8 +34,9 @@ def sync(
     if yes and restore:
         raise InvalidInputError("--yes and --restore exclude each other; give one.")
     address = next(iter(given), None)
+    missing: syncing.Missing = "withdraw" if yes else "ask"
     try:
-        synced = syncing.sync(context.store, address, "withdraw" if yes else "restore" if restore else "ask")
+        synced = syncing.sync(context.store, address, "restore" if restore else missing)
     except ManyMissingError as error:
         _name("missing", error.rules)
         if not (is_interactive() and typer.confirm("Withdraw them on every machine?", err=True)):
@@ -45,15 +46,19 @@ def sync(
     received = synced.received
     warn_unreadable(received.problems)
     kinds = {"added": received.added, "changed": received.changed, "withdrawn": received.withdrawn}
-    ids = {kind: [rule["id"] for rule in rules] for kind, rules in kinds.items()} | {
-        "erased": received.erased
-    }
+    ids = {kind: [rule["id"] for rule in rules] for kind, rules in kinds.items()}
+    ids["erased"] = received.erased
     count = sum(map(len, ids.values()))
     say(f"Synced with {shown(synced.remote)}: sent {counted(synced.sent, 'change')}, received {count}.")
     for kind, rules in {**kinds, "withdrew everywhere": received.withdrawn_here}.items():
         _name(kind, rules)
     if received.erased:
         say(f"- Erased {', '.join(received.erased)}, purged on another machine.")
+    if received.history_was_kept:
+        say(
+            "The remote refuses forced pushes, so its earlier commits still hold what you purged. "
+            f"Delete the branch {BRANCH} there, and sync again."
+        )
     setting = context.store.settings.sync_remote
     if given and setting and address_of(setting, context.workspace.root) not in given:
         say(f"A plain `sync` still uses the setting `sync_remote`, {shown(setting)}.")

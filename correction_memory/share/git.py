@@ -87,15 +87,16 @@ class Remote:
                     self._other_files.append(row)
         return data
 
-    def push(self, data: bytes) -> None:
-        """Commits on top of what was fetched. Raises GitError if the branch has moved on since."""
+    def push(self, data: bytes, *, drops_history: bool = False) -> None:
+        """Commits on top of what was fetched, or in its place. Raises GitError if the branch has moved on."""
         blob = self._line("hash-object", "-w", "--stdin", feed=data)
         rows = [*self._other_files, f"100644 blob {blob}\t".encode() + self._file_name]
         tree = self._line("mktree", "-z", feed=b"".join(row + b"\0" for row in rows))
-        parent = ["-p", self._tip] if self._tip else []
+        parent = ["-p", self._tip] if self._tip and not drops_history else []
+        lease = [f"--force-with-lease={_REF}:{self._tip}"] if drops_history else []
         commit = self._line("commit-tree", "--no-gpg-sign", *parent, "-m", "Sync rules", tree)
         try:
-            self._git("push", *_PUSH_FLAGS, self._address, f"{commit}:{_REF}")
+            self._git("push", *_PUSH_FLAGS, *lease, self._address, f"{commit}:{_REF}")
         except GitError as error:
             # Only a push shows which hashes an empty remote uses.
             if "hash algorithm" not in str(error) or self._hashes == "sha256":

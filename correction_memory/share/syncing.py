@@ -64,13 +64,25 @@ def _exchange(store: Store, ledger: Ledger, remote: Remote, received: Received, 
         if not (sent := len(set(news) - shared.newer_ids)):
             return 0
         try:
-            remote.push(shared.rewritten(entries))
+            if any(entries[key].purged for key in news):
+                _push_without_history(remote, shared.rewritten(entries), received)
+            else:
+                remote.push(shared.rewritten(entries))
             return sent
         except GitError:
             time.sleep(random.uniform(0.05, 0.15) * attempt)  # The winner of a race may still be writing.
             if not remote.has_moved():
                 raise
     raise GitError("Other machines kept pushing first; run `correction-memory sync` again.")
+
+
+def _push_without_history(remote: Remote, data: bytes, received: Received) -> None:
+    """Replaces the branch, whose earlier commits hold the words of a rule that was purged."""
+    try:
+        remote.push(data, drops_history=True)
+    except GitError:
+        remote.push(data)
+        received.history_was_kept = True
 
 
 def _merge(
@@ -105,6 +117,7 @@ class Received:
     erased: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     withdrawn_here: list[Record] = field(default_factory=list)  # And so, from now on, everywhere.
+    history_was_kept: bool = False  # The remote refused to drop the commits that hold a purged rule.
 
 
 class Reconciliation:

@@ -92,10 +92,10 @@ def test_guards_stay_off_until_the_user_turns_them_on(cli, save):
     [rule] = cli.records()
     assert "Mind the shared branch" in cli("preamble", "coder").out
     assert cli.json("guard", "test", "git push --force")["level"] is None
-    assert "Guard, off: block on running `git push --force`" in cli("why", rule["id"]).out
+    assert "Blocks running `git push --force`. It is not on." in cli("why", rule["id"]).out
     cli("guard", "add", rule["id"], "--level", "block", "--yes")
     assert cli.json("guard", "test", "git push --force")["level"] == "block"
-    assert "Guard, off" not in cli("why", rule["id"]).out
+    assert "It is not on" not in cli("why", rule["id"]).out
 
 
 @pytest.mark.parametrize(("command", "status"), [("approve", "approved"), ("reject", "rejected")])

@@ -192,11 +192,26 @@ def test_a_purge_erases_the_words_on_every_machine(laptop, desktop, remote, sett
     assert b"Bluebird" not in everything_under(laptop.folder) and not leftover.exists()
     settle()
     assert b"Bluebird" not in everything_under(laptop.folder) + everything_under(desktop.folder)
-    assert "Bluebird" not in remote.text()
+    assert "Bluebird" not in remote.history()
 
     desktop.teach("Call the client Bluebird")
     settle(desktop, laptop)
     assert laptop.texts() == ["Call the client Bluebird"]
+
+
+def test_a_remote_that_keeps_its_history_still_gets_the_purge(laptop, desktop, shared, remote):
+    remote.git("config", "receive.denyNonFastForwards", "true")
+    purge(laptop.store, [shared])
+    assert laptop.sync().received.history_was_kept
+    assert not desktop.sync().received.history_was_kept
+    assert desktop.texts() == []
+
+    remote.git("update-ref", "-d", "refs/heads/correction-memory")
+    laptop.teach("Sort imports")
+    laptop.sync()
+    desktop.sync()
+    assert "Use tabs" not in remote.history()
+    assert desktop.texts() == ["Sort imports"]
 
 
 def test_scope_follows_the_repository(laptop, desktop, settle, tmp_path):
