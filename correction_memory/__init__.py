@@ -3,27 +3,6 @@
 The names in `__all__` are the public interface; every submodule is private.
 """
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .api import (
-        CorrectionMemoryError,
-        InvalidInputError,
-        NotFoundError,
-        Record,
-        Stats,
-        StoreError,
-        build_correction_preamble,
-        correction_list,
-        correction_stats,
-        correction_update,
-        detect_agent_type,
-        get_corrections,
-        log_correction,
-        mark_applied,
-        memory_store,
-    )
-del TYPE_CHECKING
-
 __all__ = [
     "CorrectionMemoryError",
     "InvalidInputError",

@@ -44,11 +44,14 @@ def guards_of(keys: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _condition(condition: dict[str, Any]) -> dict[str, str] | None:
-    field, pattern = condition.get("field"), condition.get("pattern")
+    field = condition.get("field")
+    pattern = condition.get("pattern")
     operator = condition.get("operator", "regex_match")
     if not isinstance(pattern, str) or operator not in ("regex_match", "contains", "ends_with"):
         return None
-    regex = pattern if operator == "regex_match" else re.escape(pattern) + "$" * (operator == "ends_with")
+    regex = pattern if operator == "regex_match" else re.escape(pattern)
+    if operator == "ends_with":
+        regex += "$"
     if field == "command":
         # A tool's input is matched as JSON, in which a command starts and ends with a quote.
         return {"tool": "Bash", "regex": "(?i)" + re.sub(r"(?<![\\\[])\^|(?<!\\)\$", '"', regex)}

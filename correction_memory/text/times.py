@@ -53,7 +53,6 @@ def canonical_time(value: object) -> str:
 
 def _parse(text: str) -> float:
     # datetime.fromisoformat accepts different spellings on different Python versions.
-
     match = re.fullmatch(_ISO_SPELLINGS, text)
     if not match:
         raise ValueError

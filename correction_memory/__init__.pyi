@@ -1,0 +1,15 @@
+from .api import CorrectionMemoryError as CorrectionMemoryError
+from .api import InvalidInputError as InvalidInputError
+from .api import NotFoundError as NotFoundError
+from .api import Record as Record
+from .api import Stats as Stats
+from .api import StoreError as StoreError
+from .api import build_correction_preamble as build_correction_preamble
+from .api import correction_list as correction_list
+from .api import correction_stats as correction_stats
+from .api import correction_update as correction_update
+from .api import detect_agent_type as detect_agent_type
+from .api import get_corrections as get_corrections
+from .api import log_correction as log_correction
+from .api import mark_applied as mark_applied
+from .api import memory_store as memory_store
