@@ -31,7 +31,7 @@ _HANDLERS = {
     "share": "team.run_share",
     "unshare": "team.run_unshare",
     "trust": "team.run_trust",
-    "audit": "chat_audit.run_audit",
+    "audit": "audit.run_audit",
 }
 _TURN = "review-turn"
 _OUTSIDE = "Nothing was changed: a batch counts only in a turn that the user began by typing /reflect."

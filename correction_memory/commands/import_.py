@@ -7,13 +7,12 @@ from typing import Annotated, Optional
 import typer
 
 from ..errors import InvalidInputError
-from ..history.instructions import Instructions
 from ..project import Project, find_project
 from ..review.guarding import suggested_guards
 from ..review.queue import public
 from ..review.wording import who
 from ..share.importing import Imported, ImportFile, import_records
-from ..share.rule_files import is_rule_file
+from ..share.rule_files import is_rule_file, read_rule_file
 from ..store.records import GLOBAL, Record, checked_agent
 from ..store.scope import scope_of
 from ..text.display import counted
@@ -38,7 +37,7 @@ def import_(
     agent = None if agent is None else checked_agent(agent) or GLOBAL
     scope = cache(partial(_scope, context.home))
     read = [
-        Instructions(context).for_import(path, agent)
+        read_rule_file(context, path, agent, say)
         if is_rule_file(path)
         else ImportFile("<stdin>" if path == "-" else path, agent, context.store.now(), scope).read(
             _bytes_of(path)

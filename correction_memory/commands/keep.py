@@ -7,7 +7,7 @@ from typing import Annotated, Any, Optional
 import typer
 
 from ..errors import InvalidInputError
-from ..history.written.directives import is_directive
+from ..history.written import is_directive
 from ..match.stance import Stance
 from ..review import adding, report
 from ..review.conversation import Conversation

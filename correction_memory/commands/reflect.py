@@ -8,7 +8,7 @@ import typer
 from ..capture.listener import paraphrases
 from ..context import Context
 from ..errors import InvalidInputError
-from ..history.written.documents import read_documents
+from ..history.written import read_documents
 from ..match.similarity import related
 from ..review import dashboard
 from ..review.applying import targets_for

@@ -134,7 +134,7 @@ def _check(rule: _Rule, lines: Mapping[int, str], reading: Reading) -> None:
     if not phrase:
         reading.problems.append((rule.line, "it quoted words that are not in that line"))
         return
-    wording = one_line(rule.rule) or line
+    wording = one_line(rule.rule) or line.removeprefix("- ")
     guards, refusals = checked(rule.guards, wording)
     reading.problems += [(rule.line, refusal) for refusal in refusals]
     uncovered = [one_line(str(rule.uncovered))] if rule.uncovered and guards else []

@@ -1,108 +1,337 @@
-"""Which of the rules in instruction files agents really break. It changes nothing."""
+"""Which written rules agents really break: a model drafts, code dates and replays, and a model confirms."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
+from ..ask import Budget, can_ask, is_cached
+from ..context import Context
+from ..errors import InvalidInputError
 from ..match.similarity import cluster
-from ..store.records import Record, changed, clipped
-from ..store.settings import Settings
-from ..text.display import shorten
+from ..project import find_repository, git
+from ..store.lifecycle import LIVE
+from ..store.records import Record, changed
+from ..store.scope import covers
+from ..text.display import counted
+from ..text.terms import text_key
+from .confirming import Sample, confirm, questions_for
+from .instructions import MOST_CALLS, Instructions, Loaded, Watch, WrittenRule, in_parallel
 from .past import History
-from .replay import Replay
-from .written.documents import Library
+from .replay import Hit, Replay
 
-_BYTES_PER_TOKEN = 4
+_HITS_A_CALL = 10
+_EARLIER_HITS_A_CALL = 3
+_MOST_HITS_RECHECKED = 50
+GROUPS = ("broken", "shared", "before", "held", "untried", "withheld", "judged", "unchecked")
 
 
-@dataclass
-class Checked:
-    """One written rule. `record` is what turning its guards on would store."""
+class Options(NamedTuple):
+    loaded: Loaded
+    files: Sequence[str] = ()
+    since: float = 0  # Calls before this time are left out.
+    use_model: bool = True
 
-    record: Record
-    file: str
-    line: int
+
+@dataclass(eq=False)
+class Finding:
+    """What became of one written rule."""
+
+    rule: WrittenRule
     guards: list[dict[str, Any]]
-    uncovered: list[str] = field(default_factory=list)
     is_on: bool = False
-    hosts: list[str] = field(default_factory=list)  # Those that load its file, if that is known.
+    since: float = 0  # When it was written.
+    sessions: int = 0  # How many it was replayed over.
+    redraft: list[dict[str, Any]] = field(default_factory=list)  # A model's answer to a false hit.
+    hits: list[Hit] = field(default_factory=list)
+    verdicts: dict[str, str] = field(default_factory=dict)  # By a hit's key.
     number: int = 0
-    broken: int = 0
-    first: float = 0
-    last: float = 0
-    example: str = ""
+    broken: list[Hit] = field(default_factory=list)  # Oldest first.
+    shared: int = 0  # Calls that broke it, and are counted under another rule.
+    before: int = 0
+
+    @property
+    def literal_guards(self) -> list[dict[str, Any]]:
+        return [guard for guard in self.guards if not guard.get("judge")]
+
+    @property
+    def false_hits(self) -> list[Hit]:
+        return [hit for hit in self.hits if self.verdicts.get(hit.key) == "false"]
+
+    @property
+    def confirmed(self) -> int:
+        return sum(self.verdicts.get(hit.key) == "true" for hit in self.broken)
+
+    @property
+    def is_offered(self) -> bool:
+        return bool(self.guards) and not self.is_on and not self.false_hits
+
+    @property
+    def group(self) -> str:
+        if self.broken:
+            return "broken"
+        if self.false_hits:
+            return "withheld"
+        if self.shared:
+            return "shared"
+        if self.hits:
+            return "before"
+        if self.literal_guards:
+            return "held" if self.sessions else "untried"
+        return "judged" if self.guards else "unchecked"
 
 
 @dataclass
 class Audit:
-    rules: list[Checked]
-    tokens: dict[str, int]  # By file, of those that are loaded in every session.
-    contradictions: list[tuple[Checked, Checked]]
-    stale: list[tuple[str, int, str]]  # A file, a line and what it names.
+    options: Options
+    instructions: Instructions
+    findings: list[Finding]
+    budget: Budget | None  # None if no model was to be asked.
     covered: str = ""
+    undated: dict[str, str] = field(default_factory=dict)  # By file, why git could not date its rules.
 
-    def rank(self) -> None:
-        """The most broken first, then those that held, then those that cannot be checked."""
-        self.rules.sort(key=lambda rule: (-rule.broken, not rule.guards))
-        for number, rule in enumerate(self.rules, 1):
-            rule.number = number
-
-    @property
-    def broken(self) -> list[Checked]:
-        return [rule for rule in self.rules if rule.broken]
-
-    @property
-    def held(self) -> list[Checked]:
-        return [rule for rule in self.rules if rule.guards and not rule.broken]
-
-    @property
-    def unchecked(self) -> list[Checked]:
-        return [rule for rule in self.rules if not rule.guards]
+    def contradictions(self) -> list[tuple[WrittenRule, WrittenRule]]:
+        """Rules for different files may well differ, so those are left out."""
+        rules = sorted(
+            (each.rule for each in self.findings), key=lambda rule: (rule.document.path, rule.line)
+        )
+        conflicts = cluster([rule.record["correction"] for rule in rules]).conflicts
+        pairs = ((rules[min(pair)], rules[max(pair)]) for pair in conflicts)
+        return [(one, other) for one, other in pairs if one.record["paths"] == other.record["paths"]]
 
 
-def inspect(library: Library, rules: list[Checked], root: str | None) -> Audit:
-    """All that can be told without history."""
-    tokens = {
-        document.path: len("\n".join(document.lines).encode(errors="replace")) // _BYTES_PER_TOKEN
-        for document in library.documents
-        if not document.paths
-    }
-    stale = [(document.path, line, f"@{name}") for document, line, name in library.dangling]
-    return Audit(rules, tokens, _contradictions(rules), stale)
+def audit_rules(context: Context, options: Options, say: Callable[[str], None], watch: Watch) -> Audit:
+    """Change nothing but the cache of answers. `say` is told of each round of calls before it is made."""
+    instructions = Instructions(context, options.files, options.loaded)
+    documents = instructions.library.documents
+    if not documents:
+        nothing = "No instruction file is loaded here. Run this in a project that has one, or name a file"
+        raise InvalidInputError(f"{instructions.problems[0] if instructions.problems else nothing}.")
+    budget = Budget(MOST_CALLS) if options.use_model and can_ask(context, "draft") else None
+    if budget and (calls := instructions.calls_needed(documents)):
+        say(
+            f"Reading {counted(len(documents), 'file')} takes {counted(calls, 'model call')}. "
+            f"Each rule that seems broken takes about one more, up to {MOST_CALLS} in all."
+        )
+    rules = instructions.rules(documents, budget, watch)
+    audit = Audit(options, instructions, list(_with_live_guards(context, rules)), budget)
+    _date(context, audit)
+    auditor = _Auditor(context, audit, say, watch)
+    audit.covered = auditor.replay(audit.findings)
+    if budget:
+        auditor.confirm(budget)
+    _count(audit.findings)
+    audit.findings.sort(key=lambda each: (-len(each.broken), GROUPS.index(each.group)))
+    for number, finding in enumerate(audit.findings, 1):
+        finding.number = number
+    return audit
 
 
-def count_breaks(
-    settings: Settings,
-    histories: Sequence[History],
-    rules: Sequence[Checked],
-    since: float = 0,
-    seconds: float = float("inf"),
-    watch: Callable[[int, int], None] | None = None,
-) -> str:
-    """Fills in how often each rule was broken, reading each history once. Returns what that covered."""
-    covered = []
+def _with_live_guards(context: Context, rules: Sequence[WrittenRule]) -> Iterator[Finding]:
+    """Tie each rule to its stored twin, which a model may have worded differently. Its guards then count."""
+    store = context.store
+    stored = store.read().records
+    known = [record for record in stored.values() if record["status"] != "rejected"]
+    by_text = {text_key(record["correction"]): record for record in known}
+    by_line = {record["written_in"][-1]: record for record in known if record["written_in"]}
+    rules_a_line = Counter((rule.document.path, rule.line) for rule in rules)
     for rule in rules:
-        rule.broken, rule.first, rule.last, rule.example = 0, 0, 0, ""
-    for history in histories:
-        # An agent that was never given a rule did not break it.
-        known = [rule for rule in rules if rule.guards and history.name in (rule.hosts or [history.name])]
-        if not known:
-            continue
-        records = [changed(rule.record, id=str(at), guards=rule.guards) for at, rule in enumerate(known)]
-        replay = Replay(settings, records, since)
-        for hit in {(h.rule_id, h.key): h for h in replay.hits(history, seconds, watch)}.values():
-            rule = known[int(hit.rule_id)]
-            rule.first = min(hit.at, rule.first or hit.at)
-            rule.last, rule.example = max((hit.at, shorten(clipped(hit.summary))), (rule.last, rule.example))
-            rule.broken += 1
-        covered.append(replay.covered)
-    return f"Covered: {'; '.join(covered)}." if covered else ""
+        twin: Record | None = by_text.get(text_key(rule.record["correction"]))
+        if not twin and rules_a_line[rule.document.path, rule.line] == 1:
+            twin = by_line.get(rule.document.marks([rule.line])[-1])
+        if twin and not covers(twin, rule.record):
+            twin = None
+        twin = stored.get(rule.document.applied_id(rule.line) or "", twin)
+        rule.twin = twin["id"] if twin else None
+        guards = twin["guards"] if twin and store.status(twin) in LIVE else []
+        if on := [guard for guard in guards if isinstance(guard, dict) and guard.get("level") != "off"]:
+            yield Finding(rule, on, is_on=True)
+        else:
+            yield Finding(rule, rule.guards)
 
 
-def _contradictions(rules: Sequence[Checked]) -> list[tuple[Checked, Checked]]:
-    """Rules for different files may well differ."""
-    found = cluster([rule.record["correction"] for rule in rules]).conflicts
-    pairs = ((rules[min(pair)], rules[max(pair)]) for pair in found)
-    return [(a, b) for a, b in pairs if a.record["paths"] == b.record["paths"]]
+def _date(context: Context, audit: Audit) -> None:
+    """Date each rule as `git log --follow -S` would, from one log of each file."""
+    logs: dict[str, list[tuple[float, str]]] = {}
+    for finding in audit.findings:
+        rule = finding.rule
+        path = rule.document.path
+        if path not in logs:
+            logs[path], problem = _additions(os.path.realpath(path), context.home)
+            if problem:
+                audit.undated[path] = problem
+        # Words that another line has too would give that line's date.
+        is_telling = sum(rule.phrase in line for line in rule.document.lines) == 1
+        phrase = rule.phrase if is_telling else rule.document.lines[rule.line - 1].strip()
+        phrase = _bare(phrase)
+        dates = (at for at, added in logs[path] if phrase in added)
+        finding.since = min(dates, default=rule.document.changed_at)
+
+
+def _bare(text: str) -> str:
+    """A rule is no newer for having been put in bold, or wrapped anew."""
+    return " ".join(re.sub(r"[*`]", "", text).casefold().split())
+
+
+def _additions(path: str, home: str) -> tuple[list[tuple[float, str]], str]:
+    """Return the time of each commit to the file with the text that it added, and what is amiss."""
+    folder, name = os.path.split(path)
+    log = None
+    if find_repository(folder, home):
+        options = ("--follow", "-p", "-U0", "--text", "--no-color", "--no-ext-diff", "--no-textconv")
+        log = git(folder, "log", *options, "--no-show-signature", "--format=%x01%at", "--", name, seconds=60)
+    if not log:
+        return [], "has no history in git, so its rules count from its last change"
+    commits = []
+    for commit in f"\n{log.decode(errors='replace')}".split("\n\x01")[1:]:
+        at, *lines = commit.split("\n")
+        commits.append((float(at), _bare(" ".join(line[1:] for line in lines if line.startswith("+")))))
+    if (git(folder, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true":
+        return commits, "is in a shallow clone, so its rules may be older than they seem"
+    return commits, ""
+
+
+class _Auditor:
+    def __init__(self, context: Context, audit: Audit, say: Callable[[str], None], watch: Watch) -> None:
+        self._context = context
+        self._audit = audit
+        self._say = say
+        self._watch = watch
+        # A chat's answer goes to its host's model, which is shown no other host's words.
+        self._histories = context.histories(context.host)
+        self._history_of: dict[str, History] = {}  # By session.
+
+    def replay(self, findings: Sequence[Finding]) -> str:
+        """Fill in the hits, reading each history once, and return what that covered.
+
+        A ban is replayed as it was drafted, and in a form that lets the user's requests through. Where the
+        user did ask for the act, that form takes the draft's place.
+        """
+        twins = {each: Finding(each.rule, list(map(_unless_asked, each.guards))) for each in findings}
+        twins = {each: twin for each, twin in twins.items() if twin.guards != each.guards}
+        covered = [self._replay_history(each, [*findings, *twins.values()]) for each in self._histories]
+        for finding, twin in twins.items():
+            if len(twin.hits) < len(finding.hits):
+                finding.hits = twin.hits
+                finding.guards = finding.guards if finding.is_on else twin.guards
+        return "; ".join(filter(None, covered))
+
+    def _replay_history(self, history: History, findings: Sequence[Finding]) -> str:
+        by_id = {
+            str(at): finding
+            for at, finding in enumerate(findings)
+            # An agent that was never given a rule did not break it.
+            if history.name in (self._audit.instructions.hosts_of(finding.rule.document) or [history.name])
+            and finding.literal_guards
+        }
+        if not by_id:
+            return ""
+        records = [changed(each.rule.record, id=at, guards=each.literal_guards) for at, each in by_id.items()]
+        replay = Replay(self._context.store.settings, records, self._audit.options.since)
+        for hit in replay.hits(history, watch=partial(self._watch, "Replaying past sessions")):
+            hits = by_id[hit.rule_id].hits
+            if not hits or hits[-1].key != hit.key:  # One call may break two guards of a rule.
+                hits.append(hit)
+            self._history_of[hit.session] = history
+        for finding in by_id.values():
+            finding.sessions += replay.sessions
+        return replay.covered
+
+    def confirm(self, budget: Budget) -> None:
+        """Show a model a sample of each rule's hits. After a false one, redraft and check the rest."""
+        self._ask({each: self._first_sample(each) for each in self._audit.findings}, budget)
+        doubted = [each for each in self._audit.findings if each.false_hits]
+        trials = {
+            each: Finding(each.rule, each.redraft, verdicts=each.verdicts)
+            for each in doubted
+            if each.redraft and not each.is_on
+        }
+        self.replay(list(trials.values()))
+        for finding, trial in trials.items():
+            true_keys = {key for key, verdict in trial.verdicts.items() if verdict == "true"}
+            if not trial.false_hits and true_keys <= {hit.key for hit in trial.hits}:
+                finding.guards = trial.guards
+                finding.hits = trial.hits
+        self._ask({each: self._unjudged(each)[:_MOST_HITS_RECHECKED] for each in doubted}, budget)
+
+    def _unjudged(self, finding: Finding) -> list[Hit]:
+        """Return the hits that a model may still be shown, newest first: this project's alone."""
+        here = self._context.project
+        hits = [
+            hit
+            for hit in finding.hits
+            if hit.key not in finding.verdicts and (hit.project and hit.project.path) == (here and here.path)
+        ]
+        if finding.false_hits:  # Its guard is withheld, so only the count is left to be put right.
+            hits = [hit for hit in hits if hit.at >= finding.since]
+        return sorted(hits, key=lambda hit: (hit.at, hit.key), reverse=True)
+
+    def _first_sample(self, finding: Finding) -> list[Hit]:
+        hits = self._unjudged(finding)
+        earlier = [hit for hit in hits if hit.at < finding.since]
+        later = _spread(hits[: len(hits) - len(earlier)], _HITS_A_CALL - len(earlier[:_EARLIER_HITS_A_CALL]))
+        return later + _spread(earlier, _HITS_A_CALL - len(later))
+
+    def _ask(self, wanted: Mapping[Finding, list[Hit]], budget: Budget) -> None:
+        context = self._context
+        samples = []
+        for history in self._histories:
+            for finding, hits in wanted.items() if can_ask(context, "confirm", history.name) else ():
+                own = [hit for hit in hits if self._history_of[hit.session] is history]
+                for start in range(0, len(own), _HITS_A_CALL):
+                    batch = own[start : start + _HITS_A_CALL]
+                    samples.append(Sample(finding.rule, finding.literal_guards, history, batch))
+        questions = questions_for(context.store.settings, samples)
+        fresh = [q for q in questions if not is_cached(context, "confirm", q.text, q.sample.history.name)]
+        if calls := min(len(fresh), budget.limit - budget.calls):
+            hits_shown = counted(sum(len(question.evidence) for question in fresh[:calls]), "hit")
+            self._say(f"Checking {hits_shown} takes {counted(calls, 'model call')}.")
+        jobs = [partial(confirm, context, question, budget) for question in questions]
+        for question, opinion in zip(questions, in_parallel("Checking the hits", jobs, self._watch)):
+            finding = next(each for each in wanted if each.rule is question.sample.rule)
+            if opinion:
+                finding.verdicts.update(opinion.verdicts)
+                finding.redraft = opinion.redraft or finding.redraft
+
+
+def _spread(hits: list[Hit], most: int) -> list[Hit]:
+    return hits if len(hits) <= most else [hits[at * len(hits) // most] for at in range(most)]
+
+
+def _unless_asked(guard: dict[str, Any]) -> dict[str, Any]:
+    """Return an outright ban with the words in which a user would ask for that very act."""
+    if not guard.keys() <= {"level", "command", "path", "branch", "except", "except_via", "except_in", "new"}:
+        return guard
+    if "command" not in guard:
+        names = re.findall(r"[\w.-]*\w{3}", guard.get("path", ""))
+        return {**guard, "unless_asked": names[-1:]} if names else guard
+    program, *rest = guard["command"].split()
+    act = " ".join(word for word in rest if word[0] != "-" and word != "run") or program
+    flags = [word for word in rest if word[0] == "-"]
+    if "branch" in guard:
+        phrases = [f"{act} {link} {guard['branch']}" for link in ("to", "it to", "straight to", "on")]
+    elif flags:
+        phrases = [f"{flags[0].lstrip('-')}{gap}{act}" for gap in " -"] + [f"{act} {flags[0]}"]
+    else:
+        phrases = list(dict.fromkeys([act, guard["command"]]))
+    return {**guard, "unless_asked": phrases}
+
+
+def _count(findings: Sequence[Finding]) -> None:
+    """Count each call once: under the rule that its guards cover most fully, and then under the oldest."""
+    ordered = sorted(findings, key=lambda each: (bool(each.rule.uncovered), each.since))
+    counted_keys: set[str] = set()
+    standing = [[hit for hit in each.hits if each.verdicts.get(hit.key) != "false"] for each in ordered]
+    for finding, hits in zip(ordered, standing):
+        later = sorted((hit for hit in hits if hit.at >= finding.since), key=lambda hit: hit.at)
+        finding.broken = [hit for hit in later if hit.key not in counted_keys]
+        finding.shared = len(later) - len(finding.broken)
+        counted_keys.update(hit.key for hit in later)
+    for finding, hits in zip(ordered, standing):
+        finding.before = sum(hit.key not in counted_keys for hit in hits)
+        counted_keys.update(hit.key for hit in hits)

@@ -1,62 +1,252 @@
-"""The instruction files here, and where the rules of each hold."""
+"""The instruction files that the hosts load here, and the rules in them, for an audit or an import."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from typing import Any, NamedTuple, TypeVar
 
+from ..ask import Budget, is_cached
 from ..context import Context
 from ..errors import InvalidInputError
-from ..project import find_repository
-from ..share.importing import Contents
-from ..share.rule_files import contents_of
+from ..guard.drafting import DraftedRule, Reading, question, read_lines
+from ..guard.literal import literal_guards
+from ..project import Project, find_repository, is_inside
+from ..store import blocks, records
+from ..store.records import Record
 from ..store.scope import scope_of
-from .written.documents import Library, read_documents
+from ..text.times import to_iso
+from .written import Document, plain_rules, read_documents
+
+T = TypeVar("T")
+# It is told what is being done, how much of that is done, and how much there is.
+Watch = Callable[[str, int, int], None]
+# By host, the files that it loads here, each with whether it does so in every project.
+Loaded = Mapping[str, Mapping[str, bool]]
+
+MOST_CALLS = 50
+SECONDS_A_CALL = 240
+_CALLS_AT_ONCE = 4
+_CHARACTERS_A_CALL = 24_000
+_MOST_RULES = 2000
+_MARKDOWN_FILE = re.compile(r"(?<![\w./@-])[\w./-]{1,200}\.md\b")
+# A file of such a name holds rules, whichever tool it was written for.
+_INSTRUCTION_NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md")
+
+
+@dataclass
+class WrittenRule:
+    record: Record  # This is what importing it, or turning its guards on, would store.
+    document: Document
+    line: int
+    phrase: str  # Git dates the rule by these words of its line.
+    guards: list[dict[str, Any]]
+    uncovered: list[str]
+    twin: str | None = None  # The id under which it is already stored.
+
+
+class Mention(NamedTuple):
+    """A file that a loaded one names, and that the host does not load."""
+
+    path: str
+    document: Document
+    line: int
+    host: str
+
+    @property
+    def holds_rules(self) -> bool:
+        return os.path.basename(self.path) in _INSTRUCTION_NAMES
+
+
+class _Part(NamedTuple):
+    document: Document
+    lines: dict[int, str]
+    question: str
+
+
+def loaded_files(context: Context) -> Loaded:
+    """In a chat, only the running host's files count."""
+    names = [context.host] if context.host else context.hosts
+    return {name: dict(context.hosts[name].instructions(context)) for name in names}
 
 
 class Instructions:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    """The named files, or else those that the hosts load here; and what they import."""
 
-    def read(self, named: Sequence[str] = ()) -> Library:
-        """The named files, or else those that the hosts load here; and what they import."""
+    def __init__(self, context: Context, named: Sequence[str], loaded: Loaded) -> None:
         for path in named:
             if not os.path.isfile(path):
                 problem = "is not a file" if os.path.exists(path) else "does not exist"
                 raise InvalidInputError(f"{path} {problem}; give an instruction file, such as CLAUDE.md.")
-        return read_documents(named or [path for path, _, _ in self._loaded])
+        self._context = context
+        self._own: set[str] = set()  # The user's files, which are loaded in every project.
+        self._hosts: dict[str, list[str]] = {}
+        self.mentions: list[Mention] = []
+        for host, files in loaded.items():
+            self._own.update(os.path.realpath(path) for path, is_own in files.items() if is_own)
+            self._note_loaded(host, read_documents(files).documents)
+        paths = [path for files in loaded.values() for path in files]
+        paths += [mention.path for mention in self.mentions if mention.holds_rules]
+        self.library = read_documents(named or paths)
+        if named:
+            read = {document.path for document in self.library.documents}
+            self.mentions = [each for each in self.mentions if read & {each.path, each.document.path}]
+        self.problems = list(self.library.problems)
+        self.unread: list[str] = []  # The files of which no model read all, although one was asked.
 
-    def for_import(self, path: str, agent: str | None) -> Contents:
-        contents = contents_of(self.read([path]), self.scope, self._context.store.now(), agent)
-        if not contents.pending and not contents.problems:
-            contents.remark = (
-                f"{path} has no rule to take; descriptions, commands and our own lines are left out"
-            )
-        return contents
+    def _note_loaded(self, host: str, documents: Sequence[Document]) -> None:
+        known = {os.path.realpath(document.path) for document in documents}
+        for path in known:
+            self._hosts.setdefault(path, []).append(host)
+        for document in documents:
+            for line, path in self._files_named_in(document):
+                if os.path.realpath(path) not in known:
+                    known.add(os.path.realpath(path))
+                    self.mentions.append(Mention(path, document, line, host))
+                    # Its agents were pointed to the file, so its rules are meant for them.
+                    self._hosts.setdefault(os.path.realpath(path), []).append(host)
 
-    def scope(self, path: str) -> dict[str, Any]:
-        """Everywhere for the user's own files; else the file's repository, or the project that we are in."""
-        if any(is_own for _, is_own in self._loaders.get(os.path.realpath(path), ())):
-            return scope_of(None)
-        return scope_of(find_repository(os.path.dirname(path), self._context.home) or self._context.project)
+    def _files_named_in(self, document: Document) -> Iterator[tuple[int, str]]:
+        root = self._context.project.checkout if self._context.project else None
+        if not root or not is_inside(os.path.realpath(document.path), root):
+            return
+        for line in sorted({line for passage in document.passages for line in passage.lines}):
+            for name in _MARKDOWN_FILE.findall(document.lines[line - 1]):
+                if os.path.basename(name) == os.path.basename(document.origin):
+                    continue  # A host loads a subfolder's own file when it works there.
+                for folder in (os.path.dirname(document.path), root):
+                    path = os.path.normpath(os.path.join(folder, name))
+                    if os.path.isfile(path) and is_inside(os.path.realpath(path), root):
+                        yield line, path
 
-    def hosts_loading(self, path: str) -> list[str]:
-        return [host for host, _ in self._loaders.get(os.path.realpath(path), ())]
+    def hosts_of(self, document: Document) -> list[str]:
+        """Return the hosts whose agents are given this file. It is empty where that is not known."""
+        return self._hosts.get(os.path.realpath(document.path), [])
 
-    @cached_property
-    def _loaded(self) -> list[tuple[str, str, bool]]:
-        """Each a file, its host, and whether that loads it in every project."""
-        context = self._context
-        hosts = {name: host for name, host in context.hosts.items() if context.host in (None, name)}
-        return [
-            (path, name, own) for name in hosts for path, own in hosts[name].instructions(context).items()
-        ]
+    def calls_needed(self, documents: Sequence[Document]) -> int:
+        return sum(not is_cached(self._context, "draft", part.question) for part in self._parts(documents))
 
-    @cached_property
-    def _loaders(self) -> dict[str, list[tuple[str, bool]]]:
-        found: dict[str, list[tuple[str, bool]]] = {}
-        for path, host, is_own in self._loaded:
-            found.setdefault(os.path.realpath(path), []).append((host, is_own))
-        return found
+    def rules(self, documents: Sequence[Document], budget: Budget | None, watch: Watch) -> list[WrittenRule]:
+        """Have a model find the rules. With no budget, or where it fails, take the plain ones."""
+        parts = self._parts(documents)
+        readings: Sequence[Reading | None] = [None] * len(parts)
+        if budget:
+            jobs = [
+                partial(read_lines, self._context, part.question, part.lines, budget, SECONDS_A_CALL)
+                for part in parts
+            ]
+            readings = in_parallel("Reading your instruction files", jobs, watch)
+        rules: list[WrittenRule | None] = []
+        for part, reading in zip(parts, readings):
+            path = part.document.path
+            if reading is None:
+                rules += self._plain_rules(part)
+                if budget and path not in self.unread:
+                    self.unread.append(path)
+                continue
+            rules += [self._written(part.document, rule, [rule.line]) for rule in reading.rules]
+            for line, problem in reading.problems:
+                self.problems.append(
+                    f"{path}:{line}: a part of the model's answer was left out, since {problem}"
+                )
+        if len(rules) > _MOST_RULES:
+            raise InvalidInputError(f"These files hold more than {_MOST_RULES:,} rules; name fewer files.")
+        return [rule for rule in rules if rule]
+
+    def _parts(self, documents: Sequence[Document]) -> list[_Part]:
+        parts = []
+        for document in documents:
+            about = f"They are from the instruction file {os.path.basename(document.path)}."
+            if document.paths:
+                about += f" Its rules hold only for these files: {', '.join(document.paths)}."
+            for lines in _split(document.lines) if document.passages else ():
+                parts.append(_Part(document, lines, question(about, lines, self._root(document))))
+        return parts
+
+    def _plain_rules(self, part: _Part) -> Iterator[WrittenRule | None]:
+        for passage in plain_rules(part.document.passages):
+            if passage.line in part.lines:
+                guards = literal_guards(passage.text, self._root(part.document))
+                phrase = re.sub(r"^[\s*+>#-]*(?:\d+\. )?|[\s.!*]+$", "", part.lines[passage.line])
+                rule = DraftedRule(passage.line, passage.text, phrase, guards, [])
+                yield self._written(part.document, rule, passage.lines)
+
+    def _written(self, document: Document, rule: DraftedRule, lines: Sequence[int]) -> WrittenRule | None:
+        try:
+            record = self.record_of(document, rule.wording, lines)
+        except (ValueError, InvalidInputError) as error:
+            self.problems.append(f"{document.path}:{rule.line}: {str(error).rstrip('.')}")
+            return None
+        guards = [narrowed for guard in rule.guards for narrowed in _within(guard, document.paths)]
+        return WrittenRule(record, document, rule.line, rule.phrase, guards, rule.uncovered)
+
+    def record_of(self, document: Document, wording: str, lines: Sequence[int]) -> Record:
+        """Raise ValueError or InvalidInputError for a rule beyond the store's limits."""
+        now = self._context.store.now()
+        scope = scope_of(self._project(document))
+        record = records.new_record(
+            wording,
+            now,
+            id=records.derived_id(wording, document.path),
+            target="memory" if scope["project"] else "preference",
+            pattern="imported",
+            source="import",
+            status="pending",
+            renewed_at=to_iso(now),
+            paths=document.paths,
+            **scope,
+        )
+        record = records.redacted(record)
+        # No host that we serve loads Cursor's files, so their rules are ours to deliver.
+        if not lines or document.origin.endswith((".mdc", ".cursorrules")):
+            return record
+        return records.changed(record, written_in=blocks.tie(record["correction"], document.marks(lines)))
+
+    def _project(self, document: Document) -> Project | None:
+        """The user's own files hold everywhere; others in their repository, or else where we are."""
+        if os.path.realpath(document.origin) in self._own:
+            return None
+        return find_repository(os.path.dirname(document.origin), self._context.home) or self._context.project
+
+    def _root(self, document: Document) -> str | None:
+        project = self._project(document)
+        return project.checkout if project else None
+
+
+def _split(lines: Sequence[str]) -> list[dict[int, str]]:
+    """Cut a long file for several calls, at a heading where there is one. The lines keep their numbers."""
+    parts: list[dict[int, str]] = [{}]
+    size = 0
+    for number, line in enumerate(lines, 1):
+        if (
+            size > (_CHARACTERS_A_CALL * 0.75 if line.startswith("##") else _CHARACTERS_A_CALL)
+            and line.strip()
+        ):
+            parts.append({})
+            size = 0
+        parts[-1][number] = line
+        size += len(line)
+    return parts
+
+
+def _within(guard: dict[str, Any], paths: Sequence[str]) -> list[dict[str, Any]]:
+    """In a file of rules for `src/api/**`, "no console.log" is about those files alone."""
+    glob = guard.get("path", "*").removeprefix("**/")
+    is_about_content = {"text", "regex", "then_run", "then_edit", "judge"} & guard.keys()
+    if not paths or "/" in glob or not is_about_content or {"command", "tool", "reply"} & guard.keys():
+        return [guard]
+    return [{**guard, "path": f"{path}/{glob}" if path.endswith("**") else path} for path in paths]
+
+
+def in_parallel(label: str, jobs: Sequence[Callable[[], T]], watch: Watch) -> list[T]:
+    """Run calls to a model a few at a time. An executor's threads would hold up Ctrl-C until they ended."""
+    results = []
+    with ThreadPool(_CALLS_AT_ONCE) as pool:
+        for done, call in enumerate([pool.apply_async(job) for job in jobs]):
+            watch(label, done, len(jobs))
+            results.append(call.get())
+    return results

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
+from ..ask import Budget, can_ask
+from ..context import Context
 from ..errors import InvalidInputError
 from ..guard.call import GuardError
 from ..guard.spec import read_guards
-from ..history.written.documents import Document, Library
-from ..history.written.outline import WrittenRule, sentences_of
-from ..store import blocks, records
+from ..history.instructions import MOST_CALLS, Instructions, loaded_files
+from ..history.written import Document
+from ..store import records
 from ..store.records import Record
-from ..text.times import to_iso
+from ..text.display import counted
 from .importing import Contents
 from .outside import admitted
 
 _TEXT_FIELDS = ("new_text", "new_string", "content")
-
-# The scope of the rules in a file, as `scope_of` gives it.
-Scope = Callable[[str], dict[str, Any]]
 
 
 def is_hookify(keys: dict[str, Any]) -> bool:
@@ -76,58 +74,41 @@ def is_rule_file(path: str) -> bool:
     return path.lower().endswith((".md", ".mdc", ".markdown", ".cursorrules"))
 
 
-def contents_of(library: Library, scope: Scope, now: float, agent: str | None = None) -> Contents:
-    contents = Contents(problems=list(library.problems))
-    for document in library.documents:
-        for rule in _rules_of(document):
-            try:
-                record = record_of(document, rule, scope, now, agent)
-                contents.pending.append(_with_own_guards(record, document, contents.problems))
-            except (ValueError, InvalidInputError) as error:
-                contents.problems.append(f"{document.path}:{rule.line}: {str(error).rstrip('.')}")
+def read_rule_file(context: Context, path: str, agent: str | None, say: Callable[[str], None]) -> Contents:
+    """`say` is told beforehand of any calls to a model."""
+    instructions = Instructions(context, [path], loaded_files(context))
+    contents = Contents(problems=instructions.problems)
+    documents = instructions.library.documents
+    prose = [document for document in documents if not is_hookify(document.keys)]
+    budget = Budget(MOST_CALLS) if can_ask(context, "draft") else None
+    if budget and (calls := instructions.calls_needed(prose)):
+        say(f"Finding the rules in {path} takes {counted(calls, 'model call')}.")
+    rules = instructions.rules(prose, budget, lambda label, done, total: None)
+    found = [rule.record for rule in rules if not rule.document.applied_id(rule.line)]
+    try:
+        for document in documents:
+            if is_hookify(document.keys) and str(document.keys.get("enabled")).lower() != "false":
+                found.append(_hookify_rule(instructions, document, contents.problems))
+        for record in found:
+            contents.pending.append(
+                admitted(records.changed(record, agent=agent, target="agent") if agent else record)
+            )
+    except (ValueError, InvalidInputError) as error:
+        contents.problems.append(f"{path}: {str(error).rstrip('.')}")
+    if prose and (instructions.unread or not budget):
+        say(f"No model read {path}, so only the lines that plainly give an order were taken, word for word.")
+    if not contents.pending and not contents.problems:
+        contents.remark = f"{path} has no rule to take; descriptions, commands and our own lines are left out"
     return contents
 
 
-def record_of(
-    document: Document, rule: WrittenRule, scope: Scope, now: float, agent: str | None = None
-) -> Record:
-    """Raises ValueError or InvalidInputError for a rule beyond the store's limits."""
-    place = scope(document.origin)
-    record = records.new_record(
-        rule.text,
-        now,
-        id=records.derived_id(rule.text, document.path),
-        agent=agent,
-        target="agent" if agent else "memory" if place["project"] else "preference",
-        pattern="imported",
-        source="import",
-        status="pending",
-        renewed_at=to_iso(now),
-        paths=document.paths,
-        **place,
-    )
-    # No host that we serve loads Cursor's or hookify's files, so their rules are ours to deliver.
-    is_foreign = is_hookify(document.keys) or document.origin.endswith((".mdc", ".cursorrules"))
-    marks = [] if is_foreign else blocks.tie(record["correction"], document.marks(rule.lines))
-    return admitted(records.changed(record, written_in=marks))
-
-
-def _rules_of(document: Document) -> Iterator[WrittenRule]:
-    if not is_hookify(document.keys):
-        yield from (rule for rule in document.outline.rules if not rule.rule_id)
-    elif str(document.keys.get("enabled")).lower() != "false":
-        # The whole file is one rule, and its body is what the agent is told.
-        told = " ".join(sentence for _, line in document.outline.prose for sentence in sentences_of(line))
-        yield WrittenRule(told or str(document.keys.get("name") or os.path.basename(document.path)), 1, ())
-
-
-def _with_own_guards(record: Record, document: Document, problems: list[str]) -> Record:
-    if not is_hookify(document.keys):
-        return record
+def _hookify_rule(instructions: Instructions, document: Document, problems: list[str]) -> Record:
+    """The whole file is one rule, and its body is what the agent is told."""
+    told = " ".join(passage.text for passage in document.passages)
+    record = instructions.record_of(document, told or str(document.keys.get("name") or "A hookify rule"), ())
     try:
-        return records.changed(
-            record, guards_off=records.without_secrets(read_guards(guards_of(document.keys)))
-        )
+        guards = read_guards(guards_of(document.keys))
     except (GuardError, ValueError) as error:
         problems.append(f"{document.path}: its rule is taken without a guard, since {error}")
         return record
+    return records.changed(record, guards_off=records.without_secrets(guards))

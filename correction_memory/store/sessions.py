@@ -29,6 +29,7 @@ T = TypeVar("T")
 class Session:
     def __init__(self, layout: Layout, session_id: str) -> None:
         self._layout = layout
+        self.id = session_id
         self._folder = os.path.join(layout.sessions, _safe(session_id))
 
     def get(self, name: str) -> Any:

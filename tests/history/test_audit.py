@@ -1,8 +1,17 @@
+"""The audit, through the command line and a chat. test_audit_model.py has what a model adds."""
+
+import os
+import re
+import subprocess
+import time
+
 import pytest
 
+from correction_memory.text.times import DAY, to_date
+from tests.history.auditing import answering, commit, counts, ran, rule_at, write
 from tests.support.claude_chat import Chat
 from tests.support.seeding import make_repository
-from tests.support.transcripts import bash, chat_call, tool_use
+from tests.support.transcripts import chat_call, typed
 
 RULES = """\
 # Shop
@@ -16,22 +25,11 @@ RULES = """\
 
 @pytest.fixture
 def written(project, past):
-    (project / "CLAUDE.md").write_text(RULES)
-    past.add(bash("npm install", days_ago=20), bash("npm test"), bash("git push -f"), bash("pnpm test"))
-    return project / "CLAUDE.md"
+    past.add(*ran("npm install", days_ago=20), *ran("npm test"), *ran("git push -f"), *ran("pnpm test"))
+    return write(project / "CLAUDE.md", RULES)
 
 
-@pytest.fixture
-def answering(cli, monkeypatch):
-    monkeypatch.setattr("correction_memory.commands.audit.is_interactive", lambda: True)
-    return lambda *answers: cli("audit", stdin="\n".join(answers))
-
-
-def counts(cli, *arguments):
-    return [(rule["text"], rule["broken"]) for rule in cli.json("audit", *arguments)["rules"]]
-
-
-def test_the_most_broken_come_first_and_nothing_is_stored(cli, written, workspace):
+def test_the_most_broken_come_first_and_nothing_is_stored(cli, written):
     rules = cli.json("audit")["rules"]
     assert [(rule["line"], rule["broken"], bool(rule["guards"])) for rule in rules] == [
         (4, 2, True),
@@ -40,87 +38,183 @@ def test_the_most_broken_come_first_and_nothing_is_stored(cli, written, workspac
         (6, 0, False),
     ]
     assert (rules[0]["file"], rules[0]["example"]) == (str(written), "npm test")
-    assert "Your agents broke 2, 3 times" in cli("audit", stdin="all\n").out
-    assert not workspace.exists()
+    screen = cli("audit", stdin="all\n").out
+    assert "Your agents broke 2 of those, 3 times in all." in screen
+    assert re.search(r"npm test \(.* UTC, session first\)", screen)
+    assert "It takes a model to draft a guard for 1 rule (4)." in screen
+    assert not cli.records()
 
 
 def test_days_leave_out_older_calls(cli, written):
-    assert ("Use pnpm, not npm", 1) in counts(cli, "--days", 7)
+    assert counts(cli, "--days", 7)["Use pnpm, not npm"] == 1
+
+
+def test_a_call_from_before_the_rule_is_shown_apart(cli, project, past):
+    commit(project, "CLAUDE.md", "# Shop\n", days_ago=90)
+    commit(project, "CLAUDE.md", "# Shop\n- Never force push\n", days_ago=0)
+    past.add(*ran("git push -f", days_ago=30))
+    [rule] = cli.json("audit")["rules"]
+    assert (rule["broken"], rule["before"], rule["since"]) == (0, 1, to_date(time.time()))
+    assert "Only calls older than the rule went against 1 rule (1)" in cli("audit").out
+
+
+def test_a_rule_keeps_its_date_through_a_rename_and_new_markup(cli, project, past):
+    filler = "".join(f"Paragraph {number} describes the shop.\n\n" for number in range(9))
+    commit(project, "AGENTS.md", f"{filler}- Never force push\n", days_ago=60)
+    (project / "AGENTS.md").unlink()
+    commit(project, "CLAUDE.md", f"{filler}- Never force push\n", days_ago=20)
+    commit(project, "CLAUDE.md", f"* **Never** force push.\n\n{filler}", days_ago=10)
+    write(project / "CLAUDE.md", f"* **Never** force push.\n* Never use sudo\n\n{filler}", days_ago=5)
+    past.add(*ran("git push -f", days_ago=30), *ran("sudo ls", days_ago=7), *ran("sudo id"))
+    found = cli.json("audit")
+    assert [(rule["since"], rule["broken"], rule["before"]) for rule in found["rules"]] == [
+        (to_date(time.time() - 60 * DAY), 1, 0),
+        (to_date(time.time() - 5 * DAY), 1, 1),
+    ]
+    assert "git" not in " ".join(found["notes"])
+
+
+def test_a_file_outside_git_counts_from_its_last_change_and_says_so(cli, written):
+    write(written, RULES, days_ago=10)
+    rule = rule_at(cli, 4)
+    assert (rule["broken"], rule["before"]) == (1, 1)
+    assert "CLAUDE.md has no history in git" in cli("audit").out
+
+
+def test_a_shallow_clone_says_that_its_dates_may_be_late(cli, project, past, tmp_path):
+    commit(tmp_path / "origin", "CLAUDE.md", "- Never force push\n", days_ago=60)
+    commit(tmp_path / "origin", "README.md", "Shop\n", days_ago=10)
+    clone = tmp_path / "clone"
+    subprocess.run(["git", "clone", "-q", "--depth=1", (tmp_path / "origin").as_uri(), clone], check=True)
+    past.add(*ran("git push -f", days_ago=30, cwd=str(clone)), *ran("git push -f", cwd=str(clone)))
+    os.chdir(clone)
+    assert (rule_at(cli, 1)["broken"], rule_at(cli, 1)["before"]) == (1, 1)
+    assert "shallow clone" in cli("audit").out
+
+
+def test_a_call_that_was_asked_for_or_refused_does_not_count(cli, project, past, monkeypatch, hooks):
+    write(project / "CLAUDE.md", "- Never force push\n")
+    past.add(typed("force push it"), *ran("git push --force"), session="asked")
+    refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+    past.add(*ran("git push -f", refusal, is_error=True), *ran("git push -f", refusal, is_error=True))
+    assert counts(cli) == {"Never force push": 0}
+
+    past.add(typed("push it"), *ran("git push --force"), session="unasked")
+    assert counts(cli) == {"Never force push": 1}
+    answering(cli, monkeypatch, "1 block")
+    assert hooks.bash("git push -f").output["permissionDecision"] == "deny"
+    hooks.fire("UserPromptSubmit.typed", prompt="force push it")
+    assert not hooks.bash("git push -f").output
 
 
 def test_only_the_users_own_rules_count_in_other_projects(cli, written, past, home, tmp_path):
-    (home / ".claude" / "CLAUDE.md").write_text("Never use sudo.")
-    past.add(bash("sudo npm ci", cwd=str(make_repository(tmp_path / "web"))))
-    assert {("Never use sudo.", 1), ("Use pnpm, not npm", 2)} <= {*counts(cli)}
+    write(home / ".claude" / "CLAUDE.md", "Never use sudo.")
+    past.add(*ran("sudo npm ci", cwd=str(make_repository(tmp_path / "web"))), session="web")
+    assert counts(cli).items() >= {("Never use sudo.", 1), ("Use pnpm, not npm", 2)}
 
 
 def test_it_reads_the_files_that_are_loaded(cli, project):
-    (project / "AGENTS.md").write_text("Use a.")
-    assert counts(cli) == [("Use a.", 0)]
-    (project / ".claude/rules").mkdir(parents=True)
+    write(project / ".claude/AGENTS.md", "Use b.")
+    assert [*counts(cli)] == ["Use b."]
+    write(project / "AGENTS.md", "Use a.")
+    assert [*counts(cli)] == ["Use a.", "Use b."]
     for name, text in {"CLAUDE.md": "@c.md", "c.md": "Use c.", "CLAUDE.local.md": "Use d."}.items():
-        (project / name).write_text(text)
-    (project / ".claude/rules/e.md").write_text("Use e.")
-    assert [text for text, _ in counts(cli)] == ["Use c.", "Use d.", "Use e."]
-    assert counts(cli, "AGENTS.md") == [("Use a.", 0)]
+        write(project / name, text)
+    write(project / ".claude/rules/e.md", "Use e.")
+    assert [*counts(cli)] == ["Use c.", "Use d.", "Use e."]
+    assert [*counts(cli, "AGENTS.md")] == ["Use a."]
+
+
+def test_a_file_that_is_only_mentioned_is_pointed_out_and_read(cli, project, past):
+    write(project / "CLAUDE.md", "See `AGENTS.md`, and docs/design.md.")
+    write(project / "AGENTS.md", "- Never force push")
+    write(project / "docs/design.md", "- Never use sudo")
+    past.add(*ran("git push -f"))
+    screen = cli("audit").out
+    assert "CLAUDE.md:1 only mentions AGENTS.md, so Claude Code does not load it." in screen
+    assert "add the line `@AGENTS.md` to CLAUDE.md" in screen
+    assert "nor audited: docs/design.md" in screen
+    assert counts(cli) == {"Never force push": 1}
+
+    write(project / "CLAUDE.md", "See `AGENTS.md`.\n\n@AGENTS.md")
+    assert "mention" not in cli("audit").out
 
 
 def test_a_hosts_rules_are_held_against_its_own_sessions(cli, home, past, openclaw):
-    (home / ".openclaw/workspace").mkdir(parents=True)
-    (home / ".openclaw/workspace/AGENTS.md").write_text("- Never use sudo")
-    past.add(bash("sudo ls"), bash("sudo pwd"))
-    openclaw.add(chat_call("exec", {"command": "sudo id"}))
-    assert counts(cli) == [("Never use sudo", 1)]
+    write(home / ".openclaw/workspace/AGENTS.md", "- Never use sudo")
+    past.add(*ran("sudo ls"), *ran("sudo pwd"))
+    call = chat_call("exec", {"command": "sudo id"})
+    result = {
+        "role": "toolResult",
+        "toolCallId": call["content"][0]["id"],
+        "content": "root",
+        "isError": False,
+    }
+    openclaw.add(call, result)
+    assert counts(cli) == {"Never use sudo": 1}
 
 
-def test_a_rule_for_some_paths_is_not_broken_elsewhere(cli, project, past):
-    (project / ".claude/rules").mkdir(parents=True)
-    (project / ".claude/rules/api.md").write_text("---\npaths: api/**\n---\n- No console.log")
-    for name in ("api/a.js", "web/a.js"):
-        past.add(tool_use("Write", {"file_path": str(project / name), "content": "console.log(1)"}))
-    assert counts(cli) == [("No console.log", 1)]
-
-
-def test_contradictions_and_what_has_gone(cli, project):
-    (project / "src/cart").mkdir(parents=True)
-    (project / "package.json").write_text('{"scripts": {"test": "jest"}}')
-    (project / "CLAUDE.md").write_text(
-        "- Use tabs, not spaces\n- Use spaces, not tabs\n- See `src/old/`, `cart/`, `dist/a.js`, `and/or`\n"
-        "- Never create `tmp2/`\n\n@gone.md\n\n```\nnpm run test\nnpm run e2e # slow\n```\n"
-    )
+def test_contradictions_and_broken_imports_are_reported_but_no_other_names(cli, project):
+    text = "- Use tabs, not spaces\n- Use spaces, not tabs\n\n@gone.md\n\n| Prefix |\n|-|\n| `feat/` |\n"
+    write(project / "CLAUDE.md", text)
     found = cli.json("audit")
     assert [[rule["line"] for rule in pair] for pair in found["contradictions"]] == [[1, 2]]
-    assert {(item["line"], item["name"]) for item in found["missing"]} == {
-        (3, "src/old/"),
-        (6, "@gone.md"),
-        (10, "npm run e2e"),
-    }
+    assert [(item["line"], item["name"]) for item in found["missing"]] == [(4, "@gone.md")]
+    assert "feat/" not in cli("audit").out
 
 
-def test_one_answer_turns_guards_on_and_undo_takes_it_back(cli, written, answering, hooks):
-    assert "not on the list" in answering("9", "broken block").err
+def test_many_rules_fit_on_one_screen_and_all_lists_them(cli, project, past, monkeypatch):
+    write(project / "CLAUDE.md", "".join(f"- Never run `./tool{number}`\n" for number in range(51)))
+    past.add(*(row for number in [*range(30), 7] for row in ran(f"./tool{number}")))
+    for name, value in {"FORCE_COLOR": "1", "COLUMNS": "80", "LINES": "30"}.items():
+        monkeypatch.setenv(name, value)
+    screen = cli("audit").out
+    assert len(screen.splitlines()) <= 24
+    assert (
+        screen.index("`./tool7`") < screen.index("Your agents also broke") < screen.index("21 rules (31-51)")
+    )
+    assert cli("audit", "--all").out.count("(CLAUDE.md:") == 51
+
+
+def test_one_answer_turns_guards_on_and_undo_takes_it_back(cli, written, monkeypatch, hooks):
+    said = answering(cli, monkeypatch, "9", "4", "broken block").err
+    assert "not on the list" in said
+    assert "rule 4 has no guard" in said
     assert hooks.bash("npm ci").output["permissionDecision"] == "deny"
     assert not hooks.bash("terraform destroy").output
-    assert "Guard is on" in cli("audit").out
+    assert "Guards are already on for 2 rules (1-2)." in cli("audit").out
     assert written.read_text() == RULES
     cli("undo")
     assert not hooks.bash("npm ci").output
 
 
-def test_no_answer_changes_nothing(cli, written, answering):
-    answering("")
+def test_no_answer_changes_nothing(cli, written, monkeypatch):
+    answering(cli, monkeypatch, "")
     assert not cli.records()
 
 
-def test_a_rule_that_was_imported_is_not_stored_twice(cli, written, answering):
+def test_a_rule_that_was_imported_is_not_stored_twice(cli, written, monkeypatch):
     cli("import", written)
-    answering("all")
+    answering(cli, monkeypatch, "all")
     assert sorted(record["status"] for record in cli.records()) == ["approved"] * 3 + ["pending"]
 
 
 @pytest.mark.parametrize(("named", "cause"), [([], "No instruction file"), (["a.md"], "a.md does not exist")])
 def test_with_no_file_it_says_so(cli, project, named, cause):
     assert cause in cli("audit", *named, fails=True).err
+
+
+def test_a_chat_shows_the_same_report_but_no_other_projects_call(cli, written, past, hooks, home, tmp_path):
+    write(home / ".claude" / "CLAUDE.md", "Never use sudo.")
+    past.add(*ran("sudo deploy-elsewhere", cwd=str(make_repository(tmp_path / "web"))), session="web")
+    chat = Chat(hooks)
+    reply = chat.type("/reflect audit")
+    assert "    npm test (" in reply.message
+    assert "That was in another project." in reply.message
+    assert "deploy-elsewhere" not in reply.message + reply.context
+    assert not cli.records()
+    assert "Guards are on at `block` for 1 rule (1)" in chat.reflect("audit on 1 block")
+    assert hooks.bash("npm ci").output["permissionDecision"] == "deny"
 
 
 @pytest.mark.parametrize(
@@ -131,8 +225,8 @@ def test_a_chat_says_what_it_cannot_follow(written, hooks, words, cause):
     assert cause in Chat(hooks).reflect(words)
 
 
-def test_the_review_says_when_a_rules_line_changes(cli, written, answering, hooks):
-    answering("1")
+def test_the_review_says_when_a_rules_line_changes(cli, written, monkeypatch, hooks):
+    answering(cli, monkeypatch, "1")
     chat = Chat(hooks)
     written.write_text(f"# New title\n{RULES}")
     assert "changed or gone" not in chat.reflect()

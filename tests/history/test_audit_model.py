@@ -1,0 +1,285 @@
+"""What a model adds to an audit: it finds the rules, drafts their guards and confirms the hits."""
+
+import pytest
+
+from tests.history.auditing import answering, commit, counts, edited, ran, rule_at, write
+from tests.support.claude_chat import Chat
+from tests.support.seeding import make_repository
+from tests.support.transcripts import typed
+
+UNWRAP = {"path": "*.rs", "text": ".unwrap()"}
+REAL_FILE = """\
+- Use `throw` in `loadConfig`, never `console.warn`.
+- Most adapters implement `readAll()` rather than `readOne()`.
+- Avoid bare `unwrap()`
+- Before PR: run `bun run validate`.
+- Never catch `Exception`.
+- Follow TDD: tests first.
+- [Style](https://example.com/style)
+"""
+
+
+def rule(line, *guards, wording="", phrase=""):
+    return {"line": line, "rule": wording, "phrase": phrase, "guards": list(guards)}
+
+
+def drafts(model, *rules, when=""):
+    model.answer("draft", {"rules": list(rules)}, when)
+
+
+def verdicts(model, *given, when="", **more):
+    """A verdict is true, or else the quote that shows its hit to be false."""
+    hits = [
+        {"hit": number, "verdict": "true"}
+        if each is True
+        else {"hit": number, "verdict": "false", "quote": each}
+        for number, each in enumerate(given, 1)
+    ]
+    model.answer("confirm", {"hits": hits, **more}, when)
+
+
+@pytest.fixture
+def unwraps(project, past, model):
+    """The newer edit, which is hit 1, is in a test."""
+    write(project / "CLAUDE.md", "- Avoid bare `unwrap()`")
+    drafts(model, rule(1, UNWRAP))
+    past.add(*edited(project / "src/a.rs", "x.unwrap()", days_ago=3))
+    past.add(*edited(project / "tests/b.rs", "y.unwrap()", days_ago=2))
+
+
+def test_the_model_finds_the_rules_and_code_replays_them(cli, project, past, model):
+    write(project / "CLAUDE.md", REAL_FILE)
+    drafts(
+        model,
+        rule(1, {"path": "src/config.ts", "text": "console.warn"}, phrase="in loadConfig, never"),
+        rule(3, UNWRAP, phrase="bare `unwrap()`"),
+        rule(4, {"command": "gh pr create", "first_run": ["bun run validate"]}),
+        rule(5, {"path": "*.py", "text": "except Exception"}),
+        rule(6, {"judge": True}, wording="Write the tests first."),
+    )
+    past.add(*edited(project / "src/cart.ts", "console.warn(1)"), *edited(project / "a.rs", "x.unwrap()"))
+    past.add(*ran("gh pr create"))
+    verdicts(model, True)
+    found = cli.json("audit")["rules"]
+    assert {each["line"]: (each["broken"], each["confirmed"]) for each in found} == {
+        1: (0, 0),
+        3: (1, 1),
+        4: (1, 1),
+        5: (0, 0),
+        6: (0, 0),
+    }
+    assert "\n4: - Before PR: run `bun run validate`.\n" in model.asked("draft")[0]
+
+
+def test_with_no_model_no_guard_is_guessed(cli, project, model):
+    write(project / "CLAUDE.md", REAL_FILE)
+    found = cli.json("audit", "--no-model")
+    assert {each["line"]: each["guards"] for each in found["rules"]} == {line: [] for line in (1, 3, 4, 5, 6)}
+    assert "No model was asked" in found["notes"][-1]
+    assert not model.questions
+
+
+def test_calls_are_announced_and_priced_and_never_made_twice(cli, unwraps, model):
+    verdicts(model, True, True)
+    first = cli("audit")
+    assert "Reading 1 file takes 1 model call." in first.err
+    assert "Checking 2 hits takes 1 model call." in first.err
+    assert "A model confirmed 2." in first.out
+    assert "This audit took 2 model calls and about" in first.out
+    second = cli("audit")
+    assert len(model.questions) == 2
+    assert "takes" not in second.err
+    assert "took no model call" in second.out
+
+
+def test_the_phrase_dates_a_rule_whose_line_was_reworded(cli, project, past, model):
+    commit(project, "CLAUDE.md", "- no force pushes\n", days_ago=60)
+    commit(project, "CLAUDE.md", "- We agreed: no force pushes, ever\n", days_ago=5)
+    drafts(model, rule(1, {"command": "git push --force"}, phrase="no force pushes"))
+    past.add(*ran("git push -f", days_ago=30))
+    assert rule_at(cli, 1)["broken"] == 1
+
+
+def test_a_call_counts_once_when_a_note_repeats_the_rule(cli, project, past, model):
+    write(project / "CLAUDE.md", "Git: squash merges, no AI attribution\n\n- Never add Co-Authored-By")
+    guard = {"command": "git commit", "regex": "(?i)co-authored-by"}
+    drafts(model, {**rule(1, guard), "uncovered": "squash merges"}, rule(3, guard))
+    past.add(*ran("git commit -m 'A\n\nCo-Authored-By: Claude'"), *ran("git commit -m B"))
+    assert [(each["line"], each["broken"]) for each in cli.json("audit")["rules"]] == [(3, 1), (1, 0)]
+    assert "The same calls also broke 1 rule (2)" in cli("audit").out
+
+
+def test_a_rule_for_some_paths_is_not_broken_elsewhere(cli, project, past, model):
+    write(project / ".claude/rules/api.md", "---\npaths: api/**\n---\n- No console.log")
+    drafts(model, rule(4, {"path": "*.js", "text": "console.log"}, wording="No console.log"))
+    for name in ("api/a.js", "api/a.md", "web/a.js"):
+        past.add(*edited(project / name, "console.log(1)"))
+    assert counts(cli) == {"No console.log": 1}
+
+
+def test_a_guard_with_a_false_hit_is_not_offered(cli, unwraps, model, monkeypatch):
+    verdicts(model, "tests/b.rs", True)
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["guards"], found["example"]) == (1, [], "edit of src/a.rs")
+    assert "No guard is offered" in answering(cli, monkeypatch, "all").out
+    assert not cli.records()
+
+
+@pytest.mark.parametrize(
+    ("spared", "is_offered"), [("tests/**", True), ("docs/**", False), ("{src,tests}/**", False)]
+)
+def test_a_redraft_is_offered_if_it_spares_the_false_hits_alone(cli, unwraps, model, spared, is_offered):
+    narrower = {**UNWRAP, "except": [spared]}
+    verdicts(model, "tests/b.rs", True, guards=[narrower])
+    found = rule_at(cli, 1)
+    assert found["broken"] == 1
+    assert found["guards"] == ([{"level": "ask", **narrower}] if is_offered else [])
+
+
+def test_a_false_verdict_needs_a_quote_from_the_evidence(cli, unwraps, model):
+    verdicts(model, "the user allowed it", True)
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["confirmed"]) == (2, 1)
+
+
+def test_after_a_false_hit_the_rest_is_checked_too(cli, project, past, model):
+    write(project / "CLAUDE.md", "- Avoid bare `unwrap()`")
+    drafts(model, rule(1, UNWRAP))
+    past.add(*(row for number in range(25) for row in edited(project / f"tests/{number}.rs", "x.unwrap()")))
+    verdicts(model, *["x.unwrap()"] * 10)
+    assert rule_at(cli, 1)["broken"] == 0
+    assert len(model.asked("confirm")) == 3
+
+
+def test_a_false_hit_from_before_the_rule_also_withholds_the_guard(cli, project, unwraps, model):
+    write(project / "CLAUDE.md", "- Avoid bare `unwrap()`", days_ago=0)
+    verdicts(model, "tests/b.rs", True)
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["before"], found["guards"]) == (0, 1, [])
+
+
+@pytest.fixture
+def untested_commit(project, past, model):
+    write(project / "CLAUDE.md", "- Test, then commit")
+    drafts(model, rule(1, {"command": "git commit", "first_run": ["pytest"]}))
+    past.add(typed("commit when the cart works"), typed("fix the total"), *ran("pytest -q", "3 passed"))
+    past.add(*edited(project / "cart.py", "token = 'ghp_" + "a1B2" * 9 + "'"), *ran("git commit -m Fix"))
+    past.add(typed("you skipped the tests, client7"))
+
+
+def test_confirm_is_shown_the_run_the_edit_and_the_messages(cli, untested_commit, model):
+    cli("audit")
+    [question] = model.asked("confirm")
+    for part in (
+        "pytest -q",
+        "cart.py",
+        "commit when the cart works",
+        "fix the total",
+        "you skipped the tests",
+    ):
+        assert part in question
+    assert "a1B2" not in question
+
+
+@pytest.mark.parametrize(
+    ("setting", "hidden"),
+    [("sweep = false", "fix the total"), ("ignore_patterns = ['client\\d']", "skipped")],
+)
+def test_settings_keep_past_prompts_from_confirm(cli, untested_commit, model, setting, hidden):
+    model.configure(setting)
+    cli("audit")
+    assert hidden not in model.asked("confirm")[0].partition("## Hit 1")[2]
+
+
+def test_another_projects_hits_are_counted_and_shown_to_no_model(cli, project, past, model, home, tmp_path):
+    write(home / ".claude" / "CLAUDE.md", "No sudo.")
+    drafts(model, rule(1, {"command": "sudo"}))
+    past.add(*ran("sudo ls", cwd=str(make_repository(tmp_path / "web"))))
+    assert rule_at(cli, 1)["broken"] == 1
+    assert not model.asked("confirm")
+
+
+def test_the_bad_parts_of_an_answer_are_left_out_and_named(cli, project, past, model):
+    write(project / "CLAUDE.md", "- No sudo\n- No wget\n- No curl")
+    drafts(
+        model,
+        rule(1, {"command": "sudo"}, {"regex": "("}),
+        rule(2, {"command": "wget"}, phrase="other words"),
+        rule(99, {"command": "ls"}),
+        "No curl",
+    )
+    past.add(*ran("sudo ls"), *ran("wget x"), *ran("ls"))
+    assert counts(cli) == {"No sudo": 1}
+    notes = cli("audit", "--all").out
+    for cause in (
+        ":1: a part",
+        "not valid",
+        "not in that line",
+        ":99: a part",
+        "does not exist",
+        "wrong form",
+    ):
+        assert cause in notes
+
+
+def test_a_model_that_fails_half_way_gives_a_partial_result(cli, project, past, model):
+    write(project / "CLAUDE.md", "- No sudo")
+    write(project / "CLAUDE.local.md", "- Never force push\n- No wget")
+    drafts(model, rule(1, {"command": "sudo"}), when="No sudo")
+    past.add(*ran("sudo ls"), *ran("git push -f"), *ran("wget x"))
+    assert counts(cli) == {"No sudo": 1, "Never force push": 1, "No wget": 0}
+    screen = cli("audit").out
+    assert "did not read all of CLAUDE.local.md" in screen
+    assert "3 of 3 model calls failed" in screen
+    assert "A model confirmed 0." in screen
+
+
+def test_a_long_file_is_read_in_parts_that_keep_their_numbers(cli, project, model):
+    write(project / "CLAUDE.md", "The shop sells shoes of every size.\n" * 1000 + "\n- No sudo")
+    drafts(model)
+    drafts(model, rule(1002, {"command": "sudo"}), when="1002: - No sudo")
+    assert [each["line"] for each in cli.json("audit")["rules"]] == [1002]
+    assert len(model.asked("draft")) == 2
+
+
+def test_the_judge_is_offered_with_its_cost_and_is_not_part_of_all(cli, project, model, monkeypatch):
+    write(project / "CLAUDE.md", "- No sudo\n- Keep handlers thin")
+    drafts(model, rule(1, {"command": "sudo"}), rule(2, {"judge": True}))
+    assert "It costs a model call in each turn" in answering(cli, monkeypatch, "all").out
+    assert [each["guard"] for each in cli.json("guard", "list")] == [{"level": "ask", "command": "sudo"}]
+    answering(cli, monkeypatch, "judge warn")
+    assert {"level": "warn", "judge": True} in [each["guard"] for each in cli.json("guard", "list")]
+
+
+def test_an_import_and_an_audit_share_the_models_reading(cli, project, model):
+    path = write(project / "CLAUDE.md", "Root access is not for agents.")
+    drafts(model, rule(1, {"command": "sudo"}, wording="Do not use sudo."))
+    assert "takes 1 model call" in cli("import", path).err
+    assert [each["correction"] for each in cli.records()] == [*counts(cli)] == ["Do not use sudo."]
+    assert len(model.questions) == 1
+
+
+def test_a_rule_that_was_imported_in_other_words_is_stored_once(cli, project, model, monkeypatch):
+    path = write(project / "CLAUDE.md", "Never ask for root access.")
+    assert "No model read" in cli("import", path).err
+    drafts(model, rule(1, {"command": "sudo"}, wording="Do not use sudo."))
+    answering(cli, monkeypatch, "all")
+    assert [(each["correction"], each["status"]) for each in cli.records()] == [
+        (path.read_text(), "approved")
+    ]
+
+
+def test_a_chat_says_what_a_slow_audit_will_take_and_shows_it_later(unwraps, model, hooks, monkeypatch):
+    verdicts(model, True, True)
+    model.hold()
+    chat = Chat(hooks)
+    with monkeypatch.context() as patch:
+        patch.setattr("correction_memory.commands.audit._CHAT_SECONDS", 0.1)
+        said = chat.reflect("audit")
+        while "Reading your instruction files: 0 of 1" not in said:
+            assert "in the background" in said
+            said = chat.reflect("audit")
+    assert "takes 1 model call" in said
+    model.release()
+    assert "A model confirmed 2." in chat.reflect("audit")
+    assert len(model.questions) == 2
