@@ -17,8 +17,8 @@ def config_folder(environ: Mapping[str, str], home: str) -> str:
 
 def project_instructions(folder: str) -> list[str]:
     """Returns the folder's instruction files. AGENTS.md counts only when there is no CLAUDE.md."""
-    agents = os.path.join(folder, "AGENTS.md")
-    return claude_files(folder) or ([agents] if os.path.isfile(agents) else [])
+    agents = (os.path.join(folder, "AGENTS.md"), os.path.join(folder, ".claude", "AGENTS.md"))
+    return claude_files(folder) or list(filter(os.path.isfile, agents))
 
 
 def claude_files(folder: str) -> list[str]:
