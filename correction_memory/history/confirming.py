@@ -216,7 +216,8 @@ def _is_any(watched: Iterable[dict[str, Any]], call: ToolCall) -> bool:
 def _call_line(past: PastCall, output_characters: int) -> str:
     if not past.call.command:
         return f"{_head(past.call.summary(), 200)} ({past.result.outcome})"
-    return f"{_head(past.call.command, 200)} ({past.result.outcome}: {_tail(past.result.output, output_characters)})"
+    output = _tail(past.result.output, output_characters)
+    return f"{_head(past.call.command, 200)} ({past.result.outcome}: {output})"
 
 
 def _change(past: PastCall, guards: Sequence[dict[str, Any]]) -> str:
