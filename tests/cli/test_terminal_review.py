@@ -27,7 +27,7 @@ def review(*answers, flags=(), colour=False):
         env=env,
         encoding="utf-8",
         dimensions=(50, 80),
-        timeout=60,
+        timeout=30,
         preexec_fn=allow_ctrl_c,
     )
     screen = ""
@@ -104,7 +104,7 @@ def test_approve_all_then_retire_the_older_rule(cli):
     older = cli.log("use pip not uv")
     cli.propose("use uv not pip")
     cli.propose("use uv instead of pip")
-    screen = review("1", ("Retire R1?", "y"), flags=["--dedupe"])
+    screen = review("1", ("Retire R1?", "y"), ("Turn the guard on?", "n"), flags=["--dedupe"])
     assert "(2 occurrences)" in screen and f'{older} "use pip not uv"' in screen
     assert cli.record(older)["status"] == "rejected"
     assert cli("preamble", "a").out.count("**Correction:**") == 1
