@@ -107,11 +107,12 @@ def _is_by_right_route(run: Invocation, wording: str) -> bool:
 
 
 def _text_of(run: Invocation, call: ToolCall) -> str:
-    """Returns the command with its variables, and with any message that it takes from a file."""
+    """Returns the command with its variables, its long flags, and any message that it takes from a file."""
     texts = [run.source]
     if run.variables:
         assignments = " ".join(f"{name}={value}" for name, value in run.variables.items())
         texts.insert(0, f"{assignments} {run.source}")
+    texts += [flag for flag in run.flags if flag.startswith("--") and flag not in run.source]
     for path in message_files(run, call):
         text = "" if call.is_past else edits.text_on_disk(path)
         for write in call.once(shell_writes):

@@ -117,7 +117,8 @@ def _watched(guard: Guard, call: ToolCall, edits: Sequence[Edit]) -> list[Edit]:
         return edits
     if guard["new"]:
         return [edit for edit in edits if creates(edit, call)]
-    return [edit for edit in edits if not creates(edit, call) and path_of(edit, call) not in call.own_files]
+    made = {*call.own_files, *(path_of(edit, call) for edit in edits if creates(edit, call))}
+    return [edit for edit in edits if path_of(edit, call) not in made]
 
 
 def creates(edit: Edit, call: ToolCall) -> bool:

@@ -20,7 +20,7 @@ _MAX_CHARACTERS = 400
 _PROGRAM = (
     "(?:git|gh|npm|npx|pnpm|yarn|bunx?|pip[3x]?|uv|poetry|pipenv|conda|cargo|docker|podman|kubectl|helm"
     "|terraform|pulumi|prisma|brew|apt(?:-get)?|gradle|mvn|sudo|rm|grep|rg|sed|awk|curl|wget|chmod|pkill"
-    "|killall|rsync|python3?|pytest|rspec|tsc|eslint|mypy|ruff|vitest|tox|(?:make|go|bundle)(?= ))"
+    "|killall|rsync|python3?|pytest|rspec|tsc|eslint|mypy|ruff|jest|vitest|tox|(?:make|go|bundle)(?= ))"
 )
 _SUBCOMMAND = (
     "add|apply|build|check|checkout|ci|clean|clippy|commit|compose|delete|deploy|destroy|down|fmt|install"
@@ -55,7 +55,9 @@ _FIRST_RUNS = (
     rf"before {_EVENT}[,:] {_CHECK}",
     rf"(?P<event>提交|推送)之?前[先要]*(?:跑|运行) ?(?P<check>{_TESTS}|{_COMMAND})",
 )
-_FILE = r".*[/*]|\.\w[\w.-]*|.*\.(?:json|lock|ya?ml|toml|md|sql|sum|[jt]sx?|py|go|rs)"
+# Any other name, such as `Next.js` or `.length`, is a path only if the project has it.
+_FILE = r".*/(?:\**|.*\.\w+)|\*.*|\.(?:env|git)[\w.*-]*|.*\.(?:json|lock|ya?ml|toml|md|sql|sum)"
+_NO_COMMAND = r"^[A-Z]{2,} | \.\.\.|…"  # A statement of SQL, or a command with a gap in it.
 # A ban on the key does not mean these, which change nothing.
 _HARMLESS = {
     "npm": ["npm view", "npm info", "npm whoami", "npm ls", "npm --version"],
@@ -116,7 +118,9 @@ def _read(sentence: str, root: str | None) -> Iterator[dict[str, Any]]:
     if found := _match(sentence, *_BANS):
         commands = _commands(found["banned"])
         # After "use", a name in backticks may well be code.
-        if found.groupdict().get("run") or all(re.match(rf"{_PROGRAM}(?: |$)", each) for each in commands):
+        are_programs = all(re.match(rf"{_PROGRAM}(?: |$)", each) for each in commands)
+        is_unfit = any(re.search(_NO_COMMAND, each) for each in commands)
+        if (are_programs or found.groupdict().get("run")) and not is_unfit:
             for command in commands:
                 harmless = {"except": _HARMLESS[command]} if command in _HARMLESS else {}
                 yield {"command": command, **harmless}

@@ -73,6 +73,11 @@ DECLINED = [
     "Use `throw` in `loadConfig`, never `console.warn`.",
     "Use `readAll()` rather than `readOne()`.",
     "Never use `any`",
+    "Don't change Next.js",
+    "Never touch `.length`",
+    "Never modify `req.params.*`",
+    "Never run `DROP TABLE`",
+    "Never run `git reset --hard ...`",
     "Never run `ls | wc`",
     # Each of these would stop what it asks for.
     "use npm ci, not npm",
@@ -145,8 +150,7 @@ def test_the_examples_on_the_page_are_sound():
     examples = re.findall(r"`(\[\{.*\}\])`", spec_page(None))
     assert len(examples) > 10
     for example in examples:
-        if not re.search('"(judge|read|except_in)"', example):
-            read_guards(json.loads(example))
+        read_guards(json.loads(example))
 
 
 def drafted(cli, wording, *scope, fails=False):
@@ -180,13 +184,17 @@ def test_a_rule_for_everywhere_is_drafted_without_this_projects_scripts(cli, roo
         (answer([{"comand": "docker"}]), "not valid"),
         (answer([{"command": "docker"}], phrase="words from elsewhere"), "not in that line"),
         (answer([{"command": "podman"}]), "what the rule recommends"),
-        (answer([]), "found no guard"),
         ("I cannot help with that.", "no usable answer"),
     ],
 )
 def test_a_bad_draft_is_refused_with_its_cause(cli, project, model, given, cause):
     model.answer("draft", given)
     assert cause in drafted(cli, "Use podman for every image", fails=True)
+
+
+def test_a_rule_with_no_literal_guard_is_offered_to_the_judge(cli, project, model):
+    model.answer("draft", answer([]))
+    assert "costs a model call for each turn" in drafted(cli, "Use podman for every image")
 
 
 def test_with_no_model_an_exception_is_declined_with_the_flags_to_give(cli, project):

@@ -24,12 +24,15 @@ SCRIPTS = {
     "loop": "npm run loop",
     "build": "rm -rf dist && tsc > dist/log",
     "test": "jest",
+    "setup": "run-s db:status db:reset",
+    "dev": "concurrently npm:test npm:fresh",
 }
 FILES = {
     "package.json": json.dumps({"scripts": SCRIPTS}),
     "apps/web/package.json": json.dumps({"name": "@shop/web", "scripts": {"wipe": "prisma migrate reset"}}),
     "Makefile": "DB = prisma\n.PHONY: all\nall: clean\n\techo done\n"
     "clean:\n\t@$(DB) migrate reset\nlint:\n\truff .\n",
+    "justfile": "status:\n    prisma migrate status\n\nreset: status\n    @prisma migrate reset\n",
     "signed.txt": "Fix it\n\nCo-Authored-By: A\n",
     "plain.txt": "Fix it\n",
     ".env": "A=1\n",
@@ -45,11 +48,14 @@ COMMANDS = [
             *("npm run db:reset", "pnpm db:reset", "yarn run fresh", "bun run db:reset"),
             *("cd migrations && npm run db:reset", "npm run prisma -- migrate reset"),
             *("pnpm --filter web wipe", "npm -w apps/web run wipe", "yarn workspace @shop/web wipe"),
+            *("npm run setup", "npm run dev", "just reset", "docker container exec db prisma migrate reset"),
+            *("podman-compose exec api prisma migrate reset", "docker compose exec api npm run db:reset"),
             *("make clean", "make all", "docker compose exec -T api npx prisma migrate reset"),
             *("docker exec -it api sh -c 'prisma migrate reset'", "kubectl exec api -- prisma migrate reset"),
         ],
         [
             *("npm run db:status", "npm run loop", "npm run wipe", "echo npm run db:reset", "make lint"),
+            *("just status", "just -n reset", "npx run-p test db:status"),
             *("make -n clean", "docker compose exec api prisma migrate status", "docker compose logs prisma"),
         ],
     ),
@@ -76,6 +82,7 @@ COMMANDS = [
             *("git commit -F signed.txt", "git commit --file=signed.txt", "git commit -F - < signed.txt"),
             *("cat signed.txt | git commit -F -", 'git commit -m "$(cat signed.txt)"'),
             *("gh pr create --body-file signed.txt", "gh pr edit 3 -F signed.txt"),
+            *('M=`cat signed.txt`; git commit -m "$M"', "git merge -F signed.txt topic"),
         ],
         ["git commit -F plain.txt", "cat signed.txt; git commit -m x", "git commit -F missing.txt"],
     ),
@@ -102,6 +109,7 @@ COMMANDS = [
                 "export RAILS_ENV=test && rspec",
             ),
             *("RAILS_ENV='test' bash -c rspec", "docker compose exec -e RAILS_ENV=test api rspec"),
+            "docker run --env=RAILS_ENV=test app rspec",
         ],
     ),
     (
@@ -114,6 +122,8 @@ COMMANDS = [
         ["A=1 HUSKY=0 git commit -m x"],
         ["HUSKY=1 git commit", "git commit"],
     ),
+    ({"command": "gh pr create", "lacks": "--draft"}, ["gh pr create -f"], ["gh pr create -d"]),
+    ({"command": "git worktree remove --force"}, ["git worktree remove -f a"], ["git worktree remove a"]),
     ({"command": "git -C"}, ["git -C api status"], ["git grep -C 3 x", "git commit -C HEAD"]),
     (
         {"command": "git commit", "branch": "main"},
@@ -130,6 +140,7 @@ COMMANDS = [
         {"path": ".env", "read": True},
         [
             *("cat .env", "grep KEY .env", "head -n 3 .env", "cat .env*", "source .env", ". ./.env"),
+            *("for f in a .env; do cat $f; done", "echo $(<.env)"),
             *("while read a; do echo; done < .env", "cp .env /tmp/a", "cd secrets; awk '{print}' ../.env"),
             *(
                 "git show HEAD:.env",
@@ -139,6 +150,7 @@ COMMANDS = [
         ],
         [
             *("cat .env.example", "grep .env .gitignore", "ls -l .env", "echo A=2 >> .env", "test -f .env"),
+            *("for f in a .env; do ls $f; done; cat a", "rg -g '!.env' KEY"),
             *("cp .env.example .env", "sed -i s/a/b/ .env", "python3 -c \"open('.env', 'w')\""),
         ],
     ),
@@ -150,7 +162,10 @@ COMMANDS = [
     (
         {"path": "migrations/**", "new": False},
         ["echo x >> migrations/0001.sql", "rm migrations/0001.sql"],
-        ["echo x > migrations/0002.sql", "cp migrations/0001.sql migrations/0002.sql"],
+        [
+            "echo x > migrations/2.sql; sed -i s/x/y/ migrations/2.sql",
+            "cp migrations/0001.sql migrations/0002.sql",
+        ],
     ),
     (
         {"command": "rm -rf", "except_in": ["/var/tmp/**", "dist/**"]},

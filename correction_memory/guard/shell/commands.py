@@ -8,7 +8,8 @@ from functools import cache
 
 from ..call import BrokenGuard, ToolCall
 from .invocation import Invocation, assignments, read_invocation
-from .programs import OPTIONS_END_AT_SUBCOMMAND, SCRIPT_RUNNERS, UNORDERED_OPERANDS, VALUED, WRAPPERS
+from .programs import OPTIONS_END_AT_SUBCOMMAND, UNORDERED_OPERANDS, VALUED, WRAPPERS
+from .scripts import RUNNERS
 from .walk import mentions, trace
 
 
@@ -16,7 +17,7 @@ def runs_of(call: ToolCall, command: str, spared: Sequence[str] = ()) -> list[In
     """Returns the command's runs, less dry ones and those that are `spared` or run through one that is."""
     pattern = parse_forbidden(command)
     # A project's script can hide any command.
-    if not mentions(call, [" ".join([pattern.program, *pattern.operands[:1]]), "make", *SCRIPT_RUNNERS]):
+    if not mentions(call, [" ".join([pattern.program, *pattern.operands[:1]]), *RUNNERS]):
         return []
     exceptions = [parse_forbidden(each) for each in spared]
     return [

@@ -21,7 +21,7 @@ _OUTPUT_TO_A_FILE = r">(?!&\d|\s*/dev/null)"
 _OPENED_IN_CODE = (
     r"""(?:open|read\w*|Path|load_dotenv)\(\s*['"]([^'"\n]+)['"](?!\s*,\s*['"][wax]|\)\.write)"""
 )
-_PRINTED_FILE = r"""\$\(\s*(?:cat\s+|<\s*)['"]?([^\s'"()<]+)"""
+_PRINTED_FILE = r"""(?:\$\(|`)\s*(?:cat\s+|<\s*)['"]?([^\s'"`()<]+)"""
 _MOST_EXPANSIONS = 200
 
 
@@ -190,6 +190,8 @@ def files_read(call: ToolCall) -> list[Access]:
         for run in call.once(trace).invocations:
             if not (run.route and run.route.script):
                 paths += _resolved([name for word in _read_by(run) for name in _without_braces(word)], run)
+        if any(UNKNOWN in path for path in paths):
+            paths += call.once(trace).looped_over
         paths += call.once(trace).inputs
     reads = []
     for path in paths:
@@ -243,11 +245,13 @@ def _without_braces(word: str) -> list[str]:
 
 def message_files(run: Invocation, call: ToolCall) -> list[str]:
     """Returns the files from which a commit, a tag or a pull request takes its text."""
-    if run.command not in ("git commit", "git tag", "gh", "glab"):
+    if run.command not in ("git commit", "git merge", "git tag") and run.program not in ("gh", "glab"):
         return []
     names = [name for flag in programs.MESSAGE_FILE_FLAGS for name in run.flags.get(flag, ())]
-    # A substitution is made by the shell, before `git -C` changes the folder.
-    paths = [resolve(name, run.cwd) for name in re.findall(_PRINTED_FILE, run.source)]
+    paths = []
+    if UNKNOWN in "".join([*run.words, run.stdin or ""]):
+        # The shell prints the file, perhaps into a variable, before `git -C` changes the folder.
+        paths += [resolve(name, run.cwd) for name in re.findall(_PRINTED_FILE, call.command or "")]
     if "-" in names:
         paths += call.once(trace).inputs
         for before in call.once(trace).invocations[: run.position][-1:]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ..call import TooLarge
 from ..globs import absolute
 from . import powershell, programs
@@ -60,7 +62,7 @@ class Invocation:
     @property
     def script(self) -> str | None:
         """The project's own command that it names, as in `pnpm test`, `pnpm run test` and `make test`."""
-        if self.program == "make":
+        if self.program in programs.RECIPE_FILES:
             return " ".join(self.operands) or None
         if self.command not in programs.SCRIPT_RUNNERS:
             return None
@@ -103,7 +105,7 @@ def resolve(path: str, cwd: str) -> str:
 
 def assignments(words: list[str]) -> dict[str, str]:
     """Returns the variables that these words set."""
-    pairs = (word.partition("=") for word in words)
+    pairs = (word.removeprefix("--env=").partition("=") for word in words)
     return {name: value for name, equals, value in pairs if equals and name.isidentifier()}
 
 
@@ -253,7 +255,9 @@ def _unwrap(invocation: Invocation, rest: list[str]) -> list[str]:
     if command == "trap":
         invocation.scripts += invocation.operands[:-1][:1]
     elif command == "concurrently":
-        invocation.scripts += invocation.operands
+        invocation.scripts += [
+            re.sub(r"^(npm|pnpm|yarn|bun):", r"\1 run ", each) for each in invocation.operands
+        ]
     elif command == "flock" and rest[:1] == ["-c"]:
         invocation.scripts += rest[1:2]
     elif command == "yarn workspace" and rest:

@@ -54,7 +54,12 @@ FLAGS = {
     "git push": {**_FORCE, "-d": "--delete", "-u": "--set-upstream"},
     "git rebase": {"-i": "--interactive", "-x": "--exec"},
     "git restore": {"-S": "--staged", "-W": "--worktree"},
+    "git rm": _FORCE,
+    "git switch": _FORCE,
     "git tag": {**_FORCE, "-d": "--delete"},
+    "git worktree": _FORCE,
+    "gh pr create": {"-d": "--draft"},
+    "gh pr merge": {"-s": "--squash", "-r": "--rebase", "-m": "--merge", "-d": "--delete-branch"},
     "docker compose down": {"-v": "--volumes"},
     "docker compose up": {"-d": "--detach"},
     "docker rm": {**_FORCE, "-v": "--volumes"},
@@ -98,7 +103,7 @@ PROGRAM_ALIASES = {
     "pip3": "pip",
     **{
         f"g{name}": name
-        for name in "sed awk grep find xargs make rm cp mv ln tee touch cat head tail".split()
+        for name in "sed awk grep find xargs make rm cp mv ln tee touch truncate cat head tail".split()
     },
 }
 
@@ -109,8 +114,8 @@ def program_words(word: str) -> list[str]:
     if name.lower().endswith((".exe", ".cmd", ".bat", ".ps1")):
         name = name[:-4].lower()
     name = name[:1] + name[1:].partition("@")[0]
-    if name == "docker-compose":
-        return ["docker", "compose"]
+    if name in ("docker-compose", "podman-compose"):
+        return name.split("-")
     return ["pip" if name.startswith("pip3.") else PROGRAM_ALIASES.get(name, name)]
 
 
@@ -133,7 +138,8 @@ COMMON_VALUED = _words(
 
 # Each runs a command in the container, or of the image, that it names first.
 CONTAINERS = _commands(
-    "docker run, docker exec, docker compose run, docker compose exec, podman run, podman exec"
+    """docker run, docker exec, docker container run, docker container exec, docker compose run,
+    docker compose exec, podman run, podman exec, podman compose run, podman compose exec"""
 )
 
 _CONTAINER = """-e -v -p -w -u -l -m -h --volume --publish --workdir --user --label --network --entrypoint
@@ -297,11 +303,18 @@ COMMAND_MARKERS = {
 # Besides --dry-run and --help, which any program may have.
 DRY_RUN_FLAGS = {
     **dict.fromkeys(_commands("git clean, git push, git add, git rm, git mv"), ("-n", "-h")),
-    **dict.fromkeys(_words("make rsync"), ("-n",)),
+    **dict.fromkeys(_words("make just rsync"), ("-n",)),
     "pytest": ("--collect-only", "--co", "--version"),
 }
 
 SCRIPT_RUNNERS = _words("npm pnpm yarn bun")
+# Each runs the package's scripts that its operands name.
+SCRIPT_LISTS = _words("npm-run-all run-s run-p")
+# A program, and the files that it takes its recipes from.
+RECIPE_FILES = {
+    "make": ("GNUmakefile", "makefile", "Makefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
+}
 
 # They join their arguments and hand them to a shell.
 JOINERS = _commands("eval, watch, git submodule foreach")
@@ -319,8 +332,8 @@ PATCHERS = _commands("patch, git apply, git am, ed, ex")
 
 # They show or copy what is in the files that they name.
 READERS = _words(
-    """cat tac nl head tail less more bat view grep egrep fgrep rg ag ack sed awk cut sort uniq paste column
-    rev fold strings xxd od hexdump base64 diff cmp comm jq yq cp rsync scp dd source ."""
+    """cat tac nl head tail less more bat batcat view grep egrep fgrep rg ag ack sed awk cut sort uniq
+    paste column rev fold strings xxd od hexdump base64 diff cmp comm jq yq cp rsync scp dd source ."""
 ) | _commands("git show, git diff, git blame, git grep, git cat-file")
 
 # Their first operand is a pattern, a script or a mode, unless one of these flags gives that.
@@ -344,7 +357,7 @@ INLINE_CODE_FLAGS = {
 
 # Their text is published. What one of them can create, its counterpart can reword afterwards.
 PUBLISHING = _commands(
-    """git commit, git tag, gh pr create, gh pr edit, gh pr comment, gh pr merge, gh pr review,
+    """git commit, git merge, git tag, gh pr create, gh pr edit, gh pr comment, gh pr merge, gh pr review,
     glab mr create, glab mr update"""
 )
 REWORDING = {

@@ -1,4 +1,4 @@
-"""The code behind a project's own commands: the scripts of its package.json, and its Makefile's recipes."""
+"""The code behind a project's own commands: the scripts of its package.json, and make's or just's recipes."""
 
 from __future__ import annotations
 
@@ -7,14 +7,18 @@ import json
 import os
 import re
 import shlex
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from .invocation import UNKNOWN, Invocation, resolve
+from .programs import RECIPE_FILES, SCRIPT_LISTS, SCRIPT_RUNNERS
+
+RUNNERS = (*SCRIPT_RUNNERS, *SCRIPT_LISTS, *RECIPE_FILES)
 
 _MAX_BYTES = 1 << 20
 _FOLDER_FLAGS = ("--prefix", "--dir", "--cwd", "--directory", "-C")
 _WORKSPACE_FLAGS = ("--workspace", "-w", "--filter", "-F")
-_MAKE_RULE = r"(?m)^([^\s#:=][^\n#:=]*)::?(?![:=])([^\n#;=]*)(?:#.*)?\n((?:\t.*\n|[ ]*\n|#.*\n)*)"
+_RECIPE = r"(?m)^@?([^\s#:=][^\n#:=]*)::?(?![:=])([^\n#;=]*)(?:#.*)?\n((?:[\t ].*\n|\n|#.*\n)*)"
 _MAKE_VARIABLE = r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*(.*)$"
 
 
@@ -24,17 +28,18 @@ class Script(NamedTuple):
 
 
 def script_behind(run: Invocation) -> Script | None:
-    if not run.script or run.cwd == UNKNOWN or run.is_dry:
+    names = run.operands if run.program in SCRIPT_LISTS else list(filter(None, [run.script]))
+    if not names or run.cwd == UNKNOWN or run.is_dry:
         return None
     folder = resolve("/".join(_values(run, _FOLDER_FLAGS)) or ".", run.cwd)
-    return _recipes(run, folder) if run.program == "make" else _package_script(run, run.script, folder)
+    return _recipes(run, folder) if run.program in RECIPE_FILES else _package_scripts(run, names, folder)
 
 
 def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
     return [value for flag in flags for value in run.flags.get(flag, ())]
 
 
-def _package_script(run: Invocation, name: str, folder: str) -> Script | None:
+def _package_scripts(run: Invocation, names: list[str], folder: str) -> Script | None:
     while not os.path.isfile(f"{folder}/package.json"):
         if os.path.dirname(folder) == folder or os.path.exists(f"{folder}/.git"):
             return None
@@ -45,17 +50,15 @@ def _package_script(run: Invocation, name: str, folder: str) -> Script | None:
     if workspaces:
         folder = _workspace(folder, workspaces[0])
     scripts = _manifest(folder).get("scripts") if folder else None
-    if not isinstance(scripts, dict) or not isinstance(scripts.get(name), str):
+    if not isinstance(scripts, dict):
         return None
-    passed_on = (
-        [word for word in run.words[run.words.index(name) + 1 :] if word != "--"] if name in run.words else []
-    )
-    commands = [
-        scripts.get(f"pre{name}"),
-        f"{scripts[name]} {shlex.join(passed_on)}",
-        scripts.get(f"post{name}"),
-    ]
-    return Script(folder, [command for command in commands if isinstance(command, str)])
+    bodies = {name: body for name, body in scripts.items() if isinstance(body, str)}
+    passed_on = run.words[run.words.index(run.script) + 1 :] if run.script in run.words else []
+    arguments = shlex.join(word for word in passed_on if word != "--")
+    commands = []
+    for name in (name for name in bodies if any(fnmatchcase(name, wanted) for wanted in names)):
+        commands += [bodies.get(f"pre{name}"), f"{bodies[name]} {arguments}", bodies.get(f"post{name}")]
+    return Script(folder, list(filter(None, commands)))
 
 
 def _workspace(root: str, name: str) -> str:
@@ -79,11 +82,11 @@ def _manifest(folder: str) -> dict[str, Any]:
 
 def _recipes(run: Invocation, folder: str) -> Script:
     """Follows plain rules and variables only. Whatever else make would work out stays unknown."""
-    names = _values(run, ("-f", "--file")) or ["GNUmakefile", "makefile", "Makefile"]
+    names = _values(run, ("-f", "--file")) or RECIPE_FILES[run.program]
     text = next(filter(None, (_text(resolve(name, folder)) for name in names)), "")
     text = text.replace("\\\n", " ") + "\n"
     variables = {"MAKE": "make", **dict(re.findall(_MAKE_VARIABLE, text))}
-    rules = {target: rule for rule in re.finditer(_MAKE_RULE, text) for target in rule[1].split()}
+    rules = {target: rule for rule in re.finditer(_RECIPE, text) for target in rule[1].split()}
 
     def expand(reference: re.Match[str]) -> str:
         value = variables.get(reference[1], "$") if reference[1] else "$"
@@ -94,7 +97,7 @@ def _recipes(run: Invocation, folder: str) -> Script:
     while pending:
         if rule := rules.pop(pending.pop(), None):
             pending += rule[2].split()
-            recipe = [line.lstrip("\t @+-") for line in rule[3].split("\n") if line.startswith("\t")]
+            recipe = [line.lstrip("\t @+-") for line in rule[3].split("\n") if line[:1].isspace()]
             commands += [re.sub(r"\$\$|\$[({]([^(){}]*)[)}]", expand, line) for line in recipe]
     return Script(folder, commands)
 

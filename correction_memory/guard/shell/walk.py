@@ -45,6 +45,7 @@ class Trace:
         self.invocations: list[Invocation] = []
         self.redirections: list[Redirection] = []
         self.inputs: list[str] = []  # The files after a `<`.
+        self.looped_over: list[str] = []  # The words of `for` loops, taken as paths.
         # If the whole line succeeds, so has all that started from this position on and is not masked.
         self.chained_from = 0
 
@@ -298,6 +299,11 @@ class _Script:
             self.is_lost = self._hides_text(node)
         elif node.type == "for_statement" and name:
             self.shell.assign(self._text(name), UNKNOWN)
+            words = (self._text(word).strip("'\"") for word in node.children_by_field_name("value"))
+            self.shell.trace.looped_over += [resolve(word, self.shell.cwd) for word in words]
+        elif node.type == "file_redirect":  # As in `$(<file)`.
+            self._redirect(node, [])
+            return ()
         elif node.type == "function_definition" and name and value:
             self.shell.functions[self._text(name)] = (self, value)
             return ()
