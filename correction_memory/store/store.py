@@ -42,6 +42,6 @@ class Store:
 
     def transaction(self, undo_label: str = "", *, wait: float = 10) -> AbstractContextManager[Transaction]:
         """Holds the lock, and writes all changes or none. With a label, `undo` can take them back."""
-        from .transaction import open_transaction  # It needs filelock.
+        from .transaction import open_transaction  # Most hooks change nothing.
 
         return open_transaction(self, undo_label, wait)

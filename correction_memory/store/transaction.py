@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar, cast
 
-import filelock
-
 from ..errors import StoreBusyError, StoreError
 from ..text import files
 from ..text.terms import text_key
@@ -30,6 +28,8 @@ T = TypeVar("T")
 @contextmanager
 def locked(store: Store, wait: float) -> Iterator[None]:
     """Takes the store's one lock, and finishes whatever a killed writer left."""
+    import filelock  # Before the packages are installed, a hook must get far enough to park its capture.
+
     layout = store.layout
     try:
         layout.prepare()

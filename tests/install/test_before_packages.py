@@ -80,21 +80,10 @@ def test_no_hook_fails(machine, source, host):
         assert "hook failed" not in fire(machine, source, host, json.loads(file.read_bytes())), file.name
 
 
-def test_the_listener_leaves_the_notice_to_the_detector(machine, source):
+def test_a_capture_gets_its_notice(machine, source):
     pretend_to_build(machine)
-    typed = {"prompt": CORRECTION}
-    assert "systemMessage" not in hook(machine, source, "prompt", **typed)
 
-    reply = fire(machine, source, "claude_code", {"step": "ask", **typed}, "listen")
-
-    assert "Use uv instead" in reply and "hook failed" not in reply
-
-
-def test_openclaws_listener_logs_no_fault(machine, source):
-    pretend_to_build(machine)
-    payload = {**recorded("command.owner"), "hook": "listen", "event": {"step": "ask", "command": "keep"}}
-
-    assert fire(machine, source, "openclaw", payload) == ""
+    assert "Use uv instead" in hook(machine, source, "prompt", prompt=CORRECTION)["systemMessage"]
 
 
 @pytest.mark.parametrize("host", HOSTS)
