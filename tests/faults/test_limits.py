@@ -93,19 +93,24 @@ def hook(event, project, payload):
     )
     done = run(["sh", REPOSITORY / "hooks/launch.sh", "hook", event], given)
     assert done.returncode == 0
-    return json.loads(done.stdout)["systemMessage"]
+    return json.loads(done.stdout)
 
 
 @pytest.mark.parametrize("limit", CALLS)
-def test_a_call_too_large_to_check_is_told_of_every_time(cli, hooks, project, limit):
+def test_the_user_is_asked_about_a_call_too_large_to_check(cli, hooks, project, limit):
     command, message = CALLS[limit]
     cli("guard", "add", cli.log("Never use npm"), "--command", "npm", "--yes")
     for _ in range(2):
-        assert message in hook("tool", project, {"tool_name": "Bash", "tool_input": {"command": command}})
+        reply = hook("tool", project, {"tool_name": "Bash", "tool_input": {"command": command}})
+        assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
+        assert message in reply["hookSpecificOutput"]["permissionDecisionReason"]
 
 
 def test_a_hook_refuses_what_is_too_long(hooks, project, cli):
-    assert "64 MB" in hook("prompt", project, HUGE)
-    assert "2,000" in hook("prompt", project, {"prompt": "remember: " + "never do x, " * 100_000})
-    assert "4,000" in hook("prompt", project, {"prompt": "/reflect approve " + "1 " * 100_000})
+    assert "64 MB" in hook("prompt", project, HUGE)["systemMessage"]
+    for limit, prompt in [
+        ("2,000", "remember: " + "never do x, " * 100_000),
+        ("4,000", "/reflect approve " + "1 " * 100_000),
+    ]:
+        assert limit in hook("prompt", project, {"prompt": prompt})["systemMessage"]
     assert cli.records() == []

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import time
 import uuid
 from fnmatch import fnmatchcase
@@ -24,6 +25,8 @@ MAY_DIFFER = {
 }
 # Defaults that are no longer declared on the flag. Each has a test of its effect below.
 MOVED = {"commands/guard/add/--level/default"}
+# The changelog has the upgrade step for each.
+REMOVED = {"commands/sweep"}
 
 
 def stored(machine):
@@ -59,13 +62,23 @@ def promised(release):
     return {**release, "settings": json.loads(settings), "answers": answers}
 
 
+def with_preambles_sorted(recording):
+    """A rule that was said again now heads the others, so only a preamble's entries are compared."""
+    answers = copy.deepcopy(recording["answers"])
+    for question, answer in answers.items():
+        for prose in {"text", "returns"} & answer.keys() if "preamble" in question else ():
+            answer[prose] = sorted(part.strip() for part in re.split(r"(?m)^\d+\. ", answer[prose]))
+    return {**recording, "answers": answers}
+
+
 def broken_promises(release, report, part):
-    lost = losses(promised(release)[part], report[part], (part,))
+    before = with_preambles_sorted(promised(release))
+    lost = losses(before[part], with_preambles_sorted(report)[part], (part,))
     found = (("/".join(map(str, place)), what) for place, what in lost)
     return [
         f"{place} {what}"
         for place, what in found
-        if place not in MOVED
+        if place not in MOVED | REMOVED
         if what == "is gone" or not any(fnmatchcase(place, pattern) for pattern in MAY_DIFFER)
     ]
 
