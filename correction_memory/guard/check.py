@@ -44,6 +44,8 @@ _MOST_NAMED = 4
 def matches(kind: Kind, guard: Guard, call: ToolCall, wording: str = "") -> Sequence[Match]:
     """Returns the parts of the call that the guard watches for. `wording` is that of the guard's rule."""
     found = _FINDERS[kind](guard, call)
+    if not found:
+        return []
     if kind is COMMAND:
         found = [
             run for run in found if not (isinstance(run, Invocation) and _is_by_right_route(run, wording))
@@ -84,6 +86,8 @@ def _find_commands(guard: Guard, call: ToolCall) -> list[Invocation]:
     runs = runs_of(call, guard["command"], spared)
     if bans_text(guard) and not guard.get("lacks") and guard["command"] in REWORDING:
         runs += runs_of(call, REWORDING[guard["command"]], spared)
+    if not runs:
+        return []
     exact = [parse_forbidden(command).words for command in guard.get("except_exactly") or ()]
     runs = [run for run in runs if run.words not in exact]
     if bans_text(guard) or guard.get("lacks"):
@@ -149,7 +153,7 @@ def _find_reply(guard: Guard, call: ToolCall) -> Sequence[Match]:
 
 
 def _find_edits(guard: Guard, call: ToolCall) -> Sequence[Match]:
-    found: list[Match] = [*edits.offending(guard, call)]
+    found: list[Match] = [*edits.offending(guard, call)] if call.once(edits.paths_of) else []
     if call.command and reads_messages(guard):
         found += [run for run in call.once(_publishing) if fits(guard, _text_of(run, call))]
     return found

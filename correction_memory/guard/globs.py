@@ -12,6 +12,7 @@ import posixpath
 import sys
 import unicodedata
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from .call import BrokenGuard, ToolCall
 
@@ -116,11 +117,9 @@ def _has_wildcard(name: str) -> bool:
 
 class Glob:
     def __init__(self, glob: str, call: ToolCall) -> None:
-        # Each is a literal folder and the pattern for what lies below it.
         self._anchored = [
-            (spelling, [_comparable(part, _ignores_case(spelling)) for part in pattern])
-            for alternative in alternatives(glob)
-            for folder, pattern in _anchor(alternative, call.once(root_of))
+            (spelling, pattern)
+            for folder, pattern in _anchors(glob, call.once(root_of))
             for spelling in spellings_for(call, folder)
         ]
 
@@ -137,6 +136,16 @@ class Glob:
             names_below(folder, guarded) is not None and os.path.lexists(guarded) and pattern[:1] != ["**"]
             for guarded, pattern in self._anchored
         )
+
+
+@lru_cache(maxsize=4096)
+def _anchors(glob: str, root: str) -> list[tuple[str, list[str]]]:
+    """Return each literal folder that the glob starts in, with the pattern for what lies below it."""
+    return [
+        (folder, [_comparable(part, _ignores_case(folder)) for part in pattern])
+        for alternative in alternatives(glob)
+        for folder, pattern in _anchor(alternative, root)
+    ]
 
 
 def _anchor(glob: str, root: str) -> list[tuple[str, list[str]]]:

@@ -230,6 +230,18 @@ KEYS = {
 }
 
 
+def kinds_for(call: ToolCall) -> list[Kind]:
+    """Return the kinds of guard that could object to this call."""
+    subjects = {
+        COMMAND: call.command,
+        TOOL: call.tool or call.other_names,
+        REPLY: call.reply,
+        READ: call.command or call.reads,
+        EDIT: call.command or call.edits,
+    }
+    return [kind for kind, subject in subjects.items() if subject]
+
+
 def is_set(key: str, value: object) -> bool:
     """`new` is the one key for which false says something: the file already existed."""
     return value is not None if key == "new" else bool(value)

@@ -71,12 +71,15 @@ _STEPS = Note("progress", Step)
 
 
 class Progress:
-    def __init__(self, session: Session, *, is_past: bool = False) -> None:
+    def __init__(
+        self, session: Session, *, is_past: bool = False, ignored: dict[str, bool] | None = None
+    ) -> None:
+        """`ignored` has what git said of each file so far, which the sessions of a replay share."""
         self._session = session
         self._now = 0
         self._is_past = is_past
         self._by_key: dict[str, dict[str, Step]] | None = None
-        self._ignored: dict[str, bool] = {}
+        self._ignored = {} if ignored is None else ignored
 
     def tick(self) -> int:
         """Returns a time that is later than every step so far."""

@@ -44,6 +44,11 @@ class Entry:
         }
         return f"{self.rule['id']}-{zlib.crc32(json.dumps(subject, sort_keys=True).encode()):08x}"
 
+    @property
+    def is_followed(self) -> bool:
+        """Whether earlier runs and edits bear on what it objects to."""
+        return self.kind is FOLLOW_UP or bool(self.guard.get("first_run")) or self.guard.get("new") is False
+
     def wanted_runs(self, root: str) -> list[str]:
         return resolve_runs(self.guard.get("first_run") or self.guard.get("then_run") or (), root)
 
@@ -95,11 +100,11 @@ class TrackedCall:
         """
         seen: set[tuple[int, str]] = set()
         for place, view in self._views.items():
-            if not holds_in(entry.rule, place.project):
+            if not holds_in(entry.rule, place.project) or not (candidates := find(view)):
                 continue
             found = [
                 match
-                for match in find(view)
+                for match in candidates
                 if _identity(match) not in seen
                 and ((anywhere and isinstance(match, Edit)) or place in self._places.of(match, view))
             ]

@@ -15,7 +15,7 @@ from . import hidden, worktree
 from .asked import Asker, Message, Requests, asks_for, not_taken_back, waives
 from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .edits import path_of
-from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Match, either
+from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Match, either, kinds_for
 from .places import Place, Places
 from .progress import Gap, Progress, Step
 from .runs import HOW_A_RUN_COUNTS
@@ -108,6 +108,7 @@ class Watch:
         is_past: bool = False,
         asker: Asker | None = None,
         keeps_words: Callable[[str], bool] = lambda _: False,
+        ignored: dict[str, bool] | None = None,
     ) -> None:
         self.entries = entries
         self.places = places
@@ -117,8 +118,9 @@ class Watch:
         self._session = session
         self._is_past = is_past
         self._asker = asker
-        self._progress = Progress(session, is_past=is_past)
+        self._progress = Progress(session, is_past=is_past, ignored=ignored)
         self._follow_ups = [entry for entry in entries if entry.kind is FOLLOW_UP]
+        self._followed = [entry for entry in entries if entry.is_followed]
         phrases = {phrase for entry in entries for phrase in entry.guard.get("unless_asked") or ()}
         self.requests = Requests(session, phrases, keeps_words)
         self.is_listening = bool(phrases) or any(entry.kind in (FOLLOW_UP, JUDGE) for entry in entries)
@@ -217,7 +219,7 @@ class Watch:
             step.path for entry in creating for step in self._progress.steps(entry.key, "creation")
         }
         tracked = TrackedCall(call, self.places, at, actor.key)
-        for entry in self.entries:
+        for entry in self._followed if call.command or call.edits else ():
             try:
                 tracked.add_runs(entry)
                 tracked.add_edits(entry, lambda edit: self._owes_nothing(entry, edit, actor))  # noqa: B023
@@ -227,8 +229,9 @@ class Watch:
 
     def _objections(self, tracked: TrackedCall, actor: Actor, entries: Sequence[Entry]) -> list[Objection]:
         objections: list[Objection] = []
+        kinds = kinds_for(tracked.call)
         for entry in entries:
-            if entry.kind is FOLLOW_UP:
+            if entry.kind not in kinds:
                 continue
             try:
                 anywhere = bool(entry.guard.get("path"))

@@ -70,6 +70,7 @@ class Replay:
         self._asker = asker
         self._folders = {os.path.basename(rule["project"]) for rule in rules if rule["project"]}
         self._seen: set[int] = set()  # A resumed or forked session holds copies.
+        self._ignored: dict[str, bool] = {}
         self._names: dict[object, tuple[str, ...] | None] = {}
         self._projects: dict[str | None, tuple[Project | None, bool]] = {}
         self._tally: Counter[tuple[tuple[str, ...] | None, Project | None, str]] = Counter()
@@ -126,6 +127,7 @@ class Replay:
             is_past=True,
             asker=self._asker,
             keeps_words=lambda _: keeps_words,
+            ignored=self._ignored,
         )
         has_rules = False
         for step in transcript.steps():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..call import TooLarge, ToolCall
@@ -60,7 +61,12 @@ def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
     words = call.once(_words_in)
     if call.in_powershell or "pwsh" in words or "powershell" in words:
         return True
-    return any(words.issuperset(re.findall(_WORD, command.lower())) for command in commands)
+    return any(map(words.issuperset, map(_words_of, commands)))
+
+
+@cache
+def _words_of(command: str) -> list[str]:
+    return re.findall(_WORD, command.lower())
 
 
 def _words_in(call: ToolCall) -> set[str]:
