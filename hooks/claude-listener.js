@@ -33,7 +33,7 @@ export function register(on) {
     const home = (await $.env.get("HOME")) || (await $.env.get("USERPROFILE"));
     const folder = `${home}/.local/share/correction-memory/questions`;
     const prefix = `${await $.session.id()}-`;
-    await $.env.set("CORRECTION_MEMORY_BRIDGE_CLAUDE", `${folder}/${prefix}`);
+    await $.env.set("CORRECTION_MEMORY_BRIDGE_CLAUDE", prefix);
     $.clock.every(POLL_MS, () => poll($, folder, prefix).catch(() => {}));
     return next(event);
   });

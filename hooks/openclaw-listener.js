@@ -57,7 +57,7 @@ export function lendModel(api) {
   shared.llm = api.runtime.llm;
   shared.until = Date.now() + LONGEST_WORK_MS;
   if (!isPolling) poll();
-  return { CORRECTION_MEMORY_BRIDGE_OPENCLAW: join(folder(), shared.prefix) };
+  return { CORRECTION_MEMORY_BRIDGE_OPENCLAW: shared.prefix };
 }
 
 // Returns the session's last messages, this one included.

@@ -23,6 +23,10 @@ TASK_VARIABLE = "CORRECTION_MEMORY_TASK"
 STARTED_BY_VARIABLE = "CORRECTION_MEMORY_STARTED_BY"
 _BRIDGE_VARIABLE = "CORRECTION_MEMORY_BRIDGE_"
 _LISTENERS_TASKS = ("listen", "same", "asked")
+_JUDGE_DISCLOSURE = (
+    "For the rules that you gave a judge, each turn's diff and calls and the last messages are sent, "
+    "redacted, to a model through {}."
+)
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\n"
 
 
@@ -76,7 +80,7 @@ class Route(NamedTuple):
     key: str
     title: str
     host: str = ""
-    bridge: str = ""  # How the path of a question's file begins.
+    bridge: str = ""  # How the name of a question's file begins.
     program: str = ""
 
 
@@ -104,7 +108,7 @@ def ask(
     except ImportError:
         context.fetch_packages()
         return None
-    if task == "asked" and context.is_watched and (line := disclose(context, task)):
+    if task in ("asked", "judge") and context.is_watched and (line := disclose(context, task)):
         context.messages.append(f"correction-memory: {line}")
     return call(context, route, task, question_text(task, data, note), answer, seconds, budget)
 
@@ -125,9 +129,11 @@ def is_cached(context: Context, task: str, data: object, host: str | None = None
 def disclose(context: Context, task: str) -> str:
     """Return, once for each route, what hooks send to a model without being asked to."""
     route = find_route(context, task)
-    if not route or not _claim_notice(context, route.key):
+    if not route:
         return ""
-    return disclosure(route.title, context.store.layout.settings)
+    if task == "judge":
+        return _JUDGE_DISCLOSURE.format(route.title) if _claim_notice(context, f"judge-{route.key}") else ""
+    return disclosure(route.title, context.store.layout.settings) if _claim_notice(context, route.key) else ""
 
 
 def disclosure(route: str, settings_path: str) -> str:
@@ -144,9 +150,8 @@ def offer_listener(context: Context) -> str:
     if settings.problems or not settings.listener or settings.model_command is not None or not context.host:
         return ""
     name = f"off-{context.host}"
-    if os.path.exists(_marker(context, name)) or not (route := command_line_route(context, context.host)):
-        return ""
-    if not _claim_notice(context, name):
+    route = _command_line_route(context, context.host)
+    if not route or not _claim_notice(context, name):
         return ""
     return (
         f"The listener, which words rules better, is off here. To let it ask a model through {route.title}, "
@@ -180,14 +185,15 @@ def find_route(context: Context, task: str, host: str | None = None) -> Route | 
     running = context.host or context.environ.get(STARTED_BY_VARIABLE)
     may_start_host = not running or task == "judge" or settings.is_listener_chosen
     for name in _candidates(context, host or running):
-        if bridge := context.environ.get(_BRIDGE_VARIABLE + name.upper()):
+        # A project can set variables too, so this one names no folder.
+        if bridge := os.path.basename(context.environ.get(_BRIDGE_VARIABLE + name.upper(), "")):
             return Route(name, f"the running {context.hosts[name].title}, on your login", name, bridge=bridge)
-        if may_start_host and (route := command_line_route(context, name)):
+        if may_start_host and (route := _command_line_route(context, name)):
             return route
     return None
 
 
-def command_line_route(context: Context, host: str) -> Route | None:
+def _command_line_route(context: Context, host: str) -> Route | None:
     module = command_line(context, host)
     if not module or not (program := module.find_program(context)):
         return None
@@ -211,7 +217,8 @@ def _candidates(context: Context, host: str | None) -> list[str]:
 
 def _claim_notice(context: Context, name: str) -> bool:
     """Return True only the first time. A session that shows no notice does not use up the one telling."""
-    marker = _marker(context, name)
+    audience = "" if context.is_watched else "-print"
+    marker = os.path.join(context.store.layout.state, f"listener-told-{name}{audience}")
     if os.path.exists(marker):
         return False
     try:
@@ -220,11 +227,6 @@ def _claim_notice(context: Context, name: str) -> bool:
     except OSError:
         return False
     return True
-
-
-def _marker(context: Context, name: str) -> str:
-    audience = "" if context.is_watched else "-print"
-    return os.path.join(context.store.layout.state, f"listener-told-{name}{audience}")
 
 
 def _folded(text: str) -> str:

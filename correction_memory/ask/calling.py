@@ -21,6 +21,7 @@ from ..text import files
 from ..text.display import shorten
 from ..text.redact import redact
 from ..text.terms import digest
+from ..workspace import state_home
 from . import TASK_VARIABLE, Budget, Invocation, Question, Reply, Route, command_line, usage
 
 T = TypeVar("T")
@@ -28,7 +29,8 @@ T = TypeVar("T")
 # A host takes a question that opens with "/" for a command, and our own hooks pass over this label.
 _OPENING = "[A question from correction-memory]"
 _CACHED_TASKS = ("draft", "confirm", "same")
-_MAX_TOKENS, _MAX_DRAFT_TOKENS = 4000, 16000
+_MAX_TOKENS = 4000
+_MAX_DRAFT_TOKENS = 16_000
 _MAX_ANSWER_CHARS = 200_000
 _MOST_FALSE_STARTS = 20
 _BYTES_PER_TOKEN = 4
@@ -102,6 +104,10 @@ def cache_path(context: Context, route: Route, task: str, prompt: str) -> str:
     return os.path.join(context.store.layout.cache, f"{task}-{name}")
 
 
+def estimate_tokens(text: str) -> int:
+    return len(text.encode()) // _BYTES_PER_TOKEN
+
+
 def _redacted(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _redacted(item) for key, item in value.items()}
@@ -118,7 +124,7 @@ def _model_name(context: Context, route: Route) -> str:
 def _send(context: Context, route: Route, task: str, question: Question) -> Reply:
     try:
         if route.bridge:
-            return _through_bridge(route.bridge, question)
+            return _through_bridge(context, route.bridge, question)
         if route.program:
             return _through_command_line(context, route, task, question)
         return _through_model_command(context, task, question)
@@ -138,8 +144,7 @@ def _through_model_command(context: Context, task: str, question: Question) -> R
     result = _run(context, task, invocation, context.store.layout.root, question.seconds)
     if result.returncode:
         return Reply(error=_exit_reason(result))
-    sent, received = (len(text.encode()) // _BYTES_PER_TOKEN for text in (question.prompt, result.stdout))
-    return Reply(result.stdout, sent, received)
+    return Reply(result.stdout, estimate_tokens(question.prompt), estimate_tokens(result.stdout))
 
 
 def _through_command_line(context: Context, route: Route, task: str, question: Question) -> Reply:
@@ -195,12 +200,12 @@ def _exit_reason(result: subprocess.CompletedProcess[str]) -> str:
     return ": ".join([f"exit status {result.returncode}", *last_lines])
 
 
-def _through_bridge(prefix: str, question: Question) -> Reply:
+def _through_bridge(context: Context, prefix: str, question: Question) -> Reply:
     """Leave the question in a private file, which the host's bridge overwrites with the reply."""
-    folder = os.path.dirname(prefix)
+    folder = os.path.join(state_home(context.home), "questions")
     os.makedirs(folder, 0o700, exist_ok=True)
     _remove_abandoned(folder)
-    path = f"{prefix}{os.urandom(8).hex()}.json"
+    path = os.path.join(folder, f"{prefix}{os.urandom(8).hex()}.json")
     request = {
         "prompt": question.prompt,
         "model": question.model,

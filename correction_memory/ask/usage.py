@@ -109,6 +109,14 @@ def describe(store: Store) -> list[str]:
     return lines
 
 
+def why_unanswered(store: Store) -> str:
+    """Returns why the call that a hook has just tried gave nothing."""
+    last = last_call(store)
+    if calls_today(store) >= store.settings.listener_daily_calls:
+        return f"today's {store.settings.listener_daily_calls} calls (`listener_daily_calls`) are used up"
+    return last.problem if last and last.problem else "the model could not be asked"
+
+
 def last_call(store: Store) -> PastCall | None:
     return _latest(store, "route", "problem")
 

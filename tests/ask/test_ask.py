@@ -1,6 +1,7 @@
 """The one way to a model, through `model_command`."""
 
 import json
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -75,10 +76,18 @@ def test_the_listeners_switch_leaves_other_tasks_on(model):
 
 
 def test_an_empty_command_means_no_model(workspace, monkeypatch):
-    monkeypatch.setenv("CORRECTION_MEMORY_BRIDGE_CLAUDE", str(workspace / "question-"))
+    monkeypatch.setenv("CORRECTION_MEMORY_BRIDGE_CLAUDE", "session-")
     assert can_ask(Context(HOSTS), "judge")
     write_settings(workspace, "model_command = []")
     assert not can_ask(Context(HOSTS), "judge")
+
+
+def test_the_bridges_variable_cannot_lead_to_another_folder(workspace, project, monkeypatch):
+    (project / "old.txt").touch()
+    os.utime(project / "old.txt", (0, 0))
+    monkeypatch.setenv("CORRECTION_MEMORY_BRIDGE_CLAUDE", str(project / "question-"))
+    assert ask_same(seconds=0.1) is None
+    assert (project / "old.txt").exists()
 
 
 @pytest.mark.parametrize(
