@@ -16,7 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from correction_memory.capture.detect import detect, rank
+from correction_memory.capture.detect import detect
 from correction_memory.capture.own_words import MAX_TYPED_CHARS
 from correction_memory.capture.ranking import NOTICED
 from training.corpus import Prompt, examples, load_prompts, read_marked, written_examples
@@ -155,8 +155,7 @@ def main() -> None:
         return
     prompts = load_prompts(data)
     texts = [prompt.text for prompt in prompts if prompt.natural]
-    print(f"\nMean CPU time a prompt: detect {_seconds_each(detect, texts) * 1e3:.2f} ms", end=", ")
-    print(f"rank {_seconds_each(rank, texts) * 1e3:.2f} ms")
+    print(f"\nMean CPU time a prompt: detect {_seconds_each(detect, texts) * 1e3:.2f} ms")
     outcomes = cross_validate(prompts)
     print_quality("Natural prompts", [each for each in outcomes if each.prompt.natural])
     print_quality(

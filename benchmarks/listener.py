@@ -14,28 +14,26 @@ from pathlib import Path
 
 from benchmarks.detection import Outcome, cross_validate
 from correction_memory.ask.calling import parse_answer
-from correction_memory.capture.detect import rank
+from correction_memory.capture.detect import detect
 from correction_memory.capture.exchange import Answer, Exchange, read_answer, wordings_queued
-from correction_memory.capture.extract import Candidate
 from correction_memory.review.wording import stands_alone
 from training.corpus import load_prompts
 
 
 def queued(outcome: Outcome, previous: str, text: str | None) -> list[str]:
-    """The detector's wording is taken to be the prompt's best sentence."""
+    """Returns what the prompt leaves in the queue. The detector's wording is its best candidate's."""
     prompt = outcome.prompt
-    heard = Candidate(pattern="", confidence=outcome.confidence, correction=rank(prompt.text)[1])
+    heard = detect(prompt.text, threshold=0).candidates[:1] if outcome.captured else []
     is_asked = outcome.passes_gate and text is not None
     answer = parse_answer(text or "", Answer) if is_asked else None
-    return wordings_queued(
-        read_answer(answer, Exchange.of(prompt.text, previous)), [heard] if outcome.captured else []
-    )
+    return wordings_queued(read_answer(answer, Exchange.of(prompt.text, previous)), heard)
 
 
 def print_quality(title: str, outcomes: Sequence[Outcome], wordings: Sequence[list[str]]) -> None:
     caught = [outcome.prompt for outcome, found in zip(outcomes, wordings) if found]
     rules = sum(outcome.prompt.label == "rule" for outcome in outcomes)
-    found, right = sum(p.label == "rule" for p in caught), sum(p.is_right_to_capture for p in caught)
+    found = sum(prompt.label == "rule" for prompt in caught)
+    right = sum(prompt.is_right_to_capture for prompt in caught)
     every = [wording for each in wordings for wording in each]
     print(
         f"  {title:16} recall {found / max(1, rules):.2f} ({found}/{rules})"

@@ -1,6 +1,6 @@
 """Gather the files in `cues/` into one table: python -m training.compile_cues
 
-A line of such a file is `[class] phrase, phrase`, with phrases spelt as `tokens.words` returns them.
+A line of such a file is `[class] phrase, phrase`, with phrases spelt as `sentences.words` returns them.
 `[dont use]` gives a phrase two classes in a row. Where languages share a phrase, the first one wins.
 """
 

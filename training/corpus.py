@@ -12,7 +12,6 @@ from functools import cached_property
 from pathlib import Path
 
 from correction_memory.capture import ranking
-from correction_memory.capture import sentences as lexicon
 from correction_memory.capture import sentences as tokens
 from correction_memory.capture.own_words import own_words
 
@@ -109,7 +108,7 @@ def _with_other_names(text: str, at: int, is_rule: bool, weights: tuple[float, f
     chance = random.Random(text)
 
     def renamed(word: re.Match[str]) -> str:
-        is_tool = lexicon.tag_words([word[0].lower()]) == ["tool"]
+        is_tool = tokens.tag_words([word[0].lower()]) == ["tool"]
         return chance.choice(_UNKNOWN_NAMES) if is_tool else word[0]
 
     for _ in range(_COPIES):

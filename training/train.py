@@ -77,12 +77,14 @@ def _fit(sentences: list[Example]) -> dict[str, tuple[int, int]]:
     shared = {name for name, seen in owners.items() if len(seen) >= _MIN_OWNERS or None in seen}
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform(dict.fromkeys(sorted(each.features & shared), 1) for each in sentences)
-    names, labels = vectorizer.feature_names_, [each.is_rule for each in sentences]
+    names = vectorizer.feature_names_
+    labels = [each.is_rule for each in sentences]
     columns = []
     for at, (inverse_penalty, by_family) in enumerate(_MODELS):
         scales = [by_family[name[0]] for name in names]
         scaled = matrix.multiply([scales]).tocsr()
-        scaled.indices, scaled.indptr = scaled.indices.astype("int32"), scaled.indptr.astype("int32")
+        scaled.indices = scaled.indices.astype("int32")
+        scaled.indptr = scaled.indptr.astype("int32")
         # The feature "#any", which every sentence has, is the intercept.
         regression = LogisticRegression(C=inverse_penalty, solver="liblinear", fit_intercept=False, tol=1e-3)
         regression.fit(scaled, labels, [each.weights[at] for each in sentences])

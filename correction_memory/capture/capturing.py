@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..ask import is_ignored
 from ..context import Context, Said
 from ..errors import StoreError
-from ..match.mentions import broken_by
+from ..match.similarity import broken_by
 from ..match.stance import Stance
 from ..project import Project
 from ..review.guarding import guard_offer, judge_offer
@@ -27,7 +27,7 @@ from ..text.terms import text_key
 from .extract import Candidate
 from .hear import Captured
 from .own_words import own_words
-from .sentences import Shape, sentences
+from .sentences import Shape, split_sentences
 
 LISTENER = "listener"  # The `pattern` of a record that the host's model has read.
 
@@ -56,8 +56,8 @@ def to_record(store: Store, candidate: Candidate, origin: Origin) -> Record:
         status="approved" if ordered else "pending",
         kept=ordered and candidate.for_good,
         source="order" if ordered else origin.source,
-        session_channel=origin.channel[:64],
-        agent=candidate.agent[:64] if candidate.agent else None,
+        session_channel=origin.channel[: records.MAX_NAME],
+        agent=candidate.agent[: records.MAX_NAME] if candidate.agent else None,
         target=candidate.target,
         skill=candidate.skill,
         pattern=candidate.pattern,
@@ -72,7 +72,9 @@ def _context(store: Store, text: str, candidate: Candidate) -> str:
     """Pastes and code are not the user's words, and are not kept. Nor is what `ignore_patterns` finds."""
     words = own_words(text)
     if is_ignored(store.settings, words):
-        words = " ".join(typed for typed, _ in sentences(words) if not is_ignored(store.settings, typed))
+        words = " ".join(
+            typed for typed, _ in split_sentences(words) if not is_ignored(store.settings, typed)
+        )
     if not words or is_ignored(store.settings, words):
         words = candidate.correction
     return words if len(words) <= MAX_TEXT else around(redact(words), candidate.correction, MAX_TEXT - 6)
@@ -163,7 +165,6 @@ def _without_repeat(context: Context, candidates: Sequence[Candidate]) -> tuple[
 
 def _adds_to(complaint: Candidate, rule: Record) -> bool:
     """With ", use pnpm" a complaint only repeats the rule, while with ", use bun" it makes a new one."""
-
     if complaint.correction.endswith(complaint.issue):
         return False
     said = Stance(complaint.correction)

@@ -10,7 +10,8 @@ from ..store.store import Store
 from ..text.display import MAX_TEXT
 from ..text.patterns import search
 from . import sentences
-from .extract import MAX_CANDIDATES, Candidate, addressed, could_be_agent, extract, is_agent, stored_name
+from .addressee import could_be_agent, is_agent, stored_name
+from .extract import MAX_CANDIDATES, Candidate, addressed, extract
 from .own_words import MAX_TYPED_CHARS, is_clipped, own_words
 from .ranking import NOTICED, QUEUED, SHIPPED, UNMARKED_CEILING, Model, Sentence, passes_gate, rate, read
 from .sentences import Shape
@@ -36,10 +37,7 @@ _SEPARATORS = (
 _OPEN_A_REASON = "we you i it its that thats they because otherwise 会 會 因 否 你 我".split()
 _COLON = r":\s|："
 
-_ORDER_OPENINGS = ("note", "remember", "注意", "记", "記")
-_ORDER_MARKS = frozenset(":：︰﹕—–―-")
 _OPENING_CHARS = 400
-_POLITE_OPENINGS = ("please", "请", "請")
 
 _TOO_MANY = f"Only {MAX_CANDIDATES} rules of one message are noted. Send the others in a new one."
 _TOO_LONG = (
@@ -58,27 +56,28 @@ class Detection(NamedTuple):
     problem: str = ""  # A line for the user about a setting that could not be applied.
 
 
-def parse_order(message: str, agents: Collection[str], *, alone: bool) -> Candidate | None:
-    """Read a message as an order. One that comes with a paste or another request is left for review."""
-    if len(message) > MAX_TEXT or message.endswith(("?", "？")) or _goes_on(message):
+def _order(text: str, words: str, agents: Collection[str]) -> Candidate | None:
+    """Reads a message as an order. One that comes with a paste or another request is left for review."""
+    if len(words) > MAX_TEXT or words.endswith(("?", "？")):
         return None
-    candidate = _note(message, agents) or _remember(message, agents)
-    if not candidate or not any(map(str.isalnum, candidate.correction)):
+    candidate = _as_order(words, agents)
+    if not candidate or not any(map(str.isalnum, candidate.correction)) or _goes_on(words):
         return None
-    if not (alone and candidate.ordered):
+    is_alone = len(text) <= MAX_TYPED_CHARS and words.split() == text.split()
+    if not (is_alone and candidate.ordered):
         return candidate._replace(ordered=False, confidence=UNMARKED_CEILING)
     return candidate
 
 
-def opens_as_order(opening: str, agents: Collection[str]) -> bool:
-    return bool(_note(opening, agents) or _remember(opening, agents))
+def _as_order(message: str, agents: Collection[str]) -> Candidate | None:
+    return _note(message, agents) or _remember(message, agents)
 
 
 def _goes_on(message: str) -> bool:
     """Say whether something that is no part of the rule follows it."""
     if re.search(r"[^\s:：]\s*\n\s*\n", message):
         return True
-    later = (Shape(blanked) for _, blanked in sentences.sentences(message)[1:])
+    later = (Shape(blanked) for _, blanked in sentences.split_sentences(message)[1:])
     return any(shape.question or shape.is_new_request() for shape in later)
 
 
@@ -168,7 +167,9 @@ def detect(
     elif confidence and confidence >= threshold:
         candidates = extract(rated, threshold, agents)
     is_likely = bool(candidates) or passes_gate(rated, model) or names_instruction_file(words)
-    caveat = _TOO_MANY if len(candidates) > MAX_CANDIDATES else _TOO_LONG if is_clipped(text) else ""
+    caveat = _TOO_LONG if is_clipped(text) else ""
+    if len(candidates) > MAX_CANDIDATES:
+        caveat = _TOO_MANY
     return Detection(confidence, candidates[:MAX_CANDIDATES], is_likely and not is_private, caveat, problem)
 
 
@@ -196,36 +197,13 @@ def names_instruction_file(words: str) -> bool:
     return "agents.md" in lowered or "claude.md" in lowered
 
 
-def rank(text: str) -> tuple[float, str]:
-    """Return a prompt's confidence and its best sentence, without extracting anything."""
-    words = own_words(text)
-    if order := _order(text, words, ()):
-        return order.confidence, words
-    best = max(rate(read(words), SHIPPED), key=lambda sentence: sentence.confidence, default=None)
-    return (best.confidence, best.text) if best else (0.0, "")
-
-
-def _is_overlong_order(text: str, agents: Collection[str] = ()) -> bool:
-    """No part of such an order may be captured: the part left out could be its exception."""
-    if len(text) <= MAX_TEXT or not _may_be_order(opening := text[:_OPENING_CHARS].lstrip()):
+def _is_overlong_order(text: str, agents: Collection[str]) -> bool:
+    """Tells an order that is too long. No part of it may be kept, since the rest could be its exception."""
+    opening = text[:_OPENING_CHARS].lstrip()
+    if len(text) <= MAX_TEXT or not _as_order(opening, agents):
         return False
-
     has_a_paste = "<pasted_content" in text or "```" in text
-    return opens_as_order(opening, agents) and (not has_a_paste or len(own_words(text)) > MAX_TEXT)
-
-
-def _may_be_order(words: str) -> bool:
-    opening = words[:20].lower()
-    for polite in _POLITE_OPENINGS:
-        opening = opening.removeprefix(polite).lstrip(", ")
-    return opening.startswith(_ORDER_OPENINGS) and not _ORDER_MARKS.isdisjoint(words)
-
-
-def _order(text: str, words: str, agents: Collection[str]) -> Candidate | None:
-    if not _may_be_order(words):
-        return None
-
-    return parse_order(words, agents, alone=len(text) <= MAX_TYPED_CHARS and words.split() == text.split())
+    return not has_a_paste or len(own_words(text)) > MAX_TEXT
 
 
 def _apply_settings(
@@ -236,7 +214,6 @@ def _apply_settings(
     threshold: float,
 ) -> tuple[bool, str]:
     """Say whether `ignore` may have found anything, and which setting was too slow to tell."""
-
     texts = [sentence.text for sentence in sentences]
     ignored, ignore_problem = search("ignore_patterns", ignore, [*texts, words])
     wanted, problem = search("patterns", patterns, texts)

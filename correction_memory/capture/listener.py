@@ -182,7 +182,9 @@ def _is_insisted_on(capture: Record) -> bool:
 def _to_record(store: Store, rule: Worded, origin: Origin, capture: Record | None, subagent: str) -> Record:
     agent = rule.agent or subagent or None
     personal = rule.scope == "everywhere"
-    target = "agent" if agent else "preference" if personal else "memory"
+    target = "preference" if personal else "memory"
+    if agent:
+        target = "agent"
     skill = None
     if capture and (capture["agent"] or capture["skill"]):  # The detector knows the user's own by name.
         agent = capture["agent"]

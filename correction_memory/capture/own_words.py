@@ -1,4 +1,4 @@
-"""Separate what the user typed from what was pasted, quoted or added by a program."""
+"""Separates what the user typed from what was pasted, quoted or added by a program."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ _HTML_NAMES = """a b body br button code dialog div em form h1 h2 h3 head hr htm
     link main meta nav ol p pre script section select span strong style svg table td textarea tr u ul"""
 _HTML = frozenset(_HTML_NAMES.split())
 _JOINERS = "-_:"
-
 
 # Nobody types more than this. Of a longer stretch only the first and last lines are read.
 MAX_TYPED_CHARS = 8_000
@@ -34,12 +33,13 @@ _GENERATED_OPENINGS = (
 _FOREIGN_LINES = (">", "＞", "[Request interrupted", "⎿", "⏺")
 _ROOT_FOLDERS = frozenset("bin dev etc home lib mnt opt proc root sbin srv tmp usr Users var".split())
 
-# Tell a tag that wraps other text from one that the user only mentions, by its form and place.
-# Hosts keep inventing wrappers, so the lists here name what is harmless, and an unknown tag is distrusted.
-
 
 class Tag:
-    """What follows the `<` at `at`. `name` is empty unless it is spelt as a tag is."""
+    """What follows the `<` at `at`. `name` is empty unless it is spelt as a tag is.
+
+    Its form and place tell a tag that wraps other text from one that the user only mentions. Hosts keep
+    inventing wrappers, so the lists here name what is harmless, and an unknown tag is distrusted.
+    """
 
     def __init__(self, text: str, at: int) -> None:
         self._text = text

@@ -1,12 +1,11 @@
-"""Give each sentence of a prompt its confidence, and say whether the prompt passes the gate."""
+"""Gives each sentence of a prompt its confidence, and says whether the prompt passes the gate."""
 
 from __future__ import annotations
 
 import os
 
 from ..text.terms import Table, pack
-from . import sentences as tokens
-from .sentences import VERBS, Shape, classes
+from .sentences import VERBS, Shape, classes, split_sentences
 
 # With a few hundred rules to learn from, broad groups carry what single classes cannot.
 _GROUPS = {
@@ -89,7 +88,7 @@ def features(shape: Shape) -> set[str]:
         found.update([f"+{first} {second}" for first, second in zip(clause, clause[1:])])
         if mood := _mood(clause):
             governed = set(clause[1:])
-            found.update([f">{mood} {name}" for name in ("mood", *governed, *_groups(governed))])
+            found.update(f">{mood} {name}" for name in ("mood", *governed, *_groups(governed)))
     outline = _outline(shape.clauses)
     found.update([f"^{' '.join(outline[:end])}" for end in range(2, _LONGEST_OUTLINE + 1)])
     return found
@@ -120,13 +119,13 @@ def _mood(clause: list[str]) -> str | None:
     return None if _PREFERS.isdisjoint(clause) else "prefer"
 
 
-# Two linear models of a sentence, and the scale that turns a score into a confidence.
-# The first scores how likely a sentence of a real prompt is to be a rule. The second knows the plain ways
-# to state one, such as "use X, not Y", which real prompts show too seldom to learn from.
-
-
 class Model:
-    """Weights are whole hundredths of a logit, so that a sum is the same in any order, on any machine."""
+    """Two linear models of a sentence, and the scale that turns a score into a confidence.
+
+    The first scores how likely a sentence of a real prompt is to be a rule. The second knows the plain ways
+    to state one, such as "use X, not Y", which real prompts show too seldom to learn from. Weights are whole
+    hundredths of a logit, so that a sum is the same in any order, on any machine.
+    """
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -199,7 +198,7 @@ def read(words: str) -> list[Sentence]:
     """Split the user's own words into sentences."""
     sentences = []
     carried: set[str] = set()
-    for text, blanked in _under_their_bans(tokens.sentences(words)):
+    for text, blanked in _under_their_bans(split_sentences(words)):
         sentences.append(Sentence(text, Shape(blanked, carried)))
         carried = _handed_on(sentences[-1].shape)
     return sentences
@@ -210,12 +209,12 @@ def rate(sentences: list[Sentence], model: Model) -> list[Sentence]:
     for sentence in sentences:
         sentence.score, as_form = model.score(sentence.features)
         sentence.form = sentence.score + as_form
-    telling = sorted([sentence.score for sentence in sentences if not sentence.is_aside])
+    telling = sorted(sentence.score for sentence in sentences if not sentence.is_aside)
     adjustment = -_COST_OF_DOUBLING * (len(sentences).bit_length() - 1)
     if len(telling) > 1:
         adjustment += _MOST_SUPPORT * max(0, _CLOSE - (telling[-1] - telling[-2])) // _CLOSE
     is_remark = _is_remark(sentences)
-    is_terse = sum([sentence.shape.length for sentence in sentences]) <= _TERSE_WORDS
+    is_terse = sum(sentence.shape.length for sentence in sentences) <= _TERSE_WORDS
     for sentence in sentences:
         sentence.score += adjustment
         _grade(sentence, model, _TERSE_BARS if is_terse else _WORDY_BARS, is_buried=not is_remark)
@@ -235,7 +234,7 @@ def passes_gate(sentences: list[Sentence], model: Model) -> bool:
 
 
 def _is_remark(sentences: list[Sentence]) -> bool:
-    return sum([len(sentence.text) for sentence in sentences]) <= REMARK_CHARS
+    return sum(len(sentence.text) for sentence in sentences) <= REMARK_CHARS
 
 
 def _grade(sentence: Sentence, model: Model, bars: tuple[int, int], *, is_buried: bool) -> None:
@@ -246,10 +245,11 @@ def _grade(sentence: Sentence, model: Model, bars: tuple[int, int], *, is_buried
         grade = 0
         confidence /= 2
     elif sentence.pattern:
-        grade = 3 - is_buried
+        grade = 2 if is_buried else 3
     else:
-        grade = sum([sentence.form > bar for bar in bars])
-        grade = max(0, grade - is_buried - (sentence.shape.length > REMARK_WORDS))
+        bars_passed = sum(sentence.form > bar for bar in bars)
+        drawbacks = [is_buried, sentence.shape.length > REMARK_WORDS]
+        grade = max(0, bars_passed - drawbacks.count(True))
     low, high = _BANDS[grade]
     sentence.grade = grade
     sentence.confidence = round(max(confidence, low + (high - low) * confidence), 4)

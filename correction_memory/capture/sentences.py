@@ -48,7 +48,7 @@ UNKNOWN = "_"
 _cues = Table.read(CUES_PATH)
 
 
-def sentences(text: str) -> list[tuple[str, str]]:
+def split_sentences(text: str) -> list[tuple[str, str]]:
     """Return each sentence twice: as typed, and with what it quotes blanked out."""
     blanked = marked = blank_quotes(text)
     for ending, mark in _ENDINGS:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from ..capture.extract import is_agent
+from ..capture.addressee import is_agent
 from ..context import Context
 from ..errors import CorrectionMemoryError, InvalidInputError
 from ..review.conversation import Conversation

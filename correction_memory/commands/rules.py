@@ -8,7 +8,7 @@ import typer
 
 from ..deliver.session import preview
 from ..errors import InvalidInputError
-from ..match.mentions import described
+from ..match.similarity import described
 from ..review import report
 from ..review.conversation import Conversation
 from ..review.dashboard import audience, with_facts

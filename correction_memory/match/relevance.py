@@ -1,24 +1,16 @@
-"""How much each rule bears on a task: by the topics and the rare words that they share.
-
-`scores` runs on ordinary prompts, so nothing here imports `re` or `json`.
-"""
+"""Scores how much each rule bears on a task, by the topics and the rare words that they share."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import cache
+from pathlib import Path
 
 from ..store.cache import Cache, Stale
+from ..store.index import Index
 from ..store.layout import Layout
 from ..store.records import Rule
 from ..text.terms import look_up, pack, terms_of
-
-if TYPE_CHECKING:
-    from ..store.index import Index
-
-
-_loaded: list[bytes] = []
 
 # The number of rules, and a packed table: feature -> the rules that have it, by strength.
 Postings = tuple[int, bytes]
@@ -41,10 +33,6 @@ _SMALLEST_SET = 200  # rarity is judged as if there were at least this many rule
 
 # Rules are kept here again in small pages, so that sending one with a prompt does not load them all.
 _PAGE = 64
-
-# The software topics that a text touches, from the shipped lexicon.
-# `topics.tsv` is compiled from `training/topics.txt`. A term's value is its own weight, then pairs of topic
-# and strength, all weights in hundredths.
 
 
 def profile(text: str, *, hint: float) -> tuple[dict[str, float], dict[str, float]]:
@@ -74,11 +62,13 @@ def profile(text: str, *, hint: float) -> tuple[dict[str, float], dict[str, floa
     return weights, topics
 
 
+@cache
 def _lexicon() -> bytes:
-    if not _loaded:
-        with open(os.path.join(os.path.dirname(__file__), "topics.tsv"), "rb") as file:
-            _loaded.append(file.read())
-    return _loaded[0]
+    """Returns the table that is compiled from training/topics.txt.
+
+    A term's value is its own weight, then pairs of topic and strength. All weights are in hundredths.
+    """
+    return Path(__file__).with_name("topics.tsv").read_bytes()
 
 
 def rule_terms(text: str) -> tuple[str, ...]:

@@ -1,208 +1,29 @@
-"""Whether two rules say the same, contradict each other, or can both hold."""
+"""Finds, among many rules, those that repeat or oppose one another, and those that some words speak of."""
 
 from __future__ import annotations
 
+import re
 from bisect import bisect
-from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, islice
-from typing import Literal
+from typing import NamedTuple
 
-from . import vocabulary
-from .stance import (
-    DELETE,
-    LIGHT_VERBS,
-    PADDING,
-    PLACING_VERBS,
-    QUALIFIERS,
-    RIVALS,
-    SCOPE,
-    SHADES,
-    VERBS,
-    Stance,
-    identifiers,
-    is_literal,
-    is_number,
-    is_typo,
-    spellings,
-    unversioned,
-)
-
-Relation = Literal["same", "opposite", "different"]
-
-_REVERSED_ROLES = ((vocabulary.BEFORE, vocabulary.AFTER), (vocabulary.TO, vocabulary.FROM))
+from ..store.records import Record
+from ..text.terms import normalise, terms_of
+from .comparison import Relation, compare
+from .stance import SCOPE, Stance
+from .vocabulary import RIVALS, is_number, spellings, unversioned
 
 _SHORTLIST = 24
 _MOST_TERMS = 12  # of a long rule, only so many terms are looked up
 _BUCKET = 3  # templated rules share keys by the thousand; each key remembers only the latest few
 _NEIGHBOURS = 10
-
-# Rules with more unshared terms than this are about different things, so most pairs cost two set operations.
-_MOST_UNSHARED = 5
-_SHARED_FOR_EACH_EXTRA = 2
-
 _MOST_WORDINGS = 24  # a newcomer is checked against every wording in a group, so their number is capped
 _MOST_PARTNERS = 4  # conflicts listed for one text against copies of another
 
-
-class Side:
-    __slots__ = ("extra", "refused", "rule", "shared")
-
-    def __init__(self, rule: Stance, other: Stance) -> None:
-        self.rule = rule
-        self.shared = rule.strong & other.terms
-        self.extra = {term for term in rule.strong - other.terms if not _misspelt(term, rule, other)}
-        self.refused = rule.strong & rule.wanted & other.forbidden  # wanted here, forbidden there
-
-    def narrowed(self) -> bool:
-        """Whether it names a place, occasion or identifier that the other does not."""
-        return any(map(is_literal, self.extra)) or not self.extra.isdisjoint(self.rule.under(*SCOPE))
-
-
-def same_contrast(a: Side, b: Side) -> bool:
-    """Whether both say "X, not Y" of the same X and Y."""
-    return bool(a.rule.wanted & b.rule.wanted & a.shared and a.rule.forbidden & b.rule.forbidden & a.shared)
-
-
-def size(terms: Set[str]) -> float:
-    """How many words the terms amount to; an unknown Chinese word is about two characters."""
-    return sum(1.0 if term.isascii() or len(term) > 1 else 0.5 for term in terms)
-
-
-def _misspelt(term: str, rule: Stance, other: Stance) -> bool:
-    word = rule.written.get(term, "")
-    if len(word) < 3 or not word.isalpha():
-        return False
-    for twin in other.terms - rule.terms:
-        if is_typo(word, other.written.get(twin, "")) and not (term in RIVALS and twin in RIVALS):
-            are_names = word in identifiers(rule.text) and twin in identifiers(other.text)
-            return not are_names and (term in rule.forbidden) == (twin in other.forbidden)
-    markers = other.written[vocabulary.FILLER].split()
-    return term not in RIVALS and any(is_typo(word, raw) for raw in markers if raw[0] == word[0])
-
-
-def contradicts(a: Side, b: Side) -> bool:
-    """Whether `b` undoes `a`. Callers try both orders."""
-    if a.refused and b.refused:
-        return not (a.narrowed() and b.narrowed()) and size(a.extra | b.extra) <= 3
-    if a.refused:
-        return _forbids_what_is_wanted(a, b)
-    if not a.extra and not b.extra and a.rule.pivot != b.rule.pivot == a.rule.pivot[::-1]:
-        return True
-    if b.refused:
-        return False
-    if a.extra and b.extra:
-        return _rival_choices(a, b)
-    if a.extra:
-        return _removes_what_is_kept(a, b)
-    return not b.extra and _roles_differ(a.rule, b.rule)
-
-
-def _forbids_what_is_wanted(wants: Side, bans: Side) -> bool:
-    if same_contrast(wants, bans) or only_subject_differs(wants, bans):
-        return False
-    chosen = wants.rule.wanted - bans.rule.terms
-    if any(chosen.intersection(RIVALS.get(term, ())) for term in bans.rule.forbidden - wants.rule.terms):
-        return False  # "use named exports" and "no default exports"
-    if wants.extra <= wants.rule.forbidden and bans.extra <= bans.rule.wanted:
-        if wants.extra and bans.extra:  # "use X, not Y" and "use Z, not X"
-            return not bans.narrowed() and not wants.refused.isdisjoint(wants.rule.under(vocabulary.USE))
-        return not verbs_differ(wants, bans)
-    extras = wants.extra | bans.extra
-    if (wants.extra and bans.extra) or bans.narrowed() or DELETE in extras or any(map(is_literal, extras)):
-        return False
-    return size(wants.refused) >= 2 * size(extras)
-
-
-def only_subject_differs(a: Side, b: Side) -> bool:
-    """Whether both ban one thing: "keys must not be hardcoded" and "don't hardcode keys"."""
-    both_ban = a.rule.forbidden & b.rule.forbidden & a.shared
-    if not both_ban or b.refused or not a.refused.isdisjoint(a.rule.under(vocabulary.USE)):
-        return False
-    return vocabulary.BREAK not in a.rule.sequence and not any(term in RIVALS for term in a.refused)
-
-
-def verbs_differ(a: Side, b: Side) -> bool:
-    """Whether a light verb is all that tells two short rules apart: "write tests" and "run tests"."""
-    ours, theirs = ([not verbs.isdisjoint(side.rule.terms) for verbs in LIGHT_VERBS] for side in (a, b))
-    return any(ours) and any(theirs) and not any(map(min, ours, theirs)) and size(a.shared) <= 2
-
-
-def _removes_what_is_kept(a: Side, b: Side) -> bool:
-    keeps = not b.rule.forbidden and not VERBS.isdisjoint(b.rule.terms - a.rule.terms - LIGHT_VERBS[0])
-    return a.extra == {DELETE} and keeps and not a.rule.forbidden and bool(a.shared)
-
-
-def _rival_choices(a: Side, b: Side) -> bool:
-    """Whether the two want different values for the same thing."""
-    ours = a.extra - a.rule.forbidden
-    theirs = b.extra - b.rule.forbidden
-    if not ours or not theirs or (len(ours) > 1 and len(theirs) > 1):
-        return False
-    for one in ours:
-        for other in theirs:
-            rest, side = (ours - {one}, a) if len(ours) > 1 else (theirs - {other}, b)
-            names_another = any(is_literal(term) and not is_number(term) for term in rest)
-            if size(rest) > 1 or names_another or not _are_rivals(one, other, a, b):
-                continue
-            if side.shared or rest.isdisjoint(side.rule.under(*SCOPE)):
-                return True
-    return False
-
-
-def _are_rivals(one: str, other: str, a: Side, b: Side) -> bool:
-    if is_number(one) and is_number(other):
-        return bool(a.shared)
-    if is_literal(one) and is_literal(other) and one not in RIVALS:
-        return unversioned(one) == unversioned(other) or (_is_place(one, a) and _is_place(other, b))
-    if one in RIVALS and other in RIVALS:
-        # In "use tabs in Go" and "use tabs in Rust", the choice is tabs; the rest says where.
-        says_where = one in a.rule.under(vocabulary.WHERE, vocabulary.FOR) and a.shared & a.rule.under(
-            vocabulary.USE
-        )
-        return other in RIVALS[one] and not says_where
-    if len(a.extra) + len(b.extra) > 2 or not a.shared or not a.shared <= a.rule.wanted & b.rule.wanted:
-        return False
-    return _is_chosen_tool(one, a.rule) and _is_chosen_tool(other, b.rule)
-
-
-def _is_place(term: str, side: Side) -> bool:
-    puts_or_is = not PLACING_VERBS.isdisjoint(side.rule.terms) or term in side.rule.under(vocabulary.USE)
-    return "/" in term and bool(side.shared) and puts_or_is
-
-
-def _is_chosen_tool(term: str, rule: Stance) -> bool:
-    """Whether the term stands where a tool would: "build with X", "use X for mail", "our ORM is X"."""
-    if rule.under(vocabulary.WITH) == {term}:
-        return not is_literal(term)
-    is_name = term in RIVALS or rule.written.get(term, "") not in rule.text  # only ever capitalised
-    return is_name and term in rule.under(vocabulary.USE) and not rule.under(vocabulary.WHERE)
-
-
-def _roles_differ(a: Stance, b: Stance) -> bool:
-    """Whether the same terms play other parts: "lint before test" and "test before lint"."""
-    if any(a.under(one) & b.under(other) and not a.under(other) for one, other in _REVERSED_ROLES):
-        return not (a.under(vocabulary.BEFORE) & b.under(vocabulary.BEFORE))
-    for marker in (vocabulary.BEFORE, vocabulary.AFTER, vocabulary.TO):
-        ours = a.under(marker)
-        theirs = b.under(marker)
-        if (ours - theirs - VERBS) & b.terms and (theirs - ours - VERBS) & a.terms:
-            return True
-    return _two_terms_exchanged(a, b)
-
-
-def _two_terms_exchanged(a: Stance, b: Stance) -> bool:
-    ours = a.sequence
-    theirs = b.sequence
-    moved = [at for at, (one, other) in enumerate(zip(ours, theirs)) if one != other]
-    if len(ours) != len(theirs) or len(moved) != 2:
-        return False
-    first, last = moved
-    exchanged = (ours[first], ours[last]) == (theirs[last], theirs[first])
-    are_choices = ours[last] in RIVALS.get(ours[first], ()) or (
-        is_number(ours[first]) and is_number(ours[last])
-    )
-    across_a_marker = not a.terms.issuperset(ours[first:last])
-    return exchanged and a.strong >= {ours[first], ours[last]} and (are_choices or across_a_marker)
+_OMITTED = r"(?i)\b(?:forg[eo]t\w*|skipp?\w*|didn['’]?t|did not|not|never)\b|忘了|忘记|没有?"
+_BLAME = r"\b(?:why|again|still|just|ugh|once)\b|[你又还]|怎么|为什么"
+_FRAME = r"(?i)\b(?:actually|rules?|about|regarding)\b|关于|的?规则|那条"
 
 
 class Texts:
@@ -232,11 +53,12 @@ class Texts:
     def _holding(self, needle: str) -> Iterator[int]:
         found = self._all.find(needle) if self._all else -1
         while found >= 0:
-            yield (at := bisect(self._ends, found))
+            at = bisect(self._ends, found)
+            yield at
             found = self._all.find(needle, self._ends[at])
 
 
-class Neighbours:
+class _Neighbours:
     """Finds earlier rules whose terms nearly equal a rule's, in constant time."""
 
     def __init__(self) -> None:
@@ -255,7 +77,7 @@ class Neighbours:
         return list(found)[:_NEIGHBOURS]
 
 
-def keys_of(rule: Stance) -> list[int]:
+def _keys_of(rule: Stance) -> list[int]:
     """Hashes that related rules share: of all terms, of all but one, of each side, and of each contrast."""
     terms = sorted(rule.strong)
     whole = sum(map(hash, terms))
@@ -286,87 +108,12 @@ def relation(a: str, b: str) -> Relation:
     return "same" if a == b else compare(Stance(a), Stance(b))
 
 
-def compare(a: Stance, b: Stance) -> Relation:
-    """`relation`, for rules that are already parsed."""
-    if not a.terms or not b.terms or len(a.strong - b.terms) + len(b.strong - a.terms) > _MOST_UNSHARED:
-        return "different"
-    one = Side(a, b)
-    other = Side(b, a)
-    if contradicts(one, other) or contradicts(other, one):
-        return "opposite"
-    repeats = _repeats(one, other) or _repeats(other, one)
-    return "same" if repeats and not _shades_clash(a, b) else "different"
-
-
-def _shades_clash(a: Stance, b: Stance) -> bool:
-    ours = set(a.shades).difference(b.shades)
-    theirs = set(b.shades).difference(a.shades)
-    if not ours or not theirs:
-        return False
-    if not "".join(ours).isalpha() and not "".join(theirs).isalpha():
-        return True
-    return any((ours & one and theirs & other) or (ours & other and theirs & one) for one, other in SHADES)
-
-
-def _repeats(a: Side, b: Side) -> bool:
-    """Whether `b` says what `a` says, and little more."""
-    if not a.shared or a.rule.pivot != b.rule.pivot == a.rule.pivot[::-1]:
-        return False
-    if a.rule.wanted & b.rule.forbidden and a.rule.forbidden & b.rule.wanted:
-        return False
-    if same_contrast(a, b):
-        return _little_besides_the_contrast(a, b)
-    if a.extra or verbs_differ(a, b):
-        return False
-    if a.refused or b.refused:
-        return (not b.extra and bool(a.refused) and only_subject_differs(a, b)) or _bans_what_is_removed(a, b)
-    if b.extra and not a.rule.forbidden and b.extra == b.rule.forbidden & b.rule.strong:
-        # "use pnpm" and "use pnpm, not npm"
-        return (
-            size(b.extra) <= 1 and b.rule.wanted >= a.shared and bool(b.rule.pivot or b.extra & RIVALS.keys())
-        )
-    if bool(a.rule.forbidden) != bool(b.rule.forbidden):
-        return False
-    return _only_adds_detail(a, b)
-
-
-def _little_besides_the_contrast(a: Side, b: Side) -> bool:
-    extras = a.extra | b.extra
-    if any(is_literal(term) or term in RIVALS for term in extras) or (a.narrowed() and b.narrowed()):
-        return False
-    if any(term in RIVALS for term in a.refused | b.refused):
-        return False
-    return len(extras) == 2 and size(a.shared) <= 2 if a.extra and b.extra else size(extras) <= 2
-
-
-def _bans_what_is_removed(a: Side, b: Side) -> bool:
-    """Whether the two are like "no unused imports" and "remove unused imports"."""
-    return b.extra == {DELETE} and not b.rule.forbidden and a.rule.forbidden >= a.shared
-
-
-def _only_adds_detail(a: Side, b: Side) -> bool:
-    # A weak word may be left out, but not exchanged: "in a new file" is not "in an existing file".
-    exchanged = a.rule.terms - b.rule.terms - PADDING - a.rule.strong
-    if exchanged and (b.extra or b.rule.terms - a.rule.terms - PADDING - b.rule.strong):
-        return False
-    if not b.extra:
-        return True
-    if b.narrowed() or not b.extra.isdisjoint(QUALIFIERS) or any(term in RIVALS for term in b.extra):
-        return False
-    return size(a.shared) >= _SHARED_FOR_EACH_EXTRA * size(b.extra)
-
-
-class Clusters:
+class Clusters(NamedTuple):
     """Indexes, in ascending order. A text with very many conflicts lists only a few of them."""
 
-    __slots__ = ("conflicts", "groups", "rule_conflicts")
-
-    def __init__(
-        self, groups: list[list[int]], conflicts: list[tuple[int, int]], rule_conflicts: list[tuple[int, int]]
-    ) -> None:
-        self.groups = groups
-        self.conflicts = conflicts
-        self.rule_conflicts = rule_conflicts
+    groups: list[list[int]]
+    conflicts: list[tuple[int, int]]
+    rule_conflicts: list[tuple[int, int]]
 
 
 def with_issue(correction: str, issue: str) -> str:
@@ -401,14 +148,14 @@ def cluster(
         raise ValueError(f"got {len(kinds)} kinds for {len(texts)} texts")
     wordings = _wordings(texts)
     live = _wordings(rules)
-    earlier = Neighbours()
-    live_index = Neighbours()
+    earlier = _Neighbours()
+    live_index = _Neighbours()
     for number, rule in enumerate(live):
-        live_index.add(number, keys_of(rule.stance))
+        live_index.add(number, _keys_of(rule.stance))
     conflicts: set[tuple[int, int]] = set()
     rule_conflicts: set[tuple[int, int]] = set()
     for number, wording in enumerate(wordings):
-        keys = keys_of(wording.stance)
+        keys = _keys_of(wording.stance)
         for other in (wordings[near] for near in earlier.near(keys)):
             verdict = compare(wording.stance, other.stance)
             if verdict == "same":
@@ -424,8 +171,6 @@ def cluster(
 
 class _Wording:
     """The texts that parse alike, which are compared once."""
-
-    __slots__ = ("group", "indexes", "stance")
 
     def __init__(self, stance: Stance) -> None:
         self.stance = stance
@@ -469,3 +214,56 @@ def _groups(wordings: Sequence[_Wording], kinds: Sequence[Hashable] | None) -> l
         for at in wording.indexes:
             groups.setdefault((wording.group[0], kinds[at] if kinds else None), []).append(at)
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)
+
+
+def broken_by(rules: Sequence[Record], complaint: str) -> Record | None:
+    """Return the rule that "you used npm again" or "you forgot the tests" says was broken."""
+    words = Stance(re.sub(f"{_OMITTED}|{_BLAME}", " ", complaint))
+    return _best(rules, words, _is_wanted if re.search(_OMITTED, complaint) else _is_banned)
+
+
+def described(records: Iterable[Record], description: str) -> list[Record]:
+    """Return those that have every word of a description such as "the emoji rule", in any of its forms."""
+    words = re.sub(_FRAME, " ", description).strip(" \"'“”`.")
+    terms = set(terms_of(words)[0])
+    phrase = normalise(words).removeprefix("the ")
+    records = list(records)
+    if exact := [record for record in records if normalise(record["correction"]) == normalise(description)]:
+        return exact
+
+    def fits(text: str) -> bool:
+        # Words such as "any" have no term, and one Chinese character has no pair.
+        if terms:
+            return terms <= set(terms_of(text)[0])
+        return (
+            phrase not in ("", "it", "that", "this", "them", "the")
+            and re.search(rf"(?a)(?<!\w){re.escape(phrase)}(?!\w)", normalise(text)) is not None
+        )
+
+    return [record for record in records if fits(f"{record['correction']}\n{record['issue']}")]
+
+
+def _is_wanted(subject: frozenset[str], rule: Stance) -> bool:
+    return subject <= rule.wanted
+
+
+def _is_banned(subject: frozenset[str], rule: Stance) -> bool:
+    banned = rule.forbidden & rule.strong
+    if banned and banned <= subject:
+        return True
+    return subject <= banned and bool(subject - rule.under(*SCOPE))
+
+
+def _best(
+    rules: Sequence[Record], words: Stance, fits: Callable[[frozenset[str], Stance], bool]
+) -> Record | None:
+    subject = words.strong
+    texts = [rule["correction"] for rule in rules]
+    ranked = []
+    for at in Texts(texts).like(words) if subject else ():
+        stance = Stance(texts[at])
+        if fits(subject, stance):
+            ranked.append((len(stance.strong ^ subject), at))
+    ranked.sort()
+    is_clear = len(ranked) == 1 or (len(ranked) > 1 and ranked[0][0] < ranked[1][0])
+    return rules[ranked[0][1]] if is_clear else None

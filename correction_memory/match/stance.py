@@ -2,33 +2,8 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
-from functools import lru_cache
-
-from ..text import terms
 from . import vocabulary
-
-_TOKEN = re.compile(
-    r"""(?<![a-z0-9_-])--?[a-z][a-z0-9-]*                          # a flag
-      | [@.~/*$]{0,3}[a-z0-9_]+(?:[./*]{1,5}[a-z0-9_]+)*[/+\#]*   # a word, number, path or identifier
-      | [!<>=]=+ | \S                                              # an operator, or one character""",
-    re.VERBOSE,
-)
-_QUANTITY = re.compile(r"v?([0-9][0-9.]*)([a-z]{0,7})")
-_CAMEL_CASE = re.compile(r"[a-z]{2}[A-Z][a-z]")
-_SIGNS = frozenset("<>=+&|")
-_RESPELLED = (
-    (" - ", ","),
-    (" -- ", ","),
-    ("\n", ","),
-    ("...", ","),
-    ("_case", " case"),
-    (" w/o ", " without "),
-    (" w/ ", " with "),
-    (" & ", " and "),
-    (" + ", " and "),
-)
+from .vocabulary import LABELS, MAX, MIN, PLACING_VERBS, SHADES, VERBS, WEAK, is_number, read, read_literally
 
 _STANCE_MARKERS = frozenset(vocabulary.MARKERS)
 _SILENT = (vocabulary.FILLER, vocabulary.USE)
@@ -49,162 +24,6 @@ _TURNS = {
     vocabulary.MOVED_TO: (vocabulary.FROM, vocabulary.OVER),
     "": (vocabulary.OVER,),
 }
-
-
-@lru_cache(maxsize=20_000)
-def stem(chunk: str) -> str:
-    return terms.stem(chunk) if chunk.isalpha() else chunk
-
-
-def _chunks(text: str) -> list[str]:
-    text = (
-        unicodedata.normalize("NFKC", text)
-        .replace(" Go ", " golang ")
-        .lower()
-        .replace("’", "")
-        .replace("'", "")
-        .replace("`", "")
-    )
-    for written, meant in _RESPELLED:
-        text = text.replace(written, meant)
-    chunks: list[str] = []
-    for chunk in _TOKEN.findall(text):
-        quantity = None if chunk.isalpha() else _QUANTITY.fullmatch(chunk)
-        chunks += filter(None, quantity.groups()) if quantity else (chunk,)
-    return [chunk for chunk in chunks if chunk != "-"]
-
-
-def _parts(entry: str) -> list[str]:
-    return entry.split("_") if entry.isascii() else list(entry)
-
-
-def _key(entry: str) -> str:
-    return " ".join(map(stem, _parts(entry)))
-
-
-# Markers match as written ("banned" is not "ban"); the vocabulary matches by stem.
-_MARKERS = {" ".join(_parts(e)): marker for marker, line in vocabulary.MARKERS.items() for e in line.split()}
-_SYNONYMS = [line.split() for line in vocabulary.SYNONYMS.strip().splitlines()]
-_WEAK_WORDS = " ".join(
-    (vocabulary.WEAK, vocabulary.PADDING, vocabulary.LIGHT_VERBS, vocabulary.PLACING_VERBS)
-)
-_MEANINGS = {key: key for key in map(_key, _WEAK_WORDS.split())}
-_MEANINGS.update((_key(entry), _key(line[0])) for line in _SYNONYMS for entry in line)
-_OPENINGS = {
-    key[:at] for key in (*_MARKERS, *_MEANINGS) if " " in key for at, c in enumerate(key) if c == " "
-}
-
-
-def _terms(entries: str) -> frozenset[str]:
-    return frozenset(_MEANINGS.get(key, key) for key in map(_key, entries.split()))
-
-
-WEAK = _terms(_WEAK_WORDS)
-LIGHT_VERBS = [_terms(line) for line in vocabulary.LIGHT_VERBS.strip().splitlines()]
-PLACING_VERBS = _terms(vocabulary.PLACING_VERBS)
-VERBS = PLACING_VERBS.union(*LIGHT_VERBS)
-PADDING = VERBS | _terms(vocabulary.PADDING)
-QUALIFIERS = _terms(vocabulary.QUALIFIERS)
-DELETE, MAX, MIN = map(_key, ("delete", "max", "min"))
-SHADES = [(frozenset(one.split()), frozenset(other.split())) for one, other in vocabulary.SHADES]
-LABELS = _terms(vocabulary.LABELS)
-RIVALS: dict[str, frozenset[str]] = {}
-for _family in map(_terms, vocabulary.RIVALS.strip().splitlines()):
-    RIVALS.update({term: RIVALS[term] | _family if term in RIVALS else _family for term in _family})
-
-
-def read(text: str) -> list[tuple[str, str]]:
-    """Each marker or term of the text in order, with the word that it was written as."""
-    chunks = _chunks(text)
-    exact = identifiers(text)
-    stems = [chunk if chunk in exact else stem(chunk) for chunk in chunks]
-    found = []
-    at = 0
-    while at < len(chunks):
-        chunk = chunks[at]
-        root = stems[at]
-        if chunk in _OPENINGS or root in _OPENINGS:
-            marker, marker_end = _longest(_MARKERS, chunks, at)
-            term, term_end = _longest(_MEANINGS, stems, at)
-            known = marker if marker_end >= term_end else term
-            at = max(marker_end, term_end, at + 1)
-        else:
-            known = _MARKERS.get(chunk) or _MEANINGS.get(root, "")
-            at += 1
-        if known or len(chunk) > 1 or chunk.isalnum() or chunk in _SIGNS:
-            found.append((known or root.removeprefix("./"), chunk))
-    return found
-
-
-def identifiers(text: str) -> set[str]:
-    """The camel-case names in a text, in lower case. `getUser` is not `getUsers`."""
-    if not _CAMEL_CASE.search(text):
-        return set()
-    names = {word.lower() for word in re.findall("[A-Za-z]+", text) if _CAMEL_CASE.search(word)}
-    return {name for name in names if stem(name) not in _MEANINGS and stem(name) not in RIVALS}
-
-
-def read_literally(text: str) -> list[tuple[str, str]]:
-    """Like `read`, but every word except a negation is a term, just as it was written."""
-    words = (text[:1].lower() + text[1:]).replace(",", " , ").rstrip(".!").split()
-    kept = (vocabulary.NOT, vocabulary.BREAK)
-    return [
-        (marker if (marker := _MARKERS.get(word.lower())) in kept and marker else word, word)
-        for word in words
-    ]
-
-
-def _longest(table: dict[str, str], words: list[str], start: int) -> tuple[str, int]:
-    phrase = words[start]
-    end = start + 1
-    best = (table[phrase], end) if phrase in table else ("", start)
-    while phrase in _OPENINGS and end < len(words):
-        phrase = f"{phrase} {words[end]}"
-        end = end + 1
-        if phrase in table:
-            best = (table[phrase], end)
-    return best
-
-
-def spellings(term: str) -> set[str]:
-    """Substrings, one of which is in any lower-case text that holds the term."""
-    keys = [term, *(key for key, meaning in _MEANINGS.items() if meaning == term)]
-    return {
-        max(k.split(), key=len).removesuffix("y") or k if k.isascii() else k.replace(" ", "") for k in keys
-    }
-
-
-def is_number(term: str) -> bool:
-    return term[0].isdigit() and term.replace(".", "").isdigit()
-
-
-def unversioned(term: str) -> str:
-    """Drop the version from a known tool, as in "python3.12"."""
-    name = term.rstrip("0123456789.")
-    return name if name in RIVALS else term
-
-
-def is_literal(term: str) -> bool:
-    """Whether the term is a number, path, flag or identifier, in which every character counts."""
-    return not term.replace(" ", "").isalpha()
-
-
-def is_typo(one: str, other: str) -> bool:
-    """Whether two words differ by a slip. Short words get less room: "test" is not "text"."""
-    if one[:1] != other[:1]:
-        return False
-    if len(one) > len(other):
-        one, other = other, one
-    if len(one) < 3 or len(other) - len(one) > 1 or not (one + other).isalpha():
-        return False
-    at = next((i for i, letter in enumerate(one) if letter != other[i]), len(one))
-    if len(one) < len(other):
-        is_suffix = at == len(one) <= 5 and other[-1] != other[-2]  # "http" and "https"
-        return len(one) >= 4 and one[at:] == other[at + 1 :] and not is_suffix
-    swapped = one[at : at + 2] == other[at : at + 2][::-1] and one[at + 2 :] == other[at + 2 :]
-    return swapped or (len(one) >= 8 and at > 1 and one[at + 1 :] == other[at + 1 :])
-
-
 _SHADE_WORDS = frozenset().union(*(words for pair in SHADES for words in pair))
 
 
@@ -213,19 +32,6 @@ class Stance:
 
     A term on both sides ("git" in "git switch, not git checkout") is neither wanted nor forbidden.
     """
-
-    __slots__ = (
-        "forbidden",
-        "pivot",
-        "roles",
-        "sequence",
-        "shades",
-        "strong",
-        "terms",
-        "text",
-        "wanted",
-        "written",
-    )
 
     def __init__(self, text: str) -> None:
         words = _name_labels(read(text.rstrip(".!。！ \n")))
@@ -259,7 +65,7 @@ class Stance:
 
     def under(self, *markers: str) -> set[str]:
         """The terms of the phrases that these markers open."""
-        return {term for marker, term in zip(self.roles[::2], self.roles[1::2]) if marker in markers}
+        return {term for marker, term in self.roles if marker in markers}
 
 
 def _shades(text: str, words: list[tuple[str, str]]) -> tuple[str, ...]:
@@ -291,7 +97,7 @@ class _Reader:
     def __init__(self, words: list[tuple[str, str]]) -> None:
         self.wanted: set[str] = set()
         self.forbidden: set[str] = set()
-        self.roles: list[str] = []  # marker and term in turn
+        self.roles: list[tuple[str, str]] = []  # Each term, after the marker that opened its phrase.
         self._start_clause()
         for (word, _), (following, _) in zip(words, [*words[1:], (vocabulary.BREAK, "")]):
             if word == vocabulary.OVER and is_number(following):
@@ -304,14 +110,16 @@ class _Reader:
 
     def _start_clause(self) -> None:
         self._clause: list[tuple[str, bool]] = []
-        self._negated = self._just_negated = False
-        self._comparing = self._phrase = ""
+        self._negated = False
+        self._just_negated = False
+        self._comparing = ""
+        self._phrase = ""
 
     def _take_term(self, term: str) -> None:
         self._clause.append((term, self._negated))
         self._just_negated = False
         if self._phrase:
-            self.roles += (self._phrase, term)
+            self.roles.append((self._phrase, term))
 
     def _take_bound(self) -> None:
         """Read "no lines over 80" as "lines max 80"."""
@@ -324,11 +132,8 @@ class _Reader:
             self._settle()
             self._start_clause()
         elif marker in (vocabulary.BEFORE_THAT, vocabulary.AFTER_THAT):
-            for term, _ in self._clause:
-                self.roles += (
-                    vocabulary.BEFORE if marker == vocabulary.BEFORE_THAT else vocabulary.AFTER,
-                    term,
-                )
+            role = vocabulary.BEFORE if marker == vocabulary.BEFORE_THAT else vocabulary.AFTER
+            self.roles += [(role, term) for term, _ in self._clause]
             self._settle()
         elif self._take_polarity(marker):
             self._phrase = ""
@@ -339,7 +144,8 @@ class _Reader:
         """Apply a marker that changes sides; False if this one does not."""
         if marker == vocabulary.NOT:
             # "never skip the tests" asks for them; "no mocks and no stubs" is two bans.
-            self._negated = self._just_negated = not self._just_negated
+            self._just_negated = not self._just_negated
+            self._negated = self._just_negated
         elif marker == vocabulary.WITHOUT and self._negated:
             self._turn_clause(negated=False)  # "never push without asking" is "ask, then push"
         elif marker in (vocabulary.INSTEAD_OF, vocabulary.WITHOUT, vocabulary.RATHER):

@@ -11,7 +11,7 @@ from typing import Any
 from ..context import Context
 from ..errors import InvalidInputError, NotFoundError, StoreError
 from ..guard.drafting import Draft
-from ..match.mentions import described
+from ..match.similarity import described
 from ..store import jsonl
 from ..store.lifecycle import LIVE
 from ..store.records import Record

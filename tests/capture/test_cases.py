@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from correction_memory.capture.detect import detect, rank
+from correction_memory.capture.detect import detect
 
 LINES = (Path(__file__).parent.parent / "cases" / "captures.jsonl").read_bytes().splitlines()
 CASES = [json.loads(line) for line in LINES]
@@ -37,10 +37,6 @@ def test_anything_else_is_not(case):
 
     assert detection.candidates == []
     assert detection.confidence < 0.5
-
-
-def test_rank_agrees_with_detect():
-    assert [rank(case["text"])[0] for case in CASES] == [detect(case["text"]).confidence for case in CASES]
 
 
 def test_only_an_explicit_marker_reaches_the_confidence_for_auto_store():

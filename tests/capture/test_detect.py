@@ -1,6 +1,6 @@
 import pytest
 
-from correction_memory.capture.detect import detect, rank
+from correction_memory.capture.detect import detect
 from correction_memory.capture.ranking import Model
 
 
@@ -14,10 +14,6 @@ def test_an_uncaptured_prompt_is_still_ranked():
 def test_the_threshold_decides():
     assert detect("never use eval", threshold=0.95).candidates == []
     assert detect("make sure the tests pass", threshold=0.01).candidates
-
-
-def test_rank_returns_the_best_sentence():
-    assert rank("Fix the header. Never use eval. Thanks!")[1] == "Never use eval."
 
 
 def test_a_users_pattern_captures_its_sentence():

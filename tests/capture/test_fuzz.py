@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.capture import sentences
-from correction_memory.capture.detect import detect, rank
-from correction_memory.capture.extract import MAX_AGENT_CHARS
+from correction_memory.capture.detect import detect
+from correction_memory.store.records import MAX_NAME
 from correction_memory.text.display import MAX_TEXT
 
 FRAGMENTS = [
@@ -25,12 +25,12 @@ phrases = st.lists(
 def test_any_text_gives_a_well_formed_detection(text, threshold):
     detection = detect(text, threshold=threshold)
 
-    assert 0 <= detection.confidence == rank(text)[0] <= 1
+    assert 0 <= detection.confidence <= 1
     assert bool(detection.candidates) == (0 < detection.confidence >= threshold)
     for candidate in detection.candidates:
         assert threshold <= candidate.confidence <= detection.confidence
         assert 0 < len(candidate.correction.strip()) <= MAX_TEXT
-        assert candidate.agent is None or 0 < len(candidate.agent) <= MAX_AGENT_CHARS
+        assert candidate.agent is None or 0 < len(candidate.agent) <= MAX_NAME
         assert (candidate.target == "skill") == bool(candidate.skill)
 
 

@@ -46,7 +46,7 @@ def test_a_report_is_not_a_command(sentence):
 def test_sentences_end_at_stops_but_not_inside_names_or_quotes():
     text = 'Use os.path, e.g. here. Say "no. never" twice!\n好的。继续'
 
-    assert [typed for typed, _ in sentences.sentences(text)] == [
+    assert [typed for typed, _ in sentences.split_sentences(text)] == [
         "Use os.path, e.g. here.",
         'Say "no. never" twice!',
         "好的。",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from correction_memory.match.mentions import broken_by
+from correction_memory.match.similarity import broken_by
 from correction_memory.review.wording import stands_alone
 from correction_memory.store.records import new_record
 

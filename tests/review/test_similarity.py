@@ -9,9 +9,10 @@ from correction_memory.match import vocabulary
 from correction_memory.match.similarity import relation
 
 CASES = Path(__file__).parent.parent / "cases"
+SYNONYMS = Path(vocabulary.__file__).with_name("synonyms.txt").read_text(encoding="utf-8")
 WORDS = sorted(
     word
-    for word in " ".join((vocabulary.SYNONYMS, vocabulary.WEAK, vocabulary.PADDING, "let any go")).split()
+    for word in [*SYNONYMS.split(), *vocabulary.WEAK, "let", "any", "go"]
     if word.isascii() and word.isalpha()
 )
 
