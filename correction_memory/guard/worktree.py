@@ -17,7 +17,7 @@ from .globs import absolute
 ABSENT = ""  # The fingerprint of a file that does not exist.
 LOST_LINE = "(a line that was never committed)"
 
-_GIT_SECONDS = 2
+GIT_SECONDS = 2
 _LARGEST_FILE = 1 << 20
 _MOST_FILES_READ = 200
 _MOST_COMMITS = 50
@@ -173,7 +173,7 @@ def _contents(root: str, commits: dict[str, str]) -> dict[str, bytes] | None:
 def _git(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
     if not os.path.exists(os.path.join(root, ".git")):
         return None
-    return git(root, *arguments, stdin=stdin, seconds=_GIT_SECONDS)
+    return git(root, *arguments, stdin=stdin, seconds=GIT_SECONDS)
 
 
 def _state(path: str) -> str:

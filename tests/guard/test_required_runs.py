@@ -1,0 +1,317 @@
+"""A required run counts only if it was seen to pass after the agent's last change in that worktree."""
+
+import pytest
+
+from tests.support.agents import Ended, everywhere, in_every_host
+
+TESTED = {"command": "git commit", "first_run": ["pytest"]}
+AFTERWARDS = {"path": "*.py", "then_run": ["pytest"]}
+COMMIT = "git commit --allow-empty -qam x"
+INLINE_EDIT = "python3 - <<E\nopen('app.py', 'a').write('y = 1')\nE"
+PATCH = "git apply <<E\n--- a/README.md\n+++ b/README.md\n@@ -1 +1 @@\n-Shop\n+Store\nE"
+
+
+@pytest.fixture
+def edited(agent, rule):
+    rule(TESTED)
+    assert not agent.write("app.py", "x = 2\n")
+    return agent
+
+
+@everywhere
+@pytest.mark.parametrize(("code", "advice"), [(0, ""), (1, "The latest run failed")])
+def test_a_run_in_the_background_counts_once_the_host_reports_its_end(edited, agent, code, advice):
+    agent.run("pytest", Ended(None))
+    tests = agent.last_id
+    assert "has not ended" in agent.run(COMMIT)
+    agent.ends_in_background(tests, code)
+    told = agent.run(COMMIT)
+    assert advice in told if advice else not told
+
+
+@everywhere
+def test_the_latest_run_decides(edited, agent):
+    agent.run("pytest test_a.py::test_one")
+    agent.run("pytest red")
+    assert "The latest run failed. Run `pytest` first" in agent.run(COMMIT)
+    agent.run("pytest")
+    assert not agent.run(COMMIT)
+
+
+@everywhere
+def test_behind_a_pipe_the_runners_summary_decides(edited, agent):
+    assert "set -o pipefail" in agent.run(f"pytest red | tail -5 && {COMMIT}")
+    agent.run("pytest red | tail -5")
+    assert agent.run(COMMIT)
+    agent.run("pytest 2>&1 | tail -5")
+    assert not agent.run(COMMIT)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "nohup pytest >/dev/null 2>&1 &",
+        "pytest red >out.log; echo exit=$?",
+        'pytest red >out.log 2>&1; s=$?; echo "status $s"',
+        "pytest red | head -1",
+        "pytest none | tail -1",
+        "pytest red || true",
+        "pytest red >/dev/null || echo done",
+        "pytest red >/dev/null; echo passed",
+        "pytest red | grep -o '4 passed'",
+        "pytest red | grep -c passed",
+        "pytest red | tail -1 | cut -d, -f2",
+        "pytest red >/dev/null; echo '=== 5 passed in 0.12s ==='",
+        "pytest | tail -1; pytest red >/dev/null; true",
+        "true || pytest",
+        "if false; then pytest; fi",
+        "! pytest red >/dev/null",
+        "out=$(pytest red); true",
+        "echo $(pytest red >/dev/null)",
+        "(pytest red >/dev/null || :) && echo ok",
+        "for d in red a; do pytest $d >/dev/null; done",
+        "pytest --version",
+        "pytest --collect-only",
+        "echo pytest",
+        "which pytest",
+    ],
+)
+def test_a_run_that_was_not_seen_to_pass_does_not_count(edited, agent, command):
+    agent.run(command)
+    assert "Run `pytest` first" in agent.run(COMMIT)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest >out.log; echo exit=$?",
+        "pytest >out.log 2>&1; tail -3 out.log",
+        "pytest >/dev/null && echo ok || echo bad",
+        "set -o pipefail; pytest | head -1",
+        "set -euo pipefail\npytest >/dev/null\necho done",
+        "pytest | tail -1; echo 'lint: Failed to load a plugin'",
+        "pytest | head -1; echo ${PIPESTATUS[0]}",
+        "cd vendor && timeout 60 pytest -q",
+        "pytest red >/dev/null; pytest",
+        "pytest >/dev/null || exit 1",
+        "if pytest >/dev/null; then echo green; else echo red; fi",
+        "pytest | tee out.log | grep -E 'passed|failed'",
+        "bash -c 'pytest >/dev/null'",
+    ],
+)
+def test_a_run_that_was_seen_to_pass_counts(edited, agent, command):
+    agent.run(command)
+    assert not agent.run(COMMIT)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "passed", "failed"),
+    [
+        ("bun test", " 9 pass\n 0 fail\nRan 9 tests", " 7 pass\n 2 fail\nRan 9 tests"),
+        ("npm test", "Tests:       9 passed, 9 total", "Tests:       1 failed, 8 passed, 9 total"),
+        ("vitest", "      Tests  9 passed (9)", " Test Files  1 failed (1)\n      Tests  9 passed (9)"),
+        ("node --test", "# pass 9\n# fail 0", "# pass 8\n# fail 1"),
+        ("python -m unittest", "Ran 9 tests in 0.1s\n\nOK", "Ran 9 tests in 0.1s\n\nFAILED (errors=1)"),
+        ("go test", "ok  \tshop\t0.1s", "ok  \tshop\t0.1s\nFAIL\tshop/db [build failed]"),
+        ("cargo test", "test result: ok. 9 passed; 0 failed", "test result: FAILED. 8 passed; 1 failed"),
+        ("rspec", "9 examples, 0 failures", "0 examples, 0 failures, 1 error occurred outside of examples"),
+        ("mix test", "2 doctests, 9 tests, 0 failures", "9 tests, 1 failure"),
+        ("phpunit", "OK (9 tests, 12 assertions)", "FAILURES!\nTests: 9, Failures: 1."),
+        ("mvn test", "[INFO] BUILD SUCCESS", "[INFO] BUILD FAILURE"),
+        ("./gradlew test", "BUILD SUCCESSFUL in 2s", "BUILD FAILED in 2s"),
+        ("dotnet test", "Passed!  - Failed:     0, Passed:     9", "Failed!  - Failed:     1, Passed:     8"),
+        ("make check", "9 passed in 1s", "9 passed in 1s\nmake: *** [lint] Error 1"),
+    ],
+)
+def test_each_runners_summary(agent, rule, wanted, passed, failed):
+    rule({**TESTED, "first_run": [wanted]})
+    for output in (failed, "All good, 0 problems"):
+        agent.run(f"{wanted} 2>&1 | tail", Ended(0, output))
+        assert agent.run(COMMIT)
+    agent.run(f"{wanted} 2>&1 | tail", Ended(0, passed))
+    assert not agent.run(COMMIT)
+
+
+def test_a_refusal_in_unknown_words_is_no_pass(edited, agent):
+    agent.before_command("t", "pytest")
+    agent.after_batch("t", "Bash", {"command": "pytest"}, "Your administrator has turned this off.")
+    assert agent.run(COMMIT)
+
+
+@everywhere
+def test_a_run_in_a_container_or_on_the_commits_own_line_counts(edited, agent):
+    agent.run("docker compose exec -T api pytest", Ended(0))
+    assert not agent.run(COMMIT)
+    agent.write("app.py", "x = 3\n")
+    assert not agent.run(f"pytest && {COMMIT}")
+
+
+@in_every_host
+@pytest.mark.parametrize("change", [INLINE_EDIT, PATCH], ids=["inline", "patch"])
+def test_a_change_that_the_calls_text_does_not_show_needs_a_new_run(edited, agent, change):
+    agent.run("pytest")
+    agent.run("python3 -c \"print(open('app.py').read())\"")
+    assert not agent.run(COMMIT)
+    agent.run(change)
+    assert "Since the last run, you have changed `" in agent.run(COMMIT)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "for f in *.py; do sed -i s/x/y/ $f; done",
+        "ls *.py | xargs sed -i s/x/y/",
+        "find . -name '*.py' -exec sed -i s/x/y/ {} +",
+        "perl -pi -e s/x/y/ app.py",
+        "awk '{print \"#\" $0}' app.py > /tmp/$$.py && mv /tmp/$$.py app.py",
+        "git rm -qr vendor",
+        "rm -r vendor",
+        "mv app.py main.py",
+        f"{INLINE_EDIT}\ngit add app.py",
+        "python3 -c \"import pathlib; pathlib.Path('new' + '.py').write_text('')\"",
+    ],
+)
+def test_other_ways_to_edit(edited, agent, command):
+    agent.run("pytest")
+    agent.run(command)
+    assert "you have changed" in agent.run(COMMIT)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo Fix > .git/COMMIT_MSG",
+        "echo x > debug.log; rm debug.log",
+        "mkdir build && echo x > build/a.js",
+        "sh format.sh",
+        "git checkout -qb topic",
+        "git stash -q && git stash pop -q",
+        "sed -i s/absent/y/ app.py",
+        "touch app.py",
+        "cp app.py app.bak && rm app.bak",
+        "python3 -c \"open('debug.log', 'w').write('x')\"",
+    ],
+)
+def test_what_is_no_edit_of_the_agents(edited, agent, command):
+    (agent.folder / "format.sh").write_text("echo >> app.py")
+    agent.run("pytest")
+    agent.run(command)
+    (agent.folder / "README.md").write_text("The user's own change")
+    assert not agent.run(COMMIT)
+
+
+@in_every_host
+def test_an_edit_while_a_subagents_tests_run_needs_a_new_run(edited, agent):
+    tester = agent.subagent("tester")
+    tester.run("pytest", meanwhile=lambda: agent.write("app.py", "x = 3\n"))
+    assert "you have changed `app.py`" in agent.run(COMMIT)
+    tester.run("pytest")
+    assert not agent.run(COMMIT)
+
+
+@everywhere
+def test_each_worktree_has_its_own_progress(agent, rule, shop):
+    rule(TESTED)
+    agent.say("Work on both.")
+    agent.run("git worktree add -q ../a && git worktree add -q .claude/worktrees/b")
+    first = agent.subagent("a", shop.with_name("a"))
+    second = agent.subagent("b", shop / ".claude/worktrees/b")
+    first.write("app.py", "x = 2\n")
+    first.run("pytest red")
+    second.run("pytest")
+    assert first.run(COMMIT)
+    first.run("pytest")
+    second.write("app.py", "x = 3\n")
+    assert not first.run(COMMIT)
+    assert second.run(COMMIT)
+
+
+@everywhere
+def test_with_a_path_nothing_is_asked_until_a_matching_file_has_changed(agent, rule):
+    rule({**TESTED, "path": "*.py"})
+    agent.write("README.md", "Store\n")
+    assert not agent.run(COMMIT)
+    agent.write("app.py", "x = 2\n", is_refused=True)
+    assert not agent.run(COMMIT)
+    agent.write("app.py", "x = 2\n")
+    agent.write("app.py", "x = 1\n")
+    assert not agent.run(COMMIT)
+    agent.write("app.py", "x = 3\n")
+    assert agent.run(COMMIT)
+
+
+@pytest.mark.parametrize("undoing", ["git checkout -q app.py", "git restore .", "git reset -q --hard"])
+def test_an_edit_that_git_undid_asks_nothing(agent, rule, undoing):
+    rule({**TESTED, "path": "*.py"})
+    agent.write("app.py", "x = 2\n")
+    agent.run(undoing)
+    assert not agent.run(COMMIT)
+
+
+def test_an_edit_that_was_committed_still_counts(agent, rule):
+    rule({"command": "git push", "first_run": ["pytest"], "path": "*.py"})
+    agent.run(f"{INLINE_EDIT}\n{COMMIT}")
+    assert agent.run("git push", Ended(0))
+
+
+@everywhere
+def test_a_turn_may_pause_while_its_tests_run(agent, rule):
+    rule(AFTERWARDS)
+    agent.say("Change it.")
+    agent.write("app.py", "x = 2\n")
+    agent.run("pytest", Ended(None))
+    tests = agent.last_id
+    assert not agent.end_turn("The tests are running.")
+    agent.ends_in_background(tests, 1)
+    assert "The latest run failed" in agent.end_turn()
+
+
+@everywhere
+def test_an_interrupted_turn_leaves_no_debt(agent, rule):
+    rule(AFTERWARDS)
+    agent.say("Change it.")
+    agent.write("app.py", "x = 2\n")
+    agent.say("What does x stand for?")
+    assert not agent.end_turn("The count.")
+    agent.say("Go on.")
+    agent.write("app.py", "x = 3\n")
+    assert "Run `pytest` now" in agent.end_turn()
+
+
+@everywhere
+def test_the_user_can_waive_a_run_for_one_turn(agent, rule):
+    rule(AFTERWARDS)
+    agent.say("Change it. Don't run the tests this time.")
+    agent.write("app.py", "x = 2\n")
+    assert not agent.end_turn()
+    agent.say("Again, and don't skip the tests.")
+    agent.write("app.py", "x = 3\n")
+    assert agent.end_turn()
+
+
+def test_at_ask_the_agent_is_sent_to_run_before_the_user_is_asked(agent, rule):
+    rule(TESTED, level="ask")
+    decisions = []
+    for _ in range(2):
+        agent.before_command("c", COMMIT)
+        decisions.append(agent.last_reply.output["permissionDecision"])
+    assert decisions == ["deny", "ask"]
+
+
+@everywhere
+def test_the_tests_are_those_of_the_repository_at_hand(agent, rule, notes):
+    rule({**TESTED, "first_run": ["the tests"]})
+    (agent.folder / "pytest.ini").touch()
+    (notes / "package.json").write_text('{"scripts": {"test": "vitest"}}')
+    (notes / "pnpm-lock.yaml").touch()
+    assert "Run `pytest` first" in agent.run(COMMIT)
+    assert "Run `pnpm run test`" in agent.run(f"cd ../notes && {COMMIT}")
+    agent.run("pytest")
+    assert not agent.run(COMMIT)
+
+
+def test_a_rule_with_a_required_run_is_delivered_with_how_a_run_counts(agent, rule):
+    rule({"command": "npm"})
+    assert "pipefail" not in agent.hooks.start().context
+    rule(TESTED)
+    assert agent.hooks.other("second").start().context.count("pipefail") == 1
