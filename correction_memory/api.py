@@ -119,7 +119,7 @@ def memory_store(content: str, type: str = "lesson", workspace_root: _Root = Non
 
 def _context(workspace_root: _Root) -> Context:
     context = Context.here(HOSTS, os.fspath(workspace_root) if workspace_root else None)
-    refresh_project(context)
+    refresh_project(context, context.project)
     return context
 
 

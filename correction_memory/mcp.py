@@ -186,7 +186,7 @@ class _Tools:
             if folder := _folder(context, roots, project):
                 context.cwd = folder
                 context.project = project_around(folder, context.home)
-            refresh_project(context)
+            refresh_project(context, context.project)
             yield context
         except (CorrectionMemoryError, OSError) as error:
             raise ToolError(str(error)) from error

@@ -104,6 +104,10 @@ function bridge(api) {
     if (ctx.agentId) payload.agent = agent(ctx.agentId);
     const reply = JSON.parse((await runPython(api.rootDir, payload, timeout, lendModel(api))) || "{}") ?? {};
     if (reply.systemMessage) warn(reply.systemMessage);
+    if (reply.remark) {
+      shared.remarks.set(event.toolCallId, [shared.remarks.get(event.toolCallId), reply.remark].join("\n\n").trim());
+      setTimeout(() => shared.remarks.delete(event.toolCallId), REMARK_MS).unref();
+    }
     return reply;
   }
 
@@ -112,6 +116,13 @@ function bridge(api) {
     shared.heard = shared.heard.then(() => ask(hook, event, ctx, CAPTURE_MS)).catch(warn);
   }
   const caughtUp = () => Promise.race([shared.heard, sleep(CATCH_UP_MS, undefined, { ref: false })]);
+
+  function noteEnd({ toolName, toolCallId, result, error, isError }, ctx) {
+    if (!shared.followed.delete(toolCallId)) return;
+    const text = result?.content?.map?.((part) => part.text ?? "").join("\n");
+    const details = pick(result?.details, "exitCode", "status", "sessionId");
+    hear("after_tool_call", { toolName, toolCallId, error: error ?? isError, result: { text, details } }, ctx);
+  }
 
   const now = (handler) => (event, ctx) => attempt(() => handler(event, ctx));
   const later = (handler) => (event, ctx) => handler(event, ctx).catch(warn);
@@ -139,21 +150,12 @@ function bridge(api) {
       if (event.toolName === "tool_call") return; // The host asks again about the tool inside it.
       await caughtUp();
       const call = pick(event, "toolName", "params", "toolKind", "toolCallId");
-      const { result, remark, follow } = await ask("before_tool_call", call, ctx);
+      const { result, follow } = await ask("before_tool_call", call, ctx);
       if (follow) shared.followed.add(event.toolCallId);
-      if (remark) {
-        shared.remarks.set(event.toolCallId, remark);
-        setTimeout(() => shared.remarks.delete(event.toolCallId), REMARK_MS).unref();
-      }
       return result;
     }),
 
-    toolEnded: now(({ toolName, toolCallId, result, error }, ctx) => {
-      if (!shared.followed.delete(toolCallId)) return;
-      const text = result?.content?.map?.((part) => part.text ?? "").join("\n");
-      const details = pick(result?.details, "exitCode", "status", "sessionId");
-      hear("after_tool_call", { toolName, toolCallId, error, result: { text, details } }, ctx);
-    }),
+    toolEnded: now(noteEnd),
 
     finalize: later(async (event, ctx) => {
       const deadline = Date.now() + FINALIZE_MS;
@@ -162,7 +164,12 @@ function bridge(api) {
       return (await ask("before_agent_finalize", turn, ctx, deadline - Date.now())).result;
     }),
 
-    toolResult: now(({ toolCallId, result }) => withRemarks(toolCallId, "result", result)),
+    // This comes before `toolEnded`, and can still tell the agent of a forbidden change that the call made.
+    toolResult: later(async (event, ctx) => {
+      if (ctx?.sessionKey) noteEnd(event, ctx);
+      await caughtUp();
+      return withRemarks(event.toolCallId, "result", event.result);
+    }),
 
     // A call that the owner denied passes no middleware. Its remark can still go into the transcript.
     toolRecord: now(({ toolCallId, message }) => withRemarks(toolCallId, "message", message)),

@@ -66,7 +66,7 @@ def open_context(call: typer.Context) -> Context:
     place = context.project.path if context.project else ""
     context.join(f"terminal-{zlib.crc32(place.encode(errors='replace')):08x}")
     warn([*context.workspace.refused, *context.store.settings.problems])
-    refresh_project(context)
+    refresh_project(context, context.project)
     return context
 
 

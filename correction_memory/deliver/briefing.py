@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ..guard.kinds import OFF
+from ..guard.runs import HOW_A_RUN_COUNTS
 from ..match.relevance import Search
 from ..store import evidence
 from ..store.index import Index
@@ -135,8 +137,16 @@ def fit(
     relevance: Callable[[], Mapping[str, float]],
 ) -> Briefing:
     name = audience.heading(rules)
+    budget -= len(_note_on_runs(rules))
     chosen, left_out = choose(name, rules, budget, store.now(), relevance)
-    return Briefing(preamble.render(name, chosen, left_out, budget), chosen, left_out)
+    text = preamble.render(name, chosen, left_out, budget)
+    return Briefing(text + _note_on_runs(chosen), chosen, left_out)
+
+
+def _note_on_runs(rules: Sequence[Rule]) -> str:
+    guards = (guard for rule in rules for guard in rule["guards"] if guard.get("level") != OFF)
+    has_run = any(guard.get("first_run") or guard.get("then_run") for guard in guards)
+    return f"\n{HOW_A_RUN_COUNTS}\n" if has_run else ""
 
 
 def _scores(store: Store, index: Index, task: str) -> dict[str, float]:

@@ -58,6 +58,13 @@ def brief_on_call(
     return briefing.text
 
 
+def other_projects(context: Context, call: ToolCall, file_read: str) -> list[Project]:
+    """Returns the checkouts that the call reaches, other than the session's own."""
+    found = filter(None, (find_repository(path, context.home) for path in _paths_in(call, file_read)))
+    own = context.project and context.project.checkout
+    return list({project.checkout: project for project in found if project.checkout != own}.values())
+
+
 def _paths_in(call: ToolCall, file_read: str) -> list[str]:
     """Returns the files and folders that a call edits, names or runs in. Agents also read through a shell."""
     named = [edit.path for edit in call.edits] + ([file_read] if file_read else [])

@@ -59,7 +59,8 @@ _MARKS = str.maketrans(
 _CALLING_OFF = _NOT | _NOT_NOW | _LEAD | _words("it that this on off mind nevermind cancel forget scratch")
 _SKIPPING = (
     r"\b(?:(?:^|(?<=please )|(?<=you ))(?:dont|do not) (?:need to |have to |bother )?|no need to |without )"
-    r"(?:re-?)?run(?:ning)?\b|\bskip\b|\bno need for\b|(?:不要|不用|不必|无需|别)(?:跑|运行)|跳过"
+    r"(?:(?:re-?)?run(?:ning)?|with|(?=test))\b|\bskip\b|\bno need for\b|^no(?= \w+ (?:this|needed|for now))"
+    r"|^(?:ill|i will) run\b|(?:不要|不用|不必|无需|别)(?:跑|运行)|跳过"
 )
 _FILLERS = _words("the any this that time now for and run running don dont not skip need all you please")
 _MOST_NAMES = 400
@@ -205,7 +206,9 @@ def _clauses(message: str) -> Iterator[_Clause]:
 
 def _split_at_joins(words: list[str]) -> list[list[str]]:
     starts = [
-        at for at, word in enumerate(words) if not at or word in _JOINING or word in _NOT - {"not", "no"}
+        at
+        for at, word in enumerate(words)
+        if not at or word in _JOINING or (word in _NOT - {"not", "no"} and words[at - 1] not in _NOT)
     ]
     return [words[start:end] for start, end in zip(starts, [*starts[1:], len(words)])]
 

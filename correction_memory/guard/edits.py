@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from .call import Edit, Guard, GuardError, TooLarge, ToolCall
 from .globs import Glob, absolute, names_below, root_of, spellings_for
-from .shell.files import files_read, shell_writes
+from .shell.files import files_read, shell_writes, stated_writes
 from .texts import bans_text, occurrences
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
@@ -22,7 +22,7 @@ def offending(guard: Guard, call: ToolCall) -> list[Edit]:
     )
     if not bans_text(guard):
         return edits
-    return [edit for edit in edits if _adds_text(guard, edit, call)]
+    return [edit for edit in edits if _is_comparable(edit, call) and _adds_text(guard, edit, call)]
 
 
 def changing(guard: Guard, call: ToolCall) -> list[Edit]:
@@ -30,7 +30,11 @@ def changing(guard: Guard, call: ToolCall) -> list[Edit]:
     edits = _watched(guard, call, own_edits(call, guard.get("path")))
     if not bans_text(guard):
         return edits
-    return [edit for edit in edits if occurrences(guard, _changed_lines(edit, call))]
+    return [
+        edit
+        for edit in edits
+        if _is_comparable(edit, call) and occurrences(guard, _changed_lines(edit, call))
+    ]
 
 
 def reading(guard: Guard, call: ToolCall) -> list[Edit]:
@@ -54,6 +58,8 @@ def paths_of(call: ToolCall) -> dict[Edit, set[str]]:
     """Returns every edit that the call makes, with each spelling of its path."""
     found = {edit: spellings_for(call, path_of(edit, call)) for edit in call.edits}
     found.update((write, write.spellings()) for write in call.once(shell_writes))
+    if call.is_past:
+        found.update((write, write.spellings()) for write in stated_writes(call))
     return found
 
 
@@ -125,6 +131,11 @@ def creates(edit: Edit, call: ToolCall) -> bool:
     if edit.creates is not None:
         return edit.creates
     return not edit.old and not call.is_past and not os.path.lexists(path_of(edit, call))
+
+
+def _is_comparable(edit: Edit, call: ToolCall) -> bool:
+    """A file that was written whole in the past may have held the same text before."""
+    return not call.is_past or edit.old is not None or bool(edit.creates)
 
 
 def _adds_text(guard: Guard, edit: Edit, call: ToolCall) -> bool:

@@ -5,23 +5,31 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..project import is_inside
+from ..store.records import Rule
+from ..store.scope import holds_in
 from . import worktree
 from .asking_words import marks_of
 from .call import Edit, ToolCall
 from .edits import paths_of
 from .kinds import Match
-from .places import Place, Places
-from .shell.files import hidden_writers
+from .places import Places
+from .runs import runs_tests
+from .shell.files import hidden_writers, is_inline_code
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FILE_CHANGERS, PATCHERS
 from .shell.walk import trace
 from .worktree import FileChange, Snapshot
 
 _MOST_NAMED = 50
+_MOST_PROJECTS = 3
 _LONGEST_TEXT = 100_000
+_WRITES = (
+    r"""(?i)write|append|put|dump|save|copy|move|rename|remove|unlink|rm|inplace|sed|['"]([wax]b?|r\+|>)"""
+)
 # These build nothing, so beside them every change is the hidden writer's.
 _INERT = "cd pushd popd set echo printf cat ls pwd head tail grep rg wc sort diff test [ true read find xargs"
 _INERT_GIT = ("git add", "git commit", "git status", "git diff", "git log", "git push", "git ls-files")
@@ -37,22 +45,25 @@ class Lookout(NamedTuple):
     has_company: bool  # The line also runs a program that may write files of its own, such as a build.
 
 
-def look_before(call: ToolCall, places: Places, is_watched: Callable[[Place], bool]) -> Lookout | None:
-    """Returns None unless the call has hidden writes in a place that `is_watched`."""
+def look_before(call: ToolCall, places: Places, rules: Sequence[Rule]) -> Lookout | None:
+    """Returns None unless the call may have hidden writes in a place where one of the rules holds."""
     writers = call.once(hidden_writers)
     is_mcp = any(name.startswith("mcp__") for name in (call.tool, *call.other_names))
     if not writers and (call.command or not is_mcp):
         return None
     company = _company(call, writers)
     text = _text_of(call, writers, company)
-    named = _files_named(text, writers[0].folder if writers else call.cwd)
+    if company and all(is_inline_code(run) for run in writers) and not re.search(_WRITES, text):
+        return None  # What changes is the other programs' doing.
+    folder = writers[0].folder if writers else call.cwd
+    named = _files_named(text, folder)
     parts: list[Match] = [*writers] or [call]
     parts += map(Edit, named)
-    watched = [
-        place
-        for place in dict.fromkeys(p for part in parts for p in places.of(part, call))
-        if is_watched(place)
-    ]
+    # From a folder above, the call can reach a project that it does not name.
+    projects = {rule["project"] for rule in rules if rule["project"] and is_inside(rule["project"], folder)}
+    parts += [Edit(f"{project}/.git") for project in sorted(projects)[:_MOST_PROJECTS]]
+    reached = dict.fromkeys(place for part in parts for place in places.of(part, call))
+    watched = [place for place in reached if any(holds_in(rule, place.project) for rule in rules)]
     if not watched:
         return None
     return Lookout(
@@ -60,7 +71,7 @@ def look_before(call: ToolCall, places: Places, is_watched: Callable[[Place], bo
         position=writers[0].position if writers else 0,
         plain=[path for paths in call.once(paths_of).values() for path in paths],
         names=marks_of(re.findall(r"[\w.*-]+", text))[:5000],
-        has_company=bool(company),
+        has_company=not all(runs_tests(run.innermost_first()[0]) for run in company if not run.route),
     )
 
 

@@ -42,7 +42,7 @@ class Places:
         parts: list[Match] = [call, *call.edits, *map(Edit, call.reads)]
         try:
             parts += call.once(paths_of)
-            if mentions(call, ["cd", "pushd", "git -C"]):
+            if mentions(call, ["cd", "pushd", "git -C", "git dir", "env -C", "env chdir"]):
                 parts += call.once(trace).invocations
         except GuardError:
             pass  # Each guard that needs the command line reports this.
@@ -97,6 +97,7 @@ def _place(project: Project) -> Place:
 def _folder_of(part: Match, call: ToolCall) -> str:
     if isinstance(part, Edit):
         return os.path.dirname(absolute(part.path, call.cwd))
-    if isinstance(part, Invocation) and UNKNOWN not in part.folder:
-        return part.folder
-    return absolute(call.cwd, "")
+    folder = part.folder if isinstance(part, Invocation) else UNKNOWN
+    if folder.startswith(f"/tmp/{UNKNOWN}"):  # As `mktemp` makes it.
+        return "/tmp"
+    return absolute(call.cwd, "") if UNKNOWN in folder else folder

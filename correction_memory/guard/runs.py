@@ -89,6 +89,7 @@ class Reading(NamedTuple):
     fails_with_line: bool
     runners: Sequence[str]  # Those whose summary could be this run's.
     is_script: bool
+    summaries: int  # How many show that it passed: one for each such run on the line. With 0, none can.
     lines_shown: int  # Output this long may have lost a failure to a filter. It is 0 with no such filter.
     echo: str  # A regex for the line with which the agent prints the status.
     echo_number: int
@@ -105,6 +106,7 @@ def reading_of(run: Invocation, traced: Trace) -> Reading:
         fails_with_line=not run.is_masked and not later,
         runners=[own] if own else _runners_behind(run, traced),
         is_script=not own,
+        summaries=_summaries_needed(run, traced),
         lines_shown=_lines_shown(run, later),
         echo=re.escape(" ".join(echo.operands)).replace(UNKNOWN, r"(\d+)", 1) if echo else "",
         echo_number=twins.index(echo) if echo else 0,
@@ -131,7 +133,8 @@ def status_of(reading: Reading, result: CallResult) -> Status:
         return "unknown"
     if 0 < reading.lines_shown <= len(output.splitlines()):
         runners = [runner for runner in runners if not runner.is_partial]
-    return "passed" if any(_has(runner.passed, output) for runner in runners) else "unknown"
+    shown = sum(len(re.findall(runner.passed, output, re.MULTILINE)) for runner in runners)
+    return "passed" if 0 < reading.summaries <= shown else "unknown"
 
 
 def was_carried_out(result: CallResult) -> bool:
@@ -160,14 +163,33 @@ def _runners_behind(script: Invocation, traced: Trace) -> list[str]:
         for other in traced.invocations
         if other is not script and other not in script.wrappers() and script not in other.wrappers()
     ]
-    if not _names_tests(script) and any(_names_tests(other) and other.is_masked for other in others):
+    if not runs_tests(script) and any(runs_tests(other) and other.is_masked for other in others):
         return []
     taken = {"cargo", *map(_runner_of, others)}
     return [name for name in _RUNNERS if name not in taken]
 
 
-def _names_tests(run: Invocation) -> bool:
-    return any("test" in word for word in [run.program, *run.operands[:2]])
+def _summaries_needed(run: Invocation, traced: Trace) -> int:
+    """A summary is no evidence where the line may have cut a failure out of it, or printed it itself."""
+    for other in traced.invocations:
+        cuts = other.program in ("cut", "awk") or (other.program in ("grep", "rg") and other.has_any("-o"))
+        if cuts and other.position > run.position:
+            return 0
+        if other.program in ("echo", "printf"):
+            if any(_has(runner.passed, " ".join(other.operands)) for runner in _RUNNERS.values()):
+                return 0
+    return sum(_is_same_kind(other, run) for other in traced.invocations)
+
+
+def _is_same_kind(run: Invocation, other: Invocation) -> bool:
+    if _runner_of(run):
+        return _runner_of(run) == _runner_of(other)
+    return (run.program, run.operands[:2]) == (other.program, other.operands[:2])
+
+
+def runs_tests(run: Invocation) -> bool:
+    words = [run.program, *run.operands[:2]]
+    return run.program in ("jest", "rspec", "phpunit") or any("test" in word for word in words)
 
 
 def _lines_shown(run: Invocation, later: Sequence[Invocation]) -> int:

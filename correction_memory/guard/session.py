@@ -37,7 +37,8 @@ _RUNNING_TURN = Note("running-turn", _Turn)
 
 def note_message(context: Context, said: Said) -> None:
     """Takes a message from whoever drives the session. One typed in mid-turn has the running turn's id."""
-    if not (watch := _watch(context)) or not watch.is_listening:
+    is_report = said.text.startswith("<") and not said.words  # Of a task in the background.
+    if is_report or not (watch := _watch(context)) or not watch.is_listening:
         return
     is_in_dialog = bool(said.question or said.refused)
     is_new_turn = not is_in_dialog and (

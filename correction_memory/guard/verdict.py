@@ -159,4 +159,6 @@ def _way_forward(guard: Guard) -> str:
         return "Do without that file, or ask the user for what you need from it."
     if guard.get("new") is False:
         return "Leave the existing file as it is; you may add a new one."
-    return f"Use a branch other than `{guard['branch']}`." if guard.get("branch") else ""
+    if guard.get("branch"):
+        return f"Use a branch other than `{guard['branch']}`."
+    return f"Find a way without {phrase(guard)}, or tell the user why there is none."

@@ -143,9 +143,10 @@ class Watch:
         tracked = self._track(call, actor, self._progress.tick())
         objections = self._objections(tracked, actor, self.entries)
         lookout = None
-        if not self._is_past and any(map(_minds_edits, self.entries)):
+        watching = [entry.rule for entry in self.entries if _minds_edits(entry)]
+        if watching and not self._is_past:
             try:
-                lookout = hidden.look_before(call, self.places, self._has_guards_on_edits)
+                lookout = hidden.look_before(call, self.places, watching)
             except GuardError:
                 pass  # Each guard that needs the command line has reported this.
         awaited = tracked.awaited(call_id, lookout)
@@ -362,9 +363,6 @@ class Watch:
         task = f"Run {either(wanted)} now. If it fails, fix that or say that it failed."
         return Objection(entry, place, advice=_advice(gap, root, task), is_sure=_is_sure(gap))
 
-    def _has_guards_on_edits(self, place: Place) -> bool:
-        return any(_minds_edits(entry) and holds_in(entry.rule, place.project) for entry in self.entries)
-
     def _after_hidden_writes(
         self, changes: Sequence[worktree.FileChange], at: int, actor: Actor
     ) -> list[Objection]:
@@ -400,7 +398,8 @@ class Watch:
         if match.removes:
             return wanted.text == worktree.ABSENT
         text = (worktree.read_text(path) or "").replace(match.old, match.new, 1) if match.old else match.new
-        return wanted.text in (worktree.fingerprint_of_text(text), worktree.fingerprint_of_text(match.new))
+        # A patch leaves its last line break unsaid.
+        return wanted.text in map(worktree.fingerprint_of_text, (text, f"{text}\n", match.new))
 
     def _note_error(self, entry: Entry, error: GuardError, call: ToolCall, actor: Actor) -> None:
         if isinstance(error, BrokenGuard):

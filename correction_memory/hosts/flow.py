@@ -12,7 +12,7 @@ from ..commands.reply import Reply
 from ..context import Said
 from ..deliver import preamble, subagents
 from ..deliver import session as delivery
-from ..deliver.file_rules import brief_on_call
+from ..deliver.file_rules import brief_on_call, other_projects
 from ..deliver.main_agent import MainAgent
 from ..guard import session as guards
 from ..guard.allow import allow
@@ -45,7 +45,9 @@ _UNFINISHED = Note("unfinished", _Unfinished)
 def handle(host: Adapter, event: Event | None) -> Outcome:
     context = host.context
     # Without a person at the screen, the one telling would be lost.
-    refresh_project(context, can_tell=isinstance(event, (Start, Said, Command)) and context.is_watched)
+    refresh_project(
+        context, context.project, can_tell=isinstance(event, (Start, Said, Command)) and context.is_watched
+    )
     reports = [guards.note_result(context, *finished, _actor(host)) for finished in host.finished()]
     outcome = _answer(host, event)
     return outcome._replace(context=_paragraphs(*reports, outcome.context))
@@ -159,6 +161,8 @@ def _run(host: Adapter, command: Command) -> Reply:
 
 def _call(host: Adapter, event: Call) -> Outcome:
     context = host.context
+    for project in other_projects(context, event.call, event.file):
+        refresh_project(context, project)
     verdict = guards.check_call(context, event.call, _actor(host), event.id)
     outcome = Outcome()
     if verdict:

@@ -16,9 +16,9 @@ from ..store.records import Record, changed
 from ..text import files
 
 
-def refresh_project(context: Context, *, can_tell: bool = False) -> None:
+def refresh_project(context: Context, project: Project | None, *, can_tell: bool = False) -> None:
     """Brings the project's rules up to date. `can_tell` says whether the user will see our messages."""
-    if project := context.project:
+    if project:
         with suppress(ImportError, OSError, StoreError):  # The rules stay as they are until the next try.
             _follow_move(context, project)
             _follow_team_file(context, project, can_tell)

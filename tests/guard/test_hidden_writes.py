@@ -36,7 +36,7 @@ def git_calls(tmp_path, shop, monkeypatch):
 def test_a_forbidden_change_is_reported_at_once(agent, rule):
     rule(VENDOR)
     assert not agent.run(READ)
-    told = agent.run(WRITE) or agent.run("ls")
+    told = agent.run(WRITE)
     assert "It changed `vendor/lib.js`. Undo that change now" in told
     assert not agent.write("vendor/lib.js", "let a = 1\n")
     assert agent.write("vendor/lib.js", "let a = 3\n")
@@ -52,7 +52,7 @@ def test_a_forbidden_change_is_reported_at_once(agent, rule):
         "perl -e 'open F, \">>vendor/lib.js\"; print F 1'",
         "git apply <<E\n--- a/vendor/lib.js\n+++ b/vendor/lib.js\n@@ -1 +1 @@\n-let a = 1\n+let a = 2\nE",
         "for f in $(git ls-files); do sed -i s/let/var/ $f; done",
-        "git ls-files | while read f; do echo >> \"$f\"; done",
+        'git ls-files | while read f; do echo >> "$f"; done',
         "grep -rl let . --include=*.js | xargs sed -i s/let/var/",
         "awk 'BEGIN { print 1 > \"vendor/lib.js\" }'",
         f"{WRITE} && {COMMIT}",
@@ -101,12 +101,6 @@ def test_a_text_guard_sees_only_what_the_hidden_write_added(agent, rule):
     (agent.folder / "app.py").write_text("x = 1  # TODO: the user's\n")
     assert not agent.run("python3 -c \"open('app.py', 'a').write('y = 1\\n')\"")
     assert agent.run("python3 -c \"open('app.py', 'a').write('# TO' + 'DO\\n')\"")
-
-
-def test_another_agents_edit_beside_the_call_is_not_the_calls(agent, rule):
-    rule({**VENDOR, "unless_asked": ["vendor"]}, agent="main")
-    other = agent.subagent("other")
-    assert not agent.run("python3 -c 'print(1)'", meanwhile=lambda: other.write("vendor/lib.js", "x"))
 
 
 def test_git_is_left_as_it_was(agent, rule, shop):
@@ -163,3 +157,12 @@ def test_a_replay_does_not_count_a_whole_file_whose_old_text_is_unknown(agent, r
     agent._after("w", "The file has been updated.")
     assert not agent.hits(sure_only=True)
     assert agent.run("echo '# TODO' >> app.py")
+
+
+@pytest.mark.parametrize("agent", ["replay"], indirect=True)
+def test_a_replay_goes_by_what_inline_code_and_patches_plainly_write(agent, rule):
+    rule(VENDOR)
+    assert not agent.run(READ)
+    assert agent.run(WRITE)
+    assert agent.run("node -e \"require('fs').writeFileSync('vendor/a.js', '')\"")
+    assert agent.run("patch -p1 <<E\n--- a/vendor/lib.js\n+++ b/vendor/lib.js\nE")

@@ -9,7 +9,9 @@ COMMIT = "commit --allow-empty -qam x"
 
 @pytest.mark.parametrize("host", AGENTS)
 @pytest.mark.parametrize("start", ["..", "../notes"])
-def test_a_projects_guards_hold_in_a_session_that_began_elsewhere(home, store, shop, notes, rule, host, start):
+def test_a_projects_guards_hold_in_a_session_that_began_elsewhere(
+    home, store, shop, notes, rule, host, start
+):
     agent = AGENTS[host](home, (shop / start).resolve(), store)
     rule({"command": "git commit", "first_run": ["pytest"]}, project=str(shop))
     assert agent.run(f"cd {shop} && git {COMMIT}")
@@ -64,12 +66,12 @@ def test_a_hidden_write_into_the_project_is_seen_from_outside(home, store, shop,
 
 @pytest.mark.parametrize("host", ["claude", "codex", "openclaw"])
 def test_a_teams_guards_hold_and_follow_its_file(home, store, shop, cli, monkeypatch, host):
-    team_file = '[[rule]]\ncorrection = "Leave vendor alone"\nguards = [{level = "block", path = "vendor/**"}]\n'
+    team_file = '[rules.a]\nrule = "Leave vendor alone"\nguards = [{level = "block", path = "vendor/**"}]\n'
     monkeypatch.chdir(shop)
     agent = AGENTS[host](home, shop.parent, store)
     (shop / ".corrections.toml").write_text(team_file)
     assert not agent.write("shop/vendor/lib.js", "1")
-    cli("trust", "--all", "--yes")
+    cli("trust", "--yes")
     assert agent.write("shop/vendor/lib.js", "2")
     (shop / ".corrections.toml").write_text("")
     assert not agent.write("shop/vendor/lib.js", "3")

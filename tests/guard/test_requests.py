@@ -39,7 +39,9 @@ def test_a_push_that_failed_is_still_asked_for(agent):
     assert not push(agent)
 
 
-@pytest.mark.parametrize("words", ["wait", "actually, don't push", "never mind", "not yet", "I'll push myself"])
+@pytest.mark.parametrize(
+    "words", ["wait", "actually, don't push", "never mind", "not yet", "I'll push myself"]
+)
 def test_a_request_can_be_taken_back(agent, words):
     agent.say("push it when the checks pass")
     agent.say(words)
@@ -68,7 +70,8 @@ def test_the_users_request_covers_a_subagent(agent):
 
 
 @pytest.mark.parametrize(
-    ("answer", "is_stopped"), [("Yes", False), ("Yes (Recommended)", False), ("Push now", False), ("No", True)]
+    ("answer", "is_stopped"),
+    [("Yes", False), ("Yes (Recommended)", False), ("Push now", False), ("No", True)],
 )
 def test_an_answer_in_a_dialog_adds_to_the_request(agent, answer, is_stopped):
     agent.say("fix it")
@@ -110,6 +113,14 @@ def test_the_model_is_shown_the_list_that_was_answered_and_the_user_what_it_let_
     agent.say("1")
     assert not agent.before_command("c", "git push")
     assert 'let a call through, since you said "1"' in agent.last_reply.message
+
+
+@pytest.mark.parametrize("agent", ["openclaw"], indirect=True)
+def test_in_a_chat_the_owner_is_shown_it_below_the_reply(agent, model):
+    model.answer("asked", {"quote": "ship it"})
+    agent.say("ship it")
+    assert not push(agent)
+    assert 'since you said "ship it"' in agent.hooks.footer()
 
 
 @pytest.mark.parametrize("answer", [{"quote": "ship it"}, {"quote": "Publish this."}, "Sure!", None])

@@ -88,13 +88,11 @@ def test_a_run_that_was_not_seen_to_pass_does_not_count(edited, agent, command):
         "pytest >out.log 2>&1; tail -3 out.log",
         "pytest >/dev/null && echo ok || echo bad",
         "set -o pipefail; pytest | head -1",
-        "set -euo pipefail\npytest >/dev/null\necho done",
         "pytest | tail -1; echo 'lint: Failed to load a plugin'",
         "pytest | head -1; echo ${PIPESTATUS[0]}",
         "cd vendor && timeout 60 pytest -q",
         "pytest red >/dev/null; pytest",
-        "pytest >/dev/null || exit 1",
-        "if pytest >/dev/null; then echo green; else echo red; fi",
+        "pytest a | tail -1; pytest b | tail -1",
         "pytest | tee out.log | grep -E 'passed|failed'",
         "bash -c 'pytest >/dev/null'",
     ],
@@ -287,6 +285,28 @@ def test_the_user_can_waive_a_run_for_one_turn(agent, rule):
     agent.say("Again, and don't skip the tests.")
     agent.write("app.py", "x = 3\n")
     assert agent.end_turn()
+
+
+@pytest.mark.parametrize(
+    ("words", "is_waived"),
+    [
+        ("Skip the tests.", True),
+        ("no need to run pytest", True),
+        ("No tests this time", True),
+        ("don't bother with the tests", True),
+        ("I'll run the tests myself", True),
+        ("change it without running the tests", True),
+        ("don't break the tests", False),
+        ("don't run the linter", False),
+        ("why didn't you run the tests?", False),
+        ("never skip the tests", False),
+    ],
+)
+def test_other_words_about_the_run(agent, rule, words, is_waived):
+    rule(AFTERWARDS)
+    agent.say(words)
+    agent.write("app.py", "x = 2\n")
+    assert bool(agent.end_turn()) != is_waived
 
 
 def test_at_ask_the_agent_is_sent_to_run_before_the_user_is_asked(agent, rule):

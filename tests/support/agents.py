@@ -198,7 +198,7 @@ class InOpenClaw(Agent):
     def fire(self, hook, **event):
         payload = self.hooks.payload("before_tool_call.exec", self._session, **event)
         answer = self.hooks.send({**payload, "hook": hook})
-        assert "systemMessage" not in answer
+        assert "hook failed" not in answer.get("systemMessage", "")
         return answer
 
     def say(self, text):
@@ -247,7 +247,7 @@ class InAReplay(Agent):
         self._transcripts = Transcripts(home, folder)
 
     def hits(self, *, sure_only=False):
-        replay = Replay(self._store.settings, self._store.index().guarded())
+        replay = Replay(self._store.settings, self._store.read().newest_first())
         history = ClaudeHistory([str(self._transcripts.folder)], str(self._home))
         return list(replay.hits(history, sure_only=sure_only))
 

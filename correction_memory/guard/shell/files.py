@@ -22,6 +22,11 @@ _OPENED_IN_CODE = (
     r"""(?:open|read\w*|Path|load_dotenv)\(\s*['"]([^'"\n]+)['"](?!\s*,\s*['"][wax]|\)\.write)"""
 )
 _PRINTED_FILE = r"""(?:\$\(|`)\s*(?:cat\s+|<\s*)['"]?([^\s'"`()<]+)"""
+_WRITTEN_IN_CODE = (
+    r"""(?:open|Path)\(\s*['"]([^'"\n]+)['"](?:\s*,\s*['"][wax]|\)\.write)"""
+    r"""|(?:File\.write|(?:write|append)File(?:Sync)?)\(\s*['"]([^'"\n]+)['"]\s*,"""
+)
+_PATCHED = r"(?m)^\+\+\+ (?:b/)?(\S+)"
 _MOST_EXPANSIONS = 200
 
 
@@ -66,11 +71,25 @@ def hidden_writers(call: ToolCall) -> list[Invocation]:
     Those are code given inline, patches, and writes to names that a loop, a glob or `xargs` supplies.
     A script file or a build is not among them.
     """
-    if not _may_write(call) and not mentions(call, [*programs.INLINE_CODE_FLAGS, *programs.PATCHERS]):
+    if not _may_write(call) and not mentions(
+        call, [*programs.INLINE_CODE_FLAGS, *programs.PATCHERS, "awk inplace"]
+    ):
         return []
     traced = call.once(trace)
     blind = {each.position - 1 for each in traced.redirections if UNKNOWN in resolve(each.target, each.cwd)}
     return [run for run in traced.invocations if not run.route and (run.position in blind or _is_blind(run))]
+
+
+def stated_writes(call: ToolCall) -> list[Access]:
+    """Returns the files that inline code and patches plainly write. A replay has nothing else to go by."""
+    writes = []
+    for run in call.once(hidden_writers):
+        pattern = _PATCHED if run.command in programs.PATCHERS else _WRITTEN_IN_CODE
+        for found in re.finditer(pattern, "\n".join([*run.words, run.stdin or ""])):
+            write = Access(resolve(found[found.lastindex or 0], run.folder))
+            write.position = run.position + 1
+            writes.append(write)
+    return [write for write in writes if UNKNOWN not in write.path and not write.path.startswith("/dev/")]
 
 
 def _may_write(call: ToolCall) -> bool:
@@ -80,14 +99,16 @@ def _may_write(call: ToolCall) -> bool:
 def _is_blind(run: Invocation) -> bool:
     if run.command in programs.PATCHERS:
         return not run.has_any("--check", "--stat", "--dry-run", "--cached")
-    if _inline_code(run):
+    if is_inline_code(run):
         return True
+    if run.program == "awk":
+        return bool(re.search(r'>\s*["(a-zA-Z]|inplace', run.source))
     if run.is_fed_operands and run.program in programs.FILE_CHANGERS:
         return run.program not in ("sed", "perl") or run.has_any("--in-place", "-i")
     return any(not {UNKNOWN, "*", "?", "{"}.isdisjoint(write.path) for write in _writes_of(run))
 
 
-def _inline_code(run: Invocation) -> bool:
+def is_inline_code(run: Invocation) -> bool:
     flags = programs.INLINE_CODE_FLAGS.get(run.command)
     if flags is None or run.has_any("-i"):
         return False
@@ -204,7 +225,7 @@ def files_read(call: ToolCall) -> list[Access]:
 
 
 def _read_by(run: Invocation) -> list[str]:
-    if _inline_code(run):
+    if is_inline_code(run):
         return re.findall(_OPENED_IN_CODE, "\n".join([*run.words, run.stdin or ""]))
     if run.command not in programs.READERS or run.has_any("--in-place", "--help"):
         return []

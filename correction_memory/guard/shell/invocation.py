@@ -53,9 +53,17 @@ class Invocation:
 
     @property
     def folder(self) -> str:
-        """The folder that it works in, which `git -C` moves."""
+        """The folder that it works in, which `env -C`, `git -C` and `--git-dir` move."""
+        moves = []
+        for env in reversed([outer for outer in self.wrappers() if outer.program == "env"]):
+            moves += [*env.flags.get("-C", ()), *env.flags.get("--chdir", ())]
+        if self.program == "git":
+            moves += self.global_flags.get("-C", ())
+            git_folders = [self.variables.get("GIT_DIR", ""), *self.global_flags.get("--git-dir", ())]
+            if git_folders[-1].rstrip("/").endswith("/.git"):
+                moves.append(f"{git_folders[-1]}/..")
         folder = self.cwd
-        for name in self.global_flags.get("-C", ()) if self.program == "git" else ():
+        for name in moves:
             folder = resolve(name, folder)
         return folder
 

@@ -186,7 +186,7 @@ class _Reader:
         for edit in call.edits:
             if edit.old is None:
                 edit.creates = text.startswith("File created")
-                edit.old = text_at(details, "originalFile")
+                edit.old = text_at(details, "originalFile") or None
         yield past
         for handle, result in calls.polled(call.tool, text, details):
             yield LateResult(self._time(row), handle, result)

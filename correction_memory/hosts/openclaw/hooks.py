@@ -119,8 +119,13 @@ class Hooks(Adapter):
             if not event.refusal:
                 notices.withdraw_offers(session)
             return {"result": {"text": notices.for_chat(outcome.reason)}}
+        if isinstance(event, (Call, Result)) and not self.agent.in_group:
+            news = [line for line in self.context.messages if not notices.is_fault(line)]
+            notices.tell_owner(session, *(_OWNER.get(session) or _Owner(CHANNEL, "")), news)
         if isinstance(event, Call):
             return self._call_reply(event, outcome)
+        if isinstance(event, Result):
+            return {"remark": outcome.context} if outcome.context else {}
         if isinstance(event, TurnEnd):
             _BROKEN.take(session)  # A second pass may have made up for it.
             if outcome.notice:

@@ -47,6 +47,11 @@ def due(context: Context) -> list[str]:
     return lines
 
 
+def is_fault(line: str) -> bool:
+    """Such a line is logged, and comes with what is `due`."""
+    return line.endswith(" doctor`.")
+
+
 def tell_owner(
     session: Session, channel: str, sender: str, lines: Sequence[str], offer: bool = False
 ) -> None:
