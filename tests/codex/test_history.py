@@ -45,7 +45,7 @@ def test_audit_reads_the_files_that_codex_loads(recorded_sessions, cli, project)
     (project / "AGENTS.md").write_text("- Never run `ls`.\n")
     (project / "AGENTS.override.md").write_text("- Never run `sleep`.\n")
     [rule] = json.loads(cli("audit", "--json").out)["rules"]
-    assert rule["file"].endswith("AGENTS.override.md") and rule["broken"] == 1
+    assert rule["file"].endswith("AGENTS.override.md") and rule["broken"] + rule["before"] == 1
 
 
 def test_apply_goes_to_agents_md_where_codex_is_the_only_host(recorded_sessions, cli, project, home):

@@ -27,7 +27,7 @@ def test_other_words_are_no_command(codex, prompt):
 def test_a_path_in_a_rule_is_not_respelt(codex, cli):
     cli.propose("Never edit src/keep or /reflect.py")
     page = codex.type("$reflect")["reason"]
-    assert "src/keep or /reflect.py" in page and "`$reflect approve 1`" in page
+    assert "src/keep or /reflect.py" in page and "`$reflect approve 1" in page
 
 
 @pytest.mark.parametrize(

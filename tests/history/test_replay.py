@@ -49,9 +49,9 @@ def test_it_follows_the_rules_project(past, replay, project, tmp_path):
 
 def test_a_past_write_is_not_compared_with_todays_file(past, replay, project):
     (project / "app.js").write_text("console.log(1)")
-    past.add(
-        tool_use("Write", {"file_path": str(project / "app.js"), "content": "console.log(1)"}), bash("ls")
-    )
+    created = {"type": "tool_result", "tool_use_id": "toolu_1", "content": "File created successfully"}
+    write = tool_use("Write", {"file_path": str(project / "app.js"), "content": "console.log(1)"})
+    past.add(write, row("user", [created]))
     assert "1 of 1 past edit" in replay({"level": "ask", "text": "console.log"})
 
 
