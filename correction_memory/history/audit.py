@@ -95,6 +95,10 @@ class Audit:
     covered: str = ""
     undated: dict[str, str] = field(default_factory=dict)  # By file, why git could not date its rules.
 
+    @property
+    def was_read_by_model(self) -> bool:
+        return self.budget is not None and not self.instructions.unread
+
     def contradictions(self) -> list[tuple[WrittenRule, WrittenRule]]:
         """Rules for different files may well differ, so those are left out."""
         rules = sorted(

@@ -71,7 +71,7 @@ class Report:
         if not findings:
             return "No rule was found in your instruction files."
         # With no model, a line is taken for a rule by its first words alone.
-        rules = counted(len(findings), "written rule" if self._audit.budget else "likely rule")
+        rules = counted(len(findings), "written rule" if self._audit.was_read_by_model else "likely rule")
         checked = sum(bool(finding.literal_guards) for finding in findings)
         opening = f"You have {rules}, and code can check {checked or 'none'}."
         if times := sum(len(finding.broken) for finding in findings):
@@ -125,7 +125,7 @@ class Report:
 
     def _summaries(self) -> Iterator[Line]:
         for name in GROUPS[1:]:
-            is_left_out = name == "unchecked" and (not self._audit.budget or self._audit.instructions.unread)
+            is_left_out = name == "unchecked" and not self._audit.was_read_by_model
             if findings := self._group(name):
                 yield from self._summary("left out" if is_left_out else name, findings)
         if self._audit.findings[len(self._group("broken")) :] and not self._in_full:

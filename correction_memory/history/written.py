@@ -60,6 +60,7 @@ class Passage(NamedTuple):
     lines: tuple[int, ...]  # All that its text comes from.
     kind: str = "p"
     depth: int = 0  # How many lists it lies in.
+    is_applied: bool = False  # Apply wrote it, so it is surely a rule.
 
 
 @dataclass
@@ -196,7 +197,8 @@ def passages_of(markdown: str) -> list[Passage]:
         if token.type == "inline" and token.map:
             for rows in _runs(token.content, token.map[0] + 1):
                 text = _plain(" ".join(rows.values()))
-                passages.append(Passage(text, min(rows), tuple(rows), opening.tag, depth))
+                is_applied = any(map(_APPLIED.search, rows.values()))
+                passages.append(Passage(text, min(rows), tuple(rows), opening.tag, depth, is_applied))
     return passages
 
 
@@ -236,6 +238,8 @@ def plain_rules(passages: list[Passage]) -> list[Passage]:
             rules.append(
                 Passage(f"{parent.text} ({passage.text})", parent.line, parent.lines + passage.lines)
             )
+        elif passage.is_applied:
+            rules.append(passage)
         elif _is_rule(passage, lead):
             rules.append(_led(lead, passage) if lead and passage.kind[0] != "h" else passage)
         above.append(passage)

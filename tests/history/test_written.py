@@ -89,6 +89,7 @@ def test_with_no_model_orders_are_taken_word_for_word_with_what_governs_them():
         ("Rules:\n• Never use wget\n• **Do not** use pip", ["Never use wget", "Do not use pip"]),
         ("## Rules\n1. Package management\n   - Use uv", ["Use uv"]),
         ("- Niemals npm verwenden\n- Никогда не пушь", ["Niemals npm verwenden", "Никогда не пушь"]),
+        ("- tabs over spaces <!-- rule:a1 -->\n- tabs are wide", ["tabs over spaces"]),
         ("- ~~Never use bun~~", []),
         ("Invoices are never deleted.\n\n- Test runner: Vitest\n- [Style](style.md)", []),
     ],
