@@ -26,6 +26,8 @@ _HANDLERS = {
     "why": "rules.run_why",
     "stats": "rules.run_stats",
     "undo": "decide.run_undo",
+    "diff": "decide.run_diff",
+    "purge": "decide.run_purge",
     "guard": "guard.run_guard",
     "unguard": "guard.run_guard",
     "share": "team.run_share",
@@ -58,8 +60,8 @@ def run_chat(
     context.session.take(_TURN)
     try:
         conversation = Conversation(context, is_private=is_private, has_model=has_model)
-        read = parse_keep if name == "keep" else parse
-        reply = run(conversation, read(words, vocabulary_of(conversation)))
+        parser = parse_keep if name == "keep" else parse
+        reply = run(conversation, parser(words, vocabulary_of(conversation)))
     except (CorrectionMemoryError, OSError) as error:
         if name == "keep":
             return Reply(f"Nothing was kept. {str(error).removeprefix('Nothing was changed: ')}")
@@ -78,7 +80,7 @@ def run_batch(context: Context, turn: str, batch: str) -> Reply:
     try:
         conversation = Conversation(context, is_private=False, has_model=True)
         lines = [line for line in batch.splitlines() if line.strip()] or [""]
-        clauses = [clause for line in lines for clause in parse(line, vocabulary_of(conversation))]
+        clauses = [clause for line in lines for clause in read(conversation, line)]
         if any(clause.verb == "trust" for clause in clauses):
             return Reply("Only the user can trust the team's rules, by typing `/reflect trust`.")
         reply = run(conversation, clauses)
@@ -99,6 +101,14 @@ def run(conversation: Conversation, clauses: Sequence[Clause]) -> Reply:
     handler = getattr(importlib.import_module(f"{__package__}.{module}"), function)
     reply: Reply = handler(conversation, alone[0] if alone else clauses)
     return reply
+
+
+def run_sentence(conversation: Conversation, sentence: str) -> Reply:
+    return run(conversation, read(conversation, sentence))
+
+
+def read(conversation: Conversation, sentence: str) -> list[Clause]:
+    return parse(sentence, vocabulary_of(conversation))
 
 
 def vocabulary_of(conversation: Conversation) -> Vocabulary:

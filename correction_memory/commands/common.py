@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from itertools import count
 from typing import Annotated, Any, Literal, Optional
@@ -18,44 +17,28 @@ from ..errors import InvalidInputError
 from ..hosts import HOSTS
 from ..project import Project
 from ..review.conversation import Conversation
-from ..review.grammar import Clause, Name, UnclearError, parse
 from ..share.team_watch import refresh_project
 from ..store.records import TARGETS
 from ..store.snapshot import Snapshot
-from ..text.display import one_line, shorten
+from ..text.display import one_line
 from . import chat
-from .reply import Offer, Reply, respelt
+from .reply import Reply, respelt
 
 _PROBLEMS_SHOWN = 5
 _MOST_CHARACTERS = 64 << 20
 
-
-def _complete_id(ctx: typer.Context, incomplete: str) -> list[tuple[str, str]]:
-    store = Context(HOSTS, ctx.find_root().params.get("workspace")).store
-    found = (r for r in store.read().newest_first() if r["id"].startswith(incomplete))
-    return [(r["id"], shorten(r["correction"], 60)) for r in found if r["status"] != "rejected"]
-
-
-_NAMES = typer.Argument(
-    metavar="RULE...",
-    help="A number such as R3 or R3-R5, the start of an id, or a few of the rule's words.",
-    autocompletion=_complete_id,
-    show_default=False,
-)
-Names = Annotated[list[str], _NAMES]
-OptionalNames = Annotated[Optional[list[str]], _NAMES]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-InProject = Annotated[bool, typer.Option("--project", help="Hold in this project only.")]
-OnlyHere = Annotated[bool, typer.Option("--project", help="Only what holds in this project.")]
-Everywhere = Annotated[bool, typer.Option("--everywhere", help="Hold in every project.")]
+InProject = Annotated[bool, typer.Option("--project", help="Make it hold in this project only.")]
+OnlyHere = Annotated[bool, typer.Option("--project", help="Show only what holds in this project.")]
+Everywhere = Annotated[bool, typer.Option("--everywhere", help="Make it hold in every project.")]
 Paths = Annotated[
-    Optional[list[str]], typer.Option("--paths", metavar="GLOB", help='Only for these files; "**" for all.')
+    Optional[list[str]], typer.Option("--paths", metavar="GLOB", help='Limit it to these files. "**" is all.')
 ]
-Agent = Annotated[Optional[str], typer.Option("--agent", metavar="NAME", help="An agent, or `global`.")]
+Agent = Annotated[Optional[str], typer.Option("--agent", metavar="NAME", help="Name one agent, or `global`.")]
 Target = Annotated[
     Optional[str],
     typer.Option(
-        "--target", metavar="TYPE", help="skill, agent, memory or preference.", autocompletion=lambda: TARGETS
+        "--target", metavar="TYPE", help=f"One of: {', '.join(TARGETS)}.", autocompletion=lambda: TARGETS
     ),
 ]
 
@@ -70,76 +53,37 @@ def open_context(call: typer.Context) -> Context:
     return context
 
 
-def open_conversation(call: typer.Context) -> Conversation:
+def open_conversation(call: typer.Context, *, as_json: bool = False) -> Conversation:
     """What is printed in an agent's shell goes to its model, as a chat's replies do."""
     context = open_context(call)
     in_agents_shell = any(host.shell_variable in context.environ for host in context.hosts.values())
     conversation = Conversation(context, is_private=not in_agents_shell, in_terminal=True)
+    conversation.wants_json = as_json
     warn_unreadable(conversation.snapshot.problems)
     return conversation
 
 
-def read_clause(conversation: Conversation, verb: str, words: Sequence[str], **options: Any) -> Clause:
-    """Reads a command's arguments as a chat would, and adds the flags that were given."""
-    if all(conversation.is_id(word) and not word.isdigit() for word in words):
-        clause = Clause(
-            verb, [Name("id", word) for word in words]
-        )  # There may be more than fit in a sentence.
-    else:
-        try:
-            clause, *others = parse(" ".join([verb, *words]), chat.vocabulary_of(conversation))
-        except UnclearError:
-            unknown = next(word for word in words if not conversation.is_id(word) or word.isdigit())
-            if not re.fullmatch(r"[0-9a-f]+", unknown):
-                raise
-            clause, others = Clause(verb, [Name("id", unknown)]), []
-        if others:
-            raise InvalidInputError(
-                "For several decisions at once, put the sentence after `correction-memory reflect`."
-            )
-    return with_flags(clause, **options)
-
-
-def with_flags(clause: Clause, **options: Any) -> Clause:
-    clause.options.update(
-        (name, value) for name, value in options.items() if value is not None and value is not False
-    )
-    return clause
-
-
-def run_clause(
-    conversation: Conversation, clause: Clause, as_json: bool = False, *, yes: bool = False
-) -> None:
-    conversation.takes_offers = not as_json
-    finish(conversation, chat.run(conversation, [clause]), as_json, yes=yes)
-
-
-def finish(conversation: Conversation, reply: Reply, as_json: bool = False, *, yes: bool = False) -> None:
+def finish(conversation: Conversation, reply: Reply, *, yes: bool = False) -> None:
     """Prints a reply, and asks about its offers. `yes` takes the first of them without asking."""
     text = respelt("\n".join(filter(None, [reply.for_user_alone, reply.text.rstrip("\n")])))
     if not reply.is_output:
         say(text)
-    elif not as_json:
+    elif text and not conversation.wants_json:
         print(text)
     data = reply.data
     for offer in reply.offers:
         is_taken = yes and offer is reply.offers[0]
-        if is_taken or (is_interactive() and typer.confirm(_question(offer), err=True)):
-            result = offer.accept() if offer.accept else _run_command(conversation, offer.command)
-            finish(conversation, result)
+        question = one_line(f"{offer.action[0].upper()}{offer.action[1:]}?")
+        if is_taken or (is_interactive() and typer.confirm(question, err=True)):
+            sentence = offer.command.removeprefix("/reflect ")
+            result = offer.accept() if offer.accept else chat.run_sentence(conversation, sentence)
             data = result.data if data is None else data
+            result.data = None
+            finish(conversation, result)
         elif not is_interactive() and not yes:
             say(respelt(offer.line()))
-    if as_json and data is not None:
+    if conversation.wants_json and data is not None:
         print_json(data)
-
-
-def _question(offer: Offer) -> str:
-    return one_line(f"{offer.action[0].upper()}{offer.action[1:]}?")
-
-
-def _run_command(conversation: Conversation, command: str) -> Reply:
-    return chat.run(conversation, parse(command.removeprefix("/reflect "), chat.vocabulary_of(conversation)))
 
 
 def read_store(context: Context) -> Snapshot:
@@ -157,7 +101,9 @@ def this_project(context: Context) -> Project:
 def scope_choice(project: bool, everywhere: bool) -> Literal["project", "everywhere"] | None:
     if project and everywhere:
         raise InvalidInputError("--project and --everywhere exclude each other; give one.")
-    return "project" if project else "everywhere" if everywhere else None
+    if project:
+        return "project"
+    return "everywhere" if everywhere else None
 
 
 def say(message: str) -> None:

@@ -1,11 +1,9 @@
-"""`approve`, `reject`, `reword`, `apply`, `pin`, `forget` and `undo`."""
+"""The verbs that decide on corrections and rules, such as `approve`, `reword` and `forget`; and `undo`."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Optional
-
-import typer
+from typing import Any
 
 from ..errors import InvalidInputError, NotFoundError
 from ..review import report
@@ -18,8 +16,7 @@ from ..review.queue import find_duplicates, select
 from ..review.undo import Undone, undo_last
 from ..review.wording import named, where, who
 from ..share.importing import awaiting_review
-from ..share.purge import purge as purge_records
-from ..share.purge import remaining_copies
+from ..share.purge import purge, remaining_copies
 from ..share.sharing import restore_file
 from ..store.layout import TEAM_FILE
 from ..store.lifecycle import LIVE
@@ -27,34 +24,19 @@ from ..store.records import Record, changed
 from ..store.scope import holds_in
 from ..text.display import counted
 from .common import (
-    Agent,
-    AsJson,
-    Everywhere,
-    InProject,
-    Names,
-    OptionalNames,
-    Paths,
-    Target,
-    finish,
-    open_conversation,
-    print_json,
-    read_clause,
-    run_clause,
-    say,
     scope_choice,
 )
 from .guard import offer_guards, with_guards
 from .reply import Offer, Reply
 
-_Imported = Annotated[
-    bool, typer.Option("--imported", help="Every import that is pending, in place of names.")
-]
 _HANDFUL = 5
 _LARGEST_GROUP = 500
 _ONLY_FOR_RULES = ("renew", "unpin", "forget", "dismiss")
 
 
 def run_decisions(conversation: Conversation, clauses: Sequence[Clause]) -> Reply:
+    if conversation.in_terminal and clauses[0].verb in ("approve", "reject"):
+        _name_imports_or_group(conversation, clauses[0])
     decisions = decisions_of(conversation, clauses)
     if not decisions:
         raise NotFoundError("Nothing on the last list is still waiting for that. `/reflect` lists again.")
@@ -80,6 +62,22 @@ def run_decisions(conversation: Conversation, clauses: Sequence[Clause]) -> Repl
         + follow_ups(conversation, outcomes, before)
         + new_guards(conversation, outcomes, before, wants_guards)
     )
+
+
+def _name_imports_or_group(conversation: Conversation, clause: Clause) -> None:
+    """Reads `--imported`, and sees whether the ids to approve are those of one `--dedupe` group."""
+    if bool(clause.names) == ("imported" in clause.options):
+        raise InvalidInputError("Give either ids or --imported; `correction-memory list` shows the ids.")
+    if not clause.names:
+        clause.names = [Name("id", record["id"]) for record in awaiting_review(conversation.store)]
+        if not clause.names:
+            raise NotFoundError("No import is pending; `correction-memory import FILE` brings one in.")
+    elif clause.verb == "approve" and 1 < len(clause.names) <= _LARGEST_GROUP:
+        found = conversation.find(clause.names, "approve")
+        groups, _ = find_duplicates([record for record in found if record["status"] == "pending"], [])
+        if groups and len(groups[0]) == len(found):
+            clause.names = [Name("id", record["id"]) for record in groups[0]]
+            clause.options["merged"] = True
 
 
 def decisions_of(conversation: Conversation, clauses: Sequence[Clause]) -> list[Decision]:
@@ -219,7 +217,7 @@ def new_guards(
         is_rule = rule["status"] in LIVE and not rule["merged_into"]
         if is_rule and not rule["guards"] and (were_wanted or not was_live):
             rules.append(rule)
-    if not rules or not conversation.takes_offers:
+    if not rules or conversation.wants_json:  # A program would only wait for the drafts.
         return Reply()
     return offer_guards(conversation, rules, were_wanted=were_wanted)
 
@@ -233,151 +231,23 @@ def run_undo(conversation: Conversation, clause: Clause) -> Reply:
     return Reply(undone.describe(conversation.reviewer))
 
 
-def approve(
-    call: typer.Context,
-    names: OptionalNames = None,
-    imported: _Imported = False,
-    agent: Agent = None,
-    target: Target = None,
-    project: InProject = False,
-    everywhere: Everywhere = False,
-    paths: Paths = None,
-    guarded: Annotated[
-        bool, typer.Option("--guarded", help="Turn on the guards that follow from them.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Make corrections live, or renew them. The ids of one `reflect --dedupe` group are delivered as one."""
-    conversation = open_conversation(call)
-    words = _names_or_imports(conversation, names, imported)
-    reach = {"agent": agent, "target": target, "here": project, "everywhere": everywhere, "paths": paths}
-    clause = read_clause(conversation, "approve", words, **reach, guarded=guarded)
-    if not imported and (group := _as_one_group(conversation, clause)):
-        clause.names = [Name("id", record["id"]) for record in group]
-        clause.options["merged"] = True
-    run_clause(conversation, clause, as_json)
-
-
-def _as_one_group(conversation: Conversation, clause: Clause) -> list[Record]:
-    if not 1 < len(clause.names) <= _LARGEST_GROUP:
-        return []
-    named = conversation.find(clause.names, "approve")
-    groups, _ = find_duplicates([record for record in named if record["status"] == "pending"], [])
-    return groups[0] if groups and len(groups[0]) == len(named) else []
-
-
-def _names_or_imports(conversation: Conversation, names: Optional[list[str]], imported: bool) -> list[str]:
-    if bool(names) == imported:
-        raise InvalidInputError("Give either ids or --imported; `correction-memory list` shows the ids.")
-    if found := names or [record["id"] for record in awaiting_review(conversation.store)]:
-        return found
-    raise NotFoundError("No import is pending; `correction-memory import FILE` brings one in.")
-
-
-def reject(
-    call: typer.Context,
-    names: OptionalNames = None,
-    imported: _Imported = False,
-    reason: Annotated[Optional[str], typer.Option(metavar="TEXT", help="Why.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Mark corrections as not worth keeping."""
-    conversation = open_conversation(call)
-    words = _names_or_imports(conversation, names, imported)
-    run_clause(conversation, read_clause(conversation, "reject", words, reason=reason), as_json)
-
-
-def reword(
-    call: typer.Context,
-    words: Annotated[
-        list[str], typer.Argument(metavar="RULE TEXT", help="The rule, then its new wording in quotes.")
-    ],
-    agent: Agent = None,
-    target: Target = None,
-    project: InProject = False,
-    everywhere: Everywhere = False,
-    paths: Paths = None,
-    as_json: AsJson = False,
-) -> None:
-    """Give a rule new words. It keeps its number, and its guard is drafted again."""
-    conversation = open_conversation(call)
-    text = None
-    if len(words) == 2 or (len(words) > 2 and len(words[-1].split()) > 1):
-        *words, text = words
-    reach = {"agent": agent, "target": target, "here": project, "everywhere": everywhere, "paths": paths}
-    run_clause(conversation, read_clause(conversation, "modify", words, text=text, **reach), as_json)
-
-
-def apply(
-    call: typer.Context,
-    names: Names,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")] = False,
-    to: Annotated[Optional[str], typer.Option(metavar="NAME", help="Which skill or agent file.")] = None,
-    host: Annotated[Optional[str], typer.Option(help="Whose files, such as claude-code or codex.")] = None,
-    agent: Agent = None,
-    target: Target = None,
-    as_json: AsJson = False,
-) -> None:
-    """Approve corrections, and write them into their instruction files."""
-    conversation = open_conversation(call)
-    conversation.context.host = host
-    clause = read_clause(conversation, "apply", names, to=to, agent=agent, target=target)
-    if not dry_run:
-        run_clause(conversation, clause, as_json)
-        return
+def run_diff(conversation: Conversation, clause: Clause) -> Reply:
+    """Shows what `apply` would write."""
     decision = decision_of(clause, [])
-    changes = diff(
-        [
-            conversation.reviewer.plan_apply(each, decision)
-            for each in conversation.find(clause.names, "apply")
-        ]
-    )
-    if as_json:
-        print_json({"diff": changes})
-    elif changes:
+    found = conversation.find(clause.names, "apply")
+    changes = diff([conversation.reviewer.plan_apply(record, decision) for record in found])
+    if changes and not conversation.wants_json:
         print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", changes))
-    else:
-        say("Already written: nothing would change.")
+    return Reply(
+        "" if changes else "That is already written, so nothing would change.", data={"diff": changes}
+    )
 
 
-def pin(
-    call: typer.Context,
-    names: Names,
-    off: Annotated[bool, typer.Option("--off", help="Let them lapse again.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Stop rules from lapsing. This approves any that are not live."""
-    conversation = open_conversation(call)
-    run_clause(conversation, read_clause(conversation, "unpin" if off else "pin", names), as_json)
-
-
-def forget(
-    call: typer.Context,
-    names: Names,
-    purge: Annotated[bool, typer.Option("--purge", help="Also erase the text. Cannot be undone.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Retire rules, and take their lines out of instruction files."""
-    conversation = open_conversation(call)
-    clause = read_clause(conversation, "forget", names)
-    if purge:
-        finish(conversation, _purge(conversation, conversation.find(clause.names, "forget")), as_json)
-    else:
-        run_clause(conversation, clause, as_json)
-
-
-def _purge(conversation: Conversation, found: Sequence[Record]) -> Reply:
-    erased = purge_records(conversation.store, [record["id"] for record in found])
+def run_purge(conversation: Conversation, clause: Clause) -> Reply:
+    erased = purge(conversation.store, [record["id"] for record in conversation.find(clause.names, "forget")])
     lines = [
-        f"Erased {counted(len(erased), 'record')} with those words. The hosts' transcripts are untouched."
+        f"Erased {counted(len(erased), 'record')} with those words. The hosts' transcripts are untouched.",
+        *(f"- {record['id']}: {record['status']}, for {who(record)}, {where(record)}" for record in erased),
+        *remaining_copies(erased),
     ]
-    lines += [
-        f"- {record['id']}: {record['status']}, for {who(record)}, {where(record)}" for record in erased
-    ]
-    lines += remaining_copies(erased)
     return Reply("\n".join(lines), data=[{"id": record["id"]} for record in erased])
-
-
-def undo(call: typer.Context) -> None:
-    """Take back the last decision made in this project, file edits included."""
-    run_clause(open_conversation(call), Clause("undo"))

@@ -1,21 +1,16 @@
 """`guard`: offers guards with what they would have stopped, turns them on, and changes them."""
 
-import inspect
-import json
-import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Any, Optional
+from __future__ import annotations
 
-import typer
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from ..ask import can_ask
 from ..errors import InvalidInputError
-from ..guard.drafting import Draft, spec_page
+from ..guard.drafting import Draft
 from ..guard.drafting import draft as draft_guards
-from ..guard.kinds import KEYS
 from ..guard.session import caveats
 from ..history.past import History
 from ..history.replay import Replay, describe_replay
@@ -36,37 +31,26 @@ from ..review.guarding import (
     with_exceptions,
 )
 from ..review.wording import where, who
-from ..store.jsonl import decode
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed, clipped
 from ..store.scope import scope_of
 from ..text.display import counted, quoted
 from .common import (
-    AsJson,
-    Names,
-    finish,
-    is_interactive,
-    open_context,
-    open_conversation,
-    print_json,
-    read_clause,
-    run_clause,
-    say,
     working,
 )
-from .guard_test import test
 from .reply import Offer, Reply
 
 _OFFERED = "guards-offered-"  # What was last shown for a rule is what a level turns on.
 _MOST_DRAFTED = 40
 _REPLAY_SECONDS = 3
-_MAX_SPEC_BYTES = 1 << 20
 
 
 def run_guard(conversation: Conversation, clause: Clause) -> Reply:
     options = clause.options
     level = "off" if clause.verb == "unguard" else options.get("level")
     spec = _read_json(clause.text) if clause.text else JUDGE if "judge" in options else None
+    if not clause.names and not options.keys() - {"list"} and spec is level is None:
+        return _list(conversation)
     rules = conversation.find(clause.names, "guard")
     if not rules:
         raise InvalidInputError("There is no live rule here to guard. `/keep TEXT` keeps one.")
@@ -88,7 +72,19 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
     return reply + offer_guards(conversation, unguarded, were_wanted=True)
 
 
-def _change(rule: Record, options: dict[str, Any], level: Optional[str]) -> Decision:
+def _list(conversation: Conversation) -> Reply:
+    rules = [r for r in conversation.live_rules() if r["guards"] and conversation.reviewer.can_show(r)]
+    lines = [
+        f"{conversation.label(rule['id'])} {quoted(rule['correction'])} ({rule['id']}, for {who(rule)}, "
+        f"{where(rule)}): {describe_guards(rule['guards'])}"
+        for rule in rules
+    ]
+    data = [{"id": r["id"], "correction": r["correction"], "guard": g} for r in rules for g in r["guards"]]
+    text = "\n".join(lines) or "No rule has a guard. `/reflect guard all` shows which could have one."
+    return Reply(text, data=data, is_output=bool(rules))
+
+
+def _change(rule: Record, options: dict[str, Any], level: str | None) -> Decision:
     if "remove" in options:
         return Decision("unguard", [rule["id"]])
     guards = with_exceptions(rule["guards"], options["except"]) if "except" in options else None
@@ -114,7 +110,7 @@ def _turn_on(conversation: Conversation, rules: Sequence[Record], level: str) ->
 
 
 def with_guards(
-    conversation: Conversation, decisions: Sequence[Decision], clause: Clause, new: Optional[Record] = None
+    conversation: Conversation, decisions: Sequence[Decision], clause: Clause, new: Record | None = None
 ) -> list[Decision]:
     """Adds to approvals the guards of their rules, so that one `undo` takes both back."""
     level = clause.options.get("level", "on")
@@ -152,7 +148,7 @@ def _drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
     """Asks a model one question for all the rules of a project, and never twice in one command."""
     context = conversation.context
     drafts = conversation.drafts
-    wordings: dict[Optional[str], list[str]] = {}
+    wordings: dict[str | None, list[str]] = {}
     for rule in rules:
         if guards := suggested_guards(rule):
             drafts[rule["correction"]] = Draft(at_level(guards, "ask"))
@@ -318,50 +314,16 @@ def _read_json(text: str) -> object:
         raise InvalidInputError(f"Nothing was changed: the guard is not valid JSON: {error}.") from None
 
 
-guard = typer.Typer(
-    help="Enforce a rule with a check. `guard RULE` shows or drafts its guard; "
-    "add on, warn, ask, block or off to set the level."
-)
-
-
-def add(
-    call: typer.Context,
-    names: Names,
-    spec: Annotated[
-        Optional[str], typer.Option(metavar="FILE", help="A guard or an array of them as JSON; - is stdin.")
-    ] = None,
-    level: Annotated[
-        Optional[str], typer.Option(help="warn the agent, ask you (the default), or block.")
-    ] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Turn it on without asking.")] = False,
-    as_json: AsJson = False,
-    **flags: Any,
-) -> None:
-    """Guard a live rule. With no check given, one is drafted from its words. Repeat a flag for a list."""
-    conversation = open_conversation(call)
-    rules = conversation.find(read_clause(conversation, "guard", names).names, "guard")
-    for rule in rules:
-        if conversation.store.status(rule) not in LIVE:
-            raise InvalidInputError(f"Only a live rule can carry a guard; approve {rule['id']} first.")
-    keys = {name.rstrip("_"): value for name, value in flags.items() if value not in (None, [], ())}
-    if spec and keys:
-        raise InvalidInputError("Give --spec or the guard's keys as flags, not both.")
-    if level and not (spec or keys) and all(rule["guards"] for rule in rules):
-        changes = [Decision("guard", [rule["id"]], guard=at_level(rule["guards"], level)) for rule in rules]
-        finish(conversation, _carry_out(conversation, changes), as_json)
-        return
-    given = _read_spec(spec) if spec else [keys] if keys else None
+def propose_guards(
+    conversation: Conversation, rules: Sequence[Record], given: list[Any] | None, level: str | None
+) -> Reply:
+    """Shows the guards that were given, or else drafts, and offers to turn them on."""
     drafts = _faithful_drafts(conversation, rules) if given is None else [Draft(given)] * len(rules)
-    if level:
-        drafts = [draft._replace(guards=[_at(level, guard) for guard in draft.guards]) for draft in drafts]
-    reply = _preview(conversation, list(zip(rules, drafts)))
-    if not (yes or is_interactive() or given):
-        reply = Reply(f"{reply.text} Add --yes to turn it on.")
-    finish(conversation, reply, as_json, yes=yes or not is_interactive())
-
-
-def _at(level: str, guard: Any) -> Any:
-    return {**guard, "level": level} if isinstance(guard, dict) else guard
+    proposals = []
+    for rule, draft in zip(rules, drafts):
+        guards = checked_guards(rule, draft.guards)
+        proposals.append((rule, draft._replace(guards=at_level(guards, level or "on"))))
+    return _preview(conversation, proposals)
 
 
 def _faithful_drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
@@ -372,76 +334,3 @@ def _faithful_drafts(conversation: Conversation, rules: Sequence[Record]) -> lis
             raise InvalidInputError(f"No guard can be drafted from this rule. {draft.reason}")
         drafts.append(draft if draft.guards else draft._replace(guards=[JUDGE]))
     return drafts
-
-
-def _read_spec(name: str) -> list[Any]:
-    try:
-        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
-            data = file.read(_MAX_SPEC_BYTES + 1)
-        if len(data) > _MAX_SPEC_BYTES:
-            raise InvalidInputError("The spec is larger than 1 MB; give one rule's guards.")
-        value = json.loads(decode(data))
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {name}: {error.strerror}. --spec takes a file, or -.") from None
-    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
-        raise InvalidInputError(f"The spec is not valid JSON: {error}.") from None
-    return value if isinstance(value, list) else [value]
-
-
-def _flag_for(name: str) -> inspect.Parameter:
-    key = KEYS[name]
-    flag = name.replace("_", "-")
-    declaration = f"--{flag}/--no-{flag}" if name == "new" else f"--{flag}"
-    option = typer.Option(
-        None,
-        declaration,
-        help=key.help,
-        metavar=None if key.type is bool else key.metavar,
-        show_default=False,
-        rich_help_panel="Keys",
-    )
-    kind: Any = list[str] if key.type is list else key.type
-    return inspect.Parameter(
-        f"{name}_", inspect.Parameter.KEYWORD_ONLY, default=option, annotation=Optional[kind]
-    )
-
-
-# typer reads a command's flags from its signature, and each key of a guard is one.
-_parameters = list(inspect.signature(add).parameters.values())[:-1]
-_parameters += [_flag_for(name) for name in KEYS if name != "level" and KEYS[name].metavar]
-add.__signature__ = inspect.Signature(_parameters)  # type: ignore[attr-defined]
-guard.command()(add)
-guard.command()(test)
-
-
-@guard.command("list")
-def list_guards(call: typer.Context, as_json: AsJson = False) -> None:
-    """List the rules that have guards."""
-    conversation = open_conversation(call)
-    rules = [
-        rule for rule in conversation.live_rules() if rule["guards"] and conversation.reviewer.can_show(rule)
-    ]
-    if as_json:
-        print_json(
-            [{"id": r["id"], "correction": r["correction"], "guard": g} for r in rules for g in r["guards"]]
-        )
-        return
-    for rule in rules:
-        name = f"{conversation.label(rule['id'])} {rule['id']} {quoted(rule['correction'])}"
-        print(f"{name}: {describe_guards(rule['guards'])} ({who(rule)}, {where(rule)})")
-    if not rules:
-        say("No guards. `correction-memory guard RULE` drafts one.")
-
-
-@guard.command("spec")
-def print_spec(call: typer.Context) -> None:
-    """Print the page that a model drafts guards from: the language, and this project's commands."""
-    context = open_context(call)
-    print(spec_page(context.project.checkout if context.project else context.cwd).rstrip("\n"))
-
-
-@guard.command()
-def remove(call: typer.Context, names: Names) -> None:
-    """Delete a rule's guards. The rule stays. To keep them for later, use `guard RULE off`."""
-    conversation = open_conversation(call)
-    run_clause(conversation, read_clause(conversation, "guard", names, remove=True))

@@ -1,10 +1,8 @@
-"""`keep`, which approves what was just noted or keeps a rule in the user's words; `log` and `propose`."""
+"""`keep`, which approves what was just noted or keeps a rule in the user's words."""
 
 import re
 from dataclasses import replace
-from typing import Annotated, Any, Optional
-
-import typer
+from typing import Any, Optional
 
 from ..errors import InvalidInputError
 from ..history.written import is_directive
@@ -12,9 +10,8 @@ from ..match.stance import Stance
 from ..review import adding, report
 from ..review.conversation import Conversation
 from ..review.decide import Batch, Outcome
-from ..review.grammar import Clause, Name, parse_keep, unknown_keep_option
-from ..review.intake import amended_wording, describe_proposal, rule_amended_by, take_in
-from ..review.queue import public
+from ..review.grammar import Clause, Name, unknown_keep_option
+from ..review.intake import amended_wording, rule_amended_by, take_in
 from ..review.wording import reach, stands_alone
 from ..store import records
 from ..store.lifecycle import LIVE
@@ -24,24 +21,6 @@ from ..store.sessions import HEARD_BEFORE, JUST_HEARD, NOTED, Session
 from ..text.display import quoted
 from ..text.terms import text_key
 from ..text.times import to_seconds
-from .chat import vocabulary_of
-from .common import (
-    Agent,
-    AsJson,
-    Everywhere,
-    InProject,
-    Paths,
-    Target,
-    finish,
-    open_context,
-    open_conversation,
-    print_json,
-    read_stdin,
-    run_clause,
-    say,
-    scope_choice,
-    with_flags,
-)
 from .decide import decision_of, decisions_of, follow_ups, new_guards
 from .guard import with_guards
 from .listen import word_last_message
@@ -79,7 +58,7 @@ def run_keep(conversation: Conversation, clause: Clause) -> Reply:
         )
     conversation.reload()
     kept = [outcome.record for outcome in outcomes]
-    _note(conversation.context.session, kept, conversation.store.now())
+    note_shown(conversation.context.session, kept, conversation.store.now())
     lines = [_confirmation(conversation, outcome, before) for outcome in outcomes]
     for record in _pending([conversation.snapshot.records[record["id"]] for record in waiting]):
         if stands_alone(record["correction"]):
@@ -128,8 +107,8 @@ def _noted_earlier(conversation: Conversation) -> list[Record]:
     return _pending(_records(conversation, conversation.context.session.added(NOTED)[:-20:-1]))
 
 
-def _note(session: Session, kept: list[Record], now: float) -> None:
-    """This lets `/keep`, `/keep guarded` or `/keep everywhere` follow."""
+def note_shown(session: Session, kept: list[Record], now: float) -> None:
+    """Notes what the user was just shown, so that `/keep` or `/keep guarded` can follow."""
     session.set(JUST_HEARD, [record["id"] for record in kept])
     for record in kept:
         session.add(NOTED, {"id": record["id"], "at": now, "announced": True})
@@ -235,80 +214,3 @@ def _nothing_noted(conversation: Conversation) -> str:
 
 def _pending(found: list[Record]) -> list[Record]:
     return [record for record in found if record["status"] == "pending"]
-
-
-def keep(
-    call: typer.Context,
-    words: Annotated[
-        list[str], typer.Argument(metavar="TEXT", help="The rule, or a pending correction's id.")
-    ],
-    agent: Agent = None,
-    project: InProject = False,
-    everywhere: Everywhere = False,
-    paths: Paths = None,
-    pinned: Annotated[
-        bool, typer.Option("--pinned", help="Never leave it out of what an agent gets.")
-    ] = False,
-    guarded: Annotated[
-        bool, typer.Option("--guarded", help="Turn on the guard that follows from it.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Keep a rule for this project, until you forget it."""
-    conversation = open_conversation(call)
-    # Quotes tell a wording from the options before it, as a colon does in a chat.
-    is_quoted = len(words[-1].split()) > 1 and not re.match(r"[\w ]+: ", words[-1])
-    sentence = f"{' '.join(words[:-1])}: {words[-1]}" if is_quoted else " ".join(words)
-    clause = parse_keep(sentence, vocabulary_of(conversation))[0]
-    reach = {"agent": agent, "here": project, "everywhere": everywhere, "paths": paths}
-    run_clause(conversation, with_flags(clause, **reach, pinned=pinned, guarded=guarded), as_json)
-
-
-def log(
-    call: typer.Context,
-    agent: Annotated[str, typer.Argument(help="Who gets the rule: an agent, `main` or `global`.")],
-    issue: Annotated[str, typer.Argument(help="What was wrong.")],
-    correction: Annotated[str, typer.Argument(help="What to do.")],
-    channel: Annotated[str, typer.Option(help="Where it was said.")] = "unknown",
-    project: InProject = False,
-    everywhere: Everywhere = False,
-    paths: Paths = None,
-    as_json: AsJson = False,
-) -> None:
-    """Store an approved rule for one kind of agent, in every project."""
-    context = open_context(call)
-    taken = adding.log(context, agent, issue, correction, channel, scope_choice(project, everywhere), paths)
-    rule = taken.record
-    verb = "Renewed" if taken.kind == "renewed" else "Kept"
-    say(f"{verb} {rule['id']} {quoted(rule['correction'])} {reach(rule, context.store.settings)}.")
-    if taken.opposes:
-        conversation = open_conversation(call)
-        finish(
-            conversation, follow_ups(conversation, [Outcome("approve", rule["id"], rule, taken.opposes)], {})
-        )
-    if as_json:
-        print_json(public(context.store, [rule])[0])
-
-
-def propose(
-    call: typer.Context,
-    correction: Annotated[str, typer.Argument(help="What to do, or - to read it from stdin.")],
-    issue: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong.")] = "",
-    agent: Agent = None,
-    target: Target = None,
-    project: InProject = False,
-    everywhere: Everywhere = False,
-    paths: Paths = None,
-    as_json: AsJson = False,
-) -> None:
-    """Store a correction for the user to review."""
-    context = open_context(call)
-    text = read_stdin() if correction == "-" else correction
-    taken = adding.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
-    # An agent's shell is told its session, which is then the only one whose bare `/keep` takes this.
-    for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
-        if session_id := context.environ.get(variable):
-            _note(Session(context.store.layout, session_id), [taken.record], context.store.now())
-    say(describe_proposal(taken))
-    if as_json:
-        print_json(public(context.store, [taken.record])[0])

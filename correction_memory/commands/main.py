@@ -13,7 +13,7 @@ from typing import Annotated, Any, Optional
 import typer
 from typer.core import TyperGroup
 
-from ..errors import CorrectionMemoryError
+from ..errors import CorrectionMemoryError, InvalidInputError
 from ..review.grammar import SPELLINGS
 from ..store.cache import RELEASE
 from ..store.evidence import log_fault
@@ -26,17 +26,22 @@ from .reply import respelt
 # By the help's heading. Each is a function or a typer.Typer, named for its command, in a module here.
 _COMMANDS = {
     "Everyday": (
-        "keep.keep rules.list_ rules.search rules.why decide.reword guard.guard decide.forget "
-        "team.share decide.undo rules.stats"
+        "verbs.keep verbs.list_ verbs.search verbs.why verbs.reword guard_commands.guard verbs.forget "
+        "verbs.share verbs.undo verbs.stats"
     ),
-    "Review": "reflect.reflect decide.approve decide.reject decide.apply decide.pin team.trust",
+    "Review": "reflect.reflect verbs.approve verbs.reject verbs.modify verbs.apply verbs.pin",
+    "Teams and other machines": "team.trust verbs.unshare transfer.sync transfer.import_ transfer.export",
     "Past sessions and changes": "audit.audit scan.scan check.check",
-    "Set up": "install.install doctor.doctor sync.sync import_.import_ export.export mcp.mcp",
-    "For scripts": "keep.log keep.propose rules.preamble detect.detect listen.listen",
-    "": "tracker.tracker",
+    "Set up": "setup.install setup.doctor setup.mcp",
+    "For scripts": "scripts.log scripts.propose scripts.preamble detect.detect listen.listen",
+    "": "scripts.tracker reflect.chat_",
 }
-_HIDDEN = {"modify": "decide.reword", "chat": "reflect.batch"}
-_GUARD_COMMANDS = ("add", "list", "test", "spec", "remove")
+_GUARD_COMMANDS = ("add", "list", "test", "spec", "remove", "-h", "--help")
+_NO_COMMANDS = {
+    "allow": "Type /allow in the chat where the call was stopped. A terminal has no such command, since an "
+    "agent could run it.",
+    "sweep": "`correction-memory scan` has taken the place of `sweep`.",
+}
 _HELP_FLAGS = ["-h", "--help"]
 # typer has click as a dependency in some versions and inside it in others.
 _UsageError = next(base for base in typer.BadParameter.__mro__ if base.__name__ == "ClickException")
@@ -52,11 +57,11 @@ def main(arguments: Optional[Sequence[str]] = None) -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    arguments = _with_sentence(arguments)
     try:
+        arguments = _spelt_out(arguments)
         command = typer.main.get_command(_build(arguments))
         _hide_python_types(command)
-        status = command.main(list(arguments) or ["--help"], "correction-memory", standalone_mode=False)
+        status = command.main(list(arguments), "correction-memory", standalone_mode=False)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -79,12 +84,11 @@ def run(arguments: Sequence[str]) -> int:
 
 def _commands() -> dict[str, tuple[str, str]]:
     """Returns each command's place and heading."""
-    listed = {
+    return {
         place.partition(".")[2].rstrip("_"): (place, heading)
         for heading, places in _COMMANDS.items()
         for place in places.split()
     }
-    return {**listed, **{name: (place, "") for name, place in _HIDDEN.items()}}
 
 
 def _start_of_command(arguments: Sequence[str]) -> int:
@@ -93,15 +97,21 @@ def _start_of_command(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _with_sentence(arguments: Sequence[str]) -> list[str]:
-    """Whatever a chat understands works here: `renew R3` or `guard R3 off` is a sentence for `reflect`."""
+def _spelt_out(arguments: Sequence[str]) -> list[str]:
+    """Makes whatever a chat understands work here: `renew R3` or `guard R3 off` goes to `reflect`."""
     at = _start_of_command(arguments)
-    verb, second = [*arguments[at:], "", ""][:2]
-    is_guard = verb == "guard" and second[:1] not in ("", "-") and second not in _GUARD_COMMANDS
-    is_other = verb in SPELLINGS and verb[:1].isalpha() and verb not in _commands()
+    options = arguments[:at]
+    verb, *rest = arguments[at:] or ["help"]
+    if verb in _NO_COMMANDS:
+        raise InvalidInputError(_NO_COMMANDS[verb])
     if verb == "help":
-        return [*arguments[:at], *arguments[at + 1 :], "--help"]
-    return [*arguments[:at], "reflect", *arguments[at:]] if is_guard or is_other else list(arguments)
+        return [*options, *rest, "--help"]
+    is_sentence = verb in SPELLINGS and verb[:1].isalpha() and verb not in _commands()
+    if verb == "guard" and not any(word in _GUARD_COMMANDS for word in rest[:1]):
+        if any(word.startswith("--") and word != "--json" for word in rest):
+            return [*options, "guard", "add", *rest]
+        is_sentence = True
+    return [*options, "reflect", verb, *rest] if is_sentence else list(arguments)
 
 
 def _build(arguments: Sequence[str]) -> typer.Typer:
@@ -163,7 +173,6 @@ def _fail(message: str, status: int) -> int:
 
 
 def _logged(error: Exception) -> str:
-
     layout = Layout(state_home(home_folder()))
     try:
         log_fault(

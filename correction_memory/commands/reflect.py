@@ -13,7 +13,7 @@ from ..match.similarity import related
 from ..review import dashboard
 from ..review.applying import targets_for
 from ..review.conversation import Conversation
-from ..review.grammar import Clause, parse
+from ..review.grammar import Clause
 from ..review.queue import Item, Query, Review, build_review, count_statuses, describe_items
 from ..review.wording import around
 from ..store.records import Record
@@ -29,13 +29,12 @@ from .common import (
     is_interactive,
     open_conversation,
     print_json,
-    run_clause,
-    with_flags,
 )
 from .reply import RECEIPT, Reply
 from .rules import page_of_rules, run_why
 from .scan import scan_from_chat
 from .team import waiting_rules
+from .verbs import sentence_of, with_flags
 
 _HANDFUL = 5  # Up to this many are worth a block each, and a phone's page has no more.
 _CONTEXTS_CHARACTERS = 2000
@@ -204,28 +203,25 @@ def reflect(
     target: Target = None,
     everything: Annotated[bool, typer.Option("--all", help="Include reviewed corrections.")] = False,
     dedupe: Annotated[bool, typer.Option("--dedupe", help="Group repeats, and show conflicts.")] = False,
-    page: Annotated[Optional[int], typer.Option(metavar="N", help="Start at this page.")] = None,
+    page: Annotated[int, typer.Option(metavar="N", help="Start at this page.")] = 1,
     project: OnlyHere = False,
     as_json: AsJson = False,
 ) -> None:
     """Review what was captured. Piped, it prints the dashboard as Markdown."""
-    conversation = open_conversation(call)
+    conversation = open_conversation(call, as_json=as_json)
     flags = {
         "agent": agent,
         "target": target,
         "all": everything,
         "dedupe": dedupe,
-        "page": page,
+        "page": None if page == 1 else page,
         "project": project,
     }
     if words:
-        clauses = [
-            with_flags(each, **flags) for each in parse(" ".join(words), chat.vocabulary_of(conversation))
-        ]
-        conversation.takes_offers = not as_json
-        finish(conversation, chat.run(conversation, clauses), as_json)
+        clauses = [with_flags(each, flags) for each in chat.read(conversation, sentence_of(words))]
+        finish(conversation, chat.run(conversation, clauses))
         return
-    clause = with_flags(Clause("review"), **flags)
+    clause = with_flags(Clause("review"), flags)
     if as_json:
         if conversation.reviewer.is_private and not project:
             conversation.reviewer.project = None  # Programs get one order, wherever they run.
@@ -237,7 +233,7 @@ def reflect(
         Walkthrough(conversation, review, FileSearch(conversation.context).mark).run()
         finish(conversation, waiting_rules(conversation))
     else:
-        run_clause(conversation, clause)
+        finish(conversation, run_review(conversation, clause))
 
 
 def _as_json(conversation: Conversation, review: Review) -> dict[str, object]:
@@ -256,6 +252,6 @@ def _as_json(conversation: Conversation, review: Review) -> dict[str, object]:
     return result
 
 
-def batch(words: Annotated[Optional[list[str]], typer.Argument()] = None) -> None:
+def chat_(words: Annotated[Optional[list[str]], typer.Argument()] = None) -> None:
     """A model runs this to send a batch. Our hook sees the call, and carries it out."""
     print(RECEIPT)

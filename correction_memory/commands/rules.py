@@ -1,13 +1,8 @@
-"""Looking at rules: `list`, `search`, `why`, `stats` and `preamble`."""
+"""Looking at rules: `list`, `search`, `why` and `stats`."""
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Optional
 
-import typer
-
-from ..deliver.session import preview
-from ..errors import InvalidInputError
 from ..match.similarity import described
 from ..review import report
 from ..review.conversation import Conversation
@@ -21,21 +16,8 @@ from ..store.lifecycle import LIVE
 from ..store.records import STATUSES, Record
 from ..text.display import counted, one_line, quoted
 from .common import (
-    Agent,
-    AsJson,
-    Names,
-    OnlyHere,
-    Target,
-    finish,
-    open_context,
-    open_conversation,
-    print_json,
-    read_clause,
-    run_clause,
     say,
     this_project,
-    warn_unreadable,
-    with_flags,
 )
 from .reply import Reply
 
@@ -61,6 +43,8 @@ def find_records(conversation: Conversation, clause: Clause, statuses: Sequence[
 
 
 def run_list(conversation: Conversation, clause: Clause) -> Reply:
+    if conversation.in_terminal and clause.verb == "list":
+        return _list_in_terminal(conversation, clause)
     options = clause.options
     found = [conversation.whole(r) for r in find_records(conversation, clause, LIVE) if not r["merged_into"]]
     shown = list(filter(conversation.reviewer.can_show, found))
@@ -136,93 +120,30 @@ def run_stats(conversation: Conversation, clause: Clause) -> Reply:
     return Reply(report.receipt(conversation, read_evidence(store.layout)), data=counts, is_output=True)
 
 
-def list_(
-    call: typer.Context,
-    words: Annotated[
-        Optional[list[str]],
-        typer.Argument(metavar="[FILTER]...", help="pinned, guarded, shared, or a status."),
-    ] = None,
-    status: Annotated[
-        Optional[str], typer.Option(help=f"One of: {', '.join(STATUSES)}.", autocompletion=lambda: STATUSES)
-    ] = None,
-    agent: Agent = None,
-    target: Target = None,
-    everything: Annotated[bool, typer.Option("--all", help="Rejected and expired ones too.")] = False,
-    limit: Annotated[Optional[int], typer.Option(metavar="N", help="Only the newest N.")] = None,
-    project: OnlyHere = False,
-    as_json: AsJson = False,
-) -> None:
-    """List your rules and pending corrections, newest first."""
-    conversation = open_conversation(call)
+def _list_in_terminal(conversation: Conversation, clause: Clause) -> Reply:
+    """A terminal lists pending corrections too, and gives each its id."""
     store = conversation.store
-    clause = read_clause(
-        conversation, "list", words or [], status=status, agent=agent, target=target, project=project
-    )
-    found = find_records(conversation, clause, STATUSES if everything else ("pending", *LIVE))
-    if hidden := [record for record in found if not conversation.reviewer.can_show(record)]:
-        say(f"{len(hidden)} more in other projects, which an agent's shell is not shown.")
-        found = list(filter(conversation.reviewer.can_show, found))
-    if as_json:
-        print_json(conversation.as_json(select(store, found, STATUSES, limit=limit)))
-        return
-    once = (conversation.whole(record) for record in found if everything or not record["merged_into"])
-    found = select(store, once, STATUSES, limit=limit)
-    is_filtered = bool(clause.text or clause.options.keys() - {"project"} or limit)
-    conversation.note_rules([record["id"] for record in found], len(found), is_filtered=is_filtered)
-    if not found:
-        say("No corrections.")
-    elif sys.stdout.isatty():
+    options = clause.options
+    found = find_records(conversation, clause, STATUSES if "all" in options else ("pending", *LIVE))
+    shown = list(filter(conversation.reviewer.can_show, found))
+    if len(shown) < len(found):
+        say(f"{len(found) - len(shown)} more are in other projects, which an agent's shell is not shown.")
+    if conversation.wants_json:
+        return Reply(data=conversation.as_json(select(store, shown, STATUSES, limit=options.get("limit"))))
+    once = (conversation.whole(record) for record in shown if "all" in options or not record["merged_into"])
+    shown = select(store, once, STATUSES, limit=options.get("limit"))
+    is_filtered = bool(clause.text or options.keys() - {"project", "all"})
+    conversation.note_rules([record["id"] for record in shown], len(shown), is_filtered=is_filtered)
+    if not shown:
+        return Reply("No corrections match." if is_filtered else "No corrections. `/keep TEXT` keeps a rule.")
+    if sys.stdout.isatty():
         from .screen import print_records  # rich is slow to import, and a pipe needs none of it.
 
-        print_records(conversation, found)
-    else:
-        for record in found:
-            number = [conversation.label(record["id"])] if record["id"] in conversation.numbers else []
-            reach = ", ".join([*number, who(record), where(record)])
-            print(
-                record["id"],
-                store.status(record),
-                record["ts"][:10],
-                reach,
-                one_line(record["correction"]),
-                sep="\t",
-            )
-
-
-def search(
-    call: typer.Context,
-    words: Annotated[
-        list[str], typer.Argument(metavar="WORDS...", help="Words that a rule holds, in any form.")
-    ],
-    agent: Agent = None,
-    project: OnlyHere = False,
-    as_json: AsJson = False,
-) -> None:
-    """Find rules by their words."""
-    clause = with_flags(Clause("search", text=" ".join(words)), agent=agent, project=project)
-    run_clause(open_conversation(call), clause, as_json)
-
-
-def why(call: typer.Context, names: Names, as_json: AsJson = False) -> None:
-    """Tell a rule's story: where it came from, who gets it, and what has happened since."""
-    conversation = open_conversation(call)
-    run_clause(conversation, read_clause(conversation, "why", names), as_json)
-
-
-def stats(call: typer.Context, as_json: AsJson = False) -> None:
-    """Show the last 30 days: what guards stopped, what you still repeat, and what it all cost."""
-    conversation = open_conversation(call)
-    finish(conversation, run_stats(conversation, Clause("stats")), as_json)
-
-
-def preamble(
-    call: typer.Context,
-    agent: Annotated[Optional[str], typer.Argument(help="An agent's name or type, or `main`.")] = None,
-    task: Annotated[Optional[str], typer.Option(metavar="TEXT", help="Detect the type from a task.")] = None,
-) -> None:
-    """Print what a subagent would get, in this folder."""
-    if agent is None and task is None:
-        raise InvalidInputError("Name an agent, or give --task TEXT.")
-    context = open_context(call)
-    warn_unreadable(context.store.index().problems)
-    sys.stdout.write(preview(context, agent, task))
+        print_records(conversation, shown)
+        return Reply()
+    for record in shown:
+        number = [conversation.label(record["id"])] if record["id"] in conversation.numbers else []
+        reach = ", ".join([*number, who(record), where(record)])
+        columns = [record["id"], store.status(record), record["ts"][:10], reach]
+        print(*columns, one_line(record["correction"]), sep="\t")
+    return Reply()

@@ -16,7 +16,7 @@ from ..errors import CorrectionMemoryError
 from ..review import dashboard, report
 from ..review.conversation import Conversation
 from ..review.decide import Outcome
-from ..review.grammar import Clause, Name, parse
+from ..review.grammar import Clause, Name
 from ..review.guarding import describe_guards
 from ..review.queue import Concern, Item, Review, describe_items
 from ..review.undo import undo_last
@@ -235,7 +235,7 @@ class Walkthrough:
                 return
             sentence = sentence.removesuffix(blank) + (f'"{answer}"' if blank == "NAME" else f": {answer}")
         try:
-            finish(conversation, chat.run(conversation, parse(sentence, chat.vocabulary_of(conversation))))
+            finish(conversation, chat.run_sentence(conversation, sentence))
         except CorrectionMemoryError as error:
             self._console.print(Text(respelt(one_line(str(error))), "red"))
 

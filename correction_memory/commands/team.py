@@ -17,15 +17,13 @@ from ..store.records import Record
 from ..text.display import counted, quoted
 from .common import (
     AsJson,
-    Names,
     finish,
     is_interactive,
     open_conversation,
     print_json,
-    read_clause,
-    run_clause,
 )
 from .reply import Offer, Reply
+from .verbs import read_clause, with_flags
 
 _SHOWN = "team-shown"
 _MOST_CHARACTERS = 8000  # Hosts cut a longer message, and what is cut was not shown.
@@ -149,12 +147,6 @@ def waiting_rules(conversation: Conversation) -> Reply:
     return Reply(f"\n{count} `/reflect trust` shows each with its guards.", for_user_alone="\n".join(names))
 
 
-def share(call: typer.Context, names: Names, as_json: AsJson = False) -> None:
-    """Give rules, with their guards, to your team through this repository's .corrections.toml."""
-    conversation = open_conversation(call)
-    run_clause(conversation, read_clause(conversation, "share", names), as_json)
-
-
 def trust(
     call: typer.Context,
     names: Annotated[
@@ -170,7 +162,7 @@ def trust(
     conversation = open_conversation(call)
     if everything and (yes or mute or names):
         raise InvalidInputError("--all only shows the rules; give it alone.")
-    clause = read_clause(conversation, "trust", names or [], mute=mute, all=everything)
+    clause = with_flags(read_clause(conversation, "trust", names or []), {"mute": mute, "all": everything})
     is_broken = not everything and not all(
         item.record for item in _chosen(trusting.survey(conversation.context), clause)
     )

@@ -59,7 +59,7 @@ class Conversation:
         self.in_terminal = in_terminal
         self.has_model = has_model  # The session's model takes part in a review.
         self.is_on_phone = is_private and not in_terminal
-        self.takes_offers = True  # A program that asked for JSON would only wait for them.
+        self.wants_json = False
         self.last_list = LastList(**context.session.get(_NOTE) or {})
         self.drafts: dict[str, Draft] = {}  # By wording.
         self.reload()

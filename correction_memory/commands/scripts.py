@@ -1,0 +1,140 @@
+"""The commands that scripts and agents run: `log`, `propose`, `preamble`, and correction-tracker's helper."""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated, Optional
+
+import typer
+from pydantic import BaseModel, ValidationError
+
+from .. import api
+from ..deliver.session import preview
+from ..errors import InvalidInputError
+from ..review import adding
+from ..review.decide import Outcome
+from ..review.intake import describe_proposal
+from ..review.queue import public
+from ..review.wording import reach
+from ..store import records
+from ..store.sessions import Session
+from ..text.display import quoted
+from .common import (
+    Agent,
+    AsJson,
+    Everywhere,
+    InProject,
+    Paths,
+    Target,
+    finish,
+    open_context,
+    open_conversation,
+    print_json,
+    read_stdin,
+    say,
+    scope_choice,
+    warn_unreadable,
+)
+from .decide import follow_ups
+from .keep import note_shown
+
+
+class _Request(BaseModel):
+    agent_type: str
+    workspace_root: Optional[str] = None
+
+
+class _Log(_Request):
+    issue: str
+    correction: str
+    session_channel: str = "unknown"
+
+
+class _Get(_Request):
+    limit: int = 5
+
+
+class _Mark(_Request):
+    ts: str
+
+
+_TRACKER_CALLS: dict[str, tuple[type[_Request], Callable[..., object]]] = {
+    "log": (_Log, api.log_correction),
+    "get": (_Get, api.get_corrections),
+    "preamble": (_Request, api.build_correction_preamble),
+    "mark": (_Mark, api.mark_applied),
+}
+
+
+def log(
+    call: typer.Context,
+    agent: Annotated[str, typer.Argument(help="Who gets the rule: an agent, `main` or `global`.")],
+    issue: Annotated[str, typer.Argument(help="What was wrong.")],
+    correction: Annotated[str, typer.Argument(help="What to do.")],
+    channel: Annotated[str, typer.Option(help="Where it was said.")] = "unknown",
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    paths: Paths = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store an approved rule for one kind of agent, in every project."""
+    context = open_context(call)
+    taken = adding.log(context, agent, issue, correction, channel, scope_choice(project, everywhere), paths)
+    rule = taken.record
+    verb = "Renewed" if taken.kind == "renewed" else "Kept"
+    say(f"{verb} {rule['id']} {quoted(rule['correction'])} {reach(rule, context.store.settings)}.")
+    if taken.opposes:
+        conversation = open_conversation(call)
+        finish(
+            conversation, follow_ups(conversation, [Outcome("approve", rule["id"], rule, taken.opposes)], {})
+        )
+    if as_json:
+        print_json(public(context.store, [rule])[0])
+
+
+def propose(
+    call: typer.Context,
+    correction: Annotated[str, typer.Argument(help="What to do, or - to read it from stdin.")],
+    issue: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong.")] = "",
+    agent: Agent = None,
+    target: Target = None,
+    project: InProject = False,
+    everywhere: Everywhere = False,
+    paths: Paths = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store a correction for the user to review."""
+    context = open_context(call)
+    text = read_stdin() if correction == "-" else correction
+    taken = adding.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
+    # An agent's shell is told its session, which is then the only one whose bare `/keep` takes this.
+    for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
+        if session_id := context.environ.get(variable):
+            note_shown(Session(context.store.layout, session_id), [taken.record], context.store.now())
+    say(describe_proposal(taken))
+    if as_json:
+        print_json(public(context.store, [taken.record])[0])
+
+
+def preamble(
+    call: typer.Context,
+    agent: Annotated[Optional[str], typer.Argument(help="An agent's name or type, or `main`.")] = None,
+    task: Annotated[Optional[str], typer.Option(metavar="TEXT", help="Detect the type from a task.")] = None,
+) -> None:
+    """Print what a subagent would get, in this folder."""
+    if agent is None and task is None:
+        raise InvalidInputError("Name an agent, or give --task TEXT.")
+    context = open_context(call)
+    warn_unreadable(context.store.index().problems)
+    sys.stdout.write(preview(context, agent, task))
+
+
+def tracker(name: str) -> None:
+    """Answers compat/correction-tracker.js, whose arguments come as JSON on stdin."""
+    shape, function = _TRACKER_CALLS[records.checked_choice("function", name, tuple(_TRACKER_CALLS))]
+    try:
+        request = shape.model_validate_json(read_stdin())
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"])) or "The input"
+        raise InvalidInputError(f"{field}: {first['msg']}.") from None
+    print_json(function(**request.model_dump()))
