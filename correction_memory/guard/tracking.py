@@ -35,6 +35,7 @@ class Entry:
         self.number = number
         self.guard: Guard = rule["guards"][number]
         self.kind = kind_of(self.guard)
+        self.needs_words = False  # To name what its command acts on is not to ask for the command.
 
     @cached_property
     def key(self) -> str:

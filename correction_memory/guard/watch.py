@@ -417,7 +417,7 @@ def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bo
     things = []
     if isinstance(match, Edit):
         things = [match.path]
-    elif isinstance(match, Invocation) and entry.guard.get("command"):
+    elif isinstance(match, Invocation) and entry.guard.get("command") and not entry.needs_words:
         things = things_named(entry.guard["command"], match)
     is_edit = isinstance(match, Edit) and not match.removes
     return asks_for(messages, entry.guard["unless_asked"], things, is_edit=is_edit)

@@ -45,6 +45,7 @@ class Finding:
     rule: WrittenRule
     guards: list[dict[str, Any]]
     is_on: bool = False
+    is_eased_ban: bool = False  # Its guards are outright bans, with words added that ask for the very act.
     since: float = 0  # When it was written.
     sessions: int = 0  # How many it was replayed over.
     redraft: list[dict[str, Any]] = field(default_factory=list)  # A model's answer to a false hit.
@@ -216,8 +217,11 @@ class _Auditor:
         A ban is replayed as it was drafted, and in a form that lets the user's requests through. Where the
         user did ask for the act, that form takes the draft's place.
         """
-        twins = {each: Finding(each.rule, list(map(_unless_asked, each.guards))) for each in findings}
-        twins = {each: twin for each, twin in twins.items() if twin.guards != each.guards}
+        twins = {
+            each: Finding(each.rule, eased, is_eased_ban=True)
+            for each in findings
+            if (eased := list(map(_unless_asked, each.guards))) != each.guards
+        }
         covered = [self._replay_history(each, [*findings, *twins.values()]) for each in self._histories]
         for finding, twin in twins.items():
             if len(twin.hits) < len(finding.hits):
@@ -237,6 +241,8 @@ class _Auditor:
             return ""
         records = [changed(each.rule.record, id=at, guards=each.literal_guards) for at, each in by_id.items()]
         replay = Replay(self._context.store.settings, records, self._audit.options.since)
+        for entry in replay.entries:
+            entry.needs_words = by_id[entry.rule["id"]].is_eased_ban
         for hit in replay.hits(history, watch=partial(self._watch, "Replaying past sessions")):
             hits = by_id[hit.rule_id].hits
             if not hits or hits[-1].key != hit.key:  # One call may break two guards of a rule.

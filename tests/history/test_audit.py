@@ -107,6 +107,15 @@ def test_a_call_that_was_asked_for_or_refused_does_not_count(cli, project, past,
     assert not hooks.bash("git push -f").output
 
 
+def test_to_ask_for_a_package_is_not_to_ask_for_the_banned_program(cli, project, past):
+    write(project / "CLAUDE.md", "- Use pnpm, not npm\n- Never force push\n")
+    past.add(typed("install zod"), *ran("npm install zod"))
+    past.add(typed("push to origin topic"), *ran("git push -f origin topic"))
+    rules = cli.json("audit")["rules"]
+    assert [rule["broken"] for rule in rules] == [1, 1]
+    assert "unless_asked" not in str(rules)
+
+
 def test_only_the_users_own_rules_count_in_other_projects(cli, written, past, home, tmp_path):
     write(home / ".claude" / "CLAUDE.md", "Never use sudo.")
     past.add(*ran("sudo npm ci", cwd=str(make_repository(tmp_path / "web"))), session="web")
