@@ -14,6 +14,7 @@ from ..guard.drafting import draft as draft_guards
 from ..guard.session import caveats
 from ..history.past import History
 from ..history.replay import Replay, describe_replay
+from ..history.trial import describe_trial
 from ..review.conversation import Conversation
 from ..review.decide import Decision
 from ..review.grammar import Clause, UnclearError
@@ -31,7 +32,7 @@ from ..review.guarding import (
     with_exceptions,
 )
 from ..review.wording import where, who
-from ..store.lifecycle import LIVE
+from ..store.lifecycle import LIVE, as_rule
 from ..store.records import Record, changed, clipped
 from ..store.scope import scope_of
 from ..text.display import counted, quoted
@@ -248,8 +249,11 @@ def _for_replay(conversation: Conversation, rule: Record) -> Record:
 
 def _stopped(conversation: Conversation, rule: Record) -> str:
     literal = [guard for guard in rule["guards"] if not guard.get("judge")]
-    if not literal or not (histories := _histories(conversation)):
+    if not (histories := _histories(conversation)):
         return ""
+    if not literal:
+        with working(conversation, "Trying the judge on past turns"):
+            return describe_trial(conversation.context, histories, as_rule(rule), rule["guards"][0])
     with working(conversation, "Replaying past sessions"):
         return describe_replay(conversation.store, histories, _for_replay(conversation, rule), literal)
 

@@ -24,6 +24,7 @@ _LOG = ["log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %P%
 _DIFF = """diff --raw -z --patch --unified=3 --find-renames -l0 --text --no-ext-diff --no-textconv --no-color
     --no-relative --submodule=short --ignore-submodules=none""".split()
 _HUNK_HEADER = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)")
+_LINE_OF_BASE64 = re.compile(r"(?m)^([-+ ]\s*)[A-Za-z0-9+/=]{60,}$")
 _SHALLOW = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 
@@ -133,17 +134,27 @@ def pieces(files: Iterable[File]) -> Iterator[list[File]]:
 
 
 def as_text(files: Iterable[File]) -> str:
-    """Returns a unified diff for a model, in which a moved line stands unchanged in its new place."""
+    """Returns a unified diff for a model."""
     lines = []
     for file in files:
-        lines.append("--- /dev/null" if file.status == "A" else f"--- a/{file.old_path}")
-        lines.append("+++ /dev/null" if file.status == "D" else f"+++ b/{file.path}")
-        for line in (line for hunk in file.hunks for line in hunk):
-            if line.is_change:
-                lines.append(line.sign + shown(line))
-            elif line.sign != "-":
-                lines.append(" " + shown(line))
+        lines.append(heading_of(file))
+        lines += [line for hunk in file.hunks for line in lines_of(hunk)]
     return "\n".join(lines)
+
+
+def heading_of(file: File) -> str:
+    old = "/dev/null" if file.status == "A" else f"a/{file.old_path}"
+    new = "/dev/null" if file.status == "D" else f"b/{file.path}"
+    return f"--- {old}\n+++ {new}"
+
+
+def lines_of(hunk: Iterable[Line]) -> list[str]:
+    """A moved line stands unchanged in its new place. Lines are redacted together, as a key spans many."""
+    kept = (line for line in hunk if line.is_change or line.sign != "-")
+    text = "\n".join((line.sign if line.is_change else " ") + line.text[: 4 * _LONGEST_LINE] for line in kept)
+    # A hunk may also begin in the middle of a key.
+    text = _LINE_OF_BASE64.sub(r"\1…", redact(text))
+    return [line[: _LONGEST_LINE + 1] for line in text.split("\n")]
 
 
 def shown(line: Line) -> str:
@@ -195,8 +206,8 @@ def _read_diff(root: str, *revisions: str) -> list[File]:
         # A file that became a link, or the reverse, has one patch for its removal and one for its addition.
         patch = next(sections, "") + (next(sections, "") if file.status == "T" else "")
         file.is_binary = "\0" in patch
-        file.hunks = [] if file.is_binary else _hunks(patch)
-    _mark_moves(files)
+        file.hunks = [] if file.is_binary else hunks_of(patch)
+    mark_moves(files)
     return files
 
 
@@ -210,7 +221,7 @@ def _listed_files(listing: str) -> Iterator[File]:
         yield File(next(fields) if status in "RC" else old_path, old_path, status)
 
 
-def _hunks(patch: str) -> list[list[Line]]:
+def hunks_of(patch: str) -> list[list[Line]]:
     hunks: list[list[Line]] = []
     number = 0
     is_in_hunk = False
@@ -228,7 +239,7 @@ def _hunks(patch: str) -> list[list[Line]]:
     return hunks
 
 
-def _mark_moves(files: list[File]) -> None:
+def mark_moves(files: list[File]) -> None:
     """Pairs each added line with a removed one of the same text: in its hunk, in its file, or anywhere."""
     for file in files:
         for hunk in file.hunks:

@@ -2,17 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ..ask import Budget, ask, is_quoted, usage
 from ..context import Context
 from ..store.records import Rule
-from ..text.display import one_line
+from ..text.display import one_line, quoted, shorten
 from ..text.redact import redact
+from . import diff
+from .call import Guard, ToolCall
+from .globs import Glob, absolute
+from .turn import FileDiff, Turn, TurnCall, cut_middle
 
 MAX_EVIDENCE = 12_000
+SECONDS_FOR_A_TURN = 12  # With the start of the hook, a turn is held for less than 15.
+
+_SECONDS_FOR_A_CHANGE = 60
+_ROOM_FOR_MESSAGES = 2000
+_ROOM_FOR_THE_REPLY = 1500
+_ROOM_FOR_CALLS = 3000  # They also get what the diff leaves.
+_ROOM_FOR_NAMES = 600
+_ROOM_FOR_HEADINGS = 150
+_BLOCK_CHARACTERS = 700
+_MOST_LINES = 10_000
+_NEW_HUNK = "@@"
+_GAP = "…"
 
 
 class Breach(NamedTuple):
@@ -20,6 +39,16 @@ class Breach(NamedTuple):
     quote: str
     why: str
     is_repairable: bool
+
+    def describe(self) -> str:
+        return f"{shorten(redact(self.why), 300).rstrip('.')}: {quoted(self.quote, 160)}."
+
+
+class Evidence(NamedTuple):
+    """A breach must be quoted from `work`, which is the agent's own part."""
+
+    talk: str
+    work: str
 
 
 class _Broken(NamedTuple):
@@ -33,21 +62,164 @@ class _Answer(NamedTuple):
     broken: list[_Broken]
 
 
+class _Block(NamedTuple):
+    """Lines that are shown or left out together. Where room is short, those of a low `rank` stay."""
+
+    heading: str
+    text: str
+    rank: float
+
+
 def judge_change(
-    context: Context, rules: Sequence[Rule], diff: str, messages: Sequence[str], budget: Budget
+    context: Context, rules: Sequence[Rule], patch: str, messages: Sequence[str], budget: Budget
 ) -> list[Breach] | None:
     """Judges a diff and its commit messages. Returns None if no usable answer came."""
-    listed = "\n".join(f"{number}. {one_line(rule['correction'])}" for number, rule in enumerate(rules, 1))
-    quoted = "\n".join(f"> {line}" for message in messages for line in message.splitlines())
-    work = redact(f"# Diff\n{diff}\n\n# Commit messages\n{quoted}")[:MAX_EVIDENCE]
-    answer = ask(context, "judge", f"# Rules\n{listed}\n\n{work}", _Answer, seconds=60, budget=budget)
+    lines = "\n".join(f"> {line}" for message in messages for line in message.splitlines())
+    work = redact(f"# Diff\n{patch}\n\n# Commit messages\n{lines}")[:MAX_EVIDENCE]
+    return judge(context, rules, Evidence("", work), _SECONDS_FOR_A_CHANGE, budget)
+
+
+def judge(
+    context: Context,
+    rules: Sequence[Rule],
+    evidence: Evidence,
+    seconds: float,
+    budget: Budget | None = None,
+    host: str | None = None,
+) -> list[Breach] | None:
+    """Returns None if no usable answer came."""
+    listed = "\n".join(f"{number}. {_wording(rule)}" for number, rule in enumerate(rules, 1))
+    question = "\n\n".join(filter(None, [f"# Rules\n{listed}", *evidence]))
+    answer = ask(context, "judge", question, _Answer, seconds=seconds, budget=budget, host=host)
     if answer is None:
         return None
-    unmarked = re.sub(r"(?m)^[-+>]", "", work)
+    texts = (evidence.work, re.sub(r"(?m)^[-+>]", "", evidence.work))
     breaches = [
         Breach(rules[each.rule - 1], each.quote, each.why, each.repairable)
         for each in answer.broken
-        if 1 <= each.rule <= len(rules) and (is_quoted(each.quote, work) or is_quoted(each.quote, unmarked))
+        if 1 <= each.rule <= len(rules) and any(is_quoted(each.quote, text) for text in texts)
     ]
     usage.record_findings(context.store, "judge", len(breaches))
     return breaches
+
+
+def concerns(turn: Turn, rule: Rule, guard: Guard) -> bool:
+    """Tells whether the turn changed a file, or ran a command, within the guard's scope."""
+    calls = [call for call in turn.calls if rule["id"] in call.rule_ids and call.outcome != "refused"]
+    if not guard.get("path") and any(call.is_command for call in calls):
+        return True
+    return bool(calls) and any(_watches(guard, each) for each in turn.diffs)
+
+
+def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
+    """Fits a turn into `MAX_EVIDENCE` characters, and keeps what is nearest to the rules."""
+    words = _words(" ".join(rule["correction"] for rule, _ in judged))
+    messages = _newest_messages(turn.messages)
+    reply = cut_middle(redact(turn.reply), _ROOM_FOR_THE_REPLY)
+    files = [each.file for each in turn.diffs]
+    names = cut_middle(redact(", ".join(file.path for file in files)), _ROOM_FOR_NAMES)
+    room = MAX_EVIDENCE - _ROOM_FOR_HEADINGS - len(messages) - len(reply) - len(names)
+
+    diff.mark_moves(files)
+    watched = [each.file for each in turn.diffs if any(_watches(guard, each) for _, guard in judged)]
+    calls = [_call_block(call, len(turn.calls) - at) for at, call in enumerate(turn.calls)]
+    changes = _fit(_diff_blocks(watched), words, room - len(_fit(calls, words, _ROOM_FOR_CALLS)))
+    sections = {
+        "Calls, in order": _fit(calls, words, room - len(changes)),
+        "Files changed": names,
+        "Net diff": changes,
+        "The agent's final message": reply,
+    }
+    work = "\n\n".join(f"# {title}\n{text or '(none)'}" for title, text in sections.items())
+    return Evidence(f"# The last messages\n{messages or '(not shown)'}", work)
+
+
+def _wording(rule: Rule) -> str:
+    wording = one_line(rule["correction"])
+    return f"{wording} (Only for the agent {one_line(rule['agent'])}.)" if rule["agent"] else wording
+
+
+def _watches(guard: Guard, changed: FileDiff) -> bool:
+    project = ToolCall(cwd=changed.root)
+    path = absolute(changed.file.path, changed.root)
+    if any(Glob(glob, project).matches(path) for glob in guard.get("except") or ()):
+        return False
+    return not guard.get("path") or Glob(guard["path"], project).matches(path)
+
+
+def _newest_messages(messages: Sequence[str]) -> str:
+    """Each message may take two thirds of the room that the later ones leave."""
+    shown: list[str] = []
+    room = _ROOM_FOR_MESSAGES
+    for message in reversed(messages):
+        shown.insert(0, cut_middle(redact(message), room * 2 // 3))
+        room -= len(shown[0]) + 1
+    return "\n".join(shown)
+
+
+def _call_block(call: TurnCall, calls_to_the_end: int) -> _Block:
+    """The last commands matter most. Edits are in the diff as well, and reads break few rules."""
+    result = f"{call.outcome}: {call.last_lines}" if call.last_lines else call.outcome
+    if call.is_command:
+        return _Block("", f"$ {call.text} => {result}", calls_to_the_end)
+    return _Block("", f"{call.text} => {result}", 10 * calls_to_the_end)
+
+
+def _diff_blocks(files: Sequence[diff.File]) -> list[_Block]:
+    """Every file's first blocks rank before any file's later ones, so that a large file hides no other."""
+    blocks = []
+    for file in files:
+        most_lines = _MOST_LINES // len(files)
+        heading = redact(diff.heading_of(file))
+        hunks = (hunk for hunk in file.hunks if any(line.is_change for line in hunk))
+        lines = (line for hunk in hunks for line in [_NEW_HUNK, *diff.lines_of(hunk[:most_lines])])
+        texts: list[str] = []
+        for line in islice(lines, most_lines):
+            if line == _NEW_HUNK or len(texts[-1]) > _BLOCK_CHARACTERS:
+                texts.append(line)
+            else:
+                texts[-1] += f"\n{line}"
+        if next(lines, None):
+            texts.append(_GAP)
+        for number, text in enumerate(texts, 1):
+            adds = re.search(r"(?m)^\+", text)
+            blocks.append(_Block(heading, text, number if adds else 10 * number))
+    return blocks
+
+
+def _fit(blocks: Sequence[_Block], words: set[str], room: int) -> str:
+    """Returns the blocks that fit, in their order. A rule's word counts for more the fewer blocks have it."""
+    shared = [words & _words(re.sub(r"(?m)^[- ].*", "", block.text)) for block in blocks]
+    spread = Counter(word for found in shared for word in found)
+
+    def worth(at: int) -> float:
+        nearness = sum(math.log(len(blocks) / spread[word]) for word in sorted(shared[at]))
+        return (1 + nearness) / math.sqrt(blocks[at].rank)
+
+    kept = set()
+    headings = {""}
+    room -= len(_GAP) + 1
+    for at in sorted(range(len(blocks)), key=worth, reverse=True):
+        heading, text, _ = blocks[at]
+        size = len(f"{text}\n{_GAP}\n") + (0 if heading in headings else len(heading) + 1)
+        if size <= room:
+            kept.add(at)
+            headings.add(heading)
+            room -= size
+    lines: list[str] = []
+    heading = ""
+    for at, block in enumerate(blocks):
+        if at not in kept:
+            if lines[-1:] != [_GAP]:
+                lines.append(_GAP)
+            continue
+        if block.heading != heading:
+            heading = block.heading
+            lines.append(heading)
+        lines.append(block.text)
+    return "\n".join(lines)
+
+
+def _words(text: str) -> set[str]:
+    """Returns the beginnings of words, so that "errors" meets `onError`."""
+    return {word[:5].lower() for word in re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}|[一-鿿]{2}", text)}

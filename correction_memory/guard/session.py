@@ -5,27 +5,32 @@ Each step returns early, with nothing noted, unless a guard needs it.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Optional
 
-from ..ask import ask, can_ask, is_ignored
+from ..ask import ask, can_ask, is_ignored, usage
 from ..context import Context, Said
 from ..store.scope import holds_in
 from ..store.sessions import Note
 from ..text.display import inert, quoted
 from . import allow, turn
 from .call import CallResult, Guard, TooLarge, ToolCall
+from .judge import SECONDS_FOR_A_TURN, concerns, evidence_of, judge
 from .kinds import FOLLOW_UP, JUDGE, REPLY, kind_of
 from .places import Places
 from .verdict import Hit, Verdict, unchecked
 from .watch import AWAITED, CALL_OF_HANDLE, Actor, Watch, entries_of
 
 _ASKED_SECONDS = 10
-_MESSAGES_FOR_THE_JUDGE = 3
 
 
 class _Turn(NamedTuple):
     id: str
+
+
+class _Failure(NamedTuple):
+    cause: str
 
 
 class _Quote(NamedTuple):
@@ -33,6 +38,7 @@ class _Quote(NamedTuple):
 
 
 _RUNNING_TURN = Note("running-turn", _Turn)
+_UNJUDGED = Note("unjudged", _Failure)
 
 
 def note_message(context: Context, said: Said) -> None:
@@ -57,11 +63,7 @@ def check_call(context: Context, call: ToolCall, actor: Actor, call_id: str) -> 
     if watch := _watch(context):
         hits = [objection.hit() for objection in watch.check(call, actor, call_id)]
         hits += _report(context, watch)
-        if judged := [entry.rule for entry in watch.entries if entry.kind is JUDGE]:
-            places = watch.places.touched(call)
-            roots = [p.root for p in places if any(holds_in(rule, p.project) for rule in judged)]
-            if roots:
-                turn.note_call(context.session, call, call_id, roots)
+        _note_for_the_judge(context, watch, call, actor, call_id)
     return allow.decide(context, call, hits, actor.name, call_id)
 
 
@@ -102,8 +104,16 @@ def end_turn(
     """
     if not (watch := _watch(context)):
         return None, False
+    deadline = time.monotonic() + SECONDS_FOR_A_TURN
     hits = [objection.hit() for objection in watch.shortfalls(end, actor, answers_for)]
     _report(context, watch)
+    if not actor.key:
+        judged = _judge_turn(context, watch, end.reply, deadline)
+        hits += [hit for hit in judged if hit.strictness != "warn"]
+        if told := allow.decide(
+            context, end, [hit for hit in judged if hit.strictness == "warn"], actor.name
+        ):
+            context.messages.append(f"correction-memory: {inert(told.for_user())}")
     if was_sent_back:
         hits = allow.unlifted(context, hits)
         verdict = Verdict(end, hits) if hits else None
@@ -121,16 +131,6 @@ def close_turn(context: Context, answers_for: Callable[[str], bool]) -> None:
     """Closes a turn that ended although the agent was to be sent back."""
     if watch := _watch(context):
         watch.close_turn(answers_for)
-
-
-def current_turn(context: Context, reply: str) -> turn.Turn:
-    watch = _watch(context)
-    messages = [
-        f"{message.previous}\n{message.text}" if message.is_answer else message.text
-        for message in (watch.requests.since(0) if watch else ())
-        if message.text
-    ]
-    return turn.current_turn(context.session, messages[-_MESSAGES_FOR_THE_JUDGE:], reply)
 
 
 def caveats(context: Context, guards: Sequence[Guard]) -> list[str]:
@@ -163,6 +163,52 @@ def _watch(context: Context) -> Watch | None:
 
     places = Places(context.home, context.project)
     return Watch(entries, context.session, places, asker=asker, keeps_words=keeps_words)
+
+
+def _note_for_the_judge(context: Context, watch: Watch, call: ToolCall, actor: Actor, call_id: str) -> None:
+    rules = [entry.rule for entry in watch.entries if entry.kind is JUDGE]
+    places = watch.places.touched(call) if rules else []
+    holding = [(rule, place) for rule in rules for place in places if holds_in(rule, place.project)]
+    if holding := [(rule, place) for rule, place in holding if actor.is_addressed(rule)]:
+        rule_ids = sorted({rule["id"] for rule, _ in holding})
+        roots = {place.root for _, place in holding}
+        turn.note_call(context.session, call, call_id, actor.name if actor.key else "", rule_ids, roots)
+
+
+def _judge_turn(context: Context, watch: Watch, reply: str, deadline: float) -> list[Hit]:
+    """Asks once a turn. A breach that the agent cannot repair is only a warning, at any level."""
+    guards = allow.unlifted(context, [Hit(e.rule, e.guard) for e in watch.entries if e.kind is JUDGE])
+    if not guards or not turn.claim_judging(context.session):
+        return []
+    messages = [turn.turn_message(each.text, each.previous) for each in watch.requests.since(0) if each.text]
+    work = turn.current_turn(context.session, messages, reply)
+    if not (guards := [hit for hit in guards if concerns(work, hit.rule, hit.guard)]):
+        return []
+    rules = list({hit.rule["id"]: hit.rule for hit in guards}.values())
+    evidence = evidence_of(work, [(hit.rule, hit.guard) for hit in guards])
+    breaches = judge(context, rules, evidence, max(1, deadline - time.monotonic()))
+    if breaches is None:
+        _tell_unjudged(context)
+        return []
+    _UNJUDGED.take(context.session)
+    return [
+        hit._replace(advice=breach.describe(), level="" if breach.is_repairable else "warn")
+        for breach in breaches
+        for hit in guards
+        if hit.rule is breach.rule
+    ]
+
+
+def _tell_unjudged(context: Context) -> None:
+    """The user is told once, until the judge has answered again."""
+    if _UNJUDGED.get(context.session):
+        return
+    cause = usage.why_unanswered(context.store) if can_ask(context, "judge") else "no model can be asked"
+    _UNJUDGED.set(context.session, _Failure(cause))
+    context.messages.append(
+        f"correction-memory: This turn was not judged: {inert(cause)}. Until a model answers again, "
+        "your judged rules are delivered but not checked. `correction-memory doctor` says more."
+    )
 
 
 def _start_turn(context: Context, watch: Watch) -> None:

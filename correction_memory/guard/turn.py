@@ -5,21 +5,29 @@ from __future__ import annotations
 import difflib
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..project import is_inside
 from ..store.sessions import Note, Session
-from ..text.display import shorten
+from ..text.display import one_line
 from ..text.redact import redact
-from . import worktree
+from . import diff, worktree
 from .call import CallResult, GuardError, ToolCall
 from .edits import path_of, paths_of
 from .worktree import Snapshot
 
-_LONGEST_CALL = 300
-_LONGEST_OUTPUT = 300
+MESSAGES_SHOWN = 3
+
+_LONGEST_CALL = 700
+_LONGEST_OUTPUT = 200
+_LONGEST_QUESTION = 400
+_SHORT_MESSAGE = 200  # One such as "yes, the second" means nothing without what it answers.
 _REDACTED_AT_MOST = 20_000
+_LINES_AROUND = 2
+_MOST_LINES_ALIGNED = 6000
+_SECONDS_FOR_DIFFS = 3
 
 
 class TurnCall(NamedTuple):
@@ -27,12 +35,12 @@ class TurnCall(NamedTuple):
     outcome: str
     last_lines: str
     is_command: bool
+    rule_ids: Sequence[str] = ()  # The judged rules that hold for this agent, in this place.
 
 
 class FileDiff(NamedTuple):
     root: str
-    path: str  # From the root.
-    text: str  # The hunks of a unified diff.
+    file: diff.File  # Its path starts at the root.
 
 
 class Turn(NamedTuple):
@@ -57,6 +65,7 @@ class _Before(NamedTuple):
 
 class _Start(NamedTuple):
     at: int
+    is_judged: bool = False
 
 
 _START = Note("turn-start", _Start)
@@ -69,9 +78,18 @@ def start_turn(session: Session) -> None:
     _START.set(session, _Start(time.time_ns()))
 
 
-def note_call(session: Session, call: ToolCall, call_id: str, roots: Iterable[str]) -> None:
+def claim_judging(session: Session) -> bool:
+    """Returns True only once a turn."""
+    start = _START.get(session) or _Start(0)
+    _START.set(session, start._replace(is_judged=True))
+    return not start.is_judged
+
+
+def note_call(
+    session: Session, call: ToolCall, call_id: str, agent: str, rule_ids: Sequence[str], roots: Iterable[str]
+) -> None:
     """The worktree is noted before the turn first works in it, which keeps the user's changes out."""
-    logged = _Logged(time.time_ns(), call_id, turn_call(call, CallResult("unfinished")))
+    logged = _Logged(time.time_ns(), call_id, turn_call(call, CallResult("unfinished"), agent, rule_ids))
     _CALLS.add(session, logged)
     UNFINISHED.set(session, logged, call_id)
     if not call.command and not call.edits and not call.tool.startswith("mcp__"):
@@ -82,49 +100,80 @@ def note_call(session: Session, call: ToolCall, call_id: str, roots: Iterable[st
         edited = []
     for root in roots:
         before = _BEFORE.get(session, root)
-        is_current = before and before.at > _started(session)
-        snapshot = Snapshot(*before.snapshot) if before and is_current else worktree.take_snapshot(root)
+        if not before or before.at < _started(session):
+            before = _Before(logged.at, worktree.take_snapshot(root))
+        snapshot = Snapshot(*before.snapshot)
         if snapshot.head is None:  # Without git, only the files that calls name can be followed.
             named = [path for path in edited if is_inside(path, root) and path not in snapshot.files]
             snapshot.files.update(worktree.states_of(named))
-        _BEFORE.set(session, _Before(before.at if before and is_current else logged.at, snapshot), root)
+        _BEFORE.set(session, _Before(before.at, snapshot), root)
 
 
 def note_result(session: Session, call_id: str, result: CallResult) -> None:
     if logged := UNFINISHED.take(session, call_id):
-        call = TurnCall(*logged.call)._replace(outcome=result.outcome, last_lines=_last_lines(result))
+        call = TurnCall(*logged.call)
+        last_lines = _last_lines(result) if call.is_command else ""
+        call = call._replace(outcome=result.outcome, last_lines=last_lines)
         _CALLS.add(session, logged._replace(call=call))
         if result.outcome == "running":
             UNFINISHED.set(session, logged, call_id)
 
 
 def current_turn(session: Session, messages: Sequence[str], reply: str) -> Turn:
+    """Files that there is no time to compare are only named."""
+    deadline = time.monotonic() + _SECONDS_FOR_DIFFS
     started = _started(session)
-    calls = {
-        (each.at, each.call_id): TurnCall(*each.call) for each in _CALLS.added(session) if each.at > started
-    }
-    snapshots = [Snapshot(*before.snapshot) for before in _BEFORE.all(session) if before.at > started]
-    diffs = [
-        file_diff(snapshot.root, change.path, change.old, change.new)
-        for snapshot in snapshots
-        for change in worktree.changes_since(snapshot)
-    ]
-    return Turn(messages, list(calls.values()), diffs, reply)
+    logged = [each for each in _CALLS.added(session) if each.at >= started]
+    calls = {(each.at, each.call_id): TurnCall(*each.call) for each in logged}
+    diffs = []
+    for snapshot in (Snapshot(*before.snapshot) for before in _BEFORE.all(session) if before.at >= started):
+        for change in worktree.changes_since(snapshot):
+            texts = [change.old, change.new]
+            if time.monotonic() > deadline:
+                texts = [text and "" for text in texts]
+            # In a file that was already changed, the lines around may be the user's own unfinished work.
+            around = 0 if change.path in snapshot.files else _LINES_AROUND
+            diffs.append(file_diff(snapshot.root, change.path, texts[0], texts[1], around))
+    return Turn(messages[-MESSAGES_SHOWN:], list(calls.values()), diffs, reply)
 
 
-def turn_call(call: ToolCall, result: CallResult) -> TurnCall:
-    text = shorten(redact(call.summary()[:_REDACTED_AT_MOST]), _LONGEST_CALL)
+def turn_call(call: ToolCall, result: CallResult, agent: str, rule_ids: Sequence[str]) -> TurnCall:
+    text = one_line(redact(call.summary()[:_REDACTED_AT_MOST]).replace("\n", " ⏎ "))
+    text = cut_middle(f"[{agent}] {text}" if agent else text, _LONGEST_CALL)
     is_command = bool(call.command)
-    return TurnCall(text, result.outcome, _last_lines(result) if is_command else "", is_command)
+    return TurnCall(text, result.outcome, _last_lines(result) if is_command else "", is_command, rule_ids)
 
 
-def file_diff(root: str, path: str, old: str | None, new: str | None) -> FileDiff:
-    lines = difflib.unified_diff((old or "").splitlines(), (new or "").splitlines(), lineterm="")
-    return FileDiff(root, path.removeprefix(f"{root}/"), "\n".join(list(lines)[2:]))
+def turn_message(text: str, previous: str) -> str:
+    if previous and len(text) < _SHORT_MESSAGE:
+        return f"Agent: …{redact(previous)[-_LONGEST_QUESTION:]}\nUser: {text}"
+    return f"User: {text}"
+
+
+def file_diff(
+    root: str, path: str, old: str | None, new: str | None, around: int = _LINES_AROUND
+) -> FileDiff:
+    """`old` or `new` is None where the file does not exist."""
+    old_lines = (old or "").splitlines()
+    new_lines = (new or "").splitlines()
+    if len(old_lines) + len(new_lines) > _MOST_LINES_ALIGNED:  # Aligning them can take quadratic time.
+        shared = Counter(old_lines) & Counter(new_lines)
+        old_lines = list((Counter(old_lines) - shared).elements())
+        new_lines = list((Counter(new_lines) - shared).elements())
+    patch = difflib.unified_diff(old_lines, new_lines, n=around, lineterm="")
+    hunks = diff.hunks_of("\n".join(list(patch)[2:]))
+    path = path.removeprefix(f"{root}/")
+    status = "A" if old is None else "D" if new is None else "M"
+    return FileDiff(root, diff.File(path, path, status, hunks))
+
+
+def cut_middle(text: str, limit: int) -> str:
+    half = (limit - 1) // 2
+    return text if len(text) <= limit else f"{text[:half]}…{text[-half:]}"
 
 
 def _last_lines(result: CallResult) -> str:
-    return redact(result.output[-_REDACTED_AT_MOST:]).strip()[-_LONGEST_OUTPUT:]
+    return one_line(redact(result.output[-_REDACTED_AT_MOST:]))[-_LONGEST_OUTPUT:]
 
 
 def _started(session: Session) -> int:

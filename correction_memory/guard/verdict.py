@@ -111,7 +111,7 @@ class Verdict:
     def for_user(self) -> str:
         return " ".join(
             f"The agent broke your rule {quoted(hit.rule['correction'], 120)} ({hit.rule['id']}): "
-            f"{shorten(hit.advice if hit.guard.get('judge') else phrase(hit.guard), 200).rstrip('.')}."
+            f"{shorten(hit.advice if hit.guard.get('judge') else phrase(hit.guard), 480).rstrip('.')}."
             for hit in self._leading_hits()[:_MOST_QUOTED]
         )
 

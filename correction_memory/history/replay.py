@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..capture.own_words import own_words
 from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
 from ..guard.asked import Asker
@@ -16,7 +15,6 @@ from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL
 from ..guard.places import Places
 from ..guard.progress import MemorySession
 from ..guard.tracking import Entry
-from ..guard.turn import Turn, file_diff, turn_call
 from ..guard.watch import Actor, Objection, Watch, entries_of
 from ..project import Project
 from ..review.wording import where, who
@@ -34,7 +32,6 @@ _SECONDS = 5
 _SECONDS_IF_SLOW = 45
 _EXAMPLES_SHOWN = 5
 _LONGEST_SUMMARY = 600
-_MESSAGES_OF_A_TURN = 3
 
 
 class Hit(NamedTuple):
@@ -236,25 +233,6 @@ def _nouns_of(past: PastCall) -> list[str]:
     call = past.call
     nouns = {COMMAND.noun: call.command, EDIT.noun: call.edits, TOOL.noun: call.tool, "turn": call.reply}
     return [noun for noun, applies in nouns.items() if applies]
-
-
-def past_turns(transcript: Transcript) -> Iterator[tuple[PastCall, Turn]]:
-    """Gives each turn with the reply that ended it. Its diffs are only those that its calls spell out."""
-    messages: list[str] = []
-    calls: list[PastCall] = []
-    for step in transcript.steps():
-        if isinstance(step, Prompt) and (words := own_words(step.text)):
-            messages.append(f"{step.previous}\n{words}" if step.is_answer else words)
-            calls = calls if step.is_mid_turn or step.is_answer else []
-        elif isinstance(step, PastCall) and not step.call.reply:
-            calls.append(step)
-        elif isinstance(step, PastCall) and not step.actor:
-            root = step.project.checkout if step.project else step.call.cwd
-            edits = [edit for past in calls if _took_place(past) for edit in past.call.edits]
-            diffs = [file_diff(root, edit.path, edit.old, edit.new) for edit in edits]
-            made = [turn_call(past.call, past.result) for past in calls]
-            yield step, Turn(messages[-_MESSAGES_OF_A_TURN:], made, diffs, step.call.reply)
-            calls = []
 
 
 def describe_replay(store: Store, histories: Sequence[History], record: Record, guards: Any) -> str:

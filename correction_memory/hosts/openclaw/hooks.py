@@ -119,7 +119,7 @@ class Hooks(Adapter):
             if not event.refusal:
                 notices.withdraw_offers(session)
             return {"result": {"text": notices.for_chat(outcome.reason)}}
-        if isinstance(event, (Call, Result)) and not self.agent.in_group:
+        if isinstance(event, (Call, Result, TurnEnd)) and not self.agent.in_group:
             news = [line for line in self.context.messages if not notices.is_fault(line)]
             notices.tell_owner(session, *(_OWNER.get(session) or _Owner(CHANNEL, "")), news)
         if isinstance(event, Call):
