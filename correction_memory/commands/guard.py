@@ -190,8 +190,13 @@ def offer_guards(conversation: Conversation, rules: Sequence[Record], *, were_wa
 
 
 def _preview(
-    conversation: Conversation, proposals: Sequence[tuple[Record, Draft]], *, is_brief: bool = False
+    conversation: Conversation,
+    proposals: Sequence[tuple[Record, Draft]],
+    *,
+    is_brief: bool = False,
+    is_decided: bool = False,
 ) -> Reply:
+    """A judge's trial costs calls, so it is left out once the user has decided."""
     if not proposals:
         return Reply()
     rules = [changed(rule, guards=checked_guards(rule, draft.guards)) for rule, draft in proposals]
@@ -214,7 +219,7 @@ def _preview(
             lines += [f"{label} {quoted(rule['correction'], 500)}", f"Guard: {' '.join(sentences)}"]
             lines += [
                 *caveats(conversation.context, rule["guards"]),
-                _stopped(conversation, rule),
+                "" if is_decided and _has_judge(rule["guards"]) else _stopped(conversation, rule),
                 "It is not on.",
             ]
     decisions = [_addition(conversation, rule, rule["guards"]) for rule in rules]
@@ -319,7 +324,12 @@ def _read_json(text: str) -> object:
 
 
 def propose_guards(
-    conversation: Conversation, rules: Sequence[Record], given: list[Any] | None, level: str | None
+    conversation: Conversation,
+    rules: Sequence[Record],
+    given: list[Any] | None,
+    level: str | None,
+    *,
+    is_decided: bool,
 ) -> Reply:
     """Shows the guards that were given, or else drafts, and offers to turn them on."""
     drafts = _faithful_drafts(conversation, rules) if given is None else [Draft(given)] * len(rules)
@@ -327,7 +337,7 @@ def propose_guards(
     for rule, draft in zip(rules, drafts):
         guards = checked_guards(rule, draft.guards)
         proposals.append((rule, draft._replace(guards=at_level(guards, level or "on"))))
-    return _preview(conversation, proposals)
+    return _preview(conversation, proposals, is_decided=is_decided)
 
 
 def _faithful_drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:

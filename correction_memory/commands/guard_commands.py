@@ -82,8 +82,9 @@ def add(
     given = [keys] if keys else None
     if spec:
         given = _read_spec(spec)
-    reply = propose_guards(conversation, rules, given, clause.options.get("level"))
-    if not (yes or is_interactive() or given):
+    is_decided = yes or bool(given and not is_interactive())
+    reply = propose_guards(conversation, rules, given, clause.options.get("level"), is_decided=is_decided)
+    if not is_decided and not is_interactive():
         reply = Reply(f"{reply.text} Add --yes to turn it on.")
     finish(conversation, reply, yes=yes or not is_interactive())
 

@@ -57,7 +57,7 @@ def test_a_turn_costs_one_call_and_is_sent_back_once(agent, model):
 def test_one_call_covers_all_rules_and_only_what_can_be_repaired_goes_back(agent, model, workspace):
     guards = [{"judge": True, "level": "ask"}]
     lines = [tracker_line(text, id=f"rule{n}", guards=guards) for n, text in enumerate([RULE, "Stay quiet"])]
-    write_rules(workspace, "global", *lines)
+    write_rules(workspace, "global", "".join(lines))
     agent.write("app.py", SWALLOWS)
     agent.run("echo loud")
     answers = [breach(rule=1), breach("echo loud", rule=2, repairable=False)]
@@ -123,7 +123,6 @@ def test_a_turn_outside_its_scope_asks_nothing(agent, model, rule, notes, shop):
         ({"path": "*.go"}, {}),
         ({"path": "*.py", "except": ["app.py"]}, {}),
         ({}, {"project": str(notes)}),
-        ({}, {"agent": "reviewer"}),
         ({"level": "off"}, {}),
     ]:
         rule({"judge": True, **guard}, RULE, **fields)
@@ -131,6 +130,17 @@ def test_a_turn_outside_its_scope_asks_nothing(agent, model, rule, notes, shop):
         agent.run("echo y >> app.py")
         agent.end_turn()
     assert not model.questions
+
+
+def test_a_rule_for_one_agent_concerns_only_that_agents_work(agent, model, workspace):
+    write_rules(workspace, "global", "")
+    write_rules(workspace, "general-purpose", tracker_line(RULE, guards=[{"judge": True, "level": "ask"}]))
+    for worker in (agent, agent.subagent("helper")):
+        agent.say("go on")
+        worker.run("true")
+        agent.end_turn()
+    [question] = model.asked("judge")
+    assert "Only for the agent general-purpose" in question and "$ [general-purpose] true" in question
 
 
 def test_only_the_files_in_its_path_are_shown(agent, model, rule):
@@ -217,13 +227,15 @@ def test_it_is_tried_on_this_projects_past_turns_before_it_is_on(
         agent.write("app.py", text)
         agent.end_turn()
     monkeypatch.chdir(notes)
-    assert "was not tried" in cli("guard", "add", "abcd1", "--judge", "--dry-run").out
+    assert "was not tried" in cli("reflect", "guard", "abcd1", "judge").err
     monkeypatch.chdir(shop)
 
-    shown = cli("guard", "add", "abcd1", "--judge", "--dry-run").out
+    shown = cli("reflect", "guard", "abcd1", "judge").err
 
     assert "Tried on 2 past turns" in shown and "objected to 1" in shown and "It hides one" in shown
     assert not cli.records()[0].get("guards")
     model.configure("sweep = false")
-    assert "not tried" in cli("guard", "add", "abcd1", "--judge", "--dry-run").out
+    assert "not tried" in cli("reflect", "guard", "abcd1", "judge").err
+    model.configure()
+    cli("guard", "add", "abcd1", "--judge", "--yes")
     assert len(model.questions) == 2
