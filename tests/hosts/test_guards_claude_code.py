@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.repositories import Repository
 from tests.support.seeding import tracker_line, write_rules, write_settings
 
 TESTED = {"path": "*.go", "then_run": ["./check.sh"]}
@@ -46,6 +47,41 @@ def test_a_call_waits_for_a_run_that_succeeded_after_the_last_edit(claude):
     requests = claude.say("GO")
     assert made(claude) == {"made-3"}
     assert '"Rule 0" (rule rule0). Run `./check.sh` first' in requests[1].text
+
+
+def test_a_run_counts_only_if_it_was_seen_to_pass(claude):
+    guard(claude, {"command": "touch", "first_run": ["pytest"]})
+    red = "echo ..F..; echo '1 failed, 4 passed in 0.1s'; exit 1"
+    claude.machine.add_script(
+        "pytest", f"case $1 in slow) sleep 4; exit 1;; red) {red};; *) echo '5 passed in 0.1s';; esac"
+    )
+    timed_out = {"tool": "Bash", "input": {"command": "pytest slow", "timeout": 1000}}
+    runs = [timed_out, bash("pytest slow >/dev/null &"), bash("pytest red"), bash("pytest red | head -1")]
+    steps = [bash("pytest red | tail -5 && touch made-chained")]
+    for number, run in enumerate(runs):
+        steps += [bash("pytest"), run, bash(f"touch made-{number}")]
+    steps += [[bash("pytest | tail -5"), bash("touch made-in-one-batch")]]
+    claude.script({"GO": steps})
+    requests = claude.say("GO")
+    assert made(claude) == {"made-in-one-batch"}
+    assert "A required run counts only if" in requests[0].text
+
+
+def test_a_projects_rule_holds_from_the_folder_above_and_sees_a_hidden_write(claude):
+    guard(claude)
+    api = Repository(claude.machine.project / "api")
+    api.commit({"vendor/lib.js": "let a"})
+    guards = [{"level": "block", "path": "vendor/**"}]
+    line = tracker_line("Leave vendor alone", guards=guards, project=str(api.folder))
+    write_rules(claude.machine.workspace, "global", line)
+    reading = bash("cd api && python3 -c \"open('vendor/lib.js')\"; cd ..")
+    writing = bash("python3 -c \"open('api/vendor/lib.js', 'w')\"")
+    undoing = bash("git -C api checkout vendor")
+    claude.script({"GO": [reading, writing, undoing, write(claude, "api/vendor/new.js")]})
+    _, after_read, after_write, *_, last = claude.say("GO")
+    assert "Leave vendor alone" in after_read.text and "Undo" not in after_read.text
+    assert "It changed `vendor/lib.js`. Undo that change now" in after_write.text
+    assert "Refused, since" in last.text and not api.git("status", "--short")
 
 
 def test_a_turn_is_sent_back_once_even_if_the_agent_keeps_working(claude):

@@ -3,6 +3,7 @@
 import uuid
 
 from tests.hosts.rigs.openclaw import OWNER, call
+from tests.support.repositories import Repository
 from tests.support.seeding import tracker_line, write_rules
 
 
@@ -34,6 +35,17 @@ def test_only_what_the_owner_asked_for_goes_through(openclaw, machine):
     openclaw.say(f"Do not stamp it. {run('touch asked-1')}")
     openclaw.say(f"Stamp it. {run('touch asked-2')}")
     assert made(machine, "asked") == {"asked-2"}
+
+
+def test_a_projects_rule_sees_a_hidden_write_at_once(openclaw, machine):
+    api = Repository(machine.root / "api")
+    api.commit({"vendor/lib.js": "let a"})
+    guards = [{"level": "block", "path": "vendor/**"}]
+    write_rules(machine.workspace, "global", tracker_line("The rule", guards=guards, project=str(api.folder)))
+    loop = "git ls-files | xargs sed -i s/let/var/"
+    requests = openclaw.say(call("exec", command=loop, workdir=str(api.folder)))
+    assert "It changed `vendor/lib.js`. Undo that change now" in str(requests[-1]["messages"][-2:])
+    assert "The agent broke your rule" in openclaw.replies(OWNER)[-1]
 
 
 def test_a_tool_behind_the_wrapper_is_refused(openclaw, machine):
