@@ -29,7 +29,7 @@ def finished_calls(folder: str, home: str) -> Iterator[tuple[ToolCall, CallResul
     """Gives each call once, with the last result that its transcript has."""
     seen = set()
     for transcript in ClaudeHistory([folder], home).transcripts():
-        running = {}
+        running: dict[str, PastCall] = {}
         for step in transcript.steps():
             if isinstance(step, LateResult) and step.handle in running:
                 yield running.pop(step.handle).call, step.result

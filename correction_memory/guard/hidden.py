@@ -6,14 +6,13 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..project import is_inside
-from ..store.records import Rule
 from ..store.scope import holds_in
+from ..text.files import listing
 from . import worktree
 from .asking_words import marks_of
-from .call import Edit, ToolCall
+from .call import Edit, Guard, ToolCall
 from .edits import paths_of
 from .kinds import Match
 from .places import Places
@@ -22,7 +21,8 @@ from .shell.files import hidden_writers, is_inline_code
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FILE_CHANGERS, PATCHERS
 from .shell.walk import trace
-from .worktree import FileChange, Snapshot
+from .tracking import Entry
+from .worktree import FileChange, Lookout, Snapshot
 
 _MOST_NAMED = 50
 _MOST_PROJECTS = 3
@@ -35,18 +35,8 @@ _INERT = "cd pushd popd set echo printf cat ls pwd head tail grep rg wc sort dif
 _INERT_GIT = ("git add", "git commit", "git status", "git diff", "git log", "git push", "git ls-files")
 
 
-class Lookout(NamedTuple):
-    """What was there before a call. `names` are marks of the words in its code."""
-
-    snapshots: Sequence[Snapshot]
-    position: int  # Of the first hidden writer.
-    plain: Sequence[str]  # The files that the call's text says it writes.
-    names: Sequence[int]
-    has_company: bool  # The line also runs a program that may write files of its own, such as a build.
-
-
-def look_before(call: ToolCall, places: Places, rules: Sequence[Rule]) -> Lookout | None:
-    """Returns None unless the call may have hidden writes in a place where one of the rules holds."""
+def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Lookout | None:
+    """Returns None unless the call may have hidden writes in a place where one of the guards holds."""
     writers = call.once(hidden_writers)
     is_mcp = any(name.startswith("mcp__") for name in (call.tool, *call.other_names))
     if not writers and (call.command or not is_mcp):
@@ -60,14 +50,17 @@ def look_before(call: ToolCall, places: Places, rules: Sequence[Rule]) -> Lookou
     parts: list[Match] = [*writers] or [call]
     parts += map(Edit, named)
     # From a folder above, the call can reach a project that it does not name.
-    projects = {rule["project"] for rule in rules if rule["project"] and is_inside(rule["project"], folder)}
-    parts += [Edit(f"{project}/.git") for project in sorted(projects)[:_MOST_PROJECTS]]
-    reached = dict.fromkeys(place for part in parts for place in places.of(part, call))
-    watched = [place for place in reached if any(holds_in(rule, place.project) for rule in rules)]
-    if not watched:
+    projects = {entry.rule["project"] for entry in entries}
+    below = sorted(project for project in projects if project and is_inside(project, folder))
+    parts += [Edit(f"{project}/.git") for project in below[:_MOST_PROJECTS]]
+    snapshots = []
+    for place in dict.fromkeys(place for part in parts for place in places.of(part, call)):
+        if guards := [entry.guard for entry in entries if holds_in(entry.rule, place.project)]:
+            snapshots.append(worktree.take_snapshot(place.root, named, _folders_of(guards, place.root)))
+    if not snapshots:
         return None
     return Lookout(
-        snapshots=[worktree.take_snapshot(place.root, named) for place in watched],
+        snapshots=snapshots,
         position=writers[0].position if writers else 0,
         plain=[path for paths in call.once(paths_of).values() for path in paths],
         names=marks_of(re.findall(r"[\w.*-]+", text))[:5000],
@@ -91,6 +84,14 @@ def changes_after(lookout: Lookout) -> list[FileChange]:
 def as_edit(change: FileChange) -> Edit:
     removes = change.new is None
     return Edit(change.path, change.new or "", change.old or "", creates=not change.before, removes=removes)
+
+
+def _folders_of(guards: Sequence[Guard], root: str) -> list[str]:
+    """Returns the top folders that hold all the guards' files, or none if those could be anywhere."""
+    globs = [glob for guard in guards for glob in (guard.get("path") or "", *(guard.get("then_edit") or ()))]
+    folders = {glob.partition("/")[0] if "/" in glob.rstrip("/") else "" for glob in globs}
+    links = [name for name in folders if os.path.islink(os.path.join(root, name))]
+    return sorted(folders) if not links and folders.issubset(listing(root)) else []
 
 
 def _company(call: ToolCall, writers: Sequence[Invocation]) -> list[Invocation]:

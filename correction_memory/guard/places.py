@@ -37,11 +37,15 @@ class Places:
     def move_to(self, project: Project | None) -> None:
         self.own = project and (self._repository(project.checkout) or _place(project))
 
-    def touched(self, call: ToolCall) -> list[Place]:
-        """Returns every place that the call could concern, the innermost first."""
+    def touched(self, call: ToolCall, *, by_writes: bool = True) -> list[Place]:
+        """Returns every place that the call could concern, the innermost first.
+
+        To learn where a command writes takes the parser, which a guard on a command can often do without.
+        """
         parts: list[Match] = [call, *call.edits, *map(Edit, call.reads)]
         try:
-            parts += call.once(paths_of)
+            if by_writes:
+                parts += call.once(paths_of)
             if mentions(call, ["cd", "pushd", "git -C", "git dir", "env -C", "env chdir"]):
                 parts += call.once(trace).invocations
         except GuardError:

@@ -44,7 +44,9 @@ _RUNNERS = {
         r"^ *(Tests|Test Suites|Test Files):? .*\b[1-9]\d* failed|^ +Errors +[1-9]\d* error"
         r"|^(Jest|ERROR): .*(?i:coverage).* threshold",
     ),
-    "bun": _Runner("", r"^ *[1-9]\d* pass\n( *\d+ [a-z]+\n)* *0 fail$", r"^ *[1-9]\d* (fail|errors?)$"),
+    "bun": _Runner(
+        "", r"^ *[1-9]\d* pass\n( *\d+ [a-z ]+\n)* *0 fail$", r"^ *[1-9]\d* (fail|errors?)$|^\(fail\) "
+    ),
     "node": _Runner("", r"^[#ℹ] pass [1-9]\d*\n[#ℹ] fail 0$", r"^[#ℹ] (fail|cancelled) [1-9]"),
     "go": _Runner("go", r"^ok\s+\S+\s+([\d.]+s|\(cached\))(?!.*no tests to run)", r"^(--- )?FAIL\b", True),
     "cargo test": _Runner(
@@ -178,7 +180,7 @@ def _summaries_needed(run: Invocation, traced: Trace) -> int:
         if other.program in ("echo", "printf"):
             if any(_has(runner.passed, " ".join(other.operands)) for runner in _RUNNERS.values()):
                 return 0
-    return sum(_is_same_kind(other, run) for other in traced.invocations)
+    return sum(_is_same_kind(other, run) for other in traced.invocations if other.route is run.route)
 
 
 def _is_same_kind(run: Invocation, other: Invocation) -> bool:

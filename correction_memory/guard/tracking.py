@@ -15,14 +15,14 @@ from . import edits, worktree
 from .call import CallResult, Edit, Guard, ToolCall
 from .check import matches
 from .globs import absolute
-from .hidden import Lookout
-from .kinds import FOLLOW_UP, Match, kind_of
+from .kinds import EDIT, FOLLOW_UP, Match, kind_of
 from .places import Place, Places
 from .progress import Step
 from .runs import Reading, reading_of, status_of, was_carried_out
 from .shell.commands import required_runs
 from .shell.walk import trace
 from .toolchain import resolve_runs
+from .worktree import Lookout
 
 M = TypeVar("M", bound=Match)
 
@@ -49,6 +49,10 @@ class Entry:
     def is_followed(self) -> bool:
         """Whether earlier runs and edits bear on what it objects to."""
         return self.kind is FOLLOW_UP or bool(self.guard.get("first_run")) or self.guard.get("new") is False
+
+    @property
+    def minds_edits(self) -> bool:
+        return self.kind in (EDIT, FOLLOW_UP) or bool(self.guard.get("first_run"))
 
     def wanted_runs(self, root: str) -> list[str]:
         return resolve_runs(self.guard.get("first_run") or self.guard.get("then_run") or (), root)
@@ -77,7 +81,9 @@ class Awaited(NamedTuple):
 class TrackedCall:
     """One call, as it looks from each place that it touches."""
 
-    def __init__(self, call: ToolCall, places: Places, at: int, agent: str) -> None:
+    def __init__(
+        self, call: ToolCall, places: Places, at: int, agent: str, *, by_writes: bool = True
+    ) -> None:
         self.call = call
         self.at = at
         self._places = places
@@ -89,7 +95,7 @@ class TrackedCall:
         call.root = places.of(call, call)[0].root
         self._views = {
             place: call if place.root == call.root else call.rooted_at(place.root)
-            for place in places.touched(call)
+            for place in places.touched(call, by_writes=by_writes)
         }
 
     def located(

@@ -143,7 +143,7 @@ class Watch:
         tracked = self._track(call, actor, self._progress.tick())
         objections = self._objections(tracked, actor, self.entries)
         lookout = None
-        watching = [entry.rule for entry in self.entries if _minds_edits(entry)]
+        watching = [entry for entry in self.entries if entry.minds_edits]
         if watching and not self._is_past:
             try:
                 lookout = hidden.look_before(call, self.places, watching)
@@ -170,7 +170,7 @@ class Watch:
         self._progress.record(settled(awaited, result, is_past=self._is_past))
         if not awaited.lookout or result.outcome == "refused":
             return []
-        lookout = hidden.Lookout(*awaited.lookout)
+        lookout = worktree.Lookout(*awaited.lookout)
         # Much else may have happened beside a call in the background.
         lookout = lookout._replace(has_company=lookout.has_company or awaited.is_in_background)
         changes = hidden.changes_after(lookout)
@@ -219,7 +219,8 @@ class Watch:
         call.own_files = {
             step.path for entry in creating for step in self._progress.steps(entry.key, "creation")
         }
-        tracked = TrackedCall(call, self.places, at, actor.key)
+        by_writes = any(entry.minds_edits for entry in self.entries)
+        tracked = TrackedCall(call, self.places, at, actor.key, by_writes=by_writes)
         for entry in self._followed if call.command or call.edits else ():
             try:
                 tracked.add_runs(entry)
@@ -407,10 +408,6 @@ class Watch:
         elif actor.is_addressed(entry.rule) and all(entry is not other for other, _ in self.unchecked):
             if any(holds_in(entry.rule, place.project) for place in self.places.touched(call)):
                 self.unchecked.append((entry, error))
-
-
-def _minds_edits(entry: Entry) -> bool:
-    return entry.kind in (EDIT, FOLLOW_UP) or bool(entry.guard.get("first_run"))
 
 
 def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bool:

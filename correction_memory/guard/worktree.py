@@ -25,11 +25,25 @@ _STAMP = "stamp "
 
 
 class Snapshot(NamedTuple):
-    """`files` has the state of each file that differs from `head`, which is None if git did not answer."""
+    """`files` has the state of each file that differs from `head`, which is None if git did not answer.
+
+    With `folders`, git is asked only about those.
+    """
 
     root: str
     head: str | None
     files: dict[str, str]
+    folders: Sequence[str] = ()
+
+
+class Lookout(NamedTuple):
+    """What was there before a call. `names` are marks of the words in its code."""
+
+    snapshots: Sequence[Snapshot]
+    position: int  # Of the first hidden writer.
+    plain: Sequence[str]  # The files that the call's text says it writes.
+    names: Sequence[int]
+    has_company: bool  # The line also runs a program that may write files of its own, such as a build.
 
 
 class FileChange(NamedTuple):
@@ -70,10 +84,10 @@ def ignored(root: str, files: Sequence[str]) -> set[str]:
     return set(os.fsdecode(listed or b"").split("\0"))
 
 
-def take_snapshot(root: str, named: Iterable[str] = ()) -> Snapshot:
+def take_snapshot(root: str, named: Iterable[str] = (), folders: Sequence[str] = ()) -> Snapshot:
     """`named` are files to follow even if git ignores them, or does not answer."""
-    head, dirty = _status(root)
-    return Snapshot(root, head, states_of([*named, *dirty]))
+    head, dirty = _status(root, folders)
+    return Snapshot(root, head, states_of([*named, *dirty]), folders)
 
 
 def states_of(files: Sequence[str]) -> dict[str, str]:
@@ -85,8 +99,8 @@ def states_of(files: Sequence[str]) -> dict[str, str]:
 
 def changes_since(snapshot: Snapshot) -> list[FileChange]:
     """The net changes, with those that were committed and without those of a checkout or a pull."""
-    root, old_head, states = snapshot
-    head, dirty = (None, []) if old_head is None else _status(root)
+    root, old_head, states, folders = snapshot
+    head, dirty = (None, []) if old_head is None else _status(root, folders)
     bases = _committed(root, old_head or "") if head and head != old_head else {}
     changed = [
         path
@@ -113,7 +127,7 @@ def _change(path: str, state: str | None, committed: bytes | None) -> FileChange
     return FileChange(path, old, new, _fingerprint(state), fingerprint(path))
 
 
-def _status(root: str) -> tuple[str | None, list[str]]:
+def _status(root: str, folders: Sequence[str]) -> tuple[str | None, list[str]]:
     """The commit that is checked out, and the files that differ from it."""
     options = (
         "--branch",
@@ -122,7 +136,7 @@ def _status(root: str) -> tuple[str | None, list[str]]:
         "--untracked-files=all",
         "--ignore-submodules",
     )
-    listed = _git(root, "status", "--porcelain=v2", "-z", *options)
+    listed = _git(root, "--literal-pathspecs", "status", "--porcelain=v2", "-z", *options, "--", *folders)
     head = None
     files = []
     fields_before_path = {"1": 8, "u": 10, "?": 1}

@@ -105,7 +105,7 @@ def test_a_run_that_was_seen_to_pass_counts(edited, agent, command):
 @pytest.mark.parametrize(
     ("wanted", "passed", "failed"),
     [
-        ("bun test", " 9 pass\n 0 fail\nRan 9 tests", " 7 pass\n 2 fail\nRan 9 tests"),
+        ("bun test", " 9 pass\n 2 filtered out\n 0 fail\nRan 9 tests", " 7 pass\n 2 fail\nRan 9 tests"),
         ("npm test", "Tests:       9 passed, 9 total", "Tests:       1 failed, 8 passed, 9 total"),
         ("vitest", "      Tests  9 passed (9)", " Test Files  1 failed (1)\n      Tests  9 passed (9)"),
         ("node --test", "# pass 9\n# fail 0", "# pass 8\n# fail 1"),

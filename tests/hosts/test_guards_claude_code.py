@@ -46,7 +46,7 @@ def test_a_call_waits_for_a_run_that_succeeded_after_the_last_edit(claude):
     claude.script({"GO": steps})
     requests = claude.say("GO")
     assert made(claude) == {"made-3"}
-    assert '"Rule 0" (rule rule0). Run `./check.sh` first' in requests[1].text
+    assert "has been made here yet. Run `./check.sh` first" in requests[1].text
 
 
 def test_a_run_counts_only_if_it_was_seen_to_pass(claude):

@@ -305,6 +305,8 @@ DRY_RUN_FLAGS = {
     **dict.fromkeys(_commands("git clean, git push, git add, git rm, git mv"), ("-n", "-h")),
     **dict.fromkeys(_words("make just rsync"), ("-n",)),
     "pytest": ("--collect-only", "--co", "--version"),
+    **dict.fromkeys(_commands("cargo, cargo test"), ("--no-run",)),
+    "jest": ("--listTests", "--version"),
 }
 
 SCRIPT_RUNNERS = _words("npm pnpm yarn bun")
