@@ -22,6 +22,7 @@ HOSTS = [
     ("claude-code-old", "@anthropic-ai/claude-code", "2.1.250", "install.cjs"),  # It runs no mods.
     ("openclaw", "openclaw", "2026.9.6", "scripts/postinstall-bundled-plugins.mjs"),
     ("codex", "@openai/codex", "0.177.3", None),
+    ("copilot", "@github/copilot", "1.0.102", None),
 ]
 
 
