@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from . import idle
-from .context import Context
+from .context import Context, Host
 from .errors import CorrectionMemoryError
 from .hosts import HOSTS, flow
 from .hosts.adapter import Adapter, Call, Result, Start
@@ -37,7 +37,7 @@ def answer_hook(hook: str, data: bytes, bundle_root: str) -> None:
         replies = _answer(hook, data, bundle_root)
     except OSError as error:  # With no workspace to log in, once a session is the nearest to once.
         problem = f"correction-memory cannot read {error.filename}: {error.strerror}. No rules are delivered."
-        replies = [{"systemMessage": problem}] if hook.endswith("session-start") else []
+        replies = _host_of(hook).part("hooks").Hooks.showing(problem, {}) if "session-start" in hook else []
     for reply in filter(None, replies):  # This is ASCII, since PowerShell would encode anything else anew.
         sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
     sys.stdout.buffer.flush()
@@ -69,9 +69,13 @@ def _answer(hook: str, data: bytes, bundle_root: str) -> list[Json]:
         return adapter.with_messages({})
 
 
-def _adapter_for(context: Context, hook: str, payload: Json) -> Adapter:
+def _host_of(hook: str) -> Host:
     """A hook's word begins with its host's name, but for those of the default host."""
-    host = next((host for host in HOSTS.values() if hook.startswith(host.name)), next(iter(HOSTS.values())))
+    return next((host for host in HOSTS.values() if hook.startswith(host.name)), next(iter(HOSTS.values())))
+
+
+def _adapter_for(context: Context, hook: str, payload: Json) -> Adapter:
+    host = _host_of(hook)
     context.host = host.name
     hooks = host.part("hooks").Hooks
     if not hooks.recognises(payload, context.environ):

@@ -16,5 +16,7 @@ if defined python %python% -I -S "%~dp0entry.py" %*
 if defined python exit /b 0
 
 set words=%*
-if not "%words:session-start=%" == "%words%" echo {"systemMessage": "correction-memory needs Python 3.9 or newer and found none on PATH. Install one from python.org. Until then nothing is captured or delivered."}
+set key="systemMessage"
+if not "%words:copilot-=%" == "%words%" set key="type": "progress", "message"
+if not "%words:session-start=%" == "%words%" echo {%key%: "correction-memory needs Python 3.9 or newer and found none on PATH. Install one from python.org. Until then nothing is captured or delivered."}
 exit /b 0

@@ -34,7 +34,8 @@ fi
     cat >/dev/null
     if [ ! -e "$told" ]; then
         if (mkdir -p "$state" && set -C && : >"$told") || $always_search; then
-            printf '{"systemMessage": "%s Then start a new session. Until then nothing is captured or delivered."}\n' "$problem"
+            case $2 in copilot-*) key='"type": "progress", "message"' ;; *) key='"systemMessage"' ;; esac
+            printf '{%s: "%s Then start a new session. Until then nothing is captured or delivered."}\n' "$key" "$problem"
         fi
     fi
 } 2>/dev/null

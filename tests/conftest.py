@@ -15,7 +15,7 @@ from tests.support.commands import Commands
 from tests.support.model import ScriptedModel
 from tests.support.seeding import make_repository
 
-HOSTS = ("claude", "codex", "openclaw")
+HOSTS = ("claude", "codex", "copilot", "openclaw")
 HOST_VARIABLES = (*map(str.upper, HOSTS), "ANTHROPIC", "OPENAI", "CORRECTION_MEMORY", "XDG_", "GIT_")
 
 settings.register_profile(

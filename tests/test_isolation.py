@@ -13,7 +13,7 @@ def test_the_default_workspace_is_inside_the_scratch_home(tmp_path):
 
 
 def test_no_real_host_or_host_setting_is_within_reach(tmp_path):
-    assert not any(shutil.which(host) for host in ("claude", "codex", "openclaw"))
+    assert not any(shutil.which(host) for host in ("claude", "codex", "copilot", "openclaw"))
     settings = [name for name in os.environ if name.startswith(("CLAUDE", "CODEX", "OPENCLAW"))]
     assert settings == ["CLAUDE_CONFIG_DIR"]
     assert Path(os.environ["CLAUDE_CONFIG_DIR"]).is_relative_to(tmp_path)

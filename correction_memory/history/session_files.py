@@ -144,12 +144,13 @@ class SessionFile(ABC):
     @abstractmethod
     def _reader(self, tally: Tally) -> RowReader: ...
 
-    @abstractmethod
-    def _subagents(self) -> Sequence[SessionFile]: ...
+    def _subagents(self) -> Sequence[SessionFile]:
+        """Returns the transcripts of its subagents, where they have their own."""
+        return ()
 
-    @abstractmethod
     def _has_parent(self) -> bool:
         """Whether it is a subagent's, and its session's own transcript is there to give its steps."""
+        return False
 
     @abstractmethod
     def _folder_in(self, row: Row) -> object: ...

@@ -6,6 +6,7 @@ from ..context import Host
 _HOSTS = (
     Host("claude", "Claude Code", "claude_code", shell_variable="CLAUDECODE"),
     Host("codex", "Codex", "codex", shell_variable="CODEX_SESSION_ID"),
+    Host("copilot", "Copilot CLI", "copilot", shell_variable="COPILOT_AGENT_SESSION_ID"),
     Host("openclaw", "OpenClaw", "openclaw", "OPENCLAW_SHELL", has_projects=False, holds_turns=False),
 )
 HOSTS = {host.name: host for host in _HOSTS}

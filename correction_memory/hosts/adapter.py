@@ -11,9 +11,8 @@ from ..context import Author, Context, Said
 from ..deliver.audience import Agent
 from ..deliver.subagents import Task
 from ..guard import call as calls
-from .payload import Json, text_at
+from .payload import NAME, Json, text_at
 
-NAME = "correction-memory"
 COMMANDS = "keep|reflect|allow"
 EVENT_NAMES = {
     "session-start": "SessionStart",
@@ -130,10 +129,18 @@ class Adapter(ABC):
         """Returns all that the hook prints: the reply, with the context's messages for the user."""
         if not self.context.messages:
             return [reply]
-        return [{**reply, "systemMessage": self.spell("\n".join(self.context.messages))}]
+        return self.showing(self.spell("\n".join(self.context.messages)), reply)
+
+    @classmethod
+    def showing(cls, message: str, reply: Json) -> list[Json]:
+        return [{**reply, "systemMessage": message}]
 
     def finished(self) -> Iterable[tuple[str, calls.CallResult]]:
         """Returns the results that this hook has learnt of, by their calls' ids. Any event may bring some."""
+        return ()
+
+    def overheard(self) -> Iterable[Said]:
+        """Returns the messages that have reached the agent since the last hook, and fired none."""
         return ()
 
     def inherited(self) -> str:

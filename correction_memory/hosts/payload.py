@@ -9,6 +9,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
+NAME = "correction-memory"
 # The host keeps this notice in the transcript, where a scan finds it.
 NO_USER = "correction-memory: a program or an agent started this session, so its prompts teach no rules."
 
@@ -27,6 +28,10 @@ def text_at(fields: object, *keys: str) -> str:
     """Returns the value of the first of the keys that holds text."""
     values = map(fields.get, keys) if isinstance(fields, dict) else ()
     return next((value for value in values if isinstance(value, str)), "")
+
+
+def size_of(path: str) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def stretch_of(path: str, start: int, length: int) -> bytes:

@@ -19,6 +19,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 HOST_FILES = (
     ".claude-plugin",
     ".codex-plugin",
+    ".plugin",
     "README.md",
     "commands",
     "compat",

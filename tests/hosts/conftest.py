@@ -6,6 +6,7 @@ import pytest
 
 from tests.hosts.rigs.claude_code import ClaudeCode
 from tests.hosts.rigs.codex import Codex
+from tests.hosts.rigs.copilot import Copilot
 from tests.hosts.rigs.openclaw import OpenClaw
 
 
@@ -41,6 +42,15 @@ def codex(machine, first_install):
     codex = Codex(machine)
     codex.install_output = machine.install().stdout
     return codex
+
+
+@pytest.fixture
+def copilot(machine, first_install):
+    """Copilot CLI after `install.sh`."""
+    machine.copy_environment(first_install)
+    copilot = Copilot(machine)
+    machine.install("--host", "copilot")
+    return copilot
 
 
 @pytest.fixture(scope="module")

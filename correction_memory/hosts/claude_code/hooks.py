@@ -17,7 +17,6 @@ from ...project import find_project
 from ...store.sessions import Note
 from ..adapter import (
     EVENT_NAMES,
-    NAME,
     Adapter,
     Call,
     Command,
@@ -30,7 +29,7 @@ from ..adapter import (
     command_in,
     plugin_reply,
 )
-from ..payload import NO_USER, Json, object_at, objects_at, text_at
+from ..payload import NAME, NO_USER, Json, object_at, objects_at, text_at
 from . import CHANNEL, config_folder
 from .calls import SPAWNING, answers_in, describe_refused, feedback_in, results_in, to_tool_call
 from .observed import LoadedFiles, Observed
@@ -59,7 +58,8 @@ class Hooks(Adapter):
     @classmethod
     def recognises(cls, payload: Json, environ: Mapping[str, str]) -> bool:
         """Cursor names its version in every payload, and VS Code and Copilot give the time."""
-        return payload.keys().isdisjoint(("cursor_version", "conversation_id", "timestamp"))
+        signs = ("cursor_version", "conversation_id", "timestamp", "hookEventName")
+        return payload.keys().isdisjoint(signs) and not text_at(payload, "hook_event_name")[:1].islower()
 
     def parse(self) -> Event | None:
         context = self.context

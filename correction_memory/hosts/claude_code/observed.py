@@ -16,7 +16,7 @@ from ...project import find_project, is_inside
 from ...store.sessions import Note, Session
 from ...text import files
 from ...workspace import folders_up_from
-from ..payload import Json, rows_in, stretch_of, text_at
+from ..payload import Json, rows_in, size_of, stretch_of, text_at
 from . import claude_files, config_folder, is_program, project_instructions
 
 _AGENTS_SHELL = "CORRECTION_MEMORY_AGENT_SESSION"
@@ -124,7 +124,9 @@ class Observed:
         return was_typed or (last.may_branch and self._branches_at(last))
 
     def _note_position(self, *, may_branch: bool) -> None:
-        position = _Position(self._turn, _size(self._history), _size(self._context.transcript), may_branch)
+        position = _Position(
+            self._turn, size_of(self._history), size_of(self._context.transcript), may_branch
+        )
         _POSITION.set(self._context.session, position)
 
     def _branches_at(self, last: _Position) -> bool:
@@ -214,7 +216,3 @@ class LoadedFiles:
 
 def _scheduled(prompt: str) -> _Scheduled:
     return _Scheduled(zlib.crc32(prompt.strip().encode("utf-8", "replace")))
-
-
-def _size(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0

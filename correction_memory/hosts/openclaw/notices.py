@@ -15,7 +15,7 @@ from ...store.evidence import faults
 from ...store.sessions import Note, Session
 from ...text.display import inert, shorten
 from ...text.times import DAY, to_iso
-from ..adapter import NAME
+from ..payload import NAME
 from . import CHANNEL
 
 _MODEL = "model"
