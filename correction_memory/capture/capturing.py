@@ -104,7 +104,7 @@ def capture(context: Context, said: Said, candidates: Sequence[Candidate]) -> Ca
     announced = [result for result, record in heard if _deserves_notice(result, record)]
     note_heard(context, [(result.record["id"], record, result in announced) for result, record in heard])
     return captured._replace(
-        notice=describe_taken(store, announced),
+        notice=describe_taken(context, announced),
         note=_model_note(taken[0].record) if fresh[0]["source"] == "order" else "",
         new=[result.record["id"] for result in taken if result.kind == "new"],
         counted=[*captured.counted, *(result.record["id"] for result in taken if result.kind != "new")],
@@ -217,9 +217,10 @@ def _deserves_notice(result: Taken, record: Record) -> bool:
     return record["confidence"] >= lifecycle.CONFIDENT or result.kind == "renewed" or bool(result.opposes)
 
 
-def describe_taken(store: Store, announced: Sequence[Taken]) -> str:
+def describe_taken(context: Context, announced: Sequence[Taken]) -> str:
     if not announced:
         return ""
+    store = context.store
     first = max(announced, key=lambda result: (bool(result.opposes), result.record["status"] == "pending"))
     record = first.record
     rule = quoted(record["correction"], 80) + (f" and {len(announced) - 1} more" if announced[1:] else "")
@@ -234,7 +235,8 @@ def describe_taken(store: Store, announced: Sequence[Taken]) -> str:
     else:
         line = f"Noted {rule}, not kept yet. /keep keeps it for {who(record)}, {where(record)}."
     if record["status"] == "approved" and len(announced) == 1:
-        line = f"{line} {guard_offer(record)}".rstrip()
+        judge = judge_offer(context, record) if first.kind == "renewed" else ""
+        line = f"{line} {guard_offer(record) or judge}".rstrip()
     if first.opposes:
         line += (
             f" It conflicts with your rule {first.opposes['id']} {quoted(first.opposes['correction'], 60)}."

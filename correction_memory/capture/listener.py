@@ -99,7 +99,7 @@ def apply_reading(context: Context, job: Job, reading: Reading | None, held: str
         _note_taken(context, captures, taken)
         # Once the detector's notice is out, /keep shows the better words.
         if not was_announced or len(taken) > job.announced:
-            lines.append(capturing.describe_taken(store, taken))
+            lines.append(capturing.describe_taken(context, taken))
     return " ".join(filter(None, lines))
 
 

@@ -228,7 +228,7 @@ def run_undo(conversation: Conversation, clause: Clause) -> Reply:
         restore_file(conversation.context, undone.restored, undone.removed)
         undone = Undone(undone.label, edited_files=[TEAM_FILE])
     conversation.reload()
-    return Reply(undone.describe(conversation.reviewer))
+    return Reply(report.undoing(conversation, undone))
 
 
 def run_diff(conversation: Conversation, clause: Clause) -> Reply:

@@ -57,8 +57,10 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
         raise InvalidInputError("There is no live rule here to guard. `/keep TEXT` keeps one.")
     guarded = [rule for rule in rules if rule["guards"]]
     if "remove" in options or "except" in options or level == "off":
-        changes = [_change(rule, options, level) for rule in guarded or rules]
-        return _carry_out(conversation, changes)
+        if not guarded:
+            label = conversation.label(rules[0]["id"])
+            raise InvalidInputError(f"{label} has no guard. `/reflect guard {label}` drafts one.")
+        return _carry_out(conversation, [_change(rule, options, level) for rule in guarded])
     if spec is not None:
         proposals = [(rule, Draft(checked_guards(rule, spec))) for rule in rules]
         if level:
@@ -107,7 +109,9 @@ def _turn_on(conversation: Conversation, rules: Sequence[Record], level: str) ->
         elif rule["guards"]:
             decisions.append(Decision("guard", [rule["id"]], level=level))
     left = [rule for rule in rules if not found[rule["id"]] and not rule["guards"]]
-    return _carry_out(conversation, decisions) + offer_guards(conversation, left, were_wanted=True)
+    return _carry_out(conversation, decisions) + offer_guards(
+        conversation, left, were_wanted=True, level=level
+    )
 
 
 def with_guards(
@@ -161,7 +165,9 @@ def _drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
     return [drafts[rule["correction"]] for rule in rules]
 
 
-def offer_guards(conversation: Conversation, rules: Sequence[Record], *, were_wanted: bool) -> Reply:
+def offer_guards(
+    conversation: Conversation, rules: Sequence[Record], *, were_wanted: bool, level: str = "on"
+) -> Reply:
     """Drafts guards and shows them. Only a user who wanted guards is told of the rules that got none."""
     rules = rules[:_MOST_DRAFTED]
     drafts = list(zip(rules, _drafts(conversation, rules)))
@@ -178,7 +184,8 @@ def offer_guards(conversation: Conversation, rules: Sequence[Record], *, were_wa
         text = f"No literal guard follows from {names} {quoted(rule['correction'], 200)}."
     if not can_ask(conversation.context, "judge"):
         return reply + Reply(
-            f"{text}\nTo write one yourself, see `correction-memory guard add {labels[0]} --help`."
+            f"{text} With no model to ask, only a plain ban or a run before a commit or a push can be "
+            f"drafted.\nTo write a guard yourself, see `correction-memory guard add {labels[0]} --help`."
         )
     if len(rules) == 1:
         _remember(conversation, rules[0], [JUDGE])
@@ -186,7 +193,7 @@ def offer_guards(conversation: Conversation, rules: Sequence[Record], *, were_wa
         f"\nA model can judge each turn against it instead. {JUDGE_COST} "
         f"`/reflect guard {labels[0]} judge` tries that on a few past turns first."
     )
-    return reply + Reply(text, [Offer("turn the judge on", f"/reflect guard {names} judge on")])
+    return reply + Reply(text, [Offer("turn the judge on", f"/reflect guard {names} judge {level}")])
 
 
 def _preview(
@@ -307,7 +314,7 @@ def _state(conversation: Conversation, rule: Record) -> str:
         return f"{name} is guarded. {describe_guards(rule['guards'])}"
     if rule["guards"]:
         return f"{name} is no longer guarded. `/reflect guard {label} on` brings its guard back."
-    return f"{name} is no longer guarded."
+    return f"{name} is no longer guarded, and its guard is deleted."
 
 
 def _has_judge(guards: Sequence[Any]) -> bool:
@@ -316,7 +323,10 @@ def _has_judge(guards: Sequence[Any]) -> bool:
 
 def _read_json(text: str) -> object:
     if not text.startswith(("[", "{")):
-        raise UnclearError(text, "Try `/reflect guard R2`, then add on, warn, ask, block or off.")
+        hint = (
+            'After the rule comes on, warn, ask, block, off, or an exception in quotes: `except "npm audit"`.'
+        )
+        raise UnclearError(text, hint)
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

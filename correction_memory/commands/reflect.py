@@ -39,19 +39,20 @@ from .verbs import sentence_of, with_flags
 _HANDFUL = 5  # Up to this many are worth a block each, and a phone's page has no more.
 _CONTEXTS_CHARACTERS = 2000
 _HELP = """\
-Name a rule by its number (R2, R2-R5), its id, or a few words (the emoji rule). Send `/reflect` and one of:
-`list`, `list pinned`, `list guarded`, `search WORDS`, `why R2`
-`reword R2 NEW TEXT`, `forget the emoji rule`, `pin R2`
-`guard R2` shows or drafts its guard; add `warn`, `ask`, `block` or `off`, or `except NAME`
-`share R2` gives it to the team, and `trust` shows theirs
-`stats` shows the last 30 days, and `audit` which rules of your instruction files get broken
-`undo` takes back this session's last decision
+Send `/reflect` and one of these. Name a rule by its number (R2), its id, or a few words (the emoji rule).
+`list` shows your rules, `search WORDS` finds some, and `why R2` tells one's story.
+`reword R2 NEW TEXT` changes a rule, `forget R2` ends it, and `undo` takes back your last decision.
+`guard R2` shows or drafts a guard. Add `warn`, `ask`, `block`, `off`, `on` or `except "COMMAND"` to set it.
+`share R2` gives a rule to your team, and `trust` shows theirs.
+`stats` shows the last 30 days, and `audit` finds which rules of your instruction files get broken.
 
-`/reflect` alone lists what is waiting. It takes `--agent NAME`, `--target TYPE`, `--project`, `--all`, \
-`--dedupe` and `--scan-history`. Its numbers hold until you list again:
-`approve 1-3, reject the rest`, `reject 2 because ...`, `modify 2 NEW TEXT`, `skip 2`, `show 2`, `more`
-`approve 1 everywhere`, or `here`, `pinned`, `guarded`, `agent NAME`, `for src/api`
-`apply 1` also writes it to its file, and `approve group 1` keeps a group as one rule"""
+`/reflect` alone lists the corrections that wait for you, by numbers that hold until you list again.
+Answer with `approve 1-3, reject the rest`, `reject 2 because ...`, `modify 2 NEW TEXT` or `show 2`.
+After `approve 1`, you can add `everywhere`, `here`, `pinned`, `guarded`, `agent NAME` or `for src/api`.
+`apply 1` also writes the rule to its instruction file.
+The list takes `--agent NAME`, `--target TYPE`, `--project`, `--all`, `--dedupe` and `--scan-history`.
+
+When a guard stops a call that you want, type `/allow`, `/allow session` or `/allow always`."""
 _TASK = """\
 Your task: prepare the user's decisions, so that they take a minute.
 1. Set aside the one-offs, which made sense only in their task.

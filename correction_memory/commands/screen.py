@@ -226,7 +226,7 @@ class Walkthrough:
         rule = conversation.label(concern.record["id"])
         self._console.print(Text(f"\nRule {rule} {quoted(concern.record['correction'])}", "bold"))
         self._console.print(Text(dashboard.concern_note(concern), "yellow"))
-        actions = dashboard.ACTIONS[concern.kind]
+        actions = dashboard.actions_for(concern)
         if not (choice := self._choose(list(actions))):
             return
         sentence = actions[choice].format(rule)
@@ -261,10 +261,9 @@ class Walkthrough:
         if all(outcome.action == "skip" for outcome in self._outcomes):
             self._console.print("You have decided nothing in this review yet.")
             return position
-        reviewer = self._conversation.reviewer
-        undone = undo_last(reviewer)
+        undone = undo_last(self._conversation.reviewer)
         self._conversation.reload()
-        self._console.print(undone.describe(reviewer))
+        self._console.print(report.undoing(self._conversation, undone))
         ids = {record["id"] for record in undone.restored}
         self._outcomes = [outcome for outcome in self._outcomes if outcome.asked_id not in ids]
         return next((at for at, item in enumerate(page) if item.record["id"] in ids), position)

@@ -47,7 +47,6 @@ _OptionalNames = Annotated[Optional[list[str]], _NAMES]
 _Filters = Annotated[
     Optional[list[str]], typer.Argument(metavar="[FILTER]...", help="pinned, guarded, shared, or a status.")
 ]
-_Rewording = _words("RULE TEXT", "The rule, then its new wording in quotes.")
 # By the name of the clause's option.
 _FLAGS = {
     "agent": Agent,
@@ -57,6 +56,7 @@ _FLAGS = {
     "paths": Paths,
     "project": OnlyHere,
     "json": AsJson,
+    "wording": Annotated[Optional[str], typer.Argument(metavar="TEXT", help="The new wording, in quotes.")],
     "pinned": _switch("--pinned", "Never leave it out of what an agent gets."),
     "guarded": _switch("--guarded", "Turn on the guard that follows from the wording."),
     "imported": _switch("--imported", "Decide on every import that is pending."),
@@ -121,8 +121,10 @@ def _command(verb: str, help: str, words: object = None, flags: str = "json") ->
     def run(call: typer.Context, **given: Any) -> None:
         conversation = open_conversation(call, as_json=given.pop("json", False))
         conversation.context.host = given.pop("host", None)
-        clause = _clause_of(conversation, verb, given.pop("words", None) or [])
-        with_flags(clause, given)
+        words = list(given.pop("words", None) or [])
+        if (wording := given.pop("wording", None)) is not None:
+            words.append(wording)
+        clause = with_flags(_clause_of(conversation, verb, words), given)
         clause.verb = next((name for name in _VERB_FLAGS if given.get(name)), clause.verb)
         finish(conversation, chat.run(conversation, [clause]))
 
@@ -155,7 +157,9 @@ search = _command(
     "search", "Find rules by their words.", _words("WORDS...", "Words of the rule."), "agent project json"
 )
 why = _command("why", "Show where a rule came from, who gets it, and what it has done.", Names)
-reword = _command("modify", "Give a rule new words, and draft its guard again.", _Rewording, f"{_REACH} json")
+reword = _command(
+    "modify", "Give a rule new words, and draft its guard again.", _OptionalNames, f"wording {_REACH} json"
+)
 forget = _command("forget", "Retire rules, and take their lines out of your files.", Names, "purge json")
 share = _command("share", "Give rules and their guards to your team, in .corrections.toml.", Names)
 undo = _command("undo", "Take back the last decision made in this project, with its file edits.", flags="")
@@ -164,7 +168,7 @@ approve = _command(
     "approve", "Make corrections live, or renew rules.", _OptionalNames, f"imported {_REACH} guarded json"
 )
 reject = _command("reject", "Mark corrections as not worth keeping.", _OptionalNames, "imported reason json")
-modify = _command("modify", "Approve a correction in other words.", _Rewording, f"{_REACH} json")
+modify = _command("modify", "Approve a correction in other words.", _OptionalNames, f"wording {_REACH} json")
 apply = _command(
     "apply",
     "Approve corrections, and write them into their instruction files.",

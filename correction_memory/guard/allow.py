@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -39,6 +40,11 @@ _ALLOWED = "allowed-"  # With a call's mark: it may run once.
 _AWAITED = "overriding-"  # With a call's id: its result says whether it ran.
 _ALLOWED_SECONDS = 3600
 _LONGEST_EXCEPTION = 300
+_FORMS = {
+    "once": r"|it|(?:just )?(?:this )?(?:once|time)",
+    "session": r"(?:for )?(?:this |the )?session",
+    "always": r"always|forever",
+}
 _USAGE = (
     "`/allow` lets the call that was last stopped run once, `/allow session` lifts its guard for this "
     "session, and `/allow always` gives the guard an exception."
@@ -115,8 +121,9 @@ def note_result(context: Context, call_id: str, ran: bool) -> bool:
 
 def allow(context: Context, words: str) -> str:
     """Carries out `/allow`, and returns what to tell the user."""
-    how = words.strip().rstrip(".!").lower() or "once"
-    if how not in ("once", "session", "always"):
+    said = words.strip().strip("-—.!").lower()
+    how = next((form for form, pattern in _FORMS.items() if re.fullmatch(pattern, said)), None)
+    if not how:
         return f"Nothing was allowed. {_USAGE}"
     noted = context.session.get(_LAST_STOP)
     if not noted:

@@ -19,13 +19,13 @@ Label = Callable[[str], str]  # From a rule's id to its number.
 
 TITLE = "## Correction Review"
 # What the user can do about each concern, and the command that does it.
-ACTIONS = {
+_ACTIONS = {
     "overridden": {
         "Add an exception": "guard {} except NAME",
         "Only warn": "guard {} warn",
         "Dismiss": "dismiss {}",
     },
-    "repeated": {"Reword": "reword {} NEW TEXT", "Guard": "guard {}"},
+    "repeated": {"Reword": "reword {} NEW TEXT", "Guard": "guard {}", "Dismiss": "dismiss {}"},
     "missing": {"Restore": "restore {}", "Forget": "forget {}"},
     "rewritten": {"Keep": "renew {}", "Reword": "reword {} NEW TEXT", "Forget": "forget {}"},
     "lapsing": {"Renew": "renew {}", "Pin": "pin {}", "Let go": "forget {}"},
@@ -185,6 +185,12 @@ def item_notes(item: Item) -> list[tuple[str, str]]:
     return notes
 
 
+def actions_for(concern: Concern) -> dict[str, str]:
+    """Returns each action with its command. A guard is offered only if there is one to be had."""
+    actions = _ACTIONS[concern.kind].items()
+    return {action: command for action, command in actions if action != "Guard" or concern.can_be_guarded}
+
+
 def concern_note(concern: Concern) -> str:
     record = concern.record
     if concern.kind == "overridden":
@@ -277,7 +283,7 @@ def _concern_blocks(title: str, concerns: list[Concern], label: Label) -> list[s
     for concern in concerns:
         record = concern.record
         rule = label(record["id"])
-        actions = " ".join(f"[{action}]" for action in ACTIONS[concern.kind])
+        actions = " ".join(f"[{action}]" for action in actions_for(concern))
         lines = [
             f"**{rule}** | ID: `{record['id']}` | {quoted(record['correction'])}",
             concern_note(concern),
@@ -288,5 +294,5 @@ def _concern_blocks(title: str, concerns: list[Concern], label: Label) -> list[s
 
 
 def _commands(concern: Concern, rule: str) -> str:
-    first, *others = (command.format(rule) for command in ACTIONS[concern.kind].values())
+    first, *others = (command.format(rule) for command in actions_for(concern).values())
     return f"(`/reflect {first}`, or {' or '.join(f'`{other}`' for other in others)})"

@@ -22,7 +22,15 @@ from ..text.display import quoted
 from ..text.terms import normalise
 from ..text.times import to_iso
 from .applying import TargetError, real_file, remove_line, targets_for, write_line
-from .guarding import Redraft, at_level, copies_of, describe_guards, redraft, with_copies, with_guard
+from .guarding import (
+    Redraft,
+    copies_of,
+    describe_guards,
+    redraft,
+    with_copies,
+    with_guard,
+    with_level,
+)
 from .intake import checked_paths, find_twin, nearest_rules
 from .wording import stands_alone
 
@@ -350,7 +358,7 @@ class Batch:
         if decision.action == "unguard":
             rule = changed(rule, guards=[], renewed_at=self._now)
         elif decision.level:
-            rule = changed(rule, guards=at_level(rule["guards"], decision.level))
+            rule = with_level(rule, decision.level)
         for copy in copies:
             if copy["guards"]:
                 self._transaction.put(changed(copy, guards=rule["guards"]))

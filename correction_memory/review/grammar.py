@@ -73,8 +73,9 @@ _OPTIONS = {
     "judge": r"judged?",
     "yes": r"y(?:es)?",
     "paths": rf"paths?[\s=]+{_VALUE}",
-    **{name: rf"{name}[\s=]+(?P<value>[1-9]\d{{0,5}})" for name in ("page", "days")},
-    **{name: rf"{name}[\s=]+{_VALUE}" for name in ("agent", "target", "to", "except")},
+    "page": r"page[\s=]+(?P<value>[1-9]\d{0,5})",
+    **{name: rf"{name}[\s=]+{_VALUE}" for name in ("agent", "target", "to")},
+    "except": rf"except[\s=]+(?![r#]?\d+{_END}){_VALUE}",  # "guard all except R2" gives no exception.
 }
 _REPEATABLE = ("paths", "except")
 _REST = r"(?:all\s+)?(?:the\s+)?(?:rest|others)|everything else|all(?: of them)?|everything|其余|其他|全部"
@@ -158,6 +159,8 @@ def parse(sentence: str, vocabulary: Vocabulary) -> list[Clause]:
         raise InvalidInputError(f"Nothing was changed: that is over {_LONGEST_SENTENCE:,} characters.")
     if not text or (text.startswith(("-", "—", "–")) and not _VERB.match(text)):
         text = f"review {text}"
+    elif re.fullmatch(r"[Rr]\d+", text):
+        text = f"why {text}"
     reader = _Reader(vocabulary)
     try:
         return reader.clauses(text)
@@ -377,7 +380,7 @@ def _set_option(clause: Clause, name: str, value: str | None) -> None:
         clause.options[name] = True
     elif name in _REPEATABLE:
         clause.options.setdefault(name, []).append(value.strip("\"'`"))
-    elif name in ("page", "days"):
+    elif name == "page":
         clause.options[name] = int(value)
     else:
         clause.options[name] = value.lower() if name in ("level", "status") else value.strip("\"'`")
@@ -407,6 +410,8 @@ def _unquoted(wording: str) -> str:
 
 def _unknown_verb(text: str) -> InvalidInputError:
     word, _, rest = text.partition(" ")
+    if word.lower() == "allow":
+        return InvalidInputError(f"Nothing was allowed. Did you mean `/{text[:40]}`?")
     flags = [f"--{name}" for name in VERBS["review"].options.split()]
     if nearest := difflib.get_close_matches(word.lower(), [*SPELLINGS, *flags], n=1, cutoff=0.74):
         sentence = f"{nearest[0]} {rest[:200]}".strip()
@@ -428,6 +433,8 @@ def _unknown_option(clause: Clause, text: str) -> InvalidInputError:
 
 
 def unknown_keep_option(text: str, before: str = "") -> UnclearError:
+    if text.lower() in VERBS:
+        return UnclearError(text, f"Did you mean `/reflect {text.lower()}`?")
     options = ("everywhere", "here", "pinned", "guarded", "replacing")
     words = [word.strip("-—–.!").lower() for word in text.split()]
     word = words[-1] if text[0].isalpha() and words[-1] not in options else words[0]

@@ -10,6 +10,7 @@ from ..context import Context
 from ..errors import InvalidInputError
 from ..guard.call import GuardError
 from ..guard.check import describe, validate
+from ..guard.kinds import LEVELS
 from ..guard.literal import allow_recommended, literal_guards, stops_recommended
 from ..guard.spec import read_guards
 from ..store.lifecycle import LIVE
@@ -54,11 +55,19 @@ def with_guard(record: Record, spec: object) -> Record:
     return changed(record, guards=_distinct([*kept, *added]))
 
 
-def at_level(guards: Iterable[Guard], level: str) -> list[Guard]:
-    """The level `on` leaves each guard as it is, unless it is off."""
+def at_level(guards: Iterable[Guard], level: str, default: str = "ask") -> list[Guard]:
+    """The level `on` leaves a guard that is on as it is, and gives any other the default."""
     if level == "on":
-        return _distinct({**guard, "level": guard["level"] if is_on(guard) else "ask"} for guard in guards)
+        return _distinct(guard if is_on(guard) else {**guard, "level": default} for guard in guards)
     return _distinct({**guard, "level": level} for guard in guards)
+
+
+def with_level(rule: Record, level: str) -> Record:
+    """Sets the level of all the rule's guards. `on` after `off` brings back the level that they had."""
+    levels = [guard["level"] for guard in rule["guards"] if is_on(guard) and guard["level"] in LEVELS]
+    before = max(levels, key=LEVELS.index, default=rule["level_before_off"])
+    guards = at_level(rule["guards"], level, rule["level_before_off"] or "ask")
+    return changed(rule, guards=guards, level_before_off=before if level == "off" else None)
 
 
 def is_on(guard: object) -> bool:
@@ -92,7 +101,8 @@ def guard_offer(rule: Record) -> str:
     if is_guarded(rule):
         return ""
     guards = rule["guards"] or suggested_guards(rule) or literal_guards(rule["correction"], rule["project"])
-    return f"`/keep guarded` turns on a guard. {describe_guards(at_level(guards, 'on'))}" if guards else ""
+    turned_on = at_level(guards, "on", rule["level_before_off"] or "ask")
+    return f"`/keep guarded` turns on a guard. {describe_guards(turned_on)}" if guards else ""
 
 
 def judge_offer(context: Context, rule: Record) -> str:

@@ -23,7 +23,7 @@ from ..store.store import Store
 from ..text.times import DAY, NEVER, to_iso, to_seconds
 from .applying import is_missing
 from .decide import Reviewer
-from .guarding import is_guarded
+from .guarding import guard_offer, is_guarded, judge_offer
 
 # Most urgent first.
 Kind = Literal["overridden", "repeated", "missing", "rewritten", "lapsing", "lapsed", "contradicts", "unused"]
@@ -75,6 +75,7 @@ class Concern(NamedTuple):
     record: Record
     date: float = 0  # When it lapses, or since when it is unused.
     other: Record | None = None  # The rule that it contradicts.
+    can_be_guarded: bool = False
 
 
 @dataclass
@@ -196,10 +197,16 @@ def build_review(
     review.more = len(single[query.span.stop :]) + sum(map(len, review.groups[query.span.stop :]))
     if query.page == 1:
         concerns = find_concerns(store, shown, contradicting)
-        review.concerns = concerns[:_MOST_CONCERNS]
+        review.concerns = [_with_offer(reviewer, concern) for concern in concerns[:_MOST_CONCERNS]]
         review.more_concerns = len(concerns[_MOST_CONCERNS:])
         review.expired = _expired_unreviewed(store, shown, any_live=bool(live))
     return review
+
+
+def _with_offer(reviewer: Reviewer, concern: Concern) -> Concern:
+    rule = concern.record
+    has_offer = concern.kind == "repeated" and (guard_offer(rule) or judge_offer(reviewer.context, rule))
+    return concern._replace(can_be_guarded=bool(has_offer))
 
 
 def describe_items(
@@ -289,13 +296,8 @@ def _concern_about(store: Store, rule: Record, evidence: Evidence) -> Concern | 
         return Concern("rewritten", rule)
     if _is_overridden(rule, evidence):
         return Concern("overridden", rule)
-    is_repeated = recent_repeats(rule, now) >= _REPEATS_THAT_WORRY
-    if (
-        until > now
-        and is_repeated
-        and not is_guarded(rule)
-        and not _is_dismissed_since(rule, rule["repeats"][-1])
-    ):
+    is_repeated = until > now and recent_repeats(rule, now) >= _REPEATS_THAT_WORRY
+    if is_repeated and not is_guarded(rule) and not _is_dismissed_since(rule, rule["repeats"][-1]):
         return Concern("repeated", rule)
     if now - store.settings.pending_days * DAY < until < now + store.settings.warning_seconds:
         return Concern("lapsing" if until > now else "lapsed", rule, until)
@@ -305,11 +307,9 @@ def _concern_about(store: Store, rule: Record, evidence: Evidence) -> Concern | 
 def _is_overridden(rule: Record, evidence: Evidence) -> bool:
     """Overrides count from the last time that the user dealt with the guard, as `/allow always` does too."""
     since = max(rule["dismissed_at"] or "", rule["guards_changed_at"] or "")
-    stops = (
-        [stop for stop in evidence.overridden_running(rule["id"]) if stop.ts > since]
-        if is_guarded(rule)
-        else []
-    )
+    if not is_guarded(rule):
+        return False
+    stops = [stop for stop in evidence.overridden_running(rule["id"]) if stop.ts > since]
     return len(stops) >= _OVERRIDES_THAT_WORRY and stops[0].override != "always"
 
 

@@ -18,6 +18,7 @@ from .conversation import Conversation
 from .decide import Outcome
 from .guarding import describe_guards, is_guarded, suggested_guards
 from .queue import counts_to_show, recent_repeats, split_by_place
+from .undo import Undone
 from .wording import named, reach, where, who
 
 _DONE = {
@@ -41,6 +42,7 @@ _DAYS = 30
 _WEEKS = 8
 _BAR_WIDTH = 30
 _MOST_NAMED = 5
+_MOST_UNDONE = 20
 _CHARACTERS_A_TOKEN = 4
 
 
@@ -62,6 +64,8 @@ def confirmation(conversation: Conversation, outcome: Outcome, name: str) -> str
         lines = [f"{subject} forgotten: {quoted(record['correction'])} is no longer delivered."]
     elif action == "apply":
         lines = [f"{subject} applied to {one_line(record['applied_to'] or '')}.", f"{rule} is live {lasts}."]
+    elif _is_reworded(outcome) and name.startswith("R"):
+        lines = [f"{subject} now reads {quoted(record['correction'])}, and holds {lasts}."]
     elif _is_reworded(outcome):
         lines = [f"{subject} modified and approved as {record['id']}.", f"{rule} is live {lasts}."]
     elif action in _DONE:
@@ -129,6 +133,25 @@ def summary(outcomes: Sequence[Outcome]) -> str:
     )
 
 
+def undoing(conversation: Conversation, undone: Undone) -> str:
+    """Says what `undo` put back. A rule's copies go with it, and are not named."""
+    lines = [f"Undid the last {undone.label}."]
+    restored = [record for record in undone.restored if not record["merged_into"]] or undone.restored
+    states = [(record, f"{record['status']} again") for record in restored[:_MOST_UNDONE]]
+    states += [(record, "gone") for record in undone.removed[:_MOST_UNDONE]]
+    for record, state in states:
+        state = "as it was" if record["id"] in undone.kept_status else state
+        is_shown = conversation.reviewer.can_show(record)
+        wording = quoted(record["correction"]) if is_shown else "a rule of another project"
+        name = conversation.label(record["id"]) if record["status"] in lifecycle.LIVE else record["id"]
+        lines.append(f"- {name} is {state}: {wording}")
+    if unnamed := len(restored) + len(undone.removed) - len(states):
+        lines.append(f"- And {unnamed} more.")
+    lines += [f"- Put {path} back." for path in undone.edited_files]
+    lines += [f"- Left our line in {path} alone, since it was edited." for path in undone.lines_left]
+    return "\n".join(lines)
+
+
 def rule_total(conversation: Conversation) -> str:
     """Every screen gives this one total."""
     rules = conversation.live_rules()
@@ -155,6 +178,7 @@ def story(conversation: Conversation, record: Record, evidence: Evidence) -> str
     else:
         reaches = f"nobody now (meant for {who(record)}, {where(record)})"
     suggested = suggested_guards(record)
+    stops = [stop for stop in evidence.stops() if conversation.latest_wording(stop.rule) == key]
     rows = [
         ("Rule", f"{key if number == key else f'{number}, {key}'}: {record['correction']}"),
         ("Issue", record["issue"]),
@@ -175,6 +199,7 @@ def story(conversation: Conversation, record: Record, evidence: Evidence) -> str
             ("", f"{ts[:10]} {ts[11:16]} UTC: {level}, {agent}")
             for ts, level, agent in evidence.recent_hits.get(key, [])
         ),
+        ("Stops", _tally(stops) if stops else ""),
         ("Said again", _times(len(record["repeats"]), " while live", max(record["repeats"], default=None))),
     ]
     return "".join(f"{label and label + ':':<12}{one_line(text)}\n" for label, text in rows if text)
@@ -182,7 +207,7 @@ def story(conversation: Conversation, record: Record, evidence: Evidence) -> str
 
 def _status(conversation: Conversation, record: Record, status: str) -> str:
     details = [
-        record["approved_at"] and status != "rejected" and f"approved on {record['approved_at'][:10]}",
+        record["approved_at"] and status in lifecycle.LIVE and f"live since {record['approved_at'][:10]}",
         record["pinned"] and "pinned",
         status in lifecycle.LIVE and conversation.is_shared(record) and "shared with the team",
         record["merged_into"] and f"delivered as one with {record['merged_into']}",
@@ -274,12 +299,14 @@ def _cost(conversation: Conversation, rules: Sequence[Record], evidence: Evidenc
     size = sum(len(entry(1, lifecycle.as_rule(rule))) for rule in rules)
     store = conversation.store
     times, characters = evidence.delivered(store.now() - _DAYS * DAY)
+    model = usage.describe(store) or ["none was asked."]
     tokens = characters // _CHARACTERS_A_TOKEN
     return [
         f"Cost in the last {_DAYS} days:",
         f"  Context: rules were sent {counted(times, 'time')}, roughly {tokens:,} tokens in all.",
         f"  All live rules are {size:,} characters, and an agent gets at most {store.settings.budget:,}.",
-        *(f"  {line}" for line in usage.describe(store)),
+        f"  Model: {model[0]}",
+        *(f"    {line}" for line in model[1:]),
     ]
 
 

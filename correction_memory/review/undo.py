@@ -9,7 +9,6 @@ from ..store import blocks, journal, records
 from ..store.records import Record
 from ..store.scope import holds_in
 from ..store.transaction import Transaction
-from ..text.display import counted, quoted
 from .decide import Reviewer
 
 
@@ -21,23 +20,6 @@ class Undone:
     removed: list[Record] = field(default_factory=list)
     edited_files: list[str] = field(default_factory=list)
     lines_left: list[str] = field(default_factory=list)
-
-    def describe(self, reviewer: Reviewer) -> str:
-        count = len(self.restored) + len(self.removed)
-        lines = [f"Undid the last {self.label}" + (f" ({counted(count, 'record')})." if count else ".")]
-        states = [(record, self._state(record)) for record in self.restored[:20]]
-        states += [(record, "gone") for record in self.removed[:20]]
-        for record, state in states:
-            wording = (
-                quoted(record["correction"]) if reviewer.can_show(record) else "a rule of another project"
-            )
-            lines.append(f"- {record['id']} is {state}: {wording}")
-        lines += [f"- Put {path} back." for path in self.edited_files]
-        lines += [f"- Left our line in {path} alone, since it was edited." for path in self.lines_left]
-        return "\n".join(lines)
-
-    def _state(self, record: Record) -> str:
-        return "as it was" if record["id"] in self.kept_status else f"{record['status']} again"
 
 
 def undo_last(reviewer: Reviewer, *, any_session: bool = False) -> Undone:

@@ -158,7 +158,7 @@ def test_output_is_utf8_in_any_locale(cli):
 def test_undoing_a_pin_claims_no_change_of_status(cli):
     rule = cli.log("Use uv")
     cli("pin", rule)
-    assert f'{rule} is as it was: "Use uv"' in cli("undo").err
+    assert 'R1 is as it was: "Use uv"' in cli("undo").err
     assert not cli.record(rule)["pinned"]
 
 

@@ -60,7 +60,7 @@ def test_for_the_session_one_guard_is_lifted_in_one_session(hooks, guard):
     guard({"command": "pnpm dev"})
     guard({"command": "npm"}, "Use pnpm")
     attempt(hooks, "pnpm dev")
-    assert '"Never start the dev server" is lifted' in hooks.type("/allow session").message
+    assert '"Never start the dev server" is lifted' in hooks.type("/allow for this session").message
     assert not any(attempt(hooks, command) for command in ("pnpm dev", "pnpm dev", "pnpm run dev --host"))
     assert attempt(hooks, "npm i") == attempt(hooks.other("other"), "pnpm dev") == "deny"
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.claude_chat import helper_call
 from tests.support.machine import wait_until
-from tests.support.seeding import tracker_line
+from tests.support.seeding import make_repository, tracker_line
 
 REFLECT = "Help the user review their captured corrections"  # In commands/reflect.md.
 MODES = ("auto", "manual", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
@@ -71,6 +71,17 @@ def test_a_batch_after_the_review_changes_nothing(claude):
     claude.say("/reflect")
     *_, after = claude.say("GO ON", "-c", "--allowedTools", "Bash")
     assert "only in a turn that the user began" in after.text and statuses(claude) == {"Use uv": "pending"}
+
+
+def test_a_review_sends_the_model_no_word_of_another_project(claude):
+    other = make_repository(claude.machine.root / "web")
+    claude.say("no, use the zebra queue instead of cron", cwd=other)
+    claude.say("remember: never deploy the zebra service on Fridays", cwd=other)
+    claude.machine.cli("propose", "Deploy with make")
+    side_calls = len(claude.side_calls())
+    requests = [*claude.say("/reflect"), *claude.say("/reflect search deploy", "-c")]
+    assert "Deploy with make" in requests[0].text and "1 pending in other projects" in requests[0].text
+    assert not any("zebra" in request.text for request in [*requests, *claude.side_calls()[side_calls:]])
 
 
 def test_twenty_items_take_sixty_lines_and_two_rounds(sandboxed, tmp_path):

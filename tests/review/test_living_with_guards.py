@@ -79,7 +79,7 @@ def test_guards_are_turned_on_in_bulk(chat, cli, sentences, level):
 def test_a_level_changes_nothing_else_and_off_loses_nothing(chat, cli, hooks):
     chat.type("/keep use pnpm, not npm")
     cli("guard", "add", "R1", "--command", "npm", "--except", "npm audit", "--level", "block")
-    for level, expected in [("ask", "ask"), ("off", None), ("block", "deny"), ("off", None), ("on", "ask")]:
+    for level, expected in [("ask", "ask"), ("off", None), ("block", "deny"), ("off", None), ("on", "deny")]:
         chat.reflect(f"guard R1 {level}")
         assert (decision(hooks, "npm ci"), decision(hooks, "npm audit")) == (expected, None)
     cli("guard", "add", "R1", "--level", "warn")
@@ -184,7 +184,7 @@ def test_a_terminal_drafts_through_the_model_and_falls_back_on_the_judge(model, 
     assert guards(cli) == [{"level": "ask", "judge": True}, {"level": "ask", "command": "npm publish"}]
 
 
-@pytest.mark.parametrize("wording", ["use pnpm, not npm"])
+@pytest.mark.parametrize("wording", ["use pnpm, not npm", "never swallow errors"])
 def test_a_repeated_rule_is_offered_a_guard_that_exists(model, hooks, cli, wording):
     model.configure("listener = false")
     hooks.type(f"remember: {wording}")
@@ -194,4 +194,77 @@ def test_a_repeated_rule_is_offered_a_guard_that_exists(model, hooks, cli, wordi
 
 def test_with_no_model_a_repeated_rule_is_offered_no_guard_that_cannot_be_had(hooks):
     hooks.type("remember: never swallow errors")
-    assert "guard" not in hooks.type("never swallow errors").message
+    for prompt in ("never swallow errors", "never swallow errors", "/reflect"):
+        answer = hooks.type(prompt).message
+        assert "never swallow errors" in answer and "guard" not in answer.lower()
+    hooks.type("/reflect dismiss R1")
+    assert "swallow" not in hooks.type("/reflect").message
+
+
+def test_the_offer_of_a_judge_keeps_the_level_that_was_asked_for(model, chat, cli):
+    model.answer("draft", drafts())
+    cli.log("Be kind")
+    chat.type(re.search("To turn the judge on: `(.*)`", chat.reflect("guard R1 warn"))[1])
+    assert guards(cli) == [{"level": "warn", "judge": True}]
+
+
+def test_a_preview_is_one_sentence_however_many_guards_it_has(model, chat):
+    commands = ("npm install", "pnpm add", "yarn add", "bun add", "pip install", "uv add", "cargo add")
+    model.answer("draft", drafts(*({"command": each, "unless_asked": ["add", "添加"]} for each in commands)))
+    chat.type("/keep check with me before adding a dependency")
+    [line] = [line for line in chat.reflect("guard R1").splitlines() if line.startswith("Guard:")]
+    assert line.isascii() and len(line) < 200 and line.count(".") == 1 and "`npm install`" in line
+
+
+def stop(hooks, command, answer=None):
+    assert hooks.bash(command).output["permissionDecision"] == "deny"
+    if answer:
+        hooks.type(answer)
+
+
+def test_the_receipt_counts_every_stop_of_rules_that_have_since_changed(chat, cli, hooks):
+    chat.type("/keep guarded block: use pnpm, not npm")
+    chat.type("/keep guarded block: never run `make clean`")
+    for number in range(8):
+        stop(hooks, f"npm i lib{number}", "/allow" if number < 2 else None)
+    for answer in (None, None, "/allow session"):
+        stop(hooks, "make clean", answer)
+    chat.reflect("reword R1 use bun, not npm")
+    chat.reflect("forget R2")
+    for receipt in (chat.reflect("stats"), cli("stats").out):
+        assert "11 stops, 8 stood, 3 overridden" in receipt
+        assert 'R1 "use bun, not npm": 8 stops, 6 stood, 2 overridden' in receipt
+    assert "8 stops, 6 stood, 2 overridden" in chat.reflect("why R1")
+
+
+@pytest.mark.parametrize("answer", ['guard R1 except "npm i"', "guard R1 warn", "dismiss R1"])
+def test_a_guard_that_is_overridden_three_times_running_is_raised_until_it_is_dealt_with(chat, hooks, answer):
+    chat.type("/keep guarded block: use pnpm, not npm")
+    for name in ("a", "b", "c"):
+        assert "overrode" not in chat.reflect()
+        stop(hooks, f"npm i {name}", "/allow")
+    review = chat.reflect()
+    assert "You overrode its guard the last three times" in review and "`guard R1 warn`" in review
+    chat.reflect(answer)
+    assert "overrode" not in chat.reflect()
+
+
+@pytest.mark.parametrize("words", [["except", "npm audit"], ["--except", "npm audit"]])
+def test_a_terminal_adds_an_exception_of_several_words(cli, hooks, words):
+    cli("keep", "use pnpm, not npm", "--guarded")
+    cli("guard", "R1", *words)
+    assert (decision(hooks, "npm audit"), decision(hooks, "npm ci")) == (None, "ask")
+
+
+def test_a_guards_flags_need_no_add_and_a_bare_guard_lists(chat, cli):
+    cli.log("Be careful")
+    cli("guard", "R1", "--command", "terraform apply", "--level", "block")
+    assert guards(cli) == [{"level": "block", "command": "terraform apply"}]
+    for listing in (cli("guard").out, chat.reflect("guard"), chat.reflect("guard list")):
+        assert "Blocks running `terraform apply`" in listing
+
+
+@pytest.mark.parametrize("sentence", ["guard all except R2", "guard R1 except npm audit"])
+def test_an_unclear_exception_changes_nothing(chat, cli, sentence):
+    chat.type("/keep guarded: never run `docker`")
+    assert "in quotes" in chat.reflect(sentence) and guards(cli) == [{"level": "ask", "command": "docker"}]

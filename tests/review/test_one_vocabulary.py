@@ -193,3 +193,9 @@ def test_a_contradiction_that_is_none_can_be_dismissed(chat, cli):
     assert "contradicts" not in chat.reflect() and len(cli.json("list")) == 2
     cli.log("Prefer spaces over tabs")
     assert "contradicts" in chat.reflect()
+
+
+def test_a_command_in_the_wrong_place_is_pointed_to_the_right_one(chat, cli):
+    assert "Did you mean `/allow session`?" in chat.reflect("allow session")
+    assert "Did you mean `/reflect undo`?" in chat.type("/keep undo").message
+    assert "in the chat" in cli("allow", fails=True).err and "scan" in cli("sweep", fails=True).err
