@@ -82,10 +82,10 @@ def reads_messages(guard: Guard) -> bool:
 def _find_commands(guard: Guard, call: ToolCall) -> list[Invocation]:
     if not call.command:
         return []
-    spared = [*(guard.get("except") or ()), *filter(None, [guard.get("except_via")])]
-    runs = runs_of(call, guard["command"], spared)
+    excepted = [*(guard.get("except") or ()), *filter(None, [guard.get("except_via")])]
+    runs = runs_of(call, guard["command"], excepted)
     if bans_text(guard) and not guard.get("lacks") and guard["command"] in REWORDING:
-        runs += runs_of(call, REWORDING[guard["command"]], spared)
+        runs += runs_of(call, REWORDING[guard["command"]], excepted)
     if not runs:
         return []
     exact = [parse_forbidden(command).words for command in guard.get("except_exactly") or ()]

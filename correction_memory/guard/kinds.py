@@ -108,16 +108,16 @@ def _check_branch(name: str, _guard: Guard) -> None:
         raise BrokenGuard(f"{name!r} is not a branch's own name; give one such as main, or a glob")
 
 
-def _check_exception(spared: str, guard: Guard) -> None:
+def _check_exception(excepted: str, guard: Guard) -> None:
     if guard.get("command"):
-        _check_command(spared, guard)
-        covers_all = covers(spared, guard["command"])
+        _check_command(excepted, guard)
+        covers_all = covers(excepted, guard["command"])
     elif guard.get("tool"):
-        covers_all = name_matches(guard["tool"], spared)
+        covers_all = name_matches(guard["tool"], excepted)
     else:
-        covers_all = not {"*", "**", guard.get("path")}.isdisjoint([spared, *alternatives(spared)])
+        covers_all = not {"*", "**", guard.get("path")}.isdisjoint([excepted, *alternatives(excepted)])
     if covers_all:
-        raise BrokenGuard(f"{spared!r} lets everything through, so the guard could never fire; narrow it")
+        raise BrokenGuard(f"{excepted!r} lets everything through, so the guard could never fire; narrow it")
 
 
 def _branch_words(branch: str, guard: Guard) -> str:
@@ -182,7 +182,7 @@ KEYS = {
         _ON_CALLS_AND_FILES,
         check=_check_exception,
         part="limit",
-        words=lambda spared, _: f", except {either(spared)}",
+        words=lambda excepted, _: f", except {either(excepted)}",
     ),
     "except_in": Key(
         list,

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Sequence
 from functools import cache
 
+from .shell.programs import RECIPE_FILES
+from .shell.scripts import first_text, package_scripts
+
 # In `first_run` and `then_run`, this stands for the test commands of the repository that a call touches.
 TESTS = "the tests"
 
-_MAX_BYTES = 500_000
 _LOCKFILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-_RECIPE_FILES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 _RECIPE = re.compile(r"^@?(\w[\w.-]*)[^:=\n]*:(?!=)(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 _PROSE = re.compile(r"(?:#|\becho\b).*")  # `make help` names every target, and runs none.
 _TEST_SCRIPT = re.compile(r"tests?(?:[:_-]\w+)?")
@@ -52,13 +52,9 @@ def scripts(root: str) -> dict[str, str]:
     """Map each script's command, such as `pnpm run lint`, to what it calls."""
     locked = (name for file, name in _LOCKFILES.items() if os.path.isfile(os.path.join(root, file)))
     manager = next(locked, "npm")
-    try:
-        listed = json.loads(_read(root, "package.json") or "")["scripts"]
-        found = {f"{manager} run {name}": str(body) for name, body in listed.items()}
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        found = {}
-    for runner, files in _RECIPE_FILES.items():
-        text = next(filter(None, (_read(root, file) for file in files)), "")
+    found = {f"{manager} run {name}": body for name, body in package_scripts(root).items()}
+    for runner, files in RECIPE_FILES.items():
+        text = first_text(root, files)
         for name, body in _RECIPE.findall(_PROSE.sub("", text)):
             found[f"{runner} {name}"] = " ".join(body.split())
     return found
@@ -77,16 +73,5 @@ def _test_commands(root: str) -> list[str]:
 
 
 def _holds(root: str, files: Sequence[str], word: str) -> bool:
-    texts = (_read(root, file) for file in files)
-    return any(text is not None and word in text for text in texts)
-
-
-def _read(root: str, name: str) -> str | None:
-    path = os.path.join(root, name)
-    if not os.path.isfile(path):  # Opening a named pipe would hang.
-        return None
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_MAX_BYTES)
-    except OSError:
-        return None
+    present = (file for file in files if os.path.isfile(os.path.join(root, file)))
+    return any(word in first_text(root, [file]) for file in present)

@@ -56,20 +56,6 @@ def test_a_sound_guard_is_accepted_and_described(guard, words):
     assert phrase(guard) == words
 
 
-UNCONCERNED = """
-import sys
-sys.path.insert(0, sys.argv[1])
-from correction_memory.guard.call import Edit, ToolCall
-from correction_memory.guard.check import violates
-guards = [{"command": "npm"}, {"command": "git push -f"}, {"path": "dist/**"}, {"text": "console.log"},
-          {"regex": "TODO", "path": "*.ts"}]
-calls = [ToolCall("pytest -q; git status", cwd="/project"), ToolCall("ls dist 2>&1"),
-         ToolCall(edits=[Edit("a.py", "TODO")], cwd="/project")]
-assert not any(violates({"level": "ask", **guard}, call) for guard in guards for call in calls)
-print(*sys.modules)
-"""
-
-
 def test_a_missing_parser_is_reported(monkeypatch):
     monkeypatch.setitem(sys.modules, "tree_sitter_bash", None)
     with pytest.raises(GuardError, match="parser did not load"):

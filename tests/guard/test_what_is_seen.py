@@ -14,6 +14,7 @@ from correction_memory.guard.check import describe
 from correction_memory.guard.shell import syntax
 from correction_memory.guard.shell.files import hidden_writers
 from correction_memory.guard.spec import read_guards
+from tests.support.agents import InCodex, InOpenClaw
 from tests.support.repositories import Repository
 
 SCRIPTS = {
@@ -331,8 +332,8 @@ def test_powershell_sets_variables_reads_files_and_removes_the_store(hooks, guar
     assert not call(hooks, "PowerShell", command=f"Remove-Item '{workspace}/memory/a.md'; git commit")
 
 
-def test_a_guard_that_is_off_stops_nothing(hooks, guard):
-    guard({"command": "npm", "level": "off"})
+def test_a_guard_that_is_off_stops_nothing(cli, hooks, guard):
+    cli("guard", guard({"command": "npm"}), "off")
     assert hooks.bash("npm i") == {}
 
 
@@ -384,3 +385,18 @@ def test_writes_that_cannot_be_read_from_the_text_are_known_as_such():
 )
 def test_a_rules_guards_read_as_one_sentence(specs, sentence):
     assert describe(*read_guards(specs)) == sentence
+
+
+def test_what_is_typed_into_a_running_shell_is_a_command(guard, home, project):
+    guard(RESET)
+    codex = InCodex(home, project, None)
+    openclaw = InOpenClaw(home, project, None)
+
+    def is_stopped(text):
+        in_codex = codex.fire("PreToolUse.Bash", tool_name="write_stdin", tool_input={"chars": text})
+        params = {"action": "write", "sessionId": "shell", "data": text, "workdir": str(project)}
+        in_openclaw = openclaw.fire("before_tool_call", toolName="process", params=params)
+        return bool(decision(in_codex)), "blockReason" in in_openclaw.get("result", {})
+
+    assert is_stopped("npx prisma migrate reset\n") == (True, True)
+    assert is_stopped("npx prisma migrate status\n") == (False, False)

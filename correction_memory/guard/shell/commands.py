@@ -13,19 +13,19 @@ from .scripts import RUNNERS
 from .walk import mentions, trace
 
 
-def runs_of(call: ToolCall, command: str, spared: Sequence[str] = ()) -> list[Invocation]:
-    """Returns the command's runs, less dry ones and those that are `spared` or run through one that is."""
+def runs_of(call: ToolCall, command: str, excepted: Sequence[str] = ()) -> list[Invocation]:
+    """Returns the command's runs, less dry ones and those that are `excepted` or run through those."""
     pattern = parse_forbidden(command)
     # A project's script can hide any command.
     if not mentions(call, [" ".join([pattern.program, *pattern.operands[:1]]), *RUNNERS]):
         return []
-    exceptions = [parse_forbidden(each) for each in spared]
+    exceptions = [parse_forbidden(each) for each in excepted]
     return [
         run
         for run in call.once(trace).invocations
         if _matches(pattern, run)
         and (pattern.is_dry or not any(each.is_dry for each in run.innermost_first()))
-        and not any(_spares(exception, run) for exception in exceptions)
+        and not any(_is_excepted(exception, run) for exception in exceptions)
     ]
 
 
@@ -80,8 +80,8 @@ def _unwrapped(command: str) -> str:
     return shlex.join(pattern.words)
 
 
-def _spares(exception: Invocation, run: Invocation) -> bool:
-    """As a wrapper, any Python is as good as another."""
+def _is_excepted(exception: Invocation, run: Invocation) -> bool:
+    """Tell whether the exception covers the run or a wrapper of it. There, any Python will do."""
     return _matches(exception, run) or any(
         (exception.program == outer.program or exception.command == outer.command)
         and _has_arguments(exception, outer)

@@ -7,6 +7,8 @@ import json
 import os
 import re
 import shlex
+from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -49,16 +51,20 @@ def _package_scripts(run: Invocation, names: list[str], folder: str) -> Script |
         workspaces = run.wrapper.operands[1:]
     if workspaces:
         folder = _workspace(folder, workspaces[0])
-    scripts = _manifest(folder).get("scripts") if folder else None
-    if not isinstance(scripts, dict):
-        return None
-    bodies = {name: body for name, body in scripts.items() if isinstance(body, str)}
+    bodies = package_scripts(folder) if folder else {}
     passed_on = run.words[run.words.index(run.script) + 1 :] if run.script in run.words else []
     arguments = shlex.join(word for word in passed_on if word != "--")
     commands = []
     for name in (name for name in bodies if any(fnmatchcase(name, wanted) for wanted in names)):
         commands += [bodies.get(f"pre{name}"), f"{bodies[name]} {arguments}", bodies.get(f"post{name}")]
     return Script(folder, list(filter(None, commands)))
+
+
+def package_scripts(folder: str) -> dict[str, str]:
+    scripts = _manifest(folder).get("scripts")
+    if not isinstance(scripts, dict):
+        return {}
+    return {name: body for name, body in scripts.items() if isinstance(body, str)}
 
 
 def _workspace(root: str, name: str) -> str:
@@ -74,7 +80,7 @@ def _workspace(root: str, name: str) -> str:
 
 def _manifest(folder: str) -> dict[str, Any]:
     try:
-        manifest = json.loads(_text(f"{folder}/package.json"))
+        manifest = json.loads(first_text(folder, ["package.json"]))
     except (ValueError, RecursionError):
         return {}
     return manifest if isinstance(manifest, dict) else {}
@@ -83,8 +89,7 @@ def _manifest(folder: str) -> dict[str, Any]:
 def _recipes(run: Invocation, folder: str) -> Script:
     """Follows plain rules and variables only. Whatever else make would work out stays unknown."""
     names = _values(run, ("-f", "--file")) or RECIPE_FILES[run.program]
-    text = next(filter(None, (_text(resolve(name, folder)) for name in names)), "")
-    text = text.replace("\\\n", " ") + "\n"
+    text = first_text(folder, names).replace("\\\n", " ") + "\n"
     variables = {"MAKE": "make", **dict(re.findall(_MAKE_VARIABLE, text))}
     rules = {target: rule for rule in re.finditer(_RECIPE, text) for target in rule[1].split()}
 
@@ -102,11 +107,10 @@ def _recipes(run: Invocation, folder: str) -> Script:
     return Script(folder, commands)
 
 
-def _text(path: str) -> str:
-    try:
-        if not os.path.isfile(path) or os.path.getsize(path) > _MAX_BYTES:
-            return ""
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""
+def first_text(folder: str, names: Sequence[str]) -> str:
+    """Return the text of the first of these files that can be read."""
+    for path in (resolve(name, folder) for name in names):
+        if os.path.isfile(path):  # Opening a named pipe would hang.
+            with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as file:
+                return file.read(_MAX_BYTES)
+    return ""
