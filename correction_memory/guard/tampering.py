@@ -40,10 +40,16 @@ def tampering(call: ToolCall, ours: Sequence[str]) -> str:
         for run in call.once(trace).invocations:
             if how := _by_command(run, ours):
                 return how
-    holders = [name.lower() for path in ours for name in path.replace("\\", "/").split("/")[-3:] if name]
-    if call.edits or any(name in f"{text} {call.cwd.lower()}" for name in holders):
+    if call.edits or any(_may_reach(absolute(path, ""), text, absolute(call.cwd, "")) for path in ours):
         return _by_edit(call, ours)
     return ""
+
+
+def _may_reach(path: str, command: str, cwd: str) -> bool:
+    """Tell whether the command names the path or a folder just above it, or runs above or inside it."""
+    if ".." in command or any(name in command for name in path.lower().split("/")[-3:] if name):
+        return True
+    return names_below(path, cwd) is not None or names_below(cwd, path) is not None
 
 
 def _by_edit(call: ToolCall, ours: Sequence[str]) -> str:
