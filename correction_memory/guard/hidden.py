@@ -6,14 +6,16 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from ..project import is_inside
 from ..store.scope import holds_in
 from ..text.files import listing
 from . import worktree
-from .asking_words import marks_of
+from .asked import marks_of
 from .call import Edit, Guard, ToolCall
 from .edits import paths_of
+from .globs import absolute
 from .kinds import Match
 from .places import Places
 from .runs import runs_tests
@@ -21,14 +23,16 @@ from .shell.files import hidden_writers, is_inline_code
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FILE_CHANGERS, PATCHERS
 from .shell.walk import trace
-from .tracking import Entry
+from .progress import Entry
 from .worktree import FileChange, Lookout, Snapshot
 
 _MOST_NAMED = 50
+_MOST_IGNORED = 100
 _MOST_PROJECTS = 3
 _LONGEST_TEXT = 100_000
 _WRITES = (
-    r"""(?i)write|append|put|dump|save|copy|move|rename|remove|unlink|rm|inplace|sed|['"]([wax]b?|r\+|>)"""
+    r"(?i)(?<!stdout\.)write|append|dump\(|save|copy|move|rename|unlink|inplace|put_|\b(rm|sed\b|mv\b|cp\b)"
+    r"""|['"]([wax]b?\+?|r\+)['"]|['"]>"""
 )
 # These build nothing, so beside them every change is the hidden writer's.
 _INERT = "cd pushd popd set echo printf cat ls pwd head tail grep rg wc sort diff test [ true read find xargs"
@@ -43,7 +47,7 @@ def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Loo
         return None
     company = _company(call, writers)
     text = _text_of(call, writers, company)
-    if company and all(is_inline_code(run) for run in writers) and not re.search(_WRITES, text):
+    if company and not any(map(seems_to_write, writers)):
         return None  # What changes is the other programs' doing.
     folder = writers[0].folder if writers else call.cwd
     named = _files_named(text, folder)
@@ -56,7 +60,10 @@ def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Loo
     snapshots = []
     for place in dict.fromkeys(place for part in parts for place in places.of(part, call)):
         if guards := [entry.guard for entry in entries if holds_in(entry.rule, place.project)]:
-            snapshots.append(worktree.take_snapshot(place.root, named, _folders_of(guards, place.root)))
+            folders = _folders_of(guards, place.root)
+            ignored = _ignored_files([name for name in folders if name in text], place.root)
+            scope = [] if "" in folders else folders
+            snapshots.append(worktree.take_snapshot(place.root, [*named, *ignored], scope))
     if not snapshots:
         return None
     return Lookout(
@@ -66,6 +73,11 @@ def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Loo
         names=marks_of(re.findall(r"[\w.*-]+", text))[:5000],
         has_company=not all(runs_tests(run.innermost_first()[0]) for run in company if not run.route),
     )
+
+
+def seems_to_write(writer: Invocation) -> bool:
+    """This guess is only for where git cannot tell: before the call, or beside a build."""
+    return not is_inline_code(writer) or bool(re.search(_WRITES, writer.source))
 
 
 def changes_after(lookout: Lookout) -> list[FileChange]:
@@ -87,11 +99,20 @@ def as_edit(change: FileChange) -> Edit:
 
 
 def _folders_of(guards: Sequence[Guard], root: str) -> list[str]:
-    """Returns the top folders that hold all the guards' files, or none if those could be anywhere."""
+    """Returns the top folders that hold all the guards' files, with "" if some could be anywhere."""
     globs = [glob for guard in guards for glob in (guard.get("path") or "", *(guard.get("then_edit") or ()))]
     folders = {glob.partition("/")[0] if "/" in glob.rstrip("/") else "" for glob in globs}
-    links = [name for name in folders if os.path.islink(os.path.join(root, name))]
-    return sorted(folders) if not links and folders.issubset(listing(root)) else []
+    plain = {name for name in folders.intersection(listing(root)) if not os.path.islink(f"{root}/{name}")}
+    return sorted({name if name in plain else "" for name in folders})
+
+
+def _ignored_files(folders: Sequence[str], root: str) -> list[str]:
+    """git does not follow a guarded folder such as `dist`, so its first files are followed one by one."""
+    folders = list(filter(None, folders))
+    ignored = worktree.ignored(root, folders).intersection(folders) if folders else ()
+    walks = (step for name in sorted(ignored) for step in os.walk(f"{root}/{name}"))
+    files = (absolute(f"./{name}", folder) for folder, _, names in walks for name in names)
+    return list(islice(files, _MOST_IGNORED))
 
 
 def _company(call: ToolCall, writers: Sequence[Invocation]) -> list[Invocation]:

@@ -272,7 +272,7 @@ class Watch:
         ]
         if files := self._progress.not_ignored(root, later):
             return Gap("stale", files)
-        writers = [] if self._is_past else call.once(hidden_writers)
+        writers = [] if self._is_past else filter(hidden.seems_to_write, call.once(hidden_writers))
         if any(last_run < run.position < match.position and not run.is_masked for run in writers):
             return Gap("hidden")
         earlier = [edit for edit in self._progress.steps(entry.key, "edit") if edit.root == root]

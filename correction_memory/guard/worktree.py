@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import os
 import stat
+import time
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -22,6 +24,9 @@ _LARGEST_FILE = 1 << 20
 _MOST_FILES_READ = 200
 _MOST_COMMITS = 50
 _STAMP = "stamp "
+_PAUSE_SECONDS = 30
+
+_slow_until: dict[str, float] = {}
 
 
 class Snapshot(NamedTuple):
@@ -106,12 +111,24 @@ def changes_since(snapshot: Snapshot) -> list[FileChange]:
         path
         for path in dict.fromkeys([*states, *bases, *dirty])
         if path not in states or states[path] != (_stamp if states[path].startswith(_STAMP) else _state)(path)
-    ][:_MOST_FILES_READ]
+    ]
+    changed = _some_of_each_kind(changed, root)
     committed = _contents(root, {path: bases.get(path, "HEAD") for path in changed}) if head else {}
     if committed is None:
         return []
     changes = (_change(path, states.get(path), committed.get(path)) for path in changed)
     return [change for change in changes if change.before != change.after]
+
+
+def _some_of_each_kind(files: Sequence[str], root: str) -> list[str]:
+    """Of too many files to read, keeps the first of each folder and type, then the second, and so on."""
+    counts: Counter[tuple[str, ...]] = Counter()
+    ranks = {}
+    for path in files:
+        kind = (*os.path.dirname(path).removeprefix(root).split("/")[:3], os.path.splitext(path)[1])
+        counts[kind] += 1
+        ranks[path] = counts[kind]
+    return sorted(sorted(files, key=ranks.__getitem__)[:_MOST_FILES_READ])
 
 
 def _change(path: str, state: str | None, committed: bytes | None) -> FileChange:
@@ -185,9 +202,14 @@ def _contents(root: str, commits: dict[str, str]) -> dict[str, bytes] | None:
 
 
 def _git(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
-    if not os.path.exists(os.path.join(root, ".git")):
+    """A git that has timed out is left alone for a while, since a hook may have many questions for it."""
+    started = time.monotonic()
+    if not os.path.exists(os.path.join(root, ".git")) or started < _slow_until.get(root, started):
         return None
-    return git(root, *arguments, stdin=stdin, seconds=GIT_SECONDS)
+    answer = git(root, *arguments, stdin=stdin, seconds=GIT_SECONDS)
+    if time.monotonic() - started >= GIT_SECONDS:
+        _slow_until[root] = started + _PAUSE_SECONDS
+    return answer
 
 
 def _state(path: str) -> str:

@@ -87,6 +87,19 @@ def test_a_read_a_build_and_a_checkout_pass(agent, rule, command):
     assert not agent.run(command)
 
 
+def test_a_guarded_folder_that_git_ignores_is_followed_where_the_call_names_it(agent, rule):
+    agent.run("mkdir build && echo let > build/a.js")
+    rule({"path": "build/**"})
+    assert not agent.run("for f in build/*; do sed -i s/absent/var/ $f; done")
+    assert "It changed `build/a.js`" in agent.run("for f in build/*; do sed -i s/let/var/ $f; done")
+
+
+def test_one_forbidden_change_among_hundreds_is_found(agent, rule):
+    agent.run(f"mkdir src && for n in $(seq 300); do echo let > src/$n.js; done; git add . && {COMMIT}")
+    rule({"path": "**/vendor/**"})
+    assert "`vendor/lib.js`" in agent.run("git ls-files | xargs sed -i s/let/var/")
+
+
 def test_a_write_by_an_mcp_tool_is_reported(agent, rule):
     rule(VENDOR)
     for tool in ("mcp__files__read", "mcp__files__put"):
@@ -146,7 +159,8 @@ def test_without_git_the_calls_text_has_to_do(agent, rule, git_calls, monkeypatc
     assert not agent.run(COMMIT, Ended(0))
     agent.run("echo 1 >> app.py")
     assert agent.run(COMMIT, Ended(0))
-    assert body or not log.read_text()
+    if body in ("sleep 30", None):
+        assert len(log.read_text().splitlines()) == bool(body)
 
 
 @pytest.mark.parametrize("agent", ["replay"], indirect=True)

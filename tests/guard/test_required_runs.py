@@ -198,6 +198,12 @@ def test_what_is_no_edit_of_the_agents(edited, agent, command):
     assert not agent.run(COMMIT)
 
 
+def test_inline_code_on_the_commits_own_line(edited, agent):
+    agent.run("pytest")
+    assert "a call of its own" in agent.run(f"{INLINE_EDIT}\n{COMMIT}")
+    assert not agent.run(f"python3 -c \"print(open('app.py').read())\" && {COMMIT}")
+
+
 @in_every_host
 def test_an_edit_while_a_subagents_tests_run_needs_a_new_run(edited, agent):
     tester = agent.subagent("tester")
