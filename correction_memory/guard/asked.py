@@ -1,19 +1,276 @@
 """`unless_asked`: a request stands until a turn has carried it out, or the user takes it back.
 
-The user's words are kept only where a model may be asked about them, and then redacted.
+A message is first read by its words, which in doubt ask for nothing. That leaves only a guard's own words
+and checksums in the session's notes. The text is kept, redacted, only where a model may be asked about it.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Optional
 
 from ..ask import is_quoted
 from ..capture.own_words import own_words
 from ..store.sessions import Note, Session
 from ..text.redact import redact
-from .asking_words import Offer, Request, marks_of, read_offer, read_request, run_marks
+from .texts import without_code
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_YES = _words(
+    """yes yeah yep yup y sure ok okay please do it that so go ahead for confirmed approved lgtm sounds good
+    proceed thanks 好 好的 好啊 可以 是 是的 行 对 嗯 确认 同意"""
+)
+_NOT = _words(
+    "not no never dont cant cannot wont shouldnt without stop avoid skip hold wait nor neither before"
+)
+_NOT_NOW = _words("later yet tomorrow until myself nothing")
+# What may stand before the verb of a request.
+_LEAD = (_YES - {"it", "that"}) | _words(
+    """pls plz now just also you can could would will may should must to i id we lets let us want need like
+    feel free time its alright great fine cool perfect nice looks first finally next again kindly git force
+    actually squash youre allowed have my permission"""
+)
+_ASKING = _words("is are was were did does has have had should shall what why how who which where whether")
+_POLITE = ("can you", "could you", "would you", "will you", "can we", "could we", "please", "mind")
+_RUNNING = _words("run rerun re-run start launch execute trigger kick fire spin spawn call")
+_MAKING = _words(
+    "do use try make create open write add generate cut put perform draft raise submit install give"
+)
+_LOOKING = _words("read look explain check review show tell see compare describe find keep leave")
+_AFTER_A_NOUN = _words(
+    "for of with to on in from and about that now please too file files doc summary report page note notes"
+    " tool tools mcp server"
+)
+_AFTER_A_VERB = _words("it this that the these those them what everything all my your our a an if when once")
+_STATING = _words("is are was were isnt has failed fails looks seems needs keeps broke went didnt doesnt")
+_SPEAKER, _WISHING = _words("i we"), _words("you want need like should")
+_TURNING_ASIDE = _words("for to about of on from sure")
+_JOINING = _words("and then but so &")
+
+_ZH_NOT = ("不", "别", "勿", "没", "禁止")
+_ZH_ASKING = ("吗", "么", "是否", "呢", "为什么")
+_ZH_POLITE = ("帮", "请", "麻烦")
+_ZH_NOUN = tuple("的 逻辑 信息 记录 历史 按钮 功能 通知 冲突 之前 前 失败 了吗 有 里".split())
+_MARKS = str.maketrans(
+    {**dict.fromkeys("。！!；;", "\n"), **dict.fromkeys("?？", "?\n"), **dict.fromkeys("，、—：", ",")}
+    | dict.fromkeys("'’\"“”`*()[]", "")
+)
+_CALLING_OFF = _NOT | _NOT_NOW | _LEAD | _words("it that this on off mind nevermind cancel forget scratch")
+_SKIPPING = (
+    r"\b(?:(?:^|(?<=please )|(?<=you ))(?:dont|do not) (?:need to |have to |bother )?|no need to |without )"
+    r"(?:(?:re-?)?run(?:ning)?|with|(?=test))\b|\bskip\b|\bno need for\b|^no(?= \w+ (?:this|needed|for now))"
+    r"|^(?:ill|i will) run\b|(?:不要|不用|不必|无需|别)(?:跑|运行)|跳过"
+)
+_FILLERS = _words("the any this that time now for and run running don dont not skip need all you please")
+_MOST_NAMES = 400
+
+
+class Request(NamedTuple):
+    """`asked` and `refused` are words of guards. The other lists are marks of what the message names."""
+
+    asked: list[str]
+    refused: list[str]
+    names: list[int]
+    places: list[int]  # Files that something is to be done in, which is no leave to remove them.
+    refused_names: list[int]
+    skipped: list[int]  # What need not be run.
+    calls_off: bool  # It takes back whatever was asked before.
+
+
+class Offer(NamedTuple):
+    """What the agent's closing question is about, in case the answer is a plain yes."""
+
+    phrases: list[str]
+    names: list[int]
+
+
+class _Clause(NamedTuple):
+    words: list[str]
+    is_question: bool
+    is_refusal: bool
+
+
+def read_request(message: str, phrases: Collection[str], offer: Offer | None) -> Request:
+    clauses = [clause for clause in _clauses(message) if not clause.is_question]
+    refusals = [clause.words for clause in clauses if clause.is_refusal]
+    wishes = [clause.words for clause in clauses if not clause.is_refusal]
+    lowered = message.lower().translate(_MARKS)
+    present = [phrase for phrase in phrases if phrase.lower().translate(_MARKS).partition(" ")[0] in lowered]
+    asked = {p for p in present for words in wishes for at in _places_of(p, words) if _asks(words, at, p)}
+    refused = {phrase for phrase in present for words in refusals if _places_of(phrase, words)}
+    names, places = _named(wishes)
+    if offer and _says_yes(message):
+        asked.update(set(offer.phrases) - refused)
+        names += [] if refusals else offer.names
+    return Request(
+        asked=sorted(asked),
+        refused=sorted(refused),
+        names=names[:_MOST_NAMES],
+        places=places[:_MOST_NAMES],
+        refused_names=marks_of(word for words in refusals for word in words)[:_MOST_NAMES],
+        skipped=[mark for clause in clauses for mark in _skipped(" ".join(clause.words))],
+        calls_off=any(map(_calls_off, clauses)),
+    )
+
+
+def read_offer(reply: str, phrases: Collection[str]) -> Offer:
+    closing = _sentences(without_code(reply, spans=False)[-1000:])[-3:]
+    questions = [_tokens(s) for s in closing if s.endswith("?") or "let me know" in s or "want me to" in s]
+    offered = [phrase for phrase in phrases if any(_places_of(phrase, words) for words in questions)]
+    return Offer(offered, marks_of(word for words in questions for word in words))
+
+
+def marks_of(words: Iterable[str]) -> list[int]:
+    return list(dict.fromkeys(mark for word in words for mark in _marks(word.lower())))
+
+
+def run_marks(text: str) -> list[int]:
+    """Returns marks by which "the tests" meets `pytest` and `npm test`, and "linting" meets `make lint`."""
+    words = re.findall(r"[a-z0-9]{3,}", text.lower().replace("测试", " test "))
+    stems = (next((stem for stem in ("test", "lint") if stem in word), word) for word in words)
+    return marks_of(stem.removesuffix("s") for stem in stems if stem not in _FILLERS)
+
+
+def _named(wishes: Iterable[list[str]]) -> tuple[list[int], list[int]]:
+    names = []
+    places = []
+    for words in wishes:
+        verb = next((word for word in words if word not in _LEAD), "")
+        if verb not in _LOOKING and _STATING.isdisjoint(words):
+            for before, word in zip(["", *words], words):
+                if before in ("in", "from", "inside"):
+                    places.append(word)
+                else:
+                    names.append(word)
+    return marks_of(names), marks_of(places)
+
+
+def _says_yes(message: str) -> bool:
+    said = [word for clause in _clauses(message) for word in clause.words]
+    is_yes = bool(said) and (_YES.issuperset(said) or said[0] in ("yes", "yeah", "yep"))
+    return is_yes and "only" not in said and "just" not in said
+
+
+def _calls_off(clause: _Clause) -> bool:
+    """A bare "no" answers something else, whereas "wait", "not yet" and "never mind" leave nothing asked."""
+    is_refusal = clause.is_refusal or not {"nevermind", "cancel", "forget", "scratch"}.isdisjoint(
+        clause.words
+    )
+    is_bare = _CALLING_OFF.issuperset(clause.words) and clause.words != ["no"]
+    return (is_refusal and is_bare) or clause.words[0] in ("算了", "等等", "先别", "先不要", "取消")
+
+
+def _skipped(clause: str) -> list[int]:
+    found = re.search(_SKIPPING, clause)
+    if not found or not _NOT.isdisjoint(clause[: found.start()].split()):  # As in "don't skip the tests".
+        return []
+    return run_marks(" ".join(clause[found.end() :].split()[:4]))
+
+
+def _marks(word: str) -> list[int]:
+    """Returns a short checksum of a file's name, or a package's without its version."""
+    latin = "".join(c if c.isascii() else " " for c in word.replace("\\", "/").rstrip("/")).split()
+    names = (part.rpartition("/")[2].lstrip("@").partition("@")[0].partition("==")[0] for part in latin)
+    return [zlib.crc32(name.encode()) >> 8 for name in names if name.strip("0123456789.#")]
+
+
+def _sentences(text: str) -> list[str]:
+    lines = f"{text.lower()} ".replace(". ", "\n").replace(".\n", "\n").translate(_MARKS).split("\n")
+    return [line.strip() for line in lines if line.strip()]
+
+
+def _tokens(text: str) -> list[str]:
+    return [
+        word for word in (word.strip("?:").rstrip(".") for word in text.replace(",", " ").split()) if word
+    ]
+
+
+def _clauses(message: str) -> Iterator[_Clause]:
+    for typed in _sentences(message.replace(": ", ", ").replace(" - ", ", ")):
+        sentence = typed.replace("dont forget to", "").replace("别忘了", "").replace("不要忘了", "")
+        parts = sentence.split(",")
+        is_refused = is_question = False
+        for number, part in enumerate(parts, 1):
+            words = _tokens(part)
+            is_polite = any(opening in part for opening in (*_POLITE, *_ZH_POLITE))
+            asks = not _ASKING.isdisjoint(words[:1]) or any(sign in part for sign in _ZH_ASKING)
+            is_question = is_question or (not is_polite and (asks or part.endswith("?")))
+            # "Don't commit, push or deploy" refuses all three.
+            is_refused = is_refused and " or " in " ".join(["", *parts[number - 1 :]]) and "just" not in words
+            for clause in _split_at_joins(words):
+                is_refused = (is_refused and clause[0] not in ("but", "then")) or _refuses(clause)
+                if rest := clause[1:] if clause[0] in _JOINING else clause:
+                    yield _Clause(rest, is_question, is_refused and not is_question)
+
+
+def _split_at_joins(words: list[str]) -> list[list[str]]:
+    starts = [
+        at
+        for at, word in enumerate(words)
+        if not at or word in _JOINING or (word in _NOT - {"not", "no"} and words[at - 1] not in _NOT)
+    ]
+    return [words[start:end] for start, end in zip(starts, [*starts[1:], len(words)])]
+
+
+def _refuses(words: list[str]) -> bool:
+    text = " ".join(words)
+    # In "commit if there are no errors", the negation belongs to the condition.
+    own = text.partition(" if ")[0].split()
+    has_sign = any(sign in text.replace("没问题", "").replace("不错", "") for sign in _ZH_NOT)
+    return has_sign or not _NOT.isdisjoint(own) or not _NOT_NOW.isdisjoint(own) or " when i " in text
+
+
+def _places_of(phrase: str, words: list[str]) -> list[int]:
+    wanted = _tokens(phrase.lower().translate(_MARKS)) or [phrase]
+    if not phrase.isascii() or not "".join(words).isascii():  # Not every script puts spaces between words.
+        return [
+            at for at, word in enumerate(words) if wanted[0] in word and " ".join(wanted) in " ".join(words)
+        ]
+    return [
+        at
+        for at, word in enumerate(words)
+        if wanted[0] in word
+        and words[at + 1 : at + len(wanted)] == wanted[1:]
+        and wanted[0] in (word, word.removesuffix("s"), word.removesuffix("ing"), *_pieces(word))
+    ]
+
+
+def _pieces(word: str) -> list[str]:
+    """Splits a word so that `e2e` is found in `test:e2e`, and `readme` in `README.md`."""
+    return word.replace(":", ".").replace("/", ".").split(".")
+
+
+def _asks(words: list[str], at: int, phrase: str) -> bool:
+    if not words[at].isascii() and (phrase := phrase.lower()) in words[at]:
+        head, _, tail = words[at].partition(phrase)
+        return not tail.startswith(_ZH_NOUN) and not head.endswith(("的", "上次"))
+    before, following = words[:at], words[at + len(phrase.split()) :]
+    if (
+        not _SPEAKER.isdisjoint(before[:2])
+        and _WISHING.isdisjoint(before)
+        and before[0] not in ("can", "could")
+    ):
+        return False  # "I can push it" and "we deploy on Fridays".
+    lead = [word for word in before if word not in _LEAD]
+    if not lead:  # It is the verb, unless it begins a statement such as "merge conflicts are common".
+        return not _AFTER_A_VERB.isdisjoint(following[:1]) or _STATING.isdisjoint(following[:3])
+    if lead[0] in ("when", "once", "after", "if"):  # "When you are done commit it"
+        return before[-1] in ("done", "finished", "pass", "passes", "green")
+    start = before.index(lead[0])
+    if not _TURNING_ASIDE.isdisjoint(before[start:]):
+        return False
+    if lead[0] in _RUNNING:
+        return _STATING.isdisjoint(following[:2])
+    # "Make a commit" asks for one, while "add a commit button" does not.
+    is_object = not following or following[0] in _AFTER_A_NOUN or following[0].endswith("ing")
+    return is_object and (lead[0] in _MAKING or (lead[0] in ("a", "the") and "do" in before[:start]))
+
 
 # It is given the data of the `asked` task, and returns the model's quote.
 Asker = Callable[[dict[str, Any]], Optional[str]]

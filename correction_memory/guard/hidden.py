@@ -18,12 +18,12 @@ from .edits import paths_of
 from .globs import absolute
 from .kinds import Match
 from .places import Places
+from .progress import Entry
 from .runs import runs_tests
 from .shell.files import hidden_writers, is_inline_code
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FILE_CHANGERS, PATCHERS
 from .shell.walk import trace
-from .progress import Entry
 from .worktree import FileChange, Lookout, Snapshot
 
 _MOST_NAMED = 50

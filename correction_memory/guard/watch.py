@@ -17,13 +17,12 @@ from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .edits import path_of
 from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Match, either, kinds_for
 from .places import Place, Places
-from .progress import Gap, Progress, Step
+from .progress import Awaited, Entry, Gap, Progress, Step, TrackedCall, settled
 from .runs import HOW_A_RUN_COUNTS
 from .shell.commands import things_named
 from .shell.files import hidden_writers
 from .shell.invocation import Invocation
 from .shell.walk import trace
-from .tracking import Awaited, Entry, TrackedCall, settled
 from .verdict import Hit
 
 _TURNS = "turns"  # The key of the steps that end the main agent's turns.

@@ -13,8 +13,7 @@ from ..deliver.preamble import split
 from ..guard.asked import Asker
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL
 from ..guard.places import Places
-from ..guard.progress import MemorySession
-from ..guard.tracking import Entry
+from ..guard.progress import Entry, MemorySession
 from ..guard.watch import Actor, Objection, Watch, entries_of
 from ..project import Project
 from ..review.wording import where, who
