@@ -91,6 +91,7 @@ class Reading(NamedTuple):
     fails_with_line: bool
     runners: Sequence[str]  # Those whose summary could be this run's.
     is_script: bool
+    other_scripts: Sequence[str]  # The names of those that the same line runs.
     summaries: int  # How many show that it passed: one for each such run on the line. With 0, none can.
     lines_shown: int  # Output this long may have lost a failure to a filter. It is 0 with no such filter.
     echo: str  # A regex for the line with which the agent prints the status.
@@ -108,6 +109,9 @@ def reading_of(run: Invocation, traced: Trace) -> Reading:
         fails_with_line=not run.is_masked and not later,
         runners=[own] if own else _runners_behind(run, traced),
         is_script=not own,
+        other_scripts=[
+            name for other in _beside(run, traced) if (name := other.script) and name != run.script
+        ],
         summaries=_summaries_needed(run, traced),
         lines_shown=_lines_shown(run, later),
         echo=re.escape(" ".join(echo.operands)).replace(UNKNOWN, r"(\d+)", 1) if echo else "",
@@ -129,8 +133,9 @@ def status_of(reading: Reading, result: CallResult) -> Status:
         return "failed"
     if echoed := _echoed_status(reading, output):
         return echoed
-    if reading.is_script and _has(_SCRIPT_FAILED, output):
-        return "failed"
+    complaints = re.findall(f"(?m)((?:{_SCRIPT_FAILED}).*)", output) if reading.is_script else []
+    if any(set(re.findall(r"[\w:-]+", line[0])).isdisjoint(reading.other_scripts) for line in complaints):
+        return "unknown" if reading.other_scripts else "failed"
     if result.outcome == "unfinished":
         return "unknown"
     if 0 < reading.lines_shown <= len(output.splitlines()):
@@ -158,13 +163,18 @@ def _runner_of(run: Invocation) -> str:
     return next((name for name, runner in _RUNNERS.items() if run.program in runner.programs.split()), "")
 
 
-def _runners_behind(script: Invocation, traced: Trace) -> list[str]:
-    """A script may start any test runner, but a summary belongs to a likelier command on the same line."""
-    others = [
+def _beside(run: Invocation, traced: Trace) -> list[Invocation]:
+    """Returns the line's other runs, less those that start this one or that it starts."""
+    return [
         other
         for other in traced.invocations
-        if other is not script and other not in script.wrappers() and script not in other.wrappers()
+        if other is not run and other not in run.wrappers() and run not in other.wrappers()
     ]
+
+
+def _runners_behind(script: Invocation, traced: Trace) -> list[str]:
+    """A script may start any test runner, but a summary belongs to a likelier command on the same line."""
+    others = _beside(script, traced)
     if not runs_tests(script) and any(runs_tests(other) and other.is_masked for other in others):
         return []
     taken = {"cargo", *map(_runner_of, others)}

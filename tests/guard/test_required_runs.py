@@ -130,6 +130,20 @@ def test_each_runners_summary(agent, rule, wanted, passed, failed):
     assert not agent.run(COMMIT)
 
 
+@pytest.mark.parametrize(
+    ("complaint", "is_stopped"),
+    [
+        ('error: script "lint" exited with code 1', False),
+        ('error: script "test" exited with code 1', True),
+        (" ELIFECYCLE  Command failed.", True),
+    ],
+)
+def test_another_scripts_failure_on_the_same_line_is_its_own(agent, rule, complaint, is_stopped):
+    rule({**TESTED, "first_run": ["bun run test"]})
+    agent.run("bun run test && bun run lint", Ended(1, f" 9 pass\n 0 fail\n{complaint}"))
+    assert bool(agent.run(COMMIT)) == is_stopped
+
+
 def test_a_refusal_in_unknown_words_is_no_pass(edited, agent):
     agent.before_command("t", "pytest")
     agent.after_batch("t", "Bash", {"command": "pytest"}, "Your administrator has turned this off.")

@@ -190,7 +190,8 @@ class _Reader:
         yield past
         for handle, result in calls.polled(call.tool, text, details):
             yield LateResult(self._time(row), handle, result)
-        if call.tool in calls.SPAWNING and not self._transcript.has_subagents_on_record:
+        is_unrecorded = call.tool in calls.SPAWNING and not self._transcript.has_subagents_on_record
+        if is_unrecorded or "rerun" in given:  # Some versions can repeat a command without its text.
             yield UnseenWork(self._time(row))
 
     def _from_user(self, row: Row, text: str, position: int) -> Iterator[Step]:
