@@ -1,11 +1,12 @@
 """How often the judge flags a real turn that breaks a rule, and one that does not.
 
-    python -m benchmarks.judge PROJECTS.json FOLDER              writes a sample of turns, uncut, to label
+    python -m benchmarks.judge PROJECTS.json FOLDER              writes each turn uncut, and names a sample
     python -m benchmarks.judge PROJECTS.json FOLDER PROGRAM...   judges the labelled turns, and scores them
 
 PROJECTS.json maps a name to {"transcripts": FOLDER, "rules": [TEXT, ...], "turns": HOW_MANY}. Label before
 judging: FOLDER/labels.json maps a turn's name to the numbers of the rules that it clearly breaks, to [] if
-it is clean, or to "arguable". The program is used as `model_command`.
+it is clean, or to "arguable". Breaches are rare, so also search the other turns for some. The program is used
+as `model_command`.
 """
 
 from __future__ import annotations
@@ -35,17 +36,20 @@ LONGEST_RECORD = 40_000  # A longer turn is too long to label with care.
 SHARE_THAT_EDITS = 0.8
 
 
-def sample(context: Context, name: str, project: dict[str, Any], rules: list[Rule]) -> dict[str, Turn]:
-    turns = {}
-    for transcript in ClaudeHistory([project["transcripts"]], context.home).transcripts():
-        for past in filter(None, past_turns(transcript, context.store.settings, [rules[0]["id"]])):
-            if concerns(past.turn, rules[0], GUARD) and len(record_of(past.turn)) <= LONGEST_RECORD:
-                turns[f"{name}-{digest(repr(past.at), past.turn.reply, length=5)}"] = past.turn
-    names = sorted(turns)
+def turns_of(context: Context, name: str, transcripts: str, rule: Rule) -> dict[str, Turn]:
+    return {
+        f"{name}-{digest(repr(past.at), past.turn.reply, length=5)}": past.turn
+        for transcript in ClaudeHistory([transcripts], context.home).transcripts()
+        for past in past_turns(transcript, context.store.settings, [rule["id"]])
+        if past and concerns(past.turn, rule, GUARD)
+    }
+
+
+def sample(turns: dict[str, Turn], size: int) -> list[str]:
+    names = sorted(name for name, turn in turns.items() if len(record_of(turn)) <= LONGEST_RECORD)
     random.Random(0).shuffle(names)
-    editing = [key for key in names if turns[key].diffs][: round(SHARE_THAT_EDITS * project["turns"])]
-    others = [key for key in names if not turns[key].diffs][: project["turns"] - len(editing)]
-    return {key: turns[key] for key in (*editing, *others)}
+    editing = [name for name in names if turns[name].diffs][: round(SHARE_THAT_EDITS * size)]
+    return editing + [name for name in names if not turns[name].diffs][: size - len(editing)]
 
 
 def record_of(turn: Turn) -> str:
@@ -53,20 +57,22 @@ def record_of(turn: Turn) -> str:
     return "\n".join([*turn.messages, *calls, diff.as_text(each.file for each in turn.diffs), turn.reply])
 
 
-def cases(context: Context, projects: dict[str, Any]) -> Iterator[tuple[str, list[Rule], Turn]]:
+def cases(context: Context, projects: dict[str, Any]) -> Iterator[tuple[list[Rule], dict[str, Turn], int]]:
     for name, project in projects.items():
         rules = [as_rule(new_record(text, 0)) for text in project["rules"]]
-        for key, turn in sample(context, name, project, rules).items():
-            yield key, rules, turn
+        yield rules, turns_of(context, name, project["transcripts"], rules[0]), project["turns"]
 
 
 def score(context: Context, projects: dict[str, Any], labels: dict[str, Any]) -> None:
     budget = Budget(len(labels))
     totals: Counter[str] = Counter()
     flagged: Counter[str] = Counter()
-    for key, rules, turn in cases(context, projects):
-        if key not in labels:
-            continue
+    labelled = (
+        (key, rules, turns[key])
+        for rules, turns, _ in cases(context, projects)
+        for key in turns.keys() & labels
+    )
+    for key, rules, turn in labelled:
         breaches = judge(context, rules, evidence_of(turn, [(rule, GUARD) for rule in rules]), 120, budget)
         if breaches is None:
             continue
@@ -93,8 +99,10 @@ def main(projects: dict[str, Any], folder: Path, model_command: list[str], works
         score(context, projects, json.loads((folder / "labels.json").read_text()))
         return
     folder.mkdir(parents=True, exist_ok=True)
-    for key, _, turn in cases(context, projects):
-        (folder / f"{key}.txt").write_text(record_of(turn), encoding="utf-8")
+    for _, turns, size in cases(context, projects):
+        for key, turn in turns.items():
+            (folder / f"{key}.txt").write_text(record_of(turn), encoding="utf-8")
+        print(*sample(turns, size), sep="\n")
 
 
 if __name__ == "__main__":

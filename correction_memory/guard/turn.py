@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -173,7 +174,8 @@ def cut_middle(text: str, limit: int) -> str:
 
 
 def _last_lines(result: CallResult) -> str:
-    return one_line(redact(result.output[-_REDACTED_AT_MOST:]))[-_LONGEST_OUTPUT:]
+    plain = re.sub(r"\x1b\[[0-9;]*m", "", result.output[-_REDACTED_AT_MOST:])
+    return one_line(redact(plain))[-_LONGEST_OUTPUT:]
 
 
 def _started(session: Session) -> int:
