@@ -1,77 +1,77 @@
-"""Measure gate and model together: python -m benchmarks.listener DATA_FOLDER ANSWERS.jsonl...
+"""Measure gate and model together: python -m benchmarks.listener DATA_FOLDER PROGRAM [ARGUMENT...]
 
-An answer is a line `{"id": N, "answer": "the model's raw text"}`, for the question that `listen --jsonl`
-prints for line N of natural.jsonl. Every prompt of the owners that have an answer is measured, and the gate
-is one that was trained without its owner.
+The program is used as `model_command`, and is asked about 20 prompts at a time, as in a scan. The gate is one
+that was trained without the prompt's owner. The model reads every rule that passes the gate, and a random
+fifth of the other prompts that do, each of which then counts five times.
 """
 
 from __future__ import annotations
 
-import argparse
 import json
+import random
+import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from benchmarks.detection import Outcome, cross_validate
-from correction_memory.ask.calling import parse_answer
+from correction_memory.ask import Budget, ask
 from correction_memory.capture.detect import detect
 from correction_memory.capture.exchange import Answer, Exchange, read_answer, wordings_queued
-from correction_memory.review.wording import stands_alone
+from correction_memory.context import Context
+from correction_memory.history.scan_listener import BATCH_NOTE
 from training.corpus import load_prompts
 
-
-def queued(outcome: Outcome, previous: str, text: str | None) -> list[str]:
-    """Returns what the prompt leaves in the queue. The detector's wording is its best candidate's."""
-    prompt = outcome.prompt
-    heard = detect(prompt.text, threshold=0).candidates[:1] if outcome.captured else []
-    is_asked = outcome.passes_gate and text is not None
-    answer = parse_answer(text or "", Answer) if is_asked else None
-    return wordings_queued(read_answer(answer, Exchange.of(prompt.text, previous)), heard)
+BATCH = 20
+ONE_IN = 5
 
 
-def print_quality(title: str, outcomes: Sequence[Outcome], wordings: Sequence[list[str]]) -> None:
-    caught = [outcome.prompt for outcome, found in zip(outcomes, wordings) if found]
+def captured(
+    context: Context, batch: Sequence[Outcome], previous: dict[str, str], budget: Budget
+) -> list[Outcome]:
+    """Returns the prompts that leave something in the queue. With no usable answer, the detector decides."""
+    exchanges = [Exchange.of(each.prompt.text, previous[each.prompt.text]) for each in batch]
+    data = {number: exchange.data() for number, exchange in enumerate(exchanges, 1)}
+    answers = ask(context, "listen", data, dict[str, Any], seconds=300, budget=budget, note=BATCH_NOTE) or {}
+    found = []
+    for number, (outcome, exchange) in enumerate(zip(batch, exchanges), 1):
+        given = answers.get(str(number))
+        reading = read_answer(Answer.model_validate(given) if given else None, exchange)
+        heard = detect(outcome.prompt.text, threshold=0).candidates[:1] if outcome.captured else []
+        if wordings_queued(reading, heard):
+            found.append(outcome)
+    return found
+
+
+def main(folder: Path, model_command: list[str], workspace: Path) -> None:
+    (workspace / "correction-memory.toml").write_text(f"model_command = {json.dumps(model_command)}\n")
+    context = Context({}, str(workspace))
+    rows = map(json.loads, (folder / "natural.jsonl").read_bytes().splitlines())
+    previous = {row["text"]: row.get("prev", "") for row in rows}
+    outcomes = [outcome for outcome in cross_validate(load_prompts(folder)) if outcome.prompt.natural]
+    passed = [outcome for outcome in outcomes if outcome.passes_gate]
+    rng = random.Random(0)
+    asked = [outcome for outcome in passed if outcome.prompt.label == "rule" or rng.randrange(ONE_IN) == 0]
+    rng.shuffle(asked)
+
+    budget = Budget(len(asked))
+    batches = (asked[start : start + BATCH] for start in range(0, len(asked), BATCH))
+    labels = [each.prompt.label for batch in batches for each in captured(context, batch, previous, budget)]
     rules = sum(outcome.prompt.label == "rule" for outcome in outcomes)
-    found = sum(prompt.label == "rule" for prompt in caught)
-    right = sum(prompt.is_right_to_capture for prompt in caught)
-    every = [wording for each in wordings for wording in each]
+    found = labels.count("rule")
+    borderline = labels.count("maybe")
+    wrong = len(labels) - found - borderline
+    right = found + ONE_IN * borderline
+    print(f"The gate passed {len(passed)} of {len(outcomes)} prompts. The model read {len(asked)}.")
     print(
-        f"  {title:16} recall {found / max(1, rules):.2f} ({found}/{rules})"
-        f"   precision {right / max(1, len(caught)):.2f} ({right}/{len(caught)})"
-        f"   stand alone {sum(map(stands_alone, every))}/{len(every)}"
+        f"It left {found} of {rules} rules in the queue, {borderline} borderline and {wrong} other prompts."
     )
-
-
-def report(folder: Path, answers: dict[int, str]) -> None:
-    rows = [json.loads(line) for line in (folder / "natural.jsonl").read_bytes().splitlines()]
-    prompts = load_prompts(folder)
-    numbers = {id(prompt): number for number, prompt in enumerate(prompts, 1)}
-    owners = {prompts[number - 1].owner for number in answers}
-    outcomes = [o for o in cross_validate(prompts) if o.prompt.natural and o.prompt.owner in owners]
-    lines = [numbers[id(outcome.prompt)] for outcome in outcomes]
-    passed = [line for line, outcome in zip(lines, outcomes) if outcome.passes_gate]
-    print(
-        f"{len(outcomes)} prompts of {len(owners)} owners. The gate passed {len(passed) / len(outcomes):.1%}."
-    )
-    print(f"Of those, {sum(line not in answers for line in passed)} have no answer, so the detector decides.")
-    for title, given in (("detector alone", {}), ("gate and model", answers)):
-        wordings = [queued(o, rows[n - 1].get("prev", ""), given.get(n)) for o, n in zip(outcomes, lines)]
-        print_quality(title, outcomes, wordings)
-    # The checks drop a wording that cannot stand alone, so this is the share that could fall short.
-    parsed = (parse_answer(answers.get(line, ""), Answer) for line in passed)
-    entries = [entry for answer in parsed if answer for entry in answer.rules]
-    written = [str(entry.get("correction")) for entry in entries if isinstance(entry, dict)]
-    print(f"Before any check, {sum(map(stands_alone, written))} of the model's {len(written)} stood alone.")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with natural.jsonl and enriched*.jsonl")
-    parser.add_argument("answers", type=Path, nargs="+")
-    arguments = parser.parse_args()
-    rows = [json.loads(line) for path in arguments.answers for line in path.read_bytes().splitlines() if line]
-    report(arguments.data, {int(row["id"]): row["answer"] for row in rows})
+    print(f"Recall {found / rules:.2f}, precision about {right / (right + ONE_IN * wrong):.2f}.")
+    if budget.failures:
+        sys.exit(f"{budget.failures} of {budget.calls} calls failed: {budget.problem}")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1]), sys.argv[2:], Path(scratch))

@@ -25,10 +25,14 @@ SECONDS_FOR_A_TURN = 12  # With the start of the hook, a turn is held for less t
 _SECONDS_FOR_A_CHANGE = 60
 _ROOM_FOR_MESSAGES = 2000
 _ROOM_FOR_THE_REPLY = 1500
-_ROOM_FOR_CALLS = 3000  # They also get what the diff leaves.
+_ROOM_FOR_CALLS = 3500  # They also get what the diff leaves.
 _ROOM_FOR_NAMES = 600
 _ROOM_FOR_HEADINGS = 150
 _BLOCK_CHARACTERS = 700
+_COMMANDS_IN_FULL = 4
+_BRIEF_CALL = 140
+_BRIEF_OUTPUT = 70
+_SHORT_BLOCK = 300
 _MOST_LINES = 10_000
 _NEW_HUNK = "@@"
 _GAP = "…"
@@ -122,7 +126,7 @@ def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
 
     diff.mark_moves(files)
     watched = [each.file for each in turn.diffs if any(_watches(guard, each) for _, guard in judged)]
-    calls = [_call_block(call, len(turn.calls) - at) for at, call in enumerate(turn.calls)]
+    calls = _call_blocks(turn.calls)
     changes = _fit(_diff_blocks(watched), words, room - len(_fit(calls, words, _ROOM_FOR_CALLS)))
     sections = {
         "Calls, in order": _fit(calls, words, room - len(changes)),
@@ -157,12 +161,24 @@ def _newest_messages(messages: Sequence[str]) -> str:
     return "\n".join(shown)
 
 
-def _call_block(call: TurnCall, calls_to_the_end: int) -> _Block:
+def _call_blocks(calls: Sequence[TurnCall]) -> list[_Block]:
     """The last commands matter most. Edits are in the diff as well, and reads break few rules."""
-    result = f"{call.outcome}: {call.last_lines}" if call.last_lines else call.outcome
-    if call.is_command:
-        return _Block("", f"$ {call.text} => {result}", calls_to_the_end)
-    return _Block("", f"{call.text} => {result}", 10 * calls_to_the_end)
+    is_crowded = sum(len(call.text) + len(call.last_lines) for call in calls) > _ROOM_FOR_CALLS
+    blocks = []
+    later_commands = 0
+    for call in reversed(calls):
+        text = call.text
+        output = call.last_lines
+        if is_crowded and later_commands >= _COMMANDS_IN_FULL:
+            text = cut_middle(text, _BRIEF_CALL)
+            output = output[-_BRIEF_OUTPUT:]
+        line = f"{text} => {call.outcome}: {output}".removesuffix(": ")
+        if call.is_command:
+            later_commands += 1
+            blocks.append(_Block("", f"$ {line}", later_commands))
+        else:
+            blocks.append(_Block("", line, 100 + later_commands))
+    return blocks[::-1]
 
 
 def _diff_blocks(files: Sequence[diff.File]) -> list[_Block]:
@@ -194,7 +210,8 @@ def _fit(blocks: Sequence[_Block], words: set[str], room: int) -> str:
 
     def worth(at: int) -> float:
         nearness = sum(math.log(len(blocks) / spread[word]) for word in sorted(shared[at]))
-        return (1 + nearness) / math.sqrt(blocks[at].rank)
+        # A long block has more of the words by chance, and crowds out several short ones.
+        return (1 + nearness) / math.sqrt(blocks[at].rank) / max(len(blocks[at].text), _SHORT_BLOCK)
 
     kept = set()
     headings = {""}

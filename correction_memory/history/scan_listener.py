@@ -34,7 +34,7 @@ _BATCH_CHARS = 12_000
 _MOST_IN_BATCH = 20
 _CALLS_AT_ONCE = 4
 _CALL_SECONDS = 90
-_BATCH = (
+BATCH_NOTE = (
     "There are several messages, by number. "
     'Judge each alone, and answer {"1": {"rules": []}, "2": ...} for all of them.'
 )
@@ -158,7 +158,7 @@ class ScanListener:
             seconds=_CALL_SECONDS,
             budget=self._budget,
             host=batch[0].host,
-            note=_BATCH,
+            note=BATCH_NOTE,
         )
         return answers or {}
 
