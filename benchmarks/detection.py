@@ -17,8 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from correction_memory.capture.detect import detect
-from correction_memory.capture.own_words import MAX_TYPED_CHARS
 from correction_memory.capture.ranking import NOTICED
+from correction_memory.text.own_words import MAX_TYPED_CHARS
 from training.corpus import Prompt, examples, load_prompts, read_marked, written_examples
 
 _ROOT = Path(__file__).resolve().parent.parent

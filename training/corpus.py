@@ -13,7 +13,7 @@ from pathlib import Path
 
 from correction_memory.capture import ranking
 from correction_memory.capture import sentences as tokens
-from correction_memory.capture.own_words import own_words
+from correction_memory.text.own_words import own_words
 
 _EXAMPLES = Path(__file__).with_name("examples.txt")
 _CASES = Path(__file__).parent.parent / "tests" / "cases" / "captures.jsonl"

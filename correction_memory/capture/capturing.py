@@ -22,11 +22,11 @@ from ..store.sessions import JUST_HEARD, NOTED
 from ..store.snapshot import park
 from ..store.store import Store
 from ..text.display import MAX_TEXT, inert, quoted
+from ..text.own_words import own_words
 from ..text.redact import redact
 from ..text.terms import text_key
 from .extract import Candidate
 from .hear import Captured
-from .own_words import own_words
 from .sentences import Shape, split_sentences
 
 LISTENER = "listener"  # The `pattern` of a record that the host's model has read.

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..store.store import Store
 from ..text.display import MAX_TEXT
+from ..text.own_words import MAX_TYPED_CHARS, is_clipped, own_words
 from ..text.patterns import search
 from . import sentences
 from .addressee import could_be_agent, is_agent, stored_name
 from .extract import MAX_CANDIDATES, Candidate, addressed, extract
-from .own_words import MAX_TYPED_CHARS, is_clipped, own_words
 from .ranking import NOTICED, QUEUED, SHIPPED, UNMARKED_CEILING, Model, Sentence, passes_gate, rate, read
 from .sentences import Shape
 

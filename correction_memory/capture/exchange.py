@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field, OnErrorOmit, TypeAdapter, ValidationError
 from ..review.wording import stands_alone
 from ..store.records import MAX_NAME, plain_name
 from ..text.display import one_line, shorten
+from ..text.own_words import own_words
 from ..text.redact import redact
 from ..text.terms import normalise, terms_of
 from .detect import detect, names_instruction_file
 from .extract import MAX_CANDIDATES, Candidate
-from .own_words import own_words
 from .sentences import Shape, classes
 
 MOST_CALLS = 3

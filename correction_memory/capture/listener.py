@@ -25,13 +25,13 @@ from ..store.store import Store
 from ..store.transaction import Transaction
 from ..text import files
 from ..text.display import quoted
+from ..text.own_words import own_words
 from ..text.terms import digest, normalise
 from . import capturing
 from .capturing import LISTENER, Origin
 from .exchange import MOST_LIVE_RULES, Answer, Exchange, Reading, Worded, read_answer, short_line
 from .extract import Candidate
 from .hear import Job
-from .own_words import own_words
 
 SET_ASIDE = "the listener heard no rule"
 _TO_KEEP = "The person has asked to keep this message as a rule, so word the rule that it implies."

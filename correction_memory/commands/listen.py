@@ -15,11 +15,11 @@ from ..capture import LISTENING, NOTICE, listener
 from ..capture.detect import detect_with_settings
 from ..capture.exchange import Answer, read_answer, wordings_queued
 from ..capture.hear import Job, leave_notice
-from ..capture.own_words import own_words
 from ..context import Context, Message
 from ..errors import InvalidInputError
 from ..history.past import HistoryError, PastCall, Prompt
 from ..project import find_project
+from ..text.own_words import own_words
 from .common import answer_lines, open_context
 
 

@@ -12,8 +12,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Optional
 
 from ..ask import is_quoted
-from ..capture.own_words import own_words
 from ..store.sessions import Note, Session
+from ..text.own_words import own_words
 from ..text.redact import redact
 from .texts import without_code
 

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from ..ask import Budget, ask, is_ignored, is_quoted
-from ..capture.own_words import own_words
 from ..context import Context
 from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
@@ -22,6 +21,7 @@ from ..guard.texts import occurrences
 from ..guard.toolchain import resolve_runs
 from ..store.settings import Settings
 from ..text.display import one_line
+from ..text.own_words import own_words
 from ..text.redact import redact
 from .instructions import SECONDS_A_CALL, WrittenRule
 from .past import History, HistoryError, PastCall, Prompt, Step

@@ -16,13 +16,13 @@ from ..capture import listener
 from ..capture.capturing import LISTENER, Origin
 from ..capture.detect import detect_with_settings
 from ..capture.exchange import Answer, Exchange, Reading, read_answer
-from ..capture.own_words import own_words
 from ..context import Context
 from ..store import jsonl
 from ..store.contexts import Purged
 from ..store.records import Record, changed, clipped
 from ..store.scope import holds_in
 from ..text.display import counted
+from ..text.own_words import own_words
 from ..text.redact import redact
 from ..text.terms import digest, text_key
 from ..text.times import to_iso

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..ask import Budget, can_ask, is_ignored
-from ..capture.own_words import own_words
 from ..context import Context
 from ..guard.call import Guard
 from ..guard.globs import absolute
@@ -19,6 +18,7 @@ from ..project import Project, is_inside
 from ..store.records import Rule
 from ..store.settings import Settings
 from ..text.display import counted, inert
+from ..text.own_words import own_words
 from ..text.times import to_date
 from .past import History, HistoryError, PastCall, Prompt, Transcript
 

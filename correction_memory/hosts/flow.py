@@ -7,7 +7,6 @@ from functools import cache
 from typing import NamedTuple
 
 from ..capture import listener_news
-from ..capture.own_words import own_words
 from ..commands.reply import Reply
 from ..context import Said
 from ..deliver import preamble, subagents
@@ -20,6 +19,7 @@ from ..guard.call import CallResult, ToolCall
 from ..guard.watch import Actor
 from ..share.team_watch import refresh_project
 from ..store.sessions import Note
+from ..text.own_words import own_words
 from .adapter import Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, TurnEnd
 from .payload import NAME
 

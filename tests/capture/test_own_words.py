@@ -1,7 +1,7 @@
 import pytest
 
 from correction_memory.capture.detect import detect
-from correction_memory.capture.own_words import MAX_TYPED_CHARS, own_words
+from correction_memory.text.own_words import MAX_TYPED_CHARS, own_words
 
 RULE = "never use eval"
 PREAMBLE = f"## Corrections from Previous Sessions\n\n1. **Issue:** x\n   **Correction:** {RULE}\n"
