@@ -20,11 +20,15 @@ const COMMANDS = {
   keep: "Keep the correction you just made",
   allow: "Let the call that a guard stopped run",
 };
+const DAY_MS = 86_400_000;
+const FAILED =
+  "correction-memory could not run, so your rules and guards were off. Run `correction-memory doctor` in a terminal.";
 const NO_ANSWER = "correction-memory did not answer. Run `correction-memory doctor` in a terminal.";
 
 // One Gateway may load this file several times, and route a run's hooks to different copies.
 const shared = (globalThis[Symbol.for("correction-memory")] ??= { heard: Promise.resolve(), remarks: new Map() });
 shared.followed ??= new Set();
+shared.owners ??= new Set();
 
 const pick = (from, ...keys) =>
   Object.fromEntries(keys.filter((key) => from?.[key] !== undefined).map((key) => [key, from[key]]));
@@ -55,6 +59,14 @@ function withRemarks(toolCallId, key, output) {
   const remarks = ids.map((id) => ({ type: "text", text: shared.remarks.get(id) }));
   ids.forEach((id) => shared.remarks.delete(id));
   return { [key]: { ...output, content: [...remarks, ...output.content] } };
+}
+
+// Python words every other notice. This one is for when it cannot, and comes once a day at most.
+function takeFailure() {
+  if (!shared.hasFailed || Date.now() - (shared.toldAt ?? 0) < DAY_MS) return;
+  shared.hasFailed = false;
+  shared.toldAt = Date.now();
+  return FAILED;
 }
 
 function bridge(api) {
@@ -102,8 +114,16 @@ function bridge(api) {
     const more = pick(ctx, "senderIsOwner", "args", "from", "runId", "inputProvenance");
     const payload = { hook, event, ctx: { ...known, ...more }, sessionEntry, ancestors };
     if (ctx.agentId) payload.agent = agent(ctx.agentId);
-    const reply = JSON.parse((await runPython(api.rootDir, payload, timeout, lendModel(api))) || "{}") ?? {};
+    payload.owners = config()?.commands?.ownerAllowFrom;
+    let reply = {};
+    try {
+      reply = JSON.parse((await runPython(api.rootDir, payload, timeout, lendModel(api))) || "{}") ?? {};
+    } catch (error) {
+      shared.hasFailed = true;
+      warn(error);
+    }
     if (reply.systemMessage) warn(reply.systemMessage);
+    shared.hasFailed ||= /needs Python/.test(reply.systemMessage);
     if (reply.remark) {
       shared.remarks.set(event.toolCallId, [shared.remarks.get(event.toolCallId), reply.remark].join("\n\n").trim());
       setTimeout(() => shared.remarks.delete(event.toolCallId), REMARK_MS).unref();
@@ -135,6 +155,8 @@ function bridge(api) {
     written: now(({ message }, ctx) => {
       if (message.role === "assistant") remember(message, ctx);
       if (message.role !== "user") return;
+      const { senderIsOwner, senderId, transport } = message.__openclaw ?? {};
+      if (senderIsOwner) shared.owners.add(`${transport?.channel}:${senderId}`);
       const { content } = message;
       const withoutImages = Array.isArray(content) ? content.map((part) => pick(part, "type", "text")) : content;
       const said = { ...message, content: withoutImages };
@@ -143,7 +165,12 @@ function bridge(api) {
 
     prompt: later(async (event, ctx) => {
       await caughtUp();
-      return (await ask("before_prompt_build", pick(event, "prompt"), ctx)).result;
+      const { result } = await ask("before_prompt_build", pick(event, "prompt"), ctx);
+      const inTerminal = ctx.channel === "webchat" && ctx.trigger === "user" && !ctx.inputProvenance;
+      const failure = inTerminal && takeFailure();
+      if (!failure) return result;
+      const request = `End your reply with this line for the user, as it is: ${failure}`;
+      return { prependContext: `${request}\n${result?.prependContext ?? ""}` };
     }),
 
     tool: later(async (event, ctx) => {
@@ -177,7 +204,9 @@ function bridge(api) {
     reply: later(async ({ payload, kind, channel, sessionKey }, ctx) => {
       if (kind !== "final" || !payload.text) return;
       await caughtUp();
-      const { footer } = await ask("reply_payload_sending", {}, { channel, sessionKey, ...ctx }, REPLY_MS);
+      const reply = await ask("reply_payload_sending", {}, { channel, sessionKey, ...ctx }, REPLY_MS);
+      const isToOwner = shared.owners.has(`${channel}:${ctx.senderId}`) && !/:(group|channel):/.test(sessionKey);
+      const footer = [reply.footer, isToOwner && takeFailure()].filter(Boolean).join("\n");
       return footer ? { payload: { ...payload, text: `${payload.text}\n\n${footer}` } } : undefined;
     }),
 

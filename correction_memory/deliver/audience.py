@@ -34,7 +34,7 @@ class Agent(NamedTuple):
     call_id: str = ""  # That of the call that spawned it.
     loads: Callable[[str], bool] | None = None  # Tells whether it surely reads an instruction file at start.
     follows_imports: bool = False
-    in_group: bool = False  # People other than the user read what it writes.
+    is_public: bool = False  # People other than the user read what it writes.
     compactions: str = ""
     label: str = ""  # What the user is to see, where its first name will not do.
 
@@ -161,7 +161,7 @@ class Audience:
         return self.is_addressed(rule) and self._holds_here(rule)
 
     def _holds_here(self, rule: Rule) -> bool:
-        return not (self._agent.in_group and rule["target"] == "memory") and holds_in(rule, self.project)
+        return not (self._agent.is_public and rule["target"] == "memory") and holds_in(rule, self.project)
 
     def qualified(self, rules: list[Rule]) -> list[Rule]:
         """Makes each rule say whom it is for, if that may not be this agent."""

@@ -243,7 +243,7 @@ def _left_unfinished(host: Adapter, turn: str) -> list[str]:
 def _actor(host: Adapter) -> Actor:
     """A guard holds in a group chat too, even one on a rule that is not delivered there."""
     agent = host.agent
-    audience = cache(lambda: subagents.audience_of(host.context, agent._replace(in_group=False)))
+    audience = cache(lambda: subagents.audience_of(host.context, agent._replace(is_public=False)))
     return Actor(lambda rule: audience().is_addressed(rule), agent.key, agent.title)
 
 

@@ -38,7 +38,7 @@ def test_the_loop_in_the_terminal(copilot, machine):
         assert len(copilot.requests()) == 1
 
         terminal.type("/compact")
-        terminal.wait_for("ompacted")
+        terminal.wait_for("Compaction completed")
         terminal.type("DELEGATE")
         wait_until(lambda: len(copilot.requests()) == 5, terminal.screen)
         main, subagent, _ = copilot.requests()[2:]

@@ -114,10 +114,19 @@ def test_the_history_and_the_configuration_are_not_shipped(bridge, tmp_path):
 
 @pytest.mark.parametrize("script", ["exit 3", "echo not json", "exec /no/such/python"])
 def test_a_broken_python_blocks_nothing(bridge, tmp_path, script):
-    calls = [said("x" * 1_000_000), recorded("before_prompt_build.owner-dm"), TOOL, REPLY, REFLECT]
-    outcome = bridge(*calls, root=launcher_that(tmp_path, script))
-    assert outcome["results"][:4] == [None] * 4 and "doctor" in outcome["results"][4]["text"]
-    assert len(outcome["warnings"]) == 5
+    to_guest = {**REPLY, "ctx": {**REPLY["ctx"], "senderId": "222"}}
+    calls = [said("x" * 1_000_000), recorded("before_prompt_build.owner-dm"), TOOL, to_guest]
+    outcome = bridge(*calls, REPLY, REPLY, REFLECT, root=launcher_that(tmp_path, script))
+    *others, told, again, command = outcome["results"]
+    assert others == [None] * 4 and again is None and "doctor" in command["text"]
+    assert "rules and guards were off" in told["payload"]["text"]
+    assert len(outcome["warnings"]) == 7
+
+
+def test_in_the_terminal_the_model_tells_of_a_failure_once(bridge, tmp_path):
+    run = recorded("before_prompt_build.tui")
+    first, second = bridge(run, run, root=launcher_that(tmp_path, "exit 3"))["results"]
+    assert "rules and guards were off" in first["prependContext"] and second is None
 
 
 def test_a_python_that_hangs_is_given_up_on(bridge, tmp_path):

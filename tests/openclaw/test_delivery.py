@@ -70,6 +70,23 @@ def test_lessons_stay_out_of_groups_and_of_what_groups_spawn(gateway, cli):
         assert "Be brief" in text and "Lesson one" not in text
 
 
+@pytest.mark.parametrize("known_by", ["the setting", "the message"])
+def test_lessons_stay_out_of_a_guests_direct_chat_and_of_what_it_spawns(gateway, cli, known_by):
+    cli("approve", cli.propose("Lesson one", "--target", "memory"))
+    cli("approve", cli.propose("Be brief", "--target", "preference"))
+    run = gateway.payload("before_prompt_build.owner-dm", context={"senderId": "222"})
+    if known_by == "the setting":
+        run["owners"] = ["telegram:111"]
+    else:
+        gateway.say("hello", __openclaw={"senderId": "222", "transport": {"channel": "telegram"}})
+    guests = gateway.send(run)["result"]["prependContext"]
+    for text in (guests, gateway.spawn(), gateway.run(kind="subagent-announce")):
+        assert "Be brief" in text and "Lesson one" not in text
+    for kind in ("heartbeat", "tui", "owner-dm"):
+        assert "Lesson one" in gateway.run(kind=kind)
+    assert "Lesson one" in gateway.spawn()
+
+
 def test_an_applied_rule_is_withheld_only_where_its_file_is_loaded(gateway, cli):
     rule = cli.propose("Be brief", "--target", "preference")
     gateway.command(f"/reflect apply {rule}")

@@ -65,7 +65,13 @@ class _Owner(NamedTuple):
     sender: str
 
 
+class _Sender(NamedTuple):
+    is_owner: bool
+
+
+_SENDER = Note("sender", _Sender)
 _OWNER = Note("owner", _Owner)  # Others who write to the agent directly may share the session.
+_GUEST = Note("guest", _Id)  # Who began the latest run, unless that was the owner.
 _ORIGIN = Note("origin", _Id)  # A subagent's parent session, which may since have been reset.
 _UNATTENDED_RUN = Note("unattended", _Id)
 _SLASH_COMMAND = Note("command", _Id)
@@ -92,11 +98,16 @@ class Hooks(Adapter):
         self._workspace = workspace or context.workspace.root
         context.cwd = text_at(self._entry, "spawnedCwd") or self._workspace
         self.room = context.store.settings.budget
+        self._in_group = is_group(text_at(self._ctx, "from")) or any(
+            is_group(key) or text_at(entry, "chatType") in ("group", "channel")
+            for key, entry in self._lineage()
+        )
         self.agent = self._agent()
-        context.may_listen = not self.agent.in_group  # There, no notice can be shown.
+        context.may_listen = not self._in_group  # There, no notice can be shown.
         context.is_watched = False
         context.talk = [self._as_message(each) for each in objects_at(self._event, "talk")]
         self._join_session()
+        self.agent = self.agent._replace(is_public=self._serves_a_guest() or self._in_group)
         parsers: dict[str, Callable[[], Event | None]] = {
             "message_received": self._received,
             "before_message_write": self._said,
@@ -112,14 +123,15 @@ class Hooks(Adapter):
     def render(self, event: Event | None, outcome: Outcome) -> Json:
         session = self.context.session
         if isinstance(event, Start):
-            text = preamble.joined(outcome.context, "" if self.agent.key else notices.take_for_model(session))
+            is_for_others = self.agent.key or (self.agent.is_public and not self._in_group)
+            text = preamble.joined(outcome.context, "" if is_for_others else notices.take_for_model(session))
             # The host puts the separator's last blank line between this and the prompt.
             return {"result": {"prependContext": text + preamble.SEPARATOR.rstrip("\n")}} if text else {}
         if isinstance(event, Command):
             if not event.refusal:
                 notices.withdraw_offers(session)
             return {"result": {"text": notices.for_chat(outcome.reason)}}
-        if isinstance(event, (Call, Result, TurnEnd)) and not self.agent.in_group:
+        if isinstance(event, (Call, Result, TurnEnd)) and not self._in_group:
             news = [line for line in self.context.messages if not notices.is_fault(line)]
             notices.tell_owner(session, *(_OWNER.get(session) or _Owner(CHANNEL, "")), news)
         if isinstance(event, Call):
@@ -168,19 +180,33 @@ class Hooks(Adapter):
         if not key and self._agent_id != MAIN:
             names = [self._agent_id]
         types = [detect_agent_type(name, self.context.store.settings.agent_types) for name in names]
-        lineage = self._lineage()
-        in_group = is_group(text_at(self._ctx, "from")) or any(
-            is_group(each) or text_at(entry, "chatType") in ("group", "channel") for each, entry in lineage
-        )
         return Agent(
             key,
             names,
             types=[kind for kind in types if kind != GENERAL],
             loads=self._loads_whole,
-            in_group=in_group,
             label=f"subagent {redact(names[0])[:64]}" if key else "",
             compactions=str(self._entry.get("compactionCount") or 0),
         )
+
+    def _serves_a_guest(self) -> bool:
+        """A run's calls, its subagents and the runs that take their reports all serve whoever began it."""
+        session = self.context.session
+        is_scheduled_run = text_at(self._ctx, "trigger") != "user"
+        is_report = not is_scheduled_run and object_at(self._ctx, "inputProvenance")
+        if self.text("hook") == "before_prompt_build" and not is_report and not self.agent.key:
+            sender = "" if is_scheduled_run else text_at(self._ctx, "senderId")
+            is_guest = bool(sender) and self._is_guest(text_at(self._ctx, "channel"), sender)
+            _GUEST.set(session, _Id(sender if is_guest else ""))
+        return bool((_GUEST.get(session) or _Id("")).id)
+
+    def _is_guest(self, channel: str, sender: str) -> bool:
+        """A run is not told. Its message is, but may be written later, so the host's setting counts too."""
+        listed = [str(each).split(":") for each in self.payload.get("owners") or ()]
+        if any(parts[-1] == sender and parts[0] in (channel, sender) for parts in listed):
+            return False
+        known = _SENDER.get(self.context.session, f"{channel}-{sender}")
+        return not known.is_owner if known else bool(listed)
 
     def _loads_whole(self, path: str) -> bool:
         """The host counts characters. Counting bytes errs on the safe side, where the rule is sent."""
@@ -191,7 +217,7 @@ class Hooks(Adapter):
             return False
         given = [AGENTS]
         if not self.agent.key:
-            given += [USER] if self.agent.in_group else [USER, MEMORY]
+            given += [USER] if self._in_group else [USER, MEMORY]
         paths = {name: os.path.realpath(os.path.join(self._workspace, name)) for name in _SHARING_THE_TOTAL}
         name = next((name for name in given if paths[name] == os.path.realpath(path)), None)
         sizes = {each: os.path.getsize(file) for each, file in paths.items() if os.path.isfile(file)}
@@ -213,6 +239,9 @@ class Hooks(Adapter):
     def _said(self) -> Said | None:
         """This hook sees every message, those typed mid-run too. The host writes most of them twice."""
         message = self._message
+        if sender := sender_of(message):
+            is_owner = object_at(message, "__openclaw").get("senderIsOwner") is True
+            _SENDER.set(self.context.session, _Sender(is_owner), f"{channel_of(message)}-{sender}")
         text = owner_text(message, self._key)
         key = text_at(message, "idempotencyKey") or str(message.get("timestamp") or self.context.store.now())
         if not text or not self._notes_on(key).claim("heard"):
@@ -237,7 +266,7 @@ class Hooks(Adapter):
     def _hold_notices(self, outcome: Outcome) -> None:
         session = self.context.session
         notices.tell_model(session, outcome.context)
-        if not self.agent.in_group:  # There /keep is refused, and a notice may quote another rule.
+        if not self._in_group:  # There /keep is refused, and a notice may quote another rule.
             owner = _Owner(channel_of(self._message), sender_of(self._message))
             _OWNER.set(session, owner)
             notices.tell_owner(session, *owner, [outcome.notice], offer=not outcome.context)
@@ -250,7 +279,7 @@ class Hooks(Adapter):
             if not by_person:  # A tool call is not told that its run is a heartbeat or a subagent's report.
                 _UNATTENDED_RUN.set(session, _Id(self._run))
             broken = _BROKEN.get(session)  # It is still here if there was no chat reply to put it below.
-            if broken and broken.run != self._run and _BROKEN.take(session) and not self.agent.in_group:
+            if broken and broken.run != self._run and _BROKEN.take(session) and not self._in_group:
                 notices.tell_owner(session, CHANNEL, "", [broken.line])
         return Start("run", task_in(text_at(self._event, "prompt")), self._run)
 
@@ -291,7 +320,7 @@ class Hooks(Adapter):
         return TurnEnd(text_at(self._event, "lastAssistantMessage"), turn=self._run)
 
     def _footer(self) -> Json:
-        if self.agent.in_group:
+        if self._in_group:
             return {}
         session = self.context.session
         reader = _Owner(text_at(self._ctx, "channel"), text_at(self._ctx, "senderId"))
@@ -308,7 +337,7 @@ class Hooks(Adapter):
         refusal = ""
         if self._ctx.get("senderIsOwner") is not True:
             refusal = f"/{name} is for the owner only."
-        elif self.agent.in_group and name != "allow":
+        elif self._in_group and name != "allow":
             refusal = f"/{name} shows your private notes, so it works only in a direct chat."
         context.channel = text_at(self._ctx, "channel") or CHANNEL
         given = object_at(self._event, "workspaces")

@@ -82,7 +82,8 @@ class Installer:
                 return ok(self.title, f"corrections are taken from {', '.join(map(str, owners))}")
         return warning(
             self.title,
-            "no owner is configured, so on chat channels nothing is captured and /reflect is refused",
+            "no owner is configured, so on chat channels nothing is captured, /reflect is refused "
+            "and no `memory` rule is delivered",
             """run `openclaw config set commands.ownerAllowFrom '["telegram:YOUR_ID"]'` with your id""",
         )
 
