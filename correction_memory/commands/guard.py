@@ -16,7 +16,7 @@ from ..history.past import History
 from ..history.replay import Replay, describe_replay
 from ..history.trial import describe_trial
 from ..review.conversation import Conversation
-from ..review.decide import Decision
+from ..review.decide import Action, Decision
 from ..review.grammar import Clause, UnclearError
 from ..review.guarding import (
     JUDGE,
@@ -36,38 +36,38 @@ from ..store.lifecycle import LIVE, as_rule
 from ..store.records import Record, changed, clipped
 from ..store.scope import scope_of
 from ..text.display import counted, quoted
-from .common import (
-    working,
-)
+from .common import is_interactive, working
 from .reply import Offer, Reply
+
+Proposal = tuple[Record, Draft]
 
 _OFFERED = "guards-offered-"  # What was last shown for a rule is what a level turns on.
 _MOST_DRAFTED = 40
 _REPLAY_SECONDS = 3
+_FLAGS = (
+    "Give the check yourself with --command, --path or --text, and narrow it with --except, --except-in, "
+    "--branch or --unless-asked. `correction-memory guard spec` has every key."
+)
 
 
 def run_guard(conversation: Conversation, clause: Clause) -> Reply:
     options = clause.options
-    level = "off" if clause.verb == "unguard" else options.get("level")
-    spec = _read_json(clause.text) if clause.text else JUDGE if "judge" in options else None
-    if not clause.names and not options.keys() - {"list"} and spec is level is None:
+    if not (clause.names or clause.text or options.keys() - {"list"}):
         return _list(conversation)
+    level = "off" if clause.verb == "unguard" else options.get("level")
+    given = _read_json(clause.text) if clause.text else None
+    if given is None and "judge" in options:
+        given = JUDGE
     rules = conversation.find(clause.names, "guard")
     if not rules:
         raise InvalidInputError("There is no live rule here to guard. `/keep TEXT` keeps one.")
-    guarded = [rule for rule in rules if rule["guards"]]
     if "remove" in options or "except" in options or level == "off":
-        if not guarded:
-            label = conversation.label(rules[0]["id"])
-            raise InvalidInputError(f"{label} has no guard. `/reflect guard {label}` drafts one.")
-        return _carry_out(conversation, [_change(rule, options, level) for rule in guarded])
-    if spec is not None:
-        proposals = [(rule, Draft(checked_guards(rule, spec))) for rule in rules]
-        if level:
-            return _carry_out(
-                conversation, [_addition(conversation, r, at_level(d.guards, level)) for r, d in proposals]
-            )
-        return _preview(conversation, proposals)
+        return _change(conversation, rules, options, level)
+    if given is not None and level:
+        guards = (at_level(checked_guards(rule, given), level) for rule in rules)
+        return _carry_out(conversation, [_addition(conversation, *pair) for pair in zip(rules, guards)])
+    if given is not None:
+        return _preview(conversation, [(rule, Draft(checked_guards(rule, given))) for rule in rules])
     if level:
         return _turn_on(conversation, rules, level)
     unguarded = [rule for rule in rules if not rule["guards"] or "add" in options]
@@ -87,11 +87,19 @@ def _list(conversation: Conversation) -> Reply:
     return Reply(text, data=data, is_output=bool(rules))
 
 
-def _change(rule: Record, options: dict[str, Any], level: str | None) -> Decision:
-    if "remove" in options:
-        return Decision("unguard", [rule["id"]])
-    guards = with_exceptions(rule["guards"], options["except"]) if "except" in options else None
-    return Decision("guard", [rule["id"]], guard=guards, level=level)
+def _change(
+    conversation: Conversation, rules: Sequence[Record], options: dict[str, Any], level: str | None
+) -> Reply:
+    """Deletes the rules' guards, gives them exceptions, or turns them off."""
+    action: Action = "unguard" if "remove" in options else "guard"
+    decisions = []
+    for rule in (rule for rule in rules if rule["guards"]):
+        guards = with_exceptions(rule["guards"], options["except"]) if "except" in options else None
+        decisions.append(Decision(action, [rule["id"]], guard=guards, level=level))
+    if not decisions:
+        label = conversation.label(rules[0]["id"])
+        raise InvalidInputError(f"{label} has no guard. `/reflect guard {label}` drafts one.")
+    return _carry_out(conversation, decisions)
 
 
 def _addition(conversation: Conversation, rule: Record, guards: list[Guard]) -> Decision:
@@ -100,18 +108,13 @@ def _addition(conversation: Conversation, rule: Record, guards: list[Guard]) -> 
 
 
 def _turn_on(conversation: Conversation, rules: Sequence[Record], level: str) -> Reply:
-    """A rule that has guards keeps their keys. A judge costs calls, so it is turned on only once offered."""
-    found = _guards_to_turn_on(conversation, rules)
-    decisions = []
-    for rule in rules:
-        if guards := found[rule["id"]]:
-            decisions.append(_addition(conversation, rule, at_level(guards, level)))
-        elif rule["guards"]:
-            decisions.append(Decision("guard", [rule["id"]], level=level))
+    """Sets a level. A rule with guards keeps their keys, and any other gets what was offered or drafted."""
+    found = _guards_to_turn_on(conversation, rules, level)
     left = [rule for rule in rules if not found[rule["id"]] and not rule["guards"]]
-    return _carry_out(conversation, decisions) + offer_guards(
-        conversation, left, were_wanted=True, level=level
-    )
+    changing = (rule for rule in rules if rule not in left)
+    decisions = [replace(_addition(conversation, rule, found[rule["id"]]), level=level) for rule in changing]
+    reply = _carry_out(conversation, decisions)
+    return reply + offer_guards(conversation, left, were_wanted=True, level=level)
 
 
 def with_guards(
@@ -119,34 +122,32 @@ def with_guards(
 ) -> list[Decision]:
     """Adds to approvals the guards of their rules, so that one `undo` takes both back."""
     level = clause.options.get("level", "on")
-    single = [
-        part
-        for decision in decisions
-        for part in ([decision] if decision.merge else [replace(decision, ids=[key]) for key in decision.ids])
-    ]
+    single = []
+    for decision in decisions:
+        single += [decision] if decision.merge else [replace(decision, ids=[key]) for key in decision.ids]
     rules = []
     for decision in single:
         rule = new or conversation.whole(conversation.snapshot.records[decision.ids[0]])
         rule = conversation.reviewer.adjusted(rule, decision)
         rules.append(changed(rule, correction=decision.text, guards_off=[]) if decision.text else rule)
-    found = _guards_to_turn_on(conversation, rules)
+    found = _guards_to_turn_on(conversation, rules, level)
     return [replace(each, guard=found[rule["id"]], level=level) for each, rule in zip(single, rules)]
 
 
-def _guards_to_turn_on(conversation: Conversation, rules: Sequence[Record]) -> dict[str, list[Guard]]:
-    found = {rule["id"]: _offered(conversation, rule) for rule in rules}
-    if len(rules) > 1:
-        found = {key: [] if _has_judge(guards) else guards for key, guards in found.items()}
+def _guards_to_turn_on(
+    conversation: Conversation, rules: Sequence[Record], level: str
+) -> dict[str, list[Guard]]:
+    """Returns guards by rule id. A judge costs calls, so it is taken only by a yes to its own offer."""
+    found = {}
+    for rule in rules:
+        note = conversation.context.session.get(_OFFERED + rule["id"])
+        offered = note["guards"] if note and note["to"] == [rule["correction"], rule["guards"]] else []
+        is_new_level = rule["guards"] and level != "on"
+        found[rule["id"]] = [] if _has_judge(offered) and (rules[1:] or is_new_level) else offered
     bare = [rule for rule in rules if not found[rule["id"]] and not rule["guards"]]
     for rule, draft in zip(bare, _drafts(conversation, bare)):
         found[rule["id"]] = [guard for guard in draft.guards if not guard.get("judge")]
     return found
-
-
-def _offered(conversation: Conversation, rule: Record) -> list[Guard]:
-    note = conversation.context.session.get(_OFFERED + rule["id"])
-    is_current = note and note["to"] == [rule["correction"], rule["guards"]]
-    return list(note["guards"]) if is_current else []
 
 
 def _drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
@@ -169,41 +170,42 @@ def offer_guards(
     conversation: Conversation, rules: Sequence[Record], *, were_wanted: bool, level: str = "on"
 ) -> Reply:
     """Drafts guards and shows them. Only a user who wanted guards is told of the rules that got none."""
-    rules = rules[:_MOST_DRAFTED]
-    drafts = list(zip(rules, _drafts(conversation, rules)))
+    drafts = list(zip(rules, _drafts(conversation, rules[:_MOST_DRAFTED])))
     literal = [(rule, draft) for rule, draft in drafts if draft.guards and not _has_judge(draft.guards)]
-    others = [(rule, draft) for rule, draft in drafts if (rule, draft) not in literal]
+    others = [proposal for proposal in drafts if proposal not in literal]
     reply = _preview(conversation, literal, is_brief=not were_wanted or len(rules) > 1)
-    if not others or not were_wanted:
-        return reply
-    labels = [conversation.label(rule["id"]) for rule, _ in others]
-    names = " ".join(labels)
-    text = f"No literal guard follows from {', '.join(labels)}."
-    if len(others) == 1:
-        [(rule, _)] = others
-        text = f"No literal guard follows from {names} {quoted(rule['correction'], 200)}."
+    if others and were_wanted:
+        reply += _offer_judge(conversation, others, level)
+    if rules[_MOST_DRAFTED:]:
+        first, last = (conversation.label(rules[at]["id"]) for at in (_MOST_DRAFTED, -1))
+        reply += Reply(f"`/reflect guard {first}-{last}` drafts guards for the rest.")
+    return reply
+
+
+def _offer_judge(conversation: Conversation, declined: Sequence[Proposal], level: str) -> Reply:
+    rule, draft = declined[0]
+    labels = [conversation.label(each["id"]) for each, _ in declined]
+    subject = ", ".join(labels) if declined[1:] else f"{labels[0]} {quoted(rule['correction'], 200)}"
+    text = f"No literal guard follows from {subject}. {draft.reason}".strip()
     if not can_ask(conversation.context, "judge"):
-        return reply + Reply(
-            f"{text} With no model to ask, only a plain ban or a run before a commit or a push can be "
-            f"drafted.\nTo write a guard yourself, see `correction-memory guard add {labels[0]} --help`."
-        )
-    if len(rules) == 1:
-        _remember(conversation, rules[0], [JUDGE])
+        return Reply(f"{text}\nTo write one yourself, see `correction-memory guard add {labels[0]} --help`.")
+    if not declined[1:]:
+        _remember(conversation, rule, [JUDGE])
     text += (
-        f"\nA model can judge each turn against it instead. {JUDGE_COST} "
-        f"`/reflect guard {labels[0]} judge` tries that on a few past turns first."
+        f"\nA model can judge each turn instead. {JUDGE_COST} "
+        f"`/reflect guard {labels[0]} judge` tries it on a few past turns first."
     )
-    return reply + Reply(text, [Offer("turn the judge on", f"/reflect guard {names} judge {level}")])
+    return Reply(text, [Offer("turn the judge on", f"/reflect guard {' '.join(labels)} judge {level}")])
 
 
 def _preview(
     conversation: Conversation,
-    proposals: Sequence[tuple[Record, Draft]],
+    proposals: Sequence[Proposal],
     *,
     is_brief: bool = False,
     is_decided: bool = False,
 ) -> Reply:
-    """A judge's trial costs calls, so it is left out once the user has decided."""
+    """Shows guards and offers them. A judge's trial costs calls, so it is left out once `is_decided`."""
     if not proposals:
         return Reply()
     rules = [changed(rule, guards=checked_guards(rule, draft.guards)) for rule, draft in proposals]
@@ -218,17 +220,15 @@ def _preview(
         if _has_judge(rule["guards"]):
             sentences.append(JUDGE_COST)
         if is_brief:
-            sentences.append(stopped.get(rule["id"], ""))
-            lines.append(
-                f"{label} {quoted(rule['correction'], 60)} can be guarded. {' '.join(sentences)}".strip()
-            )
-        else:
-            lines += [f"{label} {quoted(rule['correction'], 500)}", f"Guard: {' '.join(sentences)}"]
-            lines += [
-                *caveats(conversation.context, rule["guards"]),
-                "" if is_decided and _has_judge(rule["guards"]) else _stopped(conversation, rule),
-                "It is not on.",
-            ]
+            opening = f"{label} {quoted(rule['correction'], 60)} can be guarded."
+            lines.append(" ".join([opening, *sentences, stopped.get(rule["id"], "")]).strip())
+            continue
+        lines += [f"{label} {quoted(rule['correction'], 500)}", f"Guard: {' '.join(sentences)}"]
+        lines += caveats(conversation.context, rule["guards"])
+        if not (is_decided and _has_judge(rule["guards"])):
+            lines.append(_stopped(conversation, rule))
+        if not is_decided:
+            lines.append("It is not on.")
     decisions = [_addition(conversation, rule, rule["guards"]) for rule in rules]
     judge = " judge" if len(rules) > 1 and _has_judge(rules[0]["guards"]) else ""
     offer = Offer(
@@ -240,6 +240,8 @@ def _preview(
 
 
 def _remember(conversation: Conversation, rule: Record, guards: list[Guard]) -> None:
+    if conversation.in_terminal and is_interactive():
+        return  # The user is asked at once, and a no is final.
     note = {"id": rule["id"], "to": [rule["correction"], rule["guards"]], "guards": guards}
     conversation.context.session.set(_OFFERED + rule["id"], note)
 
@@ -323,10 +325,9 @@ def _has_judge(guards: Sequence[Any]) -> bool:
 
 def _read_json(text: str) -> object:
     if not text.startswith(("[", "{")):
-        hint = (
-            'After the rule comes on, warn, ask, block, off, or an exception in quotes: `except "npm audit"`.'
+        raise UnclearError(
+            text, 'Give on, warn, ask, block, off, or an exception in quotes: `except "npm ci"`.'
         )
-        raise UnclearError(text, hint)
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -346,7 +347,7 @@ def propose_guards(
     proposals = []
     for rule, draft in zip(rules, drafts):
         guards = checked_guards(rule, draft.guards)
-        proposals.append((rule, draft._replace(guards=at_level(guards, level or "on"))))
+        proposals.append((rule, draft._replace(guards=at_level(guards, level) if level else guards)))
     return _preview(conversation, proposals, is_decided=is_decided)
 
 
@@ -355,6 +356,6 @@ def _faithful_drafts(conversation: Conversation, rules: Sequence[Record]) -> lis
     drafts = []
     for draft in _drafts(conversation, rules):
         if not draft.guards and not draft.by_model:
-            raise InvalidInputError(f"No guard can be drafted from this rule. {draft.reason}")
+            raise InvalidInputError(f"No guard can be drafted from this rule. {draft.reason} {_FLAGS}")
         drafts.append(draft if draft.guards else draft._replace(guards=[JUDGE]))
     return drafts

@@ -21,22 +21,18 @@ from .toolchain import TESTS, resolve_runs, scripts
 
 _MOST_SCRIPTS = 60
 _RULES_A_CALL = 50
-_FLAGS = (
-    "Give the check yourself with --command, --path or --text, and narrow it with --except, --except-in, "
-    "--branch or --unless-asked. `correction-memory guard spec` has every key."
-)
 _NO_MODEL = (
     "With no model to ask, a guard is drafted only for a plain ban with no condition or exception, "
-    f"or for a run before a commit or a push. {_FLAGS}"
+    "or for a run before a commit or a push."
 )
-_NO_ANSWER = f"The model gave no usable answer; `correction-memory doctor` says why. {_FLAGS}"
-_NO_GUARD = f"The model found no guard that is faithful to this rule. {_FLAGS}"
+_NO_ANSWER = "The model gave no usable answer; `correction-memory doctor` says why."
+_NO_GUARD = "The model found no guard that is faithful to this rule."
 
 
 class Draft(NamedTuple):
     guards: list[dict[str, Any]]  # They have no level.
     uncovered: Sequence[str] = ()  # The parts of the rule that they leave unchecked.
-    reason: str = ""  # Why there are none, and what to do.
+    reason: str = ""  # Why there are none.
     by_model: bool = False  # A model answered, with guards or with none.
 
 
@@ -99,7 +95,7 @@ def _draft_of(reading: Reading, number: int) -> Draft:
         return Draft(guards, [part for rule in rules for part in rule.uncovered], by_model=True)
     problems = [problem for line, problem in reading.problems if line == number]
     if problems:
-        return Draft([], reason=f"The model's draft was left out, since {problems[0]}. {_FLAGS}")
+        return Draft([], reason=f"The model's draft was left out, since {problems[0]}.")
     return Draft([], reason=_NO_GUARD, by_model=True)
 
 

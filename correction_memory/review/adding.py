@@ -63,7 +63,7 @@ def propose(
 
 
 def memory(context: Context, content: str, kind: str) -> Record:
-    """A lesson belongs to this project; a preference is the user's own."""
+    """Makes a record. A lesson belongs to this project, and a preference holds everywhere."""
     now = context.store.now()
     if records.checked_choice("type", kind, ("lesson", "memory", "preference")) == "preference":
         return records.new_record(content, now, target="preference", pattern="preference")
@@ -80,7 +80,7 @@ def add_and_apply(context: Context, record: Record) -> Record:
 
 
 def evident_project(context: Context) -> Project | None:
-    """The project, unless that is a folder that the user merely happens to be in."""
+    """Returns the project, unless that is a folder that the user merely happens to be in."""
     cwd = context.cwd
     home = context.home
     project = context.project

@@ -30,13 +30,13 @@ _MAY_SWALLOW = re.compile(r"\]\(|(?:://|www\.|<)\S*$")
 
 
 def name_for_paths(record: Record) -> str:
-    """Of the file for all rules with these paths, in a host that loads such a file only for them."""
+    """Names the file for all rules with these paths, in a host that loads such a file only for them."""
     words = "-".join(re.findall("[a-z0-9]+", " ".join(sorted(record["paths"])).lower()))[:40].strip("-")
     return "-".join(filter(None, ["corrections", words, digest(*sorted(record["paths"]), length=6)])) + ".md"
 
 
 def opening_for(record: Record, path: str) -> str:
-    """The front matter of that file, and nothing for any other."""
+    """Returns the front matter that such a file needs, and nothing for any other file."""
     if not record["paths"] or os.path.basename(path) != name_for_paths(record):
         return ""
     globs = "".join(f"  - {json.dumps(glob, ensure_ascii=False)}\n" for glob in record["paths"])
@@ -44,11 +44,12 @@ def opening_for(record: Record, path: str) -> str:
 
 
 def line_for(record: Record, path: str) -> str:
-    """The rule as a line that no host expands: no `@file` import, inline command or `$ARGUMENTS`."""
+    """Returns the rule as a line that no host expands: no `@file` import, inline command or `$ARGUMENTS`."""
     text = record["correction"]
     if record["paths"] and not opening_for(record, path):
         text = f"For {' or '.join(f'`{glob}`' for glob in record['paths'])}: {text}"
-    parts, is_skill = split_code(inert(text)), record["target"] == "skill"
+    parts = split_code(inert(text))
+    is_skill = record["target"] == "skill"
     if any(map(_MAY_SWALLOW.search, parts[:-1:2])):
         parts = ["".join(parts)]
     parts[::2] = [_IMPORT.sub(r"\\@", prose) for prose in parts[::2]]
@@ -67,30 +68,31 @@ def line_for(record: Record, path: str) -> str:
 
 
 def files_with_line(record: Record, checkout: str | None = None) -> list[str]:
-    """The rule's file, and its copies in the project's main checkout and in this one, if they have it."""
+    """Returns those that hold the line among the rule's file and its copies in other checkouts."""
     paths = blocks.copies(record["applied_to"], (record["project"], checkout)) if record["applied_to"] else []
     return [path for path in paths if blocks.marker(record["id"]) in blocks.read_text(path)]
 
 
 def write_line(transaction: Transaction, record: Record, path: str) -> None:
-    _spare_their_words(transaction, transaction.get(record["id"]) or record, path)
+    _keep_users_words(transaction, transaction.get(record["id"]) or record, path)
     transaction.set_line(path, record["id"], line_for(record, path), opening_for(record, path))
 
 
 def remove_line(transaction: Transaction, record: Record, checkout: str | None = None) -> None:
-    """A file that Apply created goes with its last line: an empty CLAUDE.md would hide an AGENTS.md."""
+    """Also removes a file that Apply created, once empty: an empty CLAUDE.md would hide an AGENTS.md."""
     if record["applied_to"]:
         created = {path for batch in journal.batches(transaction.store.layout) for path in batch["created"]}
         for path in dict.fromkeys([record["applied_to"], *files_with_line(record, checkout)]):
             transaction.set_line(path, record["id"], None)
-            _spare_their_words(transaction, record, path)
+            _keep_users_words(transaction, record, path)
             if path in created:
                 transaction.remove_if_emptied(path)
 
 
-def _spare_their_words(transaction: Transaction, record: Record, path: str) -> None:
-    """Sentences that the user added to our line stay. So does all of a line that they reworded."""
-    line, ours = blocks.line_of(blocks.read_text(path), record["id"]), line_for(record, path)
+def _keep_users_words(transaction: Transaction, record: Record, path: str) -> None:
+    """Keeps the sentences that the user added to our line, or all of a line that they reworded."""
+    line = blocks.line_of(blocks.read_text(path), record["id"])
+    ours = line_for(record, path)
     if not line or _plain(line) == _plain(ours):
         return
     batches = journal.batches(transaction.store.layout)
@@ -108,7 +110,7 @@ def _spare_their_words(transaction: Transaction, record: Record, path: str) -> N
 
 
 def _plain(line: str) -> str:
-    """Equal however a release or a formatter has escaped it."""
+    """Returns a text that is equal however a release or a formatter has escaped the line."""
     return re.sub(r"[\s\\>*_]", "", redact(line.replace("&lt;", "<")))
 
 
@@ -118,10 +120,10 @@ class TargetError(InvalidInputError):
 
 class Targets(Protocol):
     def file_for(self, record: Record, named: str | None = None) -> str:
-        """Where Apply writes. `named` is the user's choice among the candidates. Raises TargetError."""
+        """Returns where Apply writes. `named` is the user's choice among the candidates."""
 
     def instruction_files(self, record: Record) -> Sequence[str]:
-        """The files that might already hold this record's rule."""
+        """Returns the files that might already hold this record's rule."""
 
 
 class Candidate(NamedTuple):
@@ -138,7 +140,7 @@ class Candidate(NamedTuple):
 
 
 def pick(record: Record, named: str | None, candidates: Sequence[Candidate]) -> str:
-    """The one skill or agent file that the user named, or else that the record is about."""
+    """Returns the one skill or agent file that the user named, or else that the record is about."""
     kind = record["target"]
     name = named or (kind == "skill" and record["skill"]) or record["agent"]
     found = [c for c in candidates if c.is_called(name) or (named and _same_file(named, c.path))]
@@ -157,14 +159,14 @@ def pick(record: Record, named: str | None, candidates: Sequence[Candidate]) -> 
 
 
 def project_folder(record: Record, here: Project | None) -> str | None:
-    """The checkout that we are in, if the rule holds there; else the rule's own project."""
+    """Returns the checkout that we are in if the rule holds there, and else the rule's own project."""
     if here and holds_in(record, here):
         return here.checkout
     return record["project"] if record["project"] and os.path.isdir(record["project"]) else None
 
 
 def required(folder: str | None, record: Record) -> str:
-    """The `project_folder` of a rule that is to be written there."""
+    """Returns the `project_folder` of a rule that is to be written there, or raises TargetError."""
     if not folder:
         cause = "this folder is no project" if holds_everywhere(record) else "its project is not here"
         raise TargetError(f"{cause}; apply it from inside the project, or with the target `preference`.")
@@ -176,7 +178,7 @@ def _same_file(first: str, second: str) -> bool:
 
 
 def named_file(named: str, folders: Sequence[str]) -> str:
-    """The instruction file that `--to` names: from the first of these folders, and inside one of them."""
+    """Resolves `--to` from the first of these folders. The file must lie inside one of them."""
     path = os.path.normpath(os.path.join(folders[0], os.path.expanduser(named)))
     if not _is_markdown(path) or not any(is_inside(path, folder) for folder in folders):
         raise TargetError(f"`--to` takes a Markdown file in {' or '.join(folders)}, such as AGENTS.md.")
@@ -184,7 +186,7 @@ def named_file(named: str, folders: Sequence[str]) -> str:
 
 
 def real_file(path: str, checkout: str | None) -> str:
-    """The file that writing to `path` would change, so that the user is told its name."""
+    """Returns the file that writing to `path` would change, so that the user is told its name."""
     real = os.path.realpath(path)
     if os.path.islink(path) and not os.path.exists(path):
         raise TargetError(f"{path} is a link to {real}, which does not exist; mend or remove the link.")
@@ -207,12 +209,12 @@ def _is_markdown(path: str) -> bool:
 
 
 def is_missing(record: Record) -> bool:
-    """Whether an applied rule's line has gone from its file."""
+    """Tells whether an applied rule's line has gone from its file."""
     return record["status"] == "applied" and not files_with_line(record)
 
 
 def diff(records: Sequence[tuple[Record, str]]) -> str:
-    """What applying each record to its file would change."""
+    """Shows what applying each record to its file would change."""
     edits: dict[str, dict[str, str | None]] = {}
     openings = {path: opening_for(record, path) for record, path in records}
     for record, path in records:
@@ -232,7 +234,7 @@ def diff(records: Sequence[tuple[Record, str]]) -> str:
 
 
 def targets_for(context: Context, record: Record) -> Targets:
-    """A rule goes to the host that we are in or were told of; failing that, to the one it was said in."""
+    """Chooses the host that we are in or were told of, and else the one that the rule was said in."""
     if context.targets:
         return context.targets
     hosts = context.hosts

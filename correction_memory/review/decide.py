@@ -375,5 +375,5 @@ def _moved(record: Record, scope: dict[str, Any]) -> Record:
 
 
 def _outgrows_file(old: Record, new: Record) -> bool:
-    """Whether the file that holds a rule's line is read by agents that the rule is no longer for."""
+    """Tells whether the file that holds a rule's line is read by agents that the rule is no longer for."""
     return old["target"] != new["target"] or old["paths"] != new["paths"] or not covers(new, old)

@@ -1,4 +1,4 @@
-"""Taking a new correction in: is it new, a repeat, or at odds with a live rule?"""
+"""Stores a correction, and finds whether it is new, a repeat, or at odds with a live rule."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def describe_proposal(taken: Taken) -> str:
 
 
 def find_twin(transaction: Transaction, record: Record) -> Record | None:
-    """The record that this one repeats: equal normalised text for the same agent and scope.
+    """Returns the record that this one repeats: equal normalised text for the same agent and scope.
 
     The user may say a rule word for word, while the detector extracts a shorter form, so the whole message
     is compared too.
@@ -86,17 +86,16 @@ def find_twin(transaction: Transaction, record: Record) -> Record | None:
 
 
 def stands_for(known: Record, new: Record) -> bool:
-    """For two records with one text. Unless it is logged, a project's also repeats a rule for everywhere."""
+    """Tells whether two records with one text are one rule. Only `log` can narrow a rule by repeating it."""
     if known["status"] in lifecycle.LIVE and new["source"] != "log":
         return same_agent(known, new) and covers(known, new)
     return same_audience(known, new)
 
 
 def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None, Rule | None]:
-    """The closest live rule that says the same, and the closest that says the opposite."""
+    """Returns the closest live rule that says the same, and the closest that says the opposite."""
     if not (search := transaction.once(_live_rules)):
         return None, None
-
     rules, texts = search
 
     def is_wanted(at: int) -> bool:
@@ -111,7 +110,6 @@ def nearest_rules(transaction: Transaction, record: Record) -> tuple[Rule | None
 def _live_rules(transaction: Transaction) -> tuple[list[Rule], Texts] | None:
     if not (rules := [rule for rule in transaction.index().rules() if rule["until"] > transaction.now]):
         return None
-
     return rules, Texts([with_issue(rule["correction"], rule["issue"]) for rule in rules])
 
 
@@ -122,7 +120,7 @@ def _lead_of(transaction: Transaction, record: Record) -> Record:
 
 
 def _requeued(record: Record) -> Record:
-    """`approved_at` shows that a lapsed rule was once live, so that sync does not take this for its end."""
+    """Makes it pending. `approved_at` stays set, so that sync does not take this for the rule's end."""
     once_approved = record["approved_at"] or (record["ts"] if record["status"] == "approved" else None)
     return changed(record, status="pending", approved_at=once_approved)
 

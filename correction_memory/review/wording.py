@@ -1,9 +1,8 @@
-"""Whether a rule's words will do, and the phrases that every front end uses for it."""
+"""Checks a rule's words, and holds the phrases that every front end uses for a rule."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 
 from ..store import lifecycle
 from ..store.records import GENERAL, GLOBAL, MAIN, Record, agent_key
@@ -30,7 +29,7 @@ _WORD = r"[a-z0-9]+|\w"
 
 
 def stands_alone(wording: str) -> bool:
-    """False for words such as "stop doing that", which tell an agent that was not there nothing."""
+    """Returns False for words such as "stop doing that", which mean nothing to another agent."""
     rest, pointers = re.subn(_POINTER, " ", wording.lower())
     left = re.findall(r"[\u3040-\ud7af]{1,2}|[^\s.,;:!?，。！？]+", re.sub(_SAYS_NOTHING, " ", rest))
     return len(left) > (1 if pointers else 0)
@@ -41,7 +40,7 @@ def has_exception(wording: str) -> bool:
 
 
 def around(context: str, correction: str, limit: int) -> str:
-    """As much of `context` as fits, around the sentence that the correction came from."""
+    """Returns as much of `context` as fits, around the sentence that the correction came from."""
     if len(context) <= limit:
         return context
     best = _source(context, correction)
@@ -50,13 +49,6 @@ def around(context: str, correction: str, limit: int) -> str:
     before = "..." if start else ""
     after = "..." if start + limit < len(context) else ""
     return before + context[start : start + limit] + after
-
-
-def without_sources(context: str, corrections: Iterable[str]) -> str:
-    """`context` less the sentences that the corrections came from."""
-    sentences = (sentence[0] for correction in corrections for sentence in re.finditer(_SENTENCE, correction))
-    sources = {source.start() for sentence in sentences if (source := _source(context, sentence))}
-    return ".".join(s[0] for s in re.finditer(_SENTENCE, context) if s.start() not in sources).strip()
 
 
 def _source(context: str, correction: str) -> re.Match[str] | None:
@@ -90,5 +82,5 @@ def how_long(record: Record, settings: Settings) -> str:
 
 
 def reach(record: Record, settings: Settings) -> str:
-    """Who will get the rule, where and for how long."""
+    """Says who will get the rule, where and for how long."""
     return f"for {who(record)}, {where(record)}, {how_long(record, settings)}"

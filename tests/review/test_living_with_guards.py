@@ -268,3 +268,20 @@ def test_a_guards_flags_need_no_add_and_a_bare_guard_lists(chat, cli):
 def test_an_unclear_exception_changes_nothing(chat, cli, sentence):
     chat.type("/keep guarded: never run `docker`")
     assert "in quotes" in chat.reflect(sentence) and guards(cli) == [{"level": "ask", "command": "docker"}]
+
+
+def test_a_new_level_takes_up_no_judge_that_was_only_looked_at(model, chat, cli):
+    model.answer("draft", drafts())
+    chat.type("/keep guarded block: never run `docker`")
+    chat.reflect("guard R1 judge")
+    chat.reflect("guard R1 warn")
+    assert guards(cli) == [{"level": "warn", "command": "docker"}]
+
+
+def test_a_model_that_fails_is_not_said_to_have_found_no_guard(model, chat):
+    assert "no usable answer" in chat.type("/keep guarded: Be careful with releases").message
+
+
+def test_the_user_is_told_the_way_past_a_stop_on_their_own_screen(chat, hooks):
+    chat.type("/keep guarded block: never run `docker`")
+    assert "type /allow" in hooks.bash("docker ps").message
