@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from ..project import is_inside
 from ..store.scope import holds_in
@@ -20,7 +21,7 @@ from .kinds import Match
 from .places import Places
 from .progress import Entry
 from .runs import runs_tests
-from .shell.files import hidden_writers, is_inline_code
+from .shell.files import files_read, hidden_writers, is_inline_code
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FILE_CHANGERS, PATCHERS
 from .shell.walk import trace
@@ -100,8 +101,8 @@ def as_edit(change: FileChange) -> Edit:
 
 def _folders_of(guards: Sequence[Guard], root: str) -> list[str]:
     """Returns the top folders that hold all the guards' files, with "" if some could be anywhere."""
-    globs = [glob for guard in guards for glob in (guard.get("path") or "", *(guard.get("then_edit") or ()))]
-    folders = {glob.partition("/")[0] if "/" in glob.rstrip("/") else "" for glob in globs}
+    globs = [each for guard in guards for each in (guard.get("path") or "", *(guard.get("then_edit") or ()))]
+    folders = {each.partition("/")[0] if "/" in each.rstrip("/") else "" for each in globs}
     plain = {name for name in folders.intersection(listing(root)) if not os.path.islink(f"{root}/{name}")}
     return sorted({name if name in plain else "" for name in folders})
 
@@ -122,6 +123,7 @@ def _company(call: ToolCall, writers: Sequence[Invocation]) -> list[Invocation]:
         run
         for run in runs
         if run not in own
+        and not (run.scripts or run.runs_stdin or run.wrapped)  # What these start is in the list itself.
         and run.program not in (*_INERT.split(), "mkdir", *FILE_CHANGERS)
         and run.command not in _INERT_GIT
     ]
@@ -136,7 +138,8 @@ def _text_of(call: ToolCall, writers: Sequence[Invocation], company: Sequence[In
         text = text.replace(run.source, "", 1)
     for run in writers:
         if run.command in PATCHERS:
-            files = [*(resolve(word, run.folder) for word in run.words[1:]), *call.once(trace).inputs]
+            files = [resolve(word, run.folder) for word in run.words[1:]]
+            files += [read.path for read in files_read(call)]
             patches = "\n".join([run.source, *(worktree.read_text(path) or "" for path in files)])
             text += " " + " ".join(re.findall(r"(?m)^(?:---|\+\+\+) (?:[ab]/)?(\S+)", patches))
     return text[:_LONGEST_TEXT]
@@ -147,10 +150,12 @@ def _files_named(text: str, folder: str) -> list[str]:
     quoted = re.findall(r"""['"]([^'"\n]{1,300})['"]""", text)
     words = [
         word
-        for word in dict.fromkeys([*quoted, *re.findall(r"[\w~@+./-]+", text)])
+        for word in dict.fromkeys([*quoted, *re.findall(r"[\w~@+./*-]+", text)])
         if "." in word or "/" in word
     ]
     paths = [path for path in (resolve(word, folder) for word in words[:1000]) if path != UNKNOWN]
+    patterns = [path for path in paths if path.count("*") == 1]
+    paths += islice(chain.from_iterable(map(glob.iglob, patterns[:_MOST_NAMED])), _MOST_NAMED)
     possible = [os.path.realpath(path) for path in paths if os.path.isdir(os.path.dirname(path))]
     files = [
         path for path in possible if not os.path.isdir(path) and not path.startswith(("/dev/", "/proc/"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ _RECIPE = re.compile(r"^@?(\w[\w.-]*)[^:=\n]*:(?!=)(.*(?:\n[ \t]+\S.*)*)", re.MU
 _PROSE = re.compile(r"(?:#|\becho\b).*")  # `make help` names every target, and runs none.
 _TEST_SCRIPT = re.compile(r"tests?(?:[:_-]\w+)?")
 _RUNNER = re.compile(r"\b(?:vitest|jest|mocha|ava|playwright test|pytest|(?:go|cargo|bun|deno) test)\b")
+_PYTHON_TESTS = ("test_*.py", "test*/test_*.py")
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt")
 # A test command, the files that can show it, and a word that one of them must hold.
 _IMPLIED = (
@@ -31,6 +33,8 @@ _IMPLIED = (
     ("phpunit", ("composer.json",), "phpunit"),
     ("mvn test", ("pom.xml",), ""),
     ("./gradlew test", ("gradlew",), ""),
+    ("gradle test", ("build.gradle", "build.gradle.kts"), ""),
+    ("deno test", ("deno.json", "deno.jsonc"), ""),
     ("mix test", ("mix.exs",), ""),
     ("swift test", ("Package.swift",), ""),
     ("dotnet test", ("global.json", "Directory.Build.props"), ""),
@@ -69,6 +73,8 @@ def _test_commands(root: str) -> list[str]:
     wider = [command for command, body in listed.items() if names.intersection(body.split())]
     called = [runner for command in own for runner in _RUNNER.findall(listed[command])]
     implied = [command for command, files, word in _IMPLIED if _holds(root, files, word)]
+    if not own and not implied and any(glob.glob(f"{glob.escape(root)}/{each}") for each in _PYTHON_TESTS):
+        return ["pytest", "python -m unittest"]
     return [*own, *wider, *called, *implied]
 
 

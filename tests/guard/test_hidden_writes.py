@@ -57,6 +57,8 @@ def test_a_forbidden_change_is_reported_at_once(agent, rule):
         "awk 'BEGIN { print 1 > \"vendor/lib.js\" }'",
         f"{WRITE} && {COMMIT}",
         f"{WRITE}; exit 1",
+        "bash <<'E'\nfor f in $(git ls-files); do echo >> $f; done\nE",
+        "sh -c 'git ls-files | xargs rm'",
         f"{WRITE} && pytest",
         "for f in $(git ls-files); do sed -i s/let/var/ $f; done; pytest",
     ],
@@ -98,6 +100,20 @@ def test_one_forbidden_change_among_hundreds_is_found(agent, rule):
     agent.run(f"mkdir src && for n in $(seq 300); do echo let > src/$n.js; done; git add . && {COMMIT}")
     rule({"path": "**/vendor/**"})
     assert "`vendor/lib.js`" in agent.run("git ls-files | xargs sed -i s/let/var/")
+
+
+def test_a_write_in_a_submodule_is_found_where_the_call_names_it(agent, rule, notes):
+    agent.run(f"git -c protocol.file.allow=always submodule add -q {notes} vendor/notes && {COMMIT}")
+    rule(VENDOR)
+    assert "`vendor/notes/README.md`" in agent.run("for f in vendor/notes/*.md; do echo >> $f; done")
+
+
+@pytest.mark.parametrize("new", [True, False])
+def test_a_hidden_write_is_to_a_new_file_or_to_one_that_existed(agent, rule, new):
+    rule({**VENDOR, "new": new})
+    assert bool(agent.run(WRITE.replace("lib", "other"))) == new
+    assert not agent.run(WRITE.replace("lib", "other").replace("2", "3"))
+    assert bool(agent.run(WRITE)) != new
 
 
 def test_a_write_by_an_mcp_tool_is_reported(agent, rule):

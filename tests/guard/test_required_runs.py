@@ -272,6 +272,14 @@ def test_an_edit_that_was_committed_still_counts(agent, rule):
     assert agent.run("git push", Ended(0))
 
 
+def test_hidden_writes_call_for_a_follow_up_and_can_be_one(agent, rule):
+    rule({"path": "*.py", "then_edit": ["README.md"]})
+    agent.run(INLINE_EDIT)
+    assert "You changed `app.py`. Also update `README.md`" in agent.end_turn()
+    agent.run(PATCH)
+    assert not agent.end_turn()
+
+
 @everywhere
 def test_a_turn_may_pause_while_its_tests_run(agent, rule):
     rule(AFTERWARDS)
@@ -341,10 +349,10 @@ def test_at_ask_the_agent_is_sent_to_run_before_the_user_is_asked(agent, rule):
 @everywhere
 def test_the_tests_are_those_of_the_repository_at_hand(agent, rule, notes):
     rule({**TESTED, "first_run": ["the tests"]})
-    (agent.folder / "pytest.ini").touch()
+    (agent.folder / "test_app.py").touch()
     (notes / "package.json").write_text('{"scripts": {"test": "vitest"}}')
     (notes / "pnpm-lock.yaml").touch()
-    assert "Run `pytest` first" in agent.run(COMMIT)
+    assert "Run `pytest` or `python -m unittest` first" in agent.run(COMMIT)
     assert "Run `pnpm run test`" in agent.run(f"cd ../notes && {COMMIT}")
     agent.run("pytest")
     assert not agent.run(COMMIT)
