@@ -64,7 +64,7 @@ def test_a_hidden_write_into_the_project_is_seen_from_outside(home, store, shop,
     assert "Undo that change" in agent.run("for f in $(find . -name '*.js'); do echo >> $f; done")
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "openclaw"])
+@pytest.mark.parametrize("host", ["claude", "codex", "copilot", "openclaw"])
 def test_a_teams_guards_hold_and_follow_its_file(home, store, shop, cli, monkeypatch, host):
     team_file = '[rules.a]\nrule = "Leave vendor alone"\nguards = [{level = "block", path = "vendor/**"}]\n'
     monkeypatch.chdir(shop)

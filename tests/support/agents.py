@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import pytest
 
+from correction_memory.deliver.preamble import HEADER
 from correction_memory.history.replay import Replay
 from correction_memory.hosts.claude_code.transcripts import ClaudeHistory
 from tests.codex.conftest import CodexHooks
+from tests.copilot.test_hooks import CopilotHooks
 from tests.support.claude_hooks import ClaudeHooks
 from tests.support.openclaw_hooks import DIRECT, OpenClawHooks
 from tests.support.transcripts import Transcripts, reply, row, typed
@@ -52,7 +54,7 @@ class Agent:
             pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
             done = subprocess.run(["bash", "-c", command], cwd=self.folder, text=True, check=False, **pipes)
             ended = Ended(done.returncode, done.stdout)
-        return self.after_command(call_id, command, ended)
+        return _objection_in(self.after_command(call_id, command, ended))
 
     def write(self, name, text, *, is_refused=False):
         call_id = next(_IDS)
@@ -63,7 +65,12 @@ class Agent:
         if not is_refused:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
-        return self.after_write(call_id, str(path), text, old, is_refused)
+        return _objection_in(self.after_write(call_id, str(path), text, old, is_refused))
+
+
+def _objection_in(told):
+    """A result may also bring the rules that the agent has not had yet."""
+    return told.partition(HEADER)[0]
 
 
 class InClaudeCode(Agent):
@@ -180,6 +187,52 @@ class InCodex(Agent):
             return ""
         self._record(id=call_id, status="completed")
         return self.fire("PostToolUse.apply_patch", tool_use_id=call_id).context
+
+
+class InCopilot(Agent):
+    def __init__(self, home, folder, store):
+        super().__init__(folder)
+        ClaudeHooks(home, folder)
+        self.hooks = CopilotHooks(home, folder)
+
+    def fire(self, recorded, **fields):
+        if self.name:
+            fields.update(agent_id=self.name, agent_type="explore", parent_agent_id="s")
+        return self.hooks.fire(recorded, cwd=str(self.folder), **fields)
+
+    def say(self, text):
+        self.fire("UserPromptSubmit.typed", prompt=text, timestamp=f"2026 {next(_IDS)}")
+
+    def end_turn(self, text="Done."):
+        self.hooks.record("assistant.message", content=text)
+        return self.fire("SubagentStop" if self.name else "Stop").get("reason", "")
+
+    def _before(self, tool, **given):
+        answer = self.fire(f"PreToolUse.{tool}", tool_input=given)
+        return answer.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")
+
+    def _after(self, tool, given, **fields):
+        answer = self.fire("PostToolUse.Bash", tool_name=tool, tool_input=given, **fields)
+        return answer.get("additionalContext", "")
+
+    def before_command(self, call_id, command):
+        return self._before("Bash", command=command)
+
+    def after_command(self, call_id, command, ended):
+        text = f"{ended.output}\n<shellId: 0 completed with exit code {ended.code}>"
+        if ended.code is None:
+            text = f"<command started in background with shellId: {call_id}>"
+        return self._after("Bash", {"command": command}, tool_result={"text_result_for_llm": text})
+
+    def ends_in_background(self, call_id, code):
+        self.say(f"<system_notification>\nShell (shellId: {call_id}) has exited with exit code {code}.\n</>")
+
+    def before_write(self, call_id, path, text, old):
+        return self._before("Write", path=path, file_text=text)
+
+    def after_write(self, call_id, path, text, old, is_refused):
+        error = {"error": "Refused."} if is_refused else {}
+        return self._after("Write", {"path": path, "file_text": text}, **error)
 
 
 class InOpenClaw(Agent):
@@ -310,6 +363,12 @@ def notification(call_id, code):
     )
 
 
-AGENTS = {"claude": InClaudeCode, "codex": InCodex, "openclaw": InOpenClaw, "replay": InAReplay}
+AGENTS = {
+    "claude": InClaudeCode,
+    "codex": InCodex,
+    "copilot": InCopilot,
+    "openclaw": InOpenClaw,
+    "replay": InAReplay,
+}
 everywhere = pytest.mark.parametrize("agent", AGENTS, indirect=True)
 in_every_host = pytest.mark.parametrize("agent", [name for name in AGENTS if name != "replay"], indirect=True)
