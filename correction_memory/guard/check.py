@@ -29,7 +29,7 @@ from .kinds import (
 from .shell.commands import parse_forbidden, runs_of
 from .shell.files import files_named, message_files, shell_writes
 from .shell.invocation import UNKNOWN, Invocation
-from .shell.programs import FILE_CHANGERS, PUBLISHING, REWORDING
+from .shell.programs import FILE_CHANGERS, PUBLISHING, REWORDING, WRAPPERS
 from .texts import bans_text, fits, input_of, prose_of
 
 _BEFORE_A_CALL = {"warn": "warns the agent against", "ask": "asks you before", "block": "blocks"}
@@ -111,11 +111,12 @@ def _is_by_right_route(run: Invocation, wording: str) -> bool:
 
 
 def _text_of(run: Invocation, call: ToolCall) -> str:
-    """Returns the command with its variables, its long flags, and any message that it takes from a file."""
+    """Returns the command with its variables, wrappers and long flags, and any message from a file."""
     texts = [run.source]
     if run.variables:
         assignments = " ".join(f"{name}={value}" for name, value in run.variables.items())
         texts.insert(0, f"{assignments} {run.source}")
+    texts += [outer.source for outer in run.wrappers()[-1:] if outer.command in WRAPPERS]
     texts += [flag for flag in run.flags if flag.startswith("--") and flag not in run.source]
     for path in message_files(run, call):
         text = "" if call.is_past else edits.text_on_disk(path)

@@ -125,6 +125,11 @@ COMMANDS = [
     ),
     ({"command": "gh pr create", "lacks": "--draft"}, ["gh pr create -f"], ["gh pr create -d"]),
     ({"command": "git worktree remove --force"}, ["git worktree remove -f a"], ["git worktree remove a"]),
+    (
+        {"command": "jest", "lacks": r"\bnice\s"},
+        ["jest", "nice ls && jest", "npm test"],
+        ["nice jest", "nice -n 5 npx jest", "nice npm test"],
+    ),
     ({"command": "git -C"}, ["git -C api status"], ["git grep -C 3 x", "git commit -C HEAD"]),
     (
         {"command": "git commit", "branch": "main"},
