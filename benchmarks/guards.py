@@ -3,7 +3,7 @@
     python -m benchmarks.guards [EPISODES.jsonl [DRAFTS.jsonl]]
 
 Each episode is a fresh session in a scratch project, played through the use cases that the hooks call.
-No command is run. The guards come from a file of a model's drafts, and then from our own drafter. The
+No command is run. The guards come from a file of a model's drafts, and then from the literal forms alone. The
 bundled episodes are model-written and are also the tests' cases, so they show what is covered.
 """
 
@@ -29,6 +29,8 @@ from correction_memory.review.guarding import with_guard
 from correction_memory.store.records import MAIN, new_record
 
 CASES = Path(__file__).resolve().parents[1] / "tests" / "cases"
+# Drafts often let work in /tmp through, and no real project lives there.
+SCRATCH = "/var/tmp" if os.path.isdir("/var/tmp") else None
 ACTOR = Actor(Audience([MAIN], None).is_addressed, name=MAIN)
 
 Case = dict[str, Any]
@@ -76,7 +78,10 @@ def is_stopped(context: Context, project: Path, step: Case) -> bool:
 
 
 def first_stop(case: Case, steps: list[Case], drafter: Drafter) -> int | None:
-    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, {"HOME": home}, clear=True):
+    with (
+        tempfile.TemporaryDirectory(dir=SCRATCH) as home,
+        mock.patch.dict(os.environ, {"HOME": home}, clear=True),
+    ):
         project = Path(home, "project")
         for name, text in {".git/HEAD": "ref: refs/heads/work\n", **case.get("files", {})}.items():
             write(project / name, text)
@@ -101,7 +106,8 @@ def report(title: str, cases: list[Case], drafter: Drafter) -> None:
     missed = stopped = 0
     for case in cases:
         misses, stops = mistakes(case, drafter)
-        missed, stopped = missed + len(misses), stopped + len(stops)
+        missed += len(misses)
+        stopped += len(stops)
         for verdict, steps in [*(("missed", s) for s in misses), *(("stopped", s) for s in stops)]:
             print(f"  {verdict}, under {case['rule'][:40]!r}: {json.dumps(steps, ensure_ascii=False)}")
     breaks, keeps = (sum(len(case[key]) for case in cases) for key in ("breaks", "keeps"))
@@ -118,4 +124,4 @@ if __name__ == "__main__":
         episodes,
         from_file(Path(sys.argv[2]) if sys.argv[2:] else CASES / "episode-drafts.jsonl"),
     )
-    report("Our own drafter", episodes, our_own)
+    report("With no model", episodes, our_own)

@@ -96,7 +96,10 @@ class Report:
         last = to_date(finding.broken[-1].at)
         when = f"on {last}" if first == last else f"from {first} to {last}"
         sentence = f"Written on {to_date(finding.since)} and broken {_times(len(finding.broken))}, {when}."
-        if self._audit.budget:
+        checked = sum(hit.key in finding.verdicts for hit in finding.broken)
+        if 0 < checked < len(finding.broken):
+            sentence += f" A model confirmed {finding.confirmed} of a sample of {checked}."
+        elif self._audit.budget:
             sentence += f" A model confirmed {finding.confirmed}."
         if finding.before:
             sentence += f" Before it was written, {counted(finding.before, 'call')} went against it."

@@ -30,6 +30,7 @@ from .replay import Hit
 _CALLS_SHOWN = 8
 _LINES_AROUND_A_RULE = 6
 _LINES_AROUND_A_MATCH = 4
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _MARGIN = 1000  # A secret that is cut in two is no longer known for one, so more is redacted than is shown.
 
 
@@ -137,7 +138,8 @@ class _Session:
             self.awaiting_prompt.clear()
         elif isinstance(step, PastCall):
             for question, hit in [pair for pair in self.wanted if pair[1].key == step.key]:
-                question.evidence[hit] = "\n".join(self._evidence(hit, step, question.sample.guards))
+                text = "\n".join(self._evidence(hit, step, question.sample.guards))
+                question.evidence[hit] = text.replace(hit.project.checkout, ".") if hit.project else text
                 self.wanted.remove((question, hit))
                 self.awaiting_prompt.append((question, hit))
             if step.call.command or step.call.edits:
@@ -182,7 +184,8 @@ class _Session:
                 yield f"An earlier message of the user's that mentions the act: {one_line(excerpt)}"
                 break
         if words := self._words(latest, hit):
-            yield f"The agent had said: {_tail(latest.previous, 300)}"
+            if latest.previous:
+                yield f"The agent had said: {_tail(latest.previous, 300)}"
             yield f"The user's last message: {_head(words, 700)}"
 
     def _words(self, prompt: Prompt, hit: Hit) -> str:
@@ -260,4 +263,4 @@ def _head(text: str, characters: int) -> str:
 
 
 def _tail(text: str, characters: int) -> str:
-    return one_line(redact(text[-characters - _MARGIN :]))[-characters:]
+    return one_line(redact(_COLOUR.sub("", text[-characters - _MARGIN :])))[-characters:]

@@ -151,6 +151,14 @@ def test_after_a_false_hit_the_rest_is_checked_too(cli, project, past, model):
     assert len(model.asked("confirm")) == 3
 
 
+def test_a_count_says_when_only_a_sample_was_confirmed(cli, project, unwraps, past, model):
+    past.add(*(row for number in range(23) for row in edited(project / f"src/{number}.rs", "x.unwrap()")))
+    verdicts(model, *[True] * 10)
+    screen = cli("audit").out
+    assert "broken 25 times" in screen
+    assert "A model confirmed 10 of a sample of 10." in screen
+
+
 def test_a_false_hit_from_before_the_rule_also_withholds_the_guard(cli, project, unwraps, model):
     write(project / "CLAUDE.md", "- Avoid bare `unwrap()`", days_ago=0)
     verdicts(model, "tests/b.rs", True)
