@@ -12,7 +12,7 @@ from ..match.similarity import broken_by
 from ..match.stance import Stance
 from ..project import Project
 from ..review.guarding import guard_offer, judge_offer
-from ..review.intake import PROPOSAL_CONFIDENCE, Taken, take_in
+from ..review.intake import PROPOSAL_CONFIDENCE, Taken, rule_amended_by, take_in
 from ..review.wording import around, reach, stands_alone, where, who
 from ..store import lifecycle, records
 from ..store.lifecycle import LIVE, said_again
@@ -83,9 +83,9 @@ def _context(store: Store, text: str, candidate: Candidate) -> str:
 def capture(context: Context, said: Said, candidates: Sequence[Candidate]) -> Captured:
     """Store what the detector heard in a message."""
     if said.author == "driver":
-        return _queue_order(context, said, candidates[0])
+        return _queue_order(context, said, candidates[0]) if candidates else Captured()
     store = context.store
-    broken, candidates = _without_repeat(context, candidates)
+    broken, candidates = _without_repeat(context, candidates or _as_exception(context, said))
     captured = Captured(repeat=repeat_rule(context, broken), counted=[broken]) if broken else Captured()
     if not candidates:
         return captured
@@ -111,6 +111,16 @@ def capture(context: Context, said: Said, candidates: Sequence[Candidate]) -> Ca
         announced=len(announced),
         is_live=any(r.record["status"] != "pending" or r.record["auto_stored"] for r in taken),
     )
+
+
+def _as_exception(context: Context, said: Said) -> list[Candidate]:
+    """Return the message as a candidate if it lifts a live rule's ban for some cases."""
+    store = context.store
+    if not store.settings.capture or is_ignored(store.settings, said.words):
+        return []
+    candidate = Candidate("explicit_correction", lifecycle.CONFIDENT, said.words.strip())
+    record = to_record(store, candidate, Origin("typed", context.channel, context.project, said.text))
+    return [candidate] if rule_amended_by(rules_here(context), record) else []
 
 
 def _queue_order(context: Context, said: Said, order: Candidate) -> Captured:

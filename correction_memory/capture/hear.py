@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from . import LISTENING, NOTICE, Listening, Notice, listener_news
 from .detect import Detection, detect_with_settings
 
 _LONGEST_LISTENING_SECONDS = 40
+# "any is fine in test files" corrects nothing by itself, but may be an exception to a live rule.
+_PERMISSION = r"(?i)[^?\n]{1,80} (?:is|are) (?:fine|ok|okay|allowed|acceptable)\b[^?\n]{0,80}"
 
 
 class Heard(NamedTuple):
@@ -63,7 +66,7 @@ def hear(context: Context, said: Said) -> Heard:
         _change_subject(context, may_correct=detection.passes_gate or bool(detection.candidates))
     overdue = listener_news(context, 0)
     captured = Captured()
-    if detection.candidates:
+    if detection.candidates or re.fullmatch(_PERMISSION, said.words):
         from .capturing import capture
 
         captured = capture(context, said, detection.candidates)

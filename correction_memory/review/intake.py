@@ -158,17 +158,24 @@ def rule_amended_by(rules: Iterable[Record], said: Record) -> Record | None:
     if not has_exception(wording):
         return None
     stance = Stance(wording)
-    words = set(re.findall(r"[\w.]*\w", wording.lower()))
+    subject = re.split(r"(?i) (?:is|are) (?=fine|ok|allowed|acceptable)", wording)[0]
+    words = Stance(subject).terms | set(re.findall(r"[\w.]*\w", subject.lower()))
     found = []
     for rule in rules:
         known = Stance(rule["correction"])
         banned = known.forbidden & known.strong
-        is_about = rule["id"] in (said["conflicts_with"], said["resembles"]) or (
-            banned and banned <= stance.terms | words
-        )
-        if is_about and stance.under(*SCOPE) - known.terms and can_meet(rule, said):
+        is_linked = rule["id"] in (said["conflicts_with"], said["resembles"])
+        is_about = is_linked or (banned and banned <= words)
+        is_narrower = is_about and stance.under(*SCOPE) - known.terms
+        if (is_narrower or _names_part_of(rule["correction"], wording)) and can_meet(rule, said):
             found.append(rule)
     return found[0] if len(found) == 1 else None
+
+
+def _names_part_of(rule: str, wording: str) -> bool:
+    """Tells whether the wording names a path such as `vendor/patches`, where the rule names `vendor/`."""
+    folders = re.findall(r"([\w./-]+/)(?![\w.-])", rule)
+    return any(re.search(rf"(?<![\w./-]){re.escape(folder)}\w", wording) for folder in folders)
 
 
 def amended_wording(rule: Record, exception: str) -> str:

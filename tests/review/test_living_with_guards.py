@@ -123,6 +123,7 @@ def no_any(cli, store, project):
     [
         ["/reflect reword R1 Don't use `any`, except in test files"],
         ["/keep any is fine in test files"],
+        ["any is fine in test files", "/keep"],
         ["Don't use any except in test files", "/keep"],
     ],
 )
@@ -154,6 +155,32 @@ def test_a_new_wording_keeps_a_written_guard_and_redrafts_a_drafted_one(no_any, 
     chat.type("/keep guarded block: use pnpm, not npm")
     chat.reflect("reword R2 use pnpm, not yarn")
     assert (decision(hooks, "npm ci"), decision(hooks, "yarn add x")) == (None, "deny")
+
+
+@pytest.mark.parametrize(
+    ("rule", "exception"),
+    [
+        ("never run `docker`", "docker is fine for local tests"),
+        ("never push to main", "pushing to main is ok for docs changes"),
+        ("use pnpm, not npm", "npm is allowed in the legacy folder"),
+        ("never edit `vendor/`", "editing vendor/patches is fine"),
+        ("No emojis", "Emojis are okay in the README."),
+    ],
+)
+def test_an_exception_that_is_said_and_kept_amends_its_rule(chat, cli, rule, exception):
+    chat.type(f"/keep {rule}")
+    chat.type(exception)
+    assert "as R1" in chat.type("/keep").message
+    assert [each["correction"] for each in cli.json("list")] == [f"{rule}. Exception: {exception}"]
+
+
+@pytest.mark.parametrize(
+    "remark",
+    ["the layout is fine in Safari", "is any allowed in test files?", "the fix is fine for any user"],
+)
+def test_a_remark_that_something_is_fine_is_no_exception(no_any, chat, cli, remark):
+    chat.type(remark)
+    assert len(cli.records()) == 1
 
 
 def test_another_rule_about_the_same_thing_amends_nothing(no_any, chat, cli):
