@@ -70,8 +70,9 @@ def test_the_turn_does_not_wait_and_an_early_keep_does(claude, machine):
 
 
 @release
-def test_a_slow_model_leaves_the_detectors_capture_and_notice(claude, machine):
-    claude.script({"side": {QUESTION: {"text": answer("use pnpm"), "delay": 25}}})
+@pytest.mark.parametrize("reply", [{"text": answer("use pnpm"), "delay": 25}, {"status": 429}, "Who knows?"])
+def test_a_model_that_fails_leaves_the_detectors_capture_and_notice(claude, machine, reply):
+    claude.script({"side": {QUESTION: reply}})
     [notice] = notices(claude, "no, use pnpm not npm")
     [(status, correction)] = stored(machine)
     assert status == "pending" and "pnpm" in correction and correction in notice

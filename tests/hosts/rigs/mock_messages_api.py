@@ -12,6 +12,7 @@ blocks. Anything unscripted is answered "ok". A subagent that is offered Subagen
 
 A request without tools is a side call, for a title or a plugin's question. The script's key "side"
 maps a trigger anywhere in its messages to a text, or to a block. Auto mode's review flags no call.
+A block such as {"status": 429} fails the request.
 """
 
 import json
@@ -122,6 +123,9 @@ class Handler(BaseHTTPRequestHandler):
         with open(sys.argv[2], "ab", buffering=0) as log:
             log.write(json.dumps(request).encode() + b"\n")
         blocks = next_blocks(json.loads(Path(sys.argv[1]).read_bytes()), request)
+        if status := blocks[0].get("status"):
+            self.send_error(status)
+            return
         if not request.get("stream"):
             time.sleep(sum(block.get("delay", 0) for block in blocks))
             content = [{"type": "text", "text": block.get("text", "")} for block in blocks]
