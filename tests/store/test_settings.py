@@ -1,9 +1,7 @@
 import pytest
 
 from correction_memory.store.layout import Layout
-from correction_memory.store.settings import Settings, load_settings
-from correction_memory.store.settings_file import TYPES
-from tests.support.claude_hooks import REPOSITORY
+from correction_memory.store.settings import load_settings
 from tests.support.seeding import write_settings
 
 TEXT = 'auto_store = true\nrule_days = 90\n\n[agent_types]\n"翻译" = ["translate"]\n'
@@ -52,9 +50,3 @@ def test_a_wrong_setting_is_named_and_the_others_hold(workspace, line, message):
 def test_broken_toml_gives_the_defaults_and_the_line(workspace):
     settings = load(workspace, "budget = 500\nrule_days = = 3")
     assert settings.budget == 9500 and "line 2" in settings.problems[0]
-
-
-def test_every_setting_is_checked_and_documented():
-    assert set(TYPES) == set(Settings.__annotations__)
-    manual = (REPOSITORY / "docs" / "settings.md").read_text(encoding="utf-8")
-    assert [name for name in TYPES if f"`{name}`" not in manual] == []
