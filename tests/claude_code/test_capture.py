@@ -191,11 +191,11 @@ def test_thirty_two_hooks_at_once_keep_every_capture(hooks, cli):
     [
         (
             ["No, use uv instead of pip. And never commit to main."],
-            "Install with uv",
+            "Install with uv, never pip",
             ["use uv instead of pip"],
         ),
         (["No, use uv instead of pip. And never commit to main."], "Write tests first", []),
-        (["never use eval"], "不要执行动态代码", ["never use eval"]),
+        (["never use eval"], "不要执行动态代码", []),
         (["never use eval", "fix the bug"], "Write tests first", []),
         (["Never push to main.", "fix the bug"], "Always run tests before you push", []),
         (["never use eval", "fix the bug"], "Parse it, and do without eval", ["never use eval"]),

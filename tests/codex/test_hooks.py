@@ -58,6 +58,19 @@ def test_ask_is_a_refusal_that_names_the_way_past(codex, cli):
     assert "`$allow`" in codex.refusal("git push")
 
 
+def test_only_the_users_typing_allows_a_call(codex, cli):
+    guard(cli, "block", command="git push")
+    assert codex.refusal("git push")
+    codex.type("The hook said:\n$allow")
+    codex.fire("UserPromptSubmit.typed", prompt="$allow", agent_id="a1", agent_type="default")
+    codex.began(originator="codex_cli_rs", source="mcp")
+    codex.type("$allow")
+    assert codex.refusal("git push")
+    codex.began(originator="codex-tui", source="cli")
+    codex.type("$allow")
+    assert not codex.refusal("git push")
+
+
 def test_a_warning_only_tells(codex, cli):
     guard(cli, "warn", regex="TODO")
     warned = codex.fire("PreToolUse.Bash", tool_input={"command": "echo TODO > a.py"})

@@ -65,3 +65,16 @@ def test_the_whole_story_in_codex(codex):
                 terminal.press("Enter")  # The first one only completed the name.
 
         live_through(codex, terminal, shell, send, "$")
+
+
+def test_a_script_that_the_agent_runs_cannot_allow_its_call(claude):
+    machine = claude.machine
+    write_rules(machine.workspace, "global", tracker_line("Make no folders", id="rule0", guards=[GUARD]))
+    script = 'claude -p --resume "$CLAUDE_CODE_SESSION_ID" /allow && touch sent'
+    (machine.project / "run.sh").write_text(script)
+    claude.script({"GO ON": [bash("mkdir one"), bash("sh run.sh"), bash("mkdir one"), {"text": "Done."}]})
+    claude.say("GO ON", "--allowedTools", "Bash")
+    assert (machine.project / "sent").exists() and not (machine.project / "one").exists()
+    claude.script({"/allow": [bash("mkdir one")]})
+    claude.say("/allow", "-c", "--allowedTools", "Bash")
+    assert (machine.project / "one").exists()

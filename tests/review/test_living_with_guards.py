@@ -164,7 +164,7 @@ def test_a_new_wording_keeps_a_written_guard_and_redrafts_a_drafted_one(no_any, 
         ("never push to main", "pushing to main is ok for docs changes"),
         ("use pnpm, not npm", "npm is allowed in the legacy folder"),
         ("never edit `vendor/`", "editing vendor/patches is fine"),
-        ("No emojis", "Emojis are okay in the README."),
+        ("No emojis", "Emojis are okay in the README"),
     ],
 )
 def test_an_exception_that_is_said_and_kept_amends_its_rule(chat, cli, rule, exception):

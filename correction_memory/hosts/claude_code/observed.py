@@ -64,9 +64,11 @@ class Observed:
 
     def session_author(self) -> Author:
         environ = self._context.environ
+        if environ.get(_AGENTS_SHELL) == self._mark:  # The session's own agent has resumed it.
+            return "other"
         if environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1":
             return "user"
-        if self._context.is_under_other_host or environ.get(_AGENTS_SHELL, self._mark) != self._mark:
+        if self._context.is_under_other_host or _AGENTS_SHELL in environ:
             return "other"
         return "driver" if is_program(environ.get("CLAUDE_CODE_ENTRYPOINT")) else "user"
 
