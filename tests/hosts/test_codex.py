@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.hosts.rigs.claude_code import ClaudeCode
 from tests.hosts.rigs.codex import patch, shell, spawn
 from tests.support.machine import wait_until
+from tests.support.repositories import Repository
 from tests.support.seeding import tracker_line, write_rules
 
 RULE = "Never use eval"
@@ -163,6 +164,13 @@ def test_a_call_waits_for_a_run_that_succeeded_and_for_being_asked(codex):
     codex.say("GO")
     codex.say("please scaffold it")
     assert made(codex) == {"made-2", "made-5"}
+
+
+def test_a_hidden_write_is_reported_at_once(codex, machine):
+    Repository(machine.project).commit({"vendor/lib.js": "let a"})
+    guard(codex, {"path": "vendor/**"})
+    codex.script({"GO": [shell("git ls-files | xargs sed -i s/let/var/")]})
+    assert "It changed `vendor/lib.js`. Undo that change now" in codex.say("GO")[-1].text
 
 
 def test_an_agent_is_sent_back_once(codex):

@@ -119,6 +119,9 @@ def test_only_what_the_user_asked_for_goes_through(claude):
     claude.say("FIRST, fix the stamp logic")
     claude.say("yes", "-c")
     assert made(claude) == {"made-2"}
+    claude.script({"Seal it.": [bash("touch made-3")], "side": {"ruled out": '{"quote": "Seal it."}'}})
+    printed = claude.run("-p", "Seal it.", "--output-format", "stream-json", "--verbose").stdout
+    assert made(claude) == {"made-2", "made-3"} and "let a call through" in printed
 
 
 def test_mcp_tools_powershell_and_our_own_commands_are_checked(claude):
