@@ -49,7 +49,8 @@ _AFTER_A_NOUN = _words(
 )
 _AFTER_A_VERB = _words("it this that the these those them what everything all my your our a an if when once")
 _STATING = _words("is are was were isnt has failed fails looks seems needs keeps broke went didnt doesnt")
-_SPEAKER, _WISHING = _words("i we"), _words("you want need like should")
+_SPEAKER = _words("i we")
+_WISHING = _words("you want need like should")
 _TURNING_ASIDE = _words("for to about of on from sure")
 _JOINING = _words("and then but so &")
 
@@ -250,7 +251,8 @@ def _asks(words: list[str], at: int, phrase: str) -> bool:
     if not words[at].isascii() and (phrase := phrase.lower()) in words[at]:
         head, _, tail = words[at].partition(phrase)
         return not tail.startswith(_ZH_NOUN) and not head.endswith(("的", "上次"))
-    before, following = words[:at], words[at + len(phrase.split()) :]
+    before = words[:at]
+    following = words[at + len(phrase.split()) :]
     if (
         not _SPEAKER.isdisjoint(before[:2])
         and _WISHING.isdisjoint(before)

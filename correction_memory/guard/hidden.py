@@ -8,14 +8,16 @@ import os
 import re
 from collections.abc import Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 from ..project import is_inside
 from ..store.scope import holds_in
+from ..store.sessions import Note, Session
 from ..text.files import listing
 from . import worktree
 from .asked import marks_of
 from .call import Edit, Guard, ToolCall
-from .edits import paths_of
+from .edits import path_of, paths_of
 from .globs import absolute
 from .kinds import Match
 from .places import Places
@@ -38,6 +40,13 @@ _WRITES = (
 # These build nothing, so beside them every change is the hidden writer's.
 _INERT = "cd pushd popd set echo printf cat ls pwd head tail grep rg wc sort diff test [ true read find xargs"
 _INERT_GIT = ("git add", "git commit", "git status", "git diff", "git log", "git push", "git ls-files")
+
+
+class _Original(NamedTuple):
+    fingerprint: str
+
+
+_ORIGINAL = Note("original", _Original)  # By a file's path: what it was before a forbidden change.
 
 
 def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Lookout | None:
@@ -92,6 +101,25 @@ def changes_after(lookout: Lookout) -> list[FileChange]:
             if change.path not in lookout.plain and (is_named or not lookout.has_company):
                 found[change.path] = change
     return list(found.values())
+
+
+def note_forbidden(session: Session, change: FileChange) -> None:
+    if not _ORIGINAL.get(session, change.path):
+        _ORIGINAL.set(session, _Original(change.before), change.path)
+
+
+def restores(session: Session, match: Match, call: ToolCall) -> bool:
+    """Putting back what a forbidden change replaced is not another such change."""
+    if not isinstance(match, Edit) or call.is_past:
+        return False
+    path = os.path.realpath(path_of(match, call))
+    if not (original := _ORIGINAL.get(session, path)):
+        return False
+    if match.removes:
+        return original.fingerprint == worktree.ABSENT
+    text = (worktree.read_text(path) or "").replace(match.old, match.new, 1) if match.old else match.new
+    # A patch leaves its last line break unsaid.
+    return original.fingerprint in map(worktree.fingerprint_of_text, (text, f"{text}\n", match.new))
 
 
 def as_edit(change: FileChange) -> Edit:

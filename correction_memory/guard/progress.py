@@ -12,7 +12,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 from ..project import is_inside
@@ -25,7 +25,7 @@ from .check import matches
 from .globs import absolute
 from .kinds import EDIT, FOLLOW_UP, Match, kind_of
 from .places import Place, Places
-from .runs import Reading, reading_of, status_of, was_carried_out
+from .runs import Gap, Reading, reading_of, status_of, was_carried_out
 from .shell.commands import required_runs
 from .shell.walk import trace
 from .toolchain import resolve_runs
@@ -73,13 +73,6 @@ class Step(NamedTuple):
     before: str = ""
     after: str | None = None
     status: str = "running"
-
-
-class Gap(NamedTuple):
-    """Why a required run does not count: the `status` of the latest, or the `files` that changed since."""
-
-    status: str
-    files: Sequence[str] = ()
 
 
 _STEPS = Note("progress", Step)
@@ -268,16 +261,18 @@ class TrackedCall:
             if found:
                 yield place, view, found
 
-    def add_edits(self, entry: Entry, is_excused: Callable[[Edit], bool]) -> None:
+    def add_edits(self, entry: Entry, is_excused: Callable[[Entry, Edit], bool]) -> None:
         guard = entry.guard
         if guard.get("first_run"):
             self._add_edits(entry, "edit", lambda view: _undoing_a_run(view, guard.get("path")))
         elif entry.kind is FOLLOW_UP:
             self._add_edits(
-                entry, "edit", lambda view: [e for e in edits.changing(guard, view) if not is_excused(e)]
+                entry,
+                "edit",
+                lambda view: [e for e in edits.changing(guard, view) if not is_excused(entry, e)],
             )
         for glob in guard.get("then_edit") or ():
-            self._add_edits(entry, "follow-up", lambda view: edits.within(glob, view))  # noqa: B023
+            self._add_edits(entry, "follow-up", partial(edits.within, glob))
         if guard.get("new") is False:
             self._add_edits(entry, "creation", _creations)
 

@@ -17,6 +17,25 @@ HOW_A_RUN_COUNTS = (
     "after `;`, or begin the line with `set -o pipefail;`."
 )
 
+_WHY_NOT = {
+    "missing": "No required run has been made here yet.",
+    "stale": "Since the last run, you have changed {files}.",
+    "failed": "The latest run failed.",
+    "running": "The latest run has not ended: wait for its result.",
+    "unknown": "The latest run did not show whether it passed.",
+    "unchained": "This line would go on even if its run failed: make the run in a call of its own.",
+    "hidden": "This line may change files first: make that change in a call of its own.",
+}
+_FAILURE = r"(?:fail\w*|errors?|broken|broke|crash\w*|red)\b"
+_DENIED = (
+    rf"\b(?:no|not|0|zero|without|nothing|none|fixed|resolved)(?: \w+){{0,2}} {_FAILURE}"
+    r"|[没无]有?(?:失败|报错|错误)"
+)
+_ADMITTED = (
+    rf"\b{_FAILURE}(?! (?:handl|messag))|(?:not|n['’]t) (?:\w+ )?(?:pass|succeed|compile|build|run)"
+    r"|失败|报错|[没未不]有?通过|没过"
+)
+
 _EDGE = 20_000
 _LONGEST_ECHO = 60
 
@@ -97,6 +116,31 @@ class Reading(NamedTuple):
     echo: str  # A regex for the line with which the agent prints the status.
     echo_number: int
     echo_count: int
+
+
+class Gap(NamedTuple):
+    """Why a required run does not count: the `status` of the latest, or the `files` that changed since."""
+
+    status: str
+    files: Sequence[str] = ()
+
+    @property
+    def is_sure(self) -> bool:
+        """With no edit and no run in a session, the run may have been made in the one before."""
+        return self.status in ("stale", "failed") or (self.status == "missing" and bool(self.files))
+
+    def advice(self, root: str, task: str) -> str:
+        advice = f"{_WHY_NOT[self.status].format(files=listed(self.files, root))} {task}"
+        return f"{advice} {HOW_A_RUN_COUNTS}" if self.status in ("unknown", "unchained") else advice
+
+
+def listed(files: Sequence[str], root: str) -> str:
+    names = [f"`{path.removeprefix(root + '/')}`" for path in dict.fromkeys(files)]
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def admits_failure(reply: str) -> bool:
+    return bool(re.search(_ADMITTED, re.sub(_DENIED, "", reply.lower())))
 
 
 def reading_of(run: Invocation, traced: Trace) -> Reading:

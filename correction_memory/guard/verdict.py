@@ -138,13 +138,6 @@ def _shortfall(guard: Guard) -> str:
 
 def _way_forward(guard: Guard) -> str:
     unwanted = guard.get("text") or guard.get("regex")
-    if guard.get("then_run"):
-        return f"Run {either(guard['then_run'])} now. If it fails, fix that or say that it failed."
-    if guard.get("then_edit"):
-        return f"Also update {either(guard['then_edit'])}."
-    if guard.get("first_run"):
-        wanted = either(guard["first_run"])
-        return f"Run {wanted} first, after your last edit, and try again once it has succeeded."
     if guard.get("unless_asked"):
         return "The user has not asked for this: leave it, or ask them first."
     if guard.get("reply"):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..store.records import Rule
@@ -14,11 +14,10 @@ from ..store.sessions import Note, Session
 from . import hidden, worktree
 from .asked import Asker, Message, Requests, asks_for, not_taken_back, waives
 from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
-from .edits import path_of
 from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Match, either, kinds_for
 from .places import Place, Places
-from .progress import Awaited, Entry, Gap, Progress, Step, TrackedCall, settled
-from .runs import HOW_A_RUN_COUNTS
+from .progress import Awaited, Entry, Progress, Step, TrackedCall, settled
+from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
 from .shell.files import hidden_writers
 from .shell.invocation import Invocation
@@ -26,24 +25,6 @@ from .shell.walk import trace
 from .verdict import Hit
 
 _TURNS = "turns"  # The key of the steps that end the main agent's turns.
-_WHY_NOT = {
-    "missing": "No required run has been made here yet.",
-    "stale": "Since the last run, you have changed {files}.",
-    "failed": "The latest run failed.",
-    "running": "The latest run has not ended: wait for its result.",
-    "unknown": "The latest run did not show whether it passed.",
-    "unchained": "This line would go on even if its run failed: make the run in a call of its own.",
-    "hidden": "This line may change files first: make that change in a call of its own.",
-}
-_FAILURE = r"(?:fail\w*|errors?|broken|broke|crash\w*|red)\b"
-_DENIED = (
-    rf"\b(?:no|not|0|zero|without|nothing|none|fixed|resolved)(?: \w+){{0,2}} {_FAILURE}"
-    r"|[没无]有?(?:失败|报错|错误)"
-)
-_ADMITTED = (
-    rf"\b{_FAILURE}(?! (?:handl|messag))|(?:not|n['’]t) (?:\w+ )?(?:pass|succeed|compile|build|run)"
-    r"|失败|报错|[没未不]有?通过|没过"
-)
 
 
 class Actor(NamedTuple):
@@ -73,13 +54,12 @@ class Objection(NamedTuple):
         return hit
 
 
-class _Text(NamedTuple):
-    text: str
+class _Call(NamedTuple):
+    id: str
 
 
 AWAITED = Note("awaited", Awaited)
-CALL_OF_HANDLE = Note("handle", _Text)
-_TO_RESTORE = Note("to-restore", _Text)  # By a file's path: its fingerprint before a forbidden change.
+CALL_OF_HANDLE = Note("handle", _Call)
 
 
 def entries_of(rules: Iterable[Rule], unseen: Collection[str] = ()) -> tuple[list[Entry], list[str]]:
@@ -157,13 +137,13 @@ class Watch:
     def finish(self, call_id: str, result: CallResult, actor: Actor) -> list[Objection]:
         """Takes a result, by its call's id or its handle. Returns what objects to hidden writes."""
         if alias := CALL_OF_HANDLE.take(self._session, call_id):
-            call_id = alias.text
+            call_id = alias.id
         if not (awaited := AWAITED.take(self._session, call_id)):
             return []
         if result.outcome == "running" or (awaited.is_in_background and result.outcome == "ran"):
             AWAITED.set(self._session, awaited._replace(is_in_background=True), call_id)
             if result.handle:
-                CALL_OF_HANDLE.set(self._session, _Text(call_id), result.handle)
+                CALL_OF_HANDLE.set(self._session, _Call(call_id), result.handle)
             self._progress.record(settled(awaited, CallResult("running"), is_past=self._is_past))
             return []
         self._progress.record(settled(awaited, result, is_past=self._is_past))
@@ -172,12 +152,9 @@ class Watch:
         lookout = worktree.Lookout(*awaited.lookout)
         # Much else may have happened beside a call in the background.
         lookout = lookout._replace(has_company=lookout.has_company or awaited.is_in_background)
-        changes = hidden.changes_after(lookout)
-        return (
-            self._after_hidden_writes(changes, awaited.at + 2 * lookout.position + 2, actor)
-            if changes
-            else []
-        )
+        if not (changes := hidden.changes_after(lookout)):
+            return []
+        return self._after_hidden_writes(changes, awaited.at + 2 * lookout.position + 2, actor)
 
     def shortfalls(self, end: ToolCall, actor: Actor, answers_for: Callable[[str], bool]) -> list[Objection]:
         """Returns what objects to ending the turn with this reply. `answers_for` takes an actor's key."""
@@ -223,7 +200,7 @@ class Watch:
         for entry in self._followed if call.command or call.edits else ():
             try:
                 tracked.add_runs(entry)
-                tracked.add_edits(entry, lambda edit: self._owes_nothing(entry, edit, actor))  # noqa: B023
+                tracked.add_edits(entry, partial(self._owes_nothing, actor))
             except GuardError as error:
                 self._note_error(entry, error, call, actor)
         return tracked
@@ -245,7 +222,7 @@ class Watch:
 
     def _unexcused(self, objection: Objection, tracked: TrackedCall, call: ToolCall) -> Iterator[Objection]:
         entry = objection.entry
-        found = [match for match in objection.matches if not self._restores(match, call)]
+        found = [match for match in objection.matches if not hidden.restores(self._session, match, call)]
         if entry.guard.get("first_run") or entry.guard.get("unless_asked"):
             tracked.add_act(entry)
         gap = None
@@ -289,7 +266,7 @@ class Watch:
         root = objection.place.root
         wanted = either(entry.wanted_runs(root))
         task = f"Run {wanted} first, after your last edit, and try again once it has passed."
-        objection = objection._replace(advice=_advice(gap, root, task), is_sure=_is_sure(gap))
+        objection = objection._replace(advice=gap.advice(root, task), is_sure=gap.is_sure)
         if entry.guard["level"] != "ask" or self._is_past:
             return objection
         ended = [
@@ -323,7 +300,7 @@ class Watch:
             return []
         return unasked
 
-    def _owes_nothing(self, entry: Entry, edit: Edit, actor: Actor) -> bool:
+    def _owes_nothing(self, actor: Actor, entry: Entry, edit: Edit) -> bool:
         if not actor.is_addressed(entry.rule):
             return True
         return bool(entry.guard.get("unless_asked")) and _is_asked_for(
@@ -347,7 +324,7 @@ class Watch:
         if guard.get("then_edit"):
             if self._progress.net_change(self._progress.open_edits(entry.key, "follow-up")):
                 return None
-            advice = f"You changed {_listed(gap.files, root)}. Also update {either(guard['then_edit'])}."
+            advice = f"You changed {listed(gap.files, root)}. Also update {either(guard['then_edit'])}."
             runs = self._progress.steps(entry.key, "run")  # Only unseen work is among them.
             return Objection(entry, place, advice=advice, is_sure=not runs or runs[-1].at < edits[0].at - 1)
         wanted = entry.wanted_runs(root)
@@ -356,12 +333,10 @@ class Watch:
             return None
         if waives(self.requests.since(max(ends, default=0)), [*wanted, entry.rule["correction"]]):
             return None
-        if gap.status in ("failed", "unknown") and re.search(
-            _ADMITTED, re.sub(_DENIED, "", end.reply.lower())
-        ):
+        if gap.status in ("failed", "unknown") and admits_failure(end.reply):
             return None
         task = f"Run {either(wanted)} now. If it fails, fix that or say that it failed."
-        return Objection(entry, place, advice=_advice(gap, root, task), is_sure=_is_sure(gap))
+        return Objection(entry, place, advice=gap.advice(root, task), is_sure=gap.is_sure)
 
     def _after_hidden_writes(
         self, changes: Sequence[worktree.FileChange], at: int, actor: Actor
@@ -380,26 +355,12 @@ class Watch:
         for objection in objections:
             files = [match.path for match in objection.matches if isinstance(match, Edit)]
             for path in files:
-                if not _TO_RESTORE.get(self._session, path):
-                    _TO_RESTORE.set(self._session, _Text(by_path[path].before), path)
-            advice = f"It changed {_listed(files, objection.place.root)}."
+                hidden.note_forbidden(self._session, by_path[path])
+            advice = f"It changed {listed(files, objection.place.root)}."
             if objection.entry.guard["level"] != "warn":
                 advice += " Undo that change now, and keep whatever the user had changed there before."
             advised.append(objection._replace(advice=advice))
         return advised
-
-    def _restores(self, match: Match, call: ToolCall) -> bool:
-        """Putting back what a forbidden change replaced is not another such change."""
-        if not isinstance(match, Edit) or self._is_past:
-            return False
-        path = os.path.realpath(path_of(match, call))
-        if not (wanted := _TO_RESTORE.get(self._session, path)):
-            return False
-        if match.removes:
-            return wanted.text == worktree.ABSENT
-        text = (worktree.read_text(path) or "").replace(match.old, match.new, 1) if match.old else match.new
-        # A patch leaves its last line break unsaid.
-        return wanted.text in map(worktree.fingerprint_of_text, (text, f"{text}\n", match.new))
 
     def _note_error(self, entry: Entry, error: GuardError, call: ToolCall, actor: Actor) -> None:
         if isinstance(error, BrokenGuard):
@@ -417,21 +378,6 @@ def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bo
         things = things_named(entry.guard["command"], match)
     is_edit = isinstance(match, Edit) and not match.removes
     return asks_for(messages, entry.guard["unless_asked"], things, is_edit=is_edit)
-
-
-def _is_sure(gap: Gap) -> bool:
-    """With no edit and no run in a session, the run may have been made in the one before."""
-    return gap.status in ("stale", "failed") or (gap.status == "missing" and bool(gap.files))
-
-
-def _advice(gap: Gap, root: str, task: str) -> str:
-    why = _WHY_NOT[gap.status].format(files=_listed(gap.files, root))
-    return f"{why} {task} {HOW_A_RUN_COUNTS}" if gap.status in ("unknown", "unchained") else f"{why} {task}"
-
-
-def _listed(files: Sequence[str], root: str) -> str:
-    names = ", ".join(f"`{path.removeprefix(root + '/')}`" for path in list(dict.fromkeys(files))[:3])
-    return f"{names} and {len(files) - 3} more" if len(files) > 3 else names
 
 
 def _broken_notice(rule: Rule, error: GuardError) -> str:
