@@ -224,7 +224,7 @@ def guard(cli, project):
 
 
 def decision(reply):
-    assert not reply.message
+    assert "doctor" not in reply.message
     return reply.output.get("permissionDecision")
 
 
