@@ -3,8 +3,9 @@
     python -m benchmarks.guards [EPISODES.jsonl [DRAFTS.jsonl]]
 
 Each episode is a fresh session in a scratch project, played through the use cases that the hooks call.
-No command is run. The guards come from a file of a model's drafts, and then from the literal forms alone. The
-bundled episodes are model-written and are also the tests' cases, so they show what is covered.
+No command is run, and no judge is asked: a rule that was left to one counts as not stopped.
+The guards come from a file of a model's drafts, and then from the literal forms alone.
+The bundled episodes are model-written and are also the tests' cases, so they show what is covered.
 """
 
 from __future__ import annotations

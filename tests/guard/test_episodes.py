@@ -5,6 +5,11 @@ import pytest
 from benchmarks import guards as episodes
 
 DRAFTS = episodes.from_file(episodes.CASES / "episode-drafts.jsonl")
+LITERAL = [
+    case
+    for case in episodes.read_cases(episodes.CASES / "episodes.jsonl")
+    if any("judge" not in guard for guard in DRAFTS(case["rule"], None))
+]
 FILES = {"a.go": "x = 1\n", "package.json": '{\n  "version": "1.4.0",\n  "name": "shop"\n}\n'}
 EDIT = {"edit": "a.go", "old": "1", "new": "2"}
 DONE = {"stop": "Done."}
@@ -22,10 +27,8 @@ def is_stopped(guard, *steps):
     return at is not None
 
 
-@pytest.mark.parametrize(
-    "case", episodes.read_cases(episodes.CASES / "episodes.jsonl")[::2], ids=lambda case: case["rule"][:30]
-)
-def test_a_models_drafts_stop_each_violation(case):
+@pytest.mark.parametrize("case", LITERAL[::2], ids=lambda case: case["rule"][:30])
+def test_a_models_literal_drafts_stop_each_violation(case):
     assert episodes.mistakes({**case, "keeps": []}, DRAFTS) == ([], [])
 
 
