@@ -50,6 +50,8 @@ class _Runner(NamedTuple):
 
 
 _COUNTS = r"^[= ]*(\d+ [a-z]+, )*[1-9]\d* (%s)(, \d+ [a-z]+)*( in [\d.]+ ?s.*)?[= ]*$"
+# .NET words its summary in the user's language. The failures come first, and then the passes.
+_DOTNET = r"^[^!\n]{1,20}! +[-–] [^:\n]+: +%s[,，] ?[^:\n]+: +\d"
 _RUNNERS = {
     "pytest": _Runner(
         "pytest py.test",
@@ -64,7 +66,9 @@ _RUNNERS = {
         r"|^(Jest|ERROR): .*(?i:coverage).* threshold",
     ),
     "bun": _Runner(
-        "", r"^ *[1-9]\d* pass\n( *\d+ [a-z ]+\n)* *0 fail$", r"^ *[1-9]\d* (fail|errors?)$|^\(fail\) "
+        "",
+        r"^ *[1-9]\d* pass\n( *\d+ [a-z ]+\n)* *0 fail$|^ *0 fail\n.* expect\(\) calls\nRan [1-9]",
+        r"^ *[1-9]\d* (fail|errors?)$|^\(fail\) ",
     ),
     "node": _Runner("", r"^[#ℹ] pass [1-9]\d*\n[#ℹ] fail 0$", r"^[#ℹ] (fail|cancelled) [1-9]"),
     "go": _Runner("go", r"^ok\s+\S+\s+([\d.]+s|\(cached\))(?!.*no tests to run)", r"^(--- )?FAIL\b", True),
@@ -90,8 +94,9 @@ _RUNNERS = {
     "gradle": _Runner("gradle gradlew", r"^BUILD SUCCESSFUL", r"^BUILD FAILED"),
     "dotnet": _Runner(
         "dotnet",
-        r"^ *Passed! +- Failed: +0|^Test Run Successful|^Test summary: total: [1-9]\d*[,;] failed: 0",
-        r"^ *Failed! +- |^Test Run Failed|^Test summary: .* failed: [1-9]|^Build FAILED",
+        _DOTNET % "0" + r"|^Test Run Successful|^Test summary: total: [1-9]\d*[,;] failed: 0",
+        _DOTNET % r"[1-9]\d*"
+        + r"|^ *Failed! +- |^Test Run Failed|^Test summary: .* failed: [1-9]|^Build FAILED",
         True,
     ),
 }
@@ -239,7 +244,7 @@ def _summaries_needed(run: Invocation, traced: Trace) -> int:
 
 def _is_same_kind(run: Invocation, other: Invocation) -> bool:
     if _runner_of(run):
-        return _runner_of(run) == _runner_of(other)
+        return _runner_of(run) == _runner_of(other) and runs_tests(run) == runs_tests(other)
     return (run.program, run.operands[:2]) == (other.program, other.operands[:2])
 
 

@@ -118,6 +118,8 @@ def test_a_run_that_was_seen_to_pass_counts(edited, agent, command):
         ("mvn test", "[INFO] BUILD SUCCESS", "[INFO] BUILD FAILURE"),
         ("./gradlew test", "BUILD SUCCESSFUL in 2s", "BUILD FAILED in 2s"),
         ("dotnet test", "Passed!  - Failed:     0, Passed:     9", "Failed!  - Failed:     1, Passed:     8"),
+        ("dotnet test", "Aprovado!  – Com falha: 0, Aprovado: 9", "Com falha! – Com falha: 2, Aprovado: 7"),
+        ("bun test", " 0 fail\n 9 expect() calls\nRan 9 tests", " 0 fail\n 1 error\nRan 9 tests"),
         ("make check", "9 passed in 1s", "9 passed in 1s\nmake: *** [lint] Error 1"),
     ],
 )
@@ -142,6 +144,12 @@ def test_another_scripts_failure_on_the_same_line_is_its_own(agent, rule, compla
     rule({**TESTED, "first_run": ["bun run test"]})
     agent.run("bun run test && bun run lint", Ended(1, f" 9 pass\n 0 fail\n{complaint}"))
     assert bool(agent.run(COMMIT)) == is_stopped
+
+
+def test_a_build_by_the_same_program_needs_no_summary(agent, rule):
+    rule({**TESTED, "first_run": ["go test"]})
+    agent.run("go build ./... && go test ./... | tail", Ended(0, "ok  \tshop\t0.1s"))
+    assert not agent.run(COMMIT)
 
 
 def test_a_refusal_in_unknown_words_is_no_pass(edited, agent):
