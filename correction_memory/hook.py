@@ -13,6 +13,7 @@ from typing import Any
 from . import idle
 from .context import Context, Host
 from .errors import CorrectionMemoryError
+from .guard.session import is_awaited
 from .hosts import HOSTS, flow
 from .hosts.adapter import Adapter, Call, Result, Start
 from .hosts.payload import Json, text_at
@@ -94,16 +95,22 @@ def _handle(adapter: Adapter, hook: str, bundle_root: str) -> Json:
         idle.drop_notes(context.home, adapter.payload)
         _ensure_packages(context, bundle_root)
     outcome = flow.handle(adapter, event)
-    if isinstance(event, (Call, Result)) and not any(outcome):
+    if isinstance(event, (Call, Result)) and adapter.plain_tools:
+        note: Json = {"tools": adapter.plain_tools, "signs": adapter.signs_of_work}
         with suppress(OSError):
-            _note_if_idle(adapter, hook)
+            if call_id := adapter.text("tool_use_id"):
+                idle.note_call(
+                    context.home, adapter.payload, note, is_settled=not is_awaited(context, call_id)
+                )
+            if not any(outcome):
+                _note_if_idle(adapter, hook, note)
     return adapter.render(event, outcome)
 
 
-def _note_if_idle(adapter: Adapter, hook: str) -> None:
+def _note_if_idle(adapter: Adapter, hook: str, note: Json) -> None:
     """Lets the next calls exit early, if no guard and no rule for paths holds here."""
     context = adapter.context
-    if not adapter.plain_tools or _has_work(context, context.cwd):
+    if _has_work(context, context.cwd):
         return
     layout = context.store.layout
     repository = find_repository(context.cwd, context.home)
@@ -117,8 +124,7 @@ def _note_if_idle(adapter: Adapter, hook: str) -> None:
     watched.append(os.path.join(state_home(context.home), "workspace"))
     stamps = idle.stamps(watched)
     if not _has_work(context, context.cwd):  # A rule may have come before the stamps were taken.
-        note = {"top": top, "stamps": stamps, "tools": adapter.plain_tools, "signs": adapter.signs_of_work}
-        idle.leave_note(context.home, hook, adapter.payload, dict(note))
+        idle.leave_note(context.home, hook, adapter.payload, {**note, "top": top, "stamps": stamps})
 
 
 def _has_work(context: Context, folder: str) -> bool:

@@ -1,5 +1,7 @@
 """The early exit of a tool call's hook, where there is no guard to check and no rule to deliver.
 
+The hooks after a call exit early too, wherever no guard waits for its result.
+
 A hook that has found nothing to do leaves a note. The next one reads only that note and the stamps of the
 files that could change the answer. Whatever is in doubt takes the whole flow. To be worth having, this
 imports nothing that `json` has not, and so none of our other modules.
@@ -15,6 +17,8 @@ from binascii import crc32
 
 _SECONDS = 600
 _MOST_WORDS = 300
+_MOST_SETTLED = 30
+_RESULT_HOOKS = ("tool-result", "tool-batch")
 _OUR_NAMES = re.compile(r"correction|launch\.|entry\.py")
 _PATH_KEYS = ("file_path", "path")
 
@@ -22,15 +26,20 @@ _PATH_KEYS = ("file_path", "path")
 def is_idle(home: str, hook: str, data: bytes) -> bool:
     try:
         payload = json.loads(data)
-        with open(_note_path(home, hook, payload), "rb") as file:
-            note = json.load(file)
+        calls = payload.get("tool_calls", [payload])
+        if hook.endswith(_RESULT_HOOKS) and (settled := _read(_settled_path(home, payload))):
+            has_signs = any(sign.encode() in data for sign in settled["signs"])
+            ids = [call["tool_use_id"] if call["tool_name"] in settled["tools"] else None for call in calls]
+            if not has_signs and set(ids).issubset(settled["ids"]):
+                return True
+        note = _read(_note_path(home, hook, payload))
         if not 0 <= time.time() - note["at"] < _SECONDS or note["stamps"] != stamps(list(note["stamps"])):
             return False
         if any(sign.encode() in data for sign in note["signs"]):
             return False
         return all(
             call["tool_name"] in note["tools"] and _stays_in(note["top"], payload["cwd"], call["tool_input"])
-            for call in payload.get("tool_calls", [payload])
+            for call in calls
         )
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return False
@@ -41,10 +50,15 @@ def leave_note(home: str, hook: str, payload: dict[str, object], note: dict[str,
 
     That holds until one of the `stamps` changes, and not for a payload that has one of the `signs`.
     """
-    path = _note_path(home, hook, payload)
-    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    with open(path, "w", encoding="ascii") as file:  # A reader takes a torn note for none.
-        json.dump({**note, "at": time.time()}, file)
+    _write(_note_path(home, hook, payload), {**note, "at": time.time()})
+
+
+def note_call(home: str, payload: dict[str, object], note: dict[str, object], *, is_settled: bool) -> None:
+    """Records whether the result of the payload's call needs no hook, with the same `tools` and `signs`."""
+    path = _settled_path(home, payload)
+    call_id = payload.get("tool_use_id")
+    ids = [each for each in _read(path).get("ids", ()) if each != call_id][-_MOST_SETTLED:]
+    _write(path, {**note, "ids": [*ids, call_id] if is_settled and call_id else ids})
 
 
 def drop_notes(home: str, payload: dict[str, object]) -> None:
@@ -93,6 +107,25 @@ def _is_within(top: str, path: str) -> bool:
     while path.startswith(top + os.sep) and not os.path.exists(os.path.join(path, ".git")):
         path = os.path.dirname(path)
     return path == top
+
+
+def _read(path: str) -> dict:  # type: ignore[type-arg]  # `Any` would import typing.
+    """Takes a note that is missing or torn for an empty one."""
+    try:
+        with open(path, "rb") as file:
+            return dict(json.load(file))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _write(path: str, note: dict[str, object]) -> None:
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    with open(path, "w", encoding="ascii") as file:
+        json.dump(note, file)
+
+
+def _settled_path(home: str, payload: dict[str, object]) -> str:
+    return os.path.join(_folder(home), f"{_session(payload)}settled")
 
 
 def _note_path(home: str, hook: str, payload: dict[str, object]) -> str:

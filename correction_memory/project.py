@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -253,6 +252,8 @@ def git(
     env: Mapping[str, str] | None = None,
 ) -> bytes | None:
     """Returns what git printed about a user's repository, or None if it failed, was slow or is missing."""
+    import subprocess  # Every hook imports this module, and few run git.
+
     # A hook inherits variables such as GIT_DIR from whatever started the host.
     inherited = {name: value for name, value in os.environ.items() if name not in _GIT_LOCATION_VARIABLES}
     try:

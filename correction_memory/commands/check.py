@@ -87,7 +87,8 @@ def _read_change(root: str, revisions: Optional[str], staged: bool, message: Opt
     else:
         change = Change(diff.head(root), files=None)
     if message is not None:
-        change.messages = [*(change.messages or ()), diff.pending_message(_read_message(message), message)]
+        messages = [*(change.messages or ()), diff.pending_message(_read_message(message), message)]
+        change = change._replace(messages=messages)
     return change
 
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ..errors import InvalidInputError
 from ..project import git
@@ -28,37 +28,36 @@ _LINE_OF_BASE64 = re.compile(r"(?m)^([-+ ]\s*)[A-Za-z0-9+/=]{60,}$")
 _SHALLOW = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 
-@dataclass
 class Line:
-    sign: str  # "+", "-" or " "
-    number: int  # In the new file. A removed line has the number of the one that follows it.
-    text: str
-    is_moved: bool = False  # The change removes it in one place, and adds it in another.
+    """Every hook imports this module, so it has no dataclass."""
+
+    def __init__(self, sign: str, number: int, text: str) -> None:
+        self.sign = sign  # "+", "-" or " "
+        self.number = number  # In the new file. A removed line has the number of the one that follows it.
+        self.text = text
+        self.is_moved = False  # The change removes it in one place, and adds it in another.
 
     @property
     def is_change(self) -> bool:
         return self.sign != " " and not self.is_moved
 
 
-@dataclass
-class File:
+class File(NamedTuple):
     path: str
     old_path: str
     status: str  # git's letter: A, D, M, R, C or T.
-    hunks: list[list[Line]] = field(default_factory=list)
+    hunks: list[list[Line]]
     is_binary: bool = False
 
 
-@dataclass
-class Message:
+class Message(NamedTuple):
     text: str
     commit: str = ""
     file: str | None = None  # Where it waits, before the commit is made.
     is_merge: bool = False
 
 
-@dataclass
-class Change:
+class Change(NamedTuple):
     base: str | None  # The commit that it is to be added to, which a new repository does not have.
     files: list[File] | None  # None if only a message is checked.
     messages: list[Message] | None = None
@@ -125,7 +124,7 @@ def pieces(files: Iterable[File]) -> Iterator[list[File]]:
                     piece = []
                     size = 0
                 if not piece or line is hunk[0]:
-                    piece.append(replace(file, hunks=[[]]))
+                    piece.append(file._replace(hunks=[[]]))
                     size += len(as_text(piece[-1:]))
                 piece[-1].hunks[0].append(line)
                 size += min(len(line.text), _LONGEST_LINE) + 2
@@ -200,13 +199,12 @@ def _read_diff(root: str, *revisions: str) -> list[File]:
             f"The change is larger than {MAX_DIFF_BYTES >> 20} MB. Check fewer commits at once."
         )
     listing, _, patches = printed.decode(errors="replace").partition("\0\0")
-    files = list(_listed_files(listing))
+    files = []
     sections = iter(re.split(r"(?m)^diff --git .*\n", patches)[1:])
-    for file in files:
+    for file in _listed_files(listing):
         # A file that became a link, or the reverse, has one patch for its removal and one for its addition.
         patch = next(sections, "") + (next(sections, "") if file.status == "T" else "")
-        file.is_binary = "\0" in patch
-        file.hunks = [] if file.is_binary else hunks_of(patch)
+        files.append(file._replace(is_binary=True) if "\0" in patch else file._replace(hunks=hunks_of(patch)))
     mark_moves(files)
     return files
 
@@ -218,7 +216,7 @@ def _listed_files(listing: str) -> Iterator[File]:
         old_path = next(fields)
         if status == "U":
             raise InvalidInputError(f"{quoted(old_path)} has a merge conflict. Resolve it, and check again.")
-        yield File(next(fields) if status in "RC" else old_path, old_path, status)
+        yield File(next(fields) if status in "RC" else old_path, old_path, status, [])
 
 
 def hunks_of(patch: str) -> list[list[Line]]:

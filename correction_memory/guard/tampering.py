@@ -56,8 +56,8 @@ def _by_edit(call: ToolCall, ours: Sequence[str]) -> str:
     guarded = [spelling for path in ours for spelling in spellings(absolute(path, ""))]
     for edit, paths in call.once(paths_of).items():
         for own in guarded:
-            is_inside = any(names_below(own, path) is not None for path in paths)
-            if is_inside or (edit.removes and any(names_below(path, own) for path in paths)):
+            is_ours = any(names_below(own, path) is not None for path in paths)
+            if is_ours or (edit.removes and any(names_below(path, own) for path in paths)):
                 return f"would change {os.path.basename(own)}"
     return ""
 

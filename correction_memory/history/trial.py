@@ -129,6 +129,6 @@ def _diffs(calls: Sequence[PastCall], root: str) -> list[FileDiff]:
     diffs = []
     for path in (path for path in changes if is_inside(path, root)):
         first, *others = (file_diff(root, path, old, new) for old, new in changes[path])
-        first.file.hunks += [hunk for other in others for hunk in other.file.hunks]
+        first.file.hunks.extend(hunk for other in others for hunk in other.file.hunks)
         diffs.append(first)
     return diffs

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
 from ..store.cache import Cache, Stale
 from ..store.index import Index
 from ..store.layout import Layout
 from ..store.records import Rule
+from ..text import files
 from ..text.terms import look_up, pack, terms_of
 
 # The number of rules, and a packed table: feature -> the rules that have it, by strength.
@@ -68,7 +69,7 @@ def _lexicon() -> bytes:
 
     A term's value is its own weight, then pairs of topic and strength. All weights are in hundredths.
     """
-    return Path(__file__).with_name("topics.tsv").read_bytes()
+    return files.read(os.path.join(os.path.dirname(__file__), "topics.tsv"))
 
 
 def rule_terms(text: str) -> tuple[str, ...]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from functools import lru_cache
-from pathlib import Path
 
-from ..text import terms
+from ..text import files, terms
 
 NOT = "<not>"  # forbids what follows, or allows it again after another negation
 INSTEAD_OF = "<instead of>"  # forbids what follows
@@ -173,7 +173,7 @@ def _chunks(text: str) -> list[str]:
 
 
 def _lines_of(name: str) -> list[str]:
-    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    lines = files.read(os.path.join(os.path.dirname(__file__), name)).decode().splitlines()
     return [line for line in lines if not line.startswith("#")]
 
 

@@ -54,7 +54,7 @@ _SECRET_NAMES = ("password", "token", "secret", "key")
 _WINDOW = 80
 _PUBLIC_SSH_KEYS = ("AAAAC3Nza", "AAAAB3Nza", "AAAAE2VjZ")
 _VALUE = re.compile(r"[A-Za-z0-9/+_][\w+/.~%-]{11,}(?<!\.)(?:=+(?:[0-9A-F]{8}\b)?(?!\w))?", re.ASCII)
-_PASSWORD = re.compile(r"(?<![^\s\"'`=:>/\x80-\U0010ffff])[\w!@#$%^&*+?~-]{6,64}(?![\w(/@-]|\.\w)", re.ASCII)
+_PASSWORD = re.compile(r"(?<![!#-&(-.0-9;<?-_a-~])[\w!@#$%^&*+?~-]{6,64}(?![\w(/@-]|\.\w)", re.ASCII)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CLAUSE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*\n|\[REDACTED\]")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")

@@ -36,6 +36,16 @@ def test_a_call_within_the_checkout_exits_early(hooks, cli, project, exits_early
     assert exits_early(command)
 
 
+def test_a_result_exits_early_unless_a_guard_waits_for_it(hooks, cli):
+    cli("guard", "add", cli.log("Test first"), "--command", "git commit", "--first-run", "pytest")
+    for command, is_awaited in (("ls", False), ("pytest", True)):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "same"}
+        hooks.fire("PreToolUse.Bash", **call)
+        with mock.patch.object(hook, "answer_hook") as answer:
+            hooks.fire("PreToolUse.Bash", hook_event_name="PostToolUse", **call)
+        assert answer.called == is_awaited
+
+
 def test_a_new_guard_holds_at_once(hooks, cli, exits_early):
     rule = cli.log("Never use npm")
     hooks.bash("npm ci")
