@@ -108,14 +108,16 @@ def measure(command: Sequence[str], payload: object, env: dict[str, str], cwd: P
     return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes, output)
 
 
-def made_up_records(live: int, past: int, project: str | None = None) -> Iterator[Record]:
+def made_up_records(
+    live: int, past: int, project: str | None = None, guards: int = GUARDED_RULES
+) -> Iterator[Record]:
     """A tenth of the past is pending, and the rest expired or rejected. The guards are the project's."""
     states = [("pending", 1)] + 3 * [("pending", 60), ("approved", 90), ("rejected", 30)]
     for number in range(live + past):
         lap, place = divmod(number, len(RULES))
         wording = RULES[place] + (f" in the {AREAS[lap % 10]} service v{lap // 10}" if lap else "")
         status, age = ("approved", number % 20) if number < live else states[number % 10]
-        guarded = number < GUARDED_RULES
+        guarded = number < guards
         yield new_record(
             wording,
             time.time() - age * DAY,
@@ -129,9 +131,11 @@ def made_up_records(live: int, past: int, project: str | None = None) -> Iterato
         )
 
 
-def seed(workspace: str, live: int, past: int, project: str | None = None) -> None:
+def seed(
+    workspace: str, live: int, past: int, project: str | None = None, guards: int = GUARDED_RULES
+) -> None:
     with Store(workspace, time.time).transaction() as transaction:
-        for record in made_up_records(live, past, project):
+        for record in made_up_records(live, past, project, guards):
             transaction.put(record)
 
 
@@ -153,7 +157,7 @@ def work_long_sessions() -> None:
 
 
 class Machine:
-    def __init__(self, folder: Path, live: int, past: int) -> None:
+    def __init__(self, folder: Path, live: int, past: int, guards: int = GUARDED_RULES) -> None:
         home = folder / "home"
         workspace = folder / "workspace"
         self.project = folder / "project"
@@ -168,8 +172,10 @@ class Machine:
         self.env = {"HOME": str(home), "PATH": os.defpath, "CLAUDE_PLUGIN_ROOT": str(ROOT)}
         self.env["CLAUDE_PROJECT_DIR"] = str(self.project)
         # In a process of its own: a child's peak memory counts what its parent held.
-        sizes = [str(live), str(past)]
-        subprocess.run([sys.executable, __file__, "--seed", workspace, *sizes, self.project], check=True)
+        sizes = [str(live), str(past), str(guards)]
+        subprocess.run([sys.executable, __file__, "--seed", workspace, self.project, *sizes], check=True)
+
+    def prepare_sessions(self) -> None:
         subprocess.run(
             [sys.executable, __file__, "--work"],
             check=True,
@@ -279,7 +285,8 @@ def report(machines: Sequence[Machine], rounds: int) -> None:
 
 def main(arguments: list[str]) -> None:
     if arguments[:1] == ["--seed"]:
-        seed(arguments[1], int(arguments[2]), int(arguments[3]), os.path.realpath(arguments[4]))
+        live, past, guards = map(int, arguments[3:])
+        seed(arguments[1], live, past, os.path.realpath(arguments[2]), guards)
         return
     if arguments == ["--work"]:
         work_long_sessions()
@@ -287,6 +294,8 @@ def main(arguments: list[str]) -> None:
     compileall.compile_dir(ROOT / "correction_memory", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         machines = [Machine(Path(folder, str(live)), live, past) for live, past in SIZES]
+        for machine in machines:
+            machine.prepare_sessions()
         report(machines, int(arguments[0]) if arguments else 41)
 
 
