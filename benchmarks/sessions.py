@@ -78,9 +78,7 @@ def main(folder: str, most_sessions: int = 10, most_steps: int = 100) -> None:
         whole, working = map(sum, zip((0, 0), *map(seconds_of, sessions)))
         if not working:
             sys.exit(f"{folder} holds no Claude Code session with a tool call.")
-        print(
-            f"{len(sessions)} sessions, {sum(map(len, sessions))} steps, {whole:.0f} s ({working:.0f} s at work)."
-        )
+        print(f"{len(sessions)} sessions of {whole:.0f} s, with {working:.0f} s at work.")
         for guarded in (0, len(GUARDS)):
             machine = Machine(Path(scratch, str(guarded)), RULES, RULES, guarded)
             costs = [cost for n, steps in enumerate(sessions) for cost in replay(machine, f"s{n}", steps)]
