@@ -12,7 +12,7 @@ from ..match.similarity import broken_by
 from ..match.stance import Stance
 from ..project import Project
 from ..review.guarding import guard_offer, judge_offer
-from ..review.intake import PROPOSAL_CONFIDENCE, Taken, rule_amended_by, take_in
+from ..review.intake import PROPOSAL_CONFIDENCE, Upserted, rule_amended_by, upsert
 from ..review.wording import around, reach, stands_alone, where, who
 from ..store import lifecycle, records
 from ..store.lifecycle import LIVE, said_again
@@ -199,21 +199,21 @@ def note_heard(context: Context, heard: Sequence[tuple[str, Record, bool]]) -> N
         context.session.add(NOTED, {**note, "typed": may_be_passed_on(said)})
 
 
-def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Taken]:
+def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Upserted]:
     label = "order" if fresh[0]["source"] == "order" else ""
     try:
         with context.store.transaction(label, wait=_LOCK_WAIT_SECONDS) as transaction:
-            taken = [take_in(transaction, fresh[0])]
+            taken = [upsert(transaction, fresh[0])]
             # A rule of several sentences, said again whole, is one repeat.
             is_whole = text_key(taken[0].record["correction"]) == text_key(fresh[0]["context"])
-            return taken + [take_in(transaction, record) for record in fresh[1:] if not is_whole]
+            return taken + [upsert(transaction, record) for record in fresh[1:] if not is_whole]
     except ImportError:
         context.fetch_packages()
     except StoreError:
         pass
     for record in fresh:
         park(context.store.layout, record)
-    return [Taken("new", record) for record in fresh]
+    return [Upserted("new", record) for record in fresh]
 
 
 def may_be_passed_on(record: Record) -> bool:
@@ -223,11 +223,11 @@ def may_be_passed_on(record: Record) -> bool:
     return is_sure and is_own and record["status"] == "pending" and stands_alone(record["correction"])
 
 
-def _deserves_notice(result: Taken, record: Record) -> bool:
+def _deserves_notice(result: Upserted, record: Record) -> bool:
     return record["confidence"] >= lifecycle.CONFIDENT or result.kind == "renewed" or bool(result.opposes)
 
 
-def describe_taken(context: Context, announced: Sequence[Taken]) -> str:
+def describe_taken(context: Context, announced: Sequence[Upserted]) -> str:
     if not announced:
         return ""
     store = context.store

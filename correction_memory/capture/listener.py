@@ -15,7 +15,7 @@ from ..errors import InvalidInputError, StoreError
 from ..guard.call import GuardError
 from ..guard.spec import read_guards
 from ..match.relevance import Search
-from ..review.intake import Taken, checked_paths, find_twin, take_in
+from ..review.intake import Upserted, checked_paths, find_twin, upsert
 from ..store.contexts import Purged
 from ..store.lifecycle import CONFIDENT
 from ..store.records import Record, changed
@@ -129,7 +129,7 @@ def replace_captures(
     fresh: Sequence[Record],
     reading: Reading,
     counted: Collection[str] = (),
-) -> list[Taken]:
+) -> list[Upserted]:
     """`counted` are earlier records that this message has already been counted for."""
     for capture in captures:
         if not reading.is_empty:
@@ -141,9 +141,9 @@ def replace_captures(
     for record in fresh:
         twin = find_twin(transaction, record)
         if twin and twin["id"] in counted:
-            taken.append(Taken("counted", twin))
+            taken.append(Upserted("counted", twin))
         elif not purged.holds(record["context"]):
-            taken.append(take_in(transaction, record))
+            taken.append(upsert(transaction, record))
     return taken
 
 
@@ -210,7 +210,7 @@ def _offer_to_retire(store: Store, rule_id: str) -> str:
     return f"Your rule {quoted(rule['correction'], 80)} still holds. To retire it: /reflect retire {rule_id}"
 
 
-def _note_taken(context: Context, captures: Sequence[Record], taken: Sequence[Taken]) -> None:
+def _note_taken(context: Context, captures: Sequence[Record], taken: Sequence[Upserted]) -> None:
     context.note_write()
     capturing.note_heard(context, [(result.record["id"], result.record, True) for result in taken])
     # Until a review, subagents get the user's own words, as they would have, and never the model's.

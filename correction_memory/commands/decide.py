@@ -57,11 +57,8 @@ def run_decisions(conversation: Conversation, clauses: Sequence[Clause]) -> Repl
     shown = conversation.as_json([outcome.record for outcome in outcomes])
     reply = Reply(text, data=shown[0] if clauses[0].verb == "modify" else shown)
     wants_guards = any(clause.options.get("guarded") for clause in clauses)
-    return (
-        reply
-        + follow_ups(conversation, outcomes, before)
-        + new_guards(conversation, outcomes, before, wants_guards)
-    )
+    reply += follow_ups(conversation, outcomes, before)
+    return reply + new_guards(conversation, outcomes, before, wants_guards)
 
 
 def _name_imports_or_group(conversation: Conversation, clause: Clause) -> None:
@@ -170,11 +167,9 @@ def _closing(conversation: Conversation, reviewed: Sequence[Outcome], is_brief: 
     pending = len(select(conversation.store, shown, ["pending"]))
     if pending and (is_brief or conversation.is_on_phone):
         return f"{pending} still pending. The numbers hold until you send `/reflect` again."
-    return (
-        "Nothing is left to review. `/reflect undo` takes this back."
-        if is_brief
-        else report.summary(reviewed)
-    )
+    if is_brief:
+        return "Nothing is left to review. `/reflect undo` takes this back."
+    return report.summary(reviewed)
 
 
 def follow_ups(conversation: Conversation, outcomes: Sequence[Outcome], before: dict[str, Record]) -> Reply:

@@ -11,7 +11,7 @@ from ..review import adding, report
 from ..review.conversation import Conversation
 from ..review.decide import Batch, Outcome
 from ..review.grammar import Clause, Name, unknown_keep_option
-from ..review.intake import amended_wording, rule_amended_by, take_in
+from ..review.intake import amended_wording, rule_amended_by, upsert
 from ..review.wording import reach, stands_alone
 from ..store import records
 from ..store.lifecycle import LIVE
@@ -53,9 +53,8 @@ def run_keep(conversation: Conversation, clause: Clause) -> Reply:
             raise _needs_words(meant[0]["correction"])
         outcomes = _approve(conversation, clause, clear)
     else:
-        return Reply(
-            f"Already kept: {quoted(meant[0]['correction'])} {reach(meant[0], conversation.store.settings)}."
-        )
+        holds = reach(meant[0], conversation.store.settings)
+        return Reply(f"Already kept: {quoted(meant[0]['correction'])} {holds}.")
     conversation.reload()
     kept = [outcome.record for outcome in outcomes]
     note_shown(conversation.context.session, kept, conversation.store.now())
@@ -122,9 +121,8 @@ def _reworded_by(conversation: Conversation, wording: str, waiting: list[Record]
 
     def overlap(record: Record) -> float:
         theirs = Stance(record["correction"]).strong
-        return len(terms & theirs) / max(
-            1, min(len(terms), len(theirs)) if record in waiting else len(theirs)
-        )
+        size = min(len(terms), len(theirs)) if waiting else len(theirs)
+        return len(terms & theirs) / max(1, size)
 
     best = max(waiting or _noted_earlier(conversation), key=overlap, default=None)
     return best if best and overlap(best) > 0.5 else None
@@ -165,21 +163,20 @@ def _keep_new(conversation: Conversation, clause: Clause) -> Outcome:
     decision = decision_of(replace(clause, text=""), [record["id"]])
     record = reviewer.adjusted(record, decision)
     rules = list(filter(reviewer.can_show, conversation.live_rules()))
-    if not (record["paths"] or record["agent"] or decision.retire) and (
-        rule := rule_amended_by(rules, record)
-    ):
+    is_narrowed = record["paths"] or record["agent"] or decision.retire
+    if not is_narrowed and (rule := rule_amended_by(rules, record)):
         return _approve(conversation, replace(clause, text=amended_wording(rule, clause.text)), [rule])[0]
     if "guarded" in clause.options:
         [decision] = with_guards(conversation, [decision], clause, record)
     with context.store.transaction("keep") as transaction:
-        taken = take_in(transaction, record)
-        outcome = Outcome("approve", taken.record["id"], taken.record, taken.opposes)
+        result = upsert(transaction, record)
+        outcome = Outcome("approve", result.record["id"], result.record, result.opposes)
         if clause.options:
-            guard = None if taken.record["guards"] else decision.guard
+            guard = None if result.record["guards"] else decision.guard
             [outcome] = Batch(reviewer, transaction).run(
                 [replace(decision, ids=[outcome.asked_id], guard=guard)]
             )
-            outcome.opposes = None if outcome.retired else taken.opposes
+            outcome.opposes = None if outcome.retired else result.opposes
     context.note_write()
     return outcome
 
@@ -187,9 +184,8 @@ def _keep_new(conversation: Conversation, clause: Clause) -> Outcome:
 def _confirmation(conversation: Conversation, outcome: Outcome, before: dict[str, Record]) -> str:
     record = outcome.record
     number = conversation.label(record["id"])
-    sentences = [
-        f"Kept {quoted(record['correction'])} as {number}, {reach(record, conversation.store.settings)}."
-    ]
+    holds = reach(record, conversation.store.settings)
+    sentences = [f"Kept {quoted(record['correction'])} as {number}, {holds}."]
     if record["pinned"]:
         sentences.append("It is pinned.")
     if record["id"] != outcome.asked_id:

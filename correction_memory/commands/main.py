@@ -33,7 +33,7 @@ _COMMANDS = {
     "Teams and other machines": "team.trust verbs.unshare transfer.sync transfer.import_ transfer.export",
     "Past sessions and changes": "audit.audit scan.scan check.check",
     "Set up": "setup.install setup.doctor setup.mcp",
-    "For scripts": "scripts.log scripts.propose scripts.preamble detect.detect listen.listen",
+    "For scripts": "scripts.log scripts.propose scripts.preamble scripts.detect listen.listen",
     "": "scripts.tracker reflect.chat_",
 }
 _GUARD_COMMANDS = ("add", "list", "test", "spec", "remove", "-h", "--help")

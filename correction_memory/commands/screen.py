@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, Optional
+from typing import Optional
 
 import typer
 from rich import box
@@ -37,7 +37,7 @@ _MENU = """\
 4. Skip - Review later
 5. Apply - Approve and immediately apply to target
 """
-_OTHER_KEYS = "Other keys: s show in full, c change who gets it, p approve and pin, u undo, q quit."
+_OTHER_KEYS = "Also: s shows it in full, u undoes, q quits. Options can follow, as in `1 everywhere`."
 _ITEM_VERBS = {"1": "approve", "4": "skip", "": "skip", "5": "apply", "p": "pin", "r": "repeat"}
 _BLANKS = {"NEW TEXT": "New wording", "NAME": "Command or file to let through"}
 
@@ -117,10 +117,8 @@ class Walkthrough:
             import readline  # noqa: F401  Gives input() line editing.
         with suppress(KeyboardInterrupt, EOFError, typer.Abort):
             self._walk()
-            finish(
-                self._conversation,
-                new_guards(self._conversation, self._outcomes, self._before, were_wanted=False),
-            )
+            offers = new_guards(self._conversation, self._outcomes, self._before, were_wanted=False)
+            finish(self._conversation, offers)
         if self._outcomes:
             self._print_markdown(f"\n{report.summary(self._outcomes)}")
 
@@ -148,10 +146,7 @@ class Walkthrough:
         conversation = self._conversation
         size = self._review.query.page_size
         for start in range(first, len(records), size):
-            if start > first and self._ask(f"\n{len(records) - start} more. Go on? [Y/n]").lower() in (
-                "n",
-                "no",
-            ):
+            if start > first and not typer.confirm(f"\n{len(records) - start} more. Go on?", default=True):
                 return
             page = describe_items(
                 conversation.reviewer, records[start : start + size], conversation.live_rules(), start + 1
@@ -171,39 +166,26 @@ class Walkthrough:
         label = f"#{item.number}"
         repeat = "r. Repeat - Count it towards that rule\n" if item.resembles else ""
         self._console.print(f"Review correction {label} ({item.record['id']})?\n{_MENU}{repeat}")
-        options: dict[str, Any] = {}
         while True:
-            choice = self._ask("Choice [1-5 or Enter to skip]:").lower()
+            choice, _, options = self._ask("Choice [1-5 or Enter to skip]:").partition(" ")
+            choice = choice.lower()
             if choice == "u":
                 return False
             if choice == "s":
                 self._console.print(_card(item, self._console.width, MAX_TEXT))
-            elif choice == "c":
-                options = self._ask_options()
-            elif (clause := self._clause_for(choice, options)) and self._decide(clause, [item.record], label):
+            elif (clause := self._clause_for(choice)) and self._decide(clause, [item.record], label, options):
                 return True
 
-    def _clause_for(self, choice: str, options: dict[str, Any]) -> Optional[Clause]:
+    def _clause_for(self, choice: str) -> Optional[Clause]:
         if choice in _ITEM_VERBS:
-            return Clause(_ITEM_VERBS[choice], options=options)
+            return Clause(_ITEM_VERBS[choice])
         if choice == "2":
             return Clause("reject", text=self._ask("Reason (Enter for none):"))
         if choice == "3":
             text = self._ask("New wording (Enter to go back):")
-            return Clause("modify", options=options, text=text) if text else None
+            return Clause("modify", text=text) if text else None
         self._console.print(f"Type 1 to 5. {_OTHER_KEYS}")
         return None
-
-    def _ask_options(self) -> dict[str, Any]:
-        scope = self._ask("Scope: p for this project, e for everywhere (Enter keeps it):").lower()[:1]
-        options = {
-            "here": scope == "p",
-            "everywhere": scope == "e",
-            "agent": self._ask("Agent, or global (Enter keeps it):"),
-            "target": self._ask("Target: skill, agent, memory or preference (Enter keeps it):"),
-            "to": self._ask("Skill, agent or file for Apply (Enter to find it):"),
-        }
-        return {name: value for name, value in options.items() if value}
 
     def _ask_group(self, number: int, group: list[Record]) -> None:
         heading = f"\nGroup {number}: {quoted(group[0]['correction'])} ({len(group)} occurrences)"
@@ -239,11 +221,14 @@ class Walkthrough:
         except CorrectionMemoryError as error:
             self._console.print(Text(respelt(one_line(str(error))), "red"))
 
-    def _decide(self, clause: Clause, records: Sequence[Record], label: str = "") -> bool:
+    def _decide(self, clause: Clause, records: Sequence[Record], label: str = "", options: str = "") -> bool:
+        """Returns whether it was carried out. `options` are in a chat's words."""
         conversation = self._conversation
         before = conversation.snapshot.records
         clause.names = [Name("id", record["id"]) for record in records]
         try:
+            if options:
+                clause.options = chat.read(conversation, f"apply 1 {options}")[0].options
             outcomes = conversation.reviewer.decide(decisions_of(conversation, [clause]))
         except CorrectionMemoryError as error:
             self._console.print(Text(respelt(one_line(str(error))), "red"))

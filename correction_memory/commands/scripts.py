@@ -1,5 +1,6 @@
-"""The commands that scripts and agents run: `log`, `propose`, `preamble`, and correction-tracker's helper."""
+"""The commands that scripts and agents run: `log`, `propose`, `preamble`, `detect` and `tracker`."""
 
+import json
 import sys
 from collections.abc import Callable
 from typing import Annotated, Optional
@@ -8,6 +9,7 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from .. import api
+from ..capture.detect import detect_with_settings
 from ..deliver.session import preview
 from ..errors import InvalidInputError
 from ..review import adding
@@ -17,7 +19,8 @@ from ..review.queue import public
 from ..review.wording import reach
 from ..store import records
 from ..store.sessions import Session
-from ..text.display import quoted
+from ..store.store import Store
+from ..text.display import one_line, quoted
 from .common import (
     Agent,
     AsJson,
@@ -25,6 +28,7 @@ from .common import (
     InProject,
     Paths,
     Target,
+    answer_lines,
     finish,
     open_context,
     open_conversation,
@@ -78,15 +82,14 @@ def log(
 ) -> None:
     """Store an approved rule for one kind of agent, in every project."""
     context = open_context(call)
-    taken = adding.log(context, agent, issue, correction, channel, scope_choice(project, everywhere), paths)
-    rule = taken.record
-    verb = "Renewed" if taken.kind == "renewed" else "Kept"
+    result = adding.log(context, agent, issue, correction, channel, scope_choice(project, everywhere), paths)
+    rule = result.record
+    verb = "Renewed" if result.kind == "renewed" else "Kept"
     say(f"{verb} {rule['id']} {quoted(rule['correction'])} {reach(rule, context.store.settings)}.")
-    if taken.opposes:
+    if result.opposes:
         conversation = open_conversation(call)
-        finish(
-            conversation, follow_ups(conversation, [Outcome("approve", rule["id"], rule, taken.opposes)], {})
-        )
+        outcome = Outcome("approve", rule["id"], rule, result.opposes)
+        finish(conversation, follow_ups(conversation, [outcome], {}))
     if as_json:
         print_json(public(context.store, [rule])[0])
 
@@ -105,14 +108,14 @@ def propose(
     """Store a correction for the user to review."""
     context = open_context(call)
     text = read_stdin() if correction == "-" else correction
-    taken = adding.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
+    result = adding.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
     # An agent's shell is told its session, which is then the only one whose bare `/keep` takes this.
     for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
         if session_id := context.environ.get(variable):
-            note_shown(Session(context.store.layout, session_id), [taken.record], context.store.now())
-    say(describe_proposal(taken))
+            note_shown(Session(context.store.layout, session_id), [result.record], context.store.now())
+    say(describe_proposal(result))
     if as_json:
-        print_json(public(context.store, [taken.record])[0])
+        print_json(public(context.store, [result.record])[0])
 
 
 def preamble(
@@ -126,6 +129,35 @@ def preamble(
     context = open_context(call)
     warn_unreadable(context.store.index().problems)
     sys.stdout.write(preview(context, agent, task))
+
+
+def detect(
+    call: typer.Context,
+    text: Annotated[Optional[str], typer.Argument(help="A prompt.")] = None,
+    jsonl: Annotated[bool, typer.Option("--jsonl", help='Read {"text", "prev"} lines from stdin.')] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the prompt hook would capture. Stores nothing."""
+    if (text is not None) == jsonl:
+        raise InvalidInputError("Give either a text or --jsonl.")
+    store = open_context(call).store
+    if text is None:
+        answer_lines(lambda row: _detection(store, row["text"]))
+    elif as_json:
+        print_json(_detection(store, text))
+    else:
+        for key, value in _detection(store, text).items():
+            if value not in (None, ""):
+                print(f"{key}: {one_line(value) if isinstance(value, str) else json.dumps(value)}")
+
+
+def _detection(store: Store, text: str) -> dict[str, object]:
+    detection = detect_with_settings(store, text)
+    if detection.problem:
+        say(f"correction-memory: {detection.problem}")
+    best = detection.candidates[0] if detection.candidates else None
+    fields = {key: getattr(best, key, None) for key in ("pattern", "issue", "correction", "target", "agent")}
+    return {"captured": bool(best), "confidence": round(detection.confidence, 6), **fields}
 
 
 def tracker(name: str) -> None:

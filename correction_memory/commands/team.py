@@ -41,11 +41,10 @@ def run_share(conversation: Conversation, clause: Clause) -> Reply:
         guards = f", with {counted(len(rule.guards), 'guard')}" if rule.guards else ""
         lines.append(f"Shared {quoted(rule.rule)} as {name}{guards}.")
     path = os.path.join(trusting.project_of(conversation.context).checkout, TEAM_FILE)
-    lines.append(
-        f"Commit {path}; colleagues are asked to trust it once they pull."
-        if has_changed
-        else f"{path} had that already."
-    )
+    if has_changed:
+        lines.append(f"Commit {path}; colleagues are asked to trust it once they pull.")
+    else:
+        lines.append(f"{path} had that already.")
     data = {"rules": [{"name": name, **rule.model_dump()} for name, rule in shared.items()]}
     return Reply("\n".join(lines), _agents_file_offer(conversation, rules), data=data)
 
@@ -82,9 +81,7 @@ def run_trust(conversation: Conversation, clause: Clause) -> Reply:
         is_plain_yes = not (clause.names or clause.text)
         agreed = [item for item in (items if is_plain_yes else wanted) if item.rule.content() in seen]
         if agreed and not conversation.in_terminal:
-            context.session.set(
-                _SHOWN, [mark for mark in seen if mark not in [i.rule.content() for i in agreed]]
-            )
+            context.session.set(_SHOWN, list(set(seen) - {item.rule.content() for item in agreed}))
             return _decide(conversation, agreed)
     if not wanted:
         return Reply(trusting.overview(items))
@@ -134,10 +131,10 @@ def _decide(conversation: Conversation, items: Sequence[trusting.Item], *, mute:
 
 def waiting_rules(conversation: Conversation) -> Reply:
     """Names, in a review, the team's rules that the user has not decided on."""
+    if not conversation.context.project:
+        return Reply()
     try:
-        waiting = (
-            trusting.chosen(trusting.survey(conversation.context), []) if conversation.context.project else []
-        )
+        waiting = trusting.chosen(trusting.survey(conversation.context), [])
     except TeamFileError as error:
         return Reply(str(error))
     if not waiting:
@@ -163,9 +160,7 @@ def trust(
     if everything and (yes or mute or names):
         raise InvalidInputError("--all only shows the rules; give it alone.")
     clause = with_flags(read_clause(conversation, "trust", names or []), {"mute": mute, "all": everything})
-    is_broken = not everything and not all(
-        item.record for item in _chosen(trusting.survey(conversation.context), clause)
-    )
+    chosen = [] if everything else _chosen(trusting.survey(conversation.context), clause)
     reply = run_trust(conversation, clause)
     if reply.offers and not (yes or is_interactive()):
         finish(conversation, Reply(for_user_alone=reply.for_user_alone))
@@ -176,5 +171,5 @@ def trust(
         print_json(
             {"rules": [{"name": i.name, "state": i.state, **i.rule.model_dump(mode="json")} for i in items]}
         )
-    if is_broken:
+    if not all(item.record for item in chosen):  # One of them is broken.
         raise typer.Exit(1)

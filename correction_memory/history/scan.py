@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache, partial
 from ..capture.capturing import LISTENER, Origin, to_record
 from ..capture.detect import detect_with_settings
 from ..capture.extract import Candidate
-from ..review.intake import find_twin, take_in
+from ..review.intake import find_twin, upsert
 from ..store import jsonl
 from ..store.contexts import Purged
 from ..store.layout import Layout
@@ -281,7 +281,7 @@ class _Findings:
             return
         if not known:
             fresh = changed(record, ts=first_said, count=count, renewed_at=now)
-            self.added[record["id"]] = take_in(transaction, fresh).record
+            self.added[record["id"]] = upsert(transaction, fresh).record
         elif known["status"] == "pending" and count > known["count"]:
             ts = min(known["ts"], first_said) if known["source"] == "scan" else known["ts"]
             news = self.added if known["id"] in self.added else self.recounted

@@ -12,14 +12,14 @@ from ..store import records
 from ..store.records import TARGETS, Record
 from ..store.scope import scope_of
 from .decide import Batch, Decision, Reviewer
-from .intake import PROPOSAL_CONFIDENCE, Taken, checked_paths, take_in
+from .intake import PROPOSAL_CONFIDENCE, Upserted, checked_paths, upsert
 
 
-def add(context: Context, record: Record, undo_label: str = "") -> Taken:
+def add(context: Context, record: Record, undo_label: str = "") -> Upserted:
     with context.store.transaction(undo_label) as transaction:
-        taken = take_in(transaction, record)
+        result = upsert(transaction, record)
     context.note_write()
-    return taken
+    return result
 
 
 def log(
@@ -30,7 +30,7 @@ def log(
     channel: str,
     scope: str | None = None,
     paths: list[str] | None = None,
-) -> Taken:
+) -> Upserted:
     fields = {"agent": agent, "issue": issue, "session_channel": channel, **_scope(context, paths, scope)}
     target = records.default_target(records.checked_agent(agent))
     return add(context, records.new_record(correction, context.store.now(), **fields, target=target), "log")
@@ -44,7 +44,7 @@ def propose(
     target: str | None = None,
     scope: str | None = None,
     paths: list[str] | None = None,
-) -> Taken:
+) -> Upserted:
     """Stores a pending record. Unless it is a preference, it belongs to this project."""
     target = records.checked_choice("target", target or records.default_target(agent), TARGETS)
     record = records.new_record(
@@ -72,7 +72,7 @@ def memory(context: Context, content: str, kind: str) -> Record:
 
 def add_and_apply(context: Context, record: Record) -> Record:
     with context.store.transaction("apply") as transaction:
-        stored = take_in(transaction, record).record
+        stored = upsert(transaction, record).record
         apply = Decision(action="apply", ids=[stored["id"]], target=record["target"])
         [outcome] = Batch(Reviewer(context), transaction).run([apply])
     context.note_write()

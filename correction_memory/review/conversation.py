@@ -97,6 +97,10 @@ class Conversation:
         stored = self.snapshot.newest_first()
         return [self.whole(r) for r in stored if self.store.status(r) in LIVE and not r["merged_into"]]
 
+    def here(self, found: Iterable[Record]) -> list[Record]:
+        """Returns those that hold in this project, and that may be shown."""
+        return split_by_place(filter(self.reviewer.can_show, found), self.context.project)[0]
+
     def as_json(self, found: Sequence[Record]) -> list[Record]:
         return public(self.store, found, self.reviewer)
 
@@ -137,9 +141,8 @@ class Conversation:
         word = word.lower()
         if len(word) < (1 if self.in_terminal else 4):
             return False
-        return word in self.snapshot.records or any(
-            key.lower().startswith(word) for key in self.snapshot.records
-        )
+        ids = self.snapshot.records
+        return word in ids or any(key.lower().startswith(word) for key in ids)
 
     def find(self, names: Sequence[Name], verb: str) -> list[Record]:
         """Raises CorrectionMemoryError unless each name fits."""
@@ -155,26 +158,20 @@ class Conversation:
             return self._all(verb)
         if name.kind == "words":
             return [self._described(name.text)]
+        stored = self.snapshot.records
         if name.kind == "id":
-            ids = [
-                (self.snapshot.records.get(name.text) or resolve(self.snapshot.records.values(), name.text))[
-                    "id"
-                ]
-            ]
+            ids = [name.text if name.text in stored else resolve(stored.values(), name.text)["id"]]
         elif name.kind == "group":
-            ids = [
-                key for number in name.numbers for key in self._listed(self.last_list.groups, "group", number)
-            ]
+            groups = (self._listed(self.last_list.groups, "group", number) for number in name.numbers)
+            ids = [key for group in groups for key in group]
         elif name.kind == "item" and self._means_item(name, verb):
             ids = [self._listed(self.last_list.items, "item", number) for number in name.numbers]
         else:
             ids = self._numbered(name.numbers)
         for key in ids:
-            if key not in self.snapshot.records:
-                raise NotFoundError(
-                    "Nothing was changed: an item of the last list is gone. `/reflect` lists again."
-                )
-            if not self.reviewer.can_show(self.snapshot.records[key]):
+            if key not in stored:
+                raise NotFoundError("Nothing was changed: a listed item is gone. `/reflect` lists again.")
+            if not self.reviewer.can_show(stored[key]):
                 raise InvalidInputError(
                     f"Nothing was changed: {self.label(key)} belongs to another project. "
                     "Name it there, or in a terminal."
@@ -202,8 +199,7 @@ class Conversation:
         """A range passes over the rules that have gone, and those of other projects."""
         holders = [self.snapshot.records[key] for key, number in self.numbers.items() if number in numbers]
         if len(numbers) > 1:
-            rules = split_by_place(filter(_has_number, holders), self.context.project)[0]
-            found = sorted(filter(self.reviewer.can_show, rules), key=lambda rule: self.numbers[rule["id"]])
+            found = sorted(self.here(filter(_has_number, holders)), key=lambda rule: self.numbers[rule["id"]])
         else:
             found = sorted(holders, key=lambda record: (_has_number(record), record["ts"]))[-1:]
         if not found:
@@ -219,27 +215,22 @@ class Conversation:
             listed = (stored[key] for key in self.last_list.capture_ids() if key in stored)
             return [record["id"] for record in listed if self.store.status(record) == "pending"]
         last = self.last_list
-        rules = [
-            stored[key]
-            for key in last.rules[: last.rules_shown]
-            if key in stored and _has_number(stored[key])
-        ]
-        rules = split_by_place(rules, self.context.project)[0]
+        shown = (stored[key] for key in last.rules[: last.rules_shown] if key in stored)
+        rules = self.here(filter(_has_number, shown))
         if verb == "restore":
             return [rule["id"] for rule in rules if is_missing(rule)]
-        here = list(filter(self.reviewer.can_show, split_by_place(stored.values(), self.context.project)[0]))
+        here = self.here(stored.values())
         if verb == "renew":
-            rules += [
-                each.record for each in find_concerns(self.store, here) if each.kind in ("lapsing", "lapsed")
-            ]
+            concerns = find_concerns(self.store, here)
+            rules += [concern.record for concern in concerns if concern.kind in ("lapsing", "lapsed")]
         elif verb not in ("forget", "dismiss") and not last.is_filtered:
             rules = [rule for rule in here if _has_number(rule) and self.store.status(rule) in LIVE]
             rules.sort(key=lambda rule: self.numbers[rule["id"]])
         return list(dict.fromkeys(rule["id"] for rule in rules))
 
     def _described(self, words: str) -> str:
-        near, far = split_by_place(described(self.live_rules(), words), self.context.project)
-        shown = list(filter(self.reviewer.can_show, near))
+        found = described(self.live_rules(), words)
+        shown = self.here(found)
         if len(shown) == 1:
             return shown[0]["id"]
         if shown:
@@ -247,7 +238,7 @@ class Conversation:
                 f"{self.label(rule['id'])} {quoted(rule['correction'], 60)}" for rule in shown[:_MOST_NAMED]
             ]
             raise InvalidInputError("\n".join(["Nothing was changed: several rules fit. Name one.", *lines]))
-        others = f", though {counted(len(near + far), 'rule')} of other projects would" if near or far else ""
+        others = f", though {counted(len(found), 'rule')} of other projects would" if found else ""
         raise NotFoundError(
             f"Nothing was changed: no live rule fits {words[:40]!r} here{others}. `/reflect list` shows them."
         )

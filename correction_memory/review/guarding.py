@@ -131,9 +131,8 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
     # A guard that somebody wrote may say more than a literal form can, so only a model may replace it.
     was_drafted = [_subject(guard) for guard in literal_guards(rule["correction"], root)]
     if drafted and (new.by_model or all(_subject(guard) in was_drafted for guard in literal)):
-        return Redraft(
-            [*checked_guards(changed(rule, correction=wording), _inherit(drafted, literal)), *judges]
-        )
+        guards = checked_guards(changed(rule, correction=wording), _inherit(drafted, literal))
+        return Redraft([*guards, *judges])
     fitted = [allow_recommended(guard, wording) for guard in literal]
     kept = [guard for guard in fitted if not stops_recommended(guard, wording)]
     if len(kept) < len(fitted):
@@ -142,11 +141,10 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
     if has_exception(wording) and not has_exception(rule["correction"]):
         remark = (
             "No guard could be drafted for the exception, so the old one now only warns the agent. "
-            "Add the exception with `/reflect guard RULE except GLOB block`."
+            "Add the exception yourself with `/reflect guard RULE except GLOB-OR-COMMAND block`."
         )
-        return Redraft(
-            [*({**guard, "level": "warn"} if is_on(guard) else guard for guard in kept), *judges], remark
-        )
+        warnings = [{**guard, "level": "warn"} if is_on(guard) else guard for guard in kept]
+        return Redraft([*warnings, *judges], remark)
     return Redraft([*kept, *judges])
 
 
@@ -187,9 +185,9 @@ def root_of(context: Context, rule: Record) -> str | None:
     """A rule for everywhere must not be drafted from one project's scripts."""
     if holds_everywhere(rule):
         return None
-    return (
-        context.project.checkout if context.project and holds_in(rule, context.project) else rule["project"]
-    )
+    if context.project and holds_in(rule, context.project):
+        return context.project.checkout
+    return rule["project"]
 
 
 def _subject(guard: Guard) -> Guard:

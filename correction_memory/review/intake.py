@@ -33,13 +33,13 @@ _MOST_PATHS = 20
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
 
 
-class Taken(NamedTuple):
+class Upserted(NamedTuple):
     kind: Kind
     record: Record
     opposes: Rule | None = None
 
 
-def take_in(transaction: Transaction, record: Record) -> Taken:
+def upsert(transaction: Transaction, record: Record) -> Upserted:
     """Stores `record`, unless it repeats one that is there."""
     if twin := find_twin(transaction, record):
         return _repeat(transaction, twin, record)
@@ -51,19 +51,19 @@ def take_in(transaction: Transaction, record: Record) -> Taken:
             resembles=same["id"] if same else None,
             auto_stored=record["auto_stored"] and not opposite,
         )
-    return Taken("new", transaction.put(record), opposite)
+    return Upserted("new", transaction.put(record), opposite)
 
 
-def describe_proposal(taken: Taken) -> str:
-    record = taken.record
+def describe_proposal(result: Upserted) -> str:
+    record = result.record
     rule = f"{record['id']} {quoted(record['correction'])} for {who(record)}, {where(record)}"
     if record["status"] != "pending":
         return f"Already a rule: {rule}."
-    verb = "Already proposed" if taken.kind == "known" else "Proposed"
+    verb = "Already proposed" if result.kind == "known" else "Proposed"
     line = f"{verb} {rule}. `/keep {record['id']}` keeps it."
-    if taken.opposes:
+    if result.opposes:
         line += (
-            f" It conflicts with the live rule {taken.opposes['id']} {quoted(taken.opposes['correction'])}."
+            f" It conflicts with the live rule {result.opposes['id']} {quoted(result.opposes['correction'])}."
         )
     return line
 
@@ -125,31 +125,31 @@ def _requeued(record: Record) -> Record:
     return changed(record, status="pending", approved_at=once_approved)
 
 
-def _repeat(transaction: Transaction, twin: Record, record: Record) -> Taken:
+def _repeat(transaction: Transaction, twin: Record, record: Record) -> Upserted:
     store = transaction.store
     now = transaction.now
     expired = store.status(twin) == "expired"
     if record["source"] in _SECOND_HAND:
         if not expired:
-            return Taken("known", twin)
+            return Upserted("known", twin)
         revived = changed(_requeued(twin), renewed_at=to_iso(now), auto_stored=False)
-        return Taken("counted", transaction.put(revived))
+        return Upserted("counted", transaction.put(revived))
     again = changed(lifecycle.said_again(twin, store.settings, now), kept=twin["kept"] or record["kept"])
     if record["status"] == "approved" and twin["status"] not in lifecycle.LIVE:
         again = changed(
             again, status="approved", approved_at=to_iso(now), conflicts_with=None, resembles=None
         )
-        return Taken("new", transaction.put(again), nearest_rules(transaction, again)[1])
+        return Upserted("new", transaction.put(again), nearest_rules(transaction, again)[1])
     if twin["status"] == "expired" or (expired and record["source"] == "rejection"):
         again = _requeued(again)
     if again["status"] != "pending":
-        return Taken("renewed", transaction.put(again))
+        return Upserted("renewed", transaction.put(again))
     if record["source"] == "typed" and record["confidence"] > twin["confidence"]:
         again = changed(again, confidence=record["confidence"])
     opposes = transaction.index().rule(twin["conflicts_with"]) if twin["conflicts_with"] else None
     if record["auto_stored"] and not (opposes or nearest_rules(transaction, record)[1]):
         again = changed(again, auto_stored=True)
-    return Taken("counted", transaction.put(again), opposes)
+    return Upserted("counted", transaction.put(again), opposes)
 
 
 def rule_amended_by(rules: Iterable[Record], said: Record) -> Record | None:

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypedDict, get_args
+from typing import Literal, NamedTuple, TypedDict, cast, get_args
 
 from ..errors import InvalidInputError
 from ..match.similarity import cluster, with_issue
@@ -29,6 +29,7 @@ from .guarding import guard_offer, is_guarded, judge_offer
 Kind = Literal["overridden", "repeated", "missing", "rewritten", "lapsing", "lapsed", "contradicts", "unused"]
 Pair = tuple[Record, Record]
 
+_COUNTED = ("pending", "approved", "rejected", "applied", "expired")  # In the specification's order.
 _MOST_CONCERNS = 10
 _OVERRIDES_THAT_WORRY = 3
 _REPEATS_THAT_WORRY = 2
@@ -104,14 +105,7 @@ class Review:
 
 def count_statuses(statuses: Iterable[str]) -> Stats:
     counts = Counter(statuses)
-    return Stats(
-        total=sum(counts.values()),
-        pending=counts["pending"],
-        approved=counts["approved"],
-        rejected=counts["rejected"],
-        applied=counts["applied"],
-        expired=counts["expired"],
-    )
+    return cast(Stats, {"total": sum(counts.values()), **{status: counts[status] for status in _COUNTED}})
 
 
 def counts_to_show(store: Store, stored: Iterable[Record]) -> Stats:
@@ -278,10 +272,8 @@ def find_concerns(
     concerns = list(filter(None, (_concern_about(store, rule, evidence) for rule in rules)))
     for newer, older in contradicting:
         if not any(_is_dismissed_since(rule, max(newer["ts"], older["ts"])) for rule in (newer, older)):
-            concerns += [
-                Concern("contradicts", newer, other=older),
-                Concern("contradicts", older, other=newer),
-            ]
+            concerns.append(Concern("contradicts", newer, other=older))
+            concerns.append(Concern("contradicts", older, other=newer))
     concerns += _unused(store, _live_rules(store, rules), evidence)
     first = {concern.record["id"]: concern for concern in reversed(concerns)}
     return sorted((concern for concern in concerns if first[concern.record["id"]] is concern), key=_urgency)
@@ -322,11 +314,11 @@ def _contradictions(rules: Sequence[Record]) -> list[Pair]:
     if len(rules) < 2:
         return []
     pairs = ((rules[first], rules[second]) for first, second in cluster(_texts(rules)).conflicts)
-    return [
-        (a, b)
-        for a, b in pairs
-        if can_meet(a, b) and (a["paths"] == b["paths"] or not (a["paths"] and b["paths"]))
-    ]
+    return [(a, b) for a, b in pairs if can_meet(a, b) and _share_files(a, b)]
+
+
+def _share_files(first: Record, second: Record) -> bool:
+    return first["paths"] == second["paths"] or not (first["paths"] and second["paths"])
 
 
 def _unused(store: Store, rules: Sequence[Record], evidence: Evidence) -> list[Concern]:

@@ -17,7 +17,7 @@ from .applying import is_missing
 from .conversation import Conversation
 from .decide import Outcome
 from .guarding import describe_guards, is_guarded, suggested_guards
-from .queue import counts_to_show, recent_repeats, split_by_place
+from .queue import counts_to_show, recent_repeats
 from .undo import Undone
 from .wording import named, reach, where, who
 
@@ -86,10 +86,8 @@ def in_brief(conversation: Conversation, outcomes: Sequence[tuple[str, Outcome]]
         record = outcome.record
         number = conversation.label(record["id"])
         verb = {**_DONE, "apply": "applied"}.get(outcome.action, "approved")
-        kind = (
-            _ENDED.get(outcome.action)
-            or f"{verb.capitalize()}, live {reach(record, conversation.store.settings)}"
-        )
+        holds = reach(record, conversation.store.settings)
+        kind = _ENDED.get(outcome.action) or f"{verb.capitalize()}, live {holds}"
         kinds.setdefault(kind, []).append(name if number in (name, record["id"]) else f"{name} as {number}")
         news = consequences(outcome)
         if outcome.action == "forget":
@@ -155,9 +153,7 @@ def undoing(conversation: Conversation, undone: Undone) -> str:
 def rule_total(conversation: Conversation) -> str:
     """Every screen gives this one total."""
     rules = conversation.live_rules()
-    here = list(
-        filter(conversation.reviewer.can_show, split_by_place(rules, conversation.context.project)[0])
-    )
+    here = conversation.here(rules)
     if len(here) == len(rules):
         return f"{counted(len(rules), 'live rule')}."
     return (
@@ -177,6 +173,8 @@ def story(conversation: Conversation, record: Record, evidence: Evidence) -> str
         reaches = reach(record, store.settings).removeprefix("for ")
     else:
         reaches = f"nobody now (meant for {who(record)}, {where(record)})"
+    path = record["applied_to"]
+    hits = evidence.recent_hits.get(key, [])
     suggested = suggested_guards(record)
     stops = [stop for stop in evidence.stops() if conversation.latest_wording(stop.rule) == key]
     rows = [
@@ -187,18 +185,12 @@ def story(conversation: Conversation, record: Record, evidence: Evidence) -> str
         ("Replaces", record["replaces"]),
         ("Status", _status(conversation, record, status)),
         ("Reaches", reaches),
-        (
-            "File",
-            f"{record['applied_to']} (its line has gone)" if is_missing(record) else record["applied_to"],
-        ),
+        ("File", f"{path} (its line has gone)" if is_missing(record) else path),
         ("Guard", describe_guards(record["guards"]) if record["guards"] else ""),
         ("Suggested", f"{describe_guards(suggested)} It is not on." if suggested else ""),
         ("Delivered", _times(evidence.deliveries.get(key, 0), "", last_sent)),
         ("Guard hits", str(evidence.guard_hits.get(key, 0))),
-        *(
-            ("", f"{ts[:10]} {ts[11:16]} UTC: {level}, {agent}")
-            for ts, level, agent in evidence.recent_hits.get(key, [])
-        ),
+        *(("", f"{ts[:10]} {ts[11:16]} UTC: {level}, {agent}") for ts, level, agent in hits),
         ("Stops", _tally(stops) if stops else ""),
         ("Said again", _times(len(record["repeats"]), " while live", max(record["repeats"], default=None))),
     ]
@@ -243,9 +235,8 @@ def _stops(conversation: Conversation, rules: Sequence[Record], evidence: Eviden
     """A rule's stops stay in the count after it is reworded, turned off or forgotten."""
     stops = evidence.stops(conversation.store.now() - _DAYS * DAY)
     if not stops:
-        return (
-            [f"In the last {_DAYS} days, no guard stopped an agent."] if any(map(is_guarded, rules)) else []
-        )
+        has_guards = any(map(is_guarded, rules))
+        return [f"In the last {_DAYS} days, no guard stopped an agent."] if has_guards else []
     by_rule: dict[str, list[Stop]] = {}
     for stop in stops:
         by_rule.setdefault(conversation.latest_wording(stop.rule), []).append(stop)
@@ -267,9 +258,8 @@ def _tally(stops: Sequence[Stop]) -> str:
 
 def _still_repeated(conversation: Conversation, rules: Sequence[Record], evidence: Evidence) -> list[str]:
     now = conversation.store.now()
-    repeated = sorted(
-        (r for r in rules if recent_repeats(r, now)), key=lambda rule: -recent_repeats(rule, now)
-    )
+    repeated = [rule for rule in rules if recent_repeats(rule, now)]
+    repeated.sort(key=lambda rule: -recent_repeats(rule, now))
     if not repeated:
         return []
     lines = [f"{counted(len(repeated), 'rule')} still being repeated (reword or guard them):"]

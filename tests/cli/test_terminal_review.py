@@ -118,3 +118,9 @@ def test_a_repeated_rule_comes_first_and_a_lapsing_one_can_be_pinned(cli, worksp
     [guard] = cli.record(rule)["guards"]
     assert (guard["level"], guard["command"]) == ("ask", "npm")
     assert cli.records("--agent", "a")[0]["pinned"]
+
+
+def test_options_follow_a_choice_in_a_chats_words(cli, project):
+    rule = cli.propose("Be brief")
+    assert "did not follow" in review("1 evrywhere", "1 everywhere agent qa")
+    assert (cli.record(rule)["project"], cli.record(rule)["agent"]) == (None, "qa")

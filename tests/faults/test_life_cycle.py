@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from correction_memory.errors import NotFoundError
 from correction_memory.hosts.claude_code.files import ClaudeTargets
 from correction_memory.review.decide import Decision
-from correction_memory.review.intake import take_in
+from correction_memory.review.intake import upsert
 from correction_memory.review.undo import undo_last
 from correction_memory.store.records import new_record
 from correction_memory.store.snapshot import park
@@ -63,7 +63,7 @@ class LifeCycle(RuleBasedStateMachine):
 
     def take(self, record, label=""):
         with self.store.transaction(label) as transaction:
-            return take_in(transaction, record).record["id"]
+            return upsert(transaction, record).record["id"]
 
     def pick(self, number):
         return list(self.notes.items())[number % len(self.notes)]

@@ -113,6 +113,24 @@ def test_the_teams_guard_on_a_rule_of_ones_own_shows_and_can_be_turned_off(chat,
     assert decision(hooks, "npm ci") is None
 
 
+@pytest.mark.parametrize("is_own", [False, True])
+def test_a_change_to_a_teams_guard_lasts_into_later_sessions(chat, cli, hooks, project, is_own):
+    if is_own:
+        chat.type("/keep guarded block: never run `docker`")
+        chat.reflect("share R1")
+    else:
+        rule = 'rule = "No docker"\nguards = [{command = "docker", level = "block"}]'
+        (project / ".corrections.toml").write_text(f"[rules.docker]\n{rule}\n")
+        cli("trust", "--yes")
+    stop(hooks, "docker ps", "/allow always")
+    for number, (level, expected) in enumerate([("off", None), ("on", "deny")]):
+        chat.reflect(f"guard R1 {level}")
+        later = hooks.other(f"later-{number}")
+        later.start()
+        assert (decision(later, "docker ps"), decision(later, "docker rm x")) == (None, expected)
+    assert "2 stops, 1 stood, 1 overridden" in chat.reflect("stats")
+
+
 @pytest.fixture
 def no_any(cli, store, project):
     add(store, "Don't use `any`", project=str(project), kept=True, guards=[{"level": "block", **NO_ANY}])

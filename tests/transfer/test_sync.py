@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from correction_memory.project import Project
-from correction_memory.review.intake import take_in
+from correction_memory.review.intake import upsert
 from correction_memory.review.undo import undo_last
 from correction_memory.share.purge import purge
 from correction_memory.store.records import new_record
@@ -266,7 +266,7 @@ def test_proposing_a_lapsed_rule_again_withdraws_nothing(laptop, desktop, shared
     laptop.clock.advance(days=40)
     with laptop.store.transaction() as transaction:
         proposal = new_record("Use tabs", transaction.now, status="pending", source="proposed")
-        assert take_in(transaction, proposal).record["id"] == shared
+        assert upsert(transaction, proposal).record["id"] == shared
     laptop.sync()
     assert laptop.store.read().records[shared]["status"] == "pending"
     settle(desktop, laptop)
