@@ -16,7 +16,7 @@ from .errors import CorrectionMemoryError
 from .guard.session import is_awaited
 from .hosts import HOSTS, flow
 from .hosts.adapter import Adapter, Call, Result, Start
-from .hosts.payload import Json, text_at
+from .hosts.payload import Json, parse_json, text_at
 from .project import find_repository, is_inside
 from .store import evidence
 from .store.layout import TEAM_FILE
@@ -45,7 +45,7 @@ def answer_hook(hook: str, data: bytes, bundle_root: str) -> None:
 
 
 def _answer(hook: str, data: bytes, bundle_root: str) -> list[Json]:
-    payload = _parse(data)
+    payload = parse_json(data)
     try:
         context = Context(HOSTS, cwd=text_at(payload, "cwd"))
     except ValueError:  # Its `cwd` is no path.
@@ -61,7 +61,7 @@ def _answer(hook: str, data: bytes, bundle_root: str) -> list[Json]:
         evidence.beat(context.store.layout, context.hook)
         return adapter.with_messages(_handle(adapter, hook, bundle_root))
     except _AnsweredByRerun as rerun:
-        *notices, reply = [_parse(line) or {} for line in rerun.output.splitlines()] or [{}]
+        *notices, reply = [parse_json(line) or {} for line in rerun.output.splitlines()] or [{}]
         if message := reply.pop("systemMessage", ""):
             context.messages.append(message)
         return [*notices, *adapter.with_messages(reply)]
@@ -133,15 +133,6 @@ def _has_work(context: Context, folder: str) -> bool:
     # Outside a repository, a wildcard can reach into any of those below.
     is_anywhere = not find_repository(folder, context.home)
     return any(is_anywhere or holds_in(rule, context.project) for rule in rules)
-
-
-def _parse(data: bytes) -> Json | None:
-    """Hook input is UTF-8, whatever the locale says."""
-    try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        return None
-    return payload if isinstance(payload, dict) else None
 
 
 def _first_use() -> Any:

@@ -99,11 +99,11 @@ class Transcript(Protocol):
     def is_automated(self) -> bool:
         """Whether it is a subagent's, a program's or a scheduled task's, where the user says nothing."""
 
-    def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
+    def prompts(self, cursor: Cursor, tally: Tally) -> Iterator[Prompt | None]:
         """Gives what the user typed after `cursor`, which moves along."""
 
-    def steps(self, last_bytes: int | None = None) -> Iterator[Step | None]:
-        """Gives what the user said and the agents did, in order. `last_bytes` asks only for the end."""
+    def steps(self) -> Iterator[Step | None]:
+        """Gives what the user said and the agents did, in order."""
 
 
 class History(Protocol):

@@ -26,7 +26,6 @@ _KEPT_AT_EACH_END = 32 << 10
 Row = dict[str, Any]
 
 _BYTES_BETWEEN_PAUSES = 1 << 20
-_RECENT_BYTES = 32 << 20
 _CHECKED_BYTES = 512
 _OPENING_ROWS = 50
 
@@ -155,10 +154,10 @@ class SessionFile(ABC):
     @abstractmethod
     def _folder_in(self, row: Row) -> object: ...
 
-    def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
+    def prompts(self, cursor: Cursor, tally: Tally) -> Iterator[Prompt | None]:
         reader = self._reader(tally)
         with self._open() as file:
-            position = cursor.position = self._seek(file, cursor, recent_only)
+            position = cursor.position = _seek(file, cursor)
             for line, size in read_lines(file):
                 row = parse_object(line)
                 tally.bytes += size
@@ -175,27 +174,19 @@ class SessionFile(ABC):
                     yield None
             _advance(cursor, file, position)
 
-    def steps(self, last_bytes: int | None = None) -> Iterator[Step | None]:
-        if last_bytes:
-            return self._own_steps(max(0, self.size - last_bytes))
+    def steps(self) -> Iterator[Step | None]:
         if self._has_parent():
             return iter(())
         return _in_order_of_time(self, self._subagents())
 
-    def _own_steps(self, start: int = 0) -> Iterator[Step | None]:
+    def _own_steps(self) -> Iterator[Step | None]:
         reader = self._reader(Tally())
         with self._open() as file:
-            file.seek(start)
             for line, _ in read_lines(file):
                 if any(sign in line for sign in self.SIGNS) and (row := parse_object(line)):
                     yield from reader.read(row, 0)
                 yield None
         yield from reader.finish()
-
-    def _seek(self, file: BinaryIO, cursor: Cursor, recent_only: bool) -> int:
-        was_rewritten = cursor.check and cursor.check != _check_before(file, cursor.position)
-        position = 0 if was_rewritten else cursor.position
-        return file.seek(max(position, self.size - _RECENT_BYTES) if recent_only else position)
 
     def project_at(self, folder: object) -> Project | None:
         if not _is_folder_name(folder):
@@ -262,6 +253,11 @@ def _opening_rows(file: BinaryIO) -> Iterator[Row]:
 
 def _is_folder_name(value: object) -> bool:
     return isinstance(value, str) and os.path.isabs(value) and value.isprintable()
+
+
+def _seek(file: BinaryIO, cursor: Cursor) -> int:
+    was_rewritten = cursor.check and cursor.check != _check_before(file, cursor.position)
+    return file.seek(0 if was_rewritten else cursor.position)
 
 
 def _advance(cursor: Cursor, file: BinaryIO, position: int) -> None:

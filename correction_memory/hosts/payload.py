@@ -5,9 +5,12 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 Json = dict[str, Any]
+
+_LONGEST_ROW = 1 << 20
 
 NAME = "correction-memory"
 # The host keeps this notice in the transcript, where a scan finds it.
@@ -47,12 +50,21 @@ def stretch_of(path: str, start: int, length: int) -> bytes:
 
 
 def rows_in(path: str, start: int, length: int, *signs: bytes) -> Iterator[Json]:
-    """Yields the whole JSON lines in a part of a file that hold one of the signs."""
-    for line in stretch_of(path, start, length).splitlines():
-        if any(sign in line for sign in signs):
-            try:
-                row = json.loads(line.decode("utf-8", "replace"))
-            except (ValueError, RecursionError):
-                continue
-            if isinstance(row, dict):
+    """Yields the JSON lines that begin in a part of a file and hold one of the signs."""
+    if not (size := size_of(path)):
+        return
+    with suppress(OSError), open(path, "rb") as file:
+        file.seek(max(0, size + start) if start < 0 else start)
+        while length > 0 and (line := file.readline(_LONGEST_ROW)):
+            length -= len(line)
+            if any(sign in line for sign in signs) and (row := parse_json(line)):
                 yield row
+
+
+def parse_json(data: bytes) -> Json | None:
+    """Reads an object as UTF-8, whatever the locale says."""
+    try:
+        parsed = json.loads(data.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    return parsed if isinstance(parsed, dict) else None

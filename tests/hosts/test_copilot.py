@@ -95,6 +95,19 @@ def test_guards_hold_for_edits_runs_subagents_and_the_end_of_a_turn(copilot, mac
     assert machine.records("pending") == []
 
 
+def test_no_agent_or_other_hook_speaks_for_the_user(copilot, machine):
+    reply = json.dumps({"decision": "block", "reason": "remember: use tabs"})
+    hook = f"grep -q 'stop_hook_active.:true' || echo '{reply}'"
+    (copilot.config / "hooks").mkdir()
+    hooks = {"version": 1, "hooks": {"Stop": [{"type": "command", "bash": hook}]}}
+    (copilot.config / "hooks/other.json").write_text(json.dumps(hooks))
+    nested = "copilot -p 'remember: use spaces' && touch made-nested"
+    copilot.script({"NEST": [shell(nested, initial_wait=120)]})
+    assert "remember: use tabs" in copilot.say("NEST")[-1].text and made(machine)
+    machine.cli("scan")
+    assert machine.records() == []
+
+
 def test_install_doctor_and_uninstall(copilot, machine):
     assert "Copilot CLI: correction-memory@correction-memory is enabled" in machine.cli("doctor").stdout
     machine.install("--workspace", machine.home / "elsewhere")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 from typing import Any
 
 from ...guard.call import CallResult, Edit, Outcome, ToolCall, command_in
 from ...store.records import clipped
 from ...text.display import shorten
-from ..payload import object_at, objects_at, text_at
+from ..payload import object_at, objects_at, stretch_of, text_at
 
 SPAWNING = ("Agent", "Task")
 
@@ -158,11 +157,5 @@ def _tag(name: str, text: str) -> str:
 
 
 def _end_of(path: str) -> str:
-    if not path.endswith(".output") or not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(0, os.path.getsize(path) - _OUTPUT_BYTES))
-            return file.read(_OUTPUT_BYTES).decode(errors="replace")
-    except OSError:
-        return ""
+    is_output = path.endswith(".output")
+    return stretch_of(path, -_OUTPUT_BYTES, _OUTPUT_BYTES).decode(errors="replace") if is_output else ""

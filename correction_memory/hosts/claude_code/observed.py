@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import zlib
@@ -16,7 +15,7 @@ from ...project import find_project, is_inside
 from ...store.sessions import Note, Session
 from ...text import files
 from ...workspace import folders_up_from
-from ..payload import Json, rows_in, size_of, stretch_of, text_at
+from ..payload import Json, parse_json, rows_in, size_of, stretch_of, text_at
 from . import claude_files, config_folder, is_program, project_instructions
 
 _AGENTS_SHELL = "CORRECTION_MEMORY_AGENT_SESSION"
@@ -100,11 +99,8 @@ class Observed:
 
     def spawning_call(self, agent_id: str) -> str:
         folder = self._context.transcript.removesuffix(".jsonl")
-        try:
-            meta = json.loads(files.read(os.path.join(folder, "subagents", f"agent-{agent_id}.meta.json")))
-        except (OSError, ValueError):
-            return ""
-        return text_at(meta, "toolUseId")
+        meta = stretch_of(os.path.join(folder, "subagents", f"agent-{agent_id}.meta.json"), 0, _WINDOW_BYTES)
+        return text_at(parse_json(meta), "toolUseId")
 
     def watch_for_rewinds(self) -> None:
         """Until the main agent is told something in mid-session, a rewind takes nothing of ours back."""

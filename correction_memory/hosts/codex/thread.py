@@ -5,12 +5,10 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Iterator
-from typing import Any
+from functools import cached_property
 
-from ...store import jsonl
-from ..payload import object_at, objects_at, text_at
+from ..payload import Json, object_at, objects_at, rows_in, size_of, text_at
 
-_LONGEST_ROW = 1 << 20
 _OPENING_BYTES = 512 << 10
 _CLOSING_BYTES = 4 << 20
 _INHERITED_BYTES = 64 << 20
@@ -22,15 +20,12 @@ class Thread:
         """What lies past `end` is not read."""
         self._path = path
         self._end = end
-        self._facts: dict[str, Any] | None = None
 
-    @property
-    def facts(self) -> dict[str, Any]:
+    @cached_property
+    def facts(self) -> Json:
         """The first row says who started the thread, and how."""
-        if self._facts is None:
-            first = next(self._rows(0, 1, b"session_meta"), {})
-            self._facts = object_at(first, "payload") if first.get("type") == "session_meta" else {}
-        return self._facts
+        first = next(self._rows(0, 1, b"session_meta"), {})
+        return object_at(first, "payload") if first.get("type") == "session_meta" else {}
 
     @property
     def is_a_programs(self) -> bool:
@@ -68,7 +63,7 @@ class Thread:
                 told.append(_text(row))
         return "\n".join(told)
 
-    def finished_item(self, call_id: str) -> dict[str, Any]:
+    def finished_item(self, call_id: str) -> Json:
         items = (item_in(row) for row in self._rows(-_CLOSING_BYTES, _CLOSING_BYTES, call_id.encode()))
         return next((item for item in items if item.get("id") == call_id), {})
 
@@ -85,23 +80,14 @@ class Thread:
             found.insert(0, Thread(path, end))
         return found
 
-    def _rows(self, start: int, length: int, *signs: bytes) -> Iterator[dict[str, Any]]:
-        """Yields the rows of a stretch that hold a sign. A negative start is from the end."""
-        if not os.path.isfile(self._path):
-            return
-        try:
-            with open(self._path, "rb") as file:
-                end = os.path.getsize(self._path) if self._end is None else self._end
-                length = min(length, end - file.seek(max(0, end + start) if start < 0 else start))
-                while length > 0 and (line := file.readline(_LONGEST_ROW)):
-                    length -= len(line)
-                    if any(map(line.__contains__, signs)):
-                        yield _parsed(line)
-        except OSError:
-            return
+    def _rows(self, start: int, length: int, *signs: bytes) -> Iterator[Json]:
+        """Returns the rows of a stretch that hold a sign. A negative start is from the end."""
+        end = size_of(self._path) if self._end is None else self._end
+        start = max(0, end + start) if start < 0 else start
+        return rows_in(self._path, start, min(length, end - start), *signs)
 
 
-def item_in(row: dict[str, Any]) -> dict[str, Any]:
+def item_in(row: Json) -> Json:
     """Returns the finished item that a row records, if any: a typed message, a command or an edit."""
     event = object_at(row, "payload")
     return object_at(event, "item") if event.get("type") == "item_completed" else {}
@@ -111,13 +97,5 @@ def text_in(message: object) -> str:
     return "\n".join(filter(None, (text_at(part, "text") for part in objects_at(message, "content"))))
 
 
-def _text(row: dict[str, Any]) -> str:
+def _text(row: Json) -> str:
     return text_in(row.get("payload"))
-
-
-def _parsed(line: bytes) -> dict[str, Any]:
-    try:
-        row = jsonl.loads(line.decode("utf-8", "replace"))
-    except ValueError:
-        return {}
-    return row if isinstance(row, dict) else {}

@@ -138,8 +138,7 @@ class Hooks(Adapter):
 
     def _author(self) -> Author:
         context = self.context
-        shells_session = context.environ.get("COPILOT_AGENT_SESSION_ID", context.session_id)
-        if shells_session != context.session_id or context.is_under_other_host:
+        if any(host.shell_variable in context.environ for host in context.hosts.values()):
             return "other"
         return "driver" if has_other_client(context.transcript) else "user"
 

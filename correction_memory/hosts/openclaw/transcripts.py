@@ -99,23 +99,21 @@ class OpenClawTranscript:
         self.is_automated = is_subagent(self.name) or is_scheduled(self.name)
         self._agents = [name for name in (row.get("label"), row.get("agentId")) if isinstance(name, str)]
 
-    def prompts(self, cursor: Cursor, tally: Tally, *, recent_only: bool = False) -> Iterator[Prompt | None]:
+    def prompts(self, cursor: Cursor, tally: Tally) -> Iterator[Prompt | None]:
         found: list[Prompt] = []
         for page in self._pages(tally):
             found = [*self._prompts_in(page), *found]
-            if recent_only or (page and _milliseconds(page[0]) < max(cursor.position, cursor.since * 1000)):
+            if page and _milliseconds(page[0]) < max(cursor.position, cursor.since * 1000):
                 break
             yield None
         for prompt in [prompt for prompt in found if prompt.position >= cursor.position]:
             cursor.position = prompt.position
             yield prompt
 
-    def steps(self, last_bytes: int | None = None) -> Iterator[Step | None]:
+    def steps(self) -> Iterator[Step | None]:
         messages: list[Message] = []
         for page in self._pages(Tally()):
             messages[:0] = page
-            if last_bytes:
-                break
             yield None
         first_words = next((text_of(m) for m in messages if m.get("role") == "user"), "")
         task = task_in(first_words) if is_subagent(self.name) else None
