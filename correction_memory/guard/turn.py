@@ -28,7 +28,7 @@ _SHORT_MESSAGE = 200  # One such as "yes, the second" means nothing without what
 _REDACTED_AT_MOST = 20_000
 _LINES_AROUND = 2
 _MOST_LINES_ALIGNED = 6000
-_SECONDS_FOR_DIFFS = 3
+_SECONDS_FOR_DIFFS = 4
 
 
 class TurnCall(NamedTuple):
@@ -121,7 +121,7 @@ def note_result(session: Session, call_id: str, result: CallResult) -> None:
 
 
 def current_turn(session: Session, messages: Sequence[str], reply: str) -> Turn:
-    """Files that there is no time to compare are only named."""
+    """Of a vast change, the files that there is no time to compare are left out."""
     deadline = time.monotonic() + _SECONDS_FOR_DIFFS
     started = _started(session)
     logged = [each for each in _CALLS.added(session) if each.at >= started]
@@ -129,12 +129,11 @@ def current_turn(session: Session, messages: Sequence[str], reply: str) -> Turn:
     diffs = []
     for snapshot in (Snapshot(*before.snapshot) for before in _BEFORE.all(session) if before.at >= started):
         for change in worktree.changes_since(snapshot):
-            texts = [change.old, change.new]
-            if time.monotonic() > deadline:
-                texts = [text and "" for text in texts]
             # In a file that was already changed, the lines around may be the user's own unfinished work.
             around = 0 if change.path in snapshot.files else _LINES_AROUND
-            diffs.append(file_diff(snapshot.root, change.path, texts[0], texts[1], around))
+            diffs.append(file_diff(snapshot.root, change.path, change.old, change.new, around))
+            if time.monotonic() > deadline:
+                break
     return Turn(messages[-MESSAGES_SHOWN:], list(calls.values()), diffs, reply)
 
 

@@ -10,7 +10,7 @@ import stat
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..project import git
@@ -102,7 +102,7 @@ def states_of(files: Sequence[str]) -> dict[str, str]:
     }
 
 
-def changes_since(snapshot: Snapshot) -> list[FileChange]:
+def changes_since(snapshot: Snapshot) -> Iterator[FileChange]:
     """The net changes, with those that were committed and without those of a checkout or a pull."""
     root, old_head, states, folders = snapshot
     head, dirty = (None, []) if old_head is None else _status(root, folders)
@@ -115,9 +115,9 @@ def changes_since(snapshot: Snapshot) -> list[FileChange]:
     changed = _some_of_each_kind(changed, root)
     committed = _contents(root, {path: bases.get(path, "HEAD") for path in changed}) if head else {}
     if committed is None:
-        return []
+        return
     changes = (_change(path, states.get(path), committed.get(path)) for path in changed)
-    return [change for change in changes if change.before != change.after]
+    yield from (change for change in changes if change.before != change.after)
 
 
 def _some_of_each_kind(files: Sequence[str], root: str) -> list[str]:
