@@ -89,7 +89,7 @@ def sentence_of(words: Sequence[str]) -> str:
 
 def read_clause(conversation: Conversation, verb: str, words: Sequence[str]) -> Clause:
     """Reads a command's arguments as a chat would."""
-    unknown = [word for word in words if word.isdigit() or not conversation.is_id(word)]
+    unknown = [word for word in words if not conversation.is_id(word, is_alone=True)]
     if not unknown:  # There may be more ids than fit in a sentence.
         return Clause(verb, [Name("id", word) for word in words])
     try:

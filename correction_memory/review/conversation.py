@@ -29,6 +29,7 @@ from .queue import Review, find_concerns, public, split_by_place
 _NOTE = "last-list"
 _FOR_CAPTURES = ("approve", "reject", "skip", "repeat")
 _MOST_NAMED = 8
+_SHORTEST_ID = 4
 
 
 @dataclass
@@ -136,10 +137,10 @@ class Conversation:
         self._save()
         return number
 
-    def is_id(self, word: str) -> bool:
-        """In a chat, a short word is far likelier to be English than the start of an id."""
+    def is_id(self, word: str, *, is_alone: bool = False) -> bool:
+        """A short word is likelier to be English or a number than an id's start, unless it `is_alone`."""
         word = word.lower()
-        if len(word) < (1 if self.in_terminal else 4):
+        if len(word) < (1 if is_alone and not word.isdigit() else _SHORTEST_ID):
             return False
         ids = self.snapshot.records
         return word in ids or any(key.lower().startswith(word) for key in ids)

@@ -232,15 +232,15 @@ class _Reader:
     def _read_name(self, clause: Clause, text: str) -> int:
         if not VERBS[clause.verb].takes_names:
             return 0
+        word = re.match(r"[\w-]+", text)
+        if word and not _VERB.fullmatch(word[0]) and self._vocabulary.is_id(word[0]):
+            clause.names.append(Name("id", word[0]))
+            return word.end()
         if found := _NAME.match(text):
             kind: Any = next(kind for kind in ("group", "all", "item", "rule") if found[kind])
             ends = [] if kind == "all" else [int(found[kind]), int(found["last"] or found[kind])]
             clause.names.append(Name(kind, numbers=range(min(ends), max(ends) + 1) if ends else range(0)))
             return found.end()
-        word = re.match(r"[\w-]+", text)
-        if word and not _VERB.fullmatch(word[0]) and self._vocabulary.is_id(word[0]):
-            clause.names.append(Name("id", word[0]))
-            return word.end()
         return 0
 
     def _read_option(self, clause: Clause, text: str) -> int:

@@ -199,3 +199,11 @@ def test_a_command_in_the_wrong_place_is_pointed_to_the_right_one(chat, cli):
     assert "Did you mean `/allow session`?" in chat.reflect("allow session")
     assert "Did you mean `/reflect undo`?" in chat.type("/keep undo").message
     assert "in the chat" in cli("allow", fails=True).err and "scan" in cli("sweep", fails=True).err
+
+
+def test_an_id_of_digits_is_no_number_and_a_short_word_is_no_id(say, cli, store):
+    add(store, "Use uv", id="12345abcde")
+    add(store, "Sign commits", id="be0123abcd")
+    add(store, "Be brief", id="cd0123abcd")
+    assert "Use uv" in say("why 12345") and "Be brief" in say("why be brief")
+    assert "Sign commits" in cli("why", "be").out
