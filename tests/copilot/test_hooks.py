@@ -125,6 +125,22 @@ def test_only_the_user_makes_a_rule_live(copilot, store):
     assert statuses(store) == ["pending"]
 
 
+def test_the_hosts_own_prompts_plant_nothing(copilot, home, store):
+    assert not copilot.type("You have not yet marked the task as complete. Never stop before you are done.")
+    history = home / ".copilot/command-history-state.json"
+    history.write_text(json.dumps({"commandHistory": ["/plan add a page", RULE]}))
+    assert not copilot.type("Never write code before the plan is approved.")
+    assert statuses(store) == []
+    assert "Noted" in copilot.type(RULE)["message"]
+
+
+def test_feedback_on_a_refused_call_is_heard_once(copilot, store):
+    copilot.fire("SessionStart")
+    copilot.record("permission.completed", result={"feedback": "no, never use touch here"})
+    assert "touch" in copilot.fire("Stop")["message"]
+    assert not copilot.fire("Stop") and statuses(store) == ["pending"]
+
+
 def test_a_subagent_of_a_subagent_is_part_of_the_session(copilot, workspace):
     guard(workspace, command="git push", unless_asked=["push"])
     assert RULE in copilot.fire("SubagentStart", agent_id="child")["additionalContext"]

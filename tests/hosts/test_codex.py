@@ -1,7 +1,6 @@
 """The real Codex CLI, with its default sandbox and approvals."""
 
 import json
-import re
 import sys
 from pathlib import Path
 
@@ -146,10 +145,10 @@ def test_commands_patches_and_tools_are_stopped_also_in_a_subagent(codex, machin
 def test_ask_is_a_refusal_that_the_user_can_lift_for_one_call(codex):
     guard(codex, {"command": "touch", "level": "ask"})
     steps = [shell("touch made-1"), shell("touch made-2"), shell("mv made-1 made-3"), shell("touch made-1")]
-    codex.script({"GO": steps, "allow ": steps})
-    words = re.search(r"by replying `(allow \w+)`", codex.say("GO")[-1].text)[1]
+    codex.script({"GO": steps, "$allow": steps})
+    assert "`$allow`" in codex.say("GO")[-1].text
     assert made(codex) == set()
-    codex.say("resume", "--last", f"yes, {words}!")
+    codex.say("resume", "--last", "$allow")
     assert made(codex) == {"made-3"}
 
 

@@ -101,9 +101,12 @@ def test_no_agent_or_other_hook_speaks_for_the_user(copilot, machine):
     (copilot.config / "hooks").mkdir()
     hooks = {"version": 1, "hooks": {"Stop": [{"type": "command", "bash": hook}]}}
     (copilot.config / "hooks/other.json").write_text(json.dumps(hooks))
-    nested = "copilot -p 'remember: use spaces' && touch made-nested"
+    # The host keeps its model's address out of the agent's shell.
+    mock = " ".join(f"{name}={value}" for name, value in machine.env.items() if name.startswith("COPILOT_"))
+    nested = f"{mock} copilot -p 'remember: use spaces' && touch made-nested"
     copilot.script({"NEST": [shell(nested, initial_wait=120)]})
-    assert "remember: use tabs" in copilot.say("NEST")[-1].text and made(machine)
+    told = copilot.say("NEST", "--autopilot", "--max-autopilot-continues", "1")[-1].text
+    assert "remember: use tabs" in told and "not yet marked the task" in told and made(machine)
     machine.cli("scan")
     assert machine.records() == []
 

@@ -33,10 +33,11 @@ from ..adapter import (
 from ..payload import NAME, NO_USER, Json, text_at
 from . import CHANNEL, OUR_REASON, TRANSCRIPT, config_folder, has_other_client
 from .calls import SPAWN, answer_in, result_of, shell_ended, to_tool_call
-from .log import Log
+from .log import Log, follows_slash_command
 
 _EXPANDED = "The user explicitly invoked the "
 _OUR_SKILL = rf'(?s){_EXPANDED}"(/{NAME}:\w+)" skill\..*?\nTheir words:(.*)</skill-context>'
+_NOT_TYPED = (OUR_REASON, "<system_notification>", "You have not yet marked the task as complete")
 _MARKDOWN = r"`[^`\n]+`|([\\*_<\[&~])"
 
 
@@ -120,7 +121,9 @@ class Hooks(Adapter):
             yield self._call_id, result_of(self._tool_call, self._output)
 
     def overheard(self) -> Iterator[Said]:
-        """A message that is typed while the agent works fires no hook."""
+        """A message that is typed while the agent works fires no hook, and nor does a refusal's feedback."""
+        for text in self._news.feedback:
+            yield Said(text, self._author(), refused="Tried a call")
         for text in self._news.typed:
             turn = _TURN.get(self.context.session) or _Text("")
             yield Said(text, self._author(), turn.text)
@@ -144,17 +147,16 @@ class Hooks(Adapter):
 
     def _prompt(self) -> Said | Command:
         prompt = self.text("prompt")
-        if (
-            prompt.startswith((OUR_REASON, "<system_notification>"))
-            or prompt.strip() == self._log.stop_reason()
-        ):
+        if prompt.startswith(_NOT_TYPED) or prompt.strip() == self._log.stop_reason():
             return Said(prompt, "other")
         turn = self.text("timestamp")
         _TURN.set(self.context.session, _Text(turn))
         skill = re.match(_OUR_SKILL, prompt)
         if command := command_in(" ".join(skill.groups()) if skill else prompt):
             return Command(*command, self._author(), turn)
-        return Said(prompt, self._author(), turn, is_expansion=prompt.startswith(_EXPANDED))
+        config = config_folder(self.context.environ, self.context.home)
+        is_expansion = prompt.startswith(_EXPANDED) or follows_slash_command(config, prompt)
+        return Said(prompt, self._author(), turn, is_expansion=is_expansion)
 
     def _call(self) -> Call:
         call = self._tool_call
