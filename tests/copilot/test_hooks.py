@@ -48,7 +48,7 @@ class CopilotHooks:
 
     def record(self, kind, **data):
         with self.transcript.open("a") as file:
-            for row in ({"type": kind, "data": data}, {"type": "hook.start", "timestamp": "2100"}):
+            for row in ({"type": kind, "id": "r", "data": data}, {"type": "hook.start", "timestamp": "2100"}):
                 file.write(json.dumps(row) + "\n")
 
 
