@@ -72,6 +72,9 @@ def _test_commands(root: str) -> list[str]:
     # `make check` runs the tests if it depends on them.
     wider = [command for command, body in listed.items() if names.intersection(body.split())]
     called = [runner for command in own for runner in _RUNNER.findall(listed[command])]
+    if own and not called:  # The script hides its runner, which the agent may well start by itself.
+        called = re.findall(r'"(vitest|jest|mocha)":', first_text(root, ["package.json"]))
+        called += ["bun test"] if own[0].startswith("bun ") else []
     implied = [command for command, files, word in _IMPLIED if _holds(root, files, word)]
     if not own and not implied and any(glob.glob(f"{glob.escape(root)}/{each}") for each in _PYTHON_TESTS):
         return ["pytest", "python -m unittest"]

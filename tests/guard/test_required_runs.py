@@ -366,6 +366,17 @@ def test_the_tests_are_those_of_the_repository_at_hand(agent, rule, notes):
     assert not agent.run(COMMIT)
 
 
+@pytest.mark.parametrize("command", ["bun test", "bunx vitest run"])
+def test_the_runner_that_a_test_script_hides_counts_too(agent, rule, command):
+    rule({**TESTED, "first_run": ["the tests"]})
+    manifest = '{"scripts": {"test": "sh all.sh"}, "devDependencies": {"vitest": "3"}}'
+    (agent.folder / "package.json").write_text(manifest)
+    (agent.folder / "bun.lock").touch()
+    assert agent.run(COMMIT)
+    agent.run(command, Ended(0))
+    assert not agent.run(COMMIT)
+
+
 def test_a_rule_with_a_required_run_is_delivered_with_how_a_run_counts(agent, rule):
     rule({"command": "npm"})
     assert "pipefail" not in agent.hooks.start().context
