@@ -114,6 +114,18 @@ def test_it_sees_commits_scripts_and_subagents_but_not_the_users_changes(agent, 
     assert "users_" not in question and "scratch" not in question
 
 
+@in_every_host
+def test_each_turn_is_judged_alone_with_its_subagents_work(agent, model):
+    agent.say("first")
+    agent.write("one.py", "earlier = 1\n")
+    agent.end_turn()
+    agent.say("second")
+    agent.subagent("helper").write("two.py", "later = 2\n")
+    agent.end_turn()
+    _, question = model.asked("judge")
+    assert "+later = 2" in question and "earlier = 1" not in question
+
+
 def test_a_turn_outside_its_scope_asks_nothing(agent, model, rule, notes, shop):
     agent.say("what is this?")
     agent.fire("PreToolUse.Bash", tool_name="Read", tool_input={"file_path": str(shop / "app.py")})
