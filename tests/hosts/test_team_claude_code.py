@@ -31,7 +31,7 @@ def test_corrected_once_and_blocked_for_a_colleague(claude, new_machine, first_c
         with his.tui() as terminal:
             terminal.wait_for("1 rule waiting in .corrections.toml")
             terminal.type("/reflect trust")
-            terminal.wait_for("Guard: block on running `npm`")
+            terminal.wait_for("Guard: Blocks running `npm`")
             wait_until(his.requests, "the model's turn")
             terminal.type("Say hello")
             wait_until(lambda: "Say hello" in his.requests()[-1].text, terminal.screen)
