@@ -27,7 +27,7 @@ _SUMMARIES = {
     "broken": "Your agents also broke {rules}, where a guard would have stopped {stops}.",
     "shared": "The same calls also broke {rules}, where a guard would have stopped {stops}.",
     "before": "Only calls older than the rule went against {rules}; a guard would have stopped {stops}.",
-    "held": "No call went against {rules}, where a guard would have stopped nothing.",
+    "held": "No call went against {rules}, so a guard would have stopped nothing.",
     "untried": "Code can check {rules}, but there is no past session to replay.",
     "withheld": "No guard is offered for {rules}, since the draft also stopped innocent work.",
     "judged": "No literal guard can check {rules}, but a model can, as the judge of each turn.",

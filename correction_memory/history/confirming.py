@@ -167,10 +167,9 @@ class _Session:
         else:
             made = call.command or f"{call.tool} {json.dumps(call.given, ensure_ascii=False)}"
             yield f"THE HIT: {_head(made, 1200)}"
-            yield (
-                f"It {past.result.outcome}, on the branch {call.past_branch or '(unknown)'}: "
-                f"{_tail(past.result.output, 200)}"
-            )
+            outcome = "went on in the background" if past.result.outcome == "running" else past.result.outcome
+            branch = call.past_branch or "(unknown)"
+            yield f"It {outcome}, on the branch {branch}: {_tail(past.result.output, 200)}"
 
     def _messages(self, hit: Hit, guards: Sequence[dict[str, Any]]) -> Iterator[str]:
         if not self.prompts:
