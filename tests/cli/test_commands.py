@@ -82,7 +82,7 @@ def test_a_batch_with_one_bad_id_changes_nothing(cli):
         (["why", ""], "Say which rule"),
         (["undo"], "nothing to undo"),
         (["preamble"], "--task"),
-        (["aprove"], "approve"),
+        (["aprove"], "No such command"),
     ],
 )
 def test_a_failure_is_one_line_on_stderr(cli, arguments, cause):
