@@ -93,7 +93,7 @@ def test_in_the_terminal_a_spawn_runs_and_a_rewind_loses_no_rule(claude):
         third = after("THIRD")
         assert third.count("Use uv") == 1 and "SECOND" not in third
         assert after("SPAWN").count("Use uv") == 1
-        terminal.wait_for("SPAWNED")
+        wait_until(lambda: of_subagent(claude.requests(), "Task ONE"), terminal.screen)
     assert of_subagent(claude.requests(), "Task ONE")[0].text.count("Use uv") == 1
 
 
@@ -108,9 +108,10 @@ def test_no_program_or_agent_that_drives_a_session_is_taken_for_the_user(claude)
     claude.script({"NEST": [bash("claude -p 'remember: never use make' </dev/null")]})
     assert len(claude.say("NEST", "--allowedTools", "Bash")) == 3
     claude.say("remember: never use cmake", env={"CLAUDE_CODE_ENTRYPOINT": "sdk-py"})
-    assert claude.machine.records() == []
+    [queued] = claude.machine.records()
+    assert (queued["correction"], queued["status"]) == ("never use cmake", "pending")
     scanned = claude.machine.cli("scan")
-    assert claude.machine.records() == [] and "unknown" not in scanned.stdout + scanned.stderr
+    assert claude.machine.records() == [queued] and "unknown" not in scanned.stdout + scanned.stderr
 
 
 def test_an_applied_rule_arrives_once_whether_or_not_the_host_loads_its_file(claude):
@@ -177,7 +178,7 @@ def test_the_notice_keep_rejection_feedback_and_compaction_in_the_terminal(claud
         terminal.type("Never use eval")
         terminal.wait_for("not kept yet")
         terminal.type("/keep Never call eval on input")
-        terminal.wait_for('Kept "Never call eval on input" for every agent')
+        terminal.wait_for('Kept "Never call eval on input" as R1')
         terminal.type("INSTALL")
         terminal.wait_for("Do you want to proceed?")
         terminal.press("Up", "Tab")

@@ -52,7 +52,9 @@ _HANDBACK = Note("handback", _Handback)
 
 
 class Hooks(Adapter):
-    plain_tools = ("Bash", "Read", "Edit", "MultiEdit", "Write", "Glob", "Grep", "WebFetch", "WebSearch")
+    plain_tools = """
+        Bash Read Edit MultiEdit Write Glob Grep WebFetch WebSearch ToolSearch TodoWrite TaskCreate TaskUpdate
+    """.split()
     signs_of_work = ("user said:", " cli chat ")
 
     @classmethod
