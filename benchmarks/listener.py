@@ -51,7 +51,7 @@ def main(folder: Path, model_command: list[str], workspace: Path) -> None:
     previous = {row["text"]: row.get("prev", "") for row in rows}
     outcomes = [outcome for outcome in cross_validate(load_prompts(folder)) if outcome.prompt.natural]
     passed = [outcome for outcome in outcomes if outcome.passes_gate]
-    rng = random.Random(0)
+    rng = random.Random(1)
     asked = [outcome for outcome in passed if outcome.prompt.label == "rule" or rng.randrange(ONE_IN) == 0]
     rng.shuffle(asked)
 

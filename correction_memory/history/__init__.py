@@ -1,1 +1,1 @@
-"""Reading past sessions, whichever host held them: the scan, the sweep and the replay of a guard."""
+"""Reading past sessions, whichever host held them: the scan, the audit and the replay of a guard."""
