@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ..text.terms import Table, pack
 from .sentences import VERBS, Shape, classes, split_sentences
@@ -261,7 +262,7 @@ def _under_their_bans(sentences: list[tuple[str, str]]) -> list[tuple[str, str]]
     ban = ""
     item_is_due = False
     for text, blanked in sentences:
-        item = _without_bullet(blanked)
+        item = re.sub(r"^(?:[-*•]|\d+[.)])(?: \s*|$)", "", blanked)
         if blanked.endswith((":", "：")):
             ban = text if len(text) < _LONGEST_HEADING and _bans(Shape(blanked)) else ""
         elif ban and not item:  # The "1." of a numbered list.
@@ -277,12 +278,6 @@ def _under_their_bans(sentences: list[tuple[str, str]]) -> list[tuple[str, str]]
         item_is_due = blanked.endswith((":", "："))
         joined.append((text, blanked))
     return joined
-
-
-def _without_bullet(line: str) -> str:
-    mark, _, rest = line.partition(" ")
-    numbered = mark[:-1].isdigit() and mark[-1] in ".)"
-    return rest.lstrip() if numbered or mark in ("-", "*", "•") else line
 
 
 def _bans(heading: Shape) -> bool:

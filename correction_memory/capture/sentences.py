@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection
 
 from ..text.terms import Table
@@ -38,8 +39,8 @@ _FOLDED = {
     ord("："): " : ",
     ord("ß"): "ss",
 }
-_FIRST_UNSPACED = "\u3040"
-_LAST_UNSPACED = "\u9fff"
+_UNSPACED = "[\u3040-\u9fff]"
+_LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ӿ]"  # Latin, Greek or Cyrillic, where spaces part the words.
 
 CUES_PATH = os.path.join(os.path.dirname(__file__), "cues.tsv")
 GOES_ON = "+"  # Ends the entry of words that begin a longer phrase.
@@ -70,41 +71,17 @@ def blank_quotes(text: str) -> str:
     """Replace each quotation and code span with filler of the same length."""
     for opening, closing in _QUOTES.items():
         if opening in text:
-            text = _blank(text, opening, closing)
+            # After a letter a mark is an apostrophe, or inches. A quotation that never closes stays as it is.
+            inside = "[^\n]" if opening in _WITHIN_A_LINE else "(?s:.)"
+            end = f"(?<!{_LETTER}){closing}|{closing}(?!{_LETTER})"
+            quotation = f"(?<!{_LETTER}){opening}{inside}*?(?:({end})|(?!{inside}))"
+            text = re.sub(quotation, lambda found: QUOTED * len(found[0]) if found[1] else found[0], text)
     return text
-
-
-def _blank(text: str, opening: str, closing: str) -> str:
-    pieces = []
-    done = 0
-    start = text.find(opening)
-    while start >= 0:
-        if _is_letter(text, start - 1):  # An apostrophe, or inches.
-            start = text.find(opening, start + 1)
-            continue
-        limit = _line_end(text, start) if opening in _WITHIN_A_LINE else len(text)
-        end = text.find(closing, start + 1, limit)
-        while end >= 0 and _is_letter(text, end - 1) and _is_letter(text, end + 1):
-            end = text.find(closing, end + 1, limit)
-        if end >= 0:
-            pieces += [text[done:start], QUOTED * (end + 1 - start)]
-            done = end + 1
-        start = text.find(opening, done if end >= 0 else limit)
-    return "".join(pieces) + text[done:]
-
-
-def _line_end(text: str, start: int) -> int:
-    end = text.find("\n", start)
-    return end if end >= 0 else len(text)
-
-
-def _is_letter(text: str, at: int) -> bool:
-    return 0 <= at < len(text) and text[at].isalnum() and text[at] < _FIRST_UNSPACED
 
 
 def is_unspaced(text: str) -> bool:
     """Say whether the text has Chinese or Japanese characters."""
-    return not text.isascii() and any(_FIRST_UNSPACED <= char <= _LAST_UNSPACED for char in text)
+    return not text.isascii() and bool(re.search(_UNSPACED, text))
 
 
 def words(sentence: str) -> list[str]:
@@ -114,16 +91,11 @@ def words(sentence: str) -> list[str]:
     """
     text = sentence.lower().replace("'", "") + " "
     if not text.isascii():
-        text = _space_out(text.translate(_FOLDED))
+        text = re.sub(_UNSPACED, r" \g<0> ", text.translate(_FOLDED))
     text = text.replace("@agent-", "@agent_")
     for pause, spaced in _PAUSES:
         text = text.replace(pause, spaced)
     return [word for chunk in text.split() if (word := chunk.strip(_EDGES))]
-
-
-def _space_out(text: str) -> str:
-    """Put spaces around each Chinese or Japanese character."""
-    return "".join([f" {char} " if _FIRST_UNSPACED <= char <= _LAST_UNSPACED else char for char in text])
 
 
 def tag_words(words: list[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 _MAX_NAME_CHARS = 80
 _MAX_TAG_CHARS = 1_000
 # How far a closing tag is looked for when nothing else says that there is one.
@@ -23,7 +25,7 @@ _MAX_QUOTED_FENCES = 20
 
 _PREAMBLE = "## Corrections from Previous Sessions"
 _PREAMBLE_END = "\n---"
-_MARKERS = ("<", "```", "~~~", _PREAMBLE)
+_MARKER = re.compile(f"<|```|~~~|{_PREAMBLE}")
 _GENERATED_OPENINGS = (
     "Use the following explicitly referenced skills",
     "Base directory for this skill:",
@@ -99,9 +101,6 @@ def own_words(text: str) -> str:
 
     A slash command or a message that a program wrote gives the empty string.
     """
-    opening = text[:_MAX_OPENING_CHARS].lstrip()
-    if _is_generated(opening) or _is_slash_command(opening):
-        return ""
     typed = "\n".join([_clip(text, start, end) for start, end in _outside_blocks(text)])
     lines = _clip(typed, 0, len(typed)).splitlines()
     words = "\n".join([line for line in lines if not line.lstrip().startswith(_FOREIGN_LINES)]).strip()
@@ -110,9 +109,6 @@ def own_words(text: str) -> str:
 
 def is_clipped(text: str) -> bool:
     """Say whether `own_words` leaves out a stretch only because it is too long to have been typed."""
-    opening = text[:_MAX_OPENING_CHARS].lstrip()
-    if len(text) <= MAX_TYPED_CHARS or _is_generated(opening) or _is_slash_command(opening):
-        return False
     return sum(end - start for start, end in _outside_blocks(text)) > MAX_TYPED_CHARS
 
 
@@ -135,20 +131,19 @@ def _is_slash_command(text: str) -> bool:
 
 
 def _outside_blocks(text: str) -> list[tuple[int, int]]:
-    """Find the stretches between blocks, reading each character at most once for each marker.
-
-    A message in an envelope has none.
-    """
-    upcoming = {marker: at for marker in _MARKERS if (at := _find(text, marker, 0)) < len(text)}
+    """Find the stretches between blocks. A program's message, or a slash command, has none."""
+    opening = text[:_MAX_OPENING_CHARS].lstrip()
+    if _is_generated(opening) or _is_slash_command(opening):
+        return []
     stretches: list[tuple[int, int]] = []
     start = 0
+    resume = 0
     for _ in range(_MAX_MARKERS):
-        if not upcoming:
+        if not (marker := _MARKER.search(text, resume)):
             return [*stretches, (start, len(text))]
-        marker = min(upcoming, key=upcoming.__getitem__)
-        at = upcoming[marker]
-        if marker != "<":
-            end = _block_end(text, marker, at)
+        at = marker.start()
+        if marker[0] != "<":
+            end = _block_end(text, marker[0], at)
         elif not (tag := Tag(text, at)).opens_a_block():
             end = at
         elif tag.is_envelope():
@@ -159,19 +154,7 @@ def _outside_blocks(text: str) -> list[tuple[int, int]]:
             stretches.append((start, at))
             start = end
         resume = max(end, at + 1)
-        upcoming = {
-            marker: found
-            for marker, known in upcoming.items()
-            if (found := known if known >= resume else _find(text, marker, resume)) < len(text)
-        }
     return [*stretches, (start, max(start, text.rfind("\n", start, resume)))]
-
-
-def _find(text: str, needle: str, start: int) -> int:
-    # A search for one character runs at memory speed, and mostly saves the slower one.
-    first = text.find(needle[0], start)
-    found = text.find(needle, first) if first >= 0 else -1
-    return found if found >= 0 else len(text)
 
 
 def _block_end(text: str, marker: str, at: int) -> int:
@@ -193,7 +176,8 @@ def _fence_end(text: str, at: int) -> int:
 
 
 def _past(text: str, needle: str, start: int) -> int:
-    return min(_find(text, needle, start) + len(needle), len(text))
+    found = text.find(needle, start)
+    return found + len(needle) if found >= 0 else len(text)
 
 
 def _clip(text: str, start: int, end: int) -> str:
