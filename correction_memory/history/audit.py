@@ -246,7 +246,7 @@ class _Auditor:
         for hit in replay.hits(history, watch=partial(self._watch, "Replaying past sessions")):
             hits = by_id[hit.rule_id].hits
             if not hits or hits[-1].key != hit.key:  # One call may break two guards of a rule.
-                hits.append(hit)
+                hits.append(hit._replace(advice=""))  # It is not shown, and a long history has many hits.
             self._history_of[hit.session] = history
         for finding in by_id.values():
             finding.sessions += replay.sessions

@@ -48,7 +48,7 @@ class Access(Edit):
 
 
 def shell_writes(call: ToolCall) -> list[Access]:
-    if not _may_write(call):
+    if not call.once(_may_write):
         return []
     traced = call.once(trace)
     writes = []
@@ -71,9 +71,8 @@ def hidden_writers(call: ToolCall) -> list[Invocation]:
     Those are code given inline, patches, and writes to names that a loop, a glob or `xargs` supplies.
     A script file or a build is not among them.
     """
-    if not _may_write(call) and not mentions(
-        call, [*programs.INLINE_CODE_FLAGS, *programs.PATCHERS, "awk inplace"]
-    ):
+    blind_writers = [*programs.INLINE_CODE_FLAGS, *programs.PATCHERS, "awk inplace"]
+    if not call.once(_may_write) and not mentions(call, blind_writers):
         return []
     traced = call.once(trace)
     blind = {each.position - 1 for each in traced.redirections if UNKNOWN in resolve(each.target, each.cwd)}
