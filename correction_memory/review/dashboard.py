@@ -17,21 +17,17 @@ from .wording import around, named, stands_alone, where, who
 
 Label = Callable[[str], str]  # From a rule's id to its number.
 
-TITLE = "## Correction Review"
-# What the user can do about each concern, and the command that does it.
-_ACTIONS = {
-    "overridden": {
-        "Add an exception": "guard {} except NAME",
-        "Only warn": "guard {} warn",
-        "Dismiss": "dismiss {}",
-    },
-    "repeated": {"Reword": "reword {} NEW TEXT", "Guard": "guard {}", "Dismiss": "dismiss {}"},
-    "missing": {"Restore": "restore {}", "Forget": "forget {}"},
-    "rewritten": {"Keep": "renew {}", "Reword": "reword {} NEW TEXT", "Forget": "forget {}"},
-    "lapsing": {"Renew": "renew {}", "Pin": "pin {}", "Let go": "forget {}"},
-    "lapsed": {"Renew": "renew {}", "Pin": "pin {}", "Let go": "forget {}"},
-    "contradicts": {"Forget": "forget {}", "Reword": "reword {} NEW TEXT", "Dismiss": "dismiss {}"},
-    "unused": {"Forget": "forget {}", "Keep": "renew {}"},
+_TITLE = "## Correction Review"
+# What the user can do about each concern.
+_COMMANDS = {
+    "overridden": ['guard {} except "NAME"', "guard {} warn", "dismiss {}"],
+    "repeated": ["reword {} NEW TEXT", "guard {}", "dismiss {}"],
+    "missing": ["restore {}", "forget {}"],
+    "rewritten": ["renew {}", "reword {} NEW TEXT", "forget {}"],
+    "lapsing": ["renew {}", "pin {}", "forget {}"],
+    "lapsed": ["renew {}", "pin {}", "forget {}"],
+    "contradicts": ["forget {}", "reword {} NEW TEXT", "dismiss {}"],
+    "unused": ["forget {}", "renew {}"],
 }
 _MARKERS = {"green": "🟢", "yellow": "🟡", "red": "🔴"}
 _MEMBERS_SHOWN = 10
@@ -44,13 +40,11 @@ _ALL_EXPIRED = (
 
 
 def dashboard(review: Review, label: Label) -> str:
-    repeated = [concern for concern in review.concerns if concern.kind == "repeated"]
-    others = [concern for concern in review.concerns if concern.kind != "repeated"]
-    blocks = [TITLE, _statistics(review) if review.matching else nothing_to_review(review)]
-    blocks += _concern_blocks("### Rules That Keep Being Repeated", repeated, label)
+    blocks = [_TITLE, _statistics(review) if review.matching else _nothing_to_review(review)]
+    blocks += repeated_rules(review, label)
     if review.matching:
         blocks += [*_groups(review), *conflicts(review), *_items(review)]
-    blocks += _concern_blocks("### Rules That Need a Decision", others, label)
+    blocks += other_concerns(review, label)
     return "\n\n".join([*blocks, *left_out(review)]) + "\n"
 
 
@@ -61,11 +55,11 @@ def compact(review: Review, label: Label) -> str:
     lines = [f"Correction Review: {counts}"]
     for number, group in review.groups_shown:
         lines.append(f"G{number} {quoted(group[0]['correction'])} ({len(group)} occurrences)")
-    lines += map(item_line, review.items)
+    lines += map(_item_line, review.items)
     lines += "".join(conflicts(review)[1:]).splitlines()
     for concern in review.concerns:
         rule = label(concern.record["id"])
-        note = f"{concern_note(concern)} {_commands(concern, rule)}"
+        note = f"{_concern_note(concern)} {_commands(concern, rule)}"
         lines.append(f"{rule} {quoted(concern.record['correction'], 70)} {note}")
     hints = left_out(review)
     if review.more:
@@ -96,7 +90,7 @@ def left_out(review: Review) -> list[str]:
     return notes
 
 
-def nothing_to_review(review: Review) -> str:
+def _nothing_to_review(review: Review) -> str:
     if review.expired and not review.elsewhere:
         return _ALL_EXPIRED
     counts = review.counts
@@ -118,17 +112,17 @@ def item_block(item: Item, limit: int = 100) -> str:
         f"**#{item.number}** | ID: `{record['id']}` | Confidence: {record['confidence']:.2f}"
         f" | Target: {record['target']} {_MARKERS[confidence_colour(record['confidence'])]}",
         f"**Pattern:** {record['pattern']}",
-        f"**Original:** {field_text(record['issue'], limit)}",
-        f"**Corrected:** {field_text(record['correction'], limit)}",
-        f"**Context:** {field_text(around(record['context'], record['correction'], limit), limit + 6)}",
-        f"**Agent:** {agent_label(record)} | **Created:** {record['ts'][:10]}",
+        f"**Original:** {_field_text(record['issue'], limit)}",
+        f"**Corrected:** {_field_text(record['correction'], limit)}",
+        f"**Context:** {_field_text(around(record['context'], record['correction'], limit), limit + 6)}",
+        f"**Agent:** {_agent_label(record)} | **Created:** {record['ts'][:10]}",
         f"**Scope:** {where(record)}{status}",
-        *(line for label, note in item_notes(item) for line in f"**{label}:** {note}".split("\n")),
+        *(line for label, note in _item_notes(item) for line in f"**{label}:** {note}".split("\n")),
     ]
     return "\n".join(map(inert, lines))
 
 
-def item_line(item: Item) -> str:
+def _item_line(item: Item) -> str:
     record = item.record
     facts = [
         *audience(record),
@@ -157,7 +151,7 @@ def audience(record: Record) -> list[str]:
     ]
 
 
-def item_notes(item: Item) -> list[tuple[str, str]]:
+def _item_notes(item: Item) -> list[tuple[str, str]]:
     """Returns warnings and hints, each as a label and a sentence."""
     record = item.record
     notes = []
@@ -185,13 +179,7 @@ def item_notes(item: Item) -> list[tuple[str, str]]:
     return notes
 
 
-def actions_for(concern: Concern) -> dict[str, str]:
-    """Returns each action with its command. A guard is offered only if there is one to be had."""
-    actions = _ACTIONS[concern.kind].items()
-    return {action: command for action, command in actions if action != "Guard" or concern.can_be_guarded}
-
-
-def concern_note(concern: Concern) -> str:
+def _concern_note(concern: Concern) -> str:
     record = concern.record
     if concern.kind == "overridden":
         return f"You overrode its guard the last three times. {describe_guards(record['guards'])}"
@@ -213,11 +201,11 @@ def confidence_colour(confidence: float) -> Literal["green", "yellow", "red"]:
     return "green" if shown >= 0.85 else "yellow" if shown >= 0.6 else "red"
 
 
-def field_text(text: str, limit: int) -> str:
+def _field_text(text: str, limit: int) -> str:
     return quoted(text, limit) if text else "(not specified)"
 
 
-def agent_label(record: Record) -> str:
+def _agent_label(record: Record) -> str:
     return f"@agent-{one_line(record['agent'])}" if record["agent"] else "(global)"
 
 
@@ -261,21 +249,31 @@ def _items(review: Review) -> list[str]:
 
 
 def _groups(review: Review) -> list[str]:
-    blocks = []
-    for number, group in review.groups_shown:
-        lines = [f"**Group {number}:** {quoted(group[0]['correction'])} ({len(group)} occurrences)"]
-        for record in group[:_MEMBERS_SHOWN]:
-            wording = "" if record["correction"] == group[0]["correction"] else quoted(record["correction"])
-            lines.append(
-                f"- {record['id']}: Confidence {record['confidence']:.2f}, {record['ts'][:10]} {wording}"
-            )
-        if hidden := group[_MEMBERS_SHOWN:]:
-            lines.append(f"- and {len(hidden)} more")
-        blocks += [
-            "\n".join(map(inert, lines)),
-            "**Actions:** [Approve All] [Reject All] [Review Individually]",
-        ]
+    actions = "**Actions:** [Approve All] [Reject All] [Review Individually]"
+    blocks = [f"{group_block(number, group)}\n\n{actions}" for number, group in review.groups_shown]
     return ["### Similar Corrections (grouped)", *blocks] if blocks else []
+
+
+def group_block(number: int, group: list[Record]) -> str:
+    lines = [f"**Group {number}:** {quoted(group[0]['correction'])} ({len(group)} occurrences)"]
+    for record in group[:_MEMBERS_SHOWN]:
+        wording = "" if record["correction"] == group[0]["correction"] else quoted(record["correction"])
+        lines.append(
+            f"- {record['id']}: Confidence {record['confidence']:.2f}, {record['ts'][:10]} {wording}"
+        )
+    if hidden := group[_MEMBERS_SHOWN:]:
+        lines.append(f"- and {len(hidden)} more")
+    return "\n".join(map(inert, lines))
+
+
+def repeated_rules(review: Review, label: Label) -> list[str]:
+    concerns = [concern for concern in review.concerns if concern.kind == "repeated"]
+    return _concern_blocks("### Rules That Keep Being Repeated", concerns, label)
+
+
+def other_concerns(review: Review, label: Label) -> list[str]:
+    concerns = [concern for concern in review.concerns if concern.kind != "repeated"]
+    return _concern_blocks("### Rules That Need a Decision", concerns, label)
 
 
 def _concern_blocks(title: str, concerns: list[Concern], label: Label) -> list[str]:
@@ -283,16 +281,13 @@ def _concern_blocks(title: str, concerns: list[Concern], label: Label) -> list[s
     for concern in concerns:
         record = concern.record
         rule = label(record["id"])
-        actions = " ".join(f"[{action}]" for action in actions_for(concern))
-        lines = [
-            f"**{rule}** | ID: `{record['id']}` | {quoted(record['correction'])}",
-            concern_note(concern),
-            f"**Actions:** {actions} {_commands(concern, rule)}",
-        ]
-        blocks.append("\n".join(map(inert, lines)))
+        heading = f"**{rule}** | ID: `{record['id']}` | {quoted(record['correction'])}"
+        blocks.append("\n".join(map(inert, [heading, _concern_note(concern), _commands(concern, rule)])))
     return [title, *blocks] if blocks else []
 
 
 def _commands(concern: Concern, rule: str) -> str:
-    first, *others = (command.format(rule) for command in actions_for(concern).values())
-    return f"(`/reflect {first}`, or {' or '.join(f'`{other}`' for other in others)})"
+    """Offers a guard only if there is one to be had."""
+    commands = [each for each in _COMMANDS[concern.kind] if each != "guard {}" or concern.can_be_guarded]
+    first, *others = (command.format(rule) for command in commands)
+    return f"Send `/reflect {first}`, or {' or '.join(f'`{other}`' for other in others)}."

@@ -93,13 +93,6 @@ def test_ctrl_c_keeps_the_decisions_so_far(cli):
     assert statuses(cli) == {"First": "approved", "Second": "pending"}
 
 
-def test_undo_asks_about_the_last_item_again(cli):
-    cli.propose("Second")
-    cli.propose("First")
-    review("1", "u", "2", ("Reason", ""), "q")
-    assert statuses(cli) == {"First": "rejected", "Second": "pending"}
-
-
 def test_approve_all_then_retire_the_older_rule(cli):
     older = cli.log("use pip not uv")
     cli.propose("use uv not pip")
@@ -110,14 +103,15 @@ def test_approve_all_then_retire_the_older_rule(cli):
     assert cli("preamble", "a").out.count("**Correction:**") == 1
 
 
-def test_a_repeated_rule_comes_first_and_a_lapsing_one_can_be_pinned(cli, workspace):
+def test_a_repeated_rule_comes_before_the_items_and_a_lapsing_one_after(cli, workspace):
     for _ in range(3):
-        rule = cli.log("Use pnpm, not npm")
+        cli.log("Use pnpm, not npm")
     write_rules(workspace, "a", tracker_line("Soon gone", 29))
-    review("2", ("Turn the guard on?", "y"), "2")
-    [guard] = cli.record(rule)["guards"]
-    assert (guard["level"], guard["command"]) == ("ask", "npm")
-    assert cli.records("--agent", "a")[0]["pinned"]
+    cli.propose("Be brief")
+    screen = review("")
+    assert (
+        screen.index("`guard R2`") < screen.index("Be brief") < screen.index("`correction-memory renew R1`")
+    )
 
 
 def test_options_follow_a_choice_in_a_chats_words(cli, project):

@@ -118,6 +118,8 @@ def test_a_command_for_the_chat_is_carried_out(cli, hooks, user, command):
         hooks.bash("npm install zod")
     if "trust" in command or "unshare" in command:
         cli("share", "R1")
+    if "undo" in command:
+        hooks.type("/keep")
     if re.search(r" 1\b", command):
         hooks.type("/reflect")
     reply = hooks.type(filled_in(command, user))
