@@ -7,14 +7,13 @@ import os
 import sys
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from . import idle
 from .context import Context, Host
 from .errors import CorrectionMemoryError
 from .guard.session import is_awaited
-from .hosts import HOSTS, flow
+from .hosts import HOSTS, flow, unknown
 from .hosts.adapter import Adapter, Call, Result, Start
 from .hosts.payload import Json, parse_json, text_at
 from .project import find_repository, is_inside
@@ -81,7 +80,7 @@ def _adapter_for(context: Context, hook: str, payload: Json) -> Adapter:
     hooks = host.part("hooks").Hooks
     if not hooks.recognises(payload, context.environ):
         context.host = "unknown"
-        hooks = import_module(".hosts.unknown", __package__).Hooks
+        hooks = unknown.Hooks
     word = hook.removeprefix(f"{host.name}-")
     context.hook = word if word == context.host else f"{context.host}-{word}"
     adapter: Adapter = hooks(context, word, payload)
@@ -136,8 +135,9 @@ def _has_work(context: Context, folder: str) -> bool:
 
 
 def _first_use() -> Any:
-    """Few hooks need the installer, which is slow to import."""
-    return import_module(".setup.first_use", __package__)
+    from .setup import first_use  # Few hooks need the installer, which is slow to import.
+
+    return first_use
 
 
 def _ensure_packages(context: Context, bundle_root: str) -> None:

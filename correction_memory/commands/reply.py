@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..text.display import inert
@@ -33,14 +32,24 @@ class Offer(NamedTuple):
         return f"To {self.action}: `{self.command}`"
 
 
-@dataclass
 class Reply:
-    text: str = ""
-    offers: list[Offer] = field(default_factory=list)
-    task: str = ""  # For the session's model.
-    for_user_alone: str = ""  # No model may read this.
-    data: object = None  # What `--json` prints.
-    is_output: bool = False  # A terminal prints it on stdout, since it is what was asked for.
+    """Every hook imports this, and `dataclasses` would cost each of them a tenth of its time."""
+
+    def __init__(
+        self,
+        text: str = "",
+        offers: Sequence[Offer] = (),
+        task: str = "",
+        for_user_alone: str = "",
+        data: object = None,
+        is_output: bool = False,
+    ) -> None:
+        self.text = text
+        self.offers = list(offers)
+        self.task = task  # For the session's model.
+        self.for_user_alone = for_user_alone  # No model may read this.
+        self.data = data  # What `--json` prints.
+        self.is_output = is_output  # A terminal prints it on stdout, since it is what was asked for.
 
     def __add__(self, other: Reply) -> Reply:
         return Reply(

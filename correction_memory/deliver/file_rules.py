@@ -22,16 +22,11 @@ _WORD_BREAKS = str.maketrans({**dict.fromkeys("\"'`;|&()<=", " "), ">": " > "})
 
 
 def brief_on_call(
-    context: Context,
-    agent: Agent,
-    call: ToolCall,
-    file_read: str,
-    room: int,
-    host_adds: Callable[[str], bool] | None = None,
+    context: Context, agent: Agent, call: ToolCall, room: int, host_adds: Callable[[str], bool]
 ) -> str:
     """`host_adds` says whether the host itself adds an instruction file of this name to the call."""
     store = context.store
-    due = _rules_by_project(context, agent, _paths_in(call, file_read))
+    due = _rules_by_project(context, agent, _paths_in(call))
     if not due:
         return ""
     audience = audience_of(context, agent)
@@ -45,7 +40,7 @@ def brief_on_call(
                 continue
             # To a host, the brackets of a folder such as app/[id] are a class of characters.
             is_plain = "[" not in "".join(rule["paths"])
-            is_added = host_adds and is_plain and audience.finds_in_file(rule, host_adds)
+            is_added = is_plain and audience.finds_in_file(rule, host_adds)
             if not is_added and not audience.has_from_file(rule):
                 new.append(_placed(rule, project))
     if not new:
@@ -58,16 +53,16 @@ def brief_on_call(
     return briefing.text
 
 
-def other_projects(context: Context, call: ToolCall, file_read: str) -> list[Project]:
+def other_projects(context: Context, call: ToolCall) -> list[Project]:
     """Returns the checkouts that the call reaches, other than the session's own."""
-    found = filter(None, (find_repository(path, context.home) for path in _paths_in(call, file_read)))
+    found = filter(None, (find_repository(path, context.home) for path in _paths_in(call)))
     own = context.project and context.project.checkout
     return list({project.checkout: project for project in found if project.checkout != own}.values())
 
 
-def _paths_in(call: ToolCall, file_read: str) -> list[str]:
+def _paths_in(call: ToolCall) -> list[str]:
     """Returns the files and folders that a call edits, names or runs in. Agents also read through a shell."""
-    named = [edit.path for edit in call.edits] + ([file_read] if file_read else [])
+    named = [*(edit.path for edit in call.edits), *call.reads]
     found = [globs.absolute(path, call.cwd) for path in named]
     if call.command:
         found.append(call.cwd)

@@ -11,10 +11,10 @@ from ..context import Author, Context, Said
 from ..deliver.audience import Agent
 from ..deliver.subagents import Task
 from ..guard import call as calls
-from .payload import NAME, Json, text_at
+from .payload import NAME, Json, object_at, text_at
 
 COMMANDS = "keep|reflect|allow"
-EVENT_NAMES = {
+_EVENT_NAMES = {
     "session-start": "SessionStart",
     "prompt": "UserPromptSubmit",
     "tool": "PreToolUse",
@@ -48,11 +48,10 @@ class Command(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A tool is about to run. It may read a `file`, or start a subagent on a `task`."""
+    """A tool is about to run. It may start a subagent on a `task`."""
 
     id: str
     call: calls.ToolCall
-    file: str = ""
     task: Task | None = None
 
 
@@ -122,8 +121,21 @@ class Adapter(ABC):
     def parse(self) -> Event | None:
         """Also sets `agent`, and the context's session and project."""
 
-    @abstractmethod
-    def render(self, event: Event | None, outcome: Outcome) -> Json: ...
+    def render(self, event: Event | None, outcome: Outcome) -> Json:
+        """Returns a reply in the form that Claude Code set, and that other hosts have followed."""
+        if outcome.notice:
+            self.context.messages.append(outcome.notice)
+        if outcome.decision in ("send_back", "answer"):
+            return {"decision": "block", "reason": outcome.reason}
+        fields: Json = {}
+        if outcome.decision:
+            fields.update(permissionDecision=outcome.decision, permissionDecisionReason=outcome.reason)
+        if outcome.context:
+            fields["additionalContext"] = outcome.context
+        if outcome.task:  # The new input replaces the old, so every field has to be echoed.
+            fields["updatedInput"] = {**object_at(self.payload, "tool_input"), "prompt": outcome.task}
+        name = self.text("hook_event_name") or _EVENT_NAMES.get(self.hook, "")
+        return {"hookSpecificOutput": {"hookEventName": name, **fields}} if fields else {}
 
     def with_messages(self, reply: Json) -> list[Json]:
         """Returns all that the hook prints: the reply, with the context's messages for the user."""
@@ -172,18 +184,11 @@ class Adapter(ABC):
         return re.sub(rf"(?<![^\s`(])/({COMMANDS})\b(?![/.-]\w)", rf"{self.command_prefix}\1", text)
 
 
-def command_in(prompt: str) -> tuple[str, str] | None:
-    """Returns the name and the words of a command of ours, in any host's spelling."""
+def read_prompt(prompt: str, author: Author, turn: str = "") -> Said | Command:
+    """Knows our commands in any host's spelling."""
     found = re.match(rf"\s*[$/](?:{NAME}:)?({COMMANDS})(?:\s|$)", prompt)
-    return (found[1], prompt[found.end() :].strip()) if found else None
-
-
-def plugin_reply(event_name: str, outcome: Outcome, **fields: object) -> Json:
-    """Returns a reply in the form that Claude Code set, and that other hosts have followed."""
-    if outcome.decision in ("send_back", "answer"):
-        return {"decision": "block", "reason": outcome.reason}
-    if outcome.decision:
-        fields.update(permissionDecision=outcome.decision, permissionDecisionReason=outcome.reason)
-    if outcome.context:
-        fields["additionalContext"] = outcome.context
-    return {"hookSpecificOutput": {"hookEventName": event_name, **fields}} if fields else {}
+    return (
+        Command(found[1], prompt[found.end() :].strip(), author, turn)
+        if found
+        else Said(prompt, author, turn)
+    )

@@ -162,7 +162,7 @@ def _run(host: Adapter, command: Command) -> Reply:
 
 def _call(host: Adapter, event: Call) -> Outcome:
     context = host.context
-    for project in other_projects(context, event.call, event.file):
+    for project in other_projects(context, event.call):
         refresh_project(context, project)
     verdict = guards.check_call(context, event.call, _actor(host), event.id)
     outcome = Outcome()
@@ -176,9 +176,8 @@ def _call(host: Adapter, event: Call) -> Outcome:
         if level == "ask":
             outcome = outcome._replace(decision="ask", reason=host.spell(verdict.question()))
     task = subagents.prepare(context, event.id, event.task) if event.task else ""
-    host_adds = host.adds_on_read if event.file else None
     room = _room_beside(host, outcome.context)
-    rules = brief_on_call(context, host.agent, event.call, event.file, room, host_adds)
+    rules = brief_on_call(context, host.agent, event.call, room, host.adds_on_read)
     return outcome._replace(context=_paragraphs(outcome.context, rules), task=task)
 
 

@@ -33,6 +33,12 @@ def text_at(fields: object, *keys: str) -> str:
     return next((value for value in values if isinstance(value, str)), "")
 
 
+def texts_at(fields: object, key: str) -> list[str]:
+    """Returns a list of texts, which may be given as one."""
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+
+
 def size_of(path: str) -> int:
     return os.path.getsize(path) if os.path.isfile(path) else 0
 

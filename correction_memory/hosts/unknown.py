@@ -9,7 +9,6 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..context import Said
 from ..deliver.audience import Agent
 from ..guard import call as calls
 from ..guard.kinds import OFF
@@ -17,28 +16,23 @@ from ..project import find_project
 from ..store.scope import holds_in
 from ..store.sessions import Note
 from ..text.display import inert, quoted
-from .adapter import (
-    EVENT_NAMES,
-    Adapter,
-    Call,
-    Command,
-    Event,
-    Outcome,
-    Result,
-    Spawn,
-    Start,
-    command_in,
-    plugin_reply,
-)
+from .adapter import Adapter, Call, Event, Outcome, Result, Spawn, Start, read_prompt
 from .payload import NAME, Json, objects_at, text_at
+from .tools import SYSTEM_SHELL, read_call
 
 # Nothing says that such a host reports a command's exit status, or the end of a turn with its reply.
 _NEVER_SEEN = frozenset(("first_run", "then_run", "then_edit", "reply", "judge"))
-_PATHS = ("file_path", "filePath", "path", "target_file", "target_notebook")
-_WHOLE_TEXTS = ("content", "contents", "file_text")
-_NEW_TEXTS = ("new_string", "newString", "new_str", "newCode", "code")
-_OLD_TEXTS = ("old_string", "oldString", "old_str")
-_WRITING = ("write", "edit", "create", "replace", "delete")
+# The first of these words that is in a tool's name says what kind of tool it is.
+_KINDS = {
+    "patch": "Patch",
+    "delete": "Delete",
+    "write": "Write",
+    "create": "Write",
+    "edit": "Edit",
+    "replace": "Edit",
+    "read": "Read",
+    "grep": "Grep",
+}
 
 
 class _Seen(NamedTuple):
@@ -69,21 +63,20 @@ class Hooks(Adapter):
         if self.hook == "session-start":
             return Start("new")
         if self.hook == "prompt":  # Nothing tells the user's prompts from a program's.
-            command = command_in(self.text("prompt"))
-            return Command(*command, "driver") if command else Said(self.text("prompt"), "driver")
+            return read_prompt(self.text("prompt"), "driver")
         if self.hook == "tool":
-            call = _to_tool_call(self.text("tool_name"), self.payload.get("tool_input"), context.cwd)
-            return Call(self.text("tool_use_id"), call, next(iter(call.reads), ""))
+            return self._call()
         if self.hook == "subagent-start":
             return Spawn()
         return Result() if self.hook == "tool-result" else None
 
     def render(self, event: Event | None, outcome: Outcome) -> Json:
         off = self._guards_off() if isinstance(event, (Start, Call)) else ""
-        self.context.messages += filter(None, [outcome.notice, off])
+        if off:
+            self.context.messages.append(off)
         if off and self._is_cursor:  # It shows the user a hook's words only with a refusal.
             outcome = outcome._replace(context=f"{outcome.context}\n\nTell the user: {off}".strip())
-        reply = plugin_reply(EVENT_NAMES.get(self.hook, ""), outcome)
+        reply = super().render(event, outcome)
         if self._is_cursor and outcome.context:
             reply["additional_context"] = outcome.context
         if self._is_cursor and outcome.decision == "deny":
@@ -93,6 +86,13 @@ class Hooks(Adapter):
     def finished(self) -> Iterator[tuple[str, calls.CallResult]]:
         if self.hook == "tool-result":
             yield self.text("tool_use_id"), calls.CallResult("ran")
+
+    def _call(self) -> Call:
+        tool = self.text("tool_name")
+        given = self.payload.get("tool_input")
+        kind = next((kind for word, kind in _KINDS.items() if word in tool.lower()), tool)
+        call = read_call(tool, SYSTEM_SHELL if calls.command_in(given) else kind, given, self.context.cwd)
+        return Call(self.text("tool_use_id"), call)
 
     def _folder(self) -> str:
         """Cursor's `cwd` may be empty, and it starts a hook in a folder of its own."""
@@ -119,36 +119,3 @@ class Hooks(Adapter):
             return ""
         why = "this host is not known to report what they need, such as whether a command passed"
         return inert(f"{NAME}: the guards on these rules are off here, since {why}: {', '.join(rules[:10])}.")
-
-
-def _to_tool_call(tool: str, given: object, cwd: str) -> calls.ToolCall:
-    """Goes by the names of a tool's arguments, on which hosts agree more than on those of their tools."""
-    call = calls.ToolCall(
-        calls.command_in(given), (), cwd, tool=tool, given=given, in_powershell=os.name == "nt"
-    )
-    patch = given if isinstance(given, str) else text_at(given, "input", "patch")
-    if patch.lstrip().startswith("*** Begin Patch"):
-        call.edits = calls.patch_edits(patch)
-    elif any(word in tool.lower() for word in _WRITING) and isinstance(given, dict):
-        call.edits = list(_edits(given, removes="delete" in tool.lower()))
-    elif tool.lower().startswith(("read", "view", "grep")) and (path := text_at(given, *_PATHS)):
-        call.reads = [path]
-    if call.command:
-        call.other_names = ("Bash",)
-    elif call.edits:
-        call.other_names = ("Edit", "Write")
-    return call
-
-
-def _edits(given: Json, *, removes: bool) -> Iterator[calls.Edit]:
-    files = given.get("files")
-    parts = objects_at(given, "replacements") or objects_at(given, "edits") or [given]
-    if isinstance(files, list):
-        parts = [file if isinstance(file, dict) else {"path": file} for file in files]
-    for part in parts:
-        if not (path := text_at(part, *_PATHS) or text_at(given, *_PATHS)):
-            continue
-        if any(key in part for key in _WHOLE_TEXTS):
-            yield calls.Edit(path, text_at(part, *_WHOLE_TEXTS), None)
-        else:
-            yield calls.Edit(path, text_at(part, *_NEW_TEXTS), text_at(part, *_OLD_TEXTS), removes=removes)

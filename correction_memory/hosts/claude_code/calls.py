@@ -1,18 +1,15 @@
-"""Claude Code's tools and their results, as guards see them. Hooks and transcripts are read alike."""
+"""Claude Code's results of calls, as guards see them. Hooks and transcripts are read alike."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
 
-from ...guard.call import CallResult, Edit, Outcome, ToolCall, command_in
+from ...guard.call import CallResult, Outcome
 from ...store.records import clipped
 from ...text.display import shorten
-from ..payload import object_at, objects_at, stretch_of, text_at
+from ..payload import Json, object_at, objects_at, stretch_of, text_at
+from ..tools import SHELLS
 
-SPAWNING = ("Agent", "Task")
-
-_SHELLS = ("Bash", "PowerShell", "Monitor")
 _POLLING = ("TaskOutput", "BashOutput")
 _USERS_REFUSALS = (
     "The user doesn't want to proceed with this tool use",
@@ -23,33 +20,7 @@ _NOTIFICATION = "<task-notification>"
 _OUTPUT_BYTES = 20_000
 
 
-def to_tool_call(tool: str, given: dict[str, Any], cwd: str) -> ToolCall:
-    call = ToolCall(
-        None, _edits(tool, given), cwd, tool=tool, given=given, in_powershell=tool == "PowerShell"
-    )
-    if tool in _SHELLS or tool.startswith("mcp__"):
-        call.command = command_in(given)
-    if tool in ("Read", "Grep") and (path := text_at(given, "file_path", "path")):
-        call.reads = [path]
-    if tool in SPAWNING:
-        call.other_names = SPAWNING
-    return call
-
-
-def _edits(tool: str, given: dict[str, Any]) -> list[Edit]:
-    if not (path := text_at(given, "file_path", "notebook_path")):
-        return []
-    if tool == "Write":
-        return [Edit(path, text_at(given, "content"), None)]
-    if tool == "NotebookEdit":
-        return [Edit(path, text_at(given, "new_source"))]
-    if tool not in ("Edit", "MultiEdit"):
-        return []
-    parts = objects_at(given, "edits") or [given]
-    return [Edit(path, text_at(part, "new_string"), text_at(part, "old_string")) for part in parts]
-
-
-def results_in(payload: dict[str, Any]) -> list[tuple[str, CallResult]]:
+def results_in(payload: Json) -> list[tuple[str, CallResult]]:
     """Finds the results in any hook's payload, each with the id of its call or of its background task.
 
     Only PostToolUse shows that a call succeeded. PostToolBatch has the same text for that as for a refusal.
@@ -73,9 +44,7 @@ def results_in(payload: dict[str, Any]) -> list[tuple[str, CallResult]]:
     return results
 
 
-def result_of(
-    tool: str, given: dict[str, Any], text: str, details: object, is_error: bool | None
-) -> CallResult:
+def result_of(tool: str, given: Json, text: str, details: object, is_error: bool | None) -> CallResult:
     """`details` is the host's own record of the result. `is_error` is None where the host does not say."""
     fields = details if isinstance(details, dict) else {}
     if is_error is not False and text.startswith(_REFUSALS):
@@ -84,7 +53,7 @@ def result_of(
         return CallResult("failed", text)
     if is_error or fields.get("interrupted"):
         return CallResult("unfinished", text)
-    if tool in _SHELLS:
+    if tool in SHELLS:
         moved = re.search(r"(?m)^Command .*background.* \(?ID: (\w+)", text)
         handle = text_at(fields, "backgroundTaskId", "taskId") or (moved[1] if moved else "")
         if handle or given.get("run_in_background") or tool == "Monitor":

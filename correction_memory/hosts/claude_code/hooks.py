@@ -15,23 +15,11 @@ from ...deliver.subagents import Task
 from ...guard.call import CallResult
 from ...project import find_project
 from ...store.sessions import Note
-from ..adapter import (
-    EVENT_NAMES,
-    Adapter,
-    Call,
-    Command,
-    Event,
-    Outcome,
-    Result,
-    Spawn,
-    Start,
-    TurnEnd,
-    command_in,
-    plugin_reply,
-)
-from ..payload import NAME, NO_USER, Json, object_at, objects_at, text_at
+from ..adapter import Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, TurnEnd, read_prompt
+from ..payload import NO_USER, Json, objects_at, text_at
+from ..tools import SPAWNING, read_call
 from . import CHANNEL, config_folder
-from .calls import SPAWNING, answers_in, describe_refused, feedback_in, results_in, to_tool_call
+from .calls import answers_in, describe_refused, feedback_in, results_in
 from .observed import LoadedFiles, Observed
 
 _SOURCES = {"compact": Start("compact"), "resume": Start("resume"), "fork": Start("fork")}
@@ -93,8 +81,6 @@ class Hooks(Adapter):
         return self._stop() if self.hook == "stop" else None
 
     def render(self, event: Event | None, outcome: Outcome) -> Json:
-        if outcome.notice:
-            self.context.messages.append(outcome.notice)
         if outcome.decision == "deny":  # The screen cuts a refusal short, before it names the way past.
             self.context.messages.append("A guard stopped that call. If you want it to run, type /allow.")
         if isinstance(event, TurnEnd) and self.hook == "tool":
@@ -102,11 +88,7 @@ class Hooks(Adapter):
         is_first_briefing = isinstance(event, Start) and event.source in ("new", "compact")
         if outcome.context and not self.agent.key and not is_first_briefing:
             self._observed.watch_for_rewinds()
-        event_name = self.text("hook_event_name") or EVENT_NAMES.get(self.hook, "")
-        if outcome.task:  # The new input replaces the old, so every field has to be echoed.
-            given = {**object_at(self.payload, "tool_input"), "prompt": outcome.task}
-            return plugin_reply(event_name, outcome, updatedInput=given)
-        return plugin_reply(event_name, outcome)
+        return super().render(event, outcome)
 
     def finished(self) -> list[tuple[str, CallResult]]:
         return results_in(self.payload)
@@ -119,7 +101,7 @@ class Hooks(Adapter):
         return self._observed.has_rewound()
 
     def adds_on_read(self, path: str) -> bool:
-        return self._files.on_read(path)
+        return self.text("tool_name") == "Read" and self._files.on_read(path)
 
     def _agent(self, key: str, name: str) -> Agent:
         """The main agent has a name too, if it was started with `--agent`."""
@@ -133,13 +115,15 @@ class Hooks(Adapter):
 
     def _prompt(self) -> Said | Command:
         prompt = self.text("prompt")
-        author = self._observed.prompt_author()
-        command = command_in(prompt) if prompt.startswith("/") else None
-        if not command or (not prompt.startswith(f"/{NAME}:") and self._user_has_own(command[0])):
-            return Said(prompt, author, turn=self.text("prompt_id"))
-        name, words = command
-        refusal = _NO_PASTES if name == "keep" and "<pasted_content" in words else ""
-        return Command(name, words, author, self.text("prompt_id"), refusal)
+        event = read_prompt(prompt, self._observed.prompt_author(), self.text("prompt_id"))
+        if isinstance(event, Said):
+            return event
+        if not prompt.startswith("/") or (
+            prompt.startswith(f"/{event.name}") and self._user_has_own(event.name)
+        ):
+            return Said(prompt, event.author, event.turn)
+        is_pasted = event.name == "keep" and "<pasted_content" in event.words
+        return event._replace(refusal=_NO_PASTES) if is_pasted else event
 
     def _user_has_own(self, command: str) -> bool:
         """A command of the user's own wins the plain name."""
@@ -165,8 +149,7 @@ class Hooks(Adapter):
             agent = self._agent("", text_at(given, "subagent_type") or _DEFAULT_SUBAGENT)
             may_rewrite = self.text("permission_mode") in _MODES_THAT_ALLOW_REWRITING
             task = Task(agent, given["prompt"], self.text("prompt_id"), may_rewrite)
-        file = text_at(given, "file_path") if tool == "Read" else ""
-        return Call(self.text("tool_use_id"), to_tool_call(tool, given, self.context.cwd), file, task)
+        return Call(self.text("tool_use_id"), read_call(tool, tool, given, self.context.cwd), task)
 
     def _after_handback(self, outcome: Outcome) -> Outcome:
         session = self.context.session

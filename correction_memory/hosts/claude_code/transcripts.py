@@ -27,6 +27,7 @@ from ...history.session_files import Row, SessionFile, SessionFiles, files_under
 from ...text import files
 from ...text.terms import digest
 from ..payload import NO_USER, object_at, text_at
+from ..tools import SPAWNING, read_call
 from . import CHANNEL, calls, config_folder, is_program
 
 _MOST_AT_ONCE = 100
@@ -150,7 +151,8 @@ class _Reader:
             if not row.get("isSidechain"):
                 self._previous = text
         for part in parts_of(content, "tool_use"):
-            call = calls.to_tool_call(text_at(part, "name"), object_at(part, "input"), text_at(row, "cwd"))
+            tool = text_at(part, "name")
+            call = read_call(tool, tool, object_at(part, "input"), text_at(row, "cwd"))
             self._unanswered.append((part.get("id"), self._step(row, str(part.get("id")), call)))
             self._reply = None
         while len(self._unanswered) > _MOST_AT_ONCE:
@@ -190,7 +192,7 @@ class _Reader:
         yield past
         for handle, result in calls.polled(call.tool, text, details):
             yield LateResult(self._time(row), handle, result)
-        is_unrecorded = call.tool in calls.SPAWNING and not self._transcript.has_subagents_on_record
+        is_unrecorded = call.tool in SPAWNING and not self._transcript.has_subagents_on_record
         if is_unrecorded or "rerun" in given:  # Some versions can repeat a command without its text.
             yield UnseenWork(self._time(row))
 

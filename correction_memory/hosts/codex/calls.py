@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import os
-from typing import Any
-
-from ...guard.call import CallResult, Outcome, ToolCall, command_in, patch_edits
-from ..payload import text_at
+from ...guard.call import CallResult, Outcome, ToolCall
+from ..payload import Json, text_at
+from ..tools import SYSTEM_SHELL, read_call
 
 SPAWN = "spawn_agent"
 
-# A guard that was made in another host holds here too.
-_ELSEWHERE = {SPAWN: ("Agent", "Task"), "apply_patch": ("Edit", "Write"), "web_search": ("WebSearch",)}
+_KINDS = {
+    SPAWN: "Agent",
+    "Bash": SYSTEM_SHELL,
+    "apply_patch": "Patch",
+    "view_image": "Read",
+    "web_search": "WebSearch",
+}
 _OUTCOMES: dict[str, Outcome] = {
     "completed": "succeeded",
     "failed": "failed",
@@ -22,21 +25,12 @@ _OUTCOMES: dict[str, Outcome] = {
 
 def to_tool_call(name: str, given: object, cwd: str) -> ToolCall:
     tool = name.removeprefix("collaboration")  # Hooks get the namespace and the name run together.
-    call = ToolCall(None, (), cwd, tool=tool, given=given)
-    call.other_names = _ELSEWHERE.get(tool, ())
-    if tool in ("Bash", "write_stdin"):
-        call.command = text_at(given, "command", "chars")
-        call.in_powershell = os.name == "nt"
-    elif tool == "apply_patch":
-        call.edits = patch_edits(text_at(given, "command"))
-    elif tool == "view_image":
-        call.reads = [text_at(given, "path")]
-    elif tool.startswith("mcp__"):
-        call.command = command_in(given)
-    return call
+    if tool == "write_stdin":
+        return read_call(tool, SYSTEM_SHELL, {"command": text_at(given, "chars")}, cwd)
+    return read_call(tool, _KINDS.get(tool, tool), given, cwd)
 
 
-def result_of(item: dict[str, Any], output: str = "") -> CallResult:
+def result_of(item: Json, output: str = "") -> CallResult:
     """`item` is the transcript's record of the call, since a hook is given the output without the status."""
     output = text_at(item, "aggregated_output") or output
     if isinstance(code := item.get("exit_code"), int):

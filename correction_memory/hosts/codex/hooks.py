@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...context import Author, Said
+from ...context import Author
 from ...deliver.audience import Agent
 from ...deliver.subagents import Task
 from ...guard.call import CallResult
@@ -13,20 +13,7 @@ from ...guard.session import awaited_commands, is_awaited
 from ...project import find_project
 from ...store.blocks import read_text
 from ...store.sessions import Note
-from ..adapter import (
-    EVENT_NAMES,
-    Adapter,
-    Call,
-    Command,
-    Event,
-    Outcome,
-    Result,
-    Spawn,
-    Start,
-    TurnEnd,
-    command_in,
-    plugin_reply,
-)
+from ..adapter import Adapter, Call, Event, Outcome, Result, Spawn, Start, TurnEnd, read_prompt
 from ..payload import NO_USER, Json, text_at
 from . import CHANNEL
 from .calls import SPAWN, result_of, to_tool_call
@@ -68,7 +55,11 @@ class Hooks(Adapter):
                 _RESUMED_IN.set(context.session, _Path(context.cwd))
             return _SOURCES.get(self.text("source"), Start("new"))
         if self.hook == "prompt":
-            return None if self.agent.key else self._prompt()
+            return (
+                None
+                if self.agent.key
+                else read_prompt(self.text("prompt"), self._author(), self.text("turn_id"))
+            )
         if self.hook == "tool":
             return self._call()
         if self.hook == "subagent-start":
@@ -79,11 +70,9 @@ class Hooks(Adapter):
         return Result()
 
     def render(self, event: Event | None, outcome: Outcome) -> Json:
-        if outcome.notice:
-            self.context.messages.append(outcome.notice)
         if isinstance(event, Start) and self._author() != "user":  # The transcript keeps no notice.
             outcome = outcome._replace(context=f"{NO_USER}\n\n{outcome.context}".strip())
-        return plugin_reply(EVENT_NAMES.get(self.hook, ""), outcome)
+        return super().render(event, outcome)
 
     def finished(self) -> Iterator[tuple[str, CallResult]]:
         """Only the transcript has an exit status. No hook fires for a command that ends unpolled."""
@@ -129,11 +118,6 @@ class Hooks(Adapter):
             return "user"
         is_an_agents = facts.get("source") == "mcp" or not isinstance(facts.get("source", ""), str)
         return "other" if is_an_agents or facts.get("thread_source") not in (None, "user") else "driver"
-
-    def _prompt(self) -> Said | Command:
-        if command := command_in(self.text("prompt")):
-            return Command(*command, self._author(), self.text("turn_id"))
-        return Said(self.text("prompt"), self._author(), turn=self.text("turn_id"))
 
     def _call(self) -> Call:
         given = self.payload.get("tool_input")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 
-from ...guard.call import CallResult, Edit, ToolCall, command_in, patch_edits
+from ...guard.call import CallResult, ToolCall
 from ..payload import text_at
+from ..tools import SYSTEM_SHELL, read_call
 
 SPAWN = "Agent"
 DIALOG = "AskUserQuestion"
@@ -33,19 +33,12 @@ _ANSWERED = "User responded: "
 
 def to_tool_call(name: str, given: object, cwd: str) -> ToolCall:
     tool = _HOOKS_NAMES.get(name, name)
-    call = ToolCall(command_in(given), (), cwd, tool=tool, given=given, in_powershell=os.name == "nt")
-    call.other_names = (name, "Task") if tool == SPAWN else (name,)
-    path = text_at(given, "path")
+    kind = SYSTEM_SHELL if tool == "Bash" else tool
     if tool == "Edit" and isinstance(given, str):
-        call.edits = patch_edits(given)
-    elif tool == "Edit" and path:
-        call.edits = [Edit(path, text_at(given, "new_str"), text_at(given, "old_str"))]
-    elif tool == "Write" and path:
-        call.edits = [Edit(path, text_at(given, "file_text"), None)]
-    elif tool in ("Read", "Grep") and isinstance(given, dict):
-        paths = given.get("paths") or path
-        call.reads = [str(each) for each in (paths if isinstance(paths, list) else [paths]) if each]
-    return call
+        kind = "Patch"
+    elif "-" in tool:  # An MCP tool is named SERVER-TOOL.
+        kind = f"mcp__{tool.replace('-', '__', 1)}"
+    return read_call(tool, kind, given, cwd)
 
 
 def result_of(call: ToolCall, text: str) -> CallResult:

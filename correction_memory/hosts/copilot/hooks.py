@@ -17,19 +17,7 @@ from ...guard.session import awaited_commands
 from ...project import find_project
 from ...store.sessions import Note, Session
 from ...text.terms import digest
-from ..adapter import (
-    Adapter,
-    Call,
-    Command,
-    Event,
-    Outcome,
-    Result,
-    Spawn,
-    Start,
-    TurnEnd,
-    command_in,
-    plugin_reply,
-)
+from ..adapter import Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, TurnEnd, read_prompt
 from ..payload import NAME, NO_USER, Json, text_at
 from . import CHANNEL, OUR_REASON, TRANSCRIPT, config_folder, has_other_client
 from .calls import SPAWN, answer_in, result_of, shell_ended, to_tool_call
@@ -86,14 +74,13 @@ class Hooks(Adapter):
         return self._stop() if self.hook == "stop" else self._result()
 
     def render(self, event: Event | None, outcome: Outcome) -> Json:
-        if outcome.notice:
-            self.context.messages.append(outcome.notice)
+        if outcome.decision == "send_back":
+            outcome = outcome._replace(reason=OUR_REASON + outcome.reason)
+        reply = super().render(event, outcome)
         if outcome.decision == "answer":
             return {"handled": True, "responseContent": f"`````text\n{outcome.reason}\n`````"}
-        if outcome.decision == "send_back":
-            return plugin_reply("Stop", outcome._replace(reason=OUR_REASON + outcome.reason))
-        if isinstance(event, Call):
-            return plugin_reply("PreToolUse", outcome)
+        if outcome.decision or isinstance(event, Call):
+            return reply
         if isinstance(event, TurnEnd):
             _AT_WORK.take(self.context.session, self.agent.key)
         text = outcome.context
@@ -152,18 +139,20 @@ class Hooks(Adapter):
         turn = self.text("timestamp")
         _TURN.set(self.context.session, _Text(turn))
         skill = re.match(_OUR_SKILL, prompt)
-        if command := command_in(" ".join(skill.groups()) if skill else prompt):
-            return Command(*command, self._author(), turn)
+        event = read_prompt(" ".join(skill.groups()) if skill else prompt, self._author(), turn)
+        if isinstance(event, Command):
+            return event
         config = config_folder(self.context.environ, self.context.home)
-        is_expansion = prompt.startswith(_EXPANDED) or follows_slash_command(config, prompt)
-        return Said(prompt, self._author(), turn, is_expansion=is_expansion)
+        return event._replace(
+            is_expansion=prompt.startswith(_EXPANDED) or follows_slash_command(config, prompt)
+        )
 
     def _call(self) -> Call:
         call = self._tool_call
         task = None
         if call.tool == SPAWN:
             task = Task(Agent(names=[text_at(call.given, "agent_type")]), text_at(call.given, "prompt"))
-        return Call(self._call_id, call, call.reads[0] if call.tool == "Read" and call.reads else "", task)
+        return Call(self._call_id, call, task)
 
     def _result(self) -> Result | Start:
         if answer := answer_in(self._tool_call, self._output):

@@ -294,8 +294,7 @@ class Hooks(Adapter):
         self.can_ask = not (is_unattended or self.agent.key or is_scheduled(self._key))
         params = object_at(self._event, "params")
         call = to_tool_call(tool, params, context.cwd)
-        file = text_at(params, "path", "file_path") if tool == "read" else ""
-        return Call(text_at(self._event, "toolCallId"), call, file)
+        return Call(text_at(self._event, "toolCallId"), call)
 
     def _call_reply(self, event: Call, outcome: Outcome) -> Json:
         if outcome.decision == "deny":
