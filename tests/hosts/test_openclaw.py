@@ -40,11 +40,11 @@ def last_tool_result(request):
 def test_said_once_approved_with_reflect_and_known_to_every_agent(openclaw, machine):
     rule = "use zig-cc instead of gcc"
     openclaw.say("No, use zig-cc instead of gcc.")
-    assert f'correction-memory: Noted "{rule}", not kept yet' in openclaw.replies(OWNER)[-1]
+    assert f'Noted "{rule}", not kept yet' in openclaw.replies(OWNER)[-1]
     [record] = pending(machine)
     assert (record["correction"], record["session_channel"], record["count"]) == (rule, "telegram", 1)
 
-    assert f'<b>#1</b> 🟢 "{rule}"' in openclaw.command("/reflect")
+    assert f'#1 🟢 "{rule}"' in openclaw.command("/reflect")
     assert "Correction #1 approved." in openclaw.command("/reflect approve 1")
 
     [subagent] = openclaw.spawn("Survey the repository")
@@ -83,7 +83,7 @@ def test_a_message_typed_mid_run_is_captured_once_and_kept(openclaw, machine):
     finally:
         (machine.workspace / "release").touch()
     openclaw.wait_for(lambda: 'Noted "use ruff' in "".join(openclaw.replies()), "the notice")
-    assert 'Kept "use ruff instead of flake8" for every agent' in openclaw.command("/keep")
+    assert 'Kept "use ruff instead of flake8" as R' in openclaw.command("/keep")
     assert [record["count"] for record in machine.records("--status", "approved")] == [1]
 
 
@@ -131,7 +131,7 @@ def test_a_guarded_command_is_refused_inside_a_subagent(openclaw, machine, level
 
 def test_warn_lets_the_call_run_and_gives_the_model_the_rule(openclaw, machine):
     rule = log(machine, NO_TOUCH)
-    assert "Guard: warn on running" in openclaw.command(f"/reflect guard {rule} warn")
+    assert "Warns the agent against running" in openclaw.command(f"/reflect guard {rule} warn")
     _, answered = openclaw.say(call("exec", command="touch warned"))
     assert last_tool_result(answered).count(f'"{NO_TOUCH}" (rule {rule})') == 1
     assert (machine.workspace / "warned").exists()
@@ -140,7 +140,7 @@ def test_warn_lets_the_call_run_and_gives_the_model_the_rule(openclaw, machine):
 def test_ask_puts_the_question_to_the_owner_each_time(openclaw, machine):
     rule = guard(openclaw, "ask")
     openclaw.say(call("exec", command="touch allowed"))
-    assert 'touch allowed\nYour rule: "Never run ' in openclaw.replies(OWNER)[-1]
+    assert 'touch allowed\nThis goes against your rule "Never run ' in openclaw.replies(OWNER)[-1]
     assert not (machine.workspace / "allowed").exists()
     [answered] = openclaw.answer("allow-once")
     assert f'"{NO_TOUCH}" (rule {rule})' in last_tool_result(answered)
