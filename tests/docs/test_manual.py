@@ -120,7 +120,9 @@ def test_a_command_for_the_chat_is_carried_out(cli, hooks, user, command):
         cli("share", "R1")
     if "undo" in command:
         hooks.type("/keep")
-    if re.search(r" 1\b", command):
+    if command.startswith("/reflect audit on"):
+        hooks.type("/reflect audit")
+    elif re.search(r" 1\b", command):
         hooks.type("/reflect")
     reply = hooks.type(filled_in(command, user))
     assert "correction-memory ran" in reply.context

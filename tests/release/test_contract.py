@@ -63,11 +63,12 @@ def promised(release):
 
 
 def with_preambles_sorted(recording):
-    """A rule that was said again now heads the others, so only a preamble's entries are compared."""
+    """A rule that was said again now heads the others, and a hint on runs may follow them all."""
     answers = copy.deepcopy(recording["answers"])
     for question, answer in answers.items():
         for prose in {"text", "returns"} & answer.keys() if "preamble" in question else ():
-            answer[prose] = sorted(part.strip() for part in re.split(r"(?m)^\d+\. ", answer[prose]))
+            entries = re.split(r"(?m)^\d+\. ", answer[prose].partition("A required run counts")[0])
+            answer[prose] = sorted(entry.strip() for entry in entries)
     return {**recording, "answers": answers}
 
 
