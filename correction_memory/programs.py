@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 from collections.abc import Mapping, Sequence
-from typing import Any, Callable, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .errors import CorrectionMemoryError
 
@@ -23,8 +23,6 @@ class Finding(NamedTuple):
         # Details quote files and other programs, which must not drive the terminal.
         return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in line)
 
-
-Say = Callable[[str], None]
 
 NOT_REGISTERED = "the plugin is not registered"
 REINSTALL = "run `correction-memory install`"

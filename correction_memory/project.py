@@ -102,19 +102,26 @@ def same_name(repository: str, other: str) -> bool:
 
 def find_repository(folder: str, home: str) -> Project | None:
     """Finds the repository around a folder. A dotfiles repository at the home folder does not count."""
-    folder = files.real_path(folder)
-    home = os.path.realpath(home)
-    while not is_inside(home, folder):
-        marker = os.path.join(folder, ".git")
+    for candidate in folders_below_home(folder, home):
+        marker = os.path.join(candidate, ".git")
         if os.path.isdir(marker):
-            return Project(folder, folder, marker)
+            return Project(candidate, candidate, marker)
         if os.path.isfile(marker):
-            return _linked(folder, marker)
-        parent = os.path.dirname(folder)
-        if parent == folder:
-            break
-        folder = parent
+            return _linked(candidate, marker)
     return None
+
+
+def folders_below_home(folder: str, home: str) -> list[str]:
+    """Lists the real folder and those above it, but for the home and any that hold the home."""
+    home = os.path.realpath(home)
+    return [each for each in folders_up_from(files.real_path(folder)) if not is_inside(home, each)]
+
+
+def folders_up_from(folder: str) -> list[str]:
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
 
 
 def find_project(folder: str, home: str, start: str | None = None) -> Project | None:
@@ -133,12 +140,6 @@ def find_project(folder: str, home: str, start: str | None = None) -> Project | 
     path = files.real_path(folder)
     too_broad = is_inside(os.path.realpath(home), path) or path in ("/tmp", "/private/tmp")
     return None if too_broad or os.path.dirname(path) == path else Project(path)
-
-
-def checkout_holding(path: str, project: Project, home: str) -> str:
-    """Finds the project's worktree that this file is in, which need not be the one that we are in."""
-    found = find_repository(os.path.dirname(path), home) if os.path.isabs(path) and "\0" not in path else None
-    return found.checkout if found and found.path == project.path else project.checkout
 
 
 def is_inside(path: str, folder: str) -> bool:

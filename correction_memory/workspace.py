@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
-from .project import Project, find_project, find_repository, is_inside
+from .project import Project, find_project, find_repository, folders_below_home, folders_up_from, is_inside
 from .store import jsonl
 from .text import files
 
@@ -16,6 +17,7 @@ OWN_VARIABLE = "CORRECTION_MEMORY_WORKSPACE"
 OPENCLAW_VARIABLES = ("OPENCLAW_WORKSPACE", "OPENCLAW_WORKSPACE_DIR")
 _OPENCLAW_STATE = "OPENCLAW_STATE_DIR"
 _HOME_VARIABLES = ("HOME", "USERPROFILE")
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 _PROJECT_MARKERS = ("CLAUDE.md", "AGENTS.md", ".claude", "pyproject.toml", "package.json")
 
 
@@ -33,7 +35,7 @@ def _variables(path: str) -> list[tuple[str, str]]:
         text = files.read(path).decode("utf-8", "replace").removeprefix("\ufeff")
         variables = jsonl.loads(text)["env"] if text else {}
         return [(name.upper(), str(value)) for name, value in variables.items()]  # Windows ignores case.
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except _UNREADABLE:
         return []
 
 
@@ -71,10 +73,8 @@ def record_workspace(home: str, path: str) -> None:
 def record_first_write(home: str, workspace: Workspace) -> None:
     """Keeps the choice from changing later, say when OpenClaw is installed."""
     if workspace.source not in ("flag", OWN_VARIABLE, "record") and not recorded_workspace(home):
-        try:
+        with suppress(OSError):
             record_workspace(home, workspace.root)
-        except OSError:
-            pass
 
 
 def find_workspace(environ: Mapping[str, str], home: str, cwd: str, flag: str | None = None) -> Workspace:
@@ -115,11 +115,9 @@ def openclaw_workspace(environ: Mapping[str, str], home: str) -> str | None:
     """Finds OpenClaw's own workspace, if there is one, without starting OpenClaw."""
     state = _absolute(environ.get(_OPENCLAW_STATE) or "~/.openclaw", home, home)
     root = os.path.join(state, "workspace")
-    try:
+    with suppress(*_UNREADABLE):
         if config := files.read(os.path.join(state, "openclaw.json")):
             root = _absolute(jsonl.loads(config.decode())["agents"]["defaults"]["workspace"], home, state)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        pass
     return root if os.path.isdir(root) else None
 
 
@@ -130,19 +128,10 @@ def project_around(cwd: str, home: str) -> Project | None:
 
 def marked_folder(cwd: str, home: str) -> str | None:
     """Finds the nearest folder with a file that only projects have."""
-    folder = files.real_path(cwd)
-    while not is_inside(os.path.realpath(home), folder) and os.path.dirname(folder) != folder:
+    for folder in folders_below_home(cwd, home):
         if any(os.path.exists(os.path.join(folder, marker)) for marker in _PROJECT_MARKERS):
             return folder
-        folder = os.path.dirname(folder)
     return None
-
-
-def folders_up_from(folder: str) -> list[str]:
-    folders = [folder]
-    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
-        folders.append(parent)
-    return folders
 
 
 def _project_folders(environ: Mapping[str, str], home: str, cwd: str) -> list[str]:

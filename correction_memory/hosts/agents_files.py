@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..context import Context
-from ..project import is_inside
+from ..project import folders_up_from, is_inside
 from ..review.applying import Candidate, TargetError, named_file, pick, project_folder, required
 from ..store.records import Record
-from ..workspace import folders_up_from
 
 
 def folders_down_to_cwd(context: Context) -> list[str]:

@@ -148,10 +148,6 @@ class ImportFile:
     def read(self, data: bytes) -> Contents:
         contents = Contents()
         for place, entry in self._placed(data):
-            if entry.comma_at and not contents.remark:
-                contents.remark = (
-                    f"{self.name}:{entry.comma_at}: JSON has no trailing commas; read without them"
-                )
             try:
                 if entry.problem:
                     raise ValueError(entry.problem)

@@ -7,16 +7,16 @@ import os
 import shutil
 import stat
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Annotated, Any
 
-import filelock
 from pydantic import BaseModel, Field, ValidationError
 
-from ..errors import InvalidInputError, StoreBusyError, StoreError
+from ..errors import InvalidInputError
 from ..store import jsonl
 from ..store.layout import Layout
 from ..store.records import FORMAT_VERSION, SYNCED
+from ..store.transaction import holding
 from ..text import files
 from .merge import GUARD, Entry, Fields, rule_of, withdrawn
 from .outside import without_secrets
@@ -132,19 +132,9 @@ class Ledger:
             files.replace(self._path, data)
 
 
-@contextmanager
-def sync_lock(layout: Layout) -> Iterator[None]:
+def sync_lock(layout: Layout) -> AbstractContextManager[None]:
     """Allows one sync or purge at a time. The store's lock comes after, and never waits for the network."""
-    path = os.path.join(layout.state, "sync.lock")
-    try:
-        layout.prepare()
-        held = filelock.FileLock(path, mode=files.PRIVATE).acquire(timeout=_WAIT_SECONDS)
-    except filelock.Timeout:
-        raise StoreBusyError("A sync is running; try again when it has finished.") from None
-    except OSError as error:
-        raise StoreError(f"Cannot write {files.explained(error, path)}") from error
-    with held:
-        yield
+    return holding(layout, os.path.join(layout.state, "sync.lock"), _WAIT_SECONDS)
 
 
 @contextmanager

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
 
 from ..review.applying import files_with_line, remove_line
 from ..store import cache, journal, jsonl
@@ -29,7 +27,7 @@ def purge(store: Store, prefixes: list[str]) -> list[Record]:
         family = _family(transaction, [transaction.resolve(p) for p in prefixes])
         erase(transaction, family)
         erase_synced(layout, [record["id"] for record in family])
-    with locked(store, 10):
+    with locked(store):
         cache.clear(layout)
     return family
 
@@ -63,7 +61,8 @@ def erase(transaction: Transaction, family: list[Record]) -> None:
         remove_line(transaction, record)
         for path in files_with_line(record):  # Reworded or not, the line may hold what is to be erased.
             transaction.spare(path, record["id"], "", "")
-    _erase_from_state(layout, family, {record["correction"] for record in transaction.all()})
+    of_others = {text for record in transaction.all() for text in (record["id"], record["correction"])}
+    _erase_from_state(layout, family, of_others)
 
 
 def _family(transaction: Transaction, named: list[Record]) -> list[Record]:
@@ -85,7 +84,7 @@ def _family(transaction: Transaction, named: list[Record]) -> list[Record]:
         family.update((record["id"], record) for record in found)
 
 
-def _erase_from_state(layout: Layout, family: list[Record], other_rules: set[str]) -> None:
+def _erase_from_state(layout: Layout, family: list[Record], of_others: set[str]) -> None:
     ids = {record["id"] for record in family}
     texts = {text for record in family for text in (record["correction"], record["context"]) if text}
     either = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
@@ -93,35 +92,13 @@ def _erase_from_state(layout: Layout, family: list[Record], other_rules: set[str
     words = re.compile(f"{not_mid_word}(?:{either}){not_mid_word}", re.IGNORECASE)
 
     def without_words(text: str) -> str:
-        return text if text in other_rules else words.sub(ERASED, text)
+        return text if text in of_others else words.sub(ERASED, text)
 
-    def without_family(batch: journal.Batch) -> journal.Batch | None:
-        batch["records"] = {key: pair for key, pair in batch["records"].items() if key not in ids}
-        for path, lines in batch["lines"].items():
-            batch["lines"][path] = {key: pair for key, pair in lines.items() if key not in ids}
-        return batch if batch["records"] else None
-
-    journal.rewrite(layout, without_family)
-    # One prompt can hold several corrections, so other records' contexts may quote this one.
-    contexts = [line for line in jsonl.read_objects(layout.contexts) if line.get("id") not in ids]
-    files.replace(layout.contexts, jsonl.dump_lines(_erased(line, without_words) for line in contexts))
+    journal.erase(layout, ids)
     notes = [os.path.join(folder, name) for folder, _, names in os.walk(layout.sessions) for name in names]
-    for path in [layout.faults, *notes]:
-        old = list(_values_in(path))
+    # One prompt can hold several corrections, so other records' contexts may quote this one.
+    for path in [layout.contexts, layout.faults, *notes]:
+        old = jsonl.read_values(path)
         kept = [value for value in old if not (isinstance(value, dict) and str(value.get("id")) in ids)]
-        if (new := _erased(kept, without_words)) != old:
-            files.replace(path, jsonl.dump_lines(new))
-
-
-def _values_in(path: str) -> Iterator[Any]:
-    for line in files.read(path).splitlines():
-        with suppress(ValueError):
-            yield jsonl.loads(line.decode())
-
-
-def _erased(value: Any, erase_from: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: item if key == "id" else _erased(item, erase_from) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_erased(item, erase_from) for item in value]
-    return erase_from(value) if isinstance(value, str) else value
+        if (new := jsonl.dump_lines(jsonl.map_texts(kept, without_words, depth=100))) != files.read(path):
+            files.replace(path, new)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from ..context import Context
 from ..errors import InvalidInputError
@@ -14,6 +13,7 @@ from ..review.conversation import earlier_wordings
 from ..review.guarding import checked_guards
 from ..store import records
 from ..store.commit import replace_users_file
+from ..store.jsonl import map_texts
 from ..store.layout import TEAM_FILE
 from ..store.lifecycle import LIVE
 from ..store.records import Record
@@ -106,14 +106,10 @@ def _impersonal(context: Context, project: Project, record: Record) -> TeamRule:
     """Returns only what the rule demands, with no secret and no path of this machine."""
     stand_ins = {project.checkout: ".", project.path: ".", context.home: "~"}
 
-    def portable(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: portable(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(portable, value))
-        for folder, short in stand_ins.items() if isinstance(value, str) else ():
-            value = re.sub(rf"(?<![\w./-]){re.escape(folder)}(?![\w-]|\.\w)", short, value)
-        return value
+    def portable(text: str) -> str:
+        for folder, short in stand_ins.items():
+            text = re.sub(rf"(?<![\w./-]){re.escape(folder)}(?![\w-]|\.\w)", short, text)
+        return text
 
     guards = checked_guards(record, record["guards"]) if record["guards"] else []
     given = {
@@ -122,7 +118,7 @@ def _impersonal(context: Context, project: Project, record: Record) -> TeamRule:
         "paths": record["paths"],
         "guards": guards,
     }
-    return TeamRule.model_validate(portable(records.without_secrets(given)))
+    return TeamRule.model_validate(map_texts(records.without_secrets(given), portable))
 
 
 def _name_in_file(transaction: Transaction, record: Record, rules: dict[str, TeamRule]) -> str | None:

@@ -24,7 +24,6 @@ from .merge import SCOPE, UNKNOWN, Entry, Fields, fields_of, rule_of, updated
 from .purge import erase
 
 _ATTEMPTS = 8
-_LOCK_WAIT_SECONDS = 10
 WITHDRAWN_ELSEWHERE = "withdrawn on another machine"
 _MANY_MISSING = 5
 Missing = Literal["ask", "withdraw", "restore"]  # What to do about rules whose lines have gone.
@@ -91,7 +90,7 @@ def _merge(
     with store.transaction() as transaction:
         entries = Reconciliation(transaction, ledger, shared, received, missing).run()
     # After the store: a ledger that ran ahead of it would make arrivals look like deletions.
-    with locked(store, _LOCK_WAIT_SECONDS):
+    with locked(store):
         ledger.save()
         if received.erased:
             cache.clear(store.layout)

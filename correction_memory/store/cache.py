@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import zlib
+from contextlib import suppress
 from typing import Any
 
 from ..text import files
@@ -54,7 +55,7 @@ class Cache:
 
     def save(self, head: Any) -> None:
         """Writes the file if it can. Without a cache, hooks are only slower."""
-        try:
+        with suppress(OSError, Stale):
             sections = {name: self._raw(name) for name in self._places if name not in self._changed}
             for name in self._changed:
                 data = marshal.dumps(self._values[name])
@@ -70,8 +71,6 @@ class Cache:
             files.replace(self._path, b"".join([prefix, *(s[0] for s in sections.values())]), durable=False)
             self._places = places
             self._start = len(prefix)
-        except (OSError, Stale):
-            pass
 
     def _raw(self, section: str) -> tuple[bytes, int]:
         try:

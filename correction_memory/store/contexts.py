@@ -7,6 +7,7 @@ so that nothing brings a rule back.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from ..text import files
 from ..text.terms import digest, normalise
@@ -24,11 +25,9 @@ _PREFIX = b'{"id": "'
 
 def erase_old_words(store: Store, records: Iterable[Record]) -> None:
     """Erases the prompts that are past their time. The caller holds the lock, and gives every record."""
-    try:
+    with suppress(OSError):
         if (data := shortened(store, records)) is not None:
             files.replace(store.layout.contexts, data)
-    except OSError:
-        pass
 
 
 def shortened(store: Store, records: Iterable[Record]) -> bytes | None:

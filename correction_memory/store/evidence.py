@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..text import files
 from ..text.redact import redact
-from ..text.times import to_iso
+from ..text.times import DAY, to_iso
 from . import jsonl
-from .jsonl import dump_lines, read_objects
 from .layout import Layout
 
 _FAULTS_KEPT = 50
-_QUIET_SECONDS = 86400
-
 _LOG = "log.jsonl"
 _FOLD_AT_BYTES = 128_000
 _HITS_KEPT = 5
@@ -26,38 +25,33 @@ _DAYS_KEPT = 40
 def beat(layout: Layout, hook: str) -> None:
     """Notes that a hook, such as `claude-prompt`, has run."""
     path = os.path.join(layout.heartbeats, hook)
-    try:
-        try:
-            os.utime(path)
-        except FileNotFoundError:
+    with suppress(OSError):
+        if not os.path.exists(path):
             layout.prepare(layout.heartbeats)
-            files.append(path, b"", durable=False)
-    except OSError:
-        pass
+            files.create(path)
+        os.utime(path)
 
 
 def last_runs(layout: Layout) -> dict[str, float]:
-    stamps = {
-        name: files.stamp(os.path.join(layout.heartbeats, name)) for name in files.listing(layout.heartbeats)
-    }
-    return {name: stamp[1] / 1e9 for name, stamp in stamps.items() if stamp}
+    folder = layout.heartbeats
+    return {name: os.path.getmtime(os.path.join(folder, name)) for name in files.listing(folder)}
 
 
 def faults(layout: Layout) -> list[dict[str, Any]]:
     """Returns the faults oldest first, each with `ts`, `hook`, `message` and `detail`."""
-    return read_objects(layout.faults)
+    return jsonl.read_objects(layout.faults)
 
 
 def log_fault(layout: Layout, now: float, hook: str, message: str, detail: str = "") -> bool:
     """Logs a fault, or returns False if it was logged within a day. Raises OSError."""
     message = redact(message[:2000])
     known = faults(layout)
-    since = to_iso(now - _QUIET_SECONDS)
+    since = to_iso(now - DAY)
     if any(fault.get("message") == message and fault.get("ts", "") > since for fault in known):
         return False
     fault = {"ts": to_iso(now), "hook": hook, "message": message, "detail": redact(detail[-4000:])}
     layout.prepare()
-    files.replace(layout.faults, dump_lines([*known, fault][-_FAULTS_KEPT:]), durable=False)
+    files.replace(layout.faults, jsonl.dump_lines([*known, fault][-_FAULTS_KEPT:]), durable=False)
     return True
 
 
@@ -75,14 +69,12 @@ class Evidence:
     """Totals by rule id, and the latest stops and days one by one."""
 
     def __init__(self) -> None:
-        self.deliveries: dict[str, int] = {}
+        self.deliveries = Counter[str]()
         self.last_delivered: dict[str, str] = {}
-        self.guard_hits: dict[str, int] = {}
+        self.guard_hits = Counter[str]()
         self.recent_hits: dict[str, list[list[str]]] = {}  # time, level, agent
-        self.preambles = 0
-        self.characters = 0
-        self.preambles_by_day: dict[str, int] = {}
-        self.characters_by_day: dict[str, int] = {}
+        self.preambles_by_day = Counter[str]()
+        self.characters_by_day = Counter[str]()
         self.stop_rows: list[list[str]] = []
         self.overrides: dict[str, str] = {}  # By a stop's id.
 
@@ -114,15 +106,10 @@ class Evidence:
     def add(self, event: dict[str, Any]) -> None:
         kind = event.get("event")
         if kind == "delivery":
-            day = event["ts"][:10]
-            self._merge(
-                deliveries=dict.fromkeys(event["ids"], 1),
-                last_delivered=dict.fromkeys(event["ids"], event["ts"]),
-                preambles=1,
-                characters=event["characters"],
-                preambles_by_day={day: 1},
-                characters_by_day={day: event["characters"]},
-            )
+            self._merge(last_delivered=dict.fromkeys(event["ids"], event["ts"]))
+            self.deliveries.update(set(event["ids"]))
+            self.preambles_by_day[event["ts"][:10]] += 1
+            self.characters_by_day[event["ts"][:10]] += event["characters"]
         elif kind == "guard":
             rule_id = event["id"]
             hit = [event["ts"], event["level"], event["agent"]]
@@ -148,15 +135,11 @@ class Evidence:
 
     def _merge(self, **totals: Any) -> None:
         for name in ("deliveries", "guard_hits", "preambles_by_day", "characters_by_day"):
-            counts = getattr(self, name)
-            for key, count in totals.get(name, {}).items():
-                counts[key] = counts.get(key, 0) + count
+            getattr(self, name).update(totals.get(name))
         for key, moment in totals.get("last_delivered", {}).items():
             self.last_delivered[key] = max(moment, self.last_delivered.get(key, ""))
         for key, hits in totals.get("recent_hits", {}).items():
             self.recent_hits[key] = sorted(self.recent_hits.get(key, []) + hits)[-_HITS_KEPT:]
-        self.preambles += totals.get("preambles", 0)
-        self.characters += totals.get("characters", 0)
         self.stop_rows += [row for row in totals.get("stop_rows", ()) if len(row) == 4]
         self.overrides.update(totals.get("overrides", {}))
 
@@ -182,13 +165,11 @@ def read_evidence(layout: Layout) -> Evidence:
 
 
 def _note(layout: Layout, event: dict[str, object]) -> None:
-    try:
+    with suppress(OSError):  # A lost count must not cost a delivery.
         layout.prepare(layout.evidence)
         size = files.append(os.path.join(layout.evidence, _LOG), jsonl.dumps(event) + b"\n", durable=False)
         if size > _FOLD_AT_BYTES:
             _fold(layout.evidence)
-    except OSError:
-        pass  # A lost count must not cost a delivery.
 
 
 def _fold(folder: str) -> None:
@@ -197,11 +178,9 @@ def _fold(folder: str) -> None:
     for name in files.listing(folder):
         if name == _LOG or name.startswith("totals-"):
             path = os.path.join(folder, f"claimed-{os.urandom(6).hex()}.jsonl")
-            try:
+            with suppress(FileNotFoundError):
                 os.rename(os.path.join(folder, name), path)
-            except FileNotFoundError:
-                continue
-            claimed.append(path)
+                claimed.append(path)
     line = jsonl.dumps({"event": "totals", "totals": _sum(claimed).trimmed()}) + b"\n"
     files.replace(os.path.join(folder, f"totals-{os.urandom(6).hex()}.jsonl"), line, durable=False)
     for path in claimed:
@@ -212,8 +191,6 @@ def _sum(paths: Iterable[str]) -> Evidence:
     evidence = Evidence()
     for path in paths:
         for event in jsonl.read_objects(path):
-            try:
+            with suppress(KeyError, TypeError, AttributeError):
                 evidence.add(event)
-            except (KeyError, TypeError, AttributeError):
-                continue
     return evidence

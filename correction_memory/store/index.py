@@ -7,103 +7,39 @@ Our own writes patch it and need no rebuild.
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
 
 from ..project import Project
 from ..text.terms import text_key
 from ..text.times import DAY
 from . import lifecycle
 from .cache import Cache, Stale
+from .layout import Layout
 from .records import Record, Rule
 from .settings import Settings
-from .snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from .store import Store
+from .snapshot import read_snapshot
 
 _TABLES = ("rules", "guarded", "with_paths", "places", "unreviewed", "waiting")
 _PROBLEMS_KEPT = 3
 
-_NAME = "index"
-
-
-def build(cache: Cache, snapshot: Snapshot, store: Store) -> dict[str, Any]:
-    """Sets every section, and returns the head."""
-    tables: dict[str, dict[str, object]] = {name: {} for name in _TABLES}
-    head = {"version": os.urandom(8).hex(), "valid_from": 0.0, "problems": snapshot.problems[:_PROBLEMS_KEPT]}
-    now = store.now()
-    for record in snapshot.records.values():
-        for name, row in _rows(record, head, store.settings, now).items():
-            tables[name][record["id"]] = row
-    for name, table in tables.items():
-        cache.set(name, table)
-    lines = (_directory_line(r, snapshot.homes.get(r["id"], "")) for r in snapshot.records.values())
-    cache.set("directory", "".join(lines))
-    return head
-
-
-def apply_changes(
-    cache: Cache, head: dict[str, Any], changes: Mapping[str, tuple[Record | None, str]], store: Store
-) -> None:
-    directory: str = cache.get("directory")
-    for record_id, (record, home) in changes.items():
-        at = directory.find(f"\t{record_id}\t")
-        if at >= 0:
-            directory = directory[:at] + directory[directory.find("\n", at) + 1 :]
-        if record:
-            directory += _directory_line(record, home)
-        rows = _rows(record, head, store.settings, store.now()) if record else {}
-        for name in _TABLES if at >= 0 else rows:
-            table = cache.get(name)
-            if table.get(record_id) != rows.get(name):
-                table.pop(record_id, None)
-                cache.set(name, table | ({record_id: rows[name]} if name in rows else {}))
-                if name == "rules":
-                    head["version"] = os.urandom(8).hex()
-    cache.set("directory", directory)
-
-
-def _directory_line(record: Record, home: str) -> str:
-    return f"\t{record['id']}\t{text_key(record['correction'])}\t{home}\n"
-
-
-def _rows(record: Record, head: dict[str, Any], settings: Settings, now: float) -> dict[str, object]:
-    """Returns the record's row in each table that lists it."""
-    if record["status"] in ("rejected", "expired"):
-        return {}
-    until = lifecycle.expires_at(record, settings)
-    if until < now - settings.pending_days * DAY:
-        head["valid_from"] = max(head["valid_from"], until)
-        return {}
-    if record["status"] in lifecycle.LIVE:
-        row = lifecycle.as_rule(record, until)
-        listed = {"rules": True, "guarded": record["guards"], "with_paths": record["paths"]}
-        rows: dict[str, object] = {name: row for name in listed if listed[name]}
-        if record["team"] or (record["project"] and not record["repository"]):
-            rows["places"] = record["project"], record["repository"], bool(record["team"])
-        return rows
-    if lifecycle.is_auto_stored(record, settings):
-        return {"waiting": until, "rules": lifecycle.as_rule(record, until)}
-    if record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT:
-        return {"waiting": until, "unreviewed": lifecycle.as_rule(record, until)}
-    return {"waiting": until}
-
 
 class Index:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._cache = Cache(store.layout, _NAME)
-        try:
+    def __init__(self, layout: Layout, settings: Settings, now: Callable[[], float]) -> None:
+        self._layout = layout
+        self._settings = settings
+        self._now = now
+        self._cache = Cache(layout, "index")
+        with suppress(Stale):
             self._head: dict[str, Any] = self._cache.open()
-            if not self.is_current():
-                raise Stale
-        except Stale:
-            self._rebuild()
+            if self.is_current():
+                return
+        self._rebuild()
 
     def is_current(self) -> bool:
         # Long-expired records are left out, which a clock set back could bring to life.
-        return bool(self._head["source"] == self._source() and self._store.now() >= self._head["valid_from"])
+        return bool(self._head["source"] == self._source() and self._now() >= self._head["valid_from"])
 
     @property
     def version(self) -> str:
@@ -159,16 +95,68 @@ class Index:
 
     def patch(self, changes: Mapping[str, tuple[Record | None, str]]) -> None:
         """Follows a write made under the lock. `changes` has each record, or None, and its file."""
-        try:
-            apply_changes(self._cache, self._head, changes, self._store)
-        except Stale:
-            return
-        self._cache.save({**self._head, "source": self._source()})
+        with suppress(Stale):
+            for record_id, (record, home) in changes.items():
+                self._patch(record_id, record, home)
+            self._cache.save({**self._head, "source": self._source()})
+
+    def _patch(self, record_id: str, record: Record | None, home: str) -> None:
+        directory: str = self._cache.get("directory")
+        before, is_known, rest = directory.partition(f"\t{record_id}\t")
+        line = _directory_line(record, home) if record else ""
+        self._cache.set("directory", before + rest.partition("\n")[2] + line)
+        rows = self._rows(record) if record else {}
+        for name in _TABLES if is_known else rows:
+            table = self._cache.get(name)
+            if table.get(record_id) != rows.get(name):
+                table.pop(record_id, None)
+                self._cache.set(name, table | ({record_id: rows[name]} if name in rows else {}))
+                if name == "rules":
+                    self._head["version"] = os.urandom(8).hex()
+
+    def _rebuild(self) -> None:
+        snapshot = read_snapshot(self._layout, self._settings)
+        self._head = {
+            "source": self._source(snapshot.signature),
+            "version": os.urandom(8).hex(),
+            "valid_from": 0.0,
+            "problems": snapshot.problems[:_PROBLEMS_KEPT],
+        }
+        self._cache.reset()
+        for name in _TABLES:
+            self._cache.set(name, {})
+        for record_id, record in snapshot.records.items():
+            for name, row in self._rows(record).items():
+                self._cache.get(name)[record_id] = row
+        lines = (_directory_line(r, snapshot.homes.get(key, "")) for key, r in snapshot.records.items())
+        self._cache.set("directory", "".join(lines))
+        self._cache.save(self._head)
+
+    def _rows(self, record: Record) -> dict[str, object]:
+        """Returns the record's row in each table that lists it."""
+        if record["status"] in ("rejected", "expired"):
+            return {}
+        until = lifecycle.expires_at(record, self._settings)
+        if until < self._now() - self._settings.pending_days * DAY:
+            self._head["valid_from"] = max(self._head["valid_from"], until)
+            return {}
+        if record["status"] in lifecycle.LIVE:
+            row = lifecycle.as_rule(record, until)
+            listed = {"rules": True, "guarded": record["guards"], "with_paths": record["paths"]}
+            rows: dict[str, object] = {name: row for name in listed if listed[name]}
+            if record["team"] or (record["project"] and not record["repository"]):
+                rows["places"] = record["project"], record["repository"], bool(record["team"])
+            return rows
+        if lifecycle.is_auto_stored(record, self._settings):
+            return {"waiting": until, "rules": lifecycle.as_rule(record, until)}
+        if record["source"] == "typed" and record["confidence"] >= lifecycle.CONFIDENT:
+            return {"waiting": until, "unreviewed": lifecycle.as_rule(record, until)}
+        return {"waiting": until}
 
     def _source(self, signature: object = None) -> object:
-        settings = self._store.settings
+        settings = self._settings
         periods = settings.rule_days, settings.kept_rules_lapse, settings.pending_days, settings.auto_store
-        return signature or self._store.layout.signature(), periods
+        return signature or self._layout.signature(), periods
 
     def _section(self, name: str) -> Any:
         try:
@@ -177,8 +165,6 @@ class Index:
             self._rebuild()
             return self._cache.get(name)
 
-    def _rebuild(self) -> None:
-        snapshot = self._store.read()
-        self._cache.reset()
-        self._head = {**build(self._cache, snapshot, self._store), "source": self._source(snapshot.signature)}
-        self._cache.save(self._head)
+
+def _directory_line(record: Record, home: str) -> str:
+    return f"\t{record['id']}\t{text_key(record['correction'])}\t{home}\n"

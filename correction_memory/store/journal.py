@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Optional, TypedDict, cast
 
 from ..text import files
@@ -70,8 +70,15 @@ def add(layout: Layout, batch: Batch) -> None:
 
 
 def drop(layout: Layout, batch_id: str) -> None:
-    rewrite(layout, lambda batch: None if batch["batch"] == batch_id else batch)
+    kept = [batch for batch in batches(layout) if batch["batch"] != batch_id]
+    files.replace(layout.journal, jsonl.dump_lines(kept))
 
 
-def rewrite(layout: Layout, change: Callable[[Batch], Batch | None]) -> None:
-    files.replace(layout.journal, jsonl.dump_lines(filter(None, map(change, batches(layout)))))
+def erase(layout: Layout, ids: Container[str]) -> None:
+    """Takes these records out of every batch."""
+    found = batches(layout)
+    for batch in found:
+        batch["records"] = {key: pair for key, pair in batch["records"].items() if key not in ids}
+        for path, lines in batch["lines"].items():
+            batch["lines"][path] = {key: pair for key, pair in lines.items() if key not in ids}
+    files.replace(layout.journal, jsonl.dump_lines(batch for batch in found if batch["records"]))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ..errors import InvalidInputError
 from ..text import files
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"?'
@@ -14,6 +16,7 @@ _BRACKETS = re.compile(_STRING + r"|[][{}\n]")
 _TRAILING_COMMA = re.compile(_STRING + r"|(,)(?=\s*[]}])")
 _BETWEEN_VALUES = re.compile(r"[\ufeff\s,]*")
 _FIRST_ITEM = re.compile(r"[\ufeff \t]*\[\s*?(\n[ \t]*)\{")
+_DEPTHS = {"[": 1, "{": 1, "]": -1, "}": -1}
 _DEEPEST = 50
 
 
@@ -30,14 +33,68 @@ def dumps(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace")
 
 
-class Piece(NamedTuple):
-    line: int  # Where it starts or, without values, where it is damaged.
+def dump_lines(values: Iterable[object]) -> bytes:
+    return b"".join(dumps(value) + b"\n" for value in values)
+
+
+def decode(data: bytes) -> str:
+    """Bytes that are not UTF-8 survive as surrogates. Raises ValueError for broken UTF-16."""
+    return data.decode(json.detect_encoding(data), "surrogateescape")
+
+
+def read_values(path: str) -> list[Any]:
+    """Reads a file that only we write, where a torn line is not worth a report."""
+    values = []
+    for line in filter(None, files.read(path).decode("utf-8", "replace").split("\n")):
+        with suppress(ValueError):
+            values.append(loads(line))
+    return values
+
+
+def read_objects(path: str) -> list[dict[str, Any]]:
+    return [value for value in read_values(path) if isinstance(value, dict)]
+
+
+def map_texts(value: Any, change: Callable[[str], str], depth: int = 20) -> Any:
+    """Returns a JSON value with every text in it changed, but not the keys of its objects."""
+    if isinstance(value, str):
+        return change(value)
+    if not depth:
+        raise InvalidInputError("A value is nested too deeply; flatten it.")
+    if isinstance(value, dict):
+        return {key: map_texts(item, change, depth - 1) for key, item in value.items()}
+    return [map_texts(item, change, depth - 1) for item in value] if isinstance(value, list) else value
+
+
+class Entry(NamedTuple):
+    """One value of a file, or one line that holds none. `raw` is what a rewrite puts back."""
+
+    line: int
     raw: str
-    values: list[Any] | None
-    comma_at: int = 0
+    value: Any = None
+    problem: str = ""
 
 
-def value_end(text: str, start: int) -> int:
+def entries(data: bytes) -> Iterator[Entry]:
+    """Yields everything in a file but its blank lines."""
+    text = decode(data)
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    start = 0
+    number = 1
+    while start < len(text):
+        end = text.find("\n", start)
+        if end < 0:
+            end = len(text)
+        line = text[start:end].strip("\ufeff \t\r")
+        if line.startswith(("{", "[")) and line.endswith(("{", "[", ",")):
+            end = _value_end(text, start)
+        yield from _entries_in(text[start:end], number)
+        number += text.count("\n", start, end) + 1
+        start = end + 1
+
+
+def _value_end(text: str, start: int) -> int:
     """Finds the end of the line where the brackets that open here close.
 
     If they never do, the value ends where the next record starts, and takes no other with it.
@@ -48,7 +105,7 @@ def value_end(text: str, start: int) -> int:
     end = len(text) - 1 if text.endswith("\n") else len(text)
     for token in _BRACKETS.finditer(text, start):
         if token[0] != "\n":
-            depth += (token[0] in "[{") - (token[0] in "]}")
+            depth += _DEPTHS.get(token[0], 0)
             continue
         if depth <= 0:
             return token.start()
@@ -62,121 +119,38 @@ def value_end(text: str, start: int) -> int:
     return end if depth <= 0 else first_record or end
 
 
-def pieces(source: str, line: int) -> list[Piece]:
+def _entries_in(source: str, line: int) -> Iterator[Entry]:
     """Parses the text whole or, if it is a damaged array, item by item."""
-    whole = _piece(source, line)
-    first = _FIRST_ITEM.match(source)
-    if whole.values is not None or not first:
-        return [whole]
-    found = []
-    items = source[first.start(1) + 1 :].rstrip()
-    line += source.count("\n", 0, first.end(1))
-    for item in re.split(rf"\n(?={first[1][1:]}\{{)", items.removesuffix("]")):
-        found.append(_piece(item, line))
-        line += item.count("\n") + 1
-    return found
-
-
-def _piece(source: str, line: int) -> Piece:
-    commas = [found.start() for found in _TRAILING_COMMA.finditer(source) if found[1]]
-    mended = _TRAILING_COMMA.sub(lambda found: " " if found[1] else found[0], source) if commas else source
-    values = []
-    position = 0
     try:
-        while (gap := _BETWEEN_VALUES.match(mended, position)) and gap.end() < len(mended):
-            value, position = json.JSONDecoder().raw_decode(mended, gap.end())
-            values.append(value)
+        values = _values_in(source)
     except (ValueError, RecursionError) as error:
-        return Piece(line + getattr(error, "lineno", 1) - 1, source, None)
-    return Piece(line, source, values, line + source.count("\n", 0, commas[0]) if commas else 0)
-
-
-class Entry(NamedTuple):
-    """One value of a file, or one line that holds none. `raw` is what a rewrite puts back."""
-
-    line: int
-    raw: str
-    value: Any = None
-    problem: str = ""
-    comma_at: int = 0  # The line of a trailing comma that was passed over.
-
-
-def decode(data: bytes) -> str:
-    """Bytes that are not UTF-8 survive as surrogates. Raises ValueError for broken UTF-16."""
-    return data.decode(json.detect_encoding(data), "surrogateescape")
-
-
-def entries(data: bytes) -> Iterator[Entry]:
-    """Yields everything in a file but its blank lines."""
-    text = decode(data)
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
-    start = 0
-    number = 1
-    while start < len(text):
-        end = _line_end(text, start)
-        line = text[start:end]
-        if line.strip():
-            try:
-                yield from _unpacked(number, line, [loads(line)])
-            except ValueError:
-                found, end = _irregular(text, start, end, number)
-                yield from found
-                number += text.count("\n", start, end)
-        start = end + 1
-        number += 1
-
-
-def _irregular(text: str, start: int, end: int, number: int) -> tuple[list[Entry], int]:
-    """Reads a value that runs over several lines, several values on one line, or damage."""
-    line = text[start:end]
-    if line.strip("\ufeff \t")[:1] in "{[" and line.rstrip()[-1:] in "{[,":
-        end = value_end(text, start)
-    found: list[Entry] = []
-    for piece in pieces(text[start:end], number):
-        if piece.values is None:
-            found.append(Entry(piece.line, piece.raw, problem="not valid JSON"))
-            continue
-        for at, entry in enumerate(_unpacked(piece.line, piece.raw, piece.values)):
-            found.append(entry if at else entry._replace(comma_at=piece.comma_at))
-    return found, end
-
-
-def _unpacked(number: int, raw: str, values: list[Any]) -> Iterator[Entry]:
-    if not raw.isascii() and not _is_unicode(raw):
-        yield Entry(number, raw, problem="not UTF-8")
-    elif len(values) == 1 and not isinstance(values[0], list):
-        yield Entry(number, raw, values[0])
+        if not (first := _FIRST_ITEM.match(source)):
+            problem = "not UTF-8" if isinstance(error, UnicodeError) else "not valid JSON"
+            yield Entry(line + getattr(error, "lineno", 1) - 1, source, problem=problem)
+            return
+        items = source[first.start(1) + 1 :].rstrip().removesuffix("]")
+        line += source.count("\n", 0, first.end(1))
+        for item in re.split(rf"\n(?={first[1][1:]}\{{)", items):
+            yield from _entries_in(item, line)
+            line += item.count("\n") + 1
     else:
+        if len(values) == 1 and not isinstance(values[0], list):
+            yield Entry(line, source, values[0])
+            return
         for value in values:
             for item in value if isinstance(value, list) else [value]:
-                yield Entry(number, dumps(item).decode(), item)
+                yield Entry(line, dumps(item).decode(), item)
 
 
-def _is_unicode(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
-
-
-def _line_end(text: str, start: int) -> int:
-    end = text.find("\n", start)
-    return len(text) if end < 0 else end
-
-
-def read_objects(path: str) -> list[dict[str, Any]]:
-    """Reads a file that only we write, where a torn line is not worth a report."""
-    objects = []
-    for line in files.read(path).decode("utf-8", "replace").split("\n"):
-        if line.startswith("{"):
-            try:
-                objects.append(loads(line))
-            except ValueError:
-                continue
-    return objects
-
-
-def dump_lines(values: Iterable[object]) -> bytes:
-    return b"".join(dumps(value) + b"\n" for value in values)
+def _values_in(source: str) -> list[Any]:
+    """Reads any number of values, and passes over trailing commas."""
+    source.encode()  # It fails on the surrogates that stand for bytes which were not UTF-8.
+    with suppress(ValueError):
+        return [json.loads(source)]
+    mended = _TRAILING_COMMA.sub(lambda found: " " if found[1] else found[0], source)
+    values = []
+    position = 0
+    while (gap := _BETWEEN_VALUES.match(mended, position)) and gap.end() < len(mended):
+        value, position = json.JSONDecoder().raw_decode(mended, gap.end())
+        values.append(value)
+    return values

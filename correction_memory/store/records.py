@@ -10,6 +10,7 @@ from ..text.display import MAX_TEXT, one_line
 from ..text.redact import redact
 from ..text.terms import digest, text_key
 from ..text.times import canonical_time, to_iso
+from .jsonl import map_texts
 
 GLOBAL = "global"
 MAIN = "main"
@@ -30,7 +31,6 @@ TARGETS: tuple[str, ...] = get_args(Target)
 # How release 0.2 began the name of some guards' fields in sync. Release 0.1 copied those into its lines.
 SYNCED = "@more_guards:"
 _APART = {"guards": "more_guards", "guards_off": "more_guards_off"}
-_DEEPEST_VALUE = 20
 
 
 def plain_name(name: Optional[str]) -> Optional[str]:
@@ -44,9 +44,6 @@ def plain_name(name: Optional[str]) -> Optional[str]:
 def agent_key(name: Optional[str]) -> str:
     """Returns a key that is equal for two spellings of one name."""
     key = (plain_name(name) or GLOBAL).casefold()
-    if key.isascii():
-        return key
-
     return unicodedata.normalize("NFC", key)  # macOS may hand file names back decomposed.
 
 
@@ -63,9 +60,7 @@ def file_stem(name: Optional[str]) -> str:
 
 
 def name_of_stem(stem: str) -> Optional[str]:
-    if "%" in stem:
-        stem = unquote(stem)
-    return plain_name(stem)
+    return plain_name(unquote(stem))
 
 
 def _encoded(character: str) -> str:
@@ -255,15 +250,9 @@ def redacted(record: Record) -> Record:
     return changed(record, **{key: without_secrets(record.get(key)) for key in _WORDS})
 
 
-def without_secrets(value: Any, depth: int = _DEEPEST_VALUE) -> Any:
+def without_secrets(value: Any) -> Any:
     """Redacts every text in a JSON value."""
-    if isinstance(value, str):
-        return redact(value.encode("utf-8", "replace").decode())
-    if not depth:
-        raise InvalidInputError("A value is nested too deeply; flatten it.")
-    if isinstance(value, dict):
-        return {key: without_secrets(item, depth - 1) for key, item in value.items()}
-    return [without_secrets(item, depth - 1) for item in value] if isinstance(value, list) else value
+    return map_texts(value, lambda text: redact(text.encode("utf-8", "replace").decode()))
 
 
 def from_line(value: object, agent: Optional[str] = None) -> Record:

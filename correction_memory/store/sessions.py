@@ -9,16 +9,17 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 from ..text import files
+from ..text.times import DAY
 from . import jsonl
 from .layout import Layout
 
 NOTED = "noted"  # Every capture of the session.
 JUST_HEARD = "just-heard"  # The ids that the latest prompt gave, until the user says something else.
 HEARD_BEFORE = "heard-before"  # Those of the prompt before it, if the latest was plainly no correction.
-_DAY = 86400
 _KEPT_DAYS = 14
 _LONGEST_NOTE = 256 << 10
 _MOST_NOTES = 1000
@@ -33,51 +34,40 @@ class Session:
         self._folder = os.path.join(layout.sessions, _safe(session_id))
 
     def get(self, name: str) -> Any:
-        try:
-            data = files.read(self._path(name))
-            return jsonl.loads(data.decode()) if data else None
-        except (OSError, ValueError):
-            return None
+        with suppress(OSError, ValueError):
+            return jsonl.loads(files.read(self._path(name)).decode())
+        return None
 
     def set(self, name: str, value: object) -> None:
-        path = self._path(name)
-        line = jsonl.dumps(value) + b"\n"
-        try:
-            if files.read(path) != line:
+        line = jsonl.dump_lines([value])
+        with suppress(OSError):
+            if files.read(self._path(name)) != line:
                 self._layout.prepare(self._folder)
-                files.replace_quickly(path, line)
-        except OSError:
-            pass
+                files.replace(self._path(name), line, durable=False)
 
     def add(self, name: str, value: dict[str, Any]) -> None:
         """Appends to a note that several hooks may write at once. `added` reads its latest entries."""
-        try:
+        with suppress(OSError):
             self._layout.prepare(self._folder)
-            files.append_bounded(self._path(name), jsonl.dumps(value) + b"\n", _LONGEST_NOTE)
-        except OSError:
-            pass
+            files.append_bounded(self._path(name), jsonl.dump_lines([value]), _LONGEST_NOTE)
 
     def added(self, name: str) -> list[dict[str, Any]]:
-        try:
+        with suppress(OSError):
             return jsonl.read_objects(self._path(name))
-        except OSError:
-            return []
+        return []
 
     def take(self, name: str) -> Any:
         """Reads and removes a note. Of several hooks that try, one gets it."""
         value = self.get(name)
-        try:
+        with suppress(OSError):
             return value if value is not None and files.remove(self._path(name)) else None
-        except OSError:
-            return None
+        return None
 
     def claim(self, name: str) -> bool:
         """Returns True to the first hook that asks, or to all if that cannot be recorded."""
-        try:
+        with suppress(OSError):
             self._layout.prepare(self._folder)
-            os.close(os.open(self._path(name), os.O_CREAT | os.O_EXCL, files.PRIVATE))
-        except OSError:
-            return not os.path.exists(self._path(name))
+            return files.create(self._path(name))
         return True
 
     def names(self, prefix: str) -> list[str]:
@@ -146,26 +136,21 @@ def _readable(name: str) -> str:
 def _safe(name: str) -> str:
     if len(name) < 100 and name.isascii() and name.replace("-", "").replace("_", "").isalnum():
         return name
-
     return f"{_readable(name)}-{zlib.crc32(name.encode('utf-8', 'replace')):08x}"
 
 
 def prune(layout: Layout, now: float) -> None:
     """Drops, once a day, the notes of sessions long quiet, and the oldest of one that never ends."""
     marker = os.path.join(layout.sessions, ".pruned")
-    try:
+    with suppress(OSError):
         last = files.stamp(marker)
-        if last and abs(now - last[1] / 1e9) < _DAY:
+        if last and abs(now - last[1] / 1e9) < DAY:
             return
         files.replace(marker, b"", durable=False)
         for entry in filter(os.DirEntry.is_dir, os.scandir(layout.sessions)):
-            is_over = entry.stat().st_mtime < now - _KEPT_DAYS * _DAY
-            notes = [os.path.join(entry.path, name) for name in files.listing(entry.path)]
-            if not is_over:
-                notes = sorted(notes, key=os.path.getmtime)[:-_MOST_NOTES] if notes[_MOST_NOTES:] else []
-            for path in notes:
-                files.remove(path)
+            is_over = entry.stat().st_mtime < now - _KEPT_DAYS * DAY
+            notes = sorted(os.scandir(entry), key=os.path.getmtime)
+            for note in notes if is_over else notes[:-_MOST_NOTES]:
+                files.remove(note.path)
             if is_over:
-                os.rmdir(entry.path)
-    except OSError:
-        pass
+                os.rmdir(entry)

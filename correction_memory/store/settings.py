@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..text import files
@@ -52,12 +53,10 @@ def load_settings(layout: Layout) -> Settings:
     if not data:
         return Settings()
     cache = Cache(layout, "settings")
-    try:
+    with suppress(Stale):
         source, values, problems = cache.open()
         if source == (layout.settings, data):
             return Settings(values, problems)
-    except Stale:
-        pass
     try:
         from .settings_file import parse
     except ImportError:

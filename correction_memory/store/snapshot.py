@@ -166,7 +166,8 @@ def read_snapshot(layout: Layout, settings: Settings, *, with_parked: bool = Tru
         for intent in intents:
             _overlay(snapshot, intent["files"])
             waiting = {name: record for name, record in waiting.items() if name not in intent["unpark"]}
-        _fold(snapshot, list(waiting.values()), settings)
+        if waiting:
+            snapshot.records |= folded(snapshot.records, waiting.values(), settings)
         _free_orphans(snapshot.records)
         if layout.signature() == snapshot.signature:
             break
@@ -200,18 +201,27 @@ def _free_orphans(by_id: dict[str, Record]) -> None:
             by_id[record["id"]] = records.changed(record, **records.merged_with(None))
 
 
-def _fold(snapshot: Snapshot, captures: list[Record], settings: Settings) -> None:
-    if not captures:
-        return
-    ids_by_text: dict[str, list[str]] = {}
-    for record in snapshot.records.values():
-        ids_by_text.setdefault(normalise(record["correction"]), []).append(record["id"])
-    for capture in captures:
-        if capture["id"] not in snapshot.records:
-            ids = ids_by_text.setdefault(normalise(capture["correction"]), [])
-            record = folded(capture, [snapshot.records[twin] for twin in ids], settings)
-            snapshot.records[record["id"]] = record
-            ids.append(record["id"])
+def folded(stored: Mapping[str, Record], parked: Iterable[Record], settings: Settings) -> dict[str, Record]:
+    """Returns the records that parked captures become: each is itself, or the one that it repeats."""
+    by_text: dict[str, dict[str, Record]] = {}
+    for record in stored.values():
+        by_text.setdefault(normalise(record["correction"]), {})[record["id"]] = record
+    changes: dict[str, Record] = {}
+    for capture in parked:
+        if capture["id"] not in stored and capture["id"] not in changes:
+            twins = by_text.setdefault(normalise(capture["correction"]), {})
+            record = _repeated(capture, twins.values(), settings) or capture
+            twins[record["id"]] = changes[record["id"]] = record
+    return changes
+
+
+def _repeated(capture: Record, same_text: Iterable[Record], settings: Settings) -> Record | None:
+    for twin in same_text:
+        if twin["status"] in (capture["status"], *lifecycle.LIVE) and same_audience(twin, capture):
+            said = to_seconds(capture["ts"])
+            if capture["source"] != "rejection" or lifecycle.status_of(twin, settings, said) != "expired":
+                return lifecycle.said_again(twin, settings, said)
+    return None
 
 
 def park(layout: Layout, record: Record) -> None:
@@ -229,19 +239,9 @@ def read_parked(layout: Layout, problems: list[str]) -> dict[str, Record]:
     for name in files.listing(layout.parked):
         if name.endswith(".jsonl"):
             path = os.path.join(layout.parked, name)
-            for entry in jsonl.entries(files.read(path)):
-                try:
-                    found[name] = records.from_line(entry.value)
-                except ValueError as error:
-                    problems.append(f"{path}:{entry.line}: {entry.problem or error}")
+            try:
+                if data := files.read(path):  # A writer may have taken it meanwhile.
+                    found[name] = records.from_line(jsonl.loads(data.decode()))
+            except ValueError as error:
+                problems.append(f"{path}:1: {error}")
     return found
-
-
-def folded(capture: Record, same_text: Iterable[Record], settings: Settings) -> Record:
-    """Returns the record that a parked capture becomes: itself, or the one that it repeats."""
-    for twin in same_text:
-        if twin["status"] in (capture["status"], *lifecycle.LIVE) and same_audience(twin, capture):
-            said = to_seconds(capture["ts"])
-            if capture["source"] != "rejection" or lifecycle.status_of(twin, settings, said) != "expired":
-                return lifecycle.said_again(twin, settings, said)
-    return capture

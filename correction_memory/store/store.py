@@ -37,7 +37,7 @@ class Store:
     def index(self) -> Index:
         """Returns the quick view that hooks use."""
         if not (self._index and self._index.is_current()):
-            self._index = Index(self)
+            self._index = Index(self.layout, self.settings, self.now)
         return self._index
 
     def transaction(self, undo_label: str = "", *, wait: float = 10) -> AbstractContextManager[Transaction]:

@@ -14,7 +14,7 @@ from . import blocks, contexts, journal, records
 from .commit import Intent, commit, recover
 from .folders import remember_folder
 from .index import Index
-from .layout import PENDING, REJECTED
+from .layout import PENDING, REJECTED, Layout
 from .lifecycle import LIVE
 from .records import Record
 from .snapshot import RecordFile, folded, read_parked, read_snapshot, resolve
@@ -26,21 +26,27 @@ T = TypeVar("T")
 
 
 @contextmanager
-def locked(store: Store, wait: float) -> Iterator[None]:
-    """Takes the store's one lock, and finishes whatever a killed writer left."""
+def holding(layout: Layout, path: str, wait: float) -> Iterator[None]:
+    """Holds the lock at this path, and words any failure to write meanwhile."""
     import filelock  # Before the packages are installed, a hook must get far enough to park its capture.
 
-    layout = store.layout
     try:
         layout.prepare()
-        with filelock.FileLock(layout.lock, mode=0o600).acquire(timeout=wait, poll_interval=0.02):
-            recover(layout)
+        with filelock.FileLock(path, mode=files.PRIVATE).acquire(timeout=wait, poll_interval=0.02):
             yield
     except filelock.Timeout:
-        message = f"Another process holds the lock {layout.lock}; try again when it has finished."
+        message = f"Another process holds the lock {path}; try again when it has finished."
         raise StoreBusyError(message) from None
     except OSError as error:
         raise StoreError(f"Cannot write {files.explained(error, layout.rules)}") from error
+
+
+@contextmanager
+def locked(store: Store, wait: float = 10) -> Iterator[None]:
+    """Takes the store's one lock, and finishes whatever a killed writer left."""
+    with holding(store.layout, store.layout.lock, wait):
+        recover(store.layout)
+        yield
 
 
 @contextmanager
@@ -105,7 +111,7 @@ class Transaction:
     def index(self) -> Index:
         """Returns the index as it was when the transaction began."""
         if not self._index:
-            self._index = Index(self.store)
+            self._index = Index(self.store.layout, self.store.settings, self.store.now)
         return self._index
 
     def once(self, derive: Callable[[Transaction], T]) -> T:
@@ -154,11 +160,9 @@ class Transaction:
 
     def fold(self, waiting: dict[str, Record]) -> None:
         self.all()  # The index already shows parked captures, as if they were stored.
-        for name, capture in waiting.items():
-            if not self.get(capture["id"]):
-                twins = self.same_text(text_key(capture["correction"]))
-                self.put(folded(capture, twins, self.store.settings))
-            self._intent.unpark.append(name)
+        for record in folded(self._stored, waiting.values(), self.store.settings).values():
+            self.put(record)
+        self._intent.unpark += waiting
 
     def commit(self, undo_label: str) -> None:
         intent = self._intent

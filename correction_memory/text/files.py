@@ -5,12 +5,12 @@ from __future__ import annotations
 import errno
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 PRIVATE = 0o600
 SHARED = 0o666  # Less the user's umask.
 TEMPORARY_SUFFIX = ".cm-tmp"
-
-_BINARY = getattr(os, "O_BINARY", 0)
 
 
 def read(path: str, most_megabytes: int | None = None) -> bytes:
@@ -40,6 +40,13 @@ def stamp(path: str) -> tuple[int, ...] | None:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
+def create(path: str) -> bool:
+    """Creates an empty file, and returns True to exactly one of several processes that try."""
+    with suppress(FileExistsError), _opened(path, os.O_CREAT | os.O_EXCL):
+        return True
+    return False
+
+
 def remove(path: str) -> bool:
     """Removes a file, and returns True to exactly one of several processes that try."""
     try:
@@ -54,8 +61,7 @@ def append(path: str, lines: bytes, *, mode: int = PRIVATE, durable: bool = True
 
     A durable append is synced, and taken back if it fails: its caller holds the lock.
     """
-    descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | _BINARY, mode)
-    try:
+    with _opened(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, mode) as descriptor:
         size = os.lseek(descriptor, 0, os.SEEK_END)
         if size:
             os.lseek(descriptor, size - 1, os.SEEK_SET)
@@ -68,8 +74,6 @@ def append(path: str, lines: bytes, *, mode: int = PRIVATE, durable: bool = True
                 os.ftruncate(descriptor, size)
             error.filename = path
             raise
-    finally:
-        os.close(descriptor)
     if durable and not size:
         sync_folder(os.path.dirname(path))
     return size + len(lines)
@@ -78,7 +82,7 @@ def append(path: str, lines: bytes, *, mode: int = PRIVATE, durable: bool = True
 def append_bounded(path: str, lines: bytes, most_bytes: int) -> None:
     """Appends to a note, and drops its older half once it is past the limit."""
     if append(path, lines, durable=False) > most_bytes:
-        replace_quickly(path, read(path)[-(most_bytes // 2) :].partition(b"\n")[2])
+        replace(path, read(path)[-(most_bytes // 2) :].partition(b"\n")[2], durable=False)
 
 
 class Staged:
@@ -91,21 +95,13 @@ class Staged:
         self._temporary = os.path.join(folder, f".{name[:40]}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
         check_writable(self._path)
         try:
-            self._stage(data, mode)
-        except OSError as error:
-            error.filename = path  # The user has never heard of the temporary file.
-            raise
-
-    def _stage(self, data: bytes, mode: int) -> None:
-        descriptor = os.open(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
-        try:
-            try:
+            with _opened(self._temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode) as descriptor:
                 self._keep_permissions()
-                _write(descriptor, data, self._durable)
-            finally:
-                os.close(descriptor)
-        except BaseException:
+                _write(descriptor, data, durable)
+        except BaseException as error:
             self.discard()
+            if isinstance(error, OSError):
+                error.filename = path  # The user has never heard of the temporary file.
             raise
 
     def publish_to_all_links(self) -> None:
@@ -138,16 +134,15 @@ class Staged:
             sync_folder(os.path.dirname(self._path))
 
     def discard(self) -> None:
-        remove(self._temporary)
+        with suppress(OSError):
+            remove(self._temporary)
 
     def _keep_permissions(self) -> None:
-        try:
+        with suppress(FileNotFoundError, PermissionError):
             status = os.stat(self._path)
             os.chmod(self._temporary, status.st_mode & 0o7777)
             if hasattr(os, "chown"):
                 os.chown(self._temporary, status.st_uid, status.st_gid)
-        except (FileNotFoundError, PermissionError):
-            pass
 
 
 def replace(path: str, data: bytes, *, mode: int = PRIVATE, durable: bool = True) -> None:
@@ -157,17 +152,6 @@ def replace(path: str, data: bytes, *, mode: int = PRIVATE, durable: bool = True
     except BaseException:
         staged.discard()
         raise
-
-
-def replace_quickly(path: str, data: bytes) -> None:
-    """Replaces a note of our own, which has no links or permissions to keep."""
-    temporary = f"{path}.{os.getpid()}{TEMPORARY_SUFFIX}"
-    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, PRIVATE)
-    try:
-        _write(descriptor, data, durable=False)
-    finally:
-        os.close(descriptor)
-    os.replace(temporary, path)
 
 
 def save(path: str, data: bytes) -> None:
@@ -222,14 +206,18 @@ def remove_temporaries(folder: str) -> None:
 
 
 def sync_folder(folder: str) -> None:
+    # Windows and some network file systems cannot do it.
+    with suppress(OSError), _opened(folder, os.O_RDONLY) as descriptor:
+        os.fsync(descriptor)
+
+
+@contextmanager
+def _opened(path: str, flags: int, mode: int = PRIVATE) -> Iterator[int]:
+    descriptor = os.open(path, flags | getattr(os, "O_BINARY", 0), mode)
     try:
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-    except OSError:
-        pass  # Windows and some network file systems cannot sync a folder.
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def _write(descriptor: int, data: bytes, durable: bool) -> None:

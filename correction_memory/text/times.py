@@ -11,7 +11,7 @@ DAY = 24 * HOUR
 NEVER = float("inf")
 
 _ISO_SPELLINGS = (
-    r"(\d{4})[-/]?(\d\d[-/]?\d\d|W\d\d-?\d|\d{3})"
+    r"(\d{4}[-/]?(?:\d\d[-/]?\d\d|W\d\d-?\d|\d{3}))"
     r"(?:[T ](\d\d)(?::?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?"
     r" ?(?:Z|UTC|GMT|([+-])(\d\d)(?::?(\d\d))?)?)?"
 )
@@ -56,24 +56,14 @@ def _parse(text: str) -> float:
     match = re.fullmatch(_ISO_SPELLINGS, text)
     if not match:
         raise ValueError
-    year = int(match[1])
-    day = match[2].replace("-", "").replace("/", "")
-    if day[0] == "W":
-        date = datetime.date.fromisocalendar(year, int(day[1:3]), int(day[3]))
-    elif len(day) == 3:
-        date = datetime.date(year, 1, 1) + datetime.timedelta(int(day) - 1)
-    else:
-        date = datetime.date(year, int(day[:2]), int(day[2:]))
-    hour, minute, second = (int(part) for part in match.groups("0")[2:5])
-    fraction, sign, zone_hours, zone_minutes = match.groups("0")[5:]
+    day = re.sub("[-/]", "", match[1])
+    layout = "%GW%V%u" if "W" in day else {7: "%Y%j", 8: "%Y%m%d"}[len(day)]
+    midnight = datetime.datetime.strptime(day, layout).replace(tzinfo=datetime.timezone.utc)
+    hour, minute, second = map(int, match.groups("0")[1:4])
+    fraction, sign, zone_hours, zone_minutes = match.groups("0")[4:]
     # 24:00 and a leap second are both ISO.
-    if (
-        (hour, minute, second) > (24, 0, 0)
-        or minute > 59
-        or second > 60
-        or (day[0] != "W" and date.year != year)
-    ):
+    if (hour, minute, second) > (24, 0, 0) or minute > 59 or second > 60 or midnight.strftime(layout) != day:
         raise ValueError
-    midnight = (date - datetime.date(1970, 1, 1)).days * DAY
-    offset = (int(zone_hours) * HOUR + int(zone_minutes) * 60) * (1 if sign == "-" else -1)
-    return midnight + hour * HOUR + minute * 60 + second + float(f"0.{fraction[:3]}") + offset
+    local = midnight.timestamp() + hour * HOUR + minute * 60 + second + float(f"0.{fraction[:3]}")
+    offset = int(zone_hours) * HOUR + int(zone_minutes) * 60
+    return local + offset if sign == "-" else local - offset

@@ -11,5 +11,5 @@ def test_counts_stay_exact_while_the_files_stay_small(store, monkeypatch):
         evidence.note_guard_hit(store.layout, store.now(), ids[0], "block", "Explore")
     totals = evidence.read_evidence(store.layout)
     assert (set(totals.deliveries.values()), totals.guard_hits) == ({2000}, {ids[0]: 2000})
-    assert (totals.preambles, totals.characters, len(totals.recent_hits[ids[0]])) == (2000, 200_000, 5)
+    assert (*totals.delivered(0), len(totals.recent_hits[ids[0]])) == (2000, 200_000, 5)
     assert sum(path.stat().st_size for path in Path(store.layout.evidence).iterdir()) < 140_000

@@ -6,9 +6,9 @@ import pytest
 import tomli
 
 from correction_memory.store import cache
+from correction_memory.store.index import Index
 from correction_memory.store.records import new_record
 from correction_memory.store.snapshot import park
-from correction_memory.store.store import Store
 from tests.support.claude_hooks import REPOSITORY
 from tests.support.seeding import add
 
@@ -32,7 +32,7 @@ def test_a_hand_edit_shows_at_once_even_with_the_same_size_and_time(store, works
 def test_our_own_writes_need_no_rebuild(store, monkeypatch):
     add(store, "First")
     store.index()
-    monkeypatch.setattr(Store, "read", lambda self: pytest.fail("read the whole store"))
+    monkeypatch.setattr(Index, "_rebuild", lambda self: pytest.fail("read the whole store"))
     add(store, "Second")
     add(store, "Waiting", status="pending")
     assert (live(store), store.index().waiting(store.now())) == (["First", "Second"], 1)

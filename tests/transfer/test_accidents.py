@@ -70,10 +70,9 @@ def array(count):
     return json.dumps([{"correction": f"Rule {number}", "agent": None} for number in range(count)], indent=2)
 
 
-def test_trailing_commas_get_one_message_at_the_first(cli, home):
+def test_trailing_commas_are_passed_over(cli, home):
     (home / "in.json").write_text(array(5).replace("null\n", "null,\n").replace("}\n]", "},\n]"))
-    result = cli("import", "in.json")
-    assert result.err.count("warning") == 1 and "in.json:4: JSON has no trailing commas" in result.err
+    assert "warning" not in cli("import", "in.json").err
     assert len(cli.records()) == 5
 
 

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...context import Context
-from ...project import Project, is_inside
+from ...project import Project, folders_up_from, is_inside
 from ...review.applying import Candidate, name_for_paths, named_file, pick, project_folder, required
 from ...store import blocks
 from ...store.records import Record
-from ...workspace import folders_up_from
 from . import CHANNEL, config_folder, project_instructions
 
 

@@ -11,10 +11,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...context import Author, Context
-from ...project import find_project, is_inside
+from ...project import find_project, folders_up_from, is_inside
 from ...store.sessions import Note, Session
 from ...text import files
-from ...workspace import folders_up_from
 from ..payload import Json, parse_json, rows_in, size_of, stretch_of, text_at
 from . import claude_files, config_folder, is_program, project_instructions
 
