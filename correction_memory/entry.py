@@ -7,6 +7,7 @@ import os
 import sys
 
 from . import idle
+from .errors import CorrectionMemoryError
 
 _DEPENDENCIES = frozenset(
     "filelock markdown_it pydantic regex rich tomli tomlkit tree_sitter tree_sitter_bash typer "
@@ -64,7 +65,6 @@ def _run_command(bundle_root: str, arguments: list[str]) -> None:
 
 
 def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
-    from .programs import InstallError
     from .setup.first_use import rerun_when_ready
 
     if arguments[:1] == ["install"]:  # It needs no packages, and is the cure for having none.
@@ -74,5 +74,5 @@ def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
     home = os.path.expanduser("~")
     try:
         return rerun_when_ready(home, bundle_root, ["cli", *arguments], _WAIT_SECONDS).returncode
-    except InstallError as error:
+    except CorrectionMemoryError as error:
         return str(error)

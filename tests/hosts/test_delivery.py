@@ -21,8 +21,8 @@ def test_a_correction_is_typed_kept_and_reaches_the_next_session_and_its_subagen
         terminal.wait_for('Kept "')
     task = {"description": "A task", "prompt": "Survey the repository", "subagent_type": "Explore"}
     claude.script({"SPAWN": [{"tool": "Agent", "input": {**task, "run_in_background": False}}]})
-    main, subagent, *_ = claude.say("SPAWN")
-    assert "Survey the repository" in json.dumps(subagent["messages"][0])
+    main, *later = claude.say("SPAWN")
+    subagent = next(each for each in later if task["prompt"] in json.dumps(each["messages"][0]))
     assert [request.text.count("zig-cc instead of gcc") for request in (main, subagent)] == [1, 1]
 
 
