@@ -23,7 +23,7 @@ from correction_memory.context import Context, Said
 from correction_memory.deliver.audience import Audience
 from correction_memory.guard import session
 from correction_memory.guard.call import CallResult, Edit, ToolCall
-from correction_memory.guard.literal import literal_guards
+from correction_memory.guard.drafting import literal_guards
 from correction_memory.guard.watch import Actor
 from correction_memory.project import find_repository
 from correction_memory.review.guarding import with_guard
@@ -68,7 +68,7 @@ def is_stopped(context: Context, project: Path, step: Case) -> bool:
     edits = [Edit(str(path), step["text"], None)] if "write" in step else []
     edits += [Edit(str(path), step["new"], step["old"])] if "edit" in step else []
     tool = step.get("tool") or next(kind.title() for kind in ("bash", "write", "edit") if kind in step)
-    call = ToolCall(step.get("bash"), edits, folder, folder, tool=tool, given=step.get("input"))
+    call = ToolCall(step.get("bash"), edits, folder, tool=tool, given=step.get("input"))
     if session.check_call(context, call, ACTOR, "call"):
         return True
     for edit in edits:

@@ -23,8 +23,7 @@ from typing import Any
 from correction_memory.ask import Budget
 from correction_memory.context import Context
 from correction_memory.guard import diff
-from correction_memory.guard.judge import concerns, evidence_of, judge
-from correction_memory.guard.turn import Turn
+from correction_memory.guard.judge import Turn, concerns, evidence_of, judge
 from correction_memory.history.trial import past_turns
 from correction_memory.hosts.claude_code.transcripts import ClaudeHistory
 from correction_memory.store.lifecycle import as_rule

@@ -13,7 +13,7 @@ from ..ask import ask
 from ..context import Context
 from ..errors import InvalidInputError, StoreError
 from ..guard.call import GuardError
-from ..guard.spec import read_guards
+from ..guard.kinds import read_guards
 from ..match.relevance import Search
 from ..review.intake import Upserted, checked_paths, find_twin, upsert
 from ..store.contexts import Purged

@@ -14,7 +14,7 @@ from ..guard import diff
 from ..guard.call import GuardError
 from ..guard.diff import Change
 from ..guard.findings import Checker, Finding, Location, Report, Unchecked
-from ..guard.spec import read_guards
+from ..guard.kinds import read_guards
 from ..project import git
 from ..share import team_file
 from ..share.trust import name_of

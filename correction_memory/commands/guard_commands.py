@@ -192,13 +192,13 @@ def test(
     warn(
         [
             *dict.fromkeys([*broken, *watch.broken]),
-            *(f"Not checked: {error}." for _, error in watch.unchecked[:1]),
+            *(f"Not checked: {error}." for error in list(watch.unchecked.values())[:1]),
         ]
     )
-    hits = [objection._replace(goes_back_first=False).hit() for objection in objections]
-    verdict = Verdict(last, hits) if hits else None
+    hits = [objection._replace(level="") for objection in objections]
+    verdict = Verdict(hits) if hits else None
     if as_json:
-        ids = [rule["id"] for _, rule in verdict.rules()] if verdict else []
+        ids = [rule["id"] for rule, _ in verdict.rules()] if verdict else []
         print_json({"level": verdict and verdict.level, "ids": ids})
     elif verdict:
         reason = verdict.reason() if reply is None else verdict.sending_back(is_subagent=False)

@@ -114,12 +114,11 @@ def _placed(rule: Rule, project: Project | None) -> Rule:
 
 
 def _matching(rules: Sequence[Rule], file: str, root: str) -> list[Rule]:
-    place = ToolCall(root=root)
     spellings = globs.spellings(file)
     verdicts: dict[str, bool] = {}
     for glob in {glob for rule in rules for glob in rule["paths"]}:
         try:
-            verdicts[glob] = any(map(globs.Glob(glob, place).matches, spellings))
+            verdicts[glob] = any(globs.glob_matches(glob, root, path) for path in spellings)
         except GuardError:  # It was spoilt by hand. When unsure, send it.
             verdicts[glob] = True
     return [rule for rule in rules if any(map(verdicts.get, rule["paths"]))]

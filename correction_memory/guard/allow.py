@@ -1,4 +1,4 @@
-"""Getting past a guard: `/allow`, and the record of what was stopped and what the user let through.
+"""Only the user gets past a guard, or changes one: `/allow`, and the check on an agent that tries to.
 
 Only a host's flow calls `allow`, for words that the user typed. There is no command for it in a terminal,
 since an agent could run one.
@@ -6,38 +6,35 @@ since an agent could run one.
 
 from __future__ import annotations
 
-import json
+import copy
 import os
 import re
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..context import Context
 from ..errors import CorrectionMemoryError
 from ..store import evidence
 from ..store.records import changed
+from ..store.sessions import Note
 from ..text.display import inert, quoted, shorten
 from ..text.redact import redact
 from ..text.terms import digest
 from ..workspace import state_home
-from .call import Edit, Guard, GuardError, ToolCall
-from .check import describe, validate
-from .edits import path_of
-from .globs import names_below, root_of
-from .kinds import KEYS, Match
+from .call import Guard, GuardError, ToolCall
+from .check import guard_key
+from .globs import absolute, names_below, spellings
+from .kinds import validate
+from .places import Match
 from .shell.commands import covers, parse_forbidden
-from .shell.files import files_named
+from .shell.files import Access, files_named, files_written
 from .shell.invocation import UNKNOWN, Invocation
-from .shell.programs import FILE_CHANGERS
-from .tampering import tampering
-from .verdict import Hit, Verdict
+from .shell.programs import FILE_CHANGERS, INLINE_CODE_FLAGS
+from .shell.walk import mentions, trace
+from .verdict import Hit, Verdict, describe
 
-_LAST_STOP = "last-stop"
-_LAST_RUN = "last-overridden"  # The mark of the call that last ran by the user's leave.
-_LIFTED = "lifted-guards"
-_ALLOWED = "allowed-"  # With a call's mark: it may run once.
-_AWAITED = "overriding-"  # With a call's id: its result says whether it ran.
 _ALLOWED_SECONDS = 3600
 _LONGEST_EXCEPTION = 300
 _FORMS = {
@@ -51,11 +48,28 @@ _USAGE = (
 )
 _RETRY = "The agent can now make that call again, exactly as it was."
 
+_NAMES = ("correction-memory", "correction_memory", "correction-tracker")
+_LAUNCHERS = ("launch.sh", "launch.cmd", "launch.ps1", "entry.py")
+# These only read, or fill the queue. `chat` acts only in a turn that the user began with /reflect.
+_HARMLESS = frozenset(
+    """list search why stats preamble detect listen export doctor audit propose scan import chat
+    check help""".split()
+)
+_HARMLESS_OF_GUARD = ("list", "test", "spec")
+_CHANGING_CODE = (
+    *("log_correction", "logCorrection", "correction_update", "mark_applied", "memory_store"),
+    *(f"correction_memory.{part}" for part in ("commands", "guard", "store", "review", "hook", "entry")),
+)
+_WRITING_CODE = ("write", "remove", "unlink", "rmtree", "rename", "'w", '"w')
+# Each can put words into a session as if the user had typed them.
+_TYPISTS = ("claude", "codex", "openclaw", "copilot", "tmux", "screen")
+_ALLOW = r"(?<![\w/.])[/$](?:correction-memory:)?allow\b"
+
 
 class _Objection(NamedTuple):
     rule: str
     wording: str
-    guard: str  # Its `_name`.
+    guard: str  # Its key.
     exceptions: dict[str, list[str]]  # What `/allow always` would add to the guard.
 
 
@@ -66,180 +80,172 @@ class _Stop(NamedTuple):
     objections: list[_Objection]
 
 
+class _Leave(NamedTuple):
+    """The user's leave for a call: by `/allow`, which lasts `until`, or in the dialog of a `stop`."""
+
+    mark: str
+    until: float = 0
+    stop: str = ""
+
+
+_LAST_STOP = Note("last-stop", _Stop)
+_LIFTED = Note("lifted", _Objection)
+_ALLOWED = Note("allowed", _Leave)  # By a call's mark: it may run once.
+_LAST_RUN = Note("last-overridden", _Leave)
+OVERRIDING = Note("overriding", _Leave)  # By a call's id: its result says whether it ran.
+
+
 def decide(
     context: Context, call: ToolCall, hits: Sequence[Hit], agent: str, call_id: str = ""
 ) -> Verdict | None:
     """Returns what objects to a call or a turn, less what the user has allowed, and records the stop."""
+    session = context.session
+    layout = context.store.layout
     hits = unlifted(context, hits)
-    tampers = _tampering_in(context, call)
+    tampers = tampering(call, (layout.rules, layout.settings, state_home(context.home)))
     if not hits and not tampers:
         return None
-    verdict = Verdict(call, hits, tampers)
+    verdict = Verdict(hits, tampers)
     mark = _mark(call)
     now = context.store.now()
-    allowance = context.session.take(_ALLOWED + mark) if mark and verdict.level != "warn" else None
-    if allowance and now < allowance["until"]:
-        context.session.set(_AWAITED + call_id, {"allowance": allowance, "mark": mark})
+    leave = _ALLOWED.take(session, mark) if verdict.level != "warn" else None
+    if leave and now < leave.until:
+        OVERRIDING.set(session, leave, call_id)
         return None
     stop_id = f"{mark[:6]}-{os.urandom(4).hex()}"
-    for level, rule in verdict.rules():
-        evidence.note_guard_hit(context.store.layout, now, rule["id"], level, agent, stop_id)
+    for rule, hit in verdict.rules():
+        evidence.note_guard_hit(layout, now, rule["id"], hit.strictness, agent, stop_id)
     if verdict.level != "warn":
-        objections = [_objection(hit, call) for hit in verdict.hits if hit.strictness != "warn"]
-        stop = _Stop(stop_id, mark, shorten(redact(call.summary()[:2000]), 120), objections)
-        context.session.set(_LAST_STOP, stop)
-        context.session.take(_LAST_RUN)
-        if verdict.level == "ask" and mark:
-            context.session.set(_AWAITED + call_id, {"stop": stop_id, "mark": mark})
+        objections = [_objection(hit) for hit in verdict.hits if hit.strictness != "warn"]
+        _LAST_STOP.set(session, _Stop(stop_id, mark, shorten(redact(call.summary()[:2000]), 120), objections))
+        _LAST_RUN.take(session)
+    if verdict.level == "ask" and mark:
+        OVERRIDING.set(session, _Leave(mark, stop=stop_id), call_id)
     return verdict
 
 
 def unlifted(context: Context, hits: Sequence[Hit]) -> list[Hit]:
     """Leaves out the guards that the user has lifted for this session."""
-    lifted = {note["guard"] for note in context.session.added(_LIFTED)} if hits else set()
-    return [hit for hit in hits if _name(hit.rule["id"], hit.guard) not in lifted]
-
-
-def awaits(context: Context, call_id: str) -> bool:
-    """Tells whether `note_result` needs this call's result."""
-    return bool(context.session.get(_AWAITED + call_id))
+    lifted = {objection.guard for objection in _LIFTED.added(context.session)}
+    return [hit for hit in hits if hit.entry.key not in lifted]
 
 
 def note_result(context: Context, call_id: str, ran: bool) -> bool:
     """Returns whether the call ran by the user's leave, which a yes in a guard's dialog gives too."""
-    awaited = context.session.take(_AWAITED + call_id)
-    if not awaited:
+    if not (leave := OVERRIDING.take(context.session, call_id)):
         return False
-    if "allowance" in awaited and not ran:  # Something else refused it, so it is still owed its one run.
-        context.session.set(_ALLOWED + awaited["mark"], awaited["allowance"])
-    if "stop" in awaited and ran:
-        evidence.note_override(context.store.layout, awaited["stop"], "dialog")
     if ran:
-        context.session.set(_LAST_RUN, awaited["mark"])
+        _LAST_RUN.set(context.session, leave)
+    if leave.stop and ran:
+        evidence.note_override(context.store.layout, leave.stop, "dialog")
+    elif leave.until and not ran:  # Something else refused it, so it is still owed its one run.
+        _ALLOWED.set(context.session, leave, leave.mark)
     return ran
 
 
 def allow(context: Context, words: str) -> str:
     """Carries out `/allow`, and returns what to tell the user."""
+    session = context.session
     said = words.strip().strip("-—.!").lower()
     how = next((form for form, pattern in _FORMS.items() if re.fullmatch(pattern, said)), None)
     if not how:
         return f"Nothing was allowed. {_USAGE}"
-    noted = context.session.get(_LAST_STOP)
-    if not noted:
+    if not (stop := _LAST_STOP.get(session)):
         return f"No guard has stopped anything in this session, so there is nothing to allow. {_USAGE}"
-    stop = _Stop(*noted)._replace(objections=[_Objection(*each) for each in noted[-1]])
     if not stop.mark and how == "once":
         return "The last stop was at the end of a turn, so no call waits. `/allow session` lifts that guard."
+    objections = [_Objection(*fields) for fields in stop.objections]
     if how == "once":
         lines = [f"Allowed once: {stop.summary}"]
-    elif not stop.objections:
+    elif not objections:
         how = "once"
         lines = [f"A change to your rules is allowed only one call at a time. Allowed once: {stop.summary}"]
     elif how == "session":
-        lines = _lift(context, stop)
+        lines = [
+            f"The guard on {each.wording} is lifted for the rest of this session." for each in objections
+        ]
+        for objection in objections:
+            _LIFTED.add(session, objection)
     else:
-        lines = _add_exceptions(context, stop)
+        lines = _add_exceptions(context, objections, is_call=bool(stop.mark))
     evidence.note_override(context.store.layout, stop.id, how)
     # A user who said yes in the dialog, and now wants to be asked less, does not want the call made twice.
-    if stop.mark and (how == "once" or context.session.get(_LAST_RUN) != stop.mark):
-        context.session.set(_ALLOWED + stop.mark, {"until": context.store.now() + _ALLOWED_SECONDS})
+    last_run = _LAST_RUN.get(session)
+    if stop.mark and (how == "once" or not last_run or last_run.mark != stop.mark):
+        _ALLOWED.set(session, _Leave(stop.mark, context.store.now() + _ALLOWED_SECONDS), stop.mark)
         lines.append(_RETRY)
     return "\n".join(map(inert, dict.fromkeys(lines)))
 
 
-def _lift(context: Context, stop: _Stop) -> list[str]:
-    for objection in stop.objections:
-        context.session.add(_LIFTED, {"guard": objection.guard})
-    return [
-        f"The guard on {each.wording} is lifted for the rest of this session." for each in stop.objections
-    ]
-
-
-def _add_exceptions(context: Context, stop: _Stop) -> list[str]:
+def _add_exceptions(context: Context, objections: Sequence[_Objection], *, is_call: bool) -> list[str]:
     lines = []
     try:
         with context.store.transaction("allow", wait=3) as transaction:
-            for objection in stop.objections:
-                if not (record := transaction.get(objection.rule)):
-                    continue
-                guards = [_with_exceptions(guard, objection) for guard in record["guards"]]
-                transaction.put(changed(record, guards=guards))
-                lines += _outcome(objection, guards, is_call=bool(stop.mark))
+            for objection in objections:
+                if record := transaction.get(objection.rule):
+                    guards = copy.deepcopy(record["guards"])
+                    lines += _amend([each for each in guards if isinstance(each, dict)], objection, is_call)
+                    transaction.put(changed(record, guards=guards))
     except CorrectionMemoryError as error:
         return [f"No exception was added: {error}"]
     return lines
 
 
-def _with_exceptions(guard: Any, objection: _Objection) -> Any:
-    if not isinstance(guard, dict) or _name(objection.rule, guard) != objection.guard:
-        return guard
-    exceptions = objection.exceptions.items()
-    return {**guard, **{key: list(dict.fromkeys([*(guard.get(key) or ()), *new])) for key, new in exceptions}}
-
-
-def _outcome(objection: _Objection, guards: Sequence[Any], *, is_call: bool) -> list[str]:
-    amended = [
-        each for each in guards if isinstance(each, dict) and _name(objection.rule, each) == objection.guard
-    ]
+def _amend(guards: Sequence[dict[str, Any]], objection: _Objection, is_call: bool) -> list[str]:
+    """Adds the exceptions to the guard that objected, and returns what to tell the user."""
+    rule, wording, key, exceptions = objection
+    amended = [guard for guard in guards if guard_key(rule, guard) == key]
     if not amended:
-        return [f"The guard on {objection.wording} has changed since that stop, so it got no exception."]
-    if objection.exceptions:
+        return [f"The guard on {wording} has changed since that stop, so it got no exception."]
+    if not exceptions:
+        once = ", so the call is allowed just once" if is_call else ""
         return [
-            f"The guard on {objection.wording} has an exception now, which `/reflect undo` takes back:",
-            describe(*amended),
+            f"No exception to the guard on {wording} could cover only this{once}. "
+            f"`/allow session` lifts the guard for now, and `/reflect guard {rule} off` turns it off."
         ]
-    once = ", so the call is allowed just once" if is_call else ""
-    return [
-        f"No exception to the guard on {objection.wording} could cover only this{once}. "
-        f"`/allow session` lifts the guard for now, and `/reflect guard {objection.rule} off` turns it off."
-    ]
+    for guard in amended:
+        for name, values in exceptions.items():
+            guard[name] = list(dict.fromkeys([*(guard.get(name) or ()), *values]))
+    done = f"The guard on {wording} has an exception now, which `/reflect undo` takes back:"
+    return [done, describe(*amended)]
 
 
-def _objection(hit: Hit, call: ToolCall) -> _Objection:
-    rule = hit.rule
+def _objection(hit: Hit) -> _Objection:
+    rule = hit.entry.rule
+    objection = _Objection(rule["id"], quoted(rule["correction"], 80), hit.entry.key, {})
     exceptions: dict[str, list[str]] = {}
-    for match in hit.matches:
-        key, values = _exception_for(hit.guard, match, call)
-        if not values or not all(map(_can_be_stored, values)):
-            exceptions = {}
-            break
-        exceptions.setdefault(key, []).extend(values)
     try:
-        validate({**hit.guard, **exceptions})
+        for match in hit.matches:
+            key, values = _exception_for(hit.entry.guard, match, hit.place.root)
+            if not values or not all(map(_can_be_stored, values)):
+                return objection
+            exceptions.setdefault(key, []).extend(values)
+        validate({**hit.entry.guard, **exceptions})
     except GuardError:
-        exceptions = {}
-    return _Objection(rule["id"], quoted(rule["correction"], 80), _name(rule["id"], hit.guard), exceptions)
+        return objection
+    return objection._replace(exceptions=exceptions)
 
 
-def _exception_for(guard: Guard, match: Match, call: ToolCall) -> tuple[str, list[str]]:
+def _exception_for(guard: Guard, match: Match, root: str) -> tuple[str, list[str]]:
     """Returns the key, and its values, that would let this much through and as little else as they can."""
-    if isinstance(match, Edit):
-        return "except", [_as_glob(path_of(match, call), call)]
+    if isinstance(match, Access):
+        return "except", [_as_glob(match.path, root)]
     if isinstance(match, ToolCall):
-        return "except", [call.tool] if guard.get("tool") else []
+        return "except", [match.tool] if guard.get("tool") else []
     if not guard.get("command"):  # Text in a commit message.
         return "except", []
-    return _exception_for_run(guard["command"], match, call)
-
-
-def _exception_for_run(banned: str, run: Invocation, call: ToolCall) -> tuple[str, list[str]]:
-    if run.route and run.route.script:
-        return "except", [shlex.join(run.route.words)]
-    if run.program in FILE_CHANGERS and not run.route:
+    if match.route and match.route.script:
+        return "except", [shlex.join(match.route.words)]
+    if match.program in FILE_CHANGERS and not match.route:
         # As a command, `rm -r build` would also let `rm -r build src` through.
-        return "except_in", [
-            _as_glob(path, call) for path in files_named(run, parse_forbidden(banned).operands)
-        ]
-    command = shlex.join(run.words)
-    try:
-        return "except_exactly" if covers(command, banned) else "except", [command]
-    except GuardError:
-        return "except", []
+        paths = files_named(match, parse_forbidden(guard["command"]).operands)
+        return "except_in", [_as_glob(path, root) for path in paths]
+    command = shlex.join(match.words)
+    return "except_exactly" if covers(command, guard["command"]) else "except", [command]
 
 
-def _as_glob(path: str, call: ToolCall) -> str:
-    names = names_below(call.once(root_of), path)
+def _as_glob(path: str, root: str) -> str:
+    names = names_below(root, path)
     if not names:
         return path
     # A name with no slash would match at any depth.
@@ -251,12 +257,6 @@ def _can_be_stored(value: str) -> bool:
     return is_plain and redact(value) == value
 
 
-def _name(rule_id: str, guard: Guard) -> str:
-    """Names a guard, whatever its level and its exceptions."""
-    subject = [guard.get(key) for key in KEYS if key != "level" and not key.startswith("except")]
-    return f"{rule_id}-{digest(json.dumps(subject), length=8)}"
-
-
 def _mark(call: ToolCall) -> str:
     if not call.tool and not call.command and not call.edits:
         return ""
@@ -264,11 +264,49 @@ def _mark(call: ToolCall) -> str:
     return digest(call.tool, call.cwd, ascii(call.command or edits or call.given), length=32)
 
 
-def _tampering_in(context: Context, call: ToolCall) -> str:
-    if not call.command and not call.edits:
+def tampering(call: ToolCall, ours: Sequence[str]) -> str:
+    """Says how the call would change the rules, if it would. `ours` are the paths that hold them."""
+    names = [*_NAMES, *_LAUNCHERS, *map(os.path.basename, ours), "allow"]
+    with suppress(GuardError):  # Such as before the parser is installed, when no call may be held up.
+        for run in call.once(trace).invocations if mentions(call, names) else ():
+            if how := _by_command(run, ours):
+                return how
+        for own in (spelling for path in ours for spelling in spellings(absolute(path, ""))):
+            if any(_changes(edit, own) for edit in call.once(files_written)):
+                return f"would change {os.path.basename(own)}"
+    return ""
+
+
+def _changes(edit: Access, own: str) -> bool:
+    is_inside = any(names_below(own, path) is not None for path in edit.spellings)
+    return is_inside or (edit.removes and any(names_below(path, own) for path in edit.spellings))
+
+
+def _by_command(run: Invocation, ours: Sequence[str]) -> str:
+    if run.program in _TYPISTS:
+        return "would send `/allow` in the user's place" if re.search(_ALLOW, run.source) else ""
+    if run.command in INLINE_CODE_FLAGS and not run.wrapped:
+        code = run.source
+        writes = any(sign in code for sign in _WRITING_CODE)
+        touches = writes and any("/".join(path.split(os.sep)[-2:]) in code for path in ours)
+        calls = any(name in code for name in _NAMES) and any(name in code for name in _CHANGING_CODE)
+        return "runs code that can change them" if touches or calls else ""
+    words = _arguments(run)
+    if not words or run.has_any("--help") or words[0] in _HARMLESS or words == ["reflect"]:
         return ""
-    layout = context.store.layout
-    try:
-        return tampering(call, (layout.rules, layout.settings, state_home(context.home)))
-    except GuardError:  # Such as before the parser is installed, when no call may be held up.
+    if words[0] == "guard" and (not words[1:] or words[1] in _HARMLESS_OF_GUARD):
         return ""
+    name = " ".join(words[:2]) if words[0] == "guard" else words[0]
+    return f"runs its `{name}` command" if name.replace(" ", "").isalpha() else "runs one of its commands"
+
+
+def _arguments(run: Invocation) -> list[str]:
+    """Returns the words after our own program, less options; none if it is some other program."""
+    skipped = {at + 1 for at, word in enumerate(run.words) if word == "--workspace"}
+    words = [word for at, word in enumerate(run.words) if at and at not in skipped and word[:1] != "-"]
+    if run.words[0].replace("\\", "/").rpartition("/")[2] in _LAUNCHERS:
+        if words[:1] == ["cli"]:
+            return words[1:]
+        return words if words[:1] == ["hook"] else []
+    is_module = run.program == "__main__.py" and _NAMES[1] in run.words[0]
+    return words if is_module or run.program.partition(".")[0] in _NAMES else []

@@ -9,13 +9,17 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Optional
 
 from ..ask import is_quoted
 from ..store.sessions import Note, Session
 from ..text.own_words import own_words
 from ..text.redact import redact
-from .texts import without_code
+from .call import cut_middle, without_code
+
+# It is given the data of the `asked` task, and returns the model's quote.
+Asker = Callable[[dict[str, Any]], Optional[str]]
 
 
 def _words(text: str) -> frozenset[str]:
@@ -62,7 +66,8 @@ _MARKS = str.maketrans(
     {**dict.fromkeys("。！!；;", "\n"), **dict.fromkeys("?？", "?\n"), **dict.fromkeys("，、—：", ",")}
     | dict.fromkeys("'’\"“”`*()[]", "")
 )
-_CALLING_OFF = _NOT | _NOT_NOW | _LEAD | _words("it that this on off mind nevermind cancel forget scratch")
+_CANCELLING = _words("nevermind cancel forget scratch")
+_CALLING_OFF = _CANCELLING | _NOT | _NOT_NOW | _LEAD | _words("it that this on off mind")
 _SKIPPING = (
     r"\b(?:(?:^|(?<=please )|(?<=you ))(?:dont|do not) (?:need to |have to |bother )?|no need to |without )"
     r"(?:(?:re-?)?run(?:ning)?|with|(?=test))\b|\bskip\b|\bno need for\b|^no(?= \w+ (?:this|needed|for now))"
@@ -70,11 +75,19 @@ _SKIPPING = (
 )
 _FILLERS = _words("the any this that time now for and run running don dont not skip need all you please")
 _MOST_NAMES = 400
+_MOST_OPEN = 30
+_MOST_SHOWN = 8
+_LONGEST_MESSAGE = 2000
+_LONGEST_REPLY = 1200
 
 
-class Request(NamedTuple):
+class Message(NamedTuple):
     """`asked` and `refused` are words of guards. The other lists are marks of what the message names."""
 
+    at: int
+    text: str
+    previous: str  # The end of what the agent had said, or the question in a dialog.
+    is_answer: bool
     asked: list[str]
     refused: list[str]
     names: list[int]
@@ -84,11 +97,19 @@ class Request(NamedTuple):
     calls_off: bool  # It takes back whatever was asked before.
 
 
-class Offer(NamedTuple):
+class _Offer(NamedTuple):
     """What the agent's closing question is about, in case the answer is a plain yes."""
 
-    phrases: list[str]
-    names: list[int]
+    phrases: Sequence[str] = ()
+    names: Sequence[int] = ()
+    text: str = ""
+
+
+class _Ruling(NamedTuple):
+    """The model's answer about one call, which holds until the user says something new."""
+
+    heard_at: int
+    quote: str
 
 
 class _Clause(NamedTuple):
@@ -97,19 +118,110 @@ class _Clause(NamedTuple):
     is_refusal: bool
 
 
-def read_request(message: str, phrases: Collection[str], offer: Offer | None) -> Request:
+_MESSAGES = Note("messages", Message)
+_OFFER = Note("offer", _Offer)
+_RULING = Note("ruling", _Ruling)
+
+
+@dataclass
+class Requests:
+    """`phrases` are the words of all guards. `keeps_words` says whether a text may be shown to a model."""
+
+    session: Session
+    phrases: Collection[str]
+    keeps_words: Callable[[str], bool]
+
+    def note_reply(self, reply: str) -> None:
+        _OFFER.set(self.session, self._offer_in(reply))
+
+    def note_message(self, at: int, text: str, question: str = "") -> None:
+        name, _, rest = text.partition(" ")
+        if re.fullmatch(r"[/$][\w:-]+", name):  # /commit-push asks for both.
+            spelt_out = f"{name[1:].rpartition(':')[2].replace('-', ', ')}, {own_words(rest)}"
+            words = f"{name} {own_words(rest)}".strip()
+        else:
+            words = spelt_out = own_words(text)
+        if words:
+            offer = self._offer_in(question) if question else _OFFER.take(self.session) or _Offer()
+            kept = cut_middle(redact(words), _LONGEST_MESSAGE) if self.keeps_words(text) else ""
+            message = _read(at, spelt_out, self.phrases, offer)
+            _MESSAGES.add(self.session, message._replace(text=kept, is_answer=bool(question)))
+
+    def messages(self) -> list[Message]:
+        return _MESSAGES.added(self.session)[-_MOST_OPEN:]
+
+    def ask_model(self, asker: Asker, key: str, messages: Sequence[Message], rule: str, call: str) -> str:
+        """Returns the sentence with which the user asked for the call, if a model finds one."""
+        shown = [message for message in messages if message.text][-_MOST_SHOWN:]
+        if not shown:
+            return ""
+        ruling = _RULING.get(self.session, key)
+        if not ruling or ruling.heard_at != messages[-1].at:
+            talk = [{"agent": message.previous, "user": message.text} for message in shown]
+            quote = asker({"rule": rule, "call": cut_middle(call, _LONGEST_MESSAGE), "messages": talk}) or ""
+            is_sound = any(_is_whole_sentence(quote, message.text) for message in shown)
+            ruling = _Ruling(messages[-1].at, quote if is_sound else "")
+            _RULING.set(self.session, ruling, key)
+        return ruling.quote
+
+    def _offer_in(self, reply: str) -> _Offer:
+        closing = _sentences(without_code(reply, spans=False)[-1000:])[-3:]
+        asking = [_tokens(s) for s in closing if s.endswith("?") or "let me know" in s or "want me to" in s]
+        offered = [phrase for phrase in self.phrases if any(_places_of(phrase, words) for words in asking)]
+        text = redact(reply[-4 * _LONGEST_REPLY :])[-_LONGEST_REPLY:] if self.keeps_words(reply) else ""
+        return _Offer(offered, marks_of(word for words in asking for word in words), text)
+
+
+def not_taken_back(messages: Sequence[Message], phrases: Sequence[str]) -> Sequence[Message]:
+    """Leaves out the messages before the last one that refuses the act, or calls everything off."""
+    for at in reversed(range(len(messages))):
+        if messages[at].calls_off or any(phrase in messages[at].refused for phrase in phrases):
+            return messages[at:]
+    return messages
+
+
+def asks_for(
+    messages: Sequence[Message], phrases: Sequence[str], things: Sequence[str], *, is_edit: bool
+) -> bool:
+    """Tells whether a message has one of the guard's words, or all the packages or files are named."""
+    known: set[int] = set()
+    for message in messages:
+        if any(phrase in message.asked for phrase in phrases):
+            return True
+        known.difference_update(message.refused_names)
+        known.update(message.names, message.places if is_edit else ())
+    return bool(things) and all(not known.isdisjoint(marks_of([thing])) for thing in things)
+
+
+def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
+    """Tells whether the user said that these commands need not be run."""
+    wanted = set(_run_marks(" ".join(commands)))
+    return any(not wanted.isdisjoint(message.skipped) for message in messages)
+
+
+def _is_whole_sentence(quote: str, text: str) -> bool:
+    """A part could say the opposite of the whole, as "push it" does in "don't push it"."""
+    sentences = re.split(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n", text)
+    return is_quoted(quote, text) and any(is_quoted(each.strip(" .!?;。！？；"), quote) for each in sentences)
+
+
+def _read(at: int, message: str, phrases: Collection[str], offer: _Offer) -> Message:
     clauses = [clause for clause in _clauses(message) if not clause.is_question]
     refusals = [clause.words for clause in clauses if clause.is_refusal]
     wishes = [clause.words for clause in clauses if not clause.is_refusal]
     lowered = message.lower().translate(_MARKS)
-    present = [phrase for phrase in phrases if phrase.lower().translate(_MARKS).partition(" ")[0] in lowered]
-    asked = {p for p in present for words in wishes for at in _places_of(p, words) if _asks(words, at, p)}
-    refused = {phrase for phrase in present for words in refusals if _places_of(phrase, words)}
+    phrases = [phrase for phrase in phrases if phrase.lower().translate(_MARKS).partition(" ")[0] in lowered]
+    asked = {p for p in phrases for words in wishes for at in _places_of(p, words) if _asks(words, at, p)}
+    refused = {phrase for phrase in phrases for words in refusals if _places_of(phrase, words)}
     names, places = _named(wishes)
-    if offer and _says_yes(message):
+    if _says_yes(message):
         asked.update(set(offer.phrases) - refused)
         names += [] if refusals else offer.names
-    return Request(
+    return Message(
+        at=at,
+        text="",
+        previous=offer.text,
+        is_answer=False,
         asked=sorted(asked),
         refused=sorted(refused),
         names=names[:_MOST_NAMES],
@@ -120,18 +232,11 @@ def read_request(message: str, phrases: Collection[str], offer: Offer | None) ->
     )
 
 
-def read_offer(reply: str, phrases: Collection[str]) -> Offer:
-    closing = _sentences(without_code(reply, spans=False)[-1000:])[-3:]
-    questions = [_tokens(s) for s in closing if s.endswith("?") or "let me know" in s or "want me to" in s]
-    offered = [phrase for phrase in phrases if any(_places_of(phrase, words) for words in questions)]
-    return Offer(offered, marks_of(word for words in questions for word in words))
-
-
 def marks_of(words: Iterable[str]) -> list[int]:
     return list(dict.fromkeys(mark for word in words for mark in _marks(word.lower())))
 
 
-def run_marks(text: str) -> list[int]:
+def _run_marks(text: str) -> list[int]:
     """Returns marks by which "the tests" meets `pytest` and `npm test`, and "linting" meets `make lint`."""
     words = re.findall(r"[a-z0-9]{3,}", text.lower().replace("测试", " test "))
     stems = (next((stem for stem in ("test", "lint") if stem in word), word) for word in words)
@@ -160,9 +265,7 @@ def _says_yes(message: str) -> bool:
 
 def _calls_off(clause: _Clause) -> bool:
     """A bare "no" answers something else, whereas "wait", "not yet" and "never mind" leave nothing asked."""
-    is_refusal = clause.is_refusal or not {"nevermind", "cancel", "forget", "scratch"}.isdisjoint(
-        clause.words
-    )
+    is_refusal = clause.is_refusal or not _CANCELLING.isdisjoint(clause.words)
     is_bare = _CALLING_OFF.issuperset(clause.words) and clause.words != ["no"]
     return (is_refusal and is_bare) or clause.words[0] in ("算了", "等等", "先别", "先不要", "取消")
 
@@ -171,7 +274,7 @@ def _skipped(clause: str) -> list[int]:
     found = re.search(_SKIPPING, clause)
     if not found or not _NOT.isdisjoint(clause[: found.start()].split()):  # As in "don't skip the tests".
         return []
-    return run_marks(" ".join(clause[found.end() :].split()[:4]))
+    return _run_marks(" ".join(clause[found.end() :].split()[:4]))
 
 
 def _marks(word: str) -> list[int]:
@@ -187,9 +290,8 @@ def _sentences(text: str) -> list[str]:
 
 
 def _tokens(text: str) -> list[str]:
-    return [
-        word for word in (word.strip("?:").rstrip(".") for word in text.replace(",", " ").split()) if word
-    ]
+    words = (word.strip("?:").rstrip(".") for word in text.replace(",", " ").split())
+    return list(filter(None, words))
 
 
 def _clauses(message: str) -> Iterator[_Clause]:
@@ -230,9 +332,8 @@ def _refuses(words: list[str]) -> bool:
 def _places_of(phrase: str, words: list[str]) -> list[int]:
     wanted = _tokens(phrase.lower().translate(_MARKS)) or [phrase]
     if not phrase.isascii() or not "".join(words).isascii():  # Not every script puts spaces between words.
-        return [
-            at for at, word in enumerate(words) if wanted[0] in word and " ".join(wanted) in " ".join(words)
-        ]
+        is_there = " ".join(wanted) in " ".join(words)
+        return [at for at, word in enumerate(words) if is_there and wanted[0] in word]
     return [
         at
         for at, word in enumerate(words)
@@ -253,11 +354,8 @@ def _asks(words: list[str], at: int, phrase: str) -> bool:
         return not tail.startswith(_ZH_NOUN) and not head.endswith(("的", "上次"))
     before = words[:at]
     following = words[at + len(phrase.split()) :]
-    if (
-        not _SPEAKER.isdisjoint(before[:2])
-        and _WISHING.isdisjoint(before)
-        and before[0] not in ("can", "could")
-    ):
+    is_speakers = not _SPEAKER.isdisjoint(before[:2]) and before[0] not in ("can", "could")
+    if is_speakers and _WISHING.isdisjoint(before):
         return False  # "I can push it" and "we deploy on Fridays".
     lead = [word for word in before if word not in _LEAD]
     if not lead:  # It is the verb, unless it begins a statement such as "merge conflicts are common".
@@ -272,127 +370,3 @@ def _asks(words: list[str], at: int, phrase: str) -> bool:
     # "Make a commit" asks for one, while "add a commit button" does not.
     is_object = not following or following[0] in _AFTER_A_NOUN or following[0].endswith("ing")
     return is_object and (lead[0] in _MAKING or (lead[0] in ("a", "the") and "do" in before[:start]))
-
-
-# It is given the data of the `asked` task, and returns the model's quote.
-Asker = Callable[[dict[str, Any]], Optional[str]]
-
-_MOST_OPEN = 30
-_MOST_SHOWN = 8
-_LONGEST_MESSAGE = 2000
-_LONGEST_REPLY = 1200
-
-
-class Message(NamedTuple):
-    at: int
-    request: Request
-    text: str
-    previous: str  # The end of what the agent had said, or the question in a dialog.
-    is_answer: bool
-
-
-class _Reply(NamedTuple):
-    offer: Offer
-    text: str
-
-
-class _Ruling(NamedTuple):
-    """The model's answer about one call, which holds until the user says something new."""
-
-    heard_at: int
-    quote: str
-
-
-_MESSAGES = Note("messages", Message)
-_REPLY = Note("last-reply", _Reply)
-_RULING = Note("ruling", _Ruling)
-
-
-class Requests:
-    """`phrases` are the words of all guards. `keeps_words` says whether a text may be shown to a model."""
-
-    def __init__(
-        self, session: Session, phrases: Collection[str], keeps_words: Callable[[str], bool]
-    ) -> None:
-        self._session = session
-        self._phrases = phrases
-        self._keeps_words = keeps_words
-
-    def note_reply(self, reply: str) -> None:
-        _REPLY.set(self._session, self._reply_of(reply))
-
-    def note_message(self, at: int, text: str, question: str = "") -> None:
-        name, _, rest = text.partition(" ")
-        if re.fullmatch(r"[/$][\w:-]+", name):  # /commit-push asks for both.
-            spelt_out = f"{name[1:].rpartition(':')[2].replace('-', ', ')}, {own_words(rest)}"
-            words = f"{name} {own_words(rest)}".strip()
-        else:
-            words = spelt_out = own_words(text)
-        if not words:
-            return
-        reply = self._reply_of(question) if question else _REPLY.take(self._session)
-        request = read_request(spelt_out, self._phrases, Offer(*reply.offer) if reply else None)
-        kept = _middle_cut(redact(words)) if self._keeps_words(text) else ""
-        _MESSAGES.add(self._session, Message(at, request, kept, reply.text if reply else "", bool(question)))
-
-    def since(self, at: int) -> list[Message]:
-        messages = [message for message in _MESSAGES.added(self._session)[-_MOST_OPEN:] if message.at > at]
-        return [message._replace(request=Request(*message.request)) for message in messages]
-
-    def ask_model(self, asker: Asker, key: str, messages: Sequence[Message], rule: str, call: str) -> str:
-        """Returns the sentence with which the user asked for the call, if a model finds one."""
-        shown = [message for message in messages if message.text][-_MOST_SHOWN:]
-        if not shown:
-            return ""
-        ruling = _RULING.get(self._session, key)
-        if not ruling or ruling.heard_at != messages[-1].at:
-            talk = [{"agent": message.previous, "user": message.text} for message in shown]
-            quote = asker({"rule": rule, "call": _middle_cut(call), "messages": talk}) or ""
-            is_sound = any(_is_whole_sentence(quote, message.text) for message in shown)
-            ruling = _Ruling(messages[-1].at, quote if is_sound else "")
-            _RULING.set(self._session, ruling, key)
-        return ruling.quote
-
-    def _reply_of(self, reply: str) -> _Reply:
-        text = redact(reply[-4 * _LONGEST_REPLY :])[-_LONGEST_REPLY:] if self._keeps_words(reply) else ""
-        return _Reply(read_offer(reply, self._phrases), text)
-
-
-def not_taken_back(messages: Sequence[Message], phrases: Sequence[str]) -> Sequence[Message]:
-    """Leaves out the messages before the last one that refuses the act, or calls everything off."""
-    for at in reversed(range(len(messages))):
-        request = messages[at].request
-        if request.calls_off or any(phrase in request.refused for phrase in phrases):
-            return messages[at:]
-    return messages
-
-
-def asks_for(
-    messages: Sequence[Message], phrases: Sequence[str], things: Sequence[str], *, is_edit: bool
-) -> bool:
-    """Tells whether a message has one of the guard's words, or all the packages or files are named."""
-    known: set[int] = set()
-    for message in messages:
-        request = message.request
-        if any(phrase in request.asked for phrase in phrases):
-            return True
-        known.difference_update(request.refused_names)
-        known.update(request.names, request.places if is_edit else ())
-    return bool(things) and all(not known.isdisjoint(marks_of([thing])) for thing in things)
-
-
-def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
-    """Tells whether the user said that these commands need not be run."""
-    wanted = set(run_marks(" ".join(commands)))
-    return any(not wanted.isdisjoint(message.request.skipped) for message in messages)
-
-
-def _is_whole_sentence(quote: str, text: str) -> bool:
-    """A part could say the opposite of the whole, as "push it" does in "don't push it"."""
-    sentences = re.split(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n", text)
-    return is_quoted(quote, text) and any(is_quoted(each.strip(" .!?;。！？；"), quote) for each in sentences)
-
-
-def _middle_cut(text: str) -> str:
-    half = _LONGEST_MESSAGE // 2
-    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:half]}\n…\n{text[-half:]}"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-import copy
+import re
 import shlex
+import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -15,6 +17,7 @@ Outcome = Literal["succeeded", "failed", "ran", "running", "refused", "unfinishe
 _MOVE = "*** Move to"
 _DELETE = "*** Delete File"
 _CREATES = {"*** Add File": None, "*** Update File": False, _MOVE: True, _DELETE: False}
+_FENCED = r"(?ms)^[ \t]*(`{3,}(?=[^`\n]*$)|~{3,}(?!~)).*?(?:^[ \t]*\1[`~]*[ \t\r]*$\n?|\Z)"
 
 
 class GuardError(Exception):
@@ -41,65 +44,41 @@ class CallResult(NamedTuple):
         return self.outcome not in ("refused", "unfinished")
 
 
+@dataclass(eq=False)
 class Edit:
     """`new` takes the place of `old` in a file. With `old=None` it replaces the whole file."""
 
-    def __init__(
-        self,
-        path: str,
-        new: str = "",
-        old: str | None = "",
-        creates: bool | None = None,
-        *,
-        removes: bool = False,
-        is_by_hand: bool = True,
-    ) -> None:
-        self.path = path
-        self.new = new
-        self.old = old
-        self.creates = creates  # None leaves it to the disk to say.
-        self.removes = removes
-        self.is_by_hand = is_by_hand  # False for a program's output, and for clearing a folder away.
-        self.position = 0  # In a command line: how many programs have started by then.
+    path: str
+    new: str = ""
+    old: str | None = ""
+    creates: bool | None = None  # None leaves it to the disk to say.
+    removes: bool = False
 
 
+@dataclass(eq=False)
 class ToolCall:
-    """A call of `tool`, made from `cwd` in the project at `root`, or the `reply` that ends a turn.
+    """A call of `tool`, made from `cwd`, or the `reply` that ends a turn.
 
     A shell tool also has a `command`, an edit tool `edits`, and a tool that shows files `reads`.
     """
 
-    position = 0  # As in `Edit`.
+    command: str | None = None
+    edits: Sequence[Edit] = ()
+    cwd: str = ""
+    root: str = ""  # Where globs start outside every project, if that is not `cwd`.
+    tool: str = ""
+    given: object = None
+    reads: Sequence[str] = ()
+    reply: str = ""
+    in_powershell: bool = False
+    other_names: Sequence[str] = ()  # What other hosts call the same tool.
+    launchers: Sequence[str] = ()  # The user's own programs that run another.
+    own_files: Collection[str] = ()  # Absolute paths that the agent created in this session.
+    is_past: bool = False  # Today's files and branch are no guide to it.
+    past_branch: str = ""
+    _derived: dict[object, Any] = field(default_factory=dict, init=False)
 
-    def __init__(
-        self,
-        command: str | None = None,
-        edits: Sequence[Edit] = (),
-        cwd: str = "",
-        root: str | None = None,
-        *,
-        tool: str = "",
-        given: object = None,
-        reads: Sequence[str] = (),
-        reply: str = "",
-        in_powershell: bool = False,
-    ) -> None:
-        self.command = command
-        self.edits = edits
-        self.cwd = cwd
-        self.root = root
-        self.tool = tool
-        self.given = given
-        self.reads = reads
-        self.reply = reply
-        self.in_powershell = in_powershell
-        self.other_names: Sequence[str] = ()  # What other hosts call the same tool.
-        self.launchers: Sequence[str] = ()  # The user's own programs that run another.
-        self.own_files: Collection[str] = ()  # Absolute paths that the agent created in this session.
-        # For a call in a past session, to which today's files and branch are no guide.
-        self.is_past = False
-        self.past_branch = ""
-        self._derived: dict[object, Any] = {}
+    position = 0  # Like each part of a command line, the whole call has a place in it.
 
     def once(self, derive: Callable[..., T], *arguments: str) -> T:
         """Returns `derive(self, *arguments)`, worked out only once for all guards, even when it fails."""
@@ -114,13 +93,6 @@ class ToolCall:
             raise result
         return result
 
-    def rooted_at(self, root: str) -> ToolCall:
-        """Returns the same call, with globs starting in another project."""
-        other = copy.copy(self)
-        other.root = root
-        other._derived = {}
-        return other
-
     def summary(self) -> str:
         """Names the call for a person. The text is not yet redacted or shortened."""
         if self.command:
@@ -130,6 +102,22 @@ class ToolCall:
         if self.reads:
             return "read of " + ", ".join(self.reads)
         return self.tool or self.reply
+
+
+def checksum(*parts: object) -> str:
+    """Returns a short name for these values, by which a later hook knows them again."""
+    return f"{zlib.crc32(ascii(parts).encode()):08x}"
+
+
+def cut_middle(text: str, limit: int) -> str:
+    half = (limit - 1) // 2
+    return text if len(text) <= limit else f"{text[:half]}…{text[-half:]}"
+
+
+def without_code(reply: str, *, spans: bool) -> str:
+    """Leaves out fenced blocks and, with `spans`, what stands between backticks."""
+    prose = re.sub(_FENCED, "", reply)
+    return re.sub(r"`{1,3}[^`\n]+`{1,3}", " ", prose) if spans else prose
 
 
 def command_in(given: object) -> str | None:

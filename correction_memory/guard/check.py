@@ -1,77 +1,88 @@
-"""One guard by itself: what it objects to in a call, and how to say so. A session may excuse more."""
+"""One guard by itself: the parts of a call that it watches for. A session may excuse them."""
 
 from __future__ import annotations
 
+import json
+import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import cast
 
-from . import edits
-from .branches import touches_branch
-from .call import BrokenGuard, Guard, GuardError, ToolCall
-from .globs import Glob, name_matches, names_below, root_of, spellings_for
-from .kinds import (
-    COMMAND,
-    EDIT,
-    FOLLOW_UP,
-    JUDGE,
-    KEYS,
-    OFF,
-    READ,
-    REPLY,
-    TOOL,
-    Kind,
-    Match,
-    either,
-    kind_of,
-    one_of,
-    pattern_in_words,
-)
+from ..store.records import Rule
+from .call import Guard, GuardError, TooLarge, ToolCall, checksum, without_code
+from .globs import absolute, glob_lies_within, glob_matches, name_matches, names_below, spellings
+from .kinds import COMMAND, EDIT, FOLLOW_UP, READ, REPLY, TOOL, bans_text, fits, kind_of, occurrences
+from .places import Match, touches_branch
 from .shell.commands import parse_forbidden, runs_of
-from .shell.files import files_named, message_files, shell_writes
+from .shell.files import Access, files_named, files_read, files_written, message_files
 from .shell.invocation import UNKNOWN, Invocation
 from .shell.programs import FILE_CHANGERS, PUBLISHING, REWORDING, WRAPPERS
-from .texts import bans_text, fits, input_of, prose_of
+from .shell.scripts import resolve_runs
 
-_BEFORE_A_CALL = {"warn": "warns the agent against", "ask": "asks you before", "block": "blocks"}
-_AFTER_A_TURN = {
-    "warn": "tells you of",
-    "ask": "sends the agent back for",
-    "block": "sends the agent back for",
-}
-_MOST_NAMED = 4
+MAX_FILE_BYTES = 16 << 20
+# Hosts have their agents keep plans and memory here. Only a guard that names such a folder watches it.
+_AGENTS_NOTES = ("/.claude/plans/", "/.claude/agent-memory/", "/.claude/agent-memory-local/")
 
 
-def matches(kind: Kind, guard: Guard, call: ToolCall, wording: str = "") -> Sequence[Match]:
-    """Returns the parts of the call that the guard watches for. `wording` is that of the guard's rule."""
-    found = _FINDERS[kind](guard, call)
-    if not found:
-        return []
-    if kind is COMMAND:
-        found = [
-            run for run in found if not (isinstance(run, Invocation) and _is_by_right_route(run, wording))
+class Entry:
+    """One guard of one rule. `number` is its place among the rule's."""
+
+    def __init__(self, rule: Rule, number: int) -> None:
+        self.rule = rule
+        self.number = number
+        self.guard: Guard = rule["guards"][number]
+        self.kind = kind_of(self.guard)
+        self.needs_words = False  # To name what its command acts on is not to ask for the command.
+
+    @cached_property
+    def key(self) -> str:
+        return guard_key(self.rule["id"], self.guard)
+
+    def wanted_runs(self, root: str) -> list[str]:
+        return resolve_runs(self.guard.get("first_run") or self.guard.get("then_run") or (), root)
+
+    def matches(self, call: ToolCall, root: str) -> Sequence[Match]:
+        """Returns the parts of the call that it watches for. Its globs start at `root`."""
+        guard = self.guard
+        found: Sequence[Match] = []
+        if self.kind is COMMAND:
+            found = [run for run in _commands(guard, call, root) if not self._is_by_right_route(run)]
+        elif self.kind is EDIT:
+            found = [*_forbidden_edits(guard, call, root), *_forbidden_messages(guard, call)]
+        elif self.kind is FOLLOW_UP:
+            found = _changes(guard, call, root)
+        elif self.kind is READ:
+            found = _in_scope(guard, call.once(files_read), root)
+        elif (self.kind is TOOL and _is_tool(guard, call)) or (self.kind is REPLY and _is_reply(guard, call)):
+            found = [call]
+        return [
+            each for each in found if not guard.get("branch") or touches_branch(guard["branch"], each, call)
         ]
-    if guard.get("branch"):
-        found = [match for match in found if touches_branch(guard["branch"], match, call)]
-    return found
+
+    def _is_by_right_route(self, run: Invocation) -> bool:
+        """Tells whether a run inside a project's script or a container is the project's business.
+
+        "Run `npm test`, never jest" must let `npm test` run jest, and a build clears its own output away.
+        """
+        if not run.route:
+            return False
+        if run.route.script and run.program in FILE_CHANGERS:
+            return True
+        name = " ".join(run.route.words) if run.route.program == run.program else run.route.program
+        return bool(re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?!\w)", self.rule["correction"]))
+
+
+def guard_key(rule_id: str, guard: Guard) -> str:
+    """Names a guard, whatever its level and its exceptions."""
+    subject = {name: value for name, value in guard.items() if not name.startswith(("level", "except"))}
+    return f"{rule_id}-{checksum(sorted(pair for pair in subject.items() if pair[1] is not None))}"
 
 
 def violates(guard: Guard, call: ToolCall) -> bool:
     """Tells whether `call` is what `guard` watches for. Raises `GuardError` if that cannot be told."""
-    return bool(matches(kind_of(guard), guard, call))
-
-
-def validate(guard: Guard) -> None:
-    """Raises `BrokenGuard`, saying what to change, unless `guard` can be enforced."""
-    kind_of(guard)
-    for name, key in KEYS.items():
-        value = guard.get(name)
-        if not value or not key.check:
-            continue
-        try:
-            for item in value if isinstance(value, list) else [value]:
-                key.check(item, guard)
-        except GuardError as error:
-            raise BrokenGuard(f"`{name}`: {error}") from None
+    entry = Entry(cast(Rule, {"guards": [guard], "correction": ""}), 0)
+    return bool(entry.matches(call, absolute(call.root or call.cwd, "")))
 
 
 def reads_messages(guard: Guard) -> bool:
@@ -79,35 +90,38 @@ def reads_messages(guard: Guard) -> bool:
     return bans_text(guard) and not guard.get("path") and guard.get("new") is None
 
 
-def _find_commands(guard: Guard, call: ToolCall) -> list[Invocation]:
-    if not call.command:
-        return []
+def within(globs: Sequence[str], files: Iterable[Access], root: str) -> list[Access]:
+    def reaches(glob: str, file: Access, path: str) -> bool:
+        return glob_matches(glob, root, path) or (file.removes and glob_lies_within(glob, root, path))
+
+    return [
+        file for file in files if any(reaches(glob, file, path) for glob in globs for path in file.spellings)
+    ]
+
+
+def edits_in(guard: Guard, call: ToolCall, root: str) -> list[Access]:
+    """Returns the edits within the guard's `path`, or else within the project."""
+    if guard.get("path"):
+        return within([guard["path"]], call.once(files_written), root)
+    return [edit for edit in within(["./**"], call.once(files_written), root) if not _is_note(edit)]
+
+
+def creates(edit: Access, call: ToolCall) -> bool:
+    if edit.creates is not None:
+        return edit.creates
+    return not edit.old and not call.is_past and not os.path.lexists(edit.path)
+
+
+def _commands(guard: Guard, call: ToolCall, root: str) -> list[Invocation]:
     excepted = [*(guard.get("except") or ()), *filter(None, [guard.get("except_via")])]
     runs = runs_of(call, guard["command"], excepted)
     if bans_text(guard) and not guard.get("lacks") and guard["command"] in REWORDING:
         runs += runs_of(call, REWORDING[guard["command"]], excepted)
-    if not runs:
-        return []
     exact = [parse_forbidden(command).words for command in guard.get("except_exactly") or ()]
     runs = [run for run in runs if run.words not in exact]
     if bans_text(guard) or guard.get("lacks"):
         runs = [run for run in runs if fits(guard, _text_of(run, call))]
-    if guard.get("except_in"):
-        runs = [run for run in runs if not _stays_within(guard, run, call)]
-    return runs
-
-
-def _is_by_right_route(run: Invocation, wording: str) -> bool:
-    """Tells whether a run inside a project's script or a container is the project's business.
-
-    "Run `npm test`, never jest" must let `npm test` run jest, and a build clears its own output away.
-    """
-    if not run.route:
-        return False
-    if run.route.script and run.program in FILE_CHANGERS:
-        return True
-    name = " ".join(run.route.words) if run.route.program == run.program else run.route.program
-    return bool(re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?!\w)", wording))
+    return [run for run in runs if not guard.get("except_in") or not _stays_within(guard, run, root)]
 
 
 def _text_of(run: Invocation, call: ToolCall) -> str:
@@ -119,145 +133,121 @@ def _text_of(run: Invocation, call: ToolCall) -> str:
     texts += [outer.source for outer in run.wrappers()[-1:] if outer.command in WRAPPERS]
     texts += [flag for flag in run.flags if flag.startswith("--") and flag not in run.source]
     for path in message_files(run, call):
-        text = "" if call.is_past else edits.text_on_disk(path)
-        for write in call.once(shell_writes):
+        text = _text_on_disk(path, call)
+        for write in call.once(files_written):
             if write.path == path and write.position <= run.position:
                 text = write.new if write.old is None else f"{text}\n{write.new}"
         texts.append(text)
     return "\n".join(texts)
 
 
-def _stays_within(guard: Guard, run: Invocation, call: ToolCall) -> bool:
-    places = [Glob(glob, call) for glob in guard["except_in"]]
-    root = call.once(root_of)
-
+def _stays_within(guard: Guard, run: Invocation, root: str) -> bool:
     def is_within(path: str) -> bool:
         # `dist/**` covers `rm -r dist`, whereas `/tmp/**` does not cover `rm -r /tmp`.
-        in_project = any(names_below(spelling, path) for spelling in spellings_for(call, root))
+        in_project = any(names_below(spelling, path) for spelling in spellings(root))
         forms = [path, f"{path}/{UNKNOWN}"] if in_project else [path]
-        return any(place.matches(form) for place in places for form in forms)
+        return any(glob_matches(glob, root, form) for glob in guard["except_in"] for form in forms)
 
     paths = files_named(run, parse_forbidden(guard["command"]).operands)
     return bool(paths) and UNKNOWN not in paths and all(map(is_within, paths))
 
 
-def _find_tool(guard: Guard, call: ToolCall) -> Sequence[Match]:
+def _is_tool(guard: Guard, call: ToolCall) -> bool:
     names = [name for name in (call.tool, *call.other_names) if name and name_matches(name, guard["tool"])]
-    if not names or any(name_matches(name, glob) for name in names for glob in guard.get("except") or ()):
-        return []
-    return [call] if fits(guard, call.once(input_of)) else []
+    is_excepted = any(name_matches(name, glob) for name in names for glob in guard.get("except") or ())
+    return bool(names) and not is_excepted and fits(guard, call.once(_input_of))
 
 
-def _find_reply(guard: Guard, call: ToolCall) -> Sequence[Match]:
-    prose = call.once(prose_of)
-    return [call] if prose.strip() and fits(guard, prose) else []
+def _input_of(call: ToolCall) -> str:
+    """Returns a tool's input as JSON; then again with real line breaks, so that words can begin a line."""
+    given = call.given or {}
+    if call.command and isinstance(given, dict):
+        # What the agent says about its command is no part of it.
+        given = {key: value for key, value in given.items() if key != "description"}
+    text = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
+    broken = text.replace("\\\\", "\0").replace("\\n", "\n").replace("\\t", "\t").replace("\0", "\\\\")
+    return text if broken == text else f"{text}\n{broken}"
 
 
-def _find_edits(guard: Guard, call: ToolCall) -> Sequence[Match]:
-    found: list[Match] = [*edits.offending(guard, call)] if call.once(edits.paths_of) else []
-    if call.command and reads_messages(guard):
-        found += [run for run in call.once(_publishing) if fits(guard, _text_of(run, call))]
-    return found
+def _is_reply(guard: Guard, call: ToolCall) -> bool:
+    prose = without_code(call.reply, spans=True)
+    return bool(prose.strip()) and fits(guard, prose)
+
+
+def _forbidden_messages(guard: Guard, call: ToolCall) -> list[Invocation]:
+    runs = call.once(_publishing) if reads_messages(guard) else []
+    return [run for run in runs if fits(guard, _text_of(run, call))]
 
 
 def _publishing(call: ToolCall) -> list[Invocation]:
     return [run for command in PUBLISHING for run in runs_of(call, command)]
 
 
-_FINDERS: dict[Kind, Callable[[Guard, ToolCall], Sequence[Match]]] = {
-    JUDGE: lambda guard, call: [],
-    COMMAND: _find_commands,
-    TOOL: _find_tool,
-    REPLY: _find_reply,
-    READ: edits.reading,
-    FOLLOW_UP: edits.changing,
-    EDIT: _find_edits,
-}
+def _forbidden_edits(guard: Guard, call: ToolCall, root: str) -> list[Access]:
+    """Returns the edits of a guarded file, or those that leave more of the guarded text than they found."""
+    edits = _watched(guard, call, call.once(files_written), root)
+    return [edit for edit in edits if not bans_text(guard) or _adds_text(guard, edit, call)]
 
 
-def describe(*guards: Guard) -> str:
-    """Says in one plain sentence what the guards of a rule do. It never raises."""
-    groups: dict[tuple[str, str], list[str]] = {}
-    for guard in guards:
-        try:
-            kind = kind_of(guard)
-        except GuardError as error:
-            groups.setdefault(("does nothing, since", ""), []).append(str(error))
-            continue
-        verbs = _AFTER_A_TURN if kind.noun == "turn" else _BEFORE_A_CALL
-        verb = "is off, and would stop" if guard["level"] == OFF else verbs[guard["level"]]
-        groups.setdefault((verb, _excuses(guard)), []).append(_subject(kind, guard))
-    sentence = "; ".join(
-        f"{verb} {_listed(subjects)}{excuses}" for (verb, excuses), subjects in groups.items()
-    )
-    return f"{sentence[:1].upper()}{sentence[1:]}." if sentence else ""
+def _changes(guard: Guard, call: ToolCall, root: str) -> list[Access]:
+    """Returns the agent's own changes to the guard's files that touch its text."""
+    edits = _watched(guard, call, [edit for edit in edits_in(guard, call, root) if edit.is_by_hand], root)
+    return [edit for edit in edits if not bans_text(guard) or occurrences(guard, _changed_lines(edit, call))]
 
 
-def phrase(guard: Guard) -> str:
-    """Says what the guard stops, as in "running `npm`". It never raises."""
-    try:
-        return _subject(kind_of(guard), guard) + _excuses(guard)
-    except GuardError as error:
-        return f"a broken guard ({error})"
+def _in_scope(guard: Guard, files: Sequence[Access], root: str) -> list[Access]:
+    files = within([guard["path"]], files, root) if guard.get("path") else files
+    spared = set(within(guard.get("except") or (), files, root))
+    return [file for file in files if file not in spared]
 
 
-def _listed(subjects: Sequence[str]) -> str:
-    distinct = list(dict.fromkeys(subjects))
-    named = distinct if len(distinct) <= _MOST_NAMED + 1 else distinct[:_MOST_NAMED]
-    phrases = named[:1]
-    for before, subject in zip(named, named[1:]):
-        verb, _, rest = subject.partition(" `")
-        # "running `a` or `b`", unless an exception stands between them.
-        is_same_verb = rest and before.startswith(f"{verb} `") and "," not in before
-        phrases.append(f"`{rest}" if is_same_verb else subject)
-    if len(named) < len(distinct):
-        phrases.append(f"{len(distinct) - len(named)} more of the kind")
-    return one_of(phrases)
-
-
-def _words_for(part: str, guard: Guard) -> list[str]:
-    return [
-        key.words(guard[name], guard) for name, key in KEYS.items() if key.part == part and guard.get(name)
-    ]
-
-
-def _excuses(guard: Guard) -> str:
-    excuses = _words_for("excuse", guard)
-    return f", unless {' or '.join(excuses)}" if excuses else ""
-
-
-def _subject(kind: Kind, guard: Guard) -> str:
-    return _act(kind, guard) + "".join(_words_for("limit", guard))
-
-
-def _act(kind: Kind, guard: Guard) -> str:
-    content = " and".join(f" {words}" for words in _words_for("content", guard))
-    files = f"`{guard['path']}`" if guard.get("path") else "a file"
-    if guard.get("new") is False:
-        files = f"an existing file of {files}" if guard.get("path") else "an existing file"
-    if kind is JUDGE:
-        scope = f" within {files}" if guard.get("path") else ""
-        return f"a turn that a model finds to break the rule{scope}"
-    if kind is COMMAND:
-        return f"running `{guard['command']}`{content}"
-    if kind is TOOL:
-        return f"calling the tool `{guard['tool']}`{content}"
-    if kind is REPLY:
-        return f"a reply{content}"
-    if kind is READ:
-        return f"reading {files}"
-    if kind is FOLLOW_UP:
-        edit = f"changing lines{content} in {files}" if content else f"changing {files}"
-        if guard.get("new"):
-            edit = f"creating {files}{content}"
-        if guard.get("then_run"):
-            return f"ending a turn after {edit} without running {either(guard['then_run'])}"
-        return f"ending a turn after {edit} without editing {either(guard['then_edit'])}"
+def _watched(guard: Guard, call: ToolCall, edits: Sequence[Access], root: str) -> list[Access]:
+    edits = _in_scope(guard, edits, root)
+    if not any(name in (guard.get("path") or "") for name in (".claude", "plans", "agent-memory")):
+        edits = [edit for edit in edits if not _is_note(edit)]
     if guard.get("new"):
-        return f"creating {files}{content}"
-    if not content:
-        return f"writing to {files}"
-    added = f"`{guard['text']}`" if guard.get("text") else pattern_in_words(guard["regex"])
-    if reads_messages(guard):
-        return f"adding {added} to a file, a commit message or a pull request"
-    return f"adding {added} in {files}"
+        edits = [edit for edit in edits if creates(edit, call)]
+    elif guard.get("new") is False:
+        made = {*call.own_files, *(edit.path for edit in edits if creates(edit, call))}
+        edits = [edit for edit in edits if edit.path not in made]
+    if bans_text(guard) and call.is_past:  # A file that was written whole may have held the same text before.
+        edits = [edit for edit in edits if edit.old is not None or edit.creates]
+    return edits
+
+
+def _is_note(edit: Access) -> bool:
+    return any(folder in edit.path for folder in _AGENTS_NOTES)
+
+
+def _adds_text(guard: Guard, edit: Access, call: ToolCall) -> bool:
+    after = len(occurrences(guard, edit.new))
+    return after > 0 and after > len(occurrences(guard, _text_before(edit, call)))
+
+
+def _changed_lines(edit: Access, call: ToolCall) -> str:
+    before = _text_before(edit, call)
+    after = edit.new
+    # An edit may quote only part of a line, such as the number in `"version": "1.4.0"`.
+    whole = _text_on_disk(edit.path, call) if edit.old else ""
+    if whole and (at := whole.find(before)) >= 0:
+        head = whole[whole.rfind("\n", 0, at) + 1 : at]
+        tail = "" if before.endswith("\n") else whole[at + len(before) :].partition("\n")[0]
+        before = head + before + tail
+        after = head + after + tail
+    return "\n".join(sorted(set(before.splitlines()) ^ set(after.splitlines())))
+
+
+def _text_before(edit: Access, call: ToolCall) -> str:
+    return _text_on_disk(edit.path, call) if edit.old is None else edit.old
+
+
+def _text_on_disk(path: str, call: ToolCall) -> str:
+    if call.is_past or not os.path.isfile(path):  # Opening a named pipe would hang.
+        return ""
+    try:
+        if os.path.getsize(path) > MAX_FILE_BYTES:
+            raise TooLarge(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB, too large to compare")
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read()
+    except OSError as error:
+        raise GuardError(f"cannot read {path}: {error.strerror}") from error

@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..errors import InvalidInputError
@@ -28,14 +29,12 @@ _LINE_OF_BASE64 = re.compile(r"(?m)^([-+ ]\s*)[A-Za-z0-9+/=]{60,}$")
 _SHALLOW = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 
+@dataclass
 class Line:
-    """Every hook imports this module, so it has no dataclass."""
-
-    def __init__(self, sign: str, number: int, text: str) -> None:
-        self.sign = sign  # "+", "-" or " "
-        self.number = number  # In the new file. A removed line has the number of the one that follows it.
-        self.text = text
-        self.is_moved = False  # The change removes it in one place, and adds it in another.
+    sign: str  # "+", "-" or " "
+    number: int  # In the new file. A removed line has the number of the one that follows it.
+    text: str
+    is_moved: bool = False  # The change removes it in one place, and adds it in another.
 
     @property
     def is_change(self) -> bool:
@@ -83,10 +82,8 @@ def between(root: str, revisions: str) -> Change:
     tip = _known_commit(root, last or "HEAD")
     fork = _output(root, "merge-base", base, tip)
     if not fork:
-        advice = _SHALLOW if _is_shallow(root) else "Give a base that the branch started from."
-        raise InvalidInputError(
-            f"The two ends of {quoted(revisions)} have no commit in common here. {advice}"
-        )
+        advice = _advice(root, "Give a base that the branch started from.")
+        raise InvalidInputError(f"The two ends of {quoted(revisions)} have no commit in common. {advice}")
     log = _required(root, *_LOG, f"{base}..{tip}", "--")
     messages = []
     for entry in filter(None, log.decode(errors="replace").split("\0")):
@@ -156,15 +153,10 @@ def lines_of(hunk: Iterable[Line]) -> list[str]:
     return [line[: _LONGEST_LINE + 1] for line in text.split("\n")]
 
 
-def shown(line: Line) -> str:
-    # A secret that is cut in half would no longer be known as one.
-    return redact(line.text[: 4 * _LONGEST_LINE])[:_LONGEST_LINE]
-
-
 def _known_commit(root: str, name: str) -> str:
     if commit := _commit(root, name):
         return commit
-    advice = _SHALLOW if _is_shallow(root) else "Fetch it, or give a range such as origin/main...HEAD."
+    advice = _advice(root, "Fetch it, or give a range such as origin/main...HEAD.")
     raise InvalidInputError(f"git knows no commit {quoted(name)} here. {advice}")
 
 
@@ -172,8 +164,8 @@ def _commit(root: str, name: str) -> str | None:
     return _output(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}") or None
 
 
-def _is_shallow(root: str) -> bool:
-    return _output(root, "rev-parse", "--is-shallow-repository") == "true"
+def _advice(root: str, otherwise: str) -> str:
+    return _SHALLOW if _output(root, "rev-parse", "--is-shallow-repository") == "true" else otherwise
 
 
 def _output(root: str, *arguments: str) -> str:
@@ -195,9 +187,7 @@ def _read_diff(root: str, *revisions: str) -> list[File]:
     """The names come from git's raw listing, which quotes nothing. The patches follow in the same order."""
     printed = _required(root, *_DIFF, *revisions, "--")
     if len(printed) > MAX_DIFF_BYTES:
-        raise InvalidInputError(
-            f"The change is larger than {MAX_DIFF_BYTES >> 20} MB. Check fewer commits at once."
-        )
+        raise InvalidInputError(f"The change is larger than {MAX_DIFF_BYTES >> 20} MB. Check fewer commits.")
     listing, _, patches = printed.decode(errors="replace").partition("\0\0")
     files = []
     sections = iter(re.split(r"(?m)^diff --git .*\n", patches)[1:])

@@ -1,23 +1,28 @@
-"""From rules in words to guards: a model drafts them, and code checks each against the lines that it read."""
+"""From rules in words to guards: a model drafts them, and code checks each against the lines that it read.
+
+A few sentences need no model. Each of those forms must match a whole sentence, so that one with a condition
+or an exception is declined.
+"""
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib import resources
+from pathlib import Path
 from typing import Any, NamedTuple
-
-from pydantic import BaseModel, ValidationError
 
 from ..ask import Budget, ask, can_ask
 from ..context import Context
 from ..store.records import without_secrets
 from ..text.display import one_line, shorten
-from .call import GuardError
-from .literal import allow_recommended, literal_guards, stops_recommended
-from .spec import read_guards
-from .toolchain import TESTS, resolve_runs, scripts
+from .call import Edit, GuardError, ToolCall
+from .check import violates
+from .kinds import read_guards, validate
+from .shell.commands import runs_of
+from .shell.scripts import TESTS, project_commands, resolve_runs
 
 _MOST_SCRIPTS = 60
 _RULES_A_CALL = 50
@@ -27,6 +32,59 @@ _NO_MODEL = (
 )
 _NO_ANSWER = "The model gave no usable answer; `correction-memory doctor` says why."
 _NO_GUARD = "The model found no guard that is faithful to this rule."
+
+_MAX_CHARACTERS = 400
+# None of these is also an ordinary word, or a likely name in code.
+_PROGRAM = (
+    "(?:git|gh|npm|npx|pnpm|yarn|bunx?|pip[3x]?|uv|poetry|pipenv|conda|cargo|docker|podman|kubectl|helm"
+    "|terraform|pulumi|prisma|brew|apt(?:-get)?|gradle|mvn|sudo|rm|grep|rg|sed|awk|curl|wget|chmod|pkill"
+    "|killall|rsync|python3?|pytest|rspec|tsc|eslint|mypy|ruff|jest|vitest|tox|(?:make|go|bundle)(?= ))"
+)
+_SUBCOMMAND = (
+    "add|apply|build|check|checkout|ci|clean|clippy|commit|compose|delete|deploy|destroy|down|fmt|install"
+    "|lint|merge|migrate|pip|prune|publish|pull|push|rebase|reset|restore|stash|test|up|vet"
+)
+_BARE = rf"{_PROGRAM}(?: (?:{_SUBCOMMAND}|(?:run|exec) [\w:-]+|--?\w[\w-]*|\.))*"
+_COMMAND = rf"(?:`[^`]+`|{_BARE})"
+_COMMANDS = rf"{_COMMAND}(?:(?:,? n?or |, ){_COMMAND})*"
+_NEVER = r"(?:(?:never|do not|don'?t|you must not|stop(?= \w+ing))(?: ever)? |不要|别|禁止)"
+_USE = r"(?:(?:always |only |we )?(?:use|run) |使?用 ?)"
+_OTHER = r"(?:`[^`]+`|[\w-]+)"
+_INSTEAD = rf"(?:(?:[,;.:，]| ?[-–—(]) ?{_USE}(?:{_COMMAND}|{_OTHER})(?: instead)?\)?)?"
+_HERE = r"(?: here| in this (?:repo|repository|project))?"
+_EVENT = r"(?:you |every |each |any |a )?`?(?:git )?(?P<event>commit|push)(?:t?ing|s)?`?"
+_TESTS = r"(?:all )?(?:the )?(?:tests|test suite)|测试"
+_CHECK = rf"(?:always |you must )?run (?P<check>{_TESTS}|{_COMMAND}(?:(?:,? and |, ){_COMMAND})*)"
+
+_BANS = (
+    rf"{_NEVER}(?:(?P<run>run |running |运行 ?)|use |using |使?用 ?)?"
+    rf"(?P<banned>{_COMMANDS}){_HERE}{_INSTEAD}",
+    rf"{_USE}(?:{_COMMAND}|{_OTHER})[,，]? ?(?:not|never|instead of|rather than|不要用|而不是) ?"
+    rf"(?P<banned>{_COMMANDS}){_HERE}",
+)
+_FORCE_PUSH = rf"{_NEVER}force[- ]push(?:ing)?"
+_PUSH = rf"{_NEVER}(?P<event>commit|push) (?:directly )?to `?(?P<branch>main|master)`?(?: directly)?"
+_EDIT = (
+    rf"{_NEVER}(?:(?:edit|modify|touch|change) (?:(?:any )?(?:files?|anything) (?:in|under) )?|修改 ?)"
+    r"(?P<path>`[^`\s]+`|[\w.*/-]+)(?: directly| manually| by hand| ?目录)?"
+)
+_FIRST_RUNS = (
+    rf"{_CHECK} before {_EVENT}",
+    rf"before {_EVENT}[,:] {_CHECK}",
+    rf"(?P<event>提交|推送)之?前[先要]*(?:跑|运行) ?(?P<check>{_TESTS}|{_COMMAND})",
+)
+# Any other name, such as `Next.js` or `.length`, is a path only if the project has it.
+_FILE = r".*/(?:\**|.*\.\w+)|\*.*|\.(?:env|git)[\w.*-]*|.*\.(?:json|lock|ya?ml|toml|md|sql|sum)"
+_NO_COMMAND = r"^[A-Z]{2,} | \.\.\.|…"  # A statement of SQL, or a command with a gap in it.
+# A ban on the key does not mean these, which change nothing.
+_HARMLESS = {
+    "npm": ["npm view", "npm info", "npm whoami", "npm ls", "npm --version"],
+    "pip": ["pip list", "pip show"],
+    "git stash": ["git stash list", "git stash show"],
+}
+_RECOMMENDED = rf"(?:^|[.,;:(—–] ?| - |，){_USE}(`[^`]+`|{_BARE}(?: {_PROGRAM})?\b)"
+_PACKAGE_RUNNERS = ("python", "npx", "pnpx", "bunx", "uvx")
+_ANY_ROOT = "/project"
 
 
 class Draft(NamedTuple):
@@ -52,11 +110,13 @@ class Reading:
     problems: list[tuple[int, str]] = field(default_factory=list)
 
 
-class _Answer(BaseModel):
+@dataclass
+class _Answer:
     rules: list[Any]  # One malformed rule must not void the others.
 
 
-class _Rule(BaseModel):
+@dataclass
+class _Rule:
     line: int
     rule: str = ""
     phrase: str = ""
@@ -102,7 +162,7 @@ def _draft_of(reading: Reading, number: int) -> Draft:
 def question(about: str, lines: Mapping[int, str], root: str | None) -> str:
     """Return the data of a `draft` task. `about` is a sentence that says what the lines are."""
     numbered = "\n".join(f"{number}: {line}" for number, line in lines.items() if line.strip())
-    return f"{_project_commands(root)}\n\n## The lines\n\n{about}\n\n{numbered}"
+    return f"{_commands_section(root)}\n\n## The lines\n\n{about}\n\n{numbered}"
 
 
 def read_lines(
@@ -112,10 +172,12 @@ def read_lines(
     answer = ask(context, "draft", data, _Answer, seconds=seconds, budget=budget)
     if answer is None:
         return None
+    from pydantic import TypeAdapter, ValidationError
+
     reading = Reading()
     for item in answer.rules:
         try:
-            _check(_Rule.model_validate(item), lines, reading)
+            _check(TypeAdapter(_Rule).validate_python(item), lines, reading)
         except ValidationError:
             reading.problems.append((0, "it gave a rule in the wrong form"))
     return reading
@@ -175,18 +237,100 @@ def language_page() -> str:
 
 def spec_page(root: str | None) -> str:
     """Return all that a model drafts from, but for the lines."""
-    return f"{_instructions()}\n{_project_commands(root)}"
+    return f"{_instructions()}\n{_commands_section(root)}"
 
 
 def _instructions() -> str:
-    return resources.files("correction_memory.ask").joinpath("draft.md").read_text(encoding="utf-8")
+    return Path(__file__).parents[1].joinpath("ask", "draft.md").read_text(encoding="utf-8")
 
 
-def _project_commands(root: str | None) -> str:
+def _commands_section(root: str | None) -> str:
     if not root:
         return "## This project's commands\n\nThe rules hold in every project, so none is listed."
-    listed = list(scripts(root).items())[:_MOST_SCRIPTS]
+    listed = list(project_commands(root).items())[:_MOST_SCRIPTS]
     lines = [f"- `{command}`: {shorten(without_secrets(body), 120)}" for command, body in listed]
     if tests := resolve_runs([TESTS], root):
         lines.insert(0, f'- "{TESTS}": ' + ", ".join(f"`{command}`" for command in tests))
     return "\n".join(["## This project's commands", "", *(lines or ["None was found."])])
+
+
+def literal_guards(wording: str, root: str | None) -> list[dict[str, Any]]:
+    """Return guards with no level, or none. `root` is None for a rule that holds everywhere."""
+    sentence = " ".join(wording.replace("’", "'").split())
+    if len(sentence) > _MAX_CHARACTERS:
+        return []
+    sentence = re.sub(r"(?<![/*])\*\*(?![/*])", "", sentence)
+    sentence = re.sub(r"(?i)^(?:(?:important|critical): |please |no, )|(?<! )[.!。]+$", "", sentence)
+    guards = [allow_recommended(guard, sentence) for guard in _read(sentence, root)]
+    try:
+        for guard in guards:
+            validate({"level": "ask", **guard})
+    except GuardError:
+        return []
+    return [] if any(stops_recommended(guard, sentence) for guard in guards) else guards
+
+
+def allow_recommended(guard: dict[str, Any], wording: str) -> dict[str, Any]:
+    """For "use uv run pytest, not pytest", make the guard let through the form that the rule wants."""
+    if "command" not in guard:
+        return guard
+    for wanted in _recommended(wording):
+        if wanted.endswith((" run", " exec")):
+            wanted = f"{wanted} {guard['command']}"
+        with suppress(GuardError):
+            runs = runs_of(ToolCall(wanted, cwd=_ANY_ROOT), guard["command"])
+            wrapper = next((run.wrapper.command for run in runs if run.wrapper), "")
+            if " " in wrapper or wrapper in _PACKAGE_RUNNERS:  # Never `sudo` and its like.
+                return {**guard, "except_via": wrapper}
+    return guard
+
+
+def stops_recommended(guard: dict[str, Any], wording: str) -> bool:
+    """Tell whether an outright ban would stop what its own rule says to use."""
+    if not guard.keys() <= {"level", "command", "path", "text", "regex", "except", "except_via"}:
+        return False
+    calls = (ToolCall(wanted, [Edit(wanted, wanted)], cwd=_ANY_ROOT) for wanted in _recommended(wording))
+    try:
+        return any(violates({"level": "ask", **guard}, call) for call in calls)
+    except GuardError:
+        return False
+
+
+def _recommended(wording: str) -> list[str]:
+    return [wanted.strip("`") for wanted in re.findall(_RECOMMENDED, wording, re.IGNORECASE | re.ASCII)]
+
+
+def _read(sentence: str, root: str | None) -> Iterator[dict[str, Any]]:
+    if found := _match(sentence, *_BANS):
+        commands = _commands(found["banned"])
+        # After "use", a name in backticks may well be code.
+        are_programs = all(re.match(rf"{_PROGRAM}(?: |$)", each) for each in commands)
+        is_unfit = any(re.search(_NO_COMMAND, each) for each in commands)
+        if (are_programs or found.groupdict().get("run")) and not is_unfit:
+            for command in commands:
+                harmless = {"except": _HARMLESS[command]} if command in _HARMLESS else {}
+                yield {"command": command, **harmless}
+    elif _match(sentence, _FORCE_PUSH):
+        yield {"command": "git push --force"}
+    elif found := _match(sentence, _PUSH):
+        yield {"command": f"git {found['event'].lower()}", "branch": found["branch"]}
+    elif found := _match(sentence, _EDIT):
+        path = found["path"].strip("`").removeprefix("./")
+        if re.fullmatch(_FILE, path) or (root and os.path.exists(os.path.join(root, path))):
+            yield {"path": f"{path}**" if path.endswith("/") else path}
+    elif found := _match(sentence, *_FIRST_RUNS):
+        event = "git commit" if found["event"].lower() in ("commit", "提交") else "git push"
+        for check in [TESTS] if _match(found["check"], _TESTS) else _commands(found["check"]):
+            if not root or resolve_runs([check], root):
+                # `go test ./...` is still run when it is run on one package.
+                yield {"command": event, "first_run": [re.sub(r" (?:\.|\./\.\.\.)$", "", check)]}
+
+
+def _match(text: str, *forms: str) -> re.Match[str] | None:
+    found = (re.fullmatch(form, text, re.IGNORECASE | re.ASCII) for form in forms)
+    return next(filter(None, found), None)
+
+
+def _commands(listed: str) -> list[str]:
+    named = re.findall(rf"`[^`]+`|\b{_BARE}(?![\w-])", listed, re.IGNORECASE | re.ASCII)
+    return [command.strip() for each in named for command in each.strip("`").split("&&")]

@@ -17,17 +17,30 @@ from ..store.records import Rule
 from ..text.display import counted, shorten
 from ..text.redact import redact
 from . import diff
-from .call import BrokenGuard, Guard, GuardError, ToolCall
-from .check import phrase, reads_messages, validate
+from .call import BrokenGuard, Guard, GuardError
+from .check import reads_messages
 from .diff import Change, File, Line, Message
-from .globs import Glob, root_of
-from .judge import Breach, judge_change
-from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, LEVELS, OFF, either, kind_of
+from .globs import in_scope
+from .judge import MAX_EVIDENCE, Breach, Evidence, judge
+from .kinds import (
+    COMMAND,
+    EDIT,
+    FOLLOW_UP,
+    JUDGE,
+    LEVELS,
+    OFF,
+    bans_text,
+    fits,
+    kind_of,
+    occurrences,
+    validate,
+)
 from .shell.commands import covers
-from .texts import bans_text, fits, occurrences
+from .verdict import either, phrase
 
 MAX_JUDGE_CALLS = 50
 
+_SECONDS_FOR_A_CALL = 60
 # A pattern that names an option other than the message's, or a variable, is about the command line.
 _ABOUT_THE_COMMAND = r"(?:(?<![\w\]\[])|(?<=\\[sb]))(?:--(?!message)[a-z]|-(?!a?m\b)[a-zA-Z]\b)|[A-Z_]{2,}="
 _NEEDS_A_SESSION = {
@@ -100,9 +113,7 @@ class Checker:
         self._hunks = [
             (file, _Side(hunk, "-"), _Side(hunk, "+")) for file in self._files for hunk in file.hunks
         ]
-        self._project = ToolCall(root=root)
-        self._project.is_past = True  # The files on disk are no guide to a commit.
-        self._globs: dict[str, Glob] = {}
+        self._root = root
 
     def run(self, rules: Sequence[Rule]) -> Report:
         report = Report()
@@ -131,11 +142,14 @@ class Checker:
         except BrokenGuard as error:
             return f"Its guard is broken: {error}."
         kind = kind_of(guard)
-        if kind is JUDGE and not self._judge:
-            return "Only a model can judge it; add --judge."
-        if kind is JUDGE and self._judge:
-            has_model = can_ask(self._judge, "judge")
-            return "" if has_model else "No model can be asked; see `correction-memory doctor`."
+        if kind is JUDGE:
+            if not self._judge:
+                return "Only a model can judge it; add --judge."
+            return (
+                ""
+                if can_ask(self._judge, "judge")
+                else "No model can be asked; see `correction-memory doctor`."
+            )
         for key, need in _NEEDS_A_SESSION.items():
             if guard.get(key):
                 return f"A commit does not show {need}."
@@ -183,7 +197,8 @@ class Checker:
                     yield Location(file.path, line.number), f"This line is added: {_excerpt(line.text)}"
 
     def _missing_follow_up(self, guard: Guard) -> list[tuple[Location, str]]:
-        if any(self._matches(glob, file.path) for glob in guard["then_edit"] for file in self._files):
+        wanted = [{"path": glob} for glob in guard["then_edit"]]
+        if any(in_scope(scope, self._root, file.path) for scope in wanted for file in self._files):
             return []
         if bans_text(guard):
             causes = [
@@ -209,7 +224,8 @@ class Checker:
             ]
             rules = list({rule["id"]: rule for rule, _ in concerned}.values())
             is_spent = budget.calls >= budget.limit
-            breaches = judge_change(context, rules, diff.as_text(piece), messages, budget) if rules else []
+            evidence = _evidence(piece, messages)
+            breaches = judge(context, rules, evidence, _SECONDS_FOR_A_CALL, budget) if rules else []
             messages = []  # They go with the first piece alone.
             if breaches is None:
                 cause = (
@@ -230,7 +246,7 @@ class Checker:
         files = [file for file in piece if self._watches(guard, file)]
         changes = [(file, line) for file in files for hunk in file.hunks for line in hunk if line.is_change]
         for file, line in sorted(changes, key=lambda change: change[1].sign != "+"):
-            if any(is_quoted(part, diff.shown(line)) for part in parts):
+            if any(is_quoted(part, diff.lines_of([line])[0][1:]) for part in parts):
                 return Location(file.path, line.number)
         for message in self._messages:
             if is_quoted(breach.quote.lstrip(">"), redact(message.text)):
@@ -248,16 +264,12 @@ class Checker:
             paths = {file.old_path}
         else:
             paths = {file.path, file.old_path}
-        return any(
-            (not guard.get("path") or self._matches(guard["path"], path))
-            and not any(self._matches(glob, path) for glob in guard.get("except") or ())
-            for path in paths
-        )
+        return any(in_scope(guard, self._root, path) for path in paths)
 
-    def _matches(self, glob: str, path: str) -> bool:
-        if glob not in self._globs:
-            self._globs[glob] = Glob(glob, self._project)
-        return self._globs[glob].matches(f"{self._project.once(root_of)}/{path}")
+
+def _evidence(files: Sequence[File], messages: Sequence[str]) -> Evidence:
+    lines = "\n".join(f"> {line}" for message in messages for line in message.splitlines())
+    return Evidence("", redact(f"# Diff\n{diff.as_text(files)}\n\n# Commit messages\n{lines}")[:MAX_EVIDENCE])
 
 
 def _is_about_the_message(guard: Guard) -> bool:

@@ -14,7 +14,7 @@ import unicodedata
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from .call import BrokenGuard, ToolCall
+from .call import BrokenGuard, Guard
 
 MAX_ALTERNATIVES = 64
 
@@ -49,16 +49,13 @@ def spellings(path: str) -> set[str]:
         return {path}
 
 
-def spellings_for(call: ToolCall, path: str) -> set[str]:
-    return {path} if call.is_past else call.once(_spellings_in_call, path)
-
-
-def _spellings_in_call(_call: ToolCall, path: str) -> set[str]:
-    return spellings(path)
-
-
-def root_of(call: ToolCall) -> str:
-    return absolute(call.root or call.cwd or ".", "")
+def folder_holding(folder: str, *names: str) -> str:
+    """Returns the nearest folder, from this one upwards, that has one of the names in it, or ""."""
+    while not any(os.path.exists(os.path.join(folder, name)) for name in names):
+        if os.path.dirname(folder) == folder:
+            return ""
+        folder = os.path.dirname(folder)
+    return folder
 
 
 def names_below(folder: str, path: str) -> list[str] | None:
@@ -115,36 +112,34 @@ def _has_wildcard(name: str) -> bool:
     return "*" in name or "?" in name or "[" in name
 
 
-class Glob:
-    def __init__(self, glob: str, call: ToolCall) -> None:
-        self._anchored = [
-            (spelling, pattern)
-            for folder, pattern in _anchors(glob, call.once(root_of))
-            for spelling in spellings_for(call, folder)
-        ]
+def glob_matches(glob: str, root: str, path: str) -> bool:
+    below = ((pattern, names_below(folder, path)) for folder, pattern in _anchors(glob, root))
+    return any(names is not None and _leads_to(pattern, names) for pattern, names in below)
 
-    def matches(self, path: str) -> bool:
-        for folder, pattern in self._anchored:
-            names = names_below(folder, path)
-            if names is not None and _leads_to(pattern, names):
-                return True
-        return False
 
-    def lies_within(self, folder: str) -> bool:
-        """Tells whether removing `folder` would take the whole guarded place with it."""
-        return any(
-            names_below(folder, guarded) is not None and os.path.lexists(guarded) and pattern[:1] != ["**"]
-            for guarded, pattern in self._anchored
-        )
+def glob_lies_within(glob: str, root: str, folder: str) -> bool:
+    """Tells whether removing `folder` would take the whole guarded place with it."""
+    return any(
+        names_below(folder, guarded) is not None and os.path.lexists(guarded) and pattern[:1] != ["**"]
+        for guarded, pattern in _anchors(glob, root)
+    )
+
+
+def in_scope(guard: Guard, root: str, name: str) -> bool:
+    """Tells whether a file of the project lies within the guard's `path`, and outside its exceptions."""
+    path = absolute(name if os.path.isabs(name) else f"./{name}", root)
+    is_excepted = any(glob_matches(glob, root, path) for glob in guard.get("except") or ())
+    return not is_excepted and (not guard.get("path") or glob_matches(guard["path"], root, path))
 
 
 @lru_cache(maxsize=4096)
 def _anchors(glob: str, root: str) -> list[tuple[str, list[str]]]:
-    """Return each literal folder that the glob starts in, with the pattern for what lies below it."""
+    """Returns each literal folder that the glob starts in, with the pattern for what lies below it."""
     return [
-        (folder, [_comparable(part, _ignores_case(folder)) for part in pattern])
+        (spelling, [_comparable(part, _ignores_case(folder)) for part in pattern])
         for alternative in alternatives(glob)
-        for folder, pattern in _anchor(alternative, root)
+        for folder, pattern in _anchor(alternative, absolute(root, ""))
+        for spelling in spellings(folder)
     ]
 
 

@@ -16,18 +16,17 @@ from ..store.sessions import Note, Session
 from ..text.files import listing
 from . import worktree
 from .asked import marks_of
-from .call import Edit, Guard, ToolCall
-from .edits import path_of, paths_of
+from .call import Guard, ToolCall
+from .check import Entry
 from .globs import absolute
-from .kinds import Match
-from .places import Places
-from .progress import Entry
+from .kinds import EDIT, FOLLOW_UP
+from .places import Match, Places
 from .runs import runs_tests
-from .shell.files import files_read, hidden_writers, is_inline_code
+from .shell.files import Access, files_read, files_written, hidden_writers, is_inline_code
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FILE_CHANGERS, PATCHERS
 from .shell.walk import trace
-from .worktree import FileChange, Lookout, Snapshot
+from .worktree import FileChange, Snapshot
 
 _MOST_NAMED = 50
 _MOST_IGNORED = 100
@@ -42,6 +41,16 @@ _INERT = "cd pushd popd set echo printf cat ls pwd head tail grep rg wc sort dif
 _INERT_GIT = ("git add", "git commit", "git status", "git diff", "git log", "git push", "git ls-files")
 
 
+class Lookout(NamedTuple):
+    """What was there before a call. `names` are marks of the words in its code."""
+
+    snapshots: Sequence[Snapshot]
+    position: int  # Of the first hidden writer.
+    plain: Sequence[str]  # The files that the call's text says it writes.
+    names: Sequence[int]
+    has_company: bool  # The line also runs a program that may write files of its own, such as a build.
+
+
 class _Original(NamedTuple):
     fingerprint: str
 
@@ -51,6 +60,9 @@ _ORIGINAL = Note("original", _Original)  # By a file's path: what it was before 
 
 def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Lookout | None:
     """Returns None unless the call may have hidden writes in a place where one of the guards holds."""
+    entries = [entry for entry in entries if entry.kind in (EDIT, FOLLOW_UP) or entry.guard.get("first_run")]
+    if call.is_past or not entries:
+        return None
     writers = call.once(hidden_writers)
     is_mcp = any(name.startswith("mcp__") for name in (call.tool, *call.other_names))
     if not writers and (call.command or not is_mcp):
@@ -61,12 +73,11 @@ def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Loo
         return None  # What changes is the other programs' doing.
     folder = writers[0].folder if writers else call.cwd
     named = _files_named(text, folder)
-    parts: list[Match] = [*writers] or [call]
-    parts += map(Edit, named)
     # From a folder above, the call can reach a project that it does not name.
     projects = {entry.rule["project"] for entry in entries}
-    below = sorted(project for project in projects if project and is_inside(project, folder))
-    parts += [Edit(f"{project}/.git") for project in below[:_MOST_PROJECTS]]
+    below = sorted(f"{project}/.git" for project in projects if project and is_inside(project, folder))
+    parts: list[Match] = [*writers] or [call]
+    parts += map(Access, [*named, *below[:_MOST_PROJECTS]])
     snapshots = []
     for place in dict.fromkeys(place for part in parts for place in places.of(part, call)):
         if guards := [entry.guard for entry in entries if holds_in(entry.rule, place.project)]:
@@ -79,7 +90,7 @@ def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Loo
     return Lookout(
         snapshots=snapshots,
         position=writers[0].position if writers else 0,
-        plain=[path for paths in call.once(paths_of).values() for path in paths],
+        plain=[path for write in call.once(files_written) for path in write.spellings],
         names=marks_of(re.findall(r"[\w.*-]+", text))[:5000],
         has_company=not all(runs_tests(run.innermost_first()[0]) for run in company if not run.route),
     )
@@ -95,9 +106,8 @@ def changes_after(lookout: Lookout) -> list[FileChange]:
     for snapshot in (Snapshot(*fields) for fields in lookout.snapshots):
         for change in worktree.changes_since(snapshot):
             names = change.path.removeprefix(snapshot.root).split("/")
-            is_named = not set(lookout.names).isdisjoint(
-                marks_of([*names, "*" + os.path.splitext(names[-1])[1]])
-            )
+            names.append("*" + os.path.splitext(change.path)[1])
+            is_named = not set(lookout.names).isdisjoint(marks_of(names))
             if change.path not in lookout.plain and (is_named or not lookout.has_company):
                 found[change.path] = change
     return list(found.values())
@@ -108,11 +118,11 @@ def note_forbidden(session: Session, change: FileChange) -> None:
         _ORIGINAL.set(session, _Original(change.before), change.path)
 
 
-def restores(session: Session, match: Match, call: ToolCall) -> bool:
+def restores(session: Session, match: Match) -> bool:
     """Putting back what a forbidden change replaced is not another such change."""
-    if not isinstance(match, Edit) or call.is_past:
+    if not isinstance(match, Access):
         return False
-    path = os.path.realpath(path_of(match, call))
+    path = os.path.realpath(match.path)
     if not (original := _ORIGINAL.get(session, path)):
         return False
     if match.removes:
@@ -120,11 +130,6 @@ def restores(session: Session, match: Match, call: ToolCall) -> bool:
     text = (worktree.read_text(path) or "").replace(match.old, match.new, 1) if match.old else match.new
     # A patch leaves its last line break unsaid.
     return original.fingerprint in map(worktree.fingerprint_of_text, (text, f"{text}\n", match.new))
-
-
-def as_edit(change: FileChange) -> Edit:
-    removes = change.new is None
-    return Edit(change.path, change.new or "", change.old or "", creates=not change.before, removes=removes)
 
 
 def _folders_of(guards: Sequence[Guard], root: str) -> list[str]:
@@ -137,8 +142,7 @@ def _folders_of(guards: Sequence[Guard], root: str) -> list[str]:
 
 def _ignored_files(folders: Sequence[str], root: str) -> list[str]:
     """git does not follow a guarded folder such as `dist`, so its first files are followed one by one."""
-    folders = list(filter(None, folders))
-    ignored = worktree.ignored(root, folders).intersection(folders) if folders else ()
+    ignored = worktree.ignored(root, list(filter(None, folders))).intersection(folders)
     walks = (step for name in sorted(ignored) for step in os.walk(f"{root}/{name}"))
     files = (absolute(f"./{name}", folder) for folder, _, names in walks for name in names)
     return list(islice(files, _MOST_IGNORED))
@@ -176,16 +180,11 @@ def _text_of(call: ToolCall, writers: Sequence[Invocation], company: Sequence[In
 def _files_named(text: str, folder: str) -> list[str]:
     """These are followed even where git ignores them, or cannot be asked."""
     quoted = re.findall(r"""['"]([^'"\n]{1,300})['"]""", text)
-    words = [
-        word
-        for word in dict.fromkeys([*quoted, *re.findall(r"[\w~@+./*-]+", text)])
-        if "." in word or "/" in word
-    ]
-    paths = [path for path in (resolve(word, folder) for word in words[:1000]) if path != UNKNOWN]
+    words = dict.fromkeys([*quoted, *re.findall(r"[\w~@+./*-]+", text)])
+    names = [word for word in words if "." in word or "/" in word][:1000]
+    paths = [path for path in (resolve(name, folder) for name in names) if path != UNKNOWN]
     patterns = [path for path in paths if path.count("*") == 1]
     paths += islice(chain.from_iterable(map(glob.iglob, patterns[:_MOST_NAMED])), _MOST_NAMED)
     possible = [os.path.realpath(path) for path in paths if os.path.isdir(os.path.dirname(path))]
-    files = [
-        path for path in possible if not os.path.isdir(path) and not path.startswith(("/dev/", "/proc/"))
-    ]
+    files = [path for path in possible if not (os.path.isdir(path) or path.startswith(("/dev/", "/proc/")))]
     return sorted(files, key=os.path.isfile, reverse=True)[:_MOST_NAMED]

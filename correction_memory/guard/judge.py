@@ -1,28 +1,46 @@
-"""The judge: a model reads an agent's work against the rules that no literal guard can express."""
+"""The judge: a model reads an agent's work against the rules that no literal guard can express.
+
+A live turn is recorded only while a rule has a judge.
+"""
 
 from __future__ import annotations
 
+import difflib
 import math
+import os
 import re
+import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from ..ask import Budget, ask, is_quoted, usage
 from ..context import Context
+from ..project import is_inside
 from ..store.records import Rule
+from ..store.sessions import Note, Session
 from ..text.display import one_line, quoted, shorten
 from ..text.redact import redact
-from . import diff
-from .call import Guard, ToolCall
-from .globs import Glob, absolute
-from .turn import FileDiff, Turn, TurnCall, cut_middle
+from . import diff, worktree
+from .call import CallResult, Guard, GuardError, ToolCall, cut_middle
+from .globs import in_scope
+from .shell.files import files_written
+from .worktree import Snapshot
 
 MAX_EVIDENCE = 12_000
 SECONDS_FOR_A_TURN = 12  # With the start of the hook, a turn is held for less than 15.
+MESSAGES_SHOWN = 3
 
-_SECONDS_FOR_A_CHANGE = 60
+_LONGEST_CALL = 700
+_LONGEST_OUTPUT = 200
+_LONGEST_QUESTION = 400
+_SHORT_MESSAGE = 200  # One such as "yes, the second" means nothing without what it answers.
+_REDACTED_AT_MOST = 20_000
+_LINES_AROUND = 2
+_MOST_LINES_ALIGNED = 6000
+_SECONDS_FOR_DIFFS = 4
 _ROOM_FOR_MESSAGES = 2000
 _ROOM_FOR_THE_REPLY = 1500
 _ROOM_FOR_CALLS = 3500  # They also get what the diff leaves.
@@ -36,6 +54,28 @@ _SHORT_BLOCK = 300
 _MOST_LINES = 10_000
 _NEW_HUNK = "@@"
 _GAP = "…"
+
+
+class TurnCall(NamedTuple):
+    text: str
+    is_command: bool
+    rule_ids: Sequence[str]  # The judged rules that hold for this agent, in this place.
+    outcome: str = ""
+    last_lines: str = ""
+
+
+class FileDiff(NamedTuple):
+    root: str
+    file: diff.File  # Its path starts at the root.
+
+
+class Turn(NamedTuple):
+    """`messages` are the last prompts and dialog answers. The diffs and the reply are not yet redacted."""
+
+    messages: Sequence[str]
+    calls: Sequence[TurnCall]
+    diffs: Sequence[FileDiff]
+    reply: str
 
 
 class Breach(NamedTuple):
@@ -74,13 +114,92 @@ class _Block(NamedTuple):
     rank: float
 
 
-def judge_change(
-    context: Context, rules: Sequence[Rule], patch: str, messages: Sequence[str], budget: Budget
-) -> list[Breach] | None:
-    """Judges a diff and its commit messages. Returns None if no usable answer came."""
-    lines = "\n".join(f"> {line}" for message in messages for line in message.splitlines())
-    work = redact(f"# Diff\n{patch}\n\n# Commit messages\n{lines}")[:MAX_EVIDENCE]
-    return judge(context, rules, Evidence("", work), _SECONDS_FOR_A_CHANGE, budget)
+class _Logged(NamedTuple):
+    turn: int  # When it began.
+    id: str
+    call: TurnCall
+
+
+class _Before(NamedTuple):
+    turn: int
+    snapshot: Snapshot
+
+
+_CALLS = Note("turn-calls", _Logged)
+_BEFORE = Note("turn-before", _Before)
+UNFINISHED = Note("turn-call", _Logged)
+
+
+def note_call(session: Session, turn: int, call_id: str, call: TurnCall) -> None:
+    logged = _Logged(turn, os.urandom(4).hex(), call)  # A host may give a repeated call the same id.
+    _CALLS.add(session, logged)
+    UNFINISHED.set(session, logged, call_id)
+
+
+def note_result(session: Session, call_id: str, result: CallResult) -> None:
+    read = UNFINISHED.get if result.outcome == "running" else UNFINISHED.take
+    if logged := read(session, call_id):
+        _CALLS.add(session, logged._replace(call=_with_result(TurnCall(*logged.call), result)))
+
+
+def note_worktree(session: Session, turn: int, root: str, call: ToolCall) -> None:
+    """Notes it before the turn first works in it, which keeps the user's changes out."""
+    before = _BEFORE.get(session, root)
+    snapshot = Snapshot(*before.snapshot) if before and before.turn == turn else worktree.take_snapshot(root)
+    if snapshot.head is None:  # Without git, only the files that calls name can be followed.
+        with suppress(GuardError):
+            edited = {os.path.realpath(edit.path) for edit in call.once(files_written)} - set(snapshot.files)
+            snapshot.files.update(worktree.states_of([path for path in edited if is_inside(path, root)]))
+    _BEFORE.set(session, _Before(turn, snapshot), root)
+
+
+def current_turn(session: Session, turn: int, messages: Sequence[str], reply: str) -> Turn:
+    """Of a vast change, the files that there is no time to compare are left out."""
+    deadline = time.monotonic() + _SECONDS_FOR_DIFFS
+    calls = {each.id: TurnCall(*each.call) for each in _CALLS.added(session) if each.turn == turn}
+    diffs = []
+    for snapshot in (Snapshot(*before.snapshot) for before in _BEFORE.all(session) if before.turn == turn):
+        for change in worktree.changes_since(snapshot):
+            # In a file that was already changed, the lines around may be the user's own unfinished work.
+            around = 0 if change.path in snapshot.files else _LINES_AROUND
+            diffs.append(file_diff(snapshot.root, change.path, change.old, change.new, around))
+            if time.monotonic() > deadline:
+                break
+    return Turn(messages[-MESSAGES_SHOWN:], list(calls.values()), diffs, reply)
+
+
+def turn_call(call: ToolCall, result: CallResult, agent: str, rule_ids: Sequence[str]) -> TurnCall:
+    text = one_line(redact(call.summary()[:_REDACTED_AT_MOST]).replace("\n", " ⏎ "))
+    text = cut_middle(f"[{agent}] {text}" if agent else text, _LONGEST_CALL)
+    return _with_result(TurnCall(text, bool(call.command), rule_ids), result)
+
+
+def _with_result(call: TurnCall, result: CallResult) -> TurnCall:
+    output = re.sub(r"\x1b\[[0-9;]*m", "", result.output[-_REDACTED_AT_MOST:]) if call.is_command else ""
+    return call._replace(outcome=result.outcome, last_lines=one_line(redact(output))[-_LONGEST_OUTPUT:])
+
+
+def turn_message(text: str, previous: str) -> str:
+    if previous and len(text) < _SHORT_MESSAGE:
+        return f"Agent: …{redact(previous)[-_LONGEST_QUESTION:]}\nUser: {text}"
+    return f"User: {text}"
+
+
+def file_diff(
+    root: str, path: str, old: str | None, new: str | None, around: int = _LINES_AROUND
+) -> FileDiff:
+    """`old` or `new` is None where the file does not exist."""
+    old_lines = (old or "").splitlines()
+    new_lines = (new or "").splitlines()
+    if len(old_lines) + len(new_lines) > _MOST_LINES_ALIGNED:  # Aligning them can take quadratic time.
+        shared = Counter(old_lines) & Counter(new_lines)
+        old_lines = list((Counter(old_lines) - shared).elements())
+        new_lines = list((Counter(new_lines) - shared).elements())
+    patch = difflib.unified_diff(old_lines, new_lines, n=around, lineterm="")
+    hunks = diff.hunks_of("\n".join(list(patch)[2:]))
+    path = path.removeprefix(f"{root}/")
+    status = "A" if old is None else "D" if new is None else "M"
+    return FileDiff(root, diff.File(path, path, status, hunks))
 
 
 def judge(
@@ -112,7 +231,7 @@ def concerns(turn: Turn, rule: Rule, guard: Guard) -> bool:
     calls = [call for call in turn.calls if rule["id"] in call.rule_ids and call.outcome != "refused"]
     if not guard.get("path") and any(call.is_command for call in calls):
         return True
-    return bool(calls) and any(_watches(guard, each) for each in turn.diffs)
+    return bool(calls) and any(in_scope(guard, root, file.path) for root, file in turn.diffs)
 
 
 def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
@@ -125,7 +244,9 @@ def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
     room = MAX_EVIDENCE - _ROOM_FOR_HEADINGS - len(messages) - len(reply) - len(names)
 
     diff.mark_moves(files)
-    watched = [each.file for each in turn.diffs if any(_watches(guard, each) for _, guard in judged)]
+    watched = [
+        file for root, file in turn.diffs if any(in_scope(guard, root, file.path) for _, guard in judged)
+    ]
     calls = _call_blocks(turn.calls)
     changes = _fit(_diff_blocks(watched), words, room - len(_fit(calls, words, _ROOM_FOR_CALLS)))
     sections = {
@@ -141,14 +262,6 @@ def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
 def _wording(rule: Rule) -> str:
     wording = one_line(rule["correction"])
     return f"{wording} (Only for the agent {one_line(rule['agent'])}.)" if rule["agent"] else wording
-
-
-def _watches(guard: Guard, changed: FileDiff) -> bool:
-    project = ToolCall(cwd=changed.root)
-    path = absolute(changed.file.path, changed.root)
-    if any(Glob(glob, project).matches(path) for glob in guard.get("except") or ()):
-        return False
-    return not guard.get("path") or Glob(guard["path"], project).matches(path)
 
 
 def _newest_messages(messages: Sequence[str]) -> str:

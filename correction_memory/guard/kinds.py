@@ -5,22 +5,23 @@ How a key is validated, its flag on the command line and its part in a descripti
 
 from __future__ import annotations
 
+import difflib
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, Union
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from .call import BrokenGuard, Edit, Guard, ToolCall
+from ..text.patterns import find_all
+from .call import BrokenGuard, Guard, GuardError
 from .globs import alternatives, name_matches
 from .shell.commands import covers, parse_forbidden
-from .shell.invocation import Invocation
-from .texts import search
-from .toolchain import TESTS
-
-Match = Union[Invocation, Edit, ToolCall]
 
 LEVELS = ("warn", "ask", "block")  # The mildest first.
 OFF = "off"  # A guard at this level keeps its keys, and stops nothing.
+MAX_GUARDS = 50
+MAX_SECONDS = 0.5  # For one search with a guard's regex.
 
+_LONGEST_TEXT = 2000
+_LONGEST_LIST = 100
 _TYPE_NAMES = {str: "text that is not empty", bool: "true or false", list: "a list of texts"}
 _TOOL_NAME = (
     r"mcp__.*|Agent|Task|Bash|Read|Write|Edit|Grep|Glob|Skill|apply_patch|sessions_spawn|web_(search|fetch)"
@@ -50,27 +51,36 @@ class Key(NamedTuple):
     metavar: str = "TEXT"  # Empty for a key that only we write, which has no flag.
     # Raises `BrokenGuard` for a value, or an item of a list, with which the guard could not work.
     check: Callable[[str, Guard], object] | None = None
-    # Where its `words` stand in a description. A key with none is worded by its kind.
-    part: Literal["", "content", "limit", "excuse"] = ""
-    words: Callable[[Any, Guard], str] = lambda value, guard: ""
+    words: str = ""  # How a description says it, for a key that only narrows a guard.
 
 
-def either(items: Sequence[str]) -> str:
-    return one_of([item if item == TESTS else f"`{item}`" for item in items])
+def bans_text(guard: Guard) -> bool:
+    return bool(guard.get("text") or guard.get("regex"))
 
 
-def one_of(phrases: Sequence[str]) -> str:
-    return " or ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+def fits(guard: Guard, text: str) -> bool:
+    """Tells whether the text has the guard's `text` or `regex`, and not its `lacks`."""
+    if bans_text(guard) and not occurrences(guard, text):
+        return False
+    return not guard.get("lacks") or not _search(guard["lacks"], text)
 
 
-def pattern_in_words(pattern: str) -> str:
-    """Gives the words that a plain regex finds. Any other is not shown, since few people could read it."""
-    plain = re.sub(r"\(\?i\)|\(\?<?[!=][^()]*\)|\\b|\\s\*|^\^|\$$", "", pattern)
-    plain = re.sub(r"\\s\+?", " ", plain)
-    plain = re.sub(r"^\((?:\?:)?([^()]*)\)$", r"\1", plain)
-    if not re.fullmatch(r"(?:[^\\.*+?()\[\]{}^$]|\\[^\w|])+", plain) or plain.count("|") > 3:
-        return "text of a certain pattern"
-    return either([re.sub(r"\\(.)", r"\1", choice) for choice in plain.split("|")])
+def occurrences(guard: Guard, text: str) -> list[tuple[int, int]]:
+    """Returns where each piece of the guard's `text` or `regex` starts and ends."""
+    if guard.get("text"):
+        return [match.span() for match in re.finditer(re.escape(guard["text"]), text)]
+    return _search(guard["regex"], text) if text else []
+
+
+def _search(pattern: str, text: str) -> list[tuple[int, int]]:
+    try:
+        return find_all(pattern, text, MAX_SECONDS)
+    except ValueError as error:
+        raise BrokenGuard(f"the regex {pattern!r} is not valid: {error}") from None
+    except TimeoutError:
+        raise GuardError(f"the regex {pattern!r} ran for more than {MAX_SECONDS:g} s; simplify it") from None
+    except ImportError as error:
+        raise GuardError(f"the package {error.name} did not load; install the plugin again") from None
 
 
 def _check_command(command: str, _guard: Guard) -> None:
@@ -93,13 +103,13 @@ def _check_glob(glob: str, _guard: Guard) -> None:
 
 
 def _check_regex(pattern: str, _guard: Guard) -> None:
-    if search(pattern, "") and search(pattern, "\0"):
+    if _search(pattern, "") and _search(pattern, "\0"):
         raise BrokenGuard(f"the regex {pattern!r} matches empty text; make it require something")
 
 
 def _check_lacks(pattern: str, guard: Guard) -> None:
     _check_regex(pattern, guard)
-    if guard.get("text") and search(pattern, guard["text"]):
+    if guard.get("text") and _search(pattern, guard["text"]):
         raise BrokenGuard("it matches the `text` itself, so the guard could never fire; drop one")
 
 
@@ -120,17 +130,6 @@ def _check_exception(excepted: str, guard: Guard) -> None:
         raise BrokenGuard(f"{excepted!r} lets everything through, so the guard could never fire; narrow it")
 
 
-def _branch_words(branch: str, guard: Guard) -> str:
-    is_push = "push" in (guard.get("command") or "")
-    return f" {'to' if is_push else 'on'} the branch `{branch}`"
-
-
-def _first_run_words(commands: Sequence[str], guard: Guard) -> str:
-    verb = "have passed" if commands[-1] == TESTS else "has succeeded"
-    files = f" of `{guard['path']}`" if guard.get("path") else ""
-    return f"{either(commands)} {verb} since the last edit{files}"
-
-
 _LITERAL = tuple(kind for kind in KINDS if kind is not JUDGE)
 _WITH_TEXT = tuple(kind for kind in _LITERAL if kind is not READ)
 _ON_CALLS_AND_FILES = tuple(kind for kind in KINDS if kind is not REPLY)
@@ -140,109 +139,69 @@ KEYS = {
     "command": Key(str, "A program, with any subcommands and flags.", (COMMAND,), check=_check_command),
     "tool": Key(str, "A tool's name, MCP tools included.", (TOOL,), "GLOB", _check_tool),
     "path": Key(str, "Files not to write, or to check for text.", _ON_CALLS_AND_FILES, "GLOB", _check_glob),
-    "text": Key(
-        str,
-        "Text that must not be added, or in what is watched.",
-        _WITH_TEXT,
-        part="content",
-        words=lambda text, _: f"with `{text}`",
-    ),
-    "regex": Key(
-        str,
-        "As --text, by regular expression.",
-        _WITH_TEXT,
-        check=_check_regex,
-        part="content",
-        words=lambda pattern, _: f"with {pattern_in_words(pattern)}",
-    ),
-    "lacks": Key(
-        str,
-        "A regular expression that must be found.",
-        (COMMAND, TOOL, REPLY),
-        check=_check_lacks,
-        part="content",
-        words=lambda pattern, _: f"without {pattern_in_words(pattern)}",
-    ),
-    "branch": Key(
-        str,
-        "Only a push to this branch, or a call on it.",
-        _LITERAL,
-        "NAME",
-        _check_branch,
-        part="limit",
-        words=_branch_words,
-    ),
+    "text": Key(str, "Text that must not be added, or in what is watched.", _WITH_TEXT),
+    "regex": Key(str, "As --text, by regular expression.", _WITH_TEXT, check=_check_regex),
+    "lacks": Key(str, "A regular expression that must be found.", (COMMAND, TOOL, REPLY), check=_check_lacks),
+    "branch": Key(str, "Only a push to this branch, or a call on it.", _LITERAL, "NAME", _check_branch),
     "reply": Key(bool, "The agent's last message of a turn.", (REPLY,)),
     "read": Key(bool, "A read of the files in --path, by a tool or a program.", (READ,)),
     "judge": Key(bool, "A model judges each turn against the rule, at one call a turn.", (JUDGE,)),
     "new": Key(bool, "Only a file that did not exist; or only one that did.", (FOLLOW_UP, EDIT)),
-    "except": Key(
-        list,
-        "What is let through.",
-        _ON_CALLS_AND_FILES,
-        check=_check_exception,
-        part="limit",
-        words=lambda excepted, _: f", except {either(excepted)}",
-    ),
+    "except": Key(list, "What is let through.", _ON_CALLS_AND_FILES, "TEXT", _check_exception, "except"),
     "except_in": Key(
-        list,
-        "The command passes if all the files that it names lie here.",
-        (COMMAND,),
-        "GLOB",
-        _check_glob,
-        part="limit",
-        words=lambda globs, _: f", except in {either(globs)}",
+        list, "Passes if all the files that it names lie here.", (COMMAND,), "GLOB", _check_glob, "except in"
     ),
-    "except_via": Key(
-        str,
-        "A wrapper, such as `uv run`, through which the command is let through.",
-        (COMMAND,),
-        "",
-        part="limit",
-        words=lambda wrapper, _: f", except through `{wrapper}`",
-    ),
-    "except_exactly": Key(
-        list,
-        "Commands that are let through word for word, and with nothing added.",
-        (COMMAND,),
-        "",
-        part="limit",
-        words=lambda commands, _: f", except exactly {either(commands)}",
-    ),
-    "first_run": Key(
-        list,
-        "Must succeed first, after the last edit.",
-        (COMMAND, TOOL),
-        check=_check_command,
-        part="excuse",
-        words=_first_run_words,
-    ),
-    "unless_asked": Key(
-        list,
-        "Unless your message asks for it.",
-        _LITERAL,
-        "WORD",
-        part="excuse",
-        words=lambda _words, _: "you ask for it",
-    ),
+    "except_via": Key(str, "A wrapper, such as `uv run`.", (COMMAND,), "", words="except through"),
+    "except_exactly": Key(list, "Whole commands, word for word.", (COMMAND,), "", words="except exactly"),
+    "first_run": Key(list, "Must succeed first, after the last edit.", (COMMAND, TOOL), check=_check_command),
+    "unless_asked": Key(list, "Unless your message asks for it.", _LITERAL, "WORD"),
     "then_run": Key(list, "Must succeed before the turn ends.", (FOLLOW_UP,), check=_check_command),
     "then_edit": Key(list, "Must be edited in the same turn.", (FOLLOW_UP,), "GLOB", _check_glob),
 }
 
 
-def kinds_for(call: ToolCall) -> list[Kind]:
-    """Return the kinds of guard that could object to this call."""
-    subjects = {
-        COMMAND: call.command,
-        TOOL: call.tool or call.other_names,
-        REPLY: call.reply,
-        READ: call.command or call.reads,
-        EDIT: call.command or call.edits,
-    }
-    return [kind for kind, subject in subjects.items() if subject]
+def read_guards(value: object) -> list[dict[str, Any]]:
+    """Returns one guard or a list of them as they are stored. Raises `BrokenGuard` with the key and cause."""
+    specs = as_list(value)
+    if not 0 < len(specs) <= MAX_GUARDS:
+        raise BrokenGuard(f"give between 1 and {MAX_GUARDS} guards")
+    guards = []
+    for number, spec in enumerate(specs, 1):
+        try:
+            guards.append(_read_guard(spec))
+        except BrokenGuard as error:
+            raise BrokenGuard(f"in guard {number}, {error}" if specs[1:] else str(error)) from None
+    return guards
 
 
-def is_set(key: str, value: object) -> bool:
+def _read_guard(spec: Any) -> dict[str, Any]:
+    """A person or a model may leave out the level, or give one text for a list."""
+    if isinstance(spec, dict):
+        spec = {
+            key: [value] if isinstance(value, str) and key in KEYS and KEYS[key].type is list else value
+            for key, value in {**spec, "level": str(spec.get("level", "ask")).lower()}.items()
+        }
+    validate(spec)
+    return {key: spec[key] for key in KEYS if _is_set(key, spec.get(key))}
+
+
+def validate(guard: Guard) -> None:
+    """Raises `BrokenGuard`, saying what to change, unless `guard` can be enforced."""
+    kind_of(guard)
+    for key, value in guard.items():
+        try:
+            if value and (check := KEYS[key].check):
+                for item in as_list(value):
+                    check(item, guard)
+        except GuardError as error:
+            raise BrokenGuard(f"`{key}`: {error}") from None
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _is_set(key: str, value: object) -> bool:
     """`new` is the one key for which false says something: the file already existed."""
     return value is not None if key == "new" else bool(value)
 
@@ -250,12 +209,12 @@ def is_set(key: str, value: object) -> bool:
 def kind_of(guard: object) -> Kind:
     """Raises `BrokenGuard` unless the guard has a shape that this release knows. Files are edited by hand."""
     if not isinstance(guard, dict):
-        raise BrokenGuard("a guard must be an object with a level and what it watches")
+        raise BrokenGuard('a guard must be an object, such as {"command": "npm"}')
     if guard.get("level") not in (*LEVELS, OFF):
         raise BrokenGuard(f"a guard's `level` must be warn, ask, block or off, not {guard.get('level')!r}")
     for key, value in guard.items():
         _check_type(key, value)
-    given = {key for key, value in guard.items() if is_set(key, value)}
+    given = {key for key, value in guard.items() if _is_set(key, value)}
     kind = next((kind for kind in KINDS if not given.isdisjoint(kind.marks)), None)
     if not kind:
         raise BrokenGuard(
@@ -278,11 +237,15 @@ def kind_of(guard: object) -> Kind:
 
 def _check_type(key: str, value: object) -> None:
     if key not in KEYS:
-        raise BrokenGuard(f"`{key}` is not a key that this version knows")
+        close = difflib.get_close_matches(key, KEYS, n=1)
+        hint = f"the nearest is `{close[0]}`" if close else f"the keys are {', '.join(KEYS)}"
+        raise BrokenGuard(f"`{key}`: no such key; {hint}")
     if value is None:
         return
-    texts = value if isinstance(value, list) else [value]
+    texts = [] if isinstance(value, bool) else as_list(value)
     blanks = "" if key in ("text", "regex") else None  # A guard may well ban a tab.
-    has_texts = isinstance(value, bool) or all(isinstance(text, str) and text.strip(blanks) for text in texts)
+    has_texts = all(isinstance(text, str) and text.strip(blanks) for text in texts)
     if type(value) is not KEYS[key].type or not has_texts:
         raise BrokenGuard(f"a guard's `{key}` must be {_TYPE_NAMES[KEYS[key].type]}")
+    if len(texts) > _LONGEST_LIST or any(len(text) > _LONGEST_TEXT for text in texts):
+        raise BrokenGuard(f"`{key}` may have at most {_LONGEST_LIST} texts of {_LONGEST_TEXT} characters")

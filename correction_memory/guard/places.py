@@ -1,21 +1,33 @@
-"""Where a call does its work. Rules belong to that repository, and progress to that worktree."""
+"""Where a call does its work: in which repository and worktree, and on which branch.
+
+Rules belong to that repository, and progress to that worktree.
+"""
 
 from __future__ import annotations
 
 import os
+import posixpath
 import re
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, Union
 
 from ..project import Project, find_repository, is_inside
-from .call import Edit, GuardError, ToolCall
-from .edits import paths_of
-from .globs import absolute
-from .kinds import Match
+from .call import GuardError, ToolCall
+from .globs import absolute, folder_holding, name_matches, names_below
+from .shell.files import Access, files_written
 from .shell.invocation import UNKNOWN, Invocation, resolve
+from .shell.scripts import first_text
 from .shell.walk import mentions, trace
+from .worktree import ask_git
+
+Match = Union[Invocation, Access, ToolCall]  # A part of a call, or the whole.
 
 _MOST_OPERANDS = 20
 _WORKTREE = r".*?/(\.worktrees|\.claude/worktrees)/[^/]+"
+_MOVES = ("cd", "pushd", "git -C", "git dir", "env -C", "env chdir")
+_CREATING_FLAGS = ("-b", "-B", "-c", "-C", "--create", "--orphan")
+_PUSH_SETTINGS = r"^(push\.default|remote\.(pushdefault|.*\.push)|branch\..*\.(merge|remote|pushremote))$"
+_EVERY_BRANCH = "*"
 
 
 class Place(NamedTuple):
@@ -37,34 +49,27 @@ class Places:
     def move_to(self, project: Project | None) -> None:
         self.own = project and (self._repository(project.checkout) or _place(project))
 
-    def touched(self, call: ToolCall, *, by_writes: bool = True) -> list[Place]:
-        """Returns every place that the call could concern, the innermost first.
-
-        To learn where a command writes takes the parser, which a guard on a command can often do without.
-        """
-        parts: list[Match] = [call, *call.edits, *map(Edit, call.reads)]
-        try:
-            if by_writes:
-                parts += call.once(paths_of)
-            if mentions(call, ["cd", "pushd", "git -C", "git dir", "env -C", "env chdir"]):
-                parts += call.once(trace).invocations
-        except GuardError:
-            pass  # Each guard that needs the command line reports this.
-        found = {place: None for part in parts for place in self.of(part, call)}
-        if self.own:
-            found[self.own] = None
-        return sorted(found, key=lambda place: -len(place.root))
+    def touched(self, call: ToolCall) -> list[Place]:
+        """Returns every place that the call could concern, the innermost first."""
+        parts: list[Match] = [call, *(Access(absolute(path, call.cwd)) for path in call.reads)]
+        with suppress(GuardError):  # Each guard that needs the command line reports this.
+            parts += call.once(files_written)
+            parts += call.once(trace).invocations if mentions(call, _MOVES) else []
+        found = [place for part in parts for place in self.of(part, call)]
+        found += [self.own] if self.own else []
+        return sorted(dict.fromkeys(found), key=lambda place: -len(place.root))
 
     def of(self, part: Match, call: ToolCall) -> list[Place]:
         """Returns the places whose rules hold for this part: its own, and the session's around that."""
         folder = _folder_of(part, call)
+        if isinstance(part, Invocation) and UNKNOWN in folder:  # `mktemp` makes its folders in /tmp.
+            folder = "/tmp" if folder.startswith(f"/tmp/{UNKNOWN}") else absolute(call.cwd, "")
         if place := self._repository(folder, is_past=call.is_past):
             return [place, self.own] if self.own and self._is_nested(place) else [place]
         # Work in a scratch folder is done for the session's project, but git's there cannot be.
-        is_git = (
-            isinstance(part, Invocation) and part.program == "git" and "worktree" not in str(call.command)
-        )
-        if self.own and (is_inside(os.path.realpath(folder), self.own.root) or not (is_git or call.is_past)):
+        is_git = isinstance(part, Invocation) and part.program == "git"
+        stays_apart = call.is_past or (is_git and "worktree" not in str(call.command))
+        if self.own and (is_inside(os.path.realpath(folder), self.own.root) or not stays_apart):
             return [self.own]
         base = absolute(call.root or call.cwd, "")
         return [Place(base if is_inside(folder, base) else folder, None)]
@@ -99,9 +104,108 @@ def _place(project: Project) -> Place:
 
 
 def _folder_of(part: Match, call: ToolCall) -> str:
-    if isinstance(part, Edit):
-        return os.path.dirname(absolute(part.path, call.cwd))
-    folder = part.folder if isinstance(part, Invocation) else UNKNOWN
-    if folder.startswith(f"/tmp/{UNKNOWN}"):  # As `mktemp` makes it.
-        return "/tmp"
-    return absolute(call.cwd, "") if UNKNOWN in folder else folder
+    if isinstance(part, Access):
+        return os.path.dirname(part.path)
+    return part.folder if isinstance(part, Invocation) and part.folder != UNKNOWN else absolute(call.cwd, "")
+
+
+def touches_branch(glob: str, match: Match, call: ToolCall) -> bool:
+    """Tells whether a push would update such a branch, or any other part of the call works on one."""
+    current = _branch_at(match.position, _folder_of(match, call), call)
+    if not isinstance(match, Invocation) or match.command != "git push":
+        return name_matches(current, glob)
+    # A refspec can itself be a glob.
+    return any(name_matches(each, glob) or name_matches(glob, each) for each in _pushed(match, current, call))
+
+
+def _pushed(push: Invocation, current: str, call: ToolCall) -> list[str]:
+    if push.has_any("--all", "--mirror", "--branches"):
+        return [_EVERY_BRANCH]
+    refspecs = push.operands[2:]
+    if not refspecs and push.has_any("--tags"):
+        return []
+    if not all(":" in refspec for refspec in refspecs or [""]) and not push.has_any("--delete"):
+        refspecs = _as_configured(push, current, call)
+    return [_branch_in(refspec, current) for refspec in refspecs]
+
+
+def _as_configured(push: Invocation, current: str, call: ToolCall) -> list[str]:
+    """Returns the push's refspecs, with what it leaves out filled in from git's settings."""
+    checkout = folder_holding(_folder_of(push, call), ".git")
+    printed = "" if call.is_past else ask_git(checkout, "config", "--get-regexp", _PUSH_SETTINGS) or ""
+    settings = [line.partition(" ")[::2] for line in printed.splitlines()]
+    settings += [override.partition("=")[::2] for override in push.global_flags.get("-c", ())]
+    latest = dict(settings)
+    remote = "".join(push.operands[1:2])
+    for name in (f"branch.{current}.pushremote", "remote.pushdefault", f"branch.{current}.remote"):
+        remote = remote or latest.get(name, "")
+    configured = [value for name, value in settings if name == f"remote.{remote or 'origin'}.push"]
+    mode = latest.get("push.default")
+    if not push.operands[2:] and (configured or mode == "matching"):
+        return configured or [_EVERY_BRANCH]
+    targets = {_branch_in(each.partition(":")[0], current): each for each in configured}
+    refspecs = []
+    for refspec in push.operands[2:] or [current]:
+        upstream = latest.get(f"branch.{refspec}.merge") if mode in ("upstream", "tracking") else None
+        refspecs.append(targets.get(refspec) or upstream or refspec)
+    return refspecs
+
+
+def _branch_in(refspec: str, current: str) -> str:
+    target = refspec.rpartition(":")[2].removeprefix("refs/").removeprefix("heads/")
+    # What is worked out as the command runs is nearly always the current branch's name.
+    if target in ("HEAD", "@", UNKNOWN):
+        return current
+    return _EVERY_BRANCH if refspec == ":" else target
+
+
+def _branch_at(position: int, folder: str, call: ToolCall) -> str:
+    """Counts the switches, and the new worktrees, that come before `position` in the command line."""
+    checkout = folder_holding(folder, ".git")
+    branch = call.past_branch if call.is_past else _checked_out(checkout)
+    previous = ""
+    earlier = call.once(trace).invocations[:position] if position else []
+    made: list[str] = []
+    for run in earlier:
+        if run.command == "git worktree" and run.operands[1:2] == ["add"] and run.operands[2:]:
+            made.append(absolute(run.operands[2], _folder_of(run, call)))
+            if names_below(made[-1], folder) is not None:
+                checkout = made[-1]
+                branch = _worktree_branch(run)
+        elif name := _switches_to(run):
+            place = _folder_of(run, call)
+            switched = next((new for new in made if names_below(new, place) is not None), None)
+            if (switched or folder_holding(place, ".git")) == checkout:
+                target = previous if name == "-" else name
+                previous = branch
+                branch = target
+    return branch
+
+
+def _created_by(run: Invocation) -> str:
+    return next((name for flag in _CREATING_FLAGS for name in run.flags.get(flag, ())), "")
+
+
+def _worktree_branch(run: Invocation) -> str:
+    if run.has_any("--detach", "-d"):
+        return ""
+    return _created_by(run) or "".join(run.operands[3:4]) or posixpath.basename(run.operands[2].rstrip("/"))
+
+
+def _switches_to(run: Invocation) -> str:
+    if run.command not in ("git checkout", "git switch"):
+        return ""
+    if _created_by(run) or len(run.operands) != 2 or "--" in run.words:
+        return _created_by(run)
+    name = run.operands[1]
+    is_path = name == "." or (run.command == "git checkout" and os.path.isfile(f"{run.folder}/{name}"))
+    return "" if is_path else name
+
+
+def _checked_out(checkout: str) -> str:
+    # In a worktree or a submodule, `.git` is a file that names the real folder.
+    git_folder = first_text(checkout, [".git"]).partition("gitdir: ")[2].strip() or ".git"
+    head = first_text(checkout, [f"{git_folder}/HEAD"]).strip() if checkout else ""
+    if head == "ref: refs/heads/.invalid":  # The refs are in a reftable, which only git reads.
+        head = f"ref: {ask_git(checkout, 'symbolic-ref', '--quiet', 'HEAD')}"
+    return head.partition("ref: refs/heads/")[2].strip()

@@ -6,30 +6,32 @@ runs, and again under the same ids with its result.
 
 from __future__ import annotations
 
-import json
 import os
 import time
-import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import filterfalse
 from typing import Any, NamedTuple, TypeVar
 
 from ..project import is_inside
-from ..store.records import Rule
 from ..store.scope import holds_in
 from ..store.sessions import Note, Session
-from . import edits, worktree
-from .call import CallResult, Edit, Guard, ToolCall
-from .check import matches
+from . import worktree
+from .call import CallResult, ToolCall, checksum
+from .check import Entry, creates, edits_in, within
 from .globs import absolute
-from .kinds import EDIT, FOLLOW_UP, Match, kind_of
-from .places import Place, Places
+from .hidden import Lookout
+from .kinds import FOLLOW_UP
+from .places import Match, Place, Places
 from .runs import Gap, Reading, reading_of, status_of, was_carried_out
 from .shell.commands import required_runs
+from .shell.files import Access, files_written
 from .shell.walk import trace
-from .toolchain import resolve_runs
-from .worktree import Lookout
+
+TURNS = "turns"  # The key of the steps that end the main agent's turns.
+
+M = TypeVar("M", bound=Match)
 
 _TICK = 100_000  # Nanoseconds. The steps of one call are placed within a tick.
 
@@ -79,15 +81,20 @@ _STEPS = Note("progress", Step)
 
 
 class Progress:
-    def __init__(
-        self, session: Session, *, is_past: bool = False, ignored: dict[str, bool] | None = None
-    ) -> None:
+    def __init__(self, session: Session, is_past: bool, ignored: dict[str, bool]) -> None:
         """`ignored` has what git said of each file so far, which the sessions of a replay share."""
         self._session = session
         self._now = 0
         self._is_past = is_past
-        self._by_key: dict[str, dict[str, Step]] | None = None
-        self._ignored = {} if ignored is None else ignored
+        self._ignored = ignored
+
+    @cached_property
+    def _by_key(self) -> dict[str, dict[str, Step]]:
+        by_key: dict[str, dict[str, Step]] = defaultdict(dict)
+        for step in _STEPS.added(self._session):
+            for key in step.keys:
+                by_key[key][step.id] = step
+        return by_key
 
     def tick(self) -> int:
         """Returns a time that is later than every step so far."""
@@ -96,23 +103,26 @@ class Progress:
 
     def record(self, steps: Iterable[Step]) -> None:
         for step in steps:
+            for key in step.keys:
+                self._by_key[key][step.id] = step
             _STEPS.add(self._session, step)
-            if self._by_key is not None:
-                _file(step, self._by_key)
+
+    def record_now(self, kind: str, keys: Sequence[str], status: str = "passed", by: str = "") -> None:
+        at = self.tick()
+        self.record([Step(f"{at:x}", at, kind, keys, by=by, status=status)])
 
     def steps(self, key: str, *kinds: str) -> list[Step]:
         """Returns the guard's steps of these kinds in order, without those of calls that were refused."""
-        if self._by_key is None:
-            self._by_key = {}
-            for step in _STEPS.added(self._session):
-                _file(step, self._by_key)
-        found = self._by_key.get(key, {}).values()
+        found = self._by_key[key].values()
         return sorted((s for s in found if s.kind in kinds and s.status != "refused"), key=lambda s: s.at)
 
-    def open_edits(self, key: str, kind: str) -> list[Step]:
+    def turn_began(self) -> int:
+        return max((step.at for step in self.steps(TURNS, "close")), default=0)
+
+    def open_edits(self, key: str, *kinds: str) -> list[Step]:
         """Returns the edits of turns that have not ended."""
         closed = {step.by: step.at for step in self.steps(key, "close")}
-        return [step for step in self.steps(key, kind) if step.at > closed.get(step.by, 0)]
+        return [step for step in self.steps(key, *kinds) if step.at > closed.get(step.by, 0)]
 
     def gap(
         self, key: str, root: str, edits: Sequence[Step], *, needs_change: bool, minds_ignored: bool = False
@@ -154,11 +164,6 @@ class Progress:
         return [path for path in files if not self._ignored[path]]
 
 
-def _file(step: Step, by_key: dict[str, dict[str, Step]]) -> None:
-    for key in step.keys:
-        by_key.setdefault(key, {})[step.id] = step
-
-
 def _counts_for(run_root: str, root: str) -> bool:
     """A run in a plain folder counts for the repositories inside it."""
     if run_root in (root, ""):
@@ -166,171 +171,111 @@ def _counts_for(run_root: str, root: str) -> bool:
     return is_inside(root, run_root) and not os.path.exists(os.path.join(run_root, ".git"))
 
 
-M = TypeVar("M", bound=Match)
-
-
-class Entry:
-    """One guard of one rule. `number` is its place among the rule's."""
-
-    def __init__(self, rule: Rule, number: int) -> None:
-        self.rule = rule
-        self.number = number
-        self.guard: Guard = rule["guards"][number]
-        self.kind = kind_of(self.guard)
-        self.needs_words = False  # To name what its command acts on is not to ask for the command.
-
-    @cached_property
-    def key(self) -> str:
-        """Names its steps, whatever its level and its exceptions."""
-        subject = {
-            name: value for name, value in self.guard.items() if not name.startswith(("level", "except"))
-        }
-        return f"{self.rule['id']}-{zlib.crc32(json.dumps(subject, sort_keys=True).encode()):08x}"
-
-    @property
-    def is_followed(self) -> bool:
-        """Whether earlier runs and edits bear on what it objects to."""
-        return self.kind is FOLLOW_UP or bool(self.guard.get("first_run")) or self.guard.get("new") is False
-
-    @property
-    def minds_edits(self) -> bool:
-        return self.kind in (EDIT, FOLLOW_UP) or bool(self.guard.get("first_run"))
-
-    def wanted_runs(self, root: str) -> list[str]:
-        return resolve_runs(self.guard.get("first_run") or self.guard.get("then_run") or (), root)
-
-    def matches(self, call: ToolCall) -> Sequence[Match]:
-        return matches(self.kind, self.guard, call, self.rule.get("correction", ""))
-
-
 class Awaited(NamedTuple):
-    """All that is needed to settle a call. `readings` and `claims` go by a step's id.
-
-    A claim is what the call's text says of an edit: fingerprints of the old and the new text, and whether
-    that is surely a change.
-    """
+    """All that is needed to settle a call. `clues` has a run's `Reading` or an edit's `_Claim`, by its id."""
 
     call_id: str
     at: int
     steps: Sequence[Step]
-    readings: dict[str, Reading]
-    claims: dict[str, tuple[str, str, bool]]
+    clues: dict[str, Any]
     is_shell: bool
     lookout: Lookout | None
     is_in_background: bool = False
 
 
-class TrackedCall:
-    """One call, as it looks from each place that it touches."""
+class _Claim(NamedTuple):
+    """What the call's text says of an edit: fingerprints of the old and the new text."""
 
-    def __init__(
-        self, call: ToolCall, places: Places, at: int, agent: str, *, by_writes: bool = True
-    ) -> None:
+    before: str
+    after: str
+    is_sure: bool  # That it is a change.
+
+
+class TrackedCall:
+    """One call, read into steps for each place that it touches."""
+
+    def __init__(self, call: ToolCall, places: Places, at: int, agent: str) -> None:
         self.call = call
         self.at = at
+        self.touched = places.touched(call)
+        self.steps: dict[str, Step] = {}
+        self.clues: dict[str, Any] = {}
         self._places = places
         self._agent = agent
-        self._steps: dict[str, Step] = {}
-        self._readings: dict[str, Reading] = {}
-        self._claims: dict[str, tuple[str, str, bool]] = {}
-        # Finding the places needs no root, so the call's own must be set before anything else is derived.
-        call.root = places.of(call, call)[0].root
-        self._views = {
-            place: call if place.root == call.root else call.rooted_at(place.root)
-            for place in places.touched(call, by_writes=by_writes)
-        }
 
     def located(
-        self, entry: Entry, find: Callable[[ToolCall], Sequence[M]], *, anywhere: bool = False
-    ) -> Iterator[tuple[Place, ToolCall, list[M]]]:
-        """Gives what `find` finds in each place where the rule holds, and nothing twice.
+        self, entry: Entry, find: Callable[[str], Sequence[M]], *, anywhere: bool = False
+    ) -> Iterator[tuple[Place, list[M]]]:
+        """Gives what `find` finds from the root of each place where the rule holds, and nothing twice.
 
         With `anywhere` an edit need not lie in the place, since a project's glob may point outside it.
         """
-        seen: set[tuple[int, str]] = set()
-        for place, view in self._views.items():
-            if not holds_in(entry.rule, place.project) or not (candidates := find(view)):
-                continue
+        seen: set[Match] = set()
+        for place in (place for place in self.touched if holds_in(entry.rule, place.project)):
             found = [
                 match
-                for match in candidates
-                if _identity(match) not in seen
-                and ((anywhere and isinstance(match, Edit)) or place in self._places.of(match, view))
+                for match in find(place.root)
+                if match not in seen
+                and ((anywhere and isinstance(match, Access)) or place in self._places.of(match, self.call))
             ]
-            seen.update(map(_identity, found))
+            seen.update(found)
             if found:
-                yield place, view, found
+                yield place, found
 
-    def add_edits(self, entry: Entry, is_excused: Callable[[Entry, Edit], bool]) -> None:
-        guard = entry.guard
-        if guard.get("first_run"):
-            self._add_edits(entry, "edit", lambda view: _undoing_a_run(view, guard.get("path")))
+    def add_edits(self, entry: Entry, is_excused: Callable[[Match], bool]) -> None:
+        call = self.call
+        if entry.guard.get("first_run"):
+            self._add_edits(entry, "edit", partial(_undoing_a_run, entry, call))
         elif entry.kind is FOLLOW_UP:
-            self._add_edits(
-                entry,
-                "edit",
-                lambda view: [e for e in edits.changing(guard, view) if not is_excused(entry, e)],
-            )
-        for glob in guard.get("then_edit") or ():
-            self._add_edits(entry, "follow-up", partial(edits.within, glob))
-        if guard.get("new") is False:
-            self._add_edits(entry, "creation", _creations)
+            self._add_edits(entry, "edit", lambda root: [*filterfalse(is_excused, entry.matches(call, root))])
+        if globs := entry.guard.get("then_edit"):
+            self._add_edits(entry, "follow-up", partial(within, globs, call.once(files_written)))
+        if entry.guard.get("new") is False:
+            created = [edit for edit in call.once(files_written) if creates(edit, call)]
+            self._add_edits(entry, "creation", lambda _: created)
 
     def add_runs(self, entry: Entry) -> None:
-        if not self.call.command or not (entry.guard.get("first_run") or entry.guard.get("then_run")):
-            return
-        wanted = dict.fromkeys(command for place in self._views for command in entry.wanted_runs(place.root))
+        wanted = dict.fromkeys(command for place in self.touched for command in entry.wanted_runs(place.root))
         runs = required_runs(self.call, list(wanted))
         for run in runs:
             if any(wrapper in runs for wrapper in run.wrappers()):  # As `npm test` runs jest.
                 continue
             for place in self._places.of_run(run, self.call):
-                step = self._add(entry, Step("", self.at + 2 * run.position + 1, "run", (), place.root))
-                self._readings[step.id] = reading_of(run, self.call.once(trace))
+                step = self.add(entry, Step("", self.at + 2 * run.position + 1, "run", (), place.root))
+                self.clues[step.id] = reading_of(run, self.call.once(trace))
 
-    def add_act(self, entry: Entry) -> None:
-        self._add(entry, Step("", self.at, "act", ()))
+    def add(self, entry: Entry, step: Step, *details: object) -> Step:
+        """Guards share a step, which keeps the log short."""
+        step_id = f"{step.at:x}-{checksum(step.kind, step.root, step.path, *details)}"
+        step = self.steps.get(step_id, step)
+        self.steps[step_id] = step._replace(id=step_id, by=self._agent, keys=[*step.keys, entry.key])
+        return self.steps[step_id]
 
     def steps_before(self, entry: Entry, root: str, match: Match) -> list[Step]:
         """Returns the guard's edits and runs that lead up to the match in this very call."""
-        steps = [s for s in self._steps.values() if entry.key in s.keys and s.root == root]
+        steps = [step for step in self.steps.values() if entry.key in step.keys and step.root == root]
         return sorted((s for s in steps if s.at <= self.at + 2 * match.position), key=lambda step: step.at)
 
-    def awaited(self, call_id: str = "", lookout: Lookout | None = None) -> Awaited:
-        steps = list(self._steps.values())
-        return Awaited(
-            call_id, self.at, steps, self._readings, self._claims, bool(self.call.command), lookout
-        )
-
-    def _add_edits(self, entry: Entry, kind: str, find: Callable[[ToolCall], Sequence[Edit]]) -> None:
-        if not self.call.edits and not self.call.once(edits.paths_of):
-            return
-        for place, view, found in self.located(entry, find, anywhere=kind != "edit"):
+    def _add_edits(self, entry: Entry, kind: str, find: Callable[[str], Sequence[Any]]) -> None:
+        call = self.call
+        for place, found in self.located(entry, find, anywhere=kind != "edit"):
             for edit in found:
-                path = edits.path_of(edit, view)
-                path = path if view.is_past else absolute(os.path.realpath(path), "")
-                if "/.git/" in path or (edit.removes and _is_scratch(path, place.root, view)):
+                path = edit.path if call.is_past else absolute(os.path.realpath(edit.path), "")
+                if "/.git/" in path or (edit.removes and not call.is_past and _is_scratch(path, place.root)):
                     continue
                 step = Step("", self.at + 2 * edit.position, kind, (), place.root, path=path)
-                step = self._add(entry, step, f"{path} {zlib.crc32(ascii((edit.old, edit.new)).encode())}")
-                if step.id not in self._claims:
-                    self._claims[step.id] = _claim(edit, step, view)
-                    self._steps[step.id] = step._replace(
-                        before="" if view.is_past else worktree.fingerprint(path)
+                step = self.add(entry, step, edit.old, edit.new)
+                if step.id not in self.clues:
+                    self.clues[step.id] = _claim(edit, step, call)
+                    self.steps[step.id] = step._replace(
+                        before="" if call.is_past else worktree.fingerprint(path)
                     )
-
-    def _add(self, entry: Entry, step: Step, detail: str = "") -> Step:
-        """Guards share a step, which keeps the log short."""
-        step_id = f"{step.at:x}-{zlib.crc32(ascii((step.kind, step.root, detail)).encode()):x}"
-        step = self._steps.get(step_id, step)
-        self._steps[step_id] = step._replace(id=step_id, by=self._agent, keys=[*step.keys, entry.key])
-        return self._steps[step_id]
 
 
 def settled(awaited: Awaited, result: CallResult, *, is_past: bool) -> Iterator[Step]:
     for step in (Step(*fields) for fields in awaited.steps):
         if step.kind == "run":
-            yield step._replace(status=status_of(Reading(*awaited.readings[step.id]), result))
+            yield step._replace(status=status_of(Reading(*awaited.clues[step.id]), result))
         elif step.kind == "act":
             status = "passed" if was_carried_out(result) else "failed"
             yield step._replace(status=status if result.has_run else "refused")
@@ -339,7 +284,7 @@ def settled(awaited: Awaited, result: CallResult, *, is_past: bool) -> Iterator[
 
 
 def _settled_edit(step: Step, awaited: Awaited, result: CallResult, *, is_past: bool) -> Step:
-    before, after, is_sure = awaited.claims[step.id]
+    before, after, is_sure = awaited.clues[step.id]
     if is_past:
         # A command line that fails has still made its edits, while an edit tool has not.
         was_made = result.has_run and (awaited.is_shell or result.outcome != "failed")
@@ -349,37 +294,31 @@ def _settled_edit(step: Step, awaited: Awaited, result: CallResult, *, is_past: 
     # The file may be on another machine. There, and where git cannot be asked, the call's text has to do.
     is_certain = is_sure and result.outcome == "succeeded"
     is_likely = (is_sure or awaited.is_shell) and result.outcome in ("succeeded", "ran")
-    if is_certain or (is_likely and not worktree.is_repository(step.root)):
+    if is_certain or (is_likely and worktree.ask_git(step.root, "rev-parse", "--git-dir") is None):
         return step._replace(before=before or "new", after=after, status="passed")
     return step._replace(status="refused")
 
 
-def _claim(edit: Edit, step: Step, call: ToolCall) -> tuple[str, str, bool]:
+def _claim(edit: Access, step: Step, call: ToolCall) -> _Claim:
     old = edit.old
     if old is None:
         old = "" if call.is_past else worktree.read_text(step.path)
     before = worktree.ABSENT if edit.creates else f"text {worktree.fingerprint_of_text(old or '')}"
     after = worktree.ABSENT if edit.removes else f"text {worktree.fingerprint_of_text(edit.new)}"
     is_unread = not edit.new and not edit.old and not edit.removes  # As with a copy, which has no text.
-    return before, step.id if is_unread else after, edit in call.edits and (is_unread or old != edit.new)
+    is_by_tool = bool(call.edits) and not edit.position
+    return _Claim(before, step.id if is_unread else after, is_by_tool and (is_unread or old != edit.new))
 
 
-def _undoing_a_run(call: ToolCall, glob: str | None) -> list[Edit]:
+def _undoing_a_run(entry: Entry, call: ToolCall, root: str) -> list[Access]:
     """A folder that is removed counts too, where git can say that it was no build's output."""
-    within = edits.within(glob, call) if glob else call.once(edits.paths_of)
-    folders = [edit for edit in within if edit.removes and not edit.is_by_hand and not call.is_past]
-    tracked = [edit for edit in folders if worktree.is_tracked(call.root or "", edit.path)]
-    return [*edits.own_edits(call, glob), *tracked]
+    return [
+        edit
+        for edit in edits_in(entry.guard, call, root)
+        if edit.is_by_hand or (edit.removes and not call.is_past and worktree.is_tracked(root, edit.path))
+    ]
 
 
-def _creations(call: ToolCall) -> list[Edit]:
-    return [edit for edit in call.once(edits.paths_of) if edits.creates(edit, call)]
-
-
-def _is_scratch(path: str, root: str, call: ToolCall) -> bool:
+def _is_scratch(path: str, root: str) -> bool:
     """Removing a file that git never had, such as a log, leaves the project as it was."""
-    return not call.is_past and os.path.lexists(path) and worktree.is_tracked(root, path) is False
-
-
-def _identity(match: Match) -> tuple[int, str]:
-    return match.position, match.path if isinstance(match, Edit) else ""
+    return os.path.lexists(path) and worktree.is_tracked(root, path) is False

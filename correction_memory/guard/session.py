@@ -14,12 +14,13 @@ from ..context import Context, Said
 from ..store.scope import holds_in
 from ..store.sessions import Note
 from ..text.display import inert, quoted
-from . import allow, turn
+from . import allow, judge
 from .call import CallResult, Guard, TooLarge, ToolCall
-from .judge import SECONDS_FOR_A_TURN, concerns, evidence_of, judge
+from .check import Entry
+from .judge import SECONDS_FOR_A_TURN
 from .kinds import FOLLOW_UP, JUDGE, REPLY, kind_of
 from .places import Places
-from .verdict import Hit, Verdict, unchecked
+from .verdict import Hit, Verdict
 from .watch import AWAITED, CALL_OF_HANDLE, Actor, Watch, entries_of
 
 _ASKED_SECONDS = 10
@@ -29,16 +30,13 @@ class _Turn(NamedTuple):
     id: str
 
 
-class _Failure(NamedTuple):
-    cause: str
-
-
 class _Quote(NamedTuple):
     quote: Optional[str]  # noqa: UP045
 
 
 _RUNNING_TURN = Note("running-turn", _Turn)
-_UNJUDGED = Note("unjudged", _Failure)
+_JUDGED = Note("judged", _Turn)
+_UNJUDGED = Note("unjudged", _Turn)  # The first, since the judge last answered.
 
 
 def note_message(context: Context, said: Said) -> None:
@@ -47,12 +45,10 @@ def note_message(context: Context, said: Said) -> None:
     if is_report or not (watch := _watch(context)) or not watch.is_listening:
         return
     is_in_dialog = bool(said.question or said.refused)
-    is_new_turn = not is_in_dialog and (
-        not said.turn or _RUNNING_TURN.get(context.session) != _Turn(said.turn)
-    )
+    is_mid_turn = said.turn and _RUNNING_TURN.get(context.session) == _Turn(said.turn)
+    is_new_turn = not (is_in_dialog or is_mid_turn)
     if is_new_turn:
         _RUNNING_TURN.set(context.session, _Turn(said.turn))
-        _start_turn(context, watch)
     watch.note_message(said.text, said.question, is_new_turn=is_new_turn)
 
 
@@ -61,8 +57,7 @@ def check_call(context: Context, call: ToolCall, actor: Actor, call_id: str) -> 
     call.launchers = context.store.settings.launchers
     hits: list[Hit] = []
     if watch := _watch(context):
-        hits = [objection.hit() for objection in watch.check(call, actor, call_id)]
-        hits += _report(context, watch)
+        hits = watch.check(call, actor, call_id) + _report(context, watch)
         _note_for_the_judge(context, watch, call, actor, call_id)
     return allow.decide(context, call, hits, actor.name, call_id)
 
@@ -72,10 +67,10 @@ def note_result(context: Context, call_id: str, result: CallResult, actor: Actor
     if not is_awaited(context, call_id):
         return ""
     was_allowed = allow.note_result(context, call_id, result.has_run)
-    turn.note_result(context.session, call_id, result)
+    judge.note_result(context.session, call_id, result)
     if not (watch := _watch(context)):
         return ""
-    hits = [objection.hit() for objection in watch.finish(call_id, result, actor)]
+    hits = watch.finish(call_id, result, actor)
     _report(context, watch)
     verdict = allow.decide(context, ToolCall(cwd=context.cwd), hits, actor.name) if not was_allowed else None
     if not verdict:
@@ -85,8 +80,8 @@ def note_result(context: Context, call_id: str, result: CallResult, actor: Actor
 
 
 def is_awaited(context: Context, call_id: str) -> bool:
-    notes = (AWAITED, CALL_OF_HANDLE, turn.UNFINISHED)
-    return any(note.get(context.session, call_id) for note in notes) or allow.awaits(context, call_id)
+    notes = (AWAITED, CALL_OF_HANDLE, judge.UNFINISHED, allow.OVERRIDING)
+    return any(note.get(context.session, call_id) for note in notes)
 
 
 def awaited_commands(context: Context) -> list[str]:
@@ -105,25 +100,23 @@ def end_turn(
     if not (watch := _watch(context)):
         return None, False
     deadline = time.monotonic() + SECONDS_FOR_A_TURN
-    hits = [objection.hit() for objection in watch.shortfalls(end, actor, answers_for)]
+    hits = watch.shortfalls(end, actor, answers_for)
     _report(context, watch)
     if not actor.key:
         judged = _judge_turn(context, watch, end.reply, deadline)
         hits += [hit for hit in judged if hit.strictness != "warn"]
-        if told := allow.decide(
-            context, end, [hit for hit in judged if hit.strictness == "warn"], actor.name
-        ):
+        warnings = [hit for hit in judged if hit.strictness == "warn"]
+        if told := allow.decide(context, end, warnings, actor.name):
             context.messages.append(f"correction-memory: {inert(told.for_user())}")
     if was_sent_back:
         hits = allow.unlifted(context, hits)
-        verdict = Verdict(end, hits) if hits else None
+        verdict = Verdict(hits) if hits else None
     else:
         verdict = allow.decide(context, end, hits, actor.name)
     goes_back = bool(verdict and verdict.level != "warn" and not was_sent_back)
     if not goes_back and not actor.key:  # What a subagent leaves undone falls to the main agent.
         watch.close_turn(answers_for, may_pause=True)
         _RUNNING_TURN.take(context.session)
-        _start_turn(context, watch)
     return verdict, goes_back
 
 
@@ -166,68 +159,76 @@ def _watch(context: Context) -> Watch | None:
 
 
 def _note_for_the_judge(context: Context, watch: Watch, call: ToolCall, actor: Actor, call_id: str) -> None:
-    rules = [entry.rule for entry in watch.entries if entry.kind is JUDGE]
+    rules = [entry.rule for entry in watch.of_kind(JUDGE) if actor.is_addressed(entry.rule)]
     places = watch.places.touched(call) if rules else []
-    holding = [(rule, place) for rule in rules for place in places if holds_in(rule, place.project)]
-    if holding := [(rule, place) for rule, place in holding if actor.is_addressed(rule)]:
-        rule_ids = sorted({rule["id"] for rule, _ in holding})
-        roots = {place.root for _, place in holding}
-        turn.note_call(context.session, call, call_id, actor.name if actor.key else "", rule_ids, roots)
+    holding = [
+        (rule["id"], place.root) for rule in rules for place in places if holds_in(rule, place.project)
+    ]
+    if not holding:
+        return
+    turn = watch.progress.turn_began()
+    rule_ids = [rule_id for rule_id, _ in holding]
+    made = judge.turn_call(call, CallResult("unfinished"), actor.name if actor.key else "", rule_ids)
+    judge.note_call(context.session, turn, call_id, made)
+    if call.command or call.edits or call.tool.startswith("mcp__"):
+        for root in {root for _, root in holding}:
+            judge.note_worktree(context.session, turn, root, call)
 
 
 def _judge_turn(context: Context, watch: Watch, reply: str, deadline: float) -> list[Hit]:
     """Asks once a turn. A breach that the agent cannot repair is only a warning, at any level."""
-    guards = allow.unlifted(context, [Hit(e.rule, e.guard) for e in watch.entries if e.kind is JUDGE])
-    if not guards or not turn.claim_judging(context.session):
+    session = context.session
+    hits = allow.unlifted(context, [Hit(entry) for entry in watch.of_kind(JUDGE)])
+    began = watch.progress.turn_began() if hits else 0
+    if not hits or _JUDGED.get(session) == _Turn(str(began)):
         return []
-    messages = [turn.turn_message(each.text, each.previous) for each in watch.requests.since(0) if each.text]
-    work = turn.current_turn(context.session, messages, reply)
-    if not (guards := [hit for hit in guards if concerns(work, hit.rule, hit.guard)]):
-        return []
-    rules = list({hit.rule["id"]: hit.rule for hit in guards}.values())
-    evidence = evidence_of(work, [(hit.rule, hit.guard) for hit in guards])
-    breaches = judge(context, rules, evidence, max(1, deadline - time.monotonic()))
-    if breaches is None:
-        _tell_unjudged(context)
-        return []
-    _UNJUDGED.take(context.session)
-    return [
-        hit._replace(advice=breach.describe(), level="" if breach.is_repairable else "warn")
-        for breach in breaches
-        for hit in guards
-        if hit.rule is breach.rule
+    _JUDGED.set(session, _Turn(str(began)))
+    messages = [
+        judge.turn_message(each.text, each.previous) for each in watch.requests.messages() if each.text
     ]
-
-
-def _tell_unjudged(context: Context) -> None:
-    """The user is told once, until the judge has answered again."""
-    if _UNJUDGED.get(context.session):
-        return
-    cause = usage.why_unanswered(context.store) if can_ask(context, "judge") else "no model can be asked"
-    _UNJUDGED.set(context.session, _Failure(cause))
-    context.messages.append(
-        f"correction-memory: This turn was not judged: {inert(cause)}. Until a model answers again, "
-        "your judged rules are delivered but not checked. `correction-memory doctor` says more."
-    )
-
-
-def _start_turn(context: Context, watch: Watch) -> None:
-    if any(entry.kind is JUDGE for entry in watch.entries):
-        turn.start_turn(context.session)
+    turn = judge.current_turn(session, began, messages, reply)
+    entries = [hit.entry for hit in hits if judge.concerns(turn, hit.entry.rule, hit.entry.guard)]
+    if not entries:
+        return []
+    rules = list({entry.rule["id"]: entry.rule for entry in entries}.values())
+    evidence = judge.evidence_of(turn, [(entry.rule, entry.guard) for entry in entries])
+    breaches = judge.judge(context, rules, evidence, max(1, deadline - time.monotonic()))
+    if breaches is not None:
+        _UNJUDGED.take(session)
+    elif not _UNJUDGED.get(session):
+        _UNJUDGED.set(session, _Turn(str(began)))
+        cause = usage.why_unanswered(context.store) if can_ask(context, "judge") else "no model can be asked"
+        context.messages.append(
+            f"correction-memory: This turn was not judged: {inert(cause)}. Until a model answers again, "
+            "your judged rules are delivered but not checked. `correction-memory doctor` says more."
+        )
+    return [
+        Hit(entry, breach.describe(), level="" if breach.is_repairable else "warn")
+        for breach in breaches or ()
+        for entry in entries
+        if entry.rule is breach.rule
+    ]
 
 
 def _report(context: Context, watch: Watch) -> list[Hit]:
     """Tells the user of what went past a guard. Returns the objections to a call that is too large."""
     for notice in watch.broken:
         context.fault(notice)
-    for entry, quote in watch.let_through:
+    for entry, quote in watch.let_through.items():
         rule = quoted(entry.rule["correction"], 80)
         line = f"Your rule {rule} let a call through, since you said {quoted(quote, 160)}."
         context.messages.append(f"correction-memory: {inert(line)}")
-    for entry, error in [pair for pair in watch.unchecked if not isinstance(pair[1], TooLarge)][:1]:
+    too_large = {entry: error for entry, error in watch.unchecked.items() if isinstance(error, TooLarge)}
+    for entry, error in [pair for pair in watch.unchecked.items() if pair[0] not in too_large][:1]:
         notice = f"The guard on rule {entry.rule['id']} let a call through unchecked: {error}."
         told = len(context.messages)
         context.fault(notice)
         if len(context.messages) == told:  # A fault is told once, but this is told every time.
             context.messages.append(f"correction-memory: {notice}")
-    return [unchecked(e.rule, e.guard, error) for e, error in watch.unchecked if isinstance(error, TooLarge)]
+    return [_in_doubt(entry, error) for entry, error in too_large.items()]
+
+
+def _in_doubt(entry: Entry, error: TooLarge) -> Hit:
+    """The user decides about a call that is too large to check."""
+    advice = f"It could not be checked against that rule: {error}. Smaller calls can be."
+    return Hit(entry, advice, level="warn" if entry.guard["level"] == "warn" else "ask", doubt=str(error))

@@ -1,15 +1,18 @@
-"""What the guards make of a call or a turn, and how the agent and the user are told."""
+"""Guards in words: what one does, and what the agent and the user are told when it objects."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..store.records import Rule
 from ..text.display import inert, quoted, shorten
-from .call import Guard, GuardError, ToolCall
-from .check import phrase
-from .kinds import LEVELS, Match, either
+from .call import Guard, GuardError
+from .check import Entry, reads_messages
+from .kinds import COMMAND, FOLLOW_UP, JUDGE, KEYS, LEVELS, OFF, READ, REPLY, TOOL, Kind, as_list, kind_of
+from .places import Match, Place
+from .shell.scripts import TESTS
 
 _OPENINGS = {
     "warn": "This call goes against a rule from the user",
@@ -20,44 +23,43 @@ _NOBODY_TO_ASK = "They cannot be asked from this run, so it did not run. Follow 
 _WAY_PAST = "If the user wants it anyway, they can type `/allow`."
 _OWN_RULES = "Only the user changes the rules and guards of correction-memory, and this call {}."
 _MOST_QUOTED = 3
+_VERBS = {"warn": "warns the agent against", "ask": "asks you before", "block": "blocks"}
+_MOST_NAMED = 4
 
 
 class Hit(NamedTuple):
     """One guard's objection."""
 
-    rule: Rule
-    guard: Guard
+    entry: Entry
     advice: str = ""  # What is missing, where the session knows better than the guard's keys do.
-    level: str = ""  # Where it differs from the guard's own.
+    place: Place = Place("", None)
     matches: Sequence[Match] = ()
+    level: str = ""  # Where it differs from the guard's own.
+    is_sure: bool = True  # It is not if a run may have passed without showing it.
     doubt: str = ""  # Why the call could not be checked, if that is the objection.
 
     @property
     def strictness(self) -> str:
-        return self.level or str(self.guard["level"])
-
-
-def unchecked(rule: Rule, guard: Guard, error: GuardError) -> Hit:
-    """Returns the objection to a call that is too large to check: the user decides."""
-    advice = f"It could not be checked against that rule: {error}. Smaller calls can be."
-    return Hit(rule, guard, advice, "warn" if guard["level"] == "warn" else "ask", doubt=str(error))
+        return self.level or str(self.entry.guard["level"])
 
 
 class Verdict:
     """`tampering` says how the call would change our own rules, if it would."""
 
-    def __init__(self, call: ToolCall, hits: Sequence[Hit], tampering: str = "") -> None:
-        self.call = call
+    def __init__(self, hits: Sequence[Hit], tampering: str = "") -> None:
         self.tampering = tampering
         self.hits = sorted(hits, key=lambda hit: LEVELS.index(hit.strictness), reverse=True)
         levels = [hit.strictness for hit in hits]
-        if tampering:
-            levels.append("ask")
-        self.level: str = max(levels, key=LEVELS.index)
+        self.level: str = max([*levels, "ask" if tampering else "warn"], key=LEVELS.index)
 
-    def rules(self) -> list[tuple[str, Rule]]:
-        """Returns each rule once, with its strictest level. A rule speaks for the copies merged into it."""
-        return [(hit.strictness, hit.rule) for hit in self._leading_hits()]
+    def rules(self) -> list[tuple[Rule, Hit]]:
+        """Returns each rule once, with its strictest hit. A rule speaks for the copies merged into it."""
+        rules = {hit.entry.rule["id"]: hit.entry.rule for hit in self.hits}
+        strictest: dict[str, tuple[Rule, Hit]] = {}
+        for hit in self.hits:
+            rule = rules.get(hit.entry.rule["merged_into"] or "", hit.entry.rule)
+            strictest.setdefault(rule["id"], (rule, hit))
+        return list(strictest.values())
 
     def answer(self, *, can_ask: bool = True) -> tuple[str, str]:
         """Returns the level, and the reason for the agent. Where nobody can be asked, the call is refused."""
@@ -82,12 +84,12 @@ class Verdict:
         sentences = []
         if self.tampering:
             sentences.append(f"Only you change your rules, and this call {self.tampering}.")
-        for hit in self._leading_hits()[:_MOST_QUOTED]:
-            rule = quoted(hit.rule["correction"], 200)
+        for rule, hit in self.rules()[:_MOST_QUOTED]:
+            wording = quoted(rule["correction"], 200)
             if hit.doubt:
-                sentences.append(f"This call could not be checked against your rule {rule}: {hit.doubt}.")
+                sentences.append(f"This call could not be checked against your rule {wording}: {hit.doubt}.")
             else:
-                sentences.append(f"This goes against your rule {rule}{_shortfall(hit.guard)}.")
+                sentences.append(f"This goes against your rule {wording}{_shortfall(hit.entry.guard)}.")
         sentences.append("Allow it this once?")
         if self.hits:
             sentences.append("(To be asked less, type `/allow session` or `/allow always` afterwards.)")
@@ -110,24 +112,16 @@ class Verdict:
 
     def for_user(self) -> str:
         return " ".join(
-            f"The agent broke your rule {quoted(hit.rule['correction'], 120)} ({hit.rule['id']}): "
-            f"{shorten(hit.advice if hit.guard.get('judge') else phrase(hit.guard), 480).rstrip('.')}."
-            for hit in self._leading_hits()[:_MOST_QUOTED]
+            f"The agent broke your rule {quoted(rule['correction'], 120)} ({rule['id']}): "
+            f"{shorten(hit.advice if hit.entry.kind is JUDGE else phrase(hit.entry.guard), 480).rstrip('.')}."
+            for rule, hit in self.rules()[:_MOST_QUOTED]
         )
 
-    def _leading_hits(self) -> list[Hit]:
-        rules = {hit.rule["id"]: hit.rule for hit in self.hits}
-        strictest: dict[str, Hit] = {}
-        for hit in self.hits:
-            rule = rules.get(hit.rule["merged_into"] or "", hit.rule)
-            strictest.setdefault(rule["id"], hit._replace(rule=rule))
-        return list(strictest.values())
-
     def _explained(self, opening: str) -> str:
-        named = [hit.rule for hit in self._leading_hits()[:_MOST_QUOTED]]
+        named = [rule for rule, _ in self.rules()[:_MOST_QUOTED]]
         rules = "; ".join(f'"{inert(rule["correction"])}" (rule {rule["id"]})' for rule in named)
-        ways = (hit.advice or _way_forward(hit.guard) for hit in self.hits if hit.rule in named)
-        return " ".join([f"{opening}: {rules}.", *map(inert, filter(None, dict.fromkeys(ways)))])
+        ways = (hit.advice or _way_forward(hit.entry.guard) for hit in self.hits if hit.entry.rule in named)
+        return " ".join([f"{opening}: {rules}.", *map(inert, dict.fromkeys(ways))])
 
 
 def _shortfall(guard: Guard) -> str:
@@ -155,3 +149,121 @@ def _way_forward(guard: Guard) -> str:
     if guard.get("branch"):
         return f"Use a branch other than `{guard['branch']}`."
     return f"Find a way without {phrase(guard)}, or tell the user why there is none."
+
+
+def describe(*guards: Guard) -> str:
+    """Says in one plain sentence what the guards of a rule do. It never raises."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for guard in guards:
+        try:
+            kind = kind_of(guard)
+        except GuardError as error:
+            groups.setdefault(("does nothing, since", ""), []).append(str(error))
+        else:
+            groups.setdefault((_verb(kind, guard["level"]), _excuses(guard)), []).append(_subject(guard))
+    sentence = "; ".join(f"{verb} {_listed(acts)}{excuses}" for (verb, excuses), acts in groups.items())
+    return f"{sentence[:1].upper()}{sentence[1:]}." if sentence else ""
+
+
+def phrase(guard: Guard) -> str:
+    """Says what a sound guard stops, as in "running `npm`"."""
+    return _subject(guard) + _excuses(guard)
+
+
+def either(items: Sequence[str]) -> str:
+    return _one_of([item if item == TESTS else f"`{item}`" for item in items])
+
+
+def _one_of(phrases: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def _verb(kind: Kind, level: str) -> str:
+    if level == OFF:
+        return "is off, and would stop"
+    if kind.noun == "turn":
+        return "tells you of" if level == "warn" else "sends the agent back for"
+    return _VERBS[level]
+
+
+def _listed(subjects: Sequence[str]) -> str:
+    distinct = list(dict.fromkeys(subjects))
+    named = distinct if len(distinct) <= _MOST_NAMED + 1 else distinct[:_MOST_NAMED]
+    phrases = named[:1]
+    for before, subject in zip(named, named[1:]):
+        verb, _, rest = subject.partition(" `")
+        # "running `a` or `b`", unless an exception stands between them.
+        is_same_verb = rest and before.startswith(f"{verb} `") and "," not in before
+        phrases.append(f"`{rest}" if is_same_verb else subject)
+    if len(named) < len(distinct):
+        phrases.append(f"{len(distinct) - len(named)} more of the kind")
+    return _one_of(phrases)
+
+
+def _excuses(guard: Guard) -> str:
+    excuses = []
+    if commands := guard.get("first_run"):
+        verb = "have passed" if commands[-1] == TESTS else "has succeeded"
+        files = f" of `{guard['path']}`" if guard.get("path") else ""
+        excuses.append(f"{either(commands)} {verb} since the last edit{files}")
+    if guard.get("unless_asked"):
+        excuses.append("you ask for it")
+    return f", unless {' or '.join(excuses)}" if excuses else ""
+
+
+def _subject(guard: Guard) -> str:
+    subject = _act(kind_of(guard), guard)
+    if guard.get("branch"):
+        subject += (
+            f" {'to' if 'push' in (guard.get('command') or '') else 'on'} the branch `{guard['branch']}`"
+        )
+    for name, key in KEYS.items():
+        if key.words and guard.get(name):
+            subject += f", {key.words} {either(as_list(guard[name]))}"
+    return subject
+
+
+def _act(kind: Kind, guard: Guard) -> str:
+    banned = f"`{guard['text']}`" if guard.get("text") else _pattern_in_words(guard.get("regex"))
+    wanted = _pattern_in_words(guard.get("lacks"))
+    content = " and".join(filter(None, [banned and f" with {banned}", wanted and f" without {wanted}"]))
+    files = f"`{guard['path']}`" if guard.get("path") else "a file"
+    if guard.get("new") is False:
+        files = f"an existing file of {files}" if guard.get("path") else "an existing file"
+    if kind is JUDGE:
+        scope = f" within {files}" if guard.get("path") else ""
+        return f"a turn that a model finds to break the rule{scope}"
+    if kind is COMMAND:
+        return f"running `{guard['command']}`{content}"
+    if kind is TOOL:
+        return f"calling the tool `{guard['tool']}`{content}"
+    if kind is REPLY:
+        return f"a reply{content}"
+    if kind is READ:
+        return f"reading {files}"
+    if kind is FOLLOW_UP:
+        edit = f"changing lines{content} in {files}" if content else f"changing {files}"
+        if guard.get("new"):
+            edit = f"creating {files}{content}"
+        if guard.get("then_run"):
+            return f"ending a turn after {edit} without running {either(guard['then_run'])}"
+        return f"ending a turn after {edit} without editing {either(guard['then_edit'])}"
+    if guard.get("new"):
+        return f"creating {files}{content}"
+    if not content:
+        return f"writing to {files}"
+    if reads_messages(guard):
+        return f"adding {banned} to a file, a commit message or a pull request"
+    return f"adding {banned} in {files}"
+
+
+def _pattern_in_words(pattern: str | None) -> str:
+    """Gives the words that a plain regex finds. Any other is not shown, since few people could read it."""
+    if not pattern:
+        return ""
+    plain = re.sub(r"\(\?i\)|\(\?<?[!=][^()]*\)|\\b|\\s\*|^\^|\$$", "", pattern)
+    plain = re.sub(r"\\s\+?", " ", plain)
+    plain = re.sub(r"^\((?:\?:)?([^()]*)\)$", r"\1", plain)
+    if not re.fullmatch(r"(?:[^\\.*+?()\[\]{}^$]|\\[^\w|])+", plain) or plain.count("|") > 3:
+        return "text of a certain pattern"
+    return either([re.sub(r"\\(.)", r"\1", choice) for choice in plain.split("|")])

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import os
-import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from ..store.records import Rule
 from ..store.scope import holds_in
 from ..store.sessions import Note, Session
-from . import hidden, worktree
+from . import hidden
 from .asked import Asker, Message, Requests, asks_for, not_taken_back, waives
-from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
-from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Match, either, kinds_for
-from .places import Place, Places
-from .progress import Awaited, Entry, Progress, Step, TrackedCall, settled
+from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall, checksum
+from .check import Entry
+from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Kind
+from .places import Match, Place, Places
+from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled
 from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
-from .shell.files import hidden_writers
+from .shell.files import Access, hidden_writers
 from .shell.invocation import Invocation
 from .shell.walk import trace
-from .verdict import Hit
-
-_TURNS = "turns"  # The key of the steps that end the main agent's turns.
+from .verdict import Hit, either
+from .worktree import FileChange
 
 
 class Actor(NamedTuple):
@@ -33,25 +33,6 @@ class Actor(NamedTuple):
     is_addressed: Callable[[Rule], bool]
     key: str = ""
     name: str = ""
-
-
-class Objection(NamedTuple):
-    """It is not `is_sure` if a run may have passed without showing it."""
-
-    entry: Entry
-    place: Place
-    matches: Sequence[Match] = ()
-    advice: str = ""
-    is_sure: bool = True
-    goes_back_first: bool = False
-
-    def hit(self) -> Hit:
-        hit = Hit(self.entry.rule, self.entry.guard, self.advice, matches=self.matches)
-        if self.goes_back_first:
-            return hit._replace(
-                level="block", advice=f"{self.advice} If it cannot pass, try again to ask the user."
-            )
-        return hit
 
 
 class _Call(NamedTuple):
@@ -92,49 +73,44 @@ class Watch:
         self.entries = entries
         self.places = places
         self.broken: list[str] = []
-        self.unchecked: list[tuple[Entry, GuardError]] = []
-        self.let_through: list[tuple[Entry, str]] = []
+        self.unchecked: dict[Entry, GuardError] = {}
+        self.let_through: dict[Entry, str] = {}
+        self.progress = Progress(session, is_past, {} if ignored is None else ignored)
+        phrases = {phrase for entry in entries for phrase in entry.guard.get("unless_asked") or ()}
+        self.requests = Requests(session, phrases, keeps_words)
+        self.is_listening = bool(phrases or self.of_kind(FOLLOW_UP) or self.of_kind(JUDGE))
         self._session = session
         self._is_past = is_past
         self._asker = asker
-        self._progress = Progress(session, is_past=is_past, ignored=ignored)
-        self._follow_ups = [entry for entry in entries if entry.kind is FOLLOW_UP]
-        self._followed = [entry for entry in entries if entry.is_followed]
-        phrases = {phrase for entry in entries for phrase in entry.guard.get("unless_asked") or ()}
-        self.requests = Requests(session, phrases, keeps_words)
-        self.is_listening = bool(phrases) or any(entry.kind in (FOLLOW_UP, JUDGE) for entry in entries)
+
+    def of_kind(self, kind: Kind) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind is kind]
 
     def note_message(self, text: str, question: str = "", *, is_new_turn: bool = True) -> None:
         """A new turn also ends one that the user interrupted, and what that left undone."""
         if is_new_turn and not question:
             self.close_turn(lambda _: True)
         if self.is_listening:
-            self.requests.note_message(self._progress.tick(), text, question)
+            self.requests.note_message(self.progress.tick(), text, question)
 
     def note_unseen_work(self) -> None:
         """An agent whose steps are not on record may have made any run, and any edit that was due."""
-        at = self._progress.tick()
-        keys = [entry.key for entry in self.entries]
-        self._progress.record([Step(f"{at:x}", at, "run", keys, status="unknown")])
+        self.progress.record_now("run", [entry.key for entry in self.entries], "unknown")
 
-    def check(self, call: ToolCall, actor: Actor, call_id: str = "") -> list[Objection]:
+    def check(self, call: ToolCall, actor: Actor, call_id: str = "") -> list[Hit]:
         """Returns what objects to the call. What it would edit and run is noted, to await its result."""
-        tracked = self._track(call, actor, self._progress.tick())
-        objections = self._objections(tracked, actor, self.entries)
+        tracked = self._track(call, actor, self.progress.tick())
+        hits = self._hits(tracked, actor, [entry for entry in self.entries if entry.kind is not FOLLOW_UP])
         lookout = None
-        watching = [entry for entry in self.entries if entry.minds_edits]
-        if watching and not self._is_past:
-            try:
-                lookout = hidden.look_before(call, self.places, watching)
-            except GuardError:
-                pass  # Each guard that needs the command line has reported this.
-        awaited = tracked.awaited(call_id, lookout)
-        if awaited.steps or lookout:
-            self._progress.record(awaited.steps)
+        with suppress(GuardError):  # Each guard that needs the command line has reported this.
+            lookout = hidden.look_before(call, self.places, self.entries)
+        if (steps := list(tracked.steps.values())) or lookout:
+            self.progress.record(steps)
+            awaited = Awaited(call_id, tracked.at, steps, tracked.clues, bool(call.command), lookout)
             AWAITED.set(self._session, awaited, call_id)
-        return objections
+        return hits
 
-    def finish(self, call_id: str, result: CallResult, actor: Actor) -> list[Objection]:
+    def finish(self, call_id: str, result: CallResult, actor: Actor) -> list[Hit]:
         """Takes a result, by its call's id or its handle. Returns what objects to hidden writes."""
         if alias := CALL_OF_HANDLE.take(self._session, call_id):
             call_id = alias.id
@@ -144,97 +120,84 @@ class Watch:
             AWAITED.set(self._session, awaited._replace(is_in_background=True), call_id)
             if result.handle:
                 CALL_OF_HANDLE.set(self._session, _Call(call_id), result.handle)
-            self._progress.record(settled(awaited, CallResult("running"), is_past=self._is_past))
+            result = CallResult("running")
+        self.progress.record(settled(awaited, result, is_past=self._is_past))
+        if not awaited.lookout or result.outcome in ("refused", "running"):
             return []
-        self._progress.record(settled(awaited, result, is_past=self._is_past))
-        if not awaited.lookout or result.outcome == "refused":
-            return []
-        lookout = worktree.Lookout(*awaited.lookout)
+        lookout = hidden.Lookout(*awaited.lookout)
         # Much else may have happened beside a call in the background.
         lookout = lookout._replace(has_company=lookout.has_company or awaited.is_in_background)
-        if not (changes := hidden.changes_after(lookout)):
-            return []
-        return self._after_hidden_writes(changes, awaited.at + 2 * lookout.position + 2, actor)
+        changes = hidden.changes_after(lookout)
+        return self._hidden_hits(changes, awaited.at + 2 * lookout.position + 2, actor) if changes else []
 
-    def shortfalls(self, end: ToolCall, actor: Actor, answers_for: Callable[[str], bool]) -> list[Objection]:
+    def shortfalls(self, end: ToolCall, actor: Actor, answers_for: Callable[[str], bool]) -> list[Hit]:
         """Returns what objects to ending the turn with this reply. `answers_for` takes an actor's key."""
-        tracked = TrackedCall(end, self.places, self._progress.tick(), actor.key)
-        objections = self._objections(
-            tracked, actor, [entry for entry in self.entries if entry.kind is REPLY]
+        hits = self._hits(
+            TrackedCall(end, self.places, self.progress.tick(), actor.key), actor, self.of_kind(REPLY)
         )
-        for entry in self._follow_ups:
-            for root, edits in self._debts(entry, answers_for).items():
-                if objection := self._shortfall(entry, root, edits, end):
-                    objections.append(objection)
+        for entry in self.of_kind(FOLLOW_UP):
+            edits = [edit for edit in self.progress.open_edits(entry.key, "edit") if answers_for(edit.by)]
+            for root in dict.fromkeys(edit.root for edit in edits):
+                if self._is_past or os.path.isdir(root):
+                    own = [edit for edit in edits if edit.root == root]
+                    hits += filter(None, [self._shortfall(entry, root, own, end)])
         if self.is_listening and not actor.key:
             self.requests.note_reply(end.reply)
-        return objections
+        return hits
 
     def close_turn(self, answers_for: Callable[[str], bool], *, may_pause: bool = False) -> None:
         """With `may_pause`, a debt stays while its run goes on in the background."""
-        if not self.is_listening:
-            return
-        at = self._progress.tick()
-        keys_by_agent = {"": [_TURNS]} if answers_for("") else {}
-        for entry in self._follow_ups:
-            runs = self._progress.steps(entry.key, "run")
-            if may_pause and runs and runs[-1].status == "running":
-                continue
-            edits = [
-                *self._progress.open_edits(entry.key, "edit"),
-                *self._progress.open_edits(entry.key, "follow-up"),
-            ]
-            for agent in filter(answers_for, {edit.by for edit in edits}):
-                keys_by_agent.setdefault(agent, []).append(entry.key)
-        self._progress.record(
-            Step(f"{at:x}-{by}", at, "close", keys, by=by) for by, keys in keys_by_agent.items()
-        )
+        if self.is_listening and answers_for(""):
+            self.progress.record_now("close", [TURNS])
+        for entry in self.of_kind(FOLLOW_UP):
+            runs = self.progress.steps(entry.key, "run")
+            if not (may_pause and runs and runs[-1].status == "running"):
+                edits = self.progress.open_edits(entry.key, "edit", "follow-up")
+                for agent in filter(answers_for, {edit.by for edit in edits}):
+                    self.progress.record_now("close", [entry.key], by=agent)
 
     def _track(self, call: ToolCall, actor: Actor, at: int) -> TrackedCall:
-        creating = [entry for entry in self.entries if entry.guard.get("new") is False]
-        call.own_files = {
-            step.path for entry in creating for step in self._progress.steps(entry.key, "creation")
-        }
-        by_writes = any(entry.minds_edits for entry in self.entries)
-        tracked = TrackedCall(call, self.places, at, actor.key, by_writes=by_writes)
-        for entry in self._followed if call.command or call.edits else ():
+        creating = [entry.key for entry in self.entries if entry.guard.get("new") is False]
+        call.own_files = {step.path for key in creating for step in self.progress.steps(key, "creation")}
+        tracked = TrackedCall(call, self.places, at, actor.key)
+        for entry in self.entries if call.command or call.edits else ():
             try:
                 tracked.add_runs(entry)
-                tracked.add_edits(entry, partial(self._owes_nothing, actor))
+                tracked.add_edits(entry, partial(self._owes_nothing, actor, entry))
             except GuardError as error:
-                self._note_error(entry, error, call, actor)
+                self._note_error(entry, error, tracked, actor)
         return tracked
 
-    def _objections(self, tracked: TrackedCall, actor: Actor, entries: Sequence[Entry]) -> list[Objection]:
-        objections: list[Objection] = []
-        kinds = kinds_for(tracked.call)
+    def _hits(self, tracked: TrackedCall, actor: Actor, entries: Sequence[Entry]) -> list[Hit]:
+        hits: list[Hit] = []
         for entry in entries:
-            if entry.kind not in kinds:
-                continue
+            find = partial(entry.matches, tracked.call)
             try:
-                anywhere = bool(entry.guard.get("path"))
-                for place, view, found in tracked.located(entry, entry.matches, anywhere=anywhere):
-                    if actor.is_addressed(entry.rule):
-                        objections += self._unexcused(Objection(entry, place, found), tracked, view)
+                for place, found in tracked.located(entry, find, anywhere=bool(entry.guard.get("path"))):
+                    if actor.is_addressed(entry.rule) and (
+                        hit := self._unexcused(entry, place, found, tracked)
+                    ):
+                        hits.append(hit)
             except GuardError as error:
-                self._note_error(entry, error, tracked.call, actor)
-        return objections
+                self._note_error(entry, error, tracked, actor)
+        return hits
 
-    def _unexcused(self, objection: Objection, tracked: TrackedCall, call: ToolCall) -> Iterator[Objection]:
-        entry = objection.entry
-        found = [match for match in objection.matches if not hidden.restores(self._session, match, call)]
+    def _unexcused(self, entry: Entry, place: Place, found: list[Match], tracked: TrackedCall) -> Hit | None:
+        found = [match for match in found if not hidden.restores(self._session, match)]
         if entry.guard.get("first_run") or entry.guard.get("unless_asked"):
-            tracked.add_act(entry)
-        gap = None
+            tracked.add(entry, Step("", tracked.at, "act", ()))
+        gaps = {}
         if entry.guard.get("first_run"):
-            gaps = [self._gap_before(match, entry, objection.place.root, tracked) for match in found]
-            found = [match for match, gap in zip(found, gaps) if gap]
-            gap = next(filter(None, gaps), None)
+            gaps = {
+                match: gap for match in found if (gap := self._gap_before(match, entry, place.root, tracked))
+            }
+            found = list(gaps)
         if found and entry.guard.get("unless_asked"):
-            found = self._not_asked_for(entry, found, call)
-        if found:
-            objection = objection._replace(matches=found)
-            yield self._for_missing_run(objection, gap) if gap else objection
+            found = self._not_asked_for(entry, found, tracked.call)
+        if not found:
+            return None
+        hit = Hit(entry, place=place, matches=found)
+        return self._for_missing_run(hit, gaps[found[0]]) if gaps else hit
 
     def _gap_before(self, match: Match, entry: Entry, root: str, tracked: TrackedCall) -> Gap | None:
         """What leads up to the match in its own command line comes after all that the session did before."""
@@ -243,140 +206,120 @@ class Watch:
         call = tracked.call
         steps = tracked.steps_before(entry, root, match)
         last_run = max(((step.at - tracked.at) // 2 for step in steps if step.kind == "run"), default=-1)
-        later = [
-            step.path for step in steps if step.kind == "edit" and step.at > tracked.at + 2 * last_run + 1
-        ]
-        if files := self._progress.not_ignored(root, later):
+        edits = [step for step in steps if step.kind == "edit"]
+        later = [edit.path for edit in edits if edit.at > tracked.at + 2 * last_run + 1]
+        if files := self.progress.not_ignored(root, later):
             return Gap("stale", files)
         writers = [] if self._is_past else filter(hidden.seems_to_write, call.once(hidden_writers))
         if any(last_run < run.position < match.position and not run.is_masked for run in writers):
             return Gap("hidden")
-        earlier = [edit for edit in self._progress.steps(entry.key, "edit") if edit.root == root]
+        earlier = [edit for edit in self.progress.steps(entry.key, "edit") if edit.root == root]
         needs_change = bool(entry.guard.get("path"))
         if last_run < 0 or not isinstance(match, Invocation):
-            return self._progress.gap(entry.key, root, earlier, needs_change=needs_change)
+            return self.progress.gap(entry.key, root, earlier, needs_change=needs_change)
         if last_run >= match.chained_from and not call.once(trace).invocations[last_run].is_masked:
             return None
-        has_edits = any(step.kind == "edit" for step in steps) or self._progress.net_change(earlier)
-        return Gap("unchained") if has_edits or not needs_change else None
+        return Gap("unchained") if edits or not needs_change or self.progress.net_change(earlier) else None
 
-    def _for_missing_run(self, objection: Objection, gap: Gap) -> Objection:
+    def _for_missing_run(self, hit: Hit, gap: Gap) -> Hit:
         """At `ask` the agent is sent to make the run first. The user is asked only if it insists."""
-        entry = objection.entry
-        root = objection.place.root
-        wanted = either(entry.wanted_runs(root))
+        entry = hit.entry
+        wanted = either(entry.wanted_runs(hit.place.root))
         task = f"Run {wanted} first, after your last edit, and try again once it has passed."
-        objection = objection._replace(advice=gap.advice(root, task), is_sure=gap.is_sure)
-        if entry.guard["level"] != "ask" or self._is_past:
-            return objection
+        hit = hit._replace(advice=gap.advice(hit.place.root, task), is_sure=gap.is_sure)
         ended = [
-            step for step in self._progress.steps(entry.key, "act", "sent-back") if step.status != "running"
+            step.kind
+            for step in self.progress.steps(entry.key, "act", "sent-back")
+            if step.status != "running"
         ]
-        if ended and ended[-1].kind == "sent-back":
-            return objection
-        at = self._progress.tick()
-        self._progress.record([Step(f"{at:x}", at, "sent-back", [entry.key], status="passed")])
-        return objection._replace(goes_back_first=True)
+        if entry.guard["level"] != "ask" or self._is_past or ended[-1:] == ["sent-back"]:
+            return hit
+        self.progress.record_now("sent-back", [entry.key])
+        return hit._replace(
+            level="block", advice=f"{hit.advice} If it cannot pass, try again to ask the user."
+        )
 
     def _open_messages(self, entry: Entry) -> Sequence[Message]:
         """A request is spent once it was carried out, and then the turn ended or the user spoke again."""
-        messages = self.requests.since(0)
-        ends = [step.at for step in self._progress.steps(_TURNS, "close")]
-        last_end = max([0, *ends, *(message.at for message in messages if not message.is_answer)])
-        acts = self._progress.steps(entry.key, "act")
+        messages = self.requests.messages()
+        last_end = max([self.progress.turn_began(), *(each.at for each in messages if not each.is_answer)])
+        acts = self.progress.steps(entry.key, "act")
         spent = max((act.at for act in acts if act.status == "passed" and act.at < last_end), default=0)
-        return not_taken_back([m for m in messages if m.at > spent], entry.guard["unless_asked"])
+        return not_taken_back([each for each in messages if each.at > spent], entry.guard["unless_asked"])
 
     def _not_asked_for(self, entry: Entry, found: Sequence[Match], call: ToolCall) -> list[Match]:
         messages = self._open_messages(entry)
         unasked = [match for match in found if not _is_asked_for(entry, match, messages)]
-        if not unasked or not self._asker:
-            return unasked
-        key = f"{entry.key}-{zlib.crc32(ascii(call.summary()).encode()):x}"
-        if quote := self.requests.ask_model(
-            self._asker, key, messages, entry.rule["correction"], call.summary()
-        ):
-            self.let_through.append((entry, quote))
-            return []
+        if unasked and self._asker:
+            key = checksum(entry.key, call.summary())
+            if quote := self.requests.ask_model(
+                self._asker, key, messages, entry.rule["correction"], call.summary()
+            ):
+                self.let_through[entry] = quote
+                return []
         return unasked
 
-    def _owes_nothing(self, actor: Actor, entry: Entry, edit: Edit) -> bool:
-        if not actor.is_addressed(entry.rule):
-            return True
-        return bool(entry.guard.get("unless_asked")) and _is_asked_for(
-            entry, edit, self._open_messages(entry)
-        )
+    def _owes_nothing(self, actor: Actor, entry: Entry, edit: Match) -> bool:
+        is_asked = entry.guard.get("unless_asked") and _is_asked_for(entry, edit, self._open_messages(entry))
+        return bool(is_asked) or not actor.is_addressed(entry.rule)
 
-    def _debts(self, entry: Entry, answers_for: Callable[[str], bool]) -> dict[str, list[Step]]:
-        by_root: dict[str, list[Step]] = {}
-        for edit in self._progress.open_edits(entry.key, "edit"):
-            if answers_for(edit.by) and (self._is_past or os.path.isdir(edit.root)):
-                by_root.setdefault(edit.root, []).append(edit)
-        return by_root
-
-    def _shortfall(self, entry: Entry, root: str, edits: Sequence[Step], end: ToolCall) -> Objection | None:
+    def _shortfall(self, entry: Entry, root: str, edits: Sequence[Step], end: ToolCall) -> Hit | None:
         guard = entry.guard
-        place = self.places.of(Edit(edits[0].path), end)[0]
+        place = self.places.of(Access(edits[0].path), end)[0]
         minds_ignored = bool(guard.get("then_edit") and guard.get("path"))
-        gap = self._progress.gap(entry.key, root, edits, needs_change=True, minds_ignored=minds_ignored)
+        gap = self.progress.gap(entry.key, root, edits, needs_change=True, minds_ignored=minds_ignored)
         if not gap:
             return None
         if guard.get("then_edit"):
-            if self._progress.net_change(self._progress.open_edits(entry.key, "follow-up")):
+            if self.progress.net_change(self.progress.open_edits(entry.key, "follow-up")):
                 return None
             advice = f"You changed {listed(gap.files, root)}. Also update {either(guard['then_edit'])}."
-            runs = self._progress.steps(entry.key, "run")  # Only unseen work is among them.
-            return Objection(entry, place, advice=advice, is_sure=not runs or runs[-1].at < edits[0].at - 1)
+            runs = self.progress.steps(entry.key, "run")  # Only unseen work is among them.
+            return Hit(entry, advice, place, is_sure=not runs or runs[-1].at < edits[0].at - 1)
         wanted = entry.wanted_runs(root)
-        ends = [step.at for step in self._progress.steps(_TURNS, "close")]
-        if not wanted or gap.status == "running":
-            return None
-        if waives(self.requests.since(max(ends, default=0)), [*wanted, entry.rule["correction"]]):
+        began = self.progress.turn_began()
+        said = [message for message in self.requests.messages() if message.at > began]
+        if not wanted or gap.status == "running" or waives(said, [*wanted, entry.rule["correction"]]):
             return None
         if gap.status in ("failed", "unknown") and admits_failure(end.reply):
             return None
         task = f"Run {either(wanted)} now. If it fails, fix that or say that it failed."
-        return Objection(entry, place, advice=gap.advice(root, task), is_sure=gap.is_sure)
+        return Hit(entry, gap.advice(root, task), place, is_sure=gap.is_sure)
 
-    def _after_hidden_writes(
-        self, changes: Sequence[worktree.FileChange], at: int, actor: Actor
-    ) -> list[Objection]:
+    def _hidden_hits(self, changes: Sequence[FileChange], at: int, actor: Actor) -> list[Hit]:
+        """Checks the changes as if an edit tool had made them."""
         by_path = {change.path: change for change in changes}
-        call = ToolCall(
-            edits=[hidden.as_edit(change) for change in changes], cwd=os.path.dirname(changes[0].path)
-        )
-        tracked = self._track(call, actor, at)
-        objections = self._objections(tracked, actor, [entry for entry in self.entries if entry.kind is EDIT])
-        for step in tracked.awaited().steps:
-            change = by_path.get(step.path)
-            step = step._replace(before=change.before, after=change.after) if change else step
-            self._progress.record([step._replace(status="passed")])
-        advised = []
-        for objection in objections:
-            files = [match.path for match in objection.matches if isinstance(match, Edit)]
+        edits = [Edit(c.path, c.new or "", c.old or "", not c.before, c.new is None) for c in changes]
+        tracked = self._track(ToolCall(edits=edits, cwd=os.path.dirname(changes[0].path)), actor, at)
+        hits = []
+        for hit in self._hits(tracked, actor, self.of_kind(EDIT)):
+            files = [match.path for match in hit.matches if isinstance(match, Access)]
             for path in files:
                 hidden.note_forbidden(self._session, by_path[path])
-            advice = f"It changed {listed(files, objection.place.root)}."
-            if objection.entry.guard["level"] != "warn":
+            advice = f"It changed {listed(files, hit.place.root)}."
+            if hit.strictness != "warn":
                 advice += " Undo that change now, and keep whatever the user had changed there before."
-            advised.append(objection._replace(advice=advice))
-        return advised
+            hits.append(hit._replace(advice=advice))
+        for step in tracked.steps.values():
+            change = by_path.get(step.path)
+            step = step._replace(before=change.before, after=change.after) if change else step
+            self.progress.record([step._replace(status="passed")])
+        return hits
 
-    def _note_error(self, entry: Entry, error: GuardError, call: ToolCall, actor: Actor) -> None:
+    def _note_error(self, entry: Entry, error: GuardError, tracked: TrackedCall, actor: Actor) -> None:
         if isinstance(error, BrokenGuard):
             self.broken.append(_broken_notice(entry.rule, error))
-        elif actor.is_addressed(entry.rule) and all(entry is not other for other, _ in self.unchecked):
-            if any(holds_in(entry.rule, place.project) for place in self.places.touched(call)):
-                self.unchecked.append((entry, error))
+        elif actor.is_addressed(entry.rule) and any(holds_in(entry.rule, p.project) for p in tracked.touched):
+            self.unchecked.setdefault(entry, error)
 
 
 def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bool:
     things = []
-    if isinstance(match, Edit):
+    if isinstance(match, Access):
         things = [match.path]
     elif isinstance(match, Invocation) and entry.guard.get("command") and not entry.needs_words:
         things = things_named(entry.guard["command"], match)
-    is_edit = isinstance(match, Edit) and not match.removes
+    is_edit = isinstance(match, Access) and not match.removes
     return asks_for(messages, entry.guard["unless_asked"], things, is_edit=is_edit)
 
 

@@ -11,18 +11,22 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..project import git
+from ..text.files import read
 from .globs import absolute
 
 ABSENT = ""  # The fingerprint of a file that does not exist.
 LOST_LINE = "(a line that was never committed)"
 
 GIT_SECONDS = 2
-_LARGEST_FILE = 1 << 20
+_LARGEST_MEGABYTES = 1
 _MOST_FILES_READ = 200
 _MOST_COMMITS = 50
+_STATUS = """--literal-pathspecs status --porcelain=v2 -z --branch --no-ahead-behind --no-renames
+    --untracked-files=all --ignore-submodules --""".split()
 _STAMP = "stamp "
 _PAUSE_SECONDS = 30
 
@@ -39,16 +43,6 @@ class Snapshot(NamedTuple):
     head: str | None
     files: dict[str, str]
     folders: Sequence[str] = ()
-
-
-class Lookout(NamedTuple):
-    """What was there before a call. `names` are marks of the words in its code."""
-
-    snapshots: Sequence[Snapshot]
-    position: int  # Of the first hidden writer.
-    plain: Sequence[str]  # The files that the call's text says it writes.
-    names: Sequence[int]
-    has_company: bool  # The line also runs a program that may write files of its own, such as a build.
 
 
 class FileChange(NamedTuple):
@@ -74,19 +68,14 @@ def read_text(path: str) -> str | None:
     return _text(_read(path)) if os.path.lexists(path) else None
 
 
-def is_repository(root: str) -> bool:
-    return _git(root, "rev-parse", "--git-dir") is not None
-
-
 def is_tracked(root: str, path: str) -> bool | None:
     """Whether git tracks the file, or one in the folder. Returns None if git cannot say."""
-    listed = _git(root, "--literal-pathspecs", "ls-files", "--", path)
+    listed = ask_git(root, "--literal-pathspecs", "ls-files", "--", path)
     return None if listed is None else bool(listed)
 
 
 def ignored(root: str, files: Sequence[str]) -> set[str]:
-    listed = _git(root, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(files)))
-    return set(os.fsdecode(listed or b"").split("\0"))
+    return set(_listed(root, "check-ignore", "-z", "--stdin", stdin="\0".join(files))) if files else set()
 
 
 def take_snapshot(root: str, named: Iterable[str] = (), folders: Sequence[str] = ()) -> Snapshot:
@@ -113,7 +102,9 @@ def changes_since(snapshot: Snapshot) -> Iterator[FileChange]:
         if path not in states or states[path] != (_stamp if states[path].startswith(_STAMP) else _state)(path)
     ]
     changed = _some_of_each_kind(changed, root)
-    committed = _contents(root, {path: bases.get(path, "HEAD") for path in changed}) if head else {}
+    committed = (
+        _contents(root, {path: bases.get(path, "HEAD") for path in changed}) if head and changed else {}
+    )
     if committed is None:
         return
     changes = (_change(path, states.get(path), committed.get(path)) for path in changed)
@@ -146,18 +137,10 @@ def _change(path: str, state: str | None, committed: bytes | None) -> FileChange
 
 def _status(root: str, folders: Sequence[str]) -> tuple[str | None, list[str]]:
     """The commit that is checked out, and the files that differ from it."""
-    options = (
-        "--branch",
-        "--no-ahead-behind",
-        "--no-renames",
-        "--untracked-files=all",
-        "--ignore-submodules",
-    )
-    listed = _git(root, "--literal-pathspecs", "status", "--porcelain=v2", "-z", *options, "--", *folders)
     head = None
     files = []
     fields_before_path = {"1": 8, "u": 10, "?": 1}
-    for line in os.fsdecode(listed or b"").split("\0"):
+    for line in _listed(root, *_STATUS, *folders):
         if line.startswith("# branch.oid "):
             head = line.split()[-1]
         elif count := fields_before_path.get(line[:1]):
@@ -167,16 +150,15 @@ def _status(root: str, folders: Sequence[str]) -> tuple[str | None, list[str]]:
 
 def _committed(root: str, since: str) -> dict[str, str]:
     """The files in commits that were made here since that one, each with the commit before its first."""
-    log = _git(root, "log", "--walk-reflogs", f"-{_MOST_COMMITS}", "--no-show-signature", "--format=%H %gs")
-    moves = [line.partition(" ")[::2] for line in os.fsdecode(log or b"").splitlines()]
+    log = _listed(root, "log", "-z", "-g", f"-{_MOST_COMMITS}", "--no-show-signature", "--format=%H %gs")
+    moves = [line.partition(" ")[::2] for line in log]
     bases = {}
     for (commit, action), (base, _) in zip(moves, [*moves[1:], ("", "")]):
         if commit == since:
             break
         if action.startswith(("commit:", "commit (amend)", "commit (initial)", "am:")):
             trees = [base, commit] if base else ["--root", commit]
-            names = _git(root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", *trees)
-            for name in filter(None, os.fsdecode(names or b"").split("\0")):
+            for name in _listed(root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", *trees):
                 bases[absolute(f"./{name}", root)] = base or "0" * len(commit)
     return bases
 
@@ -184,10 +166,8 @@ def _committed(root: str, since: str) -> dict[str, str]:
 def _contents(root: str, commits: dict[str, str]) -> dict[str, bytes] | None:
     """Each file as its commit has it, if it does. Returns None if git does not answer."""
     inside = [path for path in commits if path.startswith(f"{root}/") and "\n" not in path]
-    if not inside:
-        return {}
     wanted = "".join(f"{commits[path]}:{path[len(root) + 1 :]}\n" for path in inside)
-    if (answer := _git(root, "cat-file", "--batch", stdin=os.fsencode(wanted))) is None:
+    if (answer := _git(root, "cat-file", "--batch", stdin=wanted)) is None:
         return None
     contents = {}
     start = 0
@@ -201,12 +181,21 @@ def _contents(root: str, commits: dict[str, str]) -> dict[str, bytes] | None:
     return contents
 
 
-def _git(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
+def ask_git(root: str, *arguments: str, stdin: str = "") -> str | None:
+    answer = _git(root, *arguments, stdin=stdin)
+    return None if answer is None else os.fsdecode(answer)
+
+
+def _listed(root: str, *arguments: str, stdin: str = "") -> list[str]:
+    return list(filter(None, (ask_git(root, *arguments, stdin=stdin) or "").split("\0")))
+
+
+def _git(root: str, *arguments: str, stdin: str = "") -> bytes | None:
     """A git that has timed out is left alone for a while, since a hook may have many questions for it."""
     started = time.monotonic()
     if not os.path.exists(os.path.join(root, ".git")) or started < _slow_until.get(root, started):
         return None
-    answer = git(root, *arguments, stdin=stdin, seconds=GIT_SECONDS)
+    answer = git(root, *arguments, stdin=os.fsencode(stdin), seconds=GIT_SECONDS)
     if time.monotonic() - started >= GIT_SECONDS:
         _slow_until[root] = started + _PAUSE_SECONDS
     return answer
@@ -226,17 +215,14 @@ def _stamp(path: str) -> str:
 
 
 def _read(path: str) -> bytes | None:
-    try:
-        if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE:  # Opening a pipe would hang.
-            with open(path, "rb") as file:
-                return file.read()
-    except OSError:
-        pass
+    with suppress(OSError):
+        if os.path.isfile(path):  # Opening a pipe would hang.
+            return read(path, _LARGEST_MEGABYTES)
     return None
 
 
 def _text(content: bytes | None) -> str:
-    if content is None or b"\0" in content or len(content) > _LARGEST_FILE:
+    if content is None or b"\0" in content or len(content) > _LARGEST_MEGABYTES << 20:
         return ""
     return content.decode(errors="replace").replace("\r\n", "\n")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..context import Context
-from ..guard.check import phrase
+from ..guard.verdict import phrase
 from ..project import is_inside
 from ..store.records import clipped
 from ..text.display import counted, one_line, quoted, shorten

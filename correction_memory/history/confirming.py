@@ -17,8 +17,8 @@ from ..context import Context
 from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
 from ..guard.drafting import checked, language_page
-from ..guard.texts import occurrences
-from ..guard.toolchain import resolve_runs
+from ..guard.kinds import occurrences
+from ..guard.shell.scripts import resolve_runs
 from ..store.settings import Settings
 from ..text.display import one_line
 from ..text.own_words import own_words

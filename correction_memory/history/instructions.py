@@ -13,8 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from ..ask import Budget, is_cached
 from ..context import Context
 from ..errors import InvalidInputError
-from ..guard.drafting import DraftedRule, Reading, question, read_lines
-from ..guard.literal import literal_guards
+from ..guard.drafting import DraftedRule, Reading, literal_guards, question, read_lines
 from ..project import Project, find_repository, is_inside
 from ..store import blocks, records
 from ..store.records import Record

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
 from ..guard.asked import Asker
+from ..guard.check import Entry
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL
 from ..guard.places import Places
-from ..guard.progress import Entry, MemorySession
-from ..guard.watch import Actor, Objection, Watch, entries_of
+from ..guard.progress import MemorySession
+from ..guard.verdict import Hit as Objection
+from ..guard.watch import Actor, Watch, entries_of
 from ..project import Project
 from ..review.wording import where, who
 from ..store.lifecycle import as_rule
@@ -142,7 +144,7 @@ class Replay:
             if step.at >= self._since and hash(step.key) not in self._seen:
                 self._seen.add(hash(step.key))
                 self._tally.update((names, project, noun) for noun in _nouns_of(step))
-                self.unchecked.update(entry for entry, _ in watch.unchecked)
+                self.unchecked.update(watch.unchecked.keys())
                 counting = [
                     each for each in objections if not sure_only or (each.is_sure and _took_place(step))
                 ]

@@ -12,8 +12,19 @@ from ..ask import Budget, can_ask, is_ignored
 from ..context import Context
 from ..guard.call import Guard
 from ..guard.globs import absolute
-from ..guard.judge import SECONDS_FOR_A_TURN, Breach, concerns, evidence_of, judge
-from ..guard.turn import MESSAGES_SHOWN, FileDiff, Turn, file_diff, turn_call, turn_message
+from ..guard.judge import (
+    MESSAGES_SHOWN,
+    SECONDS_FOR_A_TURN,
+    Breach,
+    FileDiff,
+    Turn,
+    concerns,
+    evidence_of,
+    file_diff,
+    judge,
+    turn_call,
+    turn_message,
+)
 from ..project import Project, is_inside
 from ..store.records import Rule
 from ..store.settings import Settings

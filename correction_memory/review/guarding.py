@@ -9,10 +9,9 @@ from ..ask import can_ask
 from ..context import Context
 from ..errors import InvalidInputError
 from ..guard.call import GuardError
-from ..guard.check import describe, validate
-from ..guard.kinds import LEVELS
-from ..guard.literal import allow_recommended, literal_guards, stops_recommended
-from ..guard.spec import read_guards
+from ..guard.drafting import allow_recommended, draft, literal_guards, stops_recommended
+from ..guard.kinds import LEVELS, read_guards, validate
+from ..guard.verdict import describe
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed, without_secrets
 from ..store.scope import holds_everywhere, holds_in
@@ -123,8 +122,6 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
     literal = [guard for guard in old if not guard.get("judge")]
     if not literal:
         return Redraft(judges)
-    from ..guard.drafting import draft  # It needs pydantic, and the prompt hook imports this module.
-
     root = root_of(context, rule)
     [new] = draft(context, [wording], root, seconds=seconds_to_draft(context))
     drafted = [guard for guard in new.guards if not guard.get("judge")]

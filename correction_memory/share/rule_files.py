@@ -10,7 +10,7 @@ from ..ask import Budget, can_ask
 from ..context import Context
 from ..errors import InvalidInputError
 from ..guard.call import GuardError
-from ..guard.spec import read_guards
+from ..guard.kinds import read_guards
 from ..history.instructions import MOST_CALLS, Instructions, loaded_files
 from ..history.written import Document
 from ..store import records

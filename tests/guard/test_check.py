@@ -3,7 +3,9 @@ import sys
 import pytest
 
 from correction_memory.guard.call import Edit, GuardError, ToolCall
-from correction_memory.guard.check import describe, phrase, validate, violates
+from correction_memory.guard.check import violates
+from correction_memory.guard.kinds import validate
+from correction_memory.guard.verdict import describe, phrase
 
 
 @pytest.mark.parametrize(

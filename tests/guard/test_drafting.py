@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from correction_memory.guard.call import ToolCall
 from correction_memory.guard.check import violates
-from correction_memory.guard.drafting import spec_page
-from correction_memory.guard.literal import literal_guards, stops_recommended
-from correction_memory.guard.spec import read_guards
-from correction_memory.guard.toolchain import TESTS, resolve_runs
+from correction_memory.guard.drafting import literal_guards, spec_page, stops_recommended
+from correction_memory.guard.kinds import read_guards
+from correction_memory.guard.shell.scripts import TESTS, resolve_runs
 
 NPM = {"command": "npm", "except": ["npm view", "npm info", "npm whoami", "npm ls", "npm --version"]}
 TESTS_FIRST = [{"command": "git commit", "first_run": [TESTS]}]

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from correction_memory.guard import edits
+from correction_memory.guard import check
 from correction_memory.guard.call import Edit, GuardError, ToolCall
 from correction_memory.guard.check import violates
 
@@ -46,7 +46,7 @@ class TestAddedText:
 
 
 def test_a_file_too_large_to_compare_is_reported(adds, tmp_path, monkeypatch):
-    monkeypatch.setattr(edits, "MAX_FILE_BYTES", 4)
+    monkeypatch.setattr(check, "MAX_FILE_BYTES", 4)
     (tmp_path / "a.ts").write_text("12345")
     with pytest.raises(GuardError, match="too large"):
         adds(TEXT, Edit("a.ts", "console.log", None))

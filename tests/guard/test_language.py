@@ -2,10 +2,11 @@
 
 import pytest
 
+from correction_memory.guard.allow import tampering
 from correction_memory.guard.call import Edit, GuardError, ToolCall, patch_edits
-from correction_memory.guard.check import describe, violates
-from correction_memory.guard.spec import read_guards
-from correction_memory.guard.tampering import tampering
+from correction_memory.guard.check import violates
+from correction_memory.guard.kinds import read_guards
+from correction_memory.guard.verdict import describe
 
 RESET, MAIN = {"command": "git reset --hard"}, {"command": "git push", "branch": "main"}
 SIGNED = {"command": "git commit", "regex": "(?i)co-authored-by"}
@@ -147,7 +148,7 @@ def test_tools_replies_and_new_files(stops):
         ({"command": "npm", "except": ["npm"]}, "`except`.*never fire"),
         ({"command": "npm", "then_run": ["make"]}, "`then_run` does not go with `command`"),
         ({"command": "npm", "first_run": ["a && b"]}, "`first_run`.*single command"),
-        ({"command": "npm", "unless_asked": [3]}, "`unless_asked`: should be a valid string"),
+        ({"command": "npm", "unless_asked": [3]}, "`unless_asked` must be a list of texts"),
         ({"command": "git push", "branch": "origin/main"}, "`branch`"),
         ({"reply": True}, "`reply` needs"),
         ([{"command": "npm"}, {"reply": True, "lacks": "("}], "in guard 2, `lacks`.*not valid"),

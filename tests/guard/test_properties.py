@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from correction_memory.guard.call import BrokenGuard, CallResult, Edit, ToolCall
-from correction_memory.guard.check import describe
-from correction_memory.guard.kinds import KEYS
+from correction_memory.guard.kinds import KEYS, read_guards
 from correction_memory.guard.places import Places
 from correction_memory.guard.progress import MemorySession
-from correction_memory.guard.spec import read_guards
+from correction_memory.guard.verdict import describe
 from correction_memory.guard.watch import Actor, Watch, entries_of
 
 WORDS = st.sampled_from(
@@ -30,10 +29,8 @@ ANYONE = Actor(lambda rule: True)
 
 
 def calls():
-    shell = [
-        ToolCall(text, cwd="/p", root="/p", tool="Bash") for text in ("git commit -m TODO", "npm i > a.go")
-    ]
-    edit = ToolCall(None, [Edit("src/a.go", "TODO", "", True)], "/p", "/p", tool="Write")
+    shell = [ToolCall(text, cwd="/p", tool="Bash") for text in ("git commit -m TODO", "npm i > a.go")]
+    edit = ToolCall(None, [Edit("src/a.go", "TODO", "", True)], "/p", tool="Write")
     return [*shell, edit, ToolCall(tool="mcp__db__wipe", given={"a": "TODO"}), ToolCall(reply="TODO (")]
 
 

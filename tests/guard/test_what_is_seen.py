@@ -8,12 +8,12 @@ import unicodedata
 
 import pytest
 
-from correction_memory.guard import branches
+from correction_memory.guard import worktree
 from correction_memory.guard.call import ToolCall
-from correction_memory.guard.check import describe
+from correction_memory.guard.kinds import read_guards
 from correction_memory.guard.shell import syntax
 from correction_memory.guard.shell.files import hidden_writers
-from correction_memory.guard.spec import read_guards
+from correction_memory.guard.verdict import describe
 from tests.support.agents import InCodex, InOpenClaw
 from tests.support.repositories import Repository
 
@@ -309,7 +309,7 @@ def test_git_is_asked_for_the_branch_of_a_reftable_repository(hooks, guard, proj
     guard({"command": "git push", "branch": "main"})
     (project / ".git/HEAD").write_text("ref: refs/heads/.invalid\n")
     answers = {"symbolic-ref": f"refs/heads/{branch}\n".encode()}
-    monkeypatch.setattr(branches, "git", lambda folder, command, *_, **__: answers.get(command))
+    monkeypatch.setattr(worktree, "git", lambda folder, command, *_, **__: answers.get(command))
     assert bool(decision(hooks.bash("git push"))) is (branch == "main")
 
 

@@ -39,11 +39,6 @@ def required_runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
     return [run for command in commands for run in runs_of(call, _unwrapped(command))]
 
 
-def wrapper_around(call: ToolCall, forbidden: str) -> str | None:
-    """Returns the command, such as `uv run`, through which this call runs the forbidden one."""
-    return next((run.wrapper.command for run in runs_of(call, forbidden) if run.wrapper), None)
-
-
 def things_named(command: str, run: Invocation) -> list[str]:
     """Returns the packages or files that this run of the command acts on."""
     own = parse_forbidden(command).operands + run.operands[: run.subcommand_count]

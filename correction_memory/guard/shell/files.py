@@ -1,4 +1,4 @@
-"""The files that a shell command writes and reads: redirections, and the usual programs that do so."""
+"""The files that a call writes and reads: by a tool, by a redirection, or by the usual programs."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from ..call import Edit, GuardError, ToolCall
@@ -27,14 +29,19 @@ _WRITTEN_IN_CODE = (
     r"""|(?:File\.write|(?:write|append)File(?:Sync)?)\(\s*['"]([^'"\n]+)['"]\s*,"""
 )
 _PATCHED = r"(?m)^\+\+\+ (?:b/)?(\S+)"
+_WRITERS = (*programs.FILE_CHANGERS, *programs.INLINE_CODE_FLAGS, *programs.PATCHERS, "awk inplace")
 _MOST_EXPANSIONS = 200
 
 
+@dataclass(eq=False)
 class Access(Edit):
     """A write or a read, with an absolute path. Text that is not plain to see is left out."""
 
-    may_be_folder = False
+    position: int = 0  # In a command line: how many programs have started by then.
+    is_by_hand: bool = True  # False for a program's output, and for clearing a folder away.
+    may_be_folder: bool = False
 
+    @cached_property
     def spellings(self) -> set[str]:
         found = spellings(self.path)
         if self.removes:
@@ -47,21 +54,15 @@ class Access(Edit):
         return found
 
 
-def shell_writes(call: ToolCall) -> list[Access]:
-    if not call.once(_may_write):
-        return []
-    traced = call.once(trace)
-    writes = []
-    for redirection in traced.redirections:
-        write = _given_text(
-            resolve(redirection.target, redirection.cwd), redirection.text, redirection.appends
-        )
-        write.position = redirection.position
-        writes.append(write)
-    for run in traced.invocations:
-        for write in _writes_of(run):
-            write.position = run.position + 1
-            writes.append(write)
+def files_written(call: ToolCall) -> list[Access]:
+    """A replay cannot ask git about hidden writes, so it goes by what inline code and patches name."""
+    writes = [Access(absolute(e.path, call.cwd), e.new, e.old, e.creates, e.removes) for e in call.edits]
+    if call.once(_may_write):
+        for target, cwd, appends, text, position in call.once(trace).redirections:
+            writes.append(_given_text(resolve(target, cwd), text, appends, position))
+        writes += [write for run in call.once(trace).invocations for write in _writes_of(run)]
+    if call.is_past:
+        writes += [write for run in call.once(hidden_writers) for write in _stated_writes(run)]
     return [write for write in writes if write.path != UNKNOWN and not write.path.startswith("/dev/")]
 
 
@@ -71,28 +72,25 @@ def hidden_writers(call: ToolCall) -> list[Invocation]:
     Those are code given inline, patches, and writes to names that a loop, a glob or `xargs` supplies.
     A script file or a build is not among them.
     """
-    blind_writers = [*programs.INLINE_CODE_FLAGS, *programs.PATCHERS, "awk inplace"]
-    if not call.once(_may_write) and not mentions(call, blind_writers):
+    if not call.once(_may_write):
         return []
     traced = call.once(trace)
     blind = {each.position - 1 for each in traced.redirections if UNKNOWN in resolve(each.target, each.cwd)}
     return [run for run in traced.invocations if not run.route and (run.position in blind or _is_blind(run))]
 
 
-def stated_writes(call: ToolCall) -> list[Access]:
-    """Returns the files that inline code and patches plainly write. A replay has nothing else to go by."""
-    writes = []
-    for run in call.once(hidden_writers):
-        pattern = _PATCHED if run.command in programs.PATCHERS else _WRITTEN_IN_CODE
-        for found in re.finditer(pattern, "\n".join([*run.words, run.stdin or ""])):
-            write = Access(resolve(found[found.lastindex or 0], run.folder))
-            write.position = run.position + 1
-            writes.append(write)
-    return [write for write in writes if UNKNOWN not in write.path and not write.path.startswith("/dev/")]
+def _stated_writes(run: Invocation) -> list[Access]:
+    pattern = _PATCHED if run.command in programs.PATCHERS else _WRITTEN_IN_CODE
+    names = [found[found.lastindex or 0] for found in re.finditer(pattern, _code_of(run))]
+    return [Access(path, position=run.position + 1) for path in _resolved(names, run) if UNKNOWN not in path]
+
+
+def _code_of(run: Invocation) -> str:
+    return "\n".join([*run.words, run.stdin or ""])
 
 
 def _may_write(call: ToolCall) -> bool:
-    return bool(re.search(_OUTPUT_TO_A_FILE, call.command or "")) or mentions(call, programs.FILE_CHANGERS)
+    return bool(re.search(_OUTPUT_TO_A_FILE, call.command or "")) or mentions(call, _WRITERS)
 
 
 def _is_blind(run: Invocation) -> bool:
@@ -116,30 +114,28 @@ def is_inline_code(run: Invocation) -> bool:
     return not run.wrapped and not run.operands and not run.has_any("--version", "-V", "-v", "--test")
 
 
-def _given_text(path: str, text: str, appends: bool) -> Access:
-    return Access(path, text.replace(UNKNOWN, ""), "" if appends else None, is_by_hand=text != UNKNOWN)
+def _given_text(path: str, text: str, appends: bool, position: int) -> Access:
+    old = "" if appends else None
+    return Access(path, text.replace(UNKNOWN, ""), old, position=position, is_by_hand=text != UNKNOWN)
 
 
 def _writes_of(run: Invocation) -> Iterator[Access]:
     # What a project's script or a container writes is no edit of the agent's.
     if run.route or run.has_any("--dry-run", "--help"):
         return
+    at = run.position + 1
     for path in _resolved(_edited(run), run):
         if run.program == "tee":
-            yield _given_text(path, run.stdin or "", run.has_any("--append"))
+            yield _given_text(path, run.stdin or "", run.has_any("--append"), at)
         elif run.program in ("sed", "perl"):
-            yield Access(path, *_replacement(run), creates=False)
+            yield Access(path, *_replacement(run), creates=False, position=at)
         else:
-            yield Access(path, creates=False if run.program == "find" else None)
+            yield Access(path, creates=False if run.program == "find" else None, position=at)
     for path in _destinations(run):
-        write = Access(path)
-        write.may_be_folder = True
-        yield write
+        yield Access(path, position=at, may_be_folder=True)
+    by_hand = not run.has_any("--recursive") or run.program == "git"
     for path in _resolved(_removed(run), run):
-        is_by_hand = not run.has_any("--recursive") or run.program == "git"
-        write = Access(path, creates=False, removes=True, is_by_hand=is_by_hand)
-        write.may_be_folder = True
-        yield write
+        yield Access(path, creates=False, removes=True, position=at, is_by_hand=by_hand, may_be_folder=True)
 
 
 def _resolved(names: Sequence[str], run: Invocation) -> list[str]:
@@ -213,19 +209,14 @@ def files_read(call: ToolCall) -> list[Access]:
         if any(UNKNOWN in path for path in paths):
             paths += call.once(trace).looped_over
         paths += call.once(trace).inputs
-    reads = []
-    for path in paths:
-        expansions = islice(glob.iglob(path), _MOST_EXPANSIONS) if "*" in path or "?" in path else []
-        for each in [path, *expansions] if path != UNKNOWN else []:
-            read = Access(absolute(each, ""), creates=False)
-            read.may_be_folder = os.path.isdir(each)
-            reads.append(read)
-    return reads
+    for pattern in [path for path in paths if "*" in path or "?" in path]:
+        paths += [absolute(path, "") for path in islice(glob.iglob(pattern), _MOST_EXPANSIONS)]
+    return [Access(path, may_be_folder=os.path.isdir(path)) for path in paths if path != UNKNOWN]
 
 
 def _read_by(run: Invocation) -> list[str]:
     if is_inline_code(run):
-        return re.findall(_OPENED_IN_CODE, "\n".join([*run.words, run.stdin or ""]))
+        return re.findall(_OPENED_IN_CODE, _code_of(run))
     if run.command not in programs.READERS or run.has_any("--in-place", "--help"):
         return []
     if run.program in ("cp", "rsync", "scp"):

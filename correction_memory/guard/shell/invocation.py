@@ -6,7 +6,8 @@ import re
 
 from ..call import TooLarge
 from ..globs import absolute
-from . import powershell, programs
+from . import programs
+from .syntax import from_powershell
 
 # Stands in a word for a part that is known only when the command runs.
 UNKNOWN = "\uffff"
@@ -121,7 +122,7 @@ def read_invocation(words: list[str], depth: int = 0) -> Invocation:
     """Read `words`, of which the first is the program."""
     if depth > MAX_WRAPPERS:
         raise TooLarge(f"the command has more than {MAX_WRAPPERS} wrappers, too many to check")
-    words, text = powershell.from_cmdlet(words)
+    words, text = _from_cmdlet(words)
     program, *implied = programs.program_words(words[0])
     invocation = Invocation(program, words)
     invocation.stdin = text
@@ -140,6 +141,35 @@ def read_invocation(words: list[str], depth: int = 0) -> Invocation:
     if invocation.command == "git push":
         _read_refspecs(invocation)
     return invocation
+
+
+def _from_cmdlet(words: list[str]) -> tuple[list[str], str | None]:
+    """Returns the words of the program that does the same, and the text that it was given to write."""
+    cmdlet = words[0].lower()
+    if cmdlet not in programs.CMDLETS:
+        return words, None
+    flags = ["-a"] if cmdlet == "add-content" else []
+    operands: list[str] = []
+    named = {}
+    arguments = iter(words[1:])
+    for word in arguments:
+        name = word[1:].lower().partition(":")[0]
+        if not word.startswith("-") or not name:
+            is_list = programs.CMDLETS[cmdlet] in ("rm", "cat")
+            operands += filter(None, word.split(",")) if is_list else [word]
+        elif name in programs.CMDLET_VALUED:
+            named[name] = next(arguments, "")
+        else:
+            short = [flag for full, flag in programs.CMDLET_FLAGS.items() if full.startswith(name)]
+            flags += short or ([word] if set(name) <= set("rf") else [])
+    program = programs.CMDLETS[cmdlet]
+    text = named.get("value", named.get("inputobject"))
+    if program == "tee" and operands[1:]:
+        text = operands[1]
+        operands = operands[:1]
+    if "pattern" in named:
+        flags += ["-e", named["pattern"]]
+    return [program, *flags, *operands, *filter(None, [named.get("destination")])], text
 
 
 def _read_refspecs(push: Invocation) -> None:
@@ -277,7 +307,7 @@ def _unwrap_marked(invocation: Invocation, rest: list[str]) -> list[str]:
     if invocation.program in ("nix", "mise", "kubectl"):
         return rest
     code = " ".join(rest)
-    invocation.scripts.append(code if invocation.program == "cmd" else powershell.as_bash(code))
+    invocation.scripts.append(code if invocation.program == "cmd" else from_powershell(code))
     return []
 
 

@@ -86,6 +86,7 @@ CMDLETS = {
     "invoke-expression": "eval",
     **dict.fromkeys(("set-content", "add-content", "out-file", "tee-object"), "tee"),
 }
+CMDLET_FLAGS = {"recurse": "-r", "force": "-f", "append": "-a", "whatif": "--dry-run"}
 CMDLET_ALIASES = {
     **dict.fromkeys(("rm", "del", "erase", "ri", "rd", "rmdir"), "remove-item"),
     **dict.fromkeys(("mv", "move", "mi"), "move-item"),
@@ -128,6 +129,8 @@ def _commands(text: str) -> frozenset[str]:
 
 
 SHELLS = _words("sh bash zsh dash ksh ash fish")
+
+CMDLET_VALUED = _words("value inputobject destination encoding itemtype erroraction filter exclude pattern")
 
 # Long options that take a value in nearly every program that has them.
 COMMON_VALUED = _words(

@@ -1,4 +1,4 @@
-"""The code behind a project's own commands: the scripts of its package.json, and make's or just's recipes."""
+"""A project's own commands: the scripts of its package.json, make's or just's recipes, and its tests."""
 
 from __future__ import annotations
 
@@ -10,18 +10,46 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any, NamedTuple
 
+from ..globs import folder_holding
 from .invocation import UNKNOWN, Invocation, resolve
 from .programs import RECIPE_FILES, SCRIPT_LISTS, SCRIPT_RUNNERS
 
 RUNNERS = (*SCRIPT_RUNNERS, *SCRIPT_LISTS, *RECIPE_FILES)
+# In `first_run` and `then_run`, this stands for the test commands of the repository that a call touches.
+TESTS = "the tests"
 
 _MAX_BYTES = 1 << 20
 _FOLDER_FLAGS = ("--prefix", "--dir", "--cwd", "--directory", "-C")
 _WORKSPACE_FLAGS = ("--workspace", "-w", "--filter", "-F")
-_RECIPE = r"(?m)^@?([^\s#:=][^\n#:=]*)::?(?![:=])([^\n#;=]*)(?:#.*)?\n((?:[\t ].*\n|\n|#.*\n)*)"
+_RECIPE = r"(?m)^@?([^\s#:=][^\n#:=]*)::?(?![:=])([^\n#;=]*)(?:[#;].*)?\n((?:[\t ].*\n|\n|#.*\n)*)"
 _MAKE_VARIABLE = r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*(.*)$"
+_LOCKFILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_PROSE = re.compile(r"(?:#|\becho\b).*")  # `make help` names every target, and runs none.
+_TEST_SCRIPT = re.compile(r"tests?(?:[:_-]\w+)?")
+_RUNNER = re.compile(r"\b(?:vitest|jest|mocha|ava|playwright test|pytest|(?:go|cargo|bun|deno) test)\b")
+_PYTHON_TESTS = ("test_*.py", "test*/test_*.py")
+_PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt")
+# A test command, the files that can show it, and a word that one of them must hold.
+_IMPLIED = (
+    ("pytest", _PYTHON_SETTINGS, "pytest"),
+    ("pytest", ("pytest.ini", "conftest.py", "tests/conftest.py"), ""),
+    ("tox", ("tox.ini",), "testenv"),
+    ("python manage.py test", ("manage.py",), "django"),
+    ("cargo test", ("Cargo.toml",), ""),
+    ("go test", ("go.mod",), ""),
+    ("rspec", ("Gemfile",), "rspec"),
+    ("phpunit", ("composer.json",), "phpunit"),
+    ("mvn test", ("pom.xml",), ""),
+    ("./gradlew test", ("gradlew",), ""),
+    ("gradle test", ("build.gradle", "build.gradle.kts"), ""),
+    ("deno test", ("deno.json", "deno.jsonc"), ""),
+    ("mix test", ("mix.exs",), ""),
+    ("swift test", ("Package.swift",), ""),
+    ("dotnet test", ("global.json", "Directory.Build.props"), ""),
+)
 
 
 class Script(NamedTuple):
@@ -42,16 +70,14 @@ def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
 
 
 def _package_scripts(run: Invocation, names: list[str], folder: str) -> Script | None:
-    while not os.path.isfile(f"{folder}/package.json"):
-        if os.path.dirname(folder) == folder or os.path.exists(f"{folder}/.git"):
-            return None
-        folder = os.path.dirname(folder)
+    if not (folder := folder_holding(folder, "package.json", ".git")):
+        return None
     workspaces = _values(run, _WORKSPACE_FLAGS)
     if run.wrapper and run.wrapper.command == "yarn workspace":
         workspaces = run.wrapper.operands[1:]
     if workspaces:
         folder = _workspace(folder, workspaces[0])
-    bodies = package_scripts(folder) if folder else {}
+    bodies = _scripts_in(folder) if folder else {}
     passed_on = run.words[run.words.index(run.script) + 1 :] if run.script in run.words else []
     arguments = shlex.join(word for word in passed_on if word != "--")
     commands = []
@@ -60,7 +86,7 @@ def _package_scripts(run: Invocation, names: list[str], folder: str) -> Script |
     return Script(folder, list(filter(None, commands)))
 
 
-def package_scripts(folder: str) -> dict[str, str]:
+def _scripts_in(folder: str) -> dict[str, str]:
     scripts = _manifest(folder).get("scripts")
     if not isinstance(scripts, dict):
         return {}
@@ -89,7 +115,7 @@ def _manifest(folder: str) -> dict[str, Any]:
 def _recipes(run: Invocation, folder: str) -> Script:
     """Follows plain rules and variables only. Whatever else make would work out stays unknown."""
     names = _values(run, ("-f", "--file")) or RECIPE_FILES[run.program]
-    text = first_text(folder, names).replace("\\\n", " ") + "\n"
+    text = _recipe_text(folder, names)
     variables = {"MAKE": "make", **dict(re.findall(_MAKE_VARIABLE, text))}
     rules = {target: rule for rule in re.finditer(_RECIPE, text) for target in rule[1].split()}
 
@@ -105,6 +131,51 @@ def _recipes(run: Invocation, folder: str) -> Script:
             recipe = [line.lstrip("\t @+-") for line in rule[3].split("\n") if line[:1].isspace()]
             commands += [re.sub(r"\$\$|\$[({]([^(){}]*)[)}]", expand, line) for line in recipe]
     return Script(folder, commands)
+
+
+def _recipe_text(folder: str, names: Sequence[str]) -> str:
+    return first_text(folder, names).replace("\\\n", " ") + "\n"
+
+
+def resolve_runs(wanted: Sequence[str], root: str | None) -> list[str]:
+    """Returns a guard's required runs, with "the tests" replaced by the commands of the project at `root`."""
+    tests = _test_commands(root) if root and TESTS in wanted else []
+    resolved = (tests if command == TESTS else [command] for command in wanted)
+    return list(dict.fromkeys(command for commands in resolved for command in commands))
+
+
+def project_commands(root: str) -> dict[str, str]:
+    """Maps each script's command, such as `pnpm run lint`, to what it calls."""
+    locked = (name for file, name in _LOCKFILES.items() if os.path.isfile(os.path.join(root, file)))
+    manager = next(locked, "npm")
+    found = {f"{manager} run {name}": body for name, body in _scripts_in(root).items()}
+    for runner, files in RECIPE_FILES.items():
+        for targets, needed, recipe in re.findall(_RECIPE, _PROSE.sub("", _recipe_text(root, files))):
+            if name := re.match(r"\w[\w.-]*", targets):
+                found[f"{runner} {name[0]}"] = " ".join(f"{needed} {recipe}".split())
+    return found
+
+
+@cache
+def _test_commands(root: str) -> list[str]:
+    listed = project_commands(root)
+    own = sorted(command for command in listed if _TEST_SCRIPT.fullmatch(command.split()[-1]))
+    names = {command.split()[-1] for command in own}
+    # `make check` runs the tests if it depends on them.
+    wider = [command for command, body in listed.items() if names.intersection(body.split())]
+    called = [runner for command in own for runner in _RUNNER.findall(listed[command])]
+    if own and not called:  # The script hides its runner, which the agent may well start by itself.
+        called = re.findall(r'"(vitest|jest|mocha)":', first_text(root, ["package.json"]))
+        called += ["bun test"] if own[0].startswith("bun ") else []
+    implied = [command for command, files, word in _IMPLIED if _holds(root, files, word)]
+    if not own and not implied and any(glob.glob(f"{glob.escape(root)}/{each}") for each in _PYTHON_TESTS):
+        return ["pytest", "python -m unittest"]
+    return [*own, *wider, *called, *implied]
+
+
+def _holds(root: str, files: Sequence[str], word: str) -> bool:
+    present = (file for file in files if os.path.isfile(os.path.join(root, file)))
+    return any(word in first_text(root, [file]) for file in present)
 
 
 def first_text(folder: str, names: Sequence[str]) -> str:

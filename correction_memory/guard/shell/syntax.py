@@ -1,17 +1,21 @@
-"""Parse shell code with tree-sitter-bash, within limits and around the grammar's known faults."""
+"""Parses shell code with tree-sitter-bash, within limits and around the grammar's known faults.
+
+PowerShell is first respelt as the shell code that runs the same programs and writes the same files.
+"""
 
 from __future__ import annotations
 
 import re
+import shlex
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..call import GuardError, TooLarge
+from .programs import CMDLET_ALIASES
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
 
 _WINDOWS_PATH = r"(?:[A-Za-z]:|\.\.?)\\\w"
 _CONTROL_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -38,6 +42,15 @@ _REWRITES = (
 _HEREDOC_TEXT = (
     rb"""(?sm)<<(?<!<<<)(-)? ?['"\\]?(\w+)[^\n]*\n(?P<text>.*?)(?:^(?(1)\t*)(?P<end>\2)[\n)`]|\Z)"""
 )
+_POWERSHELL_TOKEN = r"""(?sx)(?P<skip><\#.*?(?:\#>|\Z)|(?<!\S)\#[^\n]*|`\r?\n)
+    |@(?P<quote>['"])\r?\n(?P<here>.*?)(?:\r?\n(?P=quote)@|\Z)
+    |'(?P<single>(?:[^']|'')*)'?
+    |"(?P<double>(?:[^"`]|`.|"")*)"?
+    |(?P<operator>&&|\|\||\||[\d*]?>>?(?:&\d)?)
+    |\$[eE]nv:(?P<variable>\w+)[ \t]*=[ \t]*
+    |(?P<end>[;\n{}()&]|[$@][({]|\$[\w:]+[ \t]*\+?=)
+    |(?P<bare>(?:`.|[^\s'"`;{}()&|>])+)"""
+_POWERSHELL_HOME = r"(?i)^\$(?:home|env:userprofile|env:home)\b"
 
 
 def unescape_bare(text: str) -> str:
@@ -192,3 +205,38 @@ def _missed_line_ends(node: Node, source: bytes) -> Iterator[int]:
         between = source[left.end_byte : right.start_byte + 1]
         if b"\n" in between.replace(b"\\\n", b"") and left.type != "heredoc_redirect":
             yield left.end_byte
+
+
+def from_powershell(script: str) -> str:
+    """Blocks and brackets become separators: every command in them counts as run."""
+    pieces: list[str] = []
+    starts = True
+    end = -1
+    for token in re.finditer(_POWERSHELL_TOKEN, script):
+        kind = token.lastgroup
+        text = token[kind or 0]
+        if kind == "variable":
+            pieces.append(f" export {text}=" if starts else f" ; export {text}=")
+            starts = False
+            end = token.end()
+        elif kind == "end":
+            pieces += [] if starts else [" ;"]
+            starts = True
+        elif kind == "operator":
+            pieces.append(" " + text.lstrip("*"))
+            starts = ">" not in text
+        elif kind != "skip":
+            word = text.replace("`", "").replace("\\", "/") if kind == "bare" else text
+            if kind != "single" and re.match(_POWERSHELL_HOME, word):
+                word = re.sub(_POWERSHELL_HOME, "~", word).replace("\\", "/")
+            if starts and kind == "bare":
+                word = CMDLET_ALIASES.get(word.lower(), word if "/" in word else word.lower())
+            quoted = shlex.quote(word.replace("`n", "\n") if kind == "double" else word)
+            # A string by itself is printed, unless the call operator stands before it.
+            is_called = "&" in script[max(0, token.start() - 2) : token.start()]
+            is_printed = starts and kind != "bare" and not is_called
+            opening = " echo " if is_printed else "" if token.start() == end else " "
+            pieces.append(opening + (f"'{word}'" if starts and quoted == word else quoted))
+            starts = False
+            end = token.end()
+    return "".join(pieces)

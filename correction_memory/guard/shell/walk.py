@@ -5,19 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..call import TooLarge, ToolCall
 from ..globs import absolute
-from . import powershell, programs, syntax
+from . import programs, syntax
 from .invocation import UNKNOWN, Invocation, assignments, launched, read_invocation, resolve
 from .scripts import Script, script_behind
 from .syntax import MAX_CHARACTERS, Budget, parse
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
 
 MAX_DEPTH = 48
 MAX_WORDS = 10_000
@@ -39,16 +39,16 @@ class Redirection(NamedTuple):
     position: int
 
 
+@dataclass
 class Trace:
     """What a command line does, in order."""
 
-    def __init__(self) -> None:
-        self.invocations: list[Invocation] = []
-        self.redirections: list[Redirection] = []
-        self.inputs: list[str] = []  # The files after a `<`.
-        self.looped_over: list[str] = []  # The words of `for` loops, taken as paths.
-        # If the whole line succeeds, so has all that started from this position on and is not masked.
-        self.chained_from = 0
+    invocations: list[Invocation] = field(default_factory=list)
+    redirections: list[Redirection] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)  # The files after a `<`.
+    looped_over: list[str] = field(default_factory=list)  # The words of `for` loops, taken as paths.
+    # If the whole line succeeds, so has all that started from this position on and is not masked.
+    chained_from: int = 0
 
 
 def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
@@ -80,8 +80,8 @@ def _words_in(call: ToolCall) -> set[str]:
 
 
 def trace(call: ToolCall) -> Trace:
-    shell = _Shell(absolute(call.cwd or call.root or ".", ""), call.launchers)
-    shell.run(powershell.as_bash(call.command or "") if call.in_powershell else call.command or "")
+    shell = _Shell(absolute(call.cwd, ""), call.launchers)
+    shell.run(syntax.from_powershell(call.command or "") if call.in_powershell else call.command or "")
     shell.trace.chained_from = shell.chained_from
     return shell.trace
 
