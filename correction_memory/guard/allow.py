@@ -271,10 +271,19 @@ def tampering(call: ToolCall, ours: Sequence[str]) -> str:
         for run in call.once(trace).invocations if mentions(call, names) else ():
             if how := _by_command(run, ours):
                 return how
-        for own in (spelling for path in ours for spelling in spellings(absolute(path, ""))):
-            if any(_changes(edit, own) for edit in call.once(files_written)):
-                return f"would change {os.path.basename(own)}"
+        paths = [absolute(path, "") for path in ours]
+        if call.edits or any(_may_reach(path, call) for path in paths):
+            for own in (spelling for path in paths for spelling in spellings(path)):
+                if any(_changes(edit, own) for edit in call.once(files_written)):
+                    return f"would change {os.path.basename(own)}"
     return ""
+
+
+def _may_reach(path: str, call: ToolCall) -> bool:
+    """Every call comes by here, so only one that names a folder near ours, or runs in one, is parsed."""
+    cwd = absolute(call.cwd, "")
+    is_near = names_below(path, cwd) is not None or names_below(cwd, path) is not None
+    return is_near or ".." in (call.command or "") or mentions(call, filter(None, path.split("/")[-3:]))
 
 
 def _changes(edit: Access, own: str) -> bool:

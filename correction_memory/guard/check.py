@@ -39,6 +39,10 @@ class Entry:
     def key(self) -> str:
         return guard_key(self.rule["id"], self.guard)
 
+    @property
+    def minds_edits(self) -> bool:
+        return self.kind in (EDIT, FOLLOW_UP) or bool(self.guard.get("first_run"))
+
     def wanted_runs(self, root: str) -> list[str]:
         return resolve_runs(self.guard.get("first_run") or self.guard.get("then_run") or (), root)
 

@@ -14,6 +14,7 @@ import unicodedata
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from ..project import folders_up_from
 from .call import BrokenGuard, Guard
 
 MAX_ALTERNATIVES = 64
@@ -51,11 +52,8 @@ def spellings(path: str) -> set[str]:
 
 def folder_holding(folder: str, *names: str) -> str:
     """Returns the nearest folder, from this one upwards, that has one of the names in it, or ""."""
-    while not any(os.path.exists(os.path.join(folder, name)) for name in names):
-        if os.path.dirname(folder) == folder:
-            return ""
-        folder = os.path.dirname(folder)
-    return folder
+    paths = ((each, os.path.join(each, name)) for each in folders_up_from(folder) for name in names)
+    return next((each for each, path in paths if os.path.exists(path)), "")
 
 
 def names_below(folder: str, path: str) -> list[str] | None:

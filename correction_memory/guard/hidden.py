@@ -19,7 +19,6 @@ from .asked import marks_of
 from .call import Guard, ToolCall
 from .check import Entry
 from .globs import absolute
-from .kinds import EDIT, FOLLOW_UP
 from .places import Match, Places
 from .runs import runs_tests
 from .shell.files import Access, files_read, files_written, hidden_writers, is_inline_code
@@ -60,7 +59,7 @@ _ORIGINAL = Note("original", _Original)  # By a file's path: what it was before 
 
 def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Lookout | None:
     """Returns None unless the call may have hidden writes in a place where one of the guards holds."""
-    entries = [entry for entry in entries if entry.kind in (EDIT, FOLLOW_UP) or entry.guard.get("first_run")]
+    entries = [entry for entry in entries if entry.minds_edits]
     if call.is_past or not entries:
         return None
     writers = call.once(hidden_writers)

@@ -49,11 +49,14 @@ class Places:
     def move_to(self, project: Project | None) -> None:
         self.own = project and (self._repository(project.checkout) or _place(project))
 
-    def touched(self, call: ToolCall) -> list[Place]:
-        """Returns every place that the call could concern, the innermost first."""
+    def touched(self, call: ToolCall, *, by_writes: bool = True) -> list[Place]:
+        """Returns every place that the call could concern, the innermost first.
+
+        To learn where a command writes takes the parser, which a guard on a command can often do without.
+        """
         parts: list[Match] = [call, *(Access(absolute(path, call.cwd)) for path in call.reads)]
         with suppress(GuardError):  # Each guard that needs the command line reports this.
-            parts += call.once(files_written)
+            parts += call.once(files_written) if by_writes or call.edits else []
             parts += call.once(trace).invocations if mentions(call, _MOVES) else []
         found = [place for part in parts for place in self.of(part, call)]
         found += [self.own] if self.own else []

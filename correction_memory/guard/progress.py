@@ -194,10 +194,10 @@ class _Claim(NamedTuple):
 class TrackedCall:
     """One call, read into steps for each place that it touches."""
 
-    def __init__(self, call: ToolCall, places: Places, at: int, agent: str) -> None:
+    def __init__(self, call: ToolCall, places: Places, at: int, agent: str, by_writes: bool = True) -> None:
         self.call = call
         self.at = at
-        self.touched = places.touched(call)
+        self.touched = places.touched(call, by_writes=by_writes)
         self.steps: dict[str, Step] = {}
         self.clues: dict[str, Any] = {}
         self._places = places

@@ -159,7 +159,7 @@ class Watch:
     def _track(self, call: ToolCall, actor: Actor, at: int) -> TrackedCall:
         creating = [entry.key for entry in self.entries if entry.guard.get("new") is False]
         call.own_files = {step.path for key in creating for step in self.progress.steps(key, "creation")}
-        tracked = TrackedCall(call, self.places, at, actor.key)
+        tracked = TrackedCall(call, self.places, at, actor.key, any(e.minds_edits for e in self.entries))
         for entry in self.entries if call.command or call.edits else ():
             try:
                 tracked.add_runs(entry)
