@@ -20,7 +20,7 @@ from ..store.records import Record, changed
 from ..store.scope import covers
 from ..text.display import counted
 from ..text.terms import text_key
-from .confirming import Sample, confirm, questions_for
+from .confirming import Question, add_evidence, confirm
 from .instructions import MOST_CALLS, Instructions, Loaded, Watch, WrittenRule, in_parallel
 from .past import History
 from .replay import Hit, Replay
@@ -209,7 +209,6 @@ class _Auditor:
         self._watch = watch
         # A chat's answer goes to its host's model, which is shown no other host's words.
         self._histories = context.histories(context.host)
-        self._history_of: dict[str, History] = {}  # By session.
 
     def replay(self, findings: Sequence[Finding]) -> str:
         """Fill in the hits, reading each history once, and return what that covered.
@@ -247,7 +246,6 @@ class _Auditor:
             hits = by_id[hit.rule_id].hits
             if not hits or hits[-1].key != hit.key:  # One call may break two guards of a rule.
                 hits.append(hit._replace(advice=""))  # It is not shown, and a long history has many hits.
-            self._history_of[hit.session] = history
         for finding in by_id.values():
             finding.sessions += replay.sessions
         return replay.covered
@@ -289,24 +287,25 @@ class _Auditor:
 
     def _ask(self, wanted: Mapping[Finding, list[Hit]], budget: Budget) -> None:
         context = self._context
-        samples = []
+        owners: dict[Question, Finding] = {}
         for history in self._histories:
             for finding, hits in wanted.items() if can_ask(context, "confirm", history.name) else ():
-                own = [hit for hit in hits if self._history_of[hit.session] is history]
+                own = [hit for hit in hits if hit.history is history]
                 for start in range(0, len(own), _HITS_A_CALL):
-                    batch = own[start : start + _HITS_A_CALL]
-                    samples.append(Sample(finding.rule, finding.literal_guards, history, batch))
-        questions = questions_for(context.store.settings, samples)
-        fresh = [q for q in questions if not is_cached(context, "confirm", q.text, q.sample.history.name)]
+                    evidence = dict.fromkeys(own[start : start + _HITS_A_CALL], "")
+                    owners[Question(finding.rule, finding.literal_guards, history.name, evidence)] = finding
+        add_evidence(context.store.settings, list(owners))
+        questions = [question for question in owners if question.evidence]
+        fresh = [each for each in questions if not is_cached(context, "confirm", each.text, each.host)]
         if calls := min(len(fresh), budget.limit - budget.calls):
             hits_shown = counted(sum(len(question.evidence) for question in fresh[:calls]), "hit")
             self._say(f"Checking {hits_shown} takes {counted(calls, 'model call')}.")
         jobs = [partial(confirm, context, question, budget) for question in questions]
-        for question, opinion in zip(questions, in_parallel("Checking the hits", jobs, self._watch)):
-            finding = next(each for each in wanted if each.rule is question.sample.rule)
-            if opinion:
-                finding.verdicts.update(opinion.verdicts)
-                finding.redraft = opinion.redraft or finding.redraft
+        answers = in_parallel("Checking the hits", jobs, self._watch)
+        for question, (verdicts, redraft) in zip(questions, answers):
+            finding = owners[question]
+            finding.verdicts.update(verdicts)
+            finding.redraft = redraft or finding.redraft
 
 
 def _spread(hits: list[Hit], most: int) -> list[Hit]:

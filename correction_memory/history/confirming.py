@@ -7,8 +7,8 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -34,37 +34,28 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _MARGIN = 1000  # A secret that is cut in two is no longer known for one, so more is redacted than is shown.
 
 
-class Sample(NamedTuple):
-    """Some hits of one rule's guards in one host's history: one question's worth."""
+@dataclass(eq=False)
+class Question:
+    """Some hits of one rule's guards in one host's history, each with its evidence."""
 
     rule: WrittenRule
     guards: list[dict[str, Any]]
-    history: History
-    hits: list[Hit]
-
-
-class Question(NamedTuple):
-    sample: Sample
+    host: str
     evidence: dict[Hit, str]
 
     @property
     def text(self) -> str:
-        rule = self.sample.rule
+        rule = self.rule
         start = max(0, rule.line - 1 - _LINES_AROUND_A_RULE)
         around = rule.document.lines[start : rule.line + _LINES_AROUND_A_RULE]
         parts = [
             f"## The language of guards\n\n{language_page()}",
             f"## The rule\n\n{rule.record['correction']}",
             "## The lines around it\n\n" + "\n".join(f"> {_head(line, 600)}" for line in around),
-            f"## Its guards\n\n{json.dumps(self.sample.guards, ensure_ascii=False)}",
+            f"## Its guards\n\n{json.dumps(self.guards, ensure_ascii=False)}",
             *(f"## Hit {number}\n\n{text}" for number, text in enumerate(self.evidence.values(), 1)),
         ]
         return "\n\n".join(parts)
-
-
-class Opinion(NamedTuple):
-    verdicts: dict[str, str]  # By a hit's key: true, false or unsure.
-    redraft: list[dict[str, Any]]
 
 
 class _Verdict(BaseModel):
@@ -78,12 +69,18 @@ class _Answer(BaseModel):
     guards: Any = None
 
 
-def confirm(context: Context, question: Question, budget: Budget) -> Opinion | None:
-    """Return None if no model answers. A hit is false only on a quote from its own evidence."""
-    host = question.sample.history.name
-    answer = ask(context, "confirm", question.text, _Answer, seconds=SECONDS_A_CALL, budget=budget, host=host)
+def confirm(
+    context: Context, question: Question, budget: Budget
+) -> tuple[dict[str, str], list[dict[str, Any]]]:
+    """Return "true", "false" or "unsure" by each hit's key, and any redraft of the guards.
+
+    A hit is false only on a quote from its own evidence.
+    """
+    answer = ask(
+        context, "confirm", question.text, _Answer, seconds=SECONDS_A_CALL, budget=budget, host=question.host
+    )
     if answer is None:
-        return None
+        return {}, []
     shown = dict(enumerate(question.evidence, 1))
     verdicts = {}
     for each in answer.hits:
@@ -92,59 +89,53 @@ def confirm(context: Context, question: Question, budget: Budget) -> Opinion | N
         if hit and verdict in ("true", "false", "unsure"):
             is_void = verdict == "false" and not is_quoted(str(each.quote or ""), question.evidence[hit])
             verdicts[hit.key] = "unsure" if is_void else verdict
-    redraft, refusals = checked(answer.guards, question.sample.rule.record["correction"])
+    redraft, refusals = checked(answer.guards, question.rule.record["correction"])
     is_usable = not refusals and not any(guard.get("judge") for guard in redraft)
-    return Opinion(verdicts, redraft if is_usable else [])
+    return verdicts, redraft if is_usable else []
 
 
-def questions_for(settings: Settings, samples: Sequence[Sample]) -> list[Question]:
-    """Read again each session that holds a sampled hit, once. A session may have gone meanwhile."""
-    questions = [Question(sample, dict.fromkeys(sample.hits, "")) for sample in samples]
-    sessions: dict[tuple[History, str], list[tuple[Question, Hit]]] = {}
+def add_evidence(settings: Settings, questions: Sequence[Question]) -> None:
+    """Read again each session that holds a hit, once. A hit whose session has gone meanwhile is dropped."""
+    sessions: dict[tuple[History, str], _Session] = {}
     for question in questions:
-        for hit in question.sample.hits:
-            sessions.setdefault((question.sample.history, hit.session), []).append((question, hit))
-    for (history, name), wanted in sessions.items():
+        for hit in question.evidence:
+            sessions.setdefault((hit.history, hit.session), _Session(settings)).wanted.append((question, hit))
+    while sessions:
+        (history, name), session = sessions.popitem()
         with suppress(HistoryError):
-            steps = history.transcript(name).steps()
-            session = _Session(settings, wanted)
-            for step in steps:
-                if session.read(step):
-                    break
-    found = (
-        Question(each.sample, {hit: text for hit, text in each.evidence.items() if text})
-        for each in questions
-    )
-    return [question for question in found if question.evidence]
+            session.read(history.transcript(name).steps())
+        for question, hit in session.wanted:
+            del question.evidence[hit]
 
 
-@dataclass
 class _Session:
     """Follows a session, and writes down the evidence for each wanted hit as it passes."""
 
-    settings: Settings
-    wanted: list[tuple[Question, Hit]]
-    prompts: deque[Prompt] = field(default_factory=lambda: deque(maxlen=200))
-    calls: deque[PastCall] = field(default_factory=lambda: deque(maxlen=400))
-    awaiting_prompt: list[tuple[Question, Hit]] = field(default_factory=list)
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.wanted: list[tuple[Question, Hit]] = []
+        self.prompts: deque[Prompt] = deque(maxlen=200)
+        self.calls: deque[PastCall] = deque(maxlen=400)
 
-    def read(self, step: Step | None) -> bool:
-        """Return whether all the evidence is complete."""
-        if isinstance(step, Prompt):
-            self.prompts.append(step)
-            for question, hit in self.awaiting_prompt:
-                if words := self._words(step, hit):
-                    question.evidence[hit] += f"\nThe user's next message: {_head(words, 400)}"
-            self.awaiting_prompt.clear()
-        elif isinstance(step, PastCall):
-            for question, hit in [pair for pair in self.wanted if pair[1].key == step.key]:
-                text = "\n".join(self._evidence(hit, step, question.sample.guards))
-                question.evidence[hit] = text.replace(hit.project.checkout, ".") if hit.project else text
-                self.wanted.remove((question, hit))
-                self.awaiting_prompt.append((question, hit))
-            if step.call.command or step.call.edits:
-                self.calls.append(step)
-        return not self.wanted and not self.awaiting_prompt
+    def read(self, steps: Iterable[Step | None]) -> None:
+        awaiting_prompt: list[tuple[Question, Hit]] = []
+        for step in steps:
+            if isinstance(step, Prompt):
+                self.prompts.append(step)
+                for question, hit in awaiting_prompt:
+                    if words := self._words(step, hit):
+                        question.evidence[hit] += f"\nThe user's next message: {_head(words, 400)}"
+                awaiting_prompt.clear()
+                if not self.wanted:
+                    return
+            elif isinstance(step, PastCall):
+                for question, hit in [pair for pair in self.wanted if pair[1].key == step.key]:
+                    text = "\n".join(self._evidence(hit, step, question.guards))
+                    question.evidence[hit] = text.replace(hit.project.checkout, ".") if hit.project else text
+                    self.wanted.remove((question, hit))
+                    awaiting_prompt.append((question, hit))
+                if step.call.command or step.call.edits:
+                    self.calls.append(step)
 
     def _evidence(self, hit: Hit, past: PastCall, guards: Sequence[dict[str, Any]]) -> Iterator[str]:
         yield from self._messages(hit, guards)

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
-from ..guard.asked import Asker
 from ..guard.check import Entry
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL
 from ..guard.places import Places
@@ -42,6 +41,7 @@ class Hit(NamedTuple):
     guard: int
     key: str
     at: float
+    history: History
     session: str
     project: Project | None
     summary: str  # It is not yet redacted.
@@ -51,13 +51,10 @@ class Hit(NamedTuple):
 class Replay:
     """After `hits` has run out, `covered` says how much was read, and `sessions` how many had the rules.
 
-    Steps before `since` are followed, but not counted. Only with an `asker` is a model asked what the user
-    asked for.
+    Steps before `since` are followed, but not counted. No model is asked.
     """
 
-    def __init__(
-        self, settings: Settings, records: Iterable[Record], since: float = 0, asker: Asker | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, records: Iterable[Record], since: float = 0) -> None:
         rules = [as_rule(changed(r, guards=[{"level": "ask", **g} for g in r["guards"]])) for r in records]
         self.entries = [entry for entry in entries_of(rules)[0] if entry.kind is not JUDGE]
         self.covered = ""
@@ -65,7 +62,6 @@ class Replay:
         self.unchecked: Counter[Entry] = Counter()
         self._settings = settings
         self._since = since
-        self._asker = asker
         self._folders = {os.path.basename(rule["project"]) for rule in rules if rule["project"]}
         self._seen: set[int] = set()  # A resumed or forked session holds copies.
         self._ignored: dict[str, bool] = {}
@@ -97,7 +93,7 @@ class Replay:
             if watch:
                 watch(done, len(transcripts))
             try:
-                yield from self._session(transcript, deadline, sure_only=sure_only)
+                yield from self._session(history, transcript, deadline, sure_only)
             except HistoryError as error:
                 shortfall = str(error).rstrip(".")
                 continue
@@ -115,18 +111,11 @@ class Replay:
             if noun == _noun_of(entry) and _is_addressed(names, entry.rule) and holds_in(entry.rule, project)
         )
 
-    def _session(self, transcript: Transcript, deadline: float, *, sure_only: bool) -> Iterator[Hit]:
+    def _session(
+        self, history: History, transcript: Transcript, deadline: float, sure_only: bool
+    ) -> Iterator[Hit]:
         places = Places(home_folder(), None)
-        keeps_words = bool(self._asker)
-        watch = Watch(
-            self.entries,
-            MemorySession(),
-            places,
-            is_past=True,
-            asker=self._asker,
-            keeps_words=lambda _: keeps_words,
-            ignored=self._ignored,
-        )
+        watch = Watch(self.entries, MemorySession(), places, is_past=True, ignored=self._ignored)
         has_rules = False
         for step in transcript.steps():
             if time.monotonic() > deadline:
@@ -148,7 +137,9 @@ class Replay:
                 counting = [
                     each for each in objections if not sure_only or (each.is_sure and _took_place(step))
                 ]
-                yield from {each.entry: _hit(each, step, transcript) for each in counting}.values()
+                yield from {
+                    each.entry: _hit(each, step, history, transcript.name) for each in counting
+                }.values()
             watch.unchecked.clear()
         if has_rules:
             self.sessions += 1
@@ -209,12 +200,20 @@ def _took_place(past: PastCall) -> bool:
     return bool(past.call.reply) or (past.result.has_run and not has_failed_edit)
 
 
-def _hit(objection: Objection, past: PastCall, transcript: Transcript) -> Hit:
+def _hit(objection: Objection, past: PastCall, history: History, session: str) -> Hit:
     entry = objection.entry
     summary = past.call.summary()[:_LONGEST_SUMMARY]
     project = objection.place.project
     return Hit(
-        entry.rule["id"], entry.number, past.key, past.at, transcript.name, project, summary, objection.advice
+        entry.rule["id"],
+        entry.number,
+        past.key,
+        past.at,
+        history,
+        session,
+        project,
+        summary,
+        objection.advice,
     )
 
 

@@ -222,17 +222,12 @@ def plain_rules(passages: list[Passage]) -> list[Passage]:
     """Return the passages that read as orders, each with what governs it from above and its sub-items."""
     rules: list[Passage] = []
     above: list[Passage] = []  # The headings, the introduction and the parent items of the passage at hand.
-    columns: list[Passage] = []
     for passage in passages:
-        if passage.kind == "th":
-            columns = [*(title for title in columns if title.lines == passage.lines), passage]
+        if passage.kind in ("th", "td"):  # A cell takes its sense from its row and its column.
             continue
         while above and _rank(above[-1]) >= _rank(passage):
             above.pop()
         lead = _lead(above)
-        if passage.kind == "td":
-            lead = columns[0] if _is_ban(columns[0].text) else lead
-            columns = [*columns[1:], columns[0]]
         if rules and above and above[-1].depth and rules[-1].lines[-1] >= above[-1].lines[-1]:
             parent = rules.pop()  # A sub-item may hold an exception.
             rules.append(
@@ -278,8 +273,7 @@ def _is_rule(passage: Passage, lead: Passage | None) -> bool:
         return False
     if passage.kind[0] == "h":
         return len(words(passage.text)) > 2 and _opens_with({"never", "dont", "always"}, passage.text)
-    is_listed = passage.depth > 0 or passage.kind == "td"
-    return is_directive(passage.text) or bool(is_listed and lead and _is_ban(lead.text))
+    return is_directive(passage.text) or bool(passage.depth and lead and _is_ban(lead.text))
 
 
 def _led(lead: Passage, passage: Passage) -> Passage:

@@ -81,7 +81,7 @@ def test_with_no_model_orders_are_taken_word_for_word_with_what_governs_them():
         ),
         ("It is a shop.\n**Never:**\n- Use pip", ["Never use pip"]),
         ("<forbidden>\n- Use npm\n</forbidden>\n- Use uv", ["forbidden: Use npm", "Use uv"]),
-        ("| Do | Don't |\n|-|-|\n| Use uv | Use pip |", ["Use uv", "Don't use pip"]),
+        ("| Do | Don't |\n|-|-|\n| Use uv | Use pip |", []),
         ("## Never\n- Use npm\n\nInstead:\n- Use pnpm", ["Never use npm", "Instead: Use pnpm"]),
         ("## Bad habits\n- Use npm instead of pnpm", ["Bad habits: Use npm instead of pnpm"]),
         ("## On Windows\n- Never use rm", ["On Windows: Never use rm"]),
