@@ -9,6 +9,6 @@ if sys.version_info < (3, 9):  # noqa: UP036
 sys.dont_write_bytecode = True  # The clone stays as it was.
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 
-from correction_memory.setup.script import main  # noqa: E402
+from correction_memory.setup.installer import main  # noqa: E402
 
 sys.exit(main())

@@ -87,10 +87,9 @@ def correction_list(
 ) -> list[Record]:
     """Records of all projects, newest first. With no `status`, every one but `expired`."""
     store = _context(workspace_root).store
-    statuses = [status] if status else [s for s in STATUSES if include_expired or s != "expired"]
-    return queue.public(
-        store, queue.select(store, store.read().newest_first(), statuses, agent_id, target, limit)
-    )
+    statuses = statuses_for(status, include_expired)
+    found = queue.select(store, store.read().newest_first(), statuses, agent_id, target, limit)
+    return queue.public(store, found)
 
 
 def correction_stats(workspace_root: _Root = None) -> Stats:
@@ -104,10 +103,7 @@ def correction_update(
 ) -> Record:
     """Makes a record `approved`, `rejected` or `applied`. The last also writes it to its target file."""
     context = _context(workspace_root)
-    action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
-    [outcome] = Reviewer(context).decide(
-        [Decision(action=action, ids=[correction_id], reason=rejection_reason)]
-    )
+    [outcome] = Reviewer(context).decide([decision_for(correction_id, status, rejection_reason)])
     return _public(context, outcome.record)
 
 
@@ -115,6 +111,15 @@ def memory_store(content: str, type: str = "lesson", workspace_root: _Root = Non
     """Stores a `lesson` for the current project or a `preference` for all, and writes it to its file."""
     context = _context(workspace_root)
     return _public(context, adding.add_and_apply(context, adding.memory(context, content, type)))
+
+
+def statuses_for(status: str | None, include_expired: bool) -> list[str]:
+    return [status] if status else [each for each in STATUSES if include_expired or each != "expired"]
+
+
+def decision_for(correction_id: str, status: str, reason: str | None) -> Decision:
+    action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
+    return Decision(action=action, ids=[correction_id], reason=reason)
 
 
 def _context(workspace_root: _Root) -> Context:

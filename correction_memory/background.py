@@ -9,23 +9,13 @@ from collections.abc import Sequence
 
 from .ask import STARTED_BY_VARIABLE
 from .context import Context
+from .programs import start_detached
 
 _ENTRY = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "hooks", "entry.py")
 
 
 def start(context: Context, arguments: Sequence[str], stdin: bytes = b"") -> subprocess.Popen[bytes]:
-    """The host waits for a hook's pipes to close, and may end its process group, so share neither."""
-    process = subprocess.Popen(
-        [sys.executable, "-I", "-S", _ENTRY, "cli", "--workspace", context.store.layout.root, *arguments],
-        cwd=context.cwd if os.path.isdir(context.cwd) else context.home,
-        env={**context.environ, STARTED_BY_VARIABLE: context.host or ""},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-    )
-    assert process.stdin
-    with process.stdin as pipe:
-        pipe.write(stdin)
-    return process
+    command = [sys.executable, "-I", "-S", _ENTRY, "cli", "--workspace", context.store.layout.root]
+    cwd = context.cwd if os.path.isdir(context.cwd) else context.home
+    environ = {**context.environ, STARTED_BY_VARIABLE: context.host or ""}
+    return start_detached(*command, *arguments, cwd=cwd, env=environ, stdin=stdin)

@@ -65,14 +65,13 @@ def _run_command(bundle_root: str, arguments: list[str]) -> None:
 
 
 def _rerun_when_installed(bundle_root: str, arguments: list[str]) -> int | str:
-    from .setup.first_use import rerun_when_ready
+    from .setup import environment, installer
 
     if arguments[:1] == ["install"]:  # It needs no packages, and is the cure for having none.
-        from .setup.script import main as install
-
-        return install(arguments[1:])
+        return installer.main(arguments[1:])
     home = os.path.expanduser("~")
     try:
-        return rerun_when_ready(home, bundle_root, ["cli", *arguments], _WAIT_SECONDS).returncode
+        rerun = environment.rerun_when_ready(home, bundle_root, ["cli", *arguments], _WAIT_SECONDS)
     except CorrectionMemoryError as error:
         return str(error)
+    return rerun.returncode

@@ -134,25 +134,27 @@ def _has_work(context: Context, folder: str) -> bool:
     return any(is_anywhere or holds_in(rule, context.project) for rule in rules)
 
 
-def _first_use() -> Any:
-    from .setup import first_use  # Few hooks need the installer, which is slow to import.
+def _environment() -> Any:
+    from .setup import environment  # Few hooks need the installer, which is slow to import.
 
-    return first_use
+    return environment
 
 
 def _ensure_packages(context: Context, bundle_root: str) -> None:
-    if message := _first_use().ensure_environment(context.home, bundle_root):
+    if message := _environment().ensure_environment(context.home, bundle_root):
         context.messages.append(message)
 
 
 def _fetch_packages(context: Context, bundle_root: str) -> None:
-    _first_use().doubt_environment(context.home, bundle_root)
+    _environment().doubt_environment(context.home, bundle_root)
     _ensure_packages(context, bundle_root)
 
 
 def _redo_with_packages(context: Context, bundle_root: str, hook: str, data: bytes) -> str:
     try:
-        rerun = _first_use().rerun_when_ready(context.home, bundle_root, ["hook", hook], _WAIT_SECONDS, data)
+        rerun = _environment().rerun_when_ready(
+            context.home, bundle_root, ["hook", hook], _WAIT_SECONDS, data
+        )
     except CorrectionMemoryError as error:
         return str(error)
     raise _AnsweredByRerun(rerun.stdout)

@@ -15,12 +15,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsRequest, ListRootsResult, Root, ToolAnnotations
 from pydantic import BaseModel, FileUrl
 
+from . import api
 from .context import Context
 from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError
 from .hosts import HOSTS
 from .review import adding, queue
-from .review.decide import Action, Batch, Decision, Reviewer
+from .review.decide import Action, Batch, Reviewer
 from .review.intake import describe_proposal
 from .review.wording import reach
 from .share.team_watch import refresh_project
@@ -36,7 +37,6 @@ _INSTRUCTIONS = (
     "starting work, and follow it. When the user corrects you in a way that should last, call memory_store."
 )
 _ROOTS_SECONDS = 2
-_ACTIONS: dict[str, Action] = {"approved": "approve", "rejected": "reject", "applied": "apply"}
 
 
 class _Root(BaseModel):
@@ -113,7 +113,7 @@ class _Tools:
 
         status: pending, approved, applied, rejected or expired. target: skill, agent, memory or preference.
         """
-        statuses = [status] if status else [s for s in STATUSES if includeExpired or s != "expired"]
+        statuses = api.statuses_for(status, includeExpired)
         with self._context(roots) as context:
             store = context.store
             found = queue.select(store, store.read().newest_first(), statuses, agentId, target)
@@ -123,10 +123,8 @@ class _Tools:
 
     def correction_stats(self) -> dict[str, Any]:
         """The number of corrections, in all and by status."""
-        with self._context() as context:
-            return dict(
-                queue.count_statuses(map(context.store.status, context.store.read().records.values()))
-            )
+        with self._context():
+            return dict(api.correction_stats(self._workspace))
 
     def correction_update(
         self,
@@ -140,11 +138,10 @@ class _Tools:
         Unless the user's settings allow more, only a pending correction can be changed, and only to rejected.
         """
         with self._context(roots) as context:
-            action = _ACTIONS[records.checked_choice("status", status, tuple(_ACTIONS))]
-            decision = Decision(action=action, ids=[correctionId], reason=rejectionReason)
+            decision = api.decision_for(correctionId, status, rejectionReason)
             # Checked under the lock, since the user may be approving it at this moment.
-            with context.store.transaction(action) as transaction:
-                _check_allowed(context, action, transaction.resolve(correctionId))
+            with context.store.transaction(decision.action) as transaction:
+                _check_allowed(context, decision.action, transaction.resolve(correctionId))
                 [outcome] = Batch(Reviewer(context), transaction).run([decision])
             return _shown(context, [outcome.record])[0]
 

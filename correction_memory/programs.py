@@ -26,6 +26,8 @@ class Finding(NamedTuple):
 
 NOT_REGISTERED = "the plugin is not registered"
 REINSTALL = "run `correction-memory install`"
+# Without this, work in the background on Windows opens a console window for each step.
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def ok(check: str, detail: str) -> Finding:
@@ -74,8 +76,7 @@ def run(
             encoding="utf-8",
             errors="replace",
             timeout=timeout,
-            # Without this, a background build on Windows opens a console window for each step.
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=_NO_WINDOW,
         )
     except subprocess.TimeoutExpired:
         raise ProgramFailed(command, f"no answer in {timeout:g} seconds") from None
@@ -105,6 +106,26 @@ def succeeds(*command: str | os.PathLike[str]) -> bool:
     except ProgramFailed:
         return False
     return True
+
+
+def start_detached(
+    *command: str, cwd: str, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> subprocess.Popen[bytes]:
+    """The host waits for a hook's pipes to close, and may end its process group, so share neither."""
+    process = subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=_NO_WINDOW | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    assert process.stdin
+    with process.stdin as pipe:
+        pipe.write(stdin)
+    return process
 
 
 def _main_line(output: str) -> str:

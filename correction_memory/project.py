@@ -45,10 +45,11 @@ class Project:
         """Returns the name by which the project is known on other machines."""
         return self.remotes[0] if self.remotes else None
 
-    def default_branches(self) -> list[str]:
-        """Returns the likely names of the default branch, starting with the one that origin gives."""
+    def default_refs(self) -> list[tuple[str, str]]:
+        """Returns origin's ref and the local one for each likely default branch, the likeliest first."""
         head = _text(os.path.join(self.git_folder or "", "refs", "remotes", "origin", "HEAD"))
-        return [*head.partition("refs/remotes/origin/")[2].split(), "main", "master", "trunk", "develop"]
+        names = [*head.partition("refs/remotes/origin/")[2].split(), "main", "master", "trunk", "develop"]
+        return [(f"refs/remotes/origin/{name}", f"refs/heads/{name}") for name in names]
 
     def matches(self, project: str | None, repository: str | None) -> bool:
         """Tells whether a record with this path and remote belongs here."""

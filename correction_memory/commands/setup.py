@@ -10,8 +10,7 @@ from ..errors import CorrectionMemoryError
 from ..hosts import HOSTS
 from ..programs import all_passed
 from ..setup.doctor import examine
-from ..setup.installer import HOST_CHOICES, Request
-from ..setup.script import WRITE_RULES_HELP, carry_out
+from ..setup.installer import HOST_CHOICES, WRITE_RULES_HELP, Request, carry_out
 from ..store.records import checked_choice
 from ..text.display import counted
 from ..workspace import home_folder

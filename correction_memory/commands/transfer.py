@@ -17,9 +17,8 @@ from ..review.queue import public
 from ..review.wording import named, who
 from ..share import syncing
 from ..share.git import BRANCH, address_of, shown
-from ..share.importing import Imported, ImportFile, import_records
+from ..share.importing import Imported, ImportFile, import_records, is_rule_file, read_rule_file
 from ..share.outside import exported, is_worth_moving
-from ..share.rule_files import is_rule_file, read_rule_file
 from ..share.syncing import ManyMissingError
 from ..store import jsonl
 from ..store.records import GLOBAL, STATUSES, Record, checked_agent
@@ -75,18 +74,17 @@ def sync(
             raise
         synced = syncing.sync(context.store, address, "withdraw")
     context.note_write()
-    received = synced.received
-    warn_unreadable(received.problems)
-    kinds = {"added": received.added, "changed": received.changed, "withdrawn": received.withdrawn}
+    warn_unreadable(synced.problems)
+    kinds = {"added": synced.added, "changed": synced.changed, "withdrawn": synced.withdrawn}
     ids = {kind: [rule["id"] for rule in rules] for kind, rules in kinds.items()}
-    ids["erased"] = received.erased
+    ids["erased"] = synced.erased
     count = sum(map(len, ids.values()))
     say(f"Synced with {shown(synced.remote)}: sent {counted(synced.sent, 'change')}, received {count}.")
-    for kind, rules in {**kinds, "withdrew everywhere": received.withdrawn_here}.items():
+    for kind, rules in {**kinds, "withdrew everywhere": synced.withdrawn_here}.items():
         _name(kind, rules)
-    if received.erased:
-        say(f"- Erased {', '.join(received.erased)}, purged on another machine.")
-    if received.history_was_kept:
+    if synced.erased:
+        say(f"- Erased {', '.join(synced.erased)}, purged on another machine.")
+    if synced.history_was_kept:
         say(
             "The remote refuses forced pushes, so its earlier commits still hold what you purged. "
             f"Delete the branch {BRANCH} there, and sync again."

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import textwrap
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import workspace
 from ..hosts import HOSTS
@@ -27,32 +27,18 @@ class NoShellError(InstallError):
     """The hooks are shell commands, and this machine has nothing to run them with."""
 
 
-class Loop(NamedTuple):
-    """What the hooks answered."""
-
-    capture: str
-    approval: str
-    briefing: str
-
-
-def play(bundle: Path, python: str) -> Loop:
-    """Raise InstallError if the sentence does not reach the subagent."""
+def play(bundle: Path, python: str) -> str:
+    """Return an account of the run. Raise InstallError if the sentence does not reach the subagent."""
     with tempfile.TemporaryDirectory(prefix="correction-memory-") as folder:
         host = _StandInHost(Path(folder), bundle, python)
-        capture = host.type(SENTENCE)
-        approval = host.type(APPROVAL)
-        return Loop(capture, approval, host.spawn(TASK))
-
-
-def show(loop: Loop) -> None:
-    print("\nA trial run through the installed hooks, on a throwaway workspace:\n")
-    for heading, text in [
-        ("1. You type", SENTENCE),
-        ("2. It is captured", loop.capture),
-        (f"3. You approve it with {APPROVAL}", loop.approval),
-        ("4. In a later session, a subagent is told", loop.briefing),
-    ]:
-        print(f"  {heading}:\n{textwrap.indent(text, ' ' * 7)}\n")
+        steps = {
+            "1. You type": SENTENCE,
+            "2. It is captured": host.type(SENTENCE),
+            f"3. You approve it with {APPROVAL}": host.type(APPROVAL),
+            "4. In a later session, a subagent is told": host.spawn(TASK),
+        }
+    told = [f"  {heading}:\n{textwrap.indent(text, ' ' * 7)}\n" for heading, text in steps.items()]
+    return "\n".join(["\nA trial run through the installed hooks, on a throwaway workspace:\n", *told])
 
 
 class _StandInHost:

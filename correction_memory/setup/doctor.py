@@ -204,7 +204,7 @@ def _check_hosts(context: Context) -> Iterator[Finding]:
     for name in sorted(receipt.hosts - {host.name for host in hosts}):
         yield warning("Hosts", f"`{name}` was registered, but is not on PATH", "put it on PATH to check it")
     if not hosts:
-        yield no_host_found(context.home)
+        yield no_host_found()
     registered = []
     for host in hosts:
         findings = _check_registration(host, receipt)

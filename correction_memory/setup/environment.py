@@ -1,4 +1,7 @@
-"""A Python that has the packages: the one that a wheel was installed into, or a private environment."""
+"""A Python that has the packages: the one that a wheel was installed into, or a private environment.
+
+A marketplace runs no installer, so there the plugin builds the environment when it is first used.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +10,14 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from ..programs import InstallError, ProgramFailed, run, succeeds
-from . import bundle, state
+from ..programs import InstallError, ProgramFailed, run, start_detached, succeeds
+from ..text import files
+from . import bundle, command, state
 
 LONGEST_BUILD_SECONDS = 900
 _MCP_REQUIREMENTS = "requirements-mcp.txt"
@@ -27,6 +33,14 @@ for _ in range(300):
     time.sleep(0.2)
 os.rmdir(os.path.dirname(folder))
 """
+_RETRY_SECONDS = 600
+# From starting a builder until it holds the lock. After that, a free lock means that it ended or died.
+_START_UP_SECONDS = 15
+_IS_RERUN = "_CORRECTION_MEMORY_RERUN"
+_BUILDER = (
+    "import sys; sys.path.insert(0, sys.argv[2]);"
+    "from correction_memory.setup import environment; environment.build_in_background(*sys.argv[1:])"
+)
 
 
 def required_modules(bundle_root: str) -> list[str]:
@@ -48,7 +62,7 @@ def find(home: str, bundle_root: str, own_python: str | None, *, with_mcp: bool 
     if own_python and sys.platform != "win32" and _has_this_version(own_python):
         if has_dependencies(own_python, bundle_root, with_mcp=with_mcp):
             return own_python
-    python = _private_python(home)
+    python = _python_in(state.path(home, state.ENVIRONMENT))
     is_ready = state.ready_python(home, bundle_root) == python
     return python if is_ready and has_dependencies(python, bundle_root, with_mcp=with_mcp) else None
 
@@ -59,7 +73,7 @@ def build(home: str, bundle_root: str, *, with_mcp: bool = False) -> str:
     state.remove(home, state.BUILD_LOG)
     if _is_worth_updating(home, bundle_root):
         _fill(home, folder, bundle_root, with_mcp)
-        return _private_python(home)
+        return _python_in(folder)
     # It is built aside, because hooks start using an environment as soon as its Python exists.
     staged = state.path(home, state.NEW_ENVIRONMENT)
     try:
@@ -69,7 +83,7 @@ def build(home: str, bundle_root: str, *, with_mcp: bool = False) -> str:
         state.swap_folders(staged, folder)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
-    return _private_python(home)
+    return _python_in(folder)
 
 
 def remove(home: str) -> None:
@@ -79,32 +93,13 @@ def remove(home: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     if sys.platform == "win32" and os.path.exists(folder):
         # Windows cannot delete a program that is running, and this process may be that program.
-        start_detached(os.path.join(sys.base_prefix, "python.exe"), _REMOVE_WHEN_FREE, folder, cwd=home)
-
-
-def start_detached(python: str, code: str, *arguments: str, cwd: str) -> None:
-    """Start Python code with no pipe of ours and in no group of ours, which a host would wait for or end."""
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    subprocess.Popen(
-        [python, "-I", "-S", "-c", code, *arguments],
-        cwd=cwd,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=flags,
-    )
+        python = os.path.join(sys.base_prefix, "python.exe")
+        start_detached(python, "-I", "-S", "-c", _REMOVE_WHEN_FREE, folder, cwd=home)
 
 
 def _has_this_version(python: str) -> bool:
     check = "import sys, importlib.metadata as m; sys.exit(m.version('correction-memory') != sys.argv[1])"
     return succeeds(python, "-I", "-c", check, bundle.version())
-
-
-def _private_python(home: str) -> str:
-    return _python_in(state.path(home, state.ENVIRONMENT))
 
 
 def _python_in(folder: str) -> str:
@@ -114,7 +109,7 @@ def _python_in(folder: str) -> str:
 
 
 def _is_worth_updating(home: str, bundle_root: str) -> bool:
-    python = _private_python(home)
+    python = _python_in(state.path(home, state.ENVIRONMENT))
     if state.ready_python(home, bundle_root) == python:
         # If it claims to be complete and is not, it has lost files, which pip would not notice.
         return has_dependencies(python, bundle_root)
@@ -173,3 +168,104 @@ def _install_packages(home: str, folder: str, wanted: list[str]) -> None:
         f"could not install its Python packages ({failures[-1].reason}). "
         f"Check the network and pip's index settings; the output is in {state.path(home, state.BUILD_LOG)}."
     )
+
+
+def ensure_environment(home: str, bundle_root: str) -> str | None:
+    """Start a build in the background if one is due. Return a message for the user, once, if it failed."""
+    try:
+        if state.ready_python(home, bundle_root):
+            # A host keeps each version in a new folder, and the command must run the one in use.
+            if state.read(home, state.PLUGIN_ROOT) not in ("", bundle_root):
+                command.add_for_plugin(home, bundle_root)
+            return None
+        failure = _failure(home)
+        is_untold = failure and files.create(state.path(home, state.TOLD_BUILD_FAILED))
+        _start_build(home, bundle_root, retry_after=_RETRY_SECONDS)
+    except OSError:
+        return None  # A read-only home could not record that the user was told. `doctor` reports it.
+    return failure if is_untold else None
+
+
+def doubt_environment(home: str, bundle_root: str) -> None:
+    """Check it after a failed import: upgrading Python in place leaves an environment with no packages."""
+    python = state.ready_python(home, bundle_root)
+    if python and not has_dependencies(python, bundle_root):
+        with suppress(OSError):
+            state.remove(home, state.SATISFIED)
+
+
+def rerun_when_ready(
+    home: str, bundle_root: str, arguments: list[str], wait_seconds: float, payload: bytes | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    """Start again in the Python that has the packages. Given a hook's `payload`, this collects the reply."""
+    if _IS_RERUN in os.environ:
+        raise InstallError("Python packages are missing; run `correction-memory install`.")
+    doubt_environment(home, bundle_root)
+    python = wait_for_environment(home, bundle_root, wait_seconds)
+    return subprocess.run(
+        [python, "-I", "-S", os.path.join(bundle_root, "hooks", "entry.py"), *arguments],
+        env={**os.environ, _IS_RERUN: "1"},
+        input=payload,
+        stdout=None if payload is None else subprocess.PIPE,
+    )
+
+
+def wait_for_environment(home: str, bundle_root: str, seconds: float) -> str:
+    """Return the Python with the packages, or raise an InstallError that says why there is none."""
+    if python := state.ready_python(home, bundle_root):
+        return python
+    try:
+        _start_build(home, bundle_root, retry_after=0)  # Someone is waiting, so a failure is retried at once.
+    except OSError:
+        folder = state.path(home, state.ENVIRONMENT)
+        raise InstallError(
+            f"correction-memory cannot create {folder} for its Python packages. Make that place writable."
+        ) from None
+    deadline = time.monotonic() + seconds
+    while not (python := state.ready_python(home, bundle_root)):
+        if failure := _failure(home):
+            raise InstallError(failure)
+        if time.monotonic() >= deadline:
+            raise InstallError(
+                "correction-memory is still installing its Python packages. Try again in a minute."
+            )
+        time.sleep(0.1)
+    return python
+
+
+def build_in_background(home: str, bundle_root: str) -> None:
+    """The detached process runs this."""
+    with state.build_lock(home, LONGEST_BUILD_SECONDS) as locked:
+        if not locked or state.ready_python(home, bundle_root):
+            return
+        try:
+            python = find(home, bundle_root, sys.executable) or build(home, bundle_root)
+            with suppress(OSError):  # The plugin works without the command.
+                command.add_for_plugin(home, bundle_root)
+            state.record_python(home, bundle_root, python)
+        except (InstallError, OSError) as error:
+            state.write(home, state.BUILD_FAILED, str(error).rstrip(".") + ".")
+            state.remove(home, state.BUILD_STARTED)
+
+
+def _failure(home: str) -> str:
+    reason = state.read(home, state.BUILD_FAILED)
+    return reason and f"correction-memory: {reason} It will try again; corrections made meanwhile are kept."
+
+
+def _is_recent(home: str, name: str, seconds: float) -> bool:
+    try:
+        return abs(time.time() - os.stat(state.path(home, name)).st_mtime) < seconds  # A clock can go back.
+    except FileNotFoundError:
+        return False
+
+
+def _start_build(home: str, bundle_root: str, retry_after: float) -> None:
+    with state.build_lock(home) as locked:
+        if not locked or _is_recent(home, state.BUILD_STARTED, _START_UP_SECONDS):
+            return
+        if _is_recent(home, state.BUILD_FAILED, retry_after) or state.ready_python(home, bundle_root):
+            return
+        state.write(home, state.BUILD_STARTED, "")
+        state.remove(home, state.BUILD_FAILED)
+    start_detached(sys.executable, "-I", "-S", "-c", _BUILDER, home, os.path.abspath(bundle_root), cwd=home)

@@ -1,16 +1,26 @@
-"""Imports, for review, our own export, a correction-tracker file or claude-reflect's queue."""
+"""Queues rules from elsewhere for review.
+
+They come from our own export, from instruction files, and from the files of correction-tracker,
+claude-reflect, Cursor and hookify.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
+from ..ask import Budget, can_ask
 from ..capture.detect import detect
+from ..context import Context
 from ..errors import InvalidInputError
+from ..guard.call import GuardError
+from ..guard.kinds import read_guards
+from ..history.instructions import MOST_CALLS, Instructions, loaded_files
+from ..history.written import Document
 from ..match.similarity import cluster
 from ..review.guarding import suggested_guards
 from ..review.intake import nearest_rules, stands_for
@@ -21,6 +31,7 @@ from ..store.records import FORMAT_VERSION, Record, default_target
 from ..store.scope import can_meet
 from ..store.store import Store
 from ..store.transaction import Transaction
+from ..text.display import counted
 from ..text.terms import text_key
 from ..text.times import canonical_time, to_iso
 from .outside import admitted
@@ -43,6 +54,7 @@ _CLEARED: dict[str, Any] = {
     **dict.fromkeys(("approved_at", "applied_to", "rejection_reason", "replaces", "replaced_by")),
     **dict.fromkeys(("merged_into", "merged_as", "resembles", "conflicts_with")),
 }
+_HOOKIFY_TEXT_FIELDS = ("new_text", "new_string", "content")
 
 
 @dataclass
@@ -65,8 +77,8 @@ def import_records(store: Store, incoming: Sequence[Record]) -> Imported:
                 imported.added.append(transaction.put(fresh))
             elif not _count_repeat(transaction, record, stored_before):
                 imported.known += 1
-        counted = [transaction.resolve(record["id"]) for record in imported.added]
-        for record in _related_to_rules(transaction, counted):
+        added = [transaction.resolve(record["id"]) for record in imported.added]
+        for record in _related_to_rules(transaction, added):
             transaction.put(record)
         imported.added = [transaction.resolve(record["id"]) for record in imported.added]
     return imported
@@ -166,14 +178,11 @@ class ImportFile:
             entries = list(jsonl.entries(data))
         except ValueError as error:
             raise InvalidInputError(f"{self.name}: {error}; save it as UTF-8.") from None
-        # The items of an array share the line on which it starts.
-        sizes = Counter(entry.line for entry in entries)
-        numbers = Counter[int]()
         placed = []
-        for entry in entries:
-            numbers[entry.line] += 1
-            item = f" (item {numbers[entry.line]})" if sizes[entry.line] > 1 else ""
-            placed.append((f"{self.name}:{entry.line}{item}", entry))
+        for line, group in groupby(entries, lambda entry: entry.line):
+            items = list(group)  # The items of an array share the line on which it starts.
+            for number, entry in enumerate(items, 1):
+                placed.append((f"{self.name}:{line}" + (f" (item {number})" if items[1:2] else ""), entry))
         return placed
 
     def _record(self, value: object) -> Record | None:
@@ -235,3 +244,95 @@ class ImportFile:
         )
         offered = [*record["guards"], *suggested_guards(record)]
         return records.changed(pending, guards_off=offered) if offered else pending
+
+
+def is_rule_file(path: str) -> bool:
+    return path.lower().endswith((".md", ".mdc", ".markdown", ".cursorrules"))
+
+
+def read_rule_file(context: Context, path: str, agent: str | None, say: Callable[[str], None]) -> Contents:
+    """`say` is told beforehand of any calls to a model."""
+    instructions = Instructions(context, [path], loaded_files(context))
+    contents = Contents(problems=instructions.problems)
+    documents = instructions.library.documents
+    prose = [document for document in documents if not _is_hookify(document.keys)]
+    budget = Budget(MOST_CALLS) if can_ask(context, "draft") else None
+    if budget and (calls := instructions.calls_needed(prose)):
+        say(f"Finding the rules in {path} takes {counted(calls, 'model call')}.")
+    rules = instructions.rules(prose, budget, lambda label, done, total: None)
+    found = [rule.record for rule in rules if not rule.document.applied_id(rule.line)]
+    try:
+        for document in documents:
+            if _is_hookify(document.keys) and str(document.keys.get("enabled")).lower() != "false":
+                found.append(_hookify_rule(instructions, document, contents.problems))
+        for record in found:
+            contents.pending.append(
+                admitted(records.changed(record, agent=agent, target="agent") if agent else record)
+            )
+    except ValueError as error:
+        contents.problems.append(f"{path}: {str(error).rstrip('.')}")
+    if prose and (instructions.unread or not budget):
+        say(f"No model read {path}, so only the lines that plainly give an order were taken, word for word.")
+    if not contents.pending and not contents.problems:
+        contents.remark = f"{path} has no rule to take; descriptions, commands and our own lines are left out"
+    return contents
+
+
+def _hookify_rule(instructions: Instructions, document: Document, problems: list[str]) -> Record:
+    """The whole file is one rule, and its body is what the agent is told."""
+    told = " ".join(passage.text for passage in document.passages)
+    record = instructions.record_of(document, told or str(document.keys.get("name") or "A hookify rule"), ())
+    try:
+        guards = read_guards(_hookify_guards(document.keys))
+    except (GuardError, ValueError) as error:
+        problems.append(f"{document.path}: its rule is taken without a guard, since {error}")
+        return record
+    return records.changed(record, guards_off=records.without_secrets(guards))
+
+
+def _is_hookify(keys: dict[str, Any]) -> bool:
+    return "event" in keys and bool(keys.keys() & {"pattern", "conditions"})
+
+
+def _hookify_guards(keys: dict[str, Any]) -> list[dict[str, Any]]:
+    """Raises ValueError, with the cause, if no guard can check the same."""
+    if keys["event"] not in ("bash", "file"):
+        raise ValueError(f"no guard watches its event, {str(keys['event'])[:20]}")
+    simple = {"field": "command" if keys["event"] == "bash" else "new_text", "pattern": keys.get("pattern")}
+    conditions = keys.get("conditions") or [simple]
+    guard: dict[str, Any] = {"level": "block" if keys.get("action") == "block" else "warn"}
+    for condition in conditions if isinstance(conditions, list) else [conditions]:
+        translated = _condition(condition if isinstance(condition, dict) else {})
+        if not translated or translated.keys() & guard.keys():
+            raise ValueError("no guard can express its conditions")
+        guard |= translated
+    return [guard if "tool" in guard else {"path": "*", **guard}]
+
+
+def _condition(condition: dict[str, Any]) -> dict[str, str] | None:
+    watched = condition.get("field")
+    pattern = condition.get("pattern")
+    operator = condition.get("operator", "regex_match")
+    if not isinstance(pattern, str) or operator not in ("regex_match", "contains", "ends_with"):
+        return None
+    regex = pattern if operator == "regex_match" else re.escape(pattern)
+    if operator == "ends_with":
+        regex += "$"
+    if watched == "command":
+        # A tool's input is matched as JSON, in which a command starts and ends with a quote.
+        return {"tool": "Bash", "regex": "(?i)" + re.sub(r"(?<![\\\[])\^|(?<!\\)\$", '"', regex)}
+    if watched in _HOOKIFY_TEXT_FIELDS:
+        return {"regex": f"(?i){regex}"}
+    globs = [_glob(choice) for choice in re.split(r"\|(?![^(]*\))", regex)]
+    if watched != "file_path" or not all(globs):
+        return None
+    return {"path": globs[0] if len(globs) == 1 else "{" + ",".join(globs) + "}"}
+
+
+def _glob(regex: str) -> str:
+    r"""For the plain patterns that most rules have, such as `\.env$` and `\.(ts|tsx)$`."""
+    regex = re.sub(r"(\w)\?", r"(\1|)", regex)
+    if not re.fullmatch(r"(?:[\w-]|\\[.-]|\([\w|]+\))+\$?", regex):
+        return ""
+    glob = regex.rstrip("$").replace("\\", "").translate(str.maketrans("(|)", "{,}"))
+    return f"*{glob}" if regex.endswith("$") else f"*{glob}*"

@@ -29,11 +29,30 @@ _MANY_MISSING = 5
 Missing = Literal["ask", "withdraw", "restore"]  # What to do about rules whose lines have gone.
 
 
+class ManyMissingError(InvalidInputError):
+    """So many rules have gone from their files that it may be an accident. Nothing was changed."""
+
+    def __init__(self, rules: list[Record]) -> None:
+        super().__init__(
+            f"Nothing was synced: {len(rules)} rules have gone from this machine's files. "
+            "`sync --restore` brings them back, and `sync --yes` withdraws them on every machine."
+        )
+        self.rules = rules
+
+
 @dataclass
 class Synced:
+    """What a sync did. The lists are of what it did here."""
+
     remote: str
-    sent: int
-    received: Received
+    sent: int = 0
+    added: list[Record] = field(default_factory=list)
+    changed: list[Record] = field(default_factory=list)
+    withdrawn: list[Record] = field(default_factory=list)
+    erased: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    withdrawn_here: list[Record] = field(default_factory=list)  # And so, from now on, everywhere.
+    history_was_kept: bool = False  # The remote refused to drop the commits that hold a purged rule.
 
 
 def sync(store: Store, address: str | None = None, missing: Missing = "ask") -> Synced:
@@ -49,25 +68,24 @@ def sync(store: Store, address: str | None = None, missing: Missing = "ask") -> 
                 "No remote is set; run `correction-memory sync URL` once, with a private git repository."
             )
         with working_copy(layout) as folder:
-            received = Received()
-            sent = _exchange(store, ledger, Remote(address, folder, NAME), received, missing)
-        return Synced(address, sent, received)
+            return _exchange(store, ledger, Remote(address, folder, NAME), Synced(address), missing)
 
 
-def _exchange(store: Store, ledger: Ledger, remote: Remote, received: Received, missing: Missing) -> int:
+def _exchange(store: Store, ledger: Ledger, remote: Remote, synced: Synced, missing: Missing) -> Synced:
     for attempt in range(1, _ATTEMPTS + 1):
         shared = SharedFile(remote.fetch())
-        received.problems = list(shared.problems)
-        entries = _merge(store, ledger, shared, received, missing)
+        synced.problems = list(shared.problems)
+        entries = _merge(store, ledger, shared, synced, missing)
         news = [key for key, entry in entries.items() if entry != shared.entries.get(key)]
-        if not (sent := len(set(news) - shared.newer_ids)):
-            return 0
+        synced.sent = len(set(news) - shared.newer_ids)
+        if not synced.sent:
+            return synced
         try:
             if any(entries[key].purged for key in news):
-                _push_without_history(remote, shared.rewritten(entries), received)
+                _push_without_history(remote, shared.rewritten(entries), synced)
             else:
                 remote.push(shared.rewritten(entries))
-            return sent
+            return synced
         except GitError:
             time.sleep(random.uniform(0.05, 0.15) * attempt)  # The winner of a race may still be writing.
             if not remote.has_moved():
@@ -75,48 +93,26 @@ def _exchange(store: Store, ledger: Ledger, remote: Remote, received: Received, 
     raise GitError("Other machines kept pushing first; run `correction-memory sync` again.")
 
 
-def _push_without_history(remote: Remote, data: bytes, received: Received) -> None:
+def _push_without_history(remote: Remote, data: bytes, synced: Synced) -> None:
     """Replaces the branch, whose earlier commits hold the words of a rule that was purged."""
     try:
         remote.push(data, drops_history=True)
     except GitError:
         remote.push(data)
-        received.history_was_kept = True
+        synced.history_was_kept = True
 
 
 def _merge(
-    store: Store, ledger: Ledger, shared: SharedFile, received: Received, missing: Missing
+    store: Store, ledger: Ledger, shared: SharedFile, synced: Synced, missing: Missing
 ) -> dict[str, Entry]:
     with store.transaction() as transaction:
-        entries = Reconciliation(transaction, ledger, shared, received, missing).run()
+        entries = Reconciliation(transaction, ledger, shared, synced, missing).run()
     # After the store: a ledger that ran ahead of it would make arrivals look like deletions.
     with locked(store):
         ledger.save()
-        if received.erased:
+        if synced.erased:
             cache.clear(store.layout)
     return entries
-
-
-class ManyMissingError(InvalidInputError):
-    """So many rules have gone from their files that it may be an accident. Nothing was changed."""
-
-    def __init__(self, rules: list[Record]) -> None:
-        super().__init__(
-            f"Nothing was synced: {len(rules)} rules have gone from this machine's files. "
-            "`sync --restore` brings them back, and `sync --yes` withdraws them on every machine."
-        )
-        self.rules = rules
-
-
-@dataclass
-class Received:
-    added: list[Record] = field(default_factory=list)
-    changed: list[Record] = field(default_factory=list)
-    withdrawn: list[Record] = field(default_factory=list)
-    erased: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    withdrawn_here: list[Record] = field(default_factory=list)  # And so, from now on, everywhere.
-    history_was_kept: bool = False  # The remote refused to drop the commits that hold a purged rule.
 
 
 class Reconciliation:
@@ -127,14 +123,14 @@ class Reconciliation:
         transaction: Transaction,
         ledger: Ledger,
         shared: SharedFile,
-        received: Received,
+        synced: Synced,
         missing: Missing,
     ) -> None:
         self._transaction = transaction
         self._layout = transaction.store.layout
         self._ledger = ledger
         self._remote = shared.entries
-        self._received = received
+        self._synced = synced
         self._missing = missing
         self._purged = Purged(self._layout, since=ledger.purges_seen)
         self._local: dict[str, Fields] = {}
@@ -170,7 +166,7 @@ class Reconciliation:
                     self._local[record["id"]] = fields_of(record)
             except ValueError as error:
                 self._held.add(record["id"])
-                self._received.problems.append(f"the rule {record['id']}: {str(error).rstrip('.')}")
+                self._synced.problems.append(f"the rule {record['id']}: {str(error).rstrip('.')}")
 
     def _hold_unreadable(self) -> None:
         """Holds back each rule that seems to be gone, but may be on a line that we cannot read."""
@@ -182,10 +178,9 @@ class Reconciliation:
         for name in self._layout.rule_files():
             problems: list[str] = []
             file = RecordFile(self._layout, name)
-            for _ in file.read(problems):
-                pass
+            list(file.read(problems))
             if problems:
-                self._received.problems += problems
+                self._synced.problems += problems
                 agent = agent_key(name_of_stem(name[: -len(".jsonl")]))
                 text = blocks.read_text(file.path)
                 for key, entry in absent.items():
@@ -223,7 +218,7 @@ class Reconciliation:
         elif self._missing == "ask" and len(missing) >= min(_MANY_MISSING, max(2, standing // 2 + 1)):
             raise ManyMissingError([gone[key] for key in missing])
         reworded = {fields.get("replaces") for fields in self._local.values()}
-        self._received.withdrawn_here = [rule for key, rule in gone.items() if key not in reworded]
+        self._synced.withdrawn_here = [rule for key, rule in gone.items() if key not in reworded]
 
     def _is_requeued(self, key: str) -> bool:
         """Tells whether a lapsed rule went back into the queue, which is no withdrawal."""
@@ -274,13 +269,14 @@ class Reconciliation:
             if entry.stands and key in self._local and key not in self._remote:
                 lead = leads.get(_identity(entry.fields))
                 if lead and "merged_into" not in entry.fields:
-                    merged[lead] = merge.edited(merged[lead], _absorbed(merged[lead].fields, entry.fields))
+                    count = merged[lead].fields.get("count", 1) + entry.fields.get("count", 1)
+                    merged[lead] = merge.edited(merged[lead], {"count": count})
                     merged[key] = merge.edited(entry, records.merged_with(lead, entry.fields["correction"]))
 
     def _erase(self, ids: list[str]) -> None:
         if found := list(filter(None, map(self._transaction.get, ids))):
             erase(self._transaction, found)
-            self._received.erased += [record["id"] for record in found]
+            self._synced.erased += [record["id"] for record in found]
 
     def _store(self, key: str, entry: Entry) -> None:
         record = self._transaction.get(key)
@@ -294,7 +290,7 @@ class Reconciliation:
             return
         if not (record and local):
             record = self._transaction.put(rule_of(key, entry.fields))
-            self._received.added.append(record)
+            self._synced.added.append(record)
         elif local != entry.fields:
             record = self._change(record, updated(record, local, entry.fields))
         now = local if local == entry.fields else fields_of(record)
@@ -311,20 +307,16 @@ class Reconciliation:
             # A line that the user has reworded or removed is theirs.
             if blocks.line_of(blocks.read_text(path), old["id"]) == line_for(old, path):
                 self._transaction.set_line(path, new["id"], line_for(new, path))
-        self._received.changed.append(self._transaction.put(new))
-        return self._received.changed[-1]
+        self._synced.changed.append(self._transaction.put(new))
+        return self._synced.changed[-1]
 
     def _withdraw(self, record: Record) -> None:
         remove_line(self._transaction, record)
         gone = {"status": "rejected", "rejection_reason": WITHDRAWN_ELSEWHERE, "applied_to": None}
-        self._received.withdrawn.append(
+        self._synced.withdrawn.append(
             self._transaction.put(records.changed(record, **gone, pinned=False, guards=[]))
         )
 
 
 def _identity(fields: Fields) -> tuple[str, str, str]:
     return text_key(fields["correction"]), agent_key(fields.get("agent")), str(fields.get(SCOPE))
-
-
-def _absorbed(lead: Fields, repeat: Fields) -> Fields:
-    return {"count": lead.get("count", 1) + repeat.get("count", 1)}

@@ -101,11 +101,10 @@ def default_branch_rules(project: Project) -> Optional[dict[str, TeamRule]]:
 
 
 def _default_commits(project: Project) -> list[str]:
-    names = project.default_branches()
-    refs = [f"refs/{side}/{name}" for name in names for side in ("heads", "remotes/origin")]
+    refs = [ref for pair in project.default_refs() for ref in pair]
     existing = os.fsdecode(git(project.checkout, "for-each-ref", "--format=%(refname)", *refs) or b"").split()
-    for name in names:
-        if tips := [ref for ref in (f"refs/remotes/origin/{name}", f"refs/heads/{name}") if ref in existing]:
+    for pair in project.default_refs():
+        if tips := [ref for ref in pair if ref in existing]:
             return (git(project.checkout, "merge-base", "--independent", *tips) or b"").decode().split()
     return []
 

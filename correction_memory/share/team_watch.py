@@ -81,8 +81,6 @@ def _branch_stamps(project: Project) -> list[object]:
     """Returns stamps that change whenever the default branch may have."""
     if not project.git_folder:
         return []
-    refs = [
-        f"refs/{side}/{name}" for name in project.default_branches() for side in ("heads", "remotes/origin")
-    ]
+    refs = [ref for pair in project.default_refs() for ref in pair]
     names = [*refs, "packed-refs", "reftable/tables.list"]
     return [files.stamp(os.path.join(project.git_folder, name)) for name in names]

@@ -14,12 +14,8 @@ def one_line(text: str) -> str:
     """Returns a single line with nothing that can drive a terminal or hide from a reader."""
     if text.isprintable():
         return text.strip()
-
-    kept = []
-    for character in " ".join(text.split()):
-        if character in _JOINERS or unicodedata.category(character) not in ("Cc", "Cf", "Cs"):
-            kept.append(character)
-    return "".join(kept)
+    spaced = " ".join(text.split())
+    return "".join(c for c in spaced if c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
 
 
 def inert(text: str) -> str:

@@ -23,7 +23,7 @@ from .secret_values import (
     is_stated,
     is_word,
     looks_random,
-    spans,
+    without_random_values,
 )
 
 # A marker makes new token edges, which can uncover a neighbour on the next pass.
@@ -150,7 +150,7 @@ PATTERNS = (
         r"dckr_pat_|hvs\.|tvly-|bkua_|sq0[a-z]{3}-)[\w-]{22,}",
         looks_random,
     ),
-    # A long body in both cases needs no entry: random_values.py finds it.
+    # A long body in both cases needs no entry: without_random_values finds it.
     _token(
         "prefix and hex",
         "dapi key- sntry shp pmak- pul- rubygems_ _v1_",
@@ -343,15 +343,7 @@ def redact(text: str) -> str:
         for pattern in PATTERNS:
             if pattern.is_hinted_at(lowered):
                 text = pattern.apply(text)
-        text = _without_random_values(text)
+        text = without_random_values(text)
         if text == before:
             break
     return text
-
-
-def _without_random_values(text: str) -> str:
-    if all(len(word) < 6 or (len(word) < 16 and word.strip(".,:;").isalpha()) for word in text.split()):
-        return text
-
-    edges = [0, *(edge for span in spans(text) for edge in span), len(text)]
-    return REDACTED.join(text[start:end] for start, end in zip(edges[::2], edges[1::2]))

@@ -189,17 +189,19 @@ def is_card_number(match: Match[str]) -> bool:
     return (sum(digits[-1::-2]) + sum(doubled)) % 10 == 0
 
 
-def spans(text: str) -> list[tuple[int, int]]:
-    """Finds the secrets, in order and apart."""
+def without_random_values(text: str) -> str:
+    """Redacts the values that no pattern names, but that look generated or stand beside a cue."""
+    if all(len(word) < 6 or (len(word) < 16 and word.strip(".,:;").isalpha()) for word in text.split()):
+        return text
     found = [value.span() for value in _VALUE.finditer(text) if _is_key(value)]
     found += [value.span() for value in _PASSWORD.finditer(text) if _is_password(value)]
-    merged: list[tuple[int, int]] = []
+    kept: list[str] = []
+    position = 0
     for start, end in sorted(found):
-        if merged and start <= merged[-1][1]:
-            start, earlier_end = merged.pop()
-            end = max(end, earlier_end)
-        merged.append((start, end))
-    return merged
+        if start > position or not kept:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return REDACTED.join([*kept, text[position:]])
 
 
 def _is_key(found: re.Match[str]) -> bool:

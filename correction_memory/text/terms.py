@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import unicodedata
 
 _SEPARATORS = str.maketrans(dict.fromkeys("。、“”「」『』", " ") | {"’": "'", "‘": "'"})
@@ -213,20 +214,14 @@ def _is_simple(word: str) -> bool:
 
 
 def _parts(chunk: str) -> list[str]:
-    characters = []
-    previous = ""
-    for character in chunk:
-        kind = _kind(character)
-        if kind != previous and (previous, kind) != ("upper", "lower"):
-            characters.append(" ")
-        characters.append(character if kind else " ")
-        previous = kind
-    return "".join(characters).lower().split()
+    kinds = "".join(map(_kind, chunk))
+    return [chunk[run.start() : run.end()].lower() for run in re.finditer("A+a*|a+|0+|字+", kinds)]
 
 
 def _kind(character: str) -> str:
+    """Returns a character that stands for all of its kind."""
     if _FIRST_IDEOGRAPH <= character <= _LAST_IDEOGRAPH:
-        return "ideograph"
+        return "字"
     if character.isalpha():
-        return "upper" if character.isupper() else "lower"
-    return "digit" if character.isdigit() else ""
+        return "A" if character.isupper() else "a"
+    return "0" if character.isdigit() else " "

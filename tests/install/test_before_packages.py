@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from correction_memory.programs import InstallError
-from correction_memory.setup import first_use, state
+from correction_memory.setup import environment, state
 from tests.support.downloads import REPOSITORY
 from tests.support.installs import CORRECTION, hook
 from tests.support.machine import wait_until
@@ -134,4 +134,4 @@ def test_the_wait_has_an_end(machine, source):
     pretend_to_build(machine)
 
     with pytest.raises(InstallError, match="still installing"):
-        first_use.wait_for_environment(str(machine.home), str(source), 0)
+        environment.wait_for_environment(str(machine.home), str(source), 0)

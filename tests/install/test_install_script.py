@@ -7,7 +7,7 @@ import pytest
 
 from correction_memory.setup import demo
 from correction_memory.setup.state import Receipt
-from tests.support.installs import append, assert_loop_works, copy_of_repository, files_under, require
+from tests.support.installs import append, assert_loop_works, copy_of_repository, files_under, hook, require
 
 LEGACY_RULE = json.dumps({"ts": "2026-03-01T00:00:00.000Z", "issue": "var", "correction": "Use const"}) + "\n"
 
@@ -27,7 +27,7 @@ def test_only_python_and_awkward_paths(new_machine):
         printed = machine.install(source=source, env={"PATH": f"{elsewhere}:{machine.bin}"}).stdout
 
         assert demo.SENTENCE in printed and printed.count("use uv instead of pip") >= 4
-        assert "none of Claude Code, Codex and OpenClaw" in printed
+        assert "none of Claude Code, Codex, Copilot CLI and OpenClaw" in printed
         assert machine.workspace == machine.home / ".correction-memory"
         assert not (machine.workspace / "memory").exists(), "the trial run must not touch the user's store"
         assert files_under(source) == before
@@ -110,6 +110,8 @@ def test_uninstalling_offline_leaves_only_what_is_the_users(machine):
     for _ in range(2):
         machine.install("--workspace", workspace, "--host", "none")
     assert "edited by me" not in (workspace / "lib/correction-tracker.js").read_text(encoding="utf-8")
+    hook(machine, machine.bundle, "tool", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="1")
+    assert files_under(machine.state / "idle")
     machine.go_offline()
 
     for _ in range(2):

@@ -34,7 +34,7 @@ def test_all_of_a_few_rules_is_many_but_forgetting_needs_no_second_yes(laptop):
     sync(laptop.store, missing="restore")
     for rule_id in ids:
         laptop.decide("forget", rule_id)
-    assert {rule["id"] for rule in laptop.sync().received.withdrawn_here} == set(ids)
+    assert {rule["id"] for rule in laptop.sync().withdrawn_here} == set(ids)
 
 
 def test_a_rejected_push_gives_the_servers_reason(laptop, remote):

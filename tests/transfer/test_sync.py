@@ -156,7 +156,7 @@ def test_an_unreadable_rule_is_no_deletion(laptop, desktop, shared, settle, dama
     laptop.rule_file.write_text(damage(sound))
     desktop.decide("pin", shared)
     desktop.sync()
-    assert laptop.sync().received.problems
+    assert laptop.sync().problems
     desktop.sync()
     assert desktop.texts() == ["Use tabs"] and laptop.rule_file.read_text() == damage(sound)
 
@@ -202,8 +202,8 @@ def test_a_purge_erases_the_words_on_every_machine(laptop, desktop, remote, sett
 def test_a_remote_that_keeps_its_history_still_gets_the_purge(laptop, desktop, shared, remote):
     remote.git("config", "receive.denyNonFastForwards", "true")
     purge(laptop.store, [shared])
-    assert laptop.sync().received.history_was_kept
-    assert not desktop.sync().received.history_was_kept
+    assert laptop.sync().history_was_kept
+    assert not desktop.sync().history_was_kept
     assert desktop.texts() == []
 
     remote.git("update-ref", "-d", "refs/heads/correction-memory")
@@ -243,7 +243,7 @@ def test_the_remotes_lines_are_checked_and_kept(laptop, desktop, shared, remote,
     laptop.teach("Write tests")
     laptop.decide("pin", shared)
 
-    problems = laptop.sync().received.problems
+    problems = laptop.sync().problems
     assert [problem.split(":")[1] for problem in problems] == ["1", "3", "4"]
     assert laptop.texts() == ["Use [REDACTED]", "Use tabs", "Write tests"]
     assert laptop.rules()["a1"]["applied_to"] is None
