@@ -19,7 +19,7 @@ from ..guard.progress import MemorySession
 from ..guard.verdict import Verdict
 from ..guard.watch import Actor, Watch, entries_of
 from ..review.grammar import Clause
-from ..store.jsonl import decode
+from ..store.jsonl import entries
 from ..store.lifecycle import LIVE
 from ..store.records import MAIN, agent_key, checked_choice
 from .common import (
@@ -95,12 +95,14 @@ def _read_spec(name: str) -> list[Any]:
             data = file.read(_MAX_SPEC_BYTES + 1)
         if len(data) > _MAX_SPEC_BYTES:
             raise InvalidInputError("The spec is larger than 1 MB; give one rule's guards.")
-        value = json.loads(decode(data))
+        found = list(entries(data))
     except OSError as error:
         raise InvalidInputError(f"Cannot read {name}: {error.strerror}. --spec takes a file, or -.") from None
-    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
-        raise InvalidInputError(f"The spec is not valid JSON: {error}.") from None
-    return value if isinstance(value, list) else [value]
+    except UnicodeError as error:
+        raise InvalidInputError(f"Cannot read {name}: {error}; save it as UTF-8.") from None
+    if damaged := next((entry for entry in found if entry.problem), None):
+        raise InvalidInputError(f"The spec is {damaged.problem}, at line {damaged.line}.")
+    return [entry.value for entry in found]
 
 
 def _flag_for(name: str) -> inspect.Parameter:

@@ -80,6 +80,7 @@ def entries(data: bytes) -> Iterator[Entry]:
     text = decode(data)
     if "\n" not in text:
         text = text.replace("\r", "\n")
+    is_one_value = _is_json(text)
     start = 0
     number = 1
     while start < len(text):
@@ -87,11 +88,19 @@ def entries(data: bytes) -> Iterator[Entry]:
         if end < 0:
             end = len(text)
         line = text[start:end].strip("\ufeff \t\r")
-        if line.startswith(("{", "[")) and line.endswith(("{", "[", ",")):
+        if line.startswith(("{", "[")) and (is_one_value or line.endswith(("{", "[", ","))):
             end = _value_end(text, start)
         yield from _entries_in(text[start:end], number)
         number += text.count("\n", start, end) + 1
         start = end + 1
+
+
+def _is_json(text: str) -> bool:
+    try:
+        loads(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _value_end(text: str, start: int) -> int:

@@ -45,10 +45,6 @@ class RecordFile:
         found = self._own_line(files.read(self.path), record_id)
         return found[2] if found else {record["id"]: record for record in self.read([])}.get(record_id)
 
-    def line_of(self, record_id: str) -> int | None:
-        parsed = self._parsed(files.read(self.path))
-        return next((entry.line for entry, record, _ in parsed if record and record["id"] == record_id), None)
-
     def takes_appends(self) -> bool:
         """Returns False for a file saved in another encoding, or with bare carriage returns."""
         try:

@@ -110,8 +110,6 @@ def test_uninstalling_offline_leaves_only_what_is_the_users(machine):
     for _ in range(2):
         machine.install("--workspace", workspace, "--host", "none")
     assert "edited by me" not in (workspace / "lib/correction-tracker.js").read_text(encoding="utf-8")
-    hook(machine, machine.bundle, "tool", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="1")
-    assert files_under(machine.state / "idle")
     machine.go_offline()
 
     for _ in range(2):
@@ -120,6 +118,13 @@ def test_uninstalling_offline_leaves_only_what_is_the_users(machine):
     assert f"kept in {workspace / 'memory/corrections'}" in printed
     assert {name: (workspace / name).read_text() for name in files_under(workspace)} == theirs
     assert files_under(machine.home / ".local") == ["share/correction-memory/workspace"]
+
+
+def test_uninstalling_removes_the_notes_that_hooks_left(installed):
+    hook(installed, installed.bundle, "tool", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="1")
+    assert files_under(installed.state / "idle")
+    installed.install("--uninstall")
+    assert files_under(installed.home / ".local") == ["share/correction-memory/workspace"]
 
 
 def test_a_command_that_is_not_ours_is_neither_replaced_nor_removed(machine):

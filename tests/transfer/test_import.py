@@ -179,9 +179,10 @@ def test_claude_reflects_queue(cli, save, tmp_path):
         lambda text: text.rstrip(),
         lambda text: "\n".join(json.dumps(json.loads(line), indent=2) for line in text.splitlines()),
         lambda text: json.dumps([json.loads(line) for line in text.splitlines()], indent=2),
+        lambda text: "[" + "\n,".join(text.splitlines()) + "]",
         lambda text: text.replace('"correction"', '"Correction"').replace('"ts"', '"TS"'),
     ],
-    ids=["bom", "utf-16-crlf", "no-final-newline", "jq", "array", "key-case"],
+    ids=["bom", "utf-16-crlf", "no-final-newline", "jq", "array", "comma-first", "key-case"],
 )
 def test_files_as_people_save_them(cli, save, spell):
     cli("import", save(spell(tracker_line("用中文", 2) + tracker_line("Use tabs", 1)), "coder.jsonl"))

@@ -50,6 +50,7 @@ def parse_forbidden(forbidden: str) -> Invocation:
     """Reads a guard's command as real ones are read, so that aliases work in both directions."""
     lexer = shlex.shlex(forbidden, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
+    lexer.whitespace += "\u00a0\u3000"  # Web pages and Chinese keyboards give these for a space.
     lexer.commenters = ""
     try:
         words = list(lexer)
