@@ -115,6 +115,16 @@ def test_no_reason_for_sending_the_agent_back_is_taken_for_the_users(copilot, wo
     assert statuses(store) == ["approved"]
 
 
+def test_under_autopilot_the_agent_is_sent_back_once_for_a_prompt(copilot, workspace):
+    guard(workspace, reply=True, text="Certainly")
+    copilot.record("assistant.message", content="Certainly.")
+    assert copilot.fire("Stop")["decision"] == "block"
+    copilot.type("You have not yet marked the task as complete.")
+    assert "decision" not in copilot.fire("Stop")
+    copilot.type("go on")
+    assert copilot.fire("Stop")["decision"] == "block"
+
+
 def test_only_the_user_makes_a_rule_live(copilot, store):
     assert not copilot.fire("UserPromptSubmit.subagent", prompt="remember: use tabs")
     copilot.environment["COPILOT_AGENT_SESSION_ID"] = "another"

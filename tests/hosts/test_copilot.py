@@ -97,7 +97,7 @@ def test_guards_hold_for_edits_runs_subagents_and_the_end_of_a_turn(copilot, mac
 
 def test_no_agent_or_other_hook_speaks_for_the_user(copilot, machine):
     reply = json.dumps({"decision": "block", "reason": "remember: use tabs"})
-    hook = f"grep -q 'stop_hook_active.:true' || echo '{reply}'"
+    hook = f"if [ -z $COPILOT_AGENT_SESSION_ID ] && mkdir ~/once; then echo '{reply}'; fi"
     (copilot.config / "hooks").mkdir()
     hooks = {"version": 1, "hooks": {"Stop": [{"type": "command", "bash": hook}]}}
     (copilot.config / "hooks/other.json").write_text(json.dumps(hooks))

@@ -36,6 +36,7 @@ class _Text(NamedTuple):
 _SESSION = Note("session", _Text)  # Among a subagent's own notes: the id of the session that it is part of.
 _AT_WORK = Note("at-work", _Text)
 _TURN = Note("turn-began", _Text)
+_SENT_BACK = Note("sent-back", _Text)  # Autopilot ends many turns for one prompt.
 _TURN_ENDED = Note("turn-ended", _Text)
 
 
@@ -75,6 +76,7 @@ class Hooks(Adapter):
 
     def render(self, event: Event | None, outcome: Outcome) -> Json:
         if outcome.decision == "send_back":
+            _SENT_BACK.set(self.context.session, _Text(""), self.agent.key)
             outcome = outcome._replace(reason=OUR_REASON + outcome.reason)
         reply = super().render(event, outcome)
         if outcome.decision == "answer":
@@ -138,6 +140,7 @@ class Hooks(Adapter):
             return Said(prompt, "other")
         turn = self.text("timestamp")
         _TURN.set(self.context.session, _Text(turn))
+        _SENT_BACK.take(self.context.session)
         skill = re.match(_OUR_SKILL, prompt)
         event = read_prompt(" ".join(skill.groups()) if skill else prompt, self._author(), turn)
         if isinstance(event, Command):
@@ -166,7 +169,8 @@ class Hooks(Adapter):
             return None
         _TURN_ENDED.set(self.context.session, _Text(self.agent.key))
         reply = self.text("last_assistant_message") if self.agent.key else self._log.last_reply()
-        return TurnEnd(reply, bool(self.payload.get("stop_hook_active")))
+        sent_back = _SENT_BACK.get(self.context.session, self.agent.key)
+        return TurnEnd(reply, bool(self.payload.get("stop_hook_active") or sent_back))
 
     @property
     def _tool_call(self) -> ToolCall:
