@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from contextlib import suppress
+from typing import Any, AnyStr, Literal, NamedTuple, cast
 
 from .errors import CorrectionMemoryError
 
@@ -106,6 +108,37 @@ def succeeds(*command: str | os.PathLike[str]) -> bool:
     except ProgramFailed:
         return False
     return True
+
+
+def run_alone(
+    command: Sequence[str], cwd: str, env: Mapping[str, str], stdin: AnyStr, seconds: float
+) -> subprocess.CompletedProcess[AnyStr]:
+    """Run a program with no terminal, so that ssh fails where it would ask. Raise TimeoutExpired or OSError.
+
+    Whatever it has started ends with it, since a launcher's child may wait for ever for the network.
+    """
+    as_text: dict[str, Any] = {"encoding": "utf-8", "errors": "replace"} if isinstance(stdin, str) else {}
+    with subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=_NO_WINDOW,
+        **as_text,
+    ) as process:
+        try:
+            stdout, stderr = cast("subprocess.Popen[AnyStr]", process).communicate(stdin, seconds)
+        except BaseException:
+            with suppress(OSError):
+                if hasattr(os, "killpg"):
+                    os.killpg(process.pid, signal.SIGKILL)
+                else:
+                    subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
 
 def start_detached(

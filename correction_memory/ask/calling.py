@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
@@ -17,6 +16,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from ..context import Context
+from ..programs import run_alone
 from ..text import files
 from ..text.display import shorten
 from ..text.redact import redact
@@ -166,33 +166,8 @@ def _through_command_line(context: Context, route: Route, task: str, question: Q
 def _run(
     context: Context, task: str, invocation: Invocation, folder: str, seconds: float
 ) -> subprocess.CompletedProcess[str]:
-    with subprocess.Popen(
-        invocation.arguments,
-        cwd=folder,
-        env={**context.environ, **invocation.variables, TASK_VARIABLE: task},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    ) as process:
-        try:
-            stdout, stderr = process.communicate(invocation.stdin, seconds)
-        except BaseException:
-            _end(process)
-            raise
-    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
-
-
-def _end(process: subprocess.Popen[str]) -> None:
-    """A host's launcher starts the real program, which with no network would wait for ever."""
-    with suppress(OSError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    environ = {**context.environ, **invocation.variables, TASK_VARIABLE: task}
+    return run_alone(invocation.arguments, folder, environ, invocation.stdin, seconds)
 
 
 def _exit_reason(result: subprocess.CompletedProcess[str]) -> str:

@@ -337,7 +337,8 @@ def _remove_files(home: str, root: str, receipt: state.Receipt) -> Iterator[Find
 def _remove_state_folder(spare: Layout) -> None:
     """Faults are logged here when the workspace cannot be written. Only they go: it could be a workspace."""
     files.remove(spare.faults)
-    shutil.rmtree(os.path.join(spare.root, "idle"), ignore_errors=True)  # The notes of idle.py.
+    for name in ("idle", "questions"):  # Hooks leave notes in these.
+        shutil.rmtree(os.path.join(spare.root, name), ignore_errors=True)
     if files.listing(spare.state) == [".gitignore"]:
         shutil.rmtree(spare.state)
     for folder in (spare.rules, os.path.dirname(spare.rules), spare.root):

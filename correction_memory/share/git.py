@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import signal
 import subprocess
 
 from ..errors import CorrectionMemoryError, InvalidInputError
+from ..programs import run_alone
 from ..text.redact import redact
 
 BRANCH = "correction-memory"
@@ -120,27 +120,17 @@ class Remote:
 
     def _git(self, *arguments: str, feed: bytes = b"") -> bytes:
         environ = {key: value for key, value in os.environ.items() if key not in _REPOSITORY_VARIABLES}
+        environ |= {**_OWN_VARIABLES, "GIT_DIR": self._folder, "GIT_DEFAULT_HASH": self._hashes}
+        command = ["git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments]
         try:
-            process = subprocess.Popen(
-                ["git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", *arguments],
-                cwd=self._folder,
-                env={**environ, **_OWN_VARIABLES, "GIT_DIR": self._folder, "GIT_DEFAULT_HASH": self._hashes},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,  # With no terminal, ssh fails where it would wait for an answer.
-            )
+            done = run_alone(command, self._folder, environ, feed, self._timeout)
         except FileNotFoundError:
             raise GitError("Sync needs git, which is not on PATH; install it.") from None
-        try:
-            output, errors = process.communicate(feed, self._timeout)
         except subprocess.TimeoutExpired:
             raise self._failure(f"no answer in {self._timeout:g} seconds") from None
-        finally:
-            _stop(process)
-        if process.returncode:
-            raise self._failure(_cause(errors.decode("utf-8", "replace")))
-        return output
+        if done.returncode:
+            raise self._failure(_cause(done.stderr.decode("utf-8", "replace")))
+        return done.stdout
 
     def _failure(self, cause: str) -> GitError:
         message = f"Cannot sync with {self._address} ({cause})"
@@ -155,15 +145,6 @@ class Remote:
         else:
             cure = "check that git can push there without asking for a password"
         return GitError(f"{shown(message)}; {cure}.")
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """Ends a git that is still running, with the ssh that it started."""
-    if process.poll() is None:
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
 
 
 def _cause(errors: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 MAX_TEXT = 2000
@@ -42,14 +43,7 @@ def inert(text: str) -> str:
 
 def split_code(text: str) -> list[str]:
     """Splits a text into prose and code spans in turn, as CommonMark does. A span keeps its backticks."""
-    runs = []
-    start = text.find("`")
-    while start >= 0:
-        end = start + 1
-        while text[end : end + 1] == "`":
-            end += 1
-        runs.append((start, end))
-        start = text.find("`", end)
+    runs = [run.span() for run in re.finditer("`+", text)]
     last_of_length = {end - start: start for start, end in runs}
     edges = [0]
     length = 0

@@ -123,6 +123,8 @@ def test_uninstalling_offline_leaves_only_what_is_the_users(machine):
 def test_uninstalling_removes_the_notes_that_hooks_left(installed):
     hook(installed, installed.bundle, "tool", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="1")
     assert files_under(installed.state / "idle")
+    (installed.state / "questions").mkdir()
+    (installed.state / "questions/abandoned.json").write_text("{}")
     installed.install("--uninstall")
     assert files_under(installed.home / ".local") == ["share/correction-memory/workspace"]
 
