@@ -8,18 +8,16 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple, Optional
 
-from ..ask import is_quoted
+from ..ask import ask, can_ask, is_ignored, is_quoted
+from ..context import Context
 from ..store.sessions import Note, Session
 from ..text.own_words import own_words
 from ..text.redact import redact
-from .call import cut_middle, without_code
-
-# It is given the data of the `asked` task, and returns the model's quote.
-Asker = Callable[[dict[str, Any]], Optional[str]]
+from .call import checksum, cut_middle, without_code
 
 
 def _words(text: str) -> frozenset[str]:
@@ -75,6 +73,7 @@ _SKIPPING = (
 )
 _FILLERS = _words("the any this that time now for and run running don dont not skip need all you please")
 _MOST_NAMES = 400
+_SECONDS = 10
 _MOST_OPEN = 30
 _MOST_SHOWN = 8
 _LONGEST_MESSAGE = 2000
@@ -105,6 +104,10 @@ class _Offer(NamedTuple):
     text: str = ""
 
 
+class _Quote(NamedTuple):
+    quote: Optional[str]  # noqa: UP045
+
+
 class _Ruling(NamedTuple):
     """The model's answer about one call, which holds until the user says something new."""
 
@@ -125,11 +128,12 @@ _RULING = Note("ruling", _Ruling)
 
 @dataclass
 class Requests:
-    """`phrases` are the words of all guards. `keeps_words` says whether a text may be shown to a model."""
+    """`phrases` are the words of all guards. A text is kept only if one of the `tasks` may read it."""
 
     session: Session
     phrases: Collection[str]
-    keeps_words: Callable[[str], bool]
+    context: Context | None
+    tasks: Collection[str]
 
     def note_reply(self, reply: str) -> None:
         _OFFER.set(self.session, self._offer_in(reply))
@@ -143,32 +147,40 @@ class Requests:
             words = spelt_out = own_words(text)
         if words:
             offer = self._offer_in(question) if question else _OFFER.take(self.session) or _Offer()
-            kept = cut_middle(redact(words), _LONGEST_MESSAGE) if self.keeps_words(text) else ""
+            kept = cut_middle(redact(words), _LONGEST_MESSAGE) if self._may_keep(text) else ""
             message = _read(at, spelt_out, self.phrases, offer)
             _MESSAGES.add(self.session, message._replace(text=kept, is_answer=bool(question)))
 
     def messages(self) -> list[Message]:
         return _MESSAGES.added(self.session)[-_MOST_OPEN:]
 
-    def ask_model(self, asker: Asker, key: str, messages: Sequence[Message], rule: str, call: str) -> str:
+    def ask_model(self, messages: Sequence[Message], rule: str, call: str) -> str:
         """Returns the sentence with which the user asked for the call, if a model finds one."""
         shown = [message for message in messages if message.text][-_MOST_SHOWN:]
-        if not shown:
+        if not shown or not self.context:
             return ""
+        key = checksum(rule, call)
         ruling = _RULING.get(self.session, key)
         if not ruling or ruling.heard_at != messages[-1].at:
             talk = [{"agent": message.previous, "user": message.text} for message in shown]
-            quote = asker({"rule": rule, "call": cut_middle(call, _LONGEST_MESSAGE), "messages": talk}) or ""
+            data = {"rule": rule, "call": cut_middle(call, _LONGEST_MESSAGE), "messages": talk}
+            answer = ask(self.context, "asked", data, _Quote, seconds=_SECONDS)
+            quote = answer.quote if answer and answer.quote else ""
             is_sound = any(_is_whole_sentence(quote, message.text) for message in shown)
             ruling = _Ruling(messages[-1].at, quote if is_sound else "")
             _RULING.set(self.session, ruling, key)
         return ruling.quote
 
+    def _may_keep(self, text: str) -> bool:
+        if not self.context or not any(can_ask(self.context, task) for task in self.tasks):
+            return False
+        return not is_ignored(self.context.store.settings, text)
+
     def _offer_in(self, reply: str) -> _Offer:
         closing = _sentences(without_code(reply, spans=False)[-1000:])[-3:]
         asking = [_tokens(s) for s in closing if s.endswith("?") or "let me know" in s or "want me to" in s]
         offered = [phrase for phrase in self.phrases if any(_places_of(phrase, words) for words in asking)]
-        text = redact(reply[-4 * _LONGEST_REPLY :])[-_LONGEST_REPLY:] if self.keeps_words(reply) else ""
+        text = redact(reply[-4 * _LONGEST_REPLY :])[-_LONGEST_REPLY:] if self._may_keep(reply) else ""
         return _Offer(offered, marks_of(word for words in asking for word in words), text)
 
 

@@ -60,9 +60,8 @@ class Entry:
             found = _in_scope(guard, call.once(files_read), root)
         elif (self.kind is TOOL and _is_tool(guard, call)) or (self.kind is REPLY and _is_reply(guard, call)):
             found = [call]
-        return [
-            each for each in found if not guard.get("branch") or touches_branch(guard["branch"], each, call)
-        ]
+        branch = guard.get("branch")
+        return [match for match in found if not branch or touches_branch(branch, match, call)]
 
     def _is_by_right_route(self, run: Invocation) -> bool:
         """Tells whether a run inside a project's script or a container is the project's business.
@@ -95,12 +94,12 @@ def reads_messages(guard: Guard) -> bool:
 
 
 def within(globs: Sequence[str], files: Iterable[Access], root: str) -> list[Access]:
-    def reaches(glob: str, file: Access, path: str) -> bool:
-        return glob_matches(glob, root, path) or (file.removes and glob_lies_within(glob, root, path))
+    return [file for file in files if any(_reaches(glob, root, file) for glob in globs)]
 
-    return [
-        file for file in files if any(reaches(glob, file, path) for glob in globs for path in file.spellings)
-    ]
+
+def _reaches(glob: str, root: str, file: Access) -> bool:
+    takes_it_along = file.removes and any(glob_lies_within(glob, root, path) for path in file.spellings)
+    return takes_it_along or any(glob_matches(glob, root, path) for path in file.spellings)
 
 
 def edits_in(guard: Guard, call: ToolCall, root: str) -> list[Access]:

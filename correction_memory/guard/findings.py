@@ -16,31 +16,21 @@ from ..store.layout import TEAM_FILE
 from ..store.records import Rule
 from ..text.display import counted, shorten
 from ..text.redact import redact
-from . import diff
+from . import diff, kinds
 from .call import BrokenGuard, Guard, GuardError
 from .check import reads_messages
 from .diff import Change, File, Line, Message
 from .globs import in_scope
 from .judge import MAX_EVIDENCE, Breach, Evidence, judge
-from .kinds import (
-    COMMAND,
-    EDIT,
-    FOLLOW_UP,
-    JUDGE,
-    LEVELS,
-    OFF,
-    bans_text,
-    fits,
-    kind_of,
-    occurrences,
-    validate,
-)
+from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, LEVELS, OFF, bans_text, fits, kind_of, occurrences
 from .shell.commands import covers
 from .verdict import either, phrase
 
 MAX_JUDGE_CALLS = 50
 
 _SECONDS_FOR_A_CALL = 60
+_NO_MODEL = "No model can be asked; see `correction-memory doctor`."
+_NO_ANSWER = "got no usable answer from the model"
 # A pattern that names an option other than the message's, or a variable, is about the command line.
 _ABOUT_THE_COMMAND = r"(?:(?<![\w\]\[])|(?<=\\[sb]))(?:--(?!message)[a-z]|-(?!a?m\b)[a-zA-Z]\b)|[A-Z_]{2,}="
 _NEEDS_A_SESSION = {
@@ -138,18 +128,14 @@ class Checker:
     def _why_not(self, guard: Guard) -> str:
         """Says why the guard cannot be applied to this change, if it cannot."""
         try:
-            validate(guard)
+            kinds.validate(guard)
         except BrokenGuard as error:
             return f"Its guard is broken: {error}."
         kind = kind_of(guard)
-        if kind is JUDGE:
-            if not self._judge:
-                return "Only a model can judge it; add --judge."
-            return (
-                ""
-                if can_ask(self._judge, "judge")
-                else "No model can be asked; see `correction-memory doctor`."
-            )
+        if kind is JUDGE and not self._judge:
+            return "Only a model can judge it; add --judge."
+        if kind is JUDGE and self._judge:
+            return "" if can_ask(self._judge, "judge") else _NO_MODEL
         for key, need in _NEEDS_A_SESSION.items():
             if guard.get(key):
                 return f"A commit does not show {need}."
@@ -228,9 +214,7 @@ class Checker:
             breaches = judge(context, rules, evidence, _SECONDS_FOR_A_CALL, budget) if rules else []
             messages = []  # They go with the first piece alone.
             if breaches is None:
-                cause = (
-                    f"needs over {budget.limit} calls" if is_spent else "got no usable answer from the model"
-                )
+                cause = f"needs over {budget.limit} calls" if is_spent else _NO_ANSWER
                 missed.update({rule["id"]: Unchecked(rule, f"Part of the change {cause}.") for rule in rules})
                 continue
             for rule, guard in concerned:

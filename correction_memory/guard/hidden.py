@@ -81,7 +81,7 @@ def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Loo
     for place in dict.fromkeys(place for part in parts for place in places.of(part, call)):
         if guards := [entry.guard for entry in entries if holds_in(entry.rule, place.project)]:
             folders = _folders_of(guards, place.root)
-            ignored = _ignored_files([name for name in folders if name in text], place.root)
+            ignored = _ignored_files([name for name in folders if name and name in text], place.root)
             scope = [] if "" in folders else folders
             snapshots.append(worktree.take_snapshot(place.root, [*named, *ignored], scope))
     if not snapshots:
@@ -141,7 +141,7 @@ def _folders_of(guards: Sequence[Guard], root: str) -> list[str]:
 
 def _ignored_files(folders: Sequence[str], root: str) -> list[str]:
     """git does not follow a guarded folder such as `dist`, so its first files are followed one by one."""
-    ignored = worktree.ignored(root, list(filter(None, folders))).intersection(folders)
+    ignored = set(folders).difference(worktree.not_ignored(root, folders))
     walks = (step for name in sorted(ignored) for step in os.walk(f"{root}/{name}"))
     files = (absolute(f"./{name}", folder) for folder, _, names in walks for name in names)
     return list(islice(files, _MOST_IGNORED))

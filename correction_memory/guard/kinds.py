@@ -22,6 +22,7 @@ MAX_SECONDS = 0.5  # For one search with a guard's regex.
 
 _LONGEST_TEXT = 2000
 _LONGEST_LIST = 100
+_NO_OBJECT = 'a guard must be an object, such as {"command": "npm"}'
 _TYPE_NAMES = {str: "text that is not empty", bool: "true or false", list: "a list of texts"}
 _TOOL_NAME = (
     r"mcp__.*|Agent|Task|Bash|Read|Write|Edit|Grep|Glob|Skill|apply_patch|sessions_spawn|web_(search|fetch)"
@@ -176,13 +177,16 @@ def read_guards(value: object) -> list[dict[str, Any]]:
 
 def _read_guard(spec: Any) -> dict[str, Any]:
     """A person or a model may leave out the level, or give one text for a list."""
-    if isinstance(spec, dict):
-        spec = {
-            key: [value] if isinstance(value, str) and key in KEYS and KEYS[key].type is list else value
-            for key, value in {**spec, "level": str(spec.get("level", "ask")).lower()}.items()
-        }
-    validate(spec)
-    return {key: spec[key] for key in KEYS if _is_set(key, spec.get(key))}
+    if not isinstance(spec, dict):
+        raise BrokenGuard(_NO_OBJECT)
+    guard = {**spec, "level": str(spec.get("level", "ask")).lower()}
+    for key in (key for key in KEYS if guard.get(key) is not None):
+        values = as_list(guard[key])
+        if len(values) > _LONGEST_LIST or any(len(str(value)) > _LONGEST_TEXT for value in values):
+            raise BrokenGuard(f"`{key}` may have at most {_LONGEST_LIST} texts of {_LONGEST_TEXT} characters")
+        guard[key] = values if KEYS[key].type is list else guard[key]
+    validate(guard)
+    return {key: guard[key] for key in KEYS if _is_set(key, guard.get(key))}
 
 
 def validate(guard: Guard) -> None:
@@ -209,7 +213,7 @@ def _is_set(key: str, value: object) -> bool:
 def kind_of(guard: object) -> Kind:
     """Raises `BrokenGuard` unless the guard has a shape that this release knows. Files are edited by hand."""
     if not isinstance(guard, dict):
-        raise BrokenGuard('a guard must be an object, such as {"command": "npm"}')
+        raise BrokenGuard(_NO_OBJECT)
     if guard.get("level") not in (*LEVELS, OFF):
         raise BrokenGuard(f"a guard's `level` must be warn, ask, block or off, not {guard.get('level')!r}")
     for key, value in guard.items():
@@ -237,7 +241,7 @@ def kind_of(guard: object) -> Kind:
 
 def _check_type(key: str, value: object) -> None:
     if key not in KEYS:
-        close = difflib.get_close_matches(key, KEYS, n=1)
+        close = difflib.get_close_matches(str(key), KEYS, n=1)
         hint = f"the nearest is `{close[0]}`" if close else f"the keys are {', '.join(KEYS)}"
         raise BrokenGuard(f"`{key}`: no such key; {hint}")
     if value is None:
@@ -247,5 +251,3 @@ def _check_type(key: str, value: object) -> None:
     has_texts = all(isinstance(text, str) and text.strip(blanks) for text in texts)
     if type(value) is not KEYS[key].type or not has_texts:
         raise BrokenGuard(f"a guard's `{key}` must be {_TYPE_NAMES[KEYS[key].type]}")
-    if len(texts) > _LONGEST_LIST or any(len(text) > _LONGEST_TEXT for text in texts):
-        raise BrokenGuard(f"`{key}` may have at most {_LONGEST_LIST} texts of {_LONGEST_TEXT} characters")

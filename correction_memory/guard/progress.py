@@ -33,7 +33,7 @@ TURNS = "turns"  # The key of the steps that end the main agent's turns.
 
 M = TypeVar("M", bound=Match)
 
-_TICK = 100_000  # Nanoseconds. The steps of one call are placed within a tick.
+_TICK = 100_000  # Nanoseconds. Within a call's tick, its edits are at even times and its runs at odd ones.
 
 
 class MemorySession(Session):
@@ -81,12 +81,10 @@ _STEPS = Note("progress", Step)
 
 
 class Progress:
-    def __init__(self, session: Session, is_past: bool, ignored: dict[str, bool]) -> None:
-        """`ignored` has what git said of each file so far, which the sessions of a replay share."""
+    def __init__(self, session: Session, is_past: bool) -> None:
         self._session = session
         self._now = 0
         self._is_past = is_past
-        self._ignored = ignored
 
     @cached_property
     def _by_key(self) -> dict[str, dict[str, Step]]:
@@ -131,7 +129,7 @@ class Progress:
 
         def changed_since(at: int) -> list[str]:
             files = self.net_change([edit for edit in edits if edit.at > at])
-            return files if minds_ignored else self.not_ignored(root, files)
+            return files if minds_ignored else worktree.not_ignored(root, files)
 
         runs = [run for run in self.steps(key, "run") if _counts_for(run.root, root)]
         if runs and (files := changed_since(runs[-1].at)):
@@ -156,12 +154,6 @@ class Progress:
         if Counter(edit.before for edit in edits) == Counter(edit.after for edit in edits):
             return True
         return not self._is_past and worktree.fingerprint(edits[0].path) == edits[0].before
-
-    def not_ignored(self, root: str, files: Sequence[str]) -> list[str]:
-        if unknown := [path for path in files if path not in self._ignored]:
-            ignored = worktree.ignored(root, unknown)
-            self._ignored.update((path, path in ignored) for path in unknown)
-        return [path for path in files if not self._ignored[path]]
 
 
 def _counts_for(run_root: str, root: str) -> bool:
@@ -267,9 +259,8 @@ class TrackedCall:
                 step = self.add(entry, step, edit.old, edit.new)
                 if step.id not in self.clues:
                     self.clues[step.id] = _claim(edit, step, call)
-                    self.steps[step.id] = step._replace(
-                        before="" if call.is_past else worktree.fingerprint(path)
-                    )
+                    before = "" if call.is_past else worktree.fingerprint(path)
+                    self.steps[step.id] = step._replace(before=before)
 
 
 def settled(awaited: Awaited, result: CallResult, *, is_past: bool) -> Iterator[Step]:

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple
 
-from ..ask import ask, can_ask, is_ignored, usage
+from ..ask import can_ask, usage
 from ..context import Context, Said
 from ..store.scope import holds_in
 from ..store.sessions import Note
@@ -23,15 +23,9 @@ from .places import Places
 from .verdict import Hit, Verdict
 from .watch import AWAITED, CALL_OF_HANDLE, Actor, Watch, entries_of
 
-_ASKED_SECONDS = 10
-
 
 class _Turn(NamedTuple):
     id: str
-
-
-class _Quote(NamedTuple):
-    quote: Optional[str]  # noqa: UP045
 
 
 _RUNNING_TURN = Note("running-turn", _Turn)
@@ -144,18 +138,7 @@ def _watch(context: Context) -> Watch | None:
         context.fault(notice)
     if not entries:
         return None
-    tasks = {"judge" for entry in entries if entry.kind is JUDGE}
-    tasks.update("asked" for entry in entries if entry.guard.get("unless_asked"))
-
-    def keeps_words(text: str) -> bool:
-        return any(can_ask(context, task) for task in tasks) and not is_ignored(context.store.settings, text)
-
-    def asker(data: dict[str, Any]) -> str | None:
-        answer = ask(context, "asked", data, _Quote, seconds=_ASKED_SECONDS)
-        return answer.quote if answer else None
-
-    places = Places(context.home, context.project)
-    return Watch(entries, context.session, places, asker=asker, keeps_words=keeps_words)
+    return Watch(entries, context.session, Places(context.home, context.project), context=context)
 
 
 def _note_for_the_judge(context: Context, watch: Watch, call: ToolCall, actor: Actor, call_id: str) -> None:

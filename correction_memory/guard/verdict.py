@@ -214,9 +214,8 @@ def _excuses(guard: Guard) -> str:
 def _subject(guard: Guard) -> str:
     subject = _act(kind_of(guard), guard)
     if guard.get("branch"):
-        subject += (
-            f" {'to' if 'push' in (guard.get('command') or '') else 'on'} the branch `{guard['branch']}`"
-        )
+        is_push = "push" in (guard.get("command") or "")
+        subject += f" {'to' if is_push else 'on'} the branch `{guard['branch']}`"
     for name, key in KEYS.items():
         if key.words and guard.get(name):
             subject += f", {key.words} {either(as_list(guard[name]))}"

@@ -8,15 +8,16 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from ..context import Context
 from ..store.records import Rule
 from ..store.scope import holds_in
 from ..store.sessions import Note, Session
-from . import hidden
-from .asked import Asker, Message, Requests, asks_for, not_taken_back, waives
-from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall, checksum
+from . import hidden, worktree
+from .asked import Message, Requests, asks_for, not_taken_back, waives
+from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .check import Entry
 from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Kind
-from .places import Match, Place, Places
+from .places import Match, Places
 from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled
 from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
@@ -24,7 +25,6 @@ from .shell.files import Access, hidden_writers
 from .shell.invocation import Invocation
 from .shell.walk import trace
 from .verdict import Hit, either
-from .worktree import FileChange
 
 
 class Actor(NamedTuple):
@@ -57,7 +57,10 @@ def entries_of(rules: Iterable[Rule], unseen: Collection[str] = ()) -> tuple[lis
 
 
 class Watch:
-    """After each step, `broken`, `unchecked` and `let_through` have what the user should be told."""
+    """After each step, `broken`, `unchecked` and `let_through` have what the user should be told.
+
+    Only with a `context` is a model asked.
+    """
 
     def __init__(
         self,
@@ -66,22 +69,20 @@ class Watch:
         places: Places,
         *,
         is_past: bool = False,
-        asker: Asker | None = None,
-        keeps_words: Callable[[str], bool] = lambda _: False,
-        ignored: dict[str, bool] | None = None,
+        context: Context | None = None,
     ) -> None:
         self.entries = entries
         self.places = places
         self.broken: list[str] = []
         self.unchecked: dict[Entry, GuardError] = {}
         self.let_through: dict[Entry, str] = {}
-        self.progress = Progress(session, is_past, {} if ignored is None else ignored)
+        self.progress = Progress(session, is_past)
         phrases = {phrase for entry in entries for phrase in entry.guard.get("unless_asked") or ()}
-        self.requests = Requests(session, phrases, keeps_words)
-        self.is_listening = bool(phrases or self.of_kind(FOLLOW_UP) or self.of_kind(JUDGE))
+        tasks = [task for task, needed in (("asked", phrases), ("judge", self.of_kind(JUDGE))) if needed]
+        self.requests = Requests(session, phrases, context, tasks)
+        self.is_listening = bool(tasks or self.of_kind(FOLLOW_UP))
         self._session = session
         self._is_past = is_past
-        self._asker = asker
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind is kind]
@@ -132,9 +133,8 @@ class Watch:
 
     def shortfalls(self, end: ToolCall, actor: Actor, answers_for: Callable[[str], bool]) -> list[Hit]:
         """Returns what objects to ending the turn with this reply. `answers_for` takes an actor's key."""
-        hits = self._hits(
-            TrackedCall(end, self.places, self.progress.tick(), actor.key), actor, self.of_kind(REPLY)
-        )
+        tracked = TrackedCall(end, self.places, self.progress.tick(), actor.key)
+        hits = self._hits(tracked, actor, self.of_kind(REPLY))
         for entry in self.of_kind(FOLLOW_UP):
             edits = [edit for edit in self.progress.open_edits(entry.key, "edit") if answers_for(edit.by)]
             for root in dict.fromkeys(edit.root for edit in edits):
@@ -174,30 +174,29 @@ class Watch:
             find = partial(entry.matches, tracked.call)
             try:
                 for place, found in tracked.located(entry, find, anywhere=bool(entry.guard.get("path"))):
-                    if actor.is_addressed(entry.rule) and (
-                        hit := self._unexcused(entry, place, found, tracked)
-                    ):
-                        hits.append(hit)
+                    if actor.is_addressed(entry.rule):
+                        hits += self._unexcused(Hit(entry, place=place, matches=found), tracked)
             except GuardError as error:
                 self._note_error(entry, error, tracked, actor)
         return hits
 
-    def _unexcused(self, entry: Entry, place: Place, found: list[Match], tracked: TrackedCall) -> Hit | None:
-        found = [match for match in found if not hidden.restores(self._session, match)]
+    def _unexcused(self, hit: Hit, tracked: TrackedCall) -> list[Hit]:
+        """Returns the hit with what is left of its matches, unless all are excused."""
+        entry = hit.entry
+        found = [match for match in hit.matches if not hidden.restores(self._session, match)]
         if entry.guard.get("first_run") or entry.guard.get("unless_asked"):
             tracked.add(entry, Step("", tracked.at, "act", ()))
         gaps = {}
         if entry.guard.get("first_run"):
-            gaps = {
-                match: gap for match in found if (gap := self._gap_before(match, entry, place.root, tracked))
-            }
-            found = list(gaps)
+            gaps = {match: self._gap_before(match, entry, hit.place.root, tracked) for match in found}
+            found = [match for match in found if gaps[match]]
         if found and entry.guard.get("unless_asked"):
             found = self._not_asked_for(entry, found, tracked.call)
         if not found:
-            return None
-        hit = Hit(entry, place=place, matches=found)
-        return self._for_missing_run(hit, gaps[found[0]]) if gaps else hit
+            return []
+        hit = hit._replace(matches=found)
+        gap = gaps.get(found[0])
+        return [self._for_missing_run(hit, gap) if gap else hit]
 
     def _gap_before(self, match: Match, entry: Entry, root: str, tracked: TrackedCall) -> Gap | None:
         """What leads up to the match in its own command line comes after all that the session did before."""
@@ -208,7 +207,7 @@ class Watch:
         last_run = max(((step.at - tracked.at) // 2 for step in steps if step.kind == "run"), default=-1)
         edits = [step for step in steps if step.kind == "edit"]
         later = [edit.path for edit in edits if edit.at > tracked.at + 2 * last_run + 1]
-        if files := self.progress.not_ignored(root, later):
+        if files := worktree.not_ignored(root, later):
             return Gap("stale", files)
         writers = [] if self._is_past else filter(hidden.seems_to_write, call.once(hidden_writers))
         if any(last_run < run.position < match.position and not run.is_masked for run in writers):
@@ -227,17 +226,13 @@ class Watch:
         wanted = either(entry.wanted_runs(hit.place.root))
         task = f"Run {wanted} first, after your last edit, and try again once it has passed."
         hit = hit._replace(advice=gap.advice(hit.place.root, task), is_sure=gap.is_sure)
-        ended = [
-            step.kind
-            for step in self.progress.steps(entry.key, "act", "sent-back")
-            if step.status != "running"
-        ]
+        steps = self.progress.steps(entry.key, "act", "sent-back")
+        ended = [step.kind for step in steps if step.status != "running"]
         if entry.guard["level"] != "ask" or self._is_past or ended[-1:] == ["sent-back"]:
             return hit
         self.progress.record_now("sent-back", [entry.key])
-        return hit._replace(
-            level="block", advice=f"{hit.advice} If it cannot pass, try again to ask the user."
-        )
+        advice = f"{hit.advice} If it cannot pass, try again to ask the user."
+        return hit._replace(level="block", advice=advice)
 
     def _open_messages(self, entry: Entry) -> Sequence[Message]:
         """A request is spent once it was carried out, and then the turn ended or the user spoke again."""
@@ -250,13 +245,9 @@ class Watch:
     def _not_asked_for(self, entry: Entry, found: Sequence[Match], call: ToolCall) -> list[Match]:
         messages = self._open_messages(entry)
         unasked = [match for match in found if not _is_asked_for(entry, match, messages)]
-        if unasked and self._asker:
-            key = checksum(entry.key, call.summary())
-            if quote := self.requests.ask_model(
-                self._asker, key, messages, entry.rule["correction"], call.summary()
-            ):
-                self.let_through[entry] = quote
-                return []
+        if unasked and (quote := self.requests.ask_model(messages, entry.rule["correction"], call.summary())):
+            self.let_through[entry] = quote
+            return []
         return unasked
 
     def _owes_nothing(self, actor: Actor, entry: Entry, edit: Match) -> bool:
@@ -286,7 +277,7 @@ class Watch:
         task = f"Run {either(wanted)} now. If it fails, fix that or say that it failed."
         return Hit(entry, gap.advice(root, task), place, is_sure=gap.is_sure)
 
-    def _hidden_hits(self, changes: Sequence[FileChange], at: int, actor: Actor) -> list[Hit]:
+    def _hidden_hits(self, changes: Sequence[worktree.FileChange], at: int, actor: Actor) -> list[Hit]:
         """Checks the changes as if an edit tool had made them."""
         by_path = {change.path: change for change in changes}
         edits = [Edit(c.path, c.new or "", c.old or "", not c.before, c.new is None) for c in changes]

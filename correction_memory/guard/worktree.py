@@ -31,6 +31,7 @@ _STAMP = "stamp "
 _PAUSE_SECONDS = 30
 
 _slow_until: dict[str, float] = {}
+_is_ignored: dict[tuple[str, str], bool] = {}  # A replay asks about the same files in every session.
 
 
 class Snapshot(NamedTuple):
@@ -74,8 +75,11 @@ def is_tracked(root: str, path: str) -> bool | None:
     return None if listed is None else bool(listed)
 
 
-def ignored(root: str, files: Sequence[str]) -> set[str]:
-    return set(_listed(root, "check-ignore", "-z", "--stdin", stdin="\0".join(files))) if files else set()
+def not_ignored(root: str, files: Sequence[str]) -> list[str]:
+    if unknown := [path for path in files if (root, path) not in _is_ignored]:
+        ignored = set(_listed(root, "check-ignore", "-z", "--stdin", stdin="\0".join(unknown)))
+        _is_ignored.update({(root, path): path in ignored for path in unknown})
+    return [path for path in files if not _is_ignored[root, path]]
 
 
 def take_snapshot(root: str, named: Iterable[str] = (), folders: Sequence[str] = ()) -> Snapshot:
@@ -96,19 +100,18 @@ def changes_since(snapshot: Snapshot) -> Iterator[FileChange]:
     root, old_head, states, folders = snapshot
     head, dirty = (None, []) if old_head is None else _status(root, folders)
     bases = _committed(root, old_head or "") if head and head != old_head else {}
-    changed = [
-        path
-        for path in dict.fromkeys([*states, *bases, *dirty])
-        if path not in states or states[path] != (_stamp if states[path].startswith(_STAMP) else _state)(path)
-    ]
-    changed = _some_of_each_kind(changed, root)
-    committed = (
-        _contents(root, {path: bases.get(path, "HEAD") for path in changed}) if head and changed else {}
-    )
+    files = dict.fromkeys([*states, *bases, *dirty])
+    changed = _some_of_each_kind([path for path in files if _has_changed(path, states.get(path))], root)
+    commits = {path: bases.get(path, "HEAD") for path in changed}
+    committed = _contents(root, commits) if head and commits else {}
     if committed is None:
         return
     changes = (_change(path, states.get(path), committed.get(path)) for path in changed)
     yield from (change for change in changes if change.before != change.after)
+
+
+def _has_changed(path: str, state: str | None) -> bool:
+    return state is None or state != (_stamp(path) if state.startswith(_STAMP) else _state(path))
 
 
 def _some_of_each_kind(files: Sequence[str], root: str) -> list[str]:

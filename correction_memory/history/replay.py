@@ -64,7 +64,6 @@ class Replay:
         self._since = since
         self._folders = {os.path.basename(rule["project"]) for rule in rules if rule["project"]}
         self._seen: set[int] = set()  # A resumed or forked session holds copies.
-        self._ignored: dict[str, bool] = {}
         self._names: dict[object, tuple[str, ...] | None] = {}
         self._projects: dict[str | None, tuple[Project | None, bool]] = {}
         self._tally: Counter[tuple[tuple[str, ...] | None, Project | None, str]] = Counter()
@@ -115,7 +114,7 @@ class Replay:
         self, history: History, transcript: Transcript, deadline: float, sure_only: bool
     ) -> Iterator[Hit]:
         places = Places(home_folder(), None)
-        watch = Watch(self.entries, MemorySession(), places, is_past=True, ignored=self._ignored)
+        watch = Watch(self.entries, MemorySession(), places, is_past=True)
         has_rules = False
         for step in transcript.steps():
             if time.monotonic() > deadline:

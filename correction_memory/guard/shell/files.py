@@ -58,8 +58,7 @@ def files_written(call: ToolCall) -> list[Access]:
     """A replay cannot ask git about hidden writes, so it goes by what inline code and patches name."""
     writes = [Access(absolute(e.path, call.cwd), e.new, e.old, e.creates, e.removes) for e in call.edits]
     if call.once(_may_write):
-        for target, cwd, appends, text, position in call.once(trace).redirections:
-            writes.append(_given_text(resolve(target, cwd), text, appends, position))
+        writes += [_given_text(*redirection) for redirection in call.once(trace).redirections]
         writes += [write for run in call.once(trace).invocations for write in _writes_of(run)]
     if call.is_past:
         writes += [write for run in call.once(hidden_writers) for write in _stated_writes(run)]
@@ -75,7 +74,7 @@ def hidden_writers(call: ToolCall) -> list[Invocation]:
     if not call.once(_may_write):
         return []
     traced = call.once(trace)
-    blind = {each.position - 1 for each in traced.redirections if UNKNOWN in resolve(each.target, each.cwd)}
+    blind = {each.position - 1 for each in traced.redirections if UNKNOWN in each.path}
     return [run for run in traced.invocations if not run.route and (run.position in blind or _is_blind(run))]
 
 

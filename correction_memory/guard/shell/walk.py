@@ -32,10 +32,9 @@ _TEXT_OPENERS = ("heredoc_start", "<<", "<<-", "<", '"')
 
 
 class Redirection(NamedTuple):
-    target: str
-    cwd: str
-    appends: bool
+    path: str
     text: str  # What is written, or UNKNOWN.
+    appends: bool
     position: int
 
 
@@ -384,9 +383,8 @@ class _Script:
             shell.mask_from(start)
         text = shell.output if words else UNKNOWN
         for target, appends in targets if not shell.routes else ():
-            shell.trace.redirections.append(
-                Redirection(target, cwd, appends, text, len(shell.trace.invocations))
-            )
+            position = len(shell.trace.invocations)
+            shell.trace.redirections.append(Redirection(resolve(target, cwd), text, appends, position))
         shell.joint = ";"
 
     def _redirect(self, node: Node, targets: list[tuple[str, bool]]) -> list[Node]:
