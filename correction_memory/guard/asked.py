@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Optional
 
 from ..ask import ask, can_ask, is_ignored, is_quoted
@@ -126,8 +125,7 @@ _OFFER = Note("offer", _Offer)
 _RULING = Note("ruling", _Ruling)
 
 
-@dataclass
-class Requests:
+class Requests(NamedTuple):
     """`phrases` are the words of all guards. A text is kept only if one of the `tasks` may read it."""
 
     session: Session

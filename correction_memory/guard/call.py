@@ -1,4 +1,7 @@
-"""What an agent does, as guards see it, whichever host it runs in."""
+"""What an agent does, as guards see it, whichever host it runs in.
+
+Every hook imports this, so it has no dataclass: loading that module takes some milliseconds.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,6 @@ import re
 import shlex
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -44,41 +46,68 @@ class CallResult(NamedTuple):
         return self.outcome not in ("refused", "unfinished")
 
 
-@dataclass(eq=False)
 class Edit:
     """`new` takes the place of `old` in a file. With `old=None` it replaces the whole file."""
 
-    path: str
-    new: str = ""
-    old: str | None = ""
-    creates: bool | None = None  # None leaves it to the disk to say.
-    removes: bool = False
+    def __init__(
+        self,
+        path: str,
+        new: str = "",
+        old: str | None = "",
+        creates: bool | None = None,
+        removes: bool = False,
+        *,
+        position: int = 0,
+        is_by_hand: bool = True,
+        may_be_folder: bool = False,
+    ) -> None:
+        self.path = path
+        self.new = new
+        self.old = old
+        self.creates = creates  # None leaves it to the disk to say.
+        self.removes = removes
+        self.position = position  # In a command line: how many programs have started by then.
+        self.is_by_hand = is_by_hand  # False for a program's output, and for clearing a folder away.
+        self.may_be_folder = may_be_folder
 
 
-@dataclass(eq=False)
 class ToolCall:
     """A call of `tool`, made from `cwd`, or the `reply` that ends a turn.
 
     A shell tool also has a `command`, an edit tool `edits`, and a tool that shows files `reads`.
     """
 
-    command: str | None = None
-    edits: Sequence[Edit] = ()
-    cwd: str = ""
-    root: str = ""  # Where globs start outside every project, if that is not `cwd`.
-    tool: str = ""
-    given: object = None
-    reads: Sequence[str] = ()
-    reply: str = ""
-    in_powershell: bool = False
-    other_names: Sequence[str] = ()  # What other hosts call the same tool.
-    launchers: Sequence[str] = ()  # The user's own programs that run another.
-    own_files: Collection[str] = ()  # Absolute paths that the agent created in this session.
-    is_past: bool = False  # Today's files and branch are no guide to it.
-    past_branch: str = ""
-    _derived: dict[object, Any] = field(default_factory=dict, init=False)
-
     position = 0  # Like each part of a command line, the whole call has a place in it.
+
+    def __init__(
+        self,
+        command: str | None = None,
+        edits: Sequence[Edit] = (),
+        cwd: str = "",
+        root: str = "",
+        *,
+        tool: str = "",
+        given: object = None,
+        reads: Sequence[str] = (),
+        reply: str = "",
+        in_powershell: bool = False,
+    ) -> None:
+        self.command = command
+        self.edits = edits
+        self.cwd = cwd
+        self.root = root  # Where globs start outside every project, if that is not `cwd`.
+        self.tool = tool
+        self.given = given
+        self.reads = reads
+        self.reply = reply
+        self.in_powershell = in_powershell
+        self.other_names: Sequence[str] = ()  # What other hosts call the same tool.
+        self.launchers: Sequence[str] = ()  # The user's own programs that run another.
+        self.own_files: Collection[str] = ()  # Absolute paths that the agent created in this session.
+        # For a call in a past session, to which today's files and branch are no guide.
+        self.is_past = False
+        self.past_branch = ""
+        self._derived: dict[object, Any] = {}
 
     def once(self, derive: Callable[..., T], *arguments: str) -> T:
         """Returns `derive(self, *arguments)`, worked out only once for all guards, even when it fails."""

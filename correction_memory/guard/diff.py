@@ -6,7 +6,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..errors import InvalidInputError
@@ -29,12 +28,14 @@ _LINE_OF_BASE64 = re.compile(r"(?m)^([-+ ]\s*)[A-Za-z0-9+/=]{60,}$")
 _SHALLOW = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 
-@dataclass
 class Line:
-    sign: str  # "+", "-" or " "
-    number: int  # In the new file. A removed line has the number of the one that follows it.
-    text: str
-    is_moved: bool = False  # The change removes it in one place, and adds it in another.
+    """Every hook imports this module, so it has no dataclass."""
+
+    def __init__(self, sign: str, number: int, text: str) -> None:
+        self.sign = sign  # "+", "-" or " "
+        self.number = number  # In the new file. A removed line has the number of the one that follows it.
+        self.text = text
+        self.is_moved = False  # The change removes it in one place, and adds it in another.
 
     @property
     def is_change(self) -> bool:

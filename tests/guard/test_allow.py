@@ -197,3 +197,11 @@ def test_in_openclaw_only_the_owner_allows(home, guard):
     assert is_blocked()
     assert "Allowed once" in openclaw.command("/allow", GROUP)
     assert [is_blocked(), is_blocked()] == [False, True]
+
+
+def test_an_exception_for_a_file_in_another_repository_starts_at_that_repository(agent, rule, notes):
+    rule({"path": "vendor/**"})
+    assert agent.write(notes / "vendor/lib.js", "x")
+    assert "except `vendor/lib.js`" in agent.hooks.type("/allow always").message
+    assert not agent.write(notes / "vendor/lib.js", "x")
+    assert agent.write(notes / "vendor/other.js", "x")

@@ -382,3 +382,9 @@ def test_a_rule_with_a_required_run_is_delivered_with_how_a_run_counts(agent, ru
     assert "pipefail" not in agent.hooks.start().context
     rule(TESTED)
     assert agent.hooks.other("second").start().context.count("pipefail") == 1
+
+
+def test_a_recipe_on_its_targets_own_line_is_among_the_tests(agent, rule):
+    rule({**TESTED, "first_run": ["the tests"]})
+    (agent.folder / "Makefile").write_text("test: ; sh all.sh\ncheck: lint \\\n  test\n")
+    assert "Run `make test` or `make check` first" in agent.run(COMMIT)

@@ -7,7 +7,6 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
@@ -33,13 +32,8 @@ _WRITERS = (*programs.FILE_CHANGERS, *programs.INLINE_CODE_FLAGS, *programs.PATC
 _MOST_EXPANSIONS = 200
 
 
-@dataclass(eq=False)
 class Access(Edit):
     """A write or a read, with an absolute path. Text that is not plain to see is left out."""
-
-    position: int = 0  # In a command line: how many programs have started by then.
-    is_by_hand: bool = True  # False for a program's output, and for clearing a folder away.
-    may_be_folder: bool = False
 
     @cached_property
     def spellings(self) -> set[str]:

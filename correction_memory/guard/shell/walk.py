@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -38,16 +37,16 @@ class Redirection(NamedTuple):
     position: int
 
 
-@dataclass
 class Trace:
     """What a command line does, in order."""
 
-    invocations: list[Invocation] = field(default_factory=list)
-    redirections: list[Redirection] = field(default_factory=list)
-    inputs: list[str] = field(default_factory=list)  # The files after a `<`.
-    looped_over: list[str] = field(default_factory=list)  # The words of `for` loops, taken as paths.
-    # If the whole line succeeds, so has all that started from this position on and is not masked.
-    chained_from: int = 0
+    def __init__(self) -> None:
+        self.invocations: list[Invocation] = []
+        self.redirections: list[Redirection] = []
+        self.inputs: list[str] = []  # The files after a `<`.
+        self.looped_over: list[str] = []  # The words of `for` loops, taken as paths.
+        # If the whole line succeeds, so has all that started from this position on and is not masked.
+        self.chained_from = 0
 
 
 def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
