@@ -20,7 +20,7 @@ from . import diff, kinds
 from .call import BrokenGuard, Guard, GuardError
 from .check import reads_messages
 from .diff import Change, File, Line, Message
-from .globs import in_scope
+from .globs import absolute, in_scope
 from .judge import MAX_EVIDENCE, Breach, Evidence, judge
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, LEVELS, OFF, bans_text, fits, kind_of, occurrences
 from .shell.commands import covers
@@ -103,7 +103,7 @@ class Checker:
         self._hunks = [
             (file, _Side(hunk, "-"), _Side(hunk, "+")) for file in self._files for hunk in file.hunks
         ]
-        self._root = root
+        self._root = absolute(root, "")
 
     def run(self, rules: Sequence[Rule]) -> Report:
         report = Report()

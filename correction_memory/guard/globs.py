@@ -111,8 +111,11 @@ def _has_wildcard(name: str) -> bool:
 
 
 def glob_matches(glob: str, root: str, path: str) -> bool:
-    below = ((pattern, names_below(folder, path)) for folder, pattern in _anchors(glob, root))
-    return any(names is not None and _leads_to(pattern, names) for pattern, names in below)
+    for folder, pattern in _anchors(glob, root):
+        names = names_below(folder, path)
+        if names is not None and _leads_to(pattern, names):
+            return True
+    return False
 
 
 def glob_lies_within(glob: str, root: str, folder: str) -> bool:
@@ -125,7 +128,7 @@ def glob_lies_within(glob: str, root: str, folder: str) -> bool:
 
 def in_scope(guard: Guard, root: str, name: str) -> bool:
     """Tells whether a file of the project lies within the guard's `path`, and outside its exceptions."""
-    path = absolute(name if os.path.isabs(name) else f"./{name}", root)
+    path = name if name.startswith("/") or is_windows(name) else f"{root}/{name}"
     is_excepted = any(glob_matches(glob, root, path) for glob in guard.get("except") or ())
     return not is_excepted and (not guard.get("path") or glob_matches(guard["path"], root, path))
 

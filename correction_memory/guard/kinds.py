@@ -68,9 +68,11 @@ def fits(guard: Guard, text: str) -> bool:
 
 def occurrences(guard: Guard, text: str) -> list[tuple[int, int]]:
     """Returns where each piece of the guard's `text` or `regex` starts and ends."""
-    if guard.get("text"):
-        return [match.span() for match in re.finditer(re.escape(guard["text"]), text)]
-    return _search(guard["regex"], text) if text else []
+    if not guard.get("text"):
+        return _search(guard["regex"], text) if text else []
+    if guard["text"] not in text:  # `check` asks this of every hunk for every guard.
+        return []
+    return [match.span() for match in re.finditer(re.escape(guard["text"]), text)]
 
 
 def _search(pattern: str, text: str) -> list[tuple[int, int]]:
