@@ -10,7 +10,7 @@ from .deliver import audience
 from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError, NotFoundError, StoreError
 from .hosts import HOSTS
-from .review import adding, queue
+from .review import intake, queue
 from .review.decide import Action, Decision, Reviewer
 from .review.queue import Stats
 from .share.team_watch import refresh_project
@@ -36,7 +36,7 @@ def log_correction(
 ) -> Record:
     """Stores an approved rule for an agent, in every project. A repeat renews the rule that is there."""
     context = _context(workspace_root)
-    return _public(context, adding.log(context, agent_type, issue, correction, session_channel).record)
+    return _public(context, intake.log(context, agent_type, issue, correction, session_channel).record)
 
 
 def get_corrections(agent_type: str, workspace_root: _Root = None, limit: int = 5) -> list[Record]:
@@ -110,7 +110,7 @@ def correction_update(
 def memory_store(content: str, type: str = "lesson", workspace_root: _Root = None) -> Record:
     """Stores a `lesson` for the current project or a `preference` for all, and writes it to its file."""
     context = _context(workspace_root)
-    return _public(context, adding.add_and_apply(context, adding.memory(context, content, type)))
+    return _public(context, Reviewer(context).add_and_apply(intake.memory(context, content, type)))
 
 
 def statuses_for(status: str | None, include_expired: bool) -> list[str]:

@@ -20,7 +20,7 @@ from .context import Context
 from .deliver.session import preview
 from .errors import CorrectionMemoryError, InvalidInputError
 from .hosts import HOSTS
-from .review import adding, queue
+from .review import intake, queue
 from .review.decide import Action, Batch, Reviewer
 from .review.intake import describe_proposal
 from .review.wording import reach
@@ -154,7 +154,7 @@ class _Tools:
         project: the absolute path of the folder that you work in.
         """
         with self._context(roots, project) as context:
-            rule = adding.memory(context, content, type)
+            rule = intake.memory(context, content, type)
             if rule["target"] == "memory":
                 if not context.project:
                     raise InvalidInputError(
@@ -163,10 +163,10 @@ class _Tools:
                     )
                 rule = records.changed(rule, **scope_of(context.project))
             if context.store.settings.mcp_can_approve:
-                stored = adding.add_and_apply(context, rule)
+                stored = Reviewer(context).add_and_apply(rule)
                 message = f"Applied to {stored['applied_to']}, {reach(stored, context.store.settings)}."
             else:
-                taken = adding.propose(
+                taken = intake.propose(
                     context, content, target=rule["target"], scope="project" if rule["project"] else None
                 )
                 stored = taken.record

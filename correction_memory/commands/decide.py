@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InvalidInputError, NotFoundError
-from ..review import report
+from ..review import dashboard
 from ..review.applying import diff
 from ..review.conversation import Conversation
 from ..review.decide import Decision, Outcome
 from ..review.grammar import Clause, Name
+from ..review.guarding import describe_guards
 from ..review.intake import amended_wording, rule_amended_by
 from ..review.queue import find_duplicates, select
-from ..review.undo import Undone, undo_last
-from ..review.wording import named, where, who
+from ..review.undo import undo_last
+from ..review.wording import named, reach, where, who
 from ..share.importing import awaiting_review
 from ..share.purge import purge, remaining_copies
 from ..share.sharing import restore_file
@@ -22,14 +23,20 @@ from ..store.layout import TEAM_FILE
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed
 from ..store.scope import holds_in
-from ..text.display import counted
-from .common import (
-    scope_choice,
-)
+from ..text.display import counted, one_line, quoted
+from .common import scope_choice
 from .guard import offer_guards, with_guards
 from .reply import Offer, Reply
 
+_DONE = {
+    "renew": "renewed",
+    "pin": "pinned",
+    "unpin": "unpinned",
+    "repeat": "counted",
+    "dismiss": "stays as it is",
+}
 _HANDFUL = 5
+_MOST_UNDONE = 20
 _LARGEST_GROUP = 500
 _ONLY_FOR_RULES = ("renew", "unpin", "forget", "dismiss")
 
@@ -41,19 +48,17 @@ def run_decisions(conversation: Conversation, clauses: Sequence[Clause]) -> Repl
     if not decisions:
         raise NotFoundError("Nothing on the last list is still waiting for that. `/reflect` lists again.")
     before = conversation.snapshot.records
-    names = {key: name_of(conversation, key) for decision in decisions for key in decision.ids}
-    outcomes = conversation.reviewer.decide(decisions)
-    conversation.reload()
-    labelled = [(names[outcome.asked_id], outcome) for outcome in outcomes]
+    names = {key: conversation.last_seen_as(key) for decision in decisions for key in decision.ids}
+    outcomes = conversation.decide(decisions)
     is_brief = len(outcomes) > _HANDFUL and not conversation.in_terminal
     if is_brief:
-        text = "\n".join(report.in_brief(conversation, labelled))
+        parts = _in_brief(conversation, outcomes, names)
     else:
-        gap = "\n" if conversation.in_terminal else "\n\n"
-        text = gap.join(report.confirmation(conversation, outcome, name) for name, outcome in labelled)
+        parts = [confirmation(conversation, outcome, names[outcome.asked_id]) for outcome in outcomes]
     reviewed = [outcome for outcome in outcomes if before[outcome.asked_id]["status"] == "pending"]
     if reviewed and not conversation.in_terminal:
-        text += ("\n" if is_brief else "\n\n") + _closing(conversation, reviewed, is_brief)
+        parts.append(_closing(conversation, reviewed, is_brief))
+    text = ("\n" if is_brief or conversation.in_terminal else "\n\n").join(parts)
     shown = conversation.as_json([outcome.record for outcome in outcomes])
     reply = Reply(text, data=shown[0] if clauses[0].verb == "modify" else shown)
     wants_guards = any(clause.options.get("guarded") for clause in clauses)
@@ -130,7 +135,7 @@ def _with_amendments(conversation: Conversation, decision: Decision) -> list[Dec
     """A capture that makes an exception to a live rule changes that rule, and adds no second one."""
     if decision.action != "approve" or decision.merge or decision.retire or decision.paths or decision.agent:
         return [decision]
-    rules = list(filter(conversation.reviewer.can_show, conversation.live_rules()))
+    rules = conversation.shown(conversation.live_rules())
     plain = []
     amending = []
     for key in decision.ids:
@@ -149,27 +154,87 @@ def _check_are_rules(conversation: Conversation, ids: Sequence[str], verb: str) 
     for key in ids:
         record = conversation.snapshot.records[key]
         if record["status"] == "pending" and not record["approved_at"] and not record["auto_stored"]:
-            name = name_of(conversation, key).lstrip("#")
+            name = conversation.last_seen_as(key).lstrip("#")
             instead = "reject" if verb in ("forget", "dismiss") else "approve"
             raise InvalidInputError(
                 f"Nothing was changed: {name} is not a rule yet. Did you mean `/reflect {instead} {name}`?"
             )
 
 
-def name_of(conversation: Conversation, record_id: str) -> str:
-    number = conversation.label(record_id)
-    return number if number != record_id else conversation.item_label(record_id) or record_id
+def confirmation(conversation: Conversation, outcome: Outcome, name: str) -> str:
+    """`name` is what the user knew the record as: `#1`, `R3` or an id."""
+    record = outcome.record
+    action = outcome.action
+    subject = f"Rule {name}" if name.startswith("R") else f"Correction {name}"
+    rule = conversation.title(record, 100)
+    lasts = reach(record, conversation.store.settings)
+    if action == "skip":
+        return f"{subject} skipped."
+    if action == "reject":
+        return f"{subject} rejected: {one_line(record['rejection_reason'] or '(no reason given)')}"
+    if action == "merge":
+        lead = conversation.label(record["merged_into"] or record["id"])
+        return f"{subject} approved, and delivered as one with {lead}."
+    if action == "forget":
+        lines = [f"{subject} forgotten: {quoted(record['correction'])} is no longer delivered."]
+    elif action == "apply":
+        lines = [f"{subject} applied to {one_line(record['applied_to'] or '')}.", f"{rule} is live {lasts}."]
+    elif _is_reworded(outcome) and name.startswith("R"):
+        lines = [f"{subject} now reads {quoted(record['correction'])}, and holds {lasts}."]
+    elif _is_reworded(outcome):
+        lines = [f"{subject} modified and approved as {record['id']}.", f"{rule} is live {lasts}."]
+    elif action in _DONE:
+        lines = [f"{subject} {_DONE[action]}.", f"{rule} is live {lasts}."]
+    else:
+        lines = [
+            f"{subject} approved. Will be applied during next skill/agent update.",
+            f"Agents are updated at your next prompt: {rule} holds {lasts}.",
+        ]
+    return "\n".join([*lines, *consequences(outcome)])
+
+
+def _in_brief(conversation: Conversation, outcomes: Sequence[Outcome], names: dict[str, str]) -> list[str]:
+    """Returns a line for each kind of outcome. One that has more to tell gets its whole confirmation."""
+    plain = {**_DONE, "approve": "approved", "merge": "approved", "reject": "rejected", "skip": "skipped"}
+    kinds: dict[str, list[str]] = {}
+    details = []
+    for outcome in outcomes:
+        name = names[outcome.asked_id]
+        number = conversation.label(outcome.record["id"])
+        if outcome.action not in plain or _is_reworded(outcome) or consequences(outcome):
+            details.append(confirmation(conversation, outcome, name))
+            continue
+        kind = plain[outcome.action].capitalize()
+        if outcome.record["status"] in LIVE:
+            kind += f", live {reach(outcome.record, conversation.store.settings)}"
+        kinds.setdefault(kind, []).append(
+            name if number in (name, outcome.asked_id) else f"{name} as {number}"
+        )
+    return [*(f"{kind}: {', '.join(listed)}." for kind, listed in kinds.items()), *details]
+
+
+def consequences(outcome: Outcome) -> list[str]:
+    lines = list(map(one_line, outcome.remarks))
+    if outcome.retired:
+        lines.append(f"Retired {named(outcome.retired)}.")
+    if outcome.record["guards"] and outcome.action in ("approve", "modify", "apply"):
+        lines.append(f"Guard: {describe_guards(outcome.record['guards'])}")
+    return lines
+
+
+def _is_reworded(outcome: Outcome) -> bool:
+    return outcome.record["id"] != outcome.asked_id and outcome.action != "repeat"
 
 
 def _closing(conversation: Conversation, reviewed: Sequence[Outcome], is_brief: bool) -> str:
     """On a phone a review is many short replies, so only the one that empties the queue is summed up."""
-    shown = filter(conversation.reviewer.can_show, conversation.snapshot.records.values())
+    shown = conversation.shown(conversation.snapshot.records.values())
     pending = len(select(conversation.store, shown, ["pending"]))
     if pending and (is_brief or conversation.is_on_phone):
         return f"{pending} still pending. The numbers hold until you send `/reflect` again."
     if is_brief:
         return "Nothing is left to review. `/reflect undo` takes this back."
-    return report.summary(reviewed)
+    return dashboard.summary(reviewed)
 
 
 def follow_ups(conversation: Conversation, outcomes: Sequence[Outcome], before: dict[str, Record]) -> Reply:
@@ -179,7 +244,7 @@ def follow_ups(conversation: Conversation, outcomes: Sequence[Outcome], before: 
     for key, outcome in opposed.items():
         older = conversation.snapshot.records[key]
         newer = conversation.label(outcome.record["id"])
-        if conversation.reviewer.can_show(older):
+        if conversation.can_show(older):
             rule = conversation.label(key)
             text = f"{newer} conflicts with the live rule {rule}, {named(older)}."
             reply += Reply(text, [Offer(f"retire {rule}", f"/reflect forget {rule} because superseded")])
@@ -218,19 +283,33 @@ def new_guards(
 
 
 def run_undo(conversation: Conversation, clause: Clause) -> Reply:
-    undone = undo_last(conversation.reviewer, any_session=conversation.in_terminal)
-    if undone.label in ("share", "unshare") and conversation.context.project:
+    undone = undo_last(conversation, any_session=conversation.in_terminal)
+    lines = [f"Undid the last {undone.label}."]
+    if undone.label in ("share", "unshare") and conversation.project:
         restore_file(conversation.context, undone.restored, undone.removed)
-        undone = Undone(undone.label, edited_files=[TEAM_FILE])
+        return Reply(f"{lines[0]}\n- Put {TEAM_FILE} back.")
     conversation.reload()
-    return Reply(report.undoing(conversation, undone))
+    # A rule's copies go with it, and are not named.
+    restored = [record for record in undone.restored if not record["merged_into"]] or undone.restored
+    states = [(record, f"{record['status']} again") for record in restored]
+    states += [(record, "gone") for record in undone.removed]
+    for record, state in states[:_MOST_UNDONE]:
+        state = "as it was" if record["id"] in undone.kept_status else state
+        wording = (
+            quoted(record["correction"]) if conversation.can_show(record) else "a rule of another project"
+        )
+        name = conversation.label(record["id"]) if record["status"] in LIVE else record["id"]
+        lines.append(f"- {name} is {state}: {wording}")
+    if unnamed := states[_MOST_UNDONE:]:
+        lines.append(f"- And {len(unnamed)} more.")
+    return Reply("\n".join([*lines, *dict.fromkeys(undone.remarks)]))
 
 
 def run_diff(conversation: Conversation, clause: Clause) -> Reply:
     """Shows what `apply` would write."""
     decision = decision_of(clause, [])
     found = conversation.find(clause.names, "apply")
-    changes = diff([conversation.reviewer.plan_apply(record, decision) for record in found])
+    changes = diff([conversation.plan_apply(record, decision) for record in found])
     if changes and not conversation.wants_json:
         print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", changes))
     return Reply(

@@ -76,9 +76,9 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
 
 
 def _list(conversation: Conversation) -> Reply:
-    rules = [r for r in conversation.live_rules() if r["guards"] and conversation.reviewer.can_show(r)]
+    rules = [r for r in conversation.live_rules() if r["guards"] and conversation.can_show(r)]
     lines = [
-        f"{conversation.label(rule['id'])} {quoted(rule['correction'])} ({rule['id']}, for {who(rule)}, "
+        f"{conversation.title(rule, 100)} ({rule['id']}, for {who(rule)}, "
         f"{where(rule)}): {describe_guards(rule['guards'])}"
         for rule in rules
     ]
@@ -128,7 +128,7 @@ def with_guards(
     rules = []
     for decision in single:
         rule = new or conversation.whole(conversation.snapshot.records[decision.ids[0]])
-        rule = conversation.reviewer.adjusted(rule, decision)
+        rule = conversation.adjusted(rule, decision)
         rules.append(changed(rule, correction=decision.text, guards_off=[]) if decision.text else rule)
     found = _guards_to_turn_on(conversation, rules, level)
     return [replace(each, guard=found[rule["id"]], level=level) for each, rule in zip(single, rules)]
@@ -249,14 +249,14 @@ def _remember(conversation: Conversation, rule: Record, guards: list[Guard]) -> 
 def _histories(conversation: Conversation) -> list[History]:
     """A session's model may read the examples, so a chat replays only its own host's past."""
     context = conversation.context
-    if not conversation.reviewer.is_private and not context.project:
+    if not conversation.is_private and not context.project:
         return []
     return context.histories(None if conversation.in_terminal else context.host)
 
 
 def _for_replay(conversation: Conversation, rule: Record) -> Record:
     """For the same reason, a rule that holds everywhere is replayed only over this project."""
-    if conversation.reviewer.is_private:
+    if conversation.is_private:
         return rule
     return changed(rule, **scope_of(conversation.context.project))
 
@@ -294,8 +294,7 @@ def _stopped_in_brief(conversation: Conversation, rules: Sequence[Record]) -> di
 def _carry_out(conversation: Conversation, decisions: Sequence[Decision]) -> Reply:
     if not decisions:
         return Reply()
-    outcomes = conversation.reviewer.decide(decisions)
-    conversation.reload()
+    outcomes = conversation.decide(decisions)
     rules = [outcome.record for outcome in outcomes]
     lines = [_state(conversation, rule) for rule in rules]
     if any(_has_judge(rule["guards"]) and is_guarded(rule) for rule in rules):

@@ -22,16 +22,7 @@ from ..review.grammar import Clause
 from ..store.jsonl import entries
 from ..store.lifecycle import LIVE
 from ..store.records import MAIN, agent_key, checked_choice
-from .common import (
-    Agent,
-    AsJson,
-    finish,
-    is_interactive,
-    open_context,
-    open_conversation,
-    print_json,
-    warn,
-)
+from .common import Agent, AsJson, finish, is_interactive, open_context, open_conversation, print_json, warn
 from .guard import propose_guards, run_guard
 from .reply import Reply
 from .verbs import Names, read_clause, with_flags

@@ -7,11 +7,10 @@ from typing import Any, Optional
 from ..errors import InvalidInputError
 from ..history.written import is_directive
 from ..match.stance import Stance
-from ..review import adding, report
 from ..review.conversation import Conversation
 from ..review.decide import Batch, Outcome
 from ..review.grammar import Clause, Name, unknown_keep_option
-from ..review.intake import amended_wording, rule_amended_by, upsert
+from ..review.intake import amended_wording, evident_project, rule_amended_by, upsert
 from ..review.wording import reach, stands_alone
 from ..store import records
 from ..store.lifecycle import LIVE
@@ -21,7 +20,7 @@ from ..store.sessions import HEARD_BEFORE, JUST_HEARD, NOTED, Session
 from ..text.display import quoted
 from ..text.terms import text_key
 from ..text.times import to_seconds
-from .decide import decision_of, decisions_of, follow_ups, new_guards
+from .decide import consequences, decision_of, decisions_of, follow_ups, new_guards
 from .guard import with_guards
 from .listen import word_last_message
 from .reply import Reply
@@ -55,7 +54,6 @@ def run_keep(conversation: Conversation, clause: Clause) -> Reply:
     else:
         holds = reach(meant[0], conversation.store.settings)
         return Reply(f"Already kept: {quoted(meant[0]['correction'])} {holds}.")
-    conversation.reload()
     kept = [outcome.record for outcome in outcomes]
     note_shown(conversation.context.session, kept, conversation.store.now())
     lines = [_confirmation(conversation, outcome, before) for outcome in outcomes]
@@ -97,7 +95,7 @@ def _records(conversation: Conversation, notes: list[dict[str, Any]]) -> list[Re
     for note in notes:
         twins = (r for r in _pending(list(stored.values())) if text_key(r["correction"]) == note.get("key"))
         record = stored.get(note["id"]) or next(twins, None)
-        if record and record["status"] in ("pending", *LIVE) and conversation.reviewer.can_show(record):
+        if record and record["status"] in ("pending", *LIVE) and conversation.can_show(record):
             found[record["id"]] = record
     return list(found.values())
 
@@ -151,18 +149,17 @@ def _needs_words(wording: str) -> InvalidInputError:
 
 def _approve(conversation: Conversation, clause: Clause, found: list[Record]) -> list[Outcome]:
     approval = replace(clause, verb="approve", names=[Name("id", record["id"]) for record in found])
-    return conversation.reviewer.decide(decisions_of(conversation, [approval]))
+    return conversation.decide(decisions_of(conversation, [approval]))
 
 
 def _keep_new(conversation: Conversation, clause: Clause) -> Outcome:
     context = conversation.context
-    reviewer = conversation.reviewer
-    project = adding.evident_project(context) if conversation.in_terminal else context.project
+    project = evident_project(context) if conversation.in_terminal else context.project
     fields = {"source": "order", "session_channel": context.channel, "target": "memory", "kept": True}
     record = records.new_record(clause.text, context.store.now(), **fields, **scope_of(project))
     decision = decision_of(replace(clause, text=""), [record["id"]])
-    record = reviewer.adjusted(record, decision)
-    rules = list(filter(reviewer.can_show, conversation.live_rules()))
+    record = conversation.adjusted(record, decision)
+    rules = conversation.shown(conversation.live_rules())
     is_narrowed = record["paths"] or record["agent"] or decision.retire
     if not is_narrowed and (rule := rule_amended_by(rules, record)):
         return _approve(conversation, replace(clause, text=amended_wording(rule, clause.text)), [rule])[0]
@@ -173,11 +170,12 @@ def _keep_new(conversation: Conversation, clause: Clause) -> Outcome:
         outcome = Outcome("approve", result.record["id"], result.record, result.opposes)
         if clause.options:
             guard = None if result.record["guards"] else decision.guard
-            [outcome] = Batch(reviewer, transaction).run(
+            [outcome] = Batch(conversation, transaction).run(
                 [replace(decision, ids=[outcome.asked_id], guard=guard)]
             )
             outcome.opposes = None if outcome.retired else result.opposes
     context.note_write()
+    conversation.reload()
     return outcome
 
 
@@ -190,13 +188,13 @@ def _confirmation(conversation: Conversation, outcome: Outcome, before: dict[str
         sentences.append("It is pinned.")
     if record["id"] != outcome.asked_id:
         sentences.append(f"It replaces {quoted(before[outcome.asked_id]['correction'], 60)}.")
-    return "\n".join([" ".join(sentences), *report.consequences(outcome)])
+    return "\n".join([" ".join(sentences), *consequences(outcome)])
 
 
 def _nothing_noted(conversation: Conversation) -> str:
     """What another session's agent proposed is shown here, and kept only by its id."""
     since = conversation.store.now() - _PROPOSAL_SECONDS
-    pending = filter(conversation.reviewer.can_show, _pending(conversation.snapshot.newest_first()))
+    pending = conversation.shown(_pending(conversation.snapshot.newest_first()))
     proposed = [
         record for record in pending if record["source"] == "proposed" and to_seconds(record["ts"]) > since
     ]

@@ -20,16 +20,7 @@ from ..store.records import Record
 from ..text.display import MAX_TEXT, inert, quoted
 from ..text.terms import normalise
 from . import chat
-from .common import (
-    Agent,
-    AsJson,
-    OnlyHere,
-    Target,
-    finish,
-    is_interactive,
-    open_conversation,
-    print_json,
-)
+from .common import Agent, AsJson, OnlyHere, Target, finish, is_interactive, open_conversation, print_json
 from .reply import RECEIPT, Reply
 from .rules import page_of_rules, run_why
 from .scan import scan_from_chat
@@ -112,7 +103,7 @@ def review_for(conversation: Conversation, clause: Clause) -> Review:
     )
     stored = conversation.snapshot.newest_first()
     pending = [record for record in stored if query.dedupe and conversation.store.status(record) == "pending"]
-    review = build_review(conversation.reviewer, stored, query, paraphrases(conversation.context, pending))
+    review = build_review(conversation, stored, query, paraphrases(conversation.context, pending))
     FileSearch(conversation.context).mark(review.items)
     return review
 
@@ -139,7 +130,7 @@ def run_show(conversation: Conversation, clause: Clause) -> Reply:
     found = conversation.find(clause.names, "show")
     if all(record["id"] in conversation.numbers for record in found):
         return run_why(conversation, clause)
-    items = describe_items(conversation.reviewer, found, conversation.live_rules())
+    items = describe_items(conversation, found, conversation.live_rules())
     FileSearch(conversation.context).mark(items)
     for item in items:
         item.number = conversation.item_number(item.record["id"])
@@ -224,8 +215,8 @@ def reflect(
         return
     clause = with_flags(Clause("review"), flags)
     if as_json:
-        if conversation.reviewer.is_private and not project:
-            conversation.reviewer.project = None  # Programs get one order, wherever they run.
+        if conversation.is_private and not project:
+            conversation.project = None  # Programs get one order, wherever they run.
         print_json(_as_json(conversation, review_for(conversation, clause)))
     elif is_interactive():
         from .screen import Walkthrough  # rich is slow to import, and a pipe needs none of it.

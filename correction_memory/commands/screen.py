@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..errors import CorrectionMemoryError
-from ..review import dashboard, report
+from ..review import dashboard
 from ..review.conversation import Conversation
 from ..review.decide import Outcome
 from ..review.grammar import Clause, Name
@@ -24,7 +24,7 @@ from ..store.records import Record
 from ..text.display import counted, one_line, shorten
 from . import chat
 from .common import finish
-from .decide import decisions_of, follow_ups, new_guards
+from .decide import confirmation, decisions_of, follow_ups, new_guards
 from .reply import respelt, without_markdown
 
 _MAX_WIDTH = 100
@@ -65,7 +65,7 @@ def print_records(conversation: Conversation, records: Iterable[Record]) -> None
         if record["guards"]:
             lines.append(Text(f"Guard: {describe_guards(record['guards'])}", "yellow"))
         table.add_row(Text(record["id"]), status, record["ts"][:10], Text("\n").join(lines))
-    new_console().print(table, Text(report.rule_total(conversation), "dim"))
+    new_console().print(table)
 
 
 def _card(item: Item, width: int) -> Panel:
@@ -101,7 +101,7 @@ class Walkthrough:
             self._walk()
             finish(conversation, new_guards(conversation, self._outcomes, before, were_wanted=False))
         if self._outcomes:
-            self._print(f"\n{report.summary(self._outcomes)}")
+            self._print(f"\n{dashboard.summary(self._outcomes)}")
 
     def _walk(self) -> None:
         review = self._review
@@ -136,7 +136,7 @@ class Walkthrough:
             if start > first and not typer.confirm(f"\n{len(records) - start} more. Go on?", default=True):
                 return
             rules = conversation.live_rules()
-            page = describe_items(conversation.reviewer, records[start : start + size], rules, start + 1)
+            page = describe_items(conversation, records[start : start + size], rules, start + 1)
             self._mark_written(page)
             more = f", and {len(records[start + size :])} more" if records[start + size :] else ""
             self._console.print(f"\n{counted(len(page), 'correction')} on this page{more}.")
@@ -168,14 +168,13 @@ class Walkthrough:
                 return False
         try:
             clause.options = chat.read(conversation, f"apply 1 {options}")[0].options
-            outcomes = conversation.reviewer.decide(decisions_of(conversation, [clause]))
+            outcomes = conversation.decide(decisions_of(conversation, [clause]))
         except CorrectionMemoryError as error:
             self._console.print(Text(respelt(one_line(str(error))), "red"))
             return False
-        conversation.reload()
         self._outcomes += outcomes
         for outcome in outcomes:
-            text = report.confirmation(conversation, outcome, label or outcome.asked_id)
+            text = confirmation(conversation, outcome, label or outcome.asked_id)
             self._console.print(Text(respelt(text), "dim" if outcome.action == "skip" else "green"))
         finish(conversation, follow_ups(conversation, outcomes, before))
         return True

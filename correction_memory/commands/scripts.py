@@ -12,7 +12,7 @@ from .. import api
 from ..capture.detect import detect_with_settings
 from ..deliver.session import preview
 from ..errors import InvalidInputError
-from ..review import adding
+from ..review import intake
 from ..review.decide import Outcome
 from ..review.intake import describe_proposal
 from ..review.queue import public
@@ -82,7 +82,7 @@ def log(
 ) -> None:
     """Store an approved rule for one kind of agent, in every project."""
     context = open_context(call)
-    result = adding.log(context, agent, issue, correction, channel, scope_choice(project, everywhere), paths)
+    result = intake.log(context, agent, issue, correction, channel, scope_choice(project, everywhere), paths)
     rule = result.record
     verb = "Renewed" if result.kind == "renewed" else "Kept"
     say(f"{verb} {rule['id']} {quoted(rule['correction'])} {reach(rule, context.store.settings)}.")
@@ -108,7 +108,7 @@ def propose(
     """Store a correction for the user to review."""
     context = open_context(call)
     text = read_stdin() if correction == "-" else correction
-    result = adding.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
+    result = intake.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
     # An agent's shell is told its session, which is then the only one whose bare `/keep` takes this.
     for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
         if session_id := context.environ.get(variable):

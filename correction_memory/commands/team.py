@@ -15,13 +15,7 @@ from ..share.team_file import TeamFileError
 from ..store.layout import TEAM_FILE
 from ..store.records import Record
 from ..text.display import counted, quoted
-from .common import (
-    AsJson,
-    finish,
-    is_interactive,
-    open_conversation,
-    print_json,
-)
+from .common import AsJson, finish, is_interactive, open_conversation, print_json
 from .reply import Offer, Reply
 from .verbs import read_clause, with_flags
 

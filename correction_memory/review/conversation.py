@@ -21,7 +21,7 @@ from ..store.transaction import locked
 from ..text import files
 from ..text.display import counted, quoted
 from .applying import is_missing
-from .decide import Reviewer
+from .decide import Decision, Outcome, Reviewer
 from .grammar import Name
 from .guarding import with_copies
 from .queue import Review, find_concerns, public, split_by_place
@@ -48,15 +48,13 @@ class LastList:
         return [*self.items.values(), *(key for group in self.groups.values() for key in group)]
 
 
-class Conversation:
-    """One user's commands, in a chat or a terminal. A model may read the replies unless it `is_private`."""
+class Conversation(Reviewer):
+    """A reviewer in a chat or a terminal, who names records as they were last shown."""
 
     def __init__(
         self, context: Context, *, is_private: bool, in_terminal: bool = False, has_model: bool = False
     ) -> None:
-        self.context = context
-        self.store = context.store
-        self.reviewer = Reviewer(context, is_private=is_private)
+        super().__init__(context, is_private=is_private)
         self.in_terminal = in_terminal
         self.has_model = has_model  # The session's model takes part in a review.
         self.is_on_phone = is_private and not in_terminal
@@ -72,6 +70,11 @@ class Conversation:
         for record in self.snapshot.records.values():
             if record["merged_into"] and record["status"] in LIVE:
                 self._copies.setdefault(record["merged_into"], []).append(record)
+
+    def decide(self, decisions: Sequence[Decision]) -> list[Outcome]:
+        outcomes = super().decide(decisions)
+        self.reload()
+        return outcomes
 
     def note_review(self, review: Review, options: dict[str, Any]) -> None:
         self.last_list = LastList(
@@ -100,10 +103,10 @@ class Conversation:
 
     def here(self, found: Iterable[Record]) -> list[Record]:
         """Returns those that hold in this project, and that may be shown."""
-        return split_by_place(filter(self.reviewer.can_show, found), self.context.project)[0]
+        return split_by_place(self.shown(found), self.context.project)[0]
 
     def as_json(self, found: Sequence[Record]) -> list[Record]:
-        return public(self.store, found, self.reviewer)
+        return public(self.store, found, self)
 
     def whole(self, record: Record) -> Record:
         copies = self._copies.get(record["id"])
@@ -125,8 +128,13 @@ class Conversation:
         """Returns a rule's number, such as R3, or else the id."""
         return f"R{self.numbers[record_id]}" if record_id in self.numbers else record_id
 
-    def item_label(self, record_id: str) -> str | None:
-        return next((f"#{number}" for number, key in self.last_list.items.items() if key == record_id), None)
+    def title(self, record: Record, limit: int = 60) -> str:
+        return f"{self.label(record['id'])} {quoted(record['correction'], limit)}"
+
+    def last_seen_as(self, record_id: str) -> str:
+        """Returns a rule's number, a capture's number in the last list, or else the id."""
+        items = (f"#{number}" for number, key in self.last_list.items.items() if key == record_id)
+        return self.label(record_id) if record_id in self.numbers else next(items, record_id)
 
     def item_number(self, record_id: str) -> int:
         """Adds a capture to the last list if it is not there, so that it can be decided like the others."""
@@ -172,7 +180,7 @@ class Conversation:
         for key in ids:
             if key not in stored:
                 raise NotFoundError("Nothing was changed: a listed item is gone. `/reflect` lists again.")
-            if not self.reviewer.can_show(stored[key]):
+            if not self.can_show(stored[key]):
                 raise InvalidInputError(
                     f"Nothing was changed: {self.label(key)} belongs to another project. "
                     "Name it there, or in a terminal."
@@ -235,9 +243,7 @@ class Conversation:
         if len(shown) == 1:
             return shown[0]["id"]
         if shown:
-            lines = [
-                f"{self.label(rule['id'])} {quoted(rule['correction'], 60)}" for rule in shown[:_MOST_NAMED]
-            ]
+            lines = map(self.title, shown[:_MOST_NAMED])
             raise InvalidInputError("\n".join(["Nothing was changed: several rules fit. Name one.", *lines]))
         others = f", though {counted(len(found), 'rule')} of other projects would" if found else ""
         raise NotFoundError(

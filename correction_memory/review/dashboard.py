@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 from ..store.blocks import files_of
@@ -11,6 +12,7 @@ from ..store.records import Record
 from ..store.scope import holds_everywhere
 from ..text.display import counted, inert, one_line, quoted
 from ..text.times import DAY, HOUR, to_date
+from .decide import Outcome
 from .guarding import describe_guards, suggested_guards
 from .queue import Concern, Item, Review
 from .wording import around, named, stands_alone, where, who
@@ -291,3 +293,20 @@ def _commands(concern: Concern, rule: str) -> str:
     commands = [each for each in _COMMANDS[concern.kind] if each != "guard {}" or concern.can_be_guarded]
     first, *others = (command.format(rule) for command in commands)
     return f"Send `/reflect {first}`, or {' or '.join(f'`{other}`' for other in others)}."
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    kinds = {"reject": "Rejected", "forget": "Rejected", "apply": "Applied", "skip": "Skipped"}
+    latest = {outcome.asked_id: kinds.get(outcome.action, "Approved") for outcome in outcomes}
+    counts = Counter(latest.values())
+    tallies = "".join(
+        f"- {kind}: {counts[kind]}\n" for kind in ("Approved", "Rejected", "Applied", "Skipped")
+    )
+    return (
+        f"## Review Session Complete\n\n**Processed:** {counted(len(latest), 'correction')}\n{tallies}\n"
+        "**Next Steps:**\n"
+        "- Run `/reflect --all` to see full correction history\n"
+        "- Approved corrections will be applied during next agent invocation\n"
+        "- Use `correction_stats()` to track correction patterns over time"
+        " (in a terminal: `correction-memory stats`)\n"
+    )

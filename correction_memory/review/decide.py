@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -22,16 +22,8 @@ from ..text.display import quoted
 from ..text.terms import normalise
 from ..text.times import to_iso
 from .applying import TargetError, real_file, remove_line, targets_for, write_line
-from .guarding import (
-    Redraft,
-    copies_of,
-    describe_guards,
-    redraft,
-    with_copies,
-    with_guard,
-    with_level,
-)
-from .intake import checked_paths, find_twin, nearest_rules
+from .guarding import Redraft, copies_of, describe_guards, redraft, with_copies, with_guard, with_level
+from .intake import checked_paths, find_twin, nearest_rules, upsert
 from .wording import stands_alone
 
 Action = Literal[
@@ -86,6 +78,9 @@ class Reviewer:
     def can_show(self, record: Record) -> bool:
         return self.is_private or holds_in(record, self.project)
 
+    def shown(self, found: Iterable[Record]) -> list[Record]:
+        return list(filter(self.can_show, found))
+
     def with_contexts(self, found: Sequence[Record]) -> list[Record]:
         """A rule for everywhere may have been said in another project, whose prompt stays there."""
         found = with_contexts(self.store.layout, found)
@@ -105,6 +100,15 @@ class Reviewer:
             outcomes = Batch(self, transaction).run(decisions)
         self.context.note_write()
         return outcomes
+
+    def add_and_apply(self, record: Record) -> Record:
+        with self.store.transaction("apply") as transaction:
+            stored = upsert(transaction, record).record
+            [outcome] = Batch(self, transaction).run(
+                [Decision("apply", [stored["id"]], target=record["target"])]
+            )
+        self.context.note_write()
+        return outcome.record
 
     def _with_redraft(self, decision: Decision) -> Decision:
         """A model may take seconds to draft, so it is asked before the store is locked."""

@@ -171,7 +171,7 @@ def build_review(
         raise InvalidInputError("There is no project here; do this in a session or terminal inside one.")
     store = reviewer.store
     filtered = select(store, stored, STATUSES, query.agent, query.target)
-    near, far = split_by_place(filter(reviewer.can_show, filtered), reviewer.project)
+    near, far = split_by_place(reviewer.shown(filtered), reviewer.project)
     parts = [near] if query.only_here else [near, far]
     shown = [record for part in parts for record in part]
     pending = [
@@ -180,7 +180,7 @@ def build_review(
     review = Review(query, counts_to_show(store, stored), shown if query.everything else pending)
     if not query.only_here:
         review.elsewhere = len(select(store, filtered, ["pending"])) - len(pending)
-    live = select(store, filter(reviewer.can_show, stored), LIVE)
+    live = select(store, reviewer.shown(stored), LIVE)
     contradicting = _contradictions(_live_rules(store, shown)) if query.dedupe or query.page == 1 else []
     if query.dedupe:
         review.groups, review.conflicts = find_duplicates(pending, live)

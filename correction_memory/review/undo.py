@@ -18,8 +18,7 @@ class Undone:
     restored: list[Record] = field(default_factory=list)
     kept_status: set[str] = field(default_factory=set)
     removed: list[Record] = field(default_factory=list)
-    edited_files: list[str] = field(default_factory=list)
-    lines_left: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # What became of the files.
 
 
 def undo_last(reviewer: Reviewer, *, any_session: bool = False) -> Undone:
@@ -30,7 +29,14 @@ def undo_last(reviewer: Reviewer, *, any_session: bool = False) -> Undone:
         for record_id, (before, after) in batch["records"].items():
             _restore(transaction, record_id, before, after, undone)
         for path, lines in batch["lines"].items():
-            _restore_lines(transaction, path, lines, batch.get("openings", {}).get(path, ""), undone)
+            text = blocks.read_text(path)
+            for record_id, (old, new) in lines.items():
+                current = blocks.line_of(text, record_id)
+                if current == new != old:
+                    transaction.set_line(path, record_id, old, batch.get("openings", {}).get(path, ""))
+                    undone.remarks.append(f"- Put {path} back.")
+                elif current not in (None, old):
+                    undone.remarks.append(f"- Left our line in {path} alone, since it was edited.")
         for path in batch["created"]:
             transaction.remove_if_emptied(path)
         transaction.mark_undone(batch["batch"])
@@ -74,20 +80,3 @@ def _restore(
         undone.restored.append(transaction.put(records.changed(current, **reverted)))
         if old["status"] == new["status"]:
             undone.kept_status.add(record_id)
-
-
-def _restore_lines(
-    transaction: Transaction,
-    path: str,
-    lines: dict[str, tuple[str | None, str | None]],
-    opening: str,
-    undone: Undone,
-) -> None:
-    text = blocks.read_text(path)
-    for record_id, (before, after) in lines.items():
-        current = blocks.line_of(text, record_id)
-        if current == after != before:
-            transaction.set_line(path, record_id, before, opening)
-            undone.edited_files = list(dict.fromkeys([*undone.edited_files, path]))
-        elif current not in (None, before):
-            undone.lines_left.append(path)

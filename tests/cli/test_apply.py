@@ -114,7 +114,7 @@ def test_a_lost_line_is_shown_and_can_be_restored(cli, project):
     rule = cli.propose("Use uv")
     cli("apply", rule)
     write(project / "CLAUDE.md")
-    assert "[Restore] [Forget]" in cli("reflect").out
+    assert "restore R1`, or `forget R1`" in cli("reflect").out
     cli("apply", rule)
     assert "Use uv" in (project / "CLAUDE.md").read_text() and "[Restore]" not in cli("reflect").out
 
