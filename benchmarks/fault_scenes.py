@@ -28,8 +28,8 @@ from correction_memory.context import Context
 from correction_memory.entry import run_hook
 from correction_memory.errors import InvalidInputError, NotFoundError
 from correction_memory.hosts import HOSTS
-from correction_memory.review.intake import add
 from correction_memory.review.decide import Action, Decision, Reviewer
+from correction_memory.review.intake import add
 from correction_memory.review.undo import undo_last
 from correction_memory.share import sharing, team_file, trust
 from correction_memory.share.git import BRANCH

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple, Optional
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from .. import background
 from ..context import Context
@@ -26,8 +24,7 @@ from ..review.wording import where
 from ..store import blocks, jsonl
 from ..store.records import Record, changed, new_id
 from ..store.scope import covers
-from ..text.times import DAY
-from .common import AsJson, is_interactive, open_context, print_json, say
+from .common import AsJson, Days, is_interactive, open_context, print_json, progress, say, start_of_period
 from .reply import Reply
 from .screen import new_console
 
@@ -60,7 +57,7 @@ def audit(
         Optional[list[str]],
         typer.Argument(metavar="[FILE]...", help="In place of the files that are loaded here."),
     ] = None,
-    days: Annotated[Optional[float], typer.Option(metavar="N", help="Only the last N days.")] = None,
+    days: Days = None,
     in_full: Annotated[bool, typer.Option("--all", help="List every rule, on more than one screen.")] = False,
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Ask no model; check plain rules only.")
@@ -73,15 +70,9 @@ def audit(
     if for_chat:
         _run_for_chat(context, jsonl.loads(sys.stdin.buffer.read().decode()))
         return
-    options = Options(loaded_files(context), paths or [], _since(context, days), not no_model)
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Starting", total=None)
-        found = audit_rules(
-            context,
-            options,
-            say,
-            lambda label, done, total: bar.update(task, description=label, completed=done, total=total),
-        )
+    options = Options(loaded_files(context), paths or [], start_of_period(context, days), not no_model)
+    with progress("Starting") as show:
+        found = audit_rules(context, options, say, show)
     report = Report(context, found, in_full=in_full)
     if as_json:
         print_json(report.as_json())
@@ -94,12 +85,6 @@ def audit(
         _ask_and_turn_on(context, offers)
     else:
         say("Nothing was changed. To turn guards on, run this in a terminal, or send /reflect audit.")
-
-
-def _since(context: Context, days: Optional[float]) -> float:
-    if days is not None and not days > 0:
-        raise InvalidInputError("--days takes a number above 0.")
-    return max(0, context.store.now() - days * DAY) if days else 0
 
 
 def _print(report: Report) -> None:
@@ -246,7 +231,7 @@ def _start(context: Context, words: str) -> None:
             "--days with a number."
         )
     files = [word.removeprefix("@") for word in given if word not in flags]
-    since = _since(context, int(period[1]) if period else None)
+    since = start_of_period(context, int(period[1]) if period else None)
     request = {
         "host": context.host,
         "session": context.session.id,

@@ -103,10 +103,6 @@ def run(conversation: Conversation, clauses: Sequence[Clause]) -> Reply:
     return reply
 
 
-def run_sentence(conversation: Conversation, sentence: str) -> Reply:
-    return run(conversation, read(conversation, sentence))
-
-
 def read(conversation: Conversation, sentence: str) -> list[Clause]:
     return parse(sentence, vocabulary_of(conversation))
 

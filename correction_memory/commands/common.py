@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import sys
 import zlib
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any, Literal, Optional
 
 import typer
@@ -15,18 +14,21 @@ import typer
 from ..context import Context
 from ..errors import InvalidInputError
 from ..hosts import HOSTS
-from ..project import Project
 from ..review.conversation import Conversation
 from ..share.team_watch import refresh_project
 from ..store.records import TARGETS
 from ..store.snapshot import Snapshot
 from ..text.display import one_line
+from ..text.times import DAY
 from . import chat
 from .reply import Reply, respelt
 
 _PROBLEMS_SHOWN = 5
-_MOST_CHARACTERS = 64 << 20
+_MOST_MEGABYTES = 64
 
+Show = Callable[[str, int, int], None]  # What is going on, how much of it is done, and of how much.
+
+Days = Annotated[Optional[float], typer.Option(metavar="N", help="Only the last N days.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 InProject = Annotated[bool, typer.Option("--project", help="Make it hold in this project only.")]
 OnlyHere = Annotated[bool, typer.Option("--project", help="Show only what holds in this project.")]
@@ -76,7 +78,9 @@ def finish(conversation: Conversation, reply: Reply, *, yes: bool = False) -> No
         question = one_line(f"{offer.action[0].upper()}{offer.action[1:]}?")
         if is_taken or (is_interactive() and typer.confirm(question, err=True)):
             sentence = offer.command.removeprefix("/reflect ")
-            result = offer.accept() if offer.accept else chat.run_sentence(conversation, sentence)
+            result = (
+                offer.accept() if offer.accept else chat.run(conversation, chat.read(conversation, sentence))
+            )
             data = result.data if data is None else data
             result.data = None
             finish(conversation, result)
@@ -90,12 +94,6 @@ def read_store(context: Context) -> Snapshot:
     snapshot = context.store.read()
     warn_unreadable(snapshot.problems)
     return snapshot
-
-
-def this_project(context: Context) -> Project:
-    if not context.project:
-        raise InvalidInputError("This folder is no project; run this inside the project.")
-    return context.project
 
 
 def scope_choice(project: bool, everywhere: bool) -> Literal["project", "everywhere"] | None:
@@ -130,29 +128,47 @@ def print_json(value: object) -> None:
     print(text)
 
 
-def working(conversation: Conversation, task: str) -> AbstractContextManager[object]:
-    """Shows a spinner in a terminal, since a model or a long history can take a while."""
-    if not (conversation.in_terminal and sys.stderr.isatty()):
-        return nullcontext()
-    from rich.console import Console
+@contextmanager
+def progress(label: str) -> Iterator[Show]:
+    """Shows a bar in a terminal, since a model or a long history can take a while."""
+    if not sys.stderr.isatty():
+        yield lambda label, done, total: None
+        return
+    from rich import console, progress
 
-    return Console(stderr=True).status(task)
+    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda label, done, total: bar.update(task, description=label, completed=done, total=total)
+
+
+def start_of_period(context: Context, days: float | None) -> float:
+    if days is not None and not days > 0:
+        raise InvalidInputError("--days takes a number above 0.")
+    return max(0, context.store.now() - days * DAY) if days else 0
 
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def read_stdin() -> str:
-    return _checked(sys.stdin.read(_MOST_CHARACTERS + 1), "The input")
+def read_input(name: str, megabytes: int = _MOST_MEGABYTES) -> bytes:
+    """Reads a file, or stdin for `-`."""
+    with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
+        data = file.read((megabytes << 20) + 1)
+    if len(data) > megabytes << 20:
+        raise InvalidInputError(
+            f"{'The input' if name == '-' else name} is too long: the limit is {megabytes} MB."
+        )
+    return data
 
 
 def answer_lines(answer: Callable[[dict[str, Any]], dict[str, object]]) -> None:
     """Prints a line for each `{"text"}`. A bad one gets that of no text, so that the two stay in step."""
     failed = False
-    for number in count(1):
-        if not (line := _checked(sys.stdin.readline(_MOST_CHARACTERS + 1), f"Line {number}")):
-            break
+    limit = _MOST_MEGABYTES << 20
+    for number, line in enumerate(iter(lambda: sys.stdin.readline(limit + 1), ""), 1):
+        if len(line) > limit:
+            raise InvalidInputError(f"Line {number} is too long: the limit is {_MOST_MEGABYTES} MB.")
         if not (line := line.strip("\ufeff \t\r\n")):
             continue
         try:
@@ -169,9 +185,3 @@ def answer_lines(answer: Callable[[dict[str, Any]], dict[str, object]]) -> None:
         print(json.dumps(result), flush=True)
     if failed:
         raise typer.Exit(1)
-
-
-def _checked(text: str, what: str) -> str:
-    if len(text) > _MOST_CHARACTERS:
-        raise InvalidInputError(f"{what} is too long: the limit is {_MOST_CHARACTERS >> 20} MB.")
-    return text

@@ -36,7 +36,7 @@ from ..store.lifecycle import LIVE, as_rule
 from ..store.records import Record, changed, clipped
 from ..store.scope import scope_of
 from ..text.display import counted, quoted
-from .common import is_interactive, working
+from .common import is_interactive, progress
 from .reply import Offer, Reply
 
 Proposal = tuple[Record, Draft]
@@ -55,9 +55,9 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
     if not (clause.names or clause.text or options.keys() - {"list"}):
         return _list(conversation)
     level = "off" if clause.verb == "unguard" else options.get("level")
-    given = _read_json(clause.text) if clause.text else None
-    if given is None and "judge" in options:
-        given = JUDGE
+    given: object = JUDGE if "judge" in options else None
+    if clause.text:
+        given = _read_json(clause.text)
     rules = conversation.find(clause.names, "guard")
     if not rules:
         raise InvalidInputError("There is no live rule here to guard. `/keep TEXT` keeps one.")
@@ -67,7 +67,7 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
         guards = (at_level(checked_guards(rule, given), level) for rule in rules)
         return _carry_out(conversation, [_addition(conversation, *pair) for pair in zip(rules, guards)])
     if given is not None:
-        return _preview(conversation, [(rule, Draft(checked_guards(rule, given))) for rule in rules])
+        return propose_guards(conversation, rules, given)
     if level:
         return _turn_on(conversation, rules, level)
     unguarded = [rule for rule in rules if not rule["guards"] or "add" in options]
@@ -76,7 +76,7 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
 
 
 def _list(conversation: Conversation) -> Reply:
-    rules = [r for r in conversation.live_rules() if r["guards"] and conversation.can_show(r)]
+    rules = [rule for rule in conversation.shown(conversation.live_rules()) if rule["guards"]]
     lines = [
         f"{conversation.title(rule, 100)} ({rule['id']}, for {who(rule)}, "
         f"{where(rule)}): {describe_guards(rule['guards'])}"
@@ -161,7 +161,7 @@ def _drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
         elif rule["correction"] not in drafts:
             wordings.setdefault(root_of(context, rule), []).append(rule["correction"])
     for root, texts in wordings.items():
-        with working(conversation, f"Drafting guards for {counted(len(texts), 'rule')}"):
+        with progress(f"Drafting guards for {counted(len(texts), 'rule')}"):
             drafts.update(zip(texts, draft_guards(context, texts, root, seconds=seconds_to_draft(context))))
     return [drafts[rule["correction"]] for rule in rules]
 
@@ -185,7 +185,7 @@ def offer_guards(
 def _offer_judge(conversation: Conversation, declined: Sequence[Proposal], level: str) -> Reply:
     rule, draft = declined[0]
     labels = [conversation.label(each["id"]) for each, _ in declined]
-    subject = ", ".join(labels) if declined[1:] else f"{labels[0]} {quoted(rule['correction'], 200)}"
+    subject = ", ".join(labels) if declined[1:] else conversation.title(rule, 200)
     text = f"No literal guard follows from {subject}. {draft.reason}".strip()
     if not can_ask(conversation.context, "judge"):
         return Reply(f"{text}\nTo write one yourself, see `correction-memory guard add {labels[0]} --help`.")
@@ -213,17 +213,17 @@ def _preview(
     is_brief = is_brief or len(rules) > 1
     stopped = _stopped_in_brief(conversation, rules) if is_brief else {}
     lines = []
-    for label, rule, (original, draft) in zip(labels, rules, proposals):
+    for rule, (original, draft) in zip(rules, proposals):
         _remember(conversation, original, rule["guards"])
         sentences = [describe_guards(rule["guards"])]
         sentences += [f"Not covered: {quoted(part, 200)}." for part in draft.uncovered]
         if _has_judge(rule["guards"]):
             sentences.append(JUDGE_COST)
         if is_brief:
-            opening = f"{label} {quoted(rule['correction'], 60)} can be guarded."
+            opening = f"{conversation.title(rule)} can be guarded."
             lines.append(" ".join([opening, *sentences, stopped.get(rule["id"], "")]).strip())
             continue
-        lines += [f"{label} {quoted(rule['correction'], 500)}", f"Guard: {' '.join(sentences)}"]
+        lines += [conversation.title(rule, 500), f"Guard: {' '.join(sentences)}"]
         lines += caveats(conversation.context, rule["guards"])
         if not (is_decided and _has_judge(rule["guards"])):
             lines.append(_stopped(conversation, rule))
@@ -266,9 +266,9 @@ def _stopped(conversation: Conversation, rule: Record) -> str:
     if not (histories := _histories(conversation)):
         return ""
     if not literal:
-        with working(conversation, "Trying the judge on past turns"):
+        with progress("Trying the judge on past turns"):
             return describe_trial(conversation.context, histories, as_rule(rule), rule["guards"][0])
-    with working(conversation, "Replaying past sessions"):
+    with progress("Replaying past sessions"):
         return describe_replay(conversation.store, histories, _for_replay(conversation, rule), literal)
 
 
@@ -282,12 +282,13 @@ def _stopped_in_brief(conversation: Conversation, rules: Sequence[Record]) -> di
     sentences = {}
     for rule in literal:
         hits = {hit.key: hit for hit in found if hit.rule_id == rule["id"]}.values()
-        sentences[rule["id"]] = "It would have stopped nothing in your recent sessions."
-        if hits:
-            last = quoted(clipped(max(hits, key=lambda hit: hit.at).summary), 60)
-            sentences[rule["id"]] = (
-                f"It would have stopped an agent {counted(len(hits), 'time')}, last at {last}."
-            )
+        last = quoted(clipped(max(hits, key=lambda hit: hit.at).summary), 60) if hits else ""
+        what = (
+            f"an agent {counted(len(hits), 'time')}, last at {last}"
+            if hits
+            else "nothing in your recent sessions"
+        )
+        sentences[rule["id"]] = f"It would have stopped {what}."
     return sentences
 
 
@@ -310,7 +311,7 @@ def _carry_out(conversation: Conversation, decisions: Sequence[Decision]) -> Rep
 
 def _state(conversation: Conversation, rule: Record) -> str:
     label = conversation.label(rule["id"])
-    name = f"{label} {quoted(rule['correction'], 60)}"
+    name = conversation.title(rule)
     if is_guarded(rule):
         return f"{name} is guarded. {describe_guards(rule['guards'])}"
     if rule["guards"]:
@@ -336,25 +337,21 @@ def _read_json(text: str) -> object:
 def propose_guards(
     conversation: Conversation,
     rules: Sequence[Record],
-    given: list[Any] | None,
-    level: str | None,
+    given: object,
+    level: str | None = None,
     *,
-    is_decided: bool,
+    is_decided: bool = False,
 ) -> Reply:
-    """Shows the guards that were given, or else drafts, and offers to turn them on."""
-    drafts = _faithful_drafts(conversation, rules) if given is None else [Draft(given)] * len(rules)
+    """Shows the guards that were given, or else drafts. Where a model drafted none, the judge is offered."""
+    drafts = (
+        _drafts(conversation, rules)
+        if given is None
+        else [Draft(checked_guards(rule, given)) for rule in rules]
+    )
     proposals = []
     for rule, draft in zip(rules, drafts):
-        guards = checked_guards(rule, draft.guards)
-        proposals.append((rule, draft._replace(guards=at_level(guards, level) if level else guards)))
-    return _preview(conversation, proposals, is_decided=is_decided)
-
-
-def _faithful_drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
-    """Where a model found no literal guard that is faithful, the judge is the draft."""
-    drafts = []
-    for draft in _drafts(conversation, rules):
         if not draft.guards and not draft.by_model:
             raise InvalidInputError(f"No guard can be drafted from this rule. {draft.reason} {_FLAGS}")
-        drafts.append(draft if draft.guards else draft._replace(guards=[JUDGE]))
-    return drafts
+        guards = checked_guards(rule, draft.guards or JUDGE)
+        proposals.append((rule, draft._replace(guards=at_level(guards, level) if level else guards)))
+    return _preview(conversation, proposals, is_decided=is_decided)

@@ -2,9 +2,6 @@
 
 import inspect
 import json
-import sys
-from contextlib import nullcontext
-from pathlib import Path
 from typing import Annotated, Any, Optional
 
 import typer
@@ -13,21 +10,28 @@ from ..deliver.audience import Audience, subagent_names
 from ..errors import InvalidInputError
 from ..guard.call import CallResult, Edit, ToolCall
 from ..guard.drafting import spec_page
-from ..guard.kinds import KEYS
+from ..guard.kinds import KEYS, LEVELS
 from ..guard.places import Places
 from ..guard.progress import MemorySession
 from ..guard.verdict import Verdict
 from ..guard.watch import Actor, Watch, entries_of
-from ..review.grammar import Clause
 from ..store.jsonl import entries
 from ..store.lifecycle import LIVE
 from ..store.records import MAIN, agent_key, checked_choice
-from .common import Agent, AsJson, finish, is_interactive, open_context, open_conversation, print_json, warn
+from .common import (
+    Agent,
+    AsJson,
+    finish,
+    is_interactive,
+    open_context,
+    open_conversation,
+    print_json,
+    read_input,
+    warn,
+)
 from .guard import propose_guards, run_guard
 from .reply import Reply
-from .verbs import Names, read_clause, with_flags
-
-_MAX_SPEC_BYTES = 1 << 20
+from .verbs import Names, read_clause, verb_command, with_flags
 
 guard = typer.Typer(
     short_help="Enforce a rule with a check, or change its level.",
@@ -63,32 +67,23 @@ def add(
     keys = {name.rstrip("_"): value for name, value in flags.items() if value not in (None, [], ())}
     if spec and keys:
         raise InvalidInputError("Give --spec or the guard's keys as flags, not both.")
-    level = clause.options.get("level")
-    if level:
-        clause.options["level"] = checked_choice("level", level, ("warn", "ask", "block", "on", "off"))
+    if level := clause.options.get("level"):
+        level = clause.options["level"] = checked_choice("level", level, (*LEVELS, "on", "off"))
     is_change = not spec and keys.keys() <= {"except"} and (keys or level)
     if is_change and all(rule["guards"] for rule in rules):
         finish(conversation, run_guard(conversation, with_flags(clause, keys)))
         return
-    given = [keys] if keys else None
-    if spec:
-        given = _read_spec(spec)
-    is_decided = yes or bool(given and not is_interactive())
-    reply = propose_guards(conversation, rules, given, clause.options.get("level"), is_decided=is_decided)
+    given = _read_spec(spec) if spec else keys or None
+    is_decided = yes or (given is not None and not is_interactive())
+    reply = propose_guards(conversation, rules, given, level, is_decided=is_decided)
     if not is_decided and not is_interactive():
         reply = Reply(f"{reply.text} Add --yes to turn it on.")
-    finish(conversation, reply, yes=yes or not is_interactive())
+    finish(conversation, reply, yes=is_decided)
 
 
 def _read_spec(name: str) -> list[Any]:
     try:
-        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
-            data = file.read(_MAX_SPEC_BYTES + 1)
-        if len(data) > _MAX_SPEC_BYTES:
-            raise InvalidInputError("The spec is larger than 1 MB; give one rule's guards.")
-        found = list(entries(data))
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {name}: {error.strerror}. --spec takes a file, or -.") from None
+        found = list(entries(read_input(name, megabytes=1)))
     except UnicodeError as error:
         raise InvalidInputError(f"Cannot read {name}: {error}; save it as UTF-8.") from None
     if damaged := next((entry for entry in found if entry.problem), None):
@@ -119,13 +114,10 @@ _parameters = list(inspect.signature(add).parameters.values())[:-1]
 _parameters += [_flag_for(name) for name in KEYS if name != "level" and KEYS[name].metavar]
 add.__signature__ = inspect.Signature(_parameters)  # type: ignore[attr-defined]
 guard.command()(add)
-
-
-@guard.command("list")
-def list_guards(call: typer.Context, as_json: AsJson = False) -> None:
-    """List the rules that have guards."""
-    conversation = open_conversation(call, as_json=as_json)
-    finish(conversation, run_guard(conversation, Clause("guard")))
+guard.command("list")(verb_command("guard", "List the rules that have guards."))
+guard.command("remove")(
+    verb_command("guard", "Delete a rule's guards. To keep them, use `guard RULE off`.", Names, remove=True)
+)
 
 
 @guard.command("spec")
@@ -133,14 +125,6 @@ def print_spec(call: typer.Context) -> None:
     """Print the page that a model drafts guards from: the language, and this project's commands."""
     context = open_context(call)
     print(spec_page(context.project.checkout if context.project else context.cwd).rstrip("\n"))
-
-
-@guard.command()
-def remove(call: typer.Context, names: Names) -> None:
-    """Delete a rule's guards. The rule stays. To keep them for later, use `guard RULE off`."""
-    conversation = open_conversation(call)
-    clause = with_flags(read_clause(conversation, "guard", names), {"remove": True})
-    finish(conversation, run_guard(conversation, clause))
 
 
 @guard.command()

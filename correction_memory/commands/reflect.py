@@ -1,6 +1,7 @@
 """`reflect`: the review of what was captured, and the task that it leaves to a session's model."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Annotated, Optional
 
 import typer
@@ -20,7 +21,7 @@ from ..store.records import Record
 from ..text.display import MAX_TEXT, inert, quoted
 from ..text.terms import normalise
 from . import chat
-from .common import Agent, AsJson, OnlyHere, Target, finish, is_interactive, open_conversation, print_json
+from .common import Agent, AsJson, OnlyHere, Target, finish, is_interactive, open_conversation
 from .reply import RECEIPT, Reply
 from .rules import page_of_rules, run_why
 from .scan import scan_from_chat
@@ -69,7 +70,9 @@ def run_review(conversation: Conversation, clause: Clause) -> Reply:
     if clause.options.pop("scan-history", False):
         scanned = scan_from_chat(conversation.context)
         conversation.reload()
-    review = review_for(conversation, clause)
+    review = _review_for(conversation, clause)
+    if conversation.wants_json:
+        return Reply(data=_as_json(conversation, review))
     conversation.note_review(review, clause.options)
     size = max(len(review.items) + len(review.groups) + review.more, len(review.concerns))
     is_long = size > _HANDFUL and not review.query.everything and not conversation.in_terminal
@@ -84,7 +87,7 @@ def run_review(conversation: Conversation, clause: Clause) -> Reply:
     return Reply(scanned + text, task=task, is_output=True) + waiting_rules(conversation)
 
 
-def review_for(conversation: Conversation, clause: Clause) -> Review:
+def _review_for(conversation: Conversation, clause: Clause) -> Review:
     options = clause.options
     if conversation.is_on_phone:
         page_size = _HANDFUL
@@ -104,7 +107,7 @@ def review_for(conversation: Conversation, clause: Clause) -> Review:
     stored = conversation.snapshot.newest_first()
     pending = [record for record in stored if query.dedupe and conversation.store.status(record) == "pending"]
     review = build_review(conversation, stored, query, paraphrases(conversation.context, pending))
-    FileSearch(conversation.context).mark(review.items)
+    review.items = _marked(conversation.context, review.items)
     return review
 
 
@@ -116,7 +119,7 @@ def run_more(conversation: Conversation, clause: Clause) -> Reply:
             page_of_rules(conversation, last.rules, last.rules_shown, last.is_filtered), is_output=True
         )
     again = Clause("review", options=dict(last.options))
-    review = review_for(conversation, again)
+    review = _review_for(conversation, again)
     on_page = [item.record for item in review.items] + [group[0] for _, group in review.groups_shown]
     if {record["id"] for record in on_page} <= set(last.capture_ids()):
         again.options["page"] = review.query.page + 1
@@ -130,10 +133,8 @@ def run_show(conversation: Conversation, clause: Clause) -> Reply:
     found = conversation.find(clause.names, "show")
     if all(record["id"] in conversation.numbers for record in found):
         return run_why(conversation, clause)
-    items = describe_items(conversation, found, conversation.live_rules())
-    FileSearch(conversation.context).mark(items)
-    for item in items:
-        item.number = conversation.item_number(item.record["id"])
+    items = _marked(conversation.context, describe_items(conversation, found, conversation.live_rules()))
+    items = [item._replace(number=conversation.item_number(item.record["id"])) for item in items]
     return Reply("\n\n".join(dashboard.item_block(item, MAX_TEXT) for item in items), is_output=True)
 
 
@@ -145,42 +146,32 @@ def _contexts(items: Sequence[Item]) -> list[str]:
     """A line in the list has no room for what was said around a correction, which its wording may need."""
     said = [item for item in items if len(item.record["context"]) > len(item.record["correction"]) + 10]
     limit = min(300, _CONTEXTS_CHARACTERS // max(1, len(said)))
-    lines = [inert(f"#{item.number} {quoted(_said(item.record, limit), limit + 6)}") for item in said]
+    excerpts = {
+        item.number: around(item.record["context"], item.record["correction"], limit) for item in said
+    }
+    lines = [inert(f"#{number} {quoted(excerpt, limit + 6)}") for number, excerpt in excerpts.items()]
     return ["\nWhat the user had said, as data:", *lines] if lines else []
 
 
-def _said(record: Record, limit: int) -> str:
-    return around(record["context"], record["correction"], limit)
+def _files_that_say(context: Context, found: Sequence[Record]) -> dict[str, str]:
+    """Returns, by id, the instruction file that already says what a pending capture says."""
+    documents = cache(
+        lambda loaded: [(each.path, each.wordings()) for each in read_documents([loaded]).documents]
+    )
+    holders: dict[str, str] = {}
+    for record in (record for record in found if record["status"] == "pending"):
+        wording = record["correction"]
+        for loaded in targets_for(context, record).instruction_files(record):
+            for path, lines in documents(loaded):
+                relations = (relation for _, relation in related(wording, lines)) if lines else ()
+                if normalise(wording) in map(normalise, lines) or "same" in relations:
+                    holders.setdefault(record["id"], path)
+    return holders
 
 
-class FileSearch:
-    """Finds the instruction file that already says what a capture says."""
-
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._files: dict[str, dict[str, list[str]]] = {}
-
-    def mark(self, items: Sequence[Item]) -> None:
-        for item in items:
-            item.already_in = self.holder_of(item.record)
-
-    def holder_of(self, record: Record) -> Optional[str]:
-        if record["status"] != "pending":
-            return None
-        wording = normalise(record["correction"])
-        for loaded in targets_for(self._context, record).instruction_files(record):
-            for path, lines in self._wordings(loaded).items():
-                if wording in map(normalise, lines):
-                    return path
-                if lines and any(relation == "same" for _, relation in related(record["correction"], lines)):
-                    return path
-        return None
-
-    def _wordings(self, loaded: str) -> dict[str, list[str]]:
-        """Returns the rules of the file and of each that it imports, by path."""
-        if loaded not in self._files:
-            self._files[loaded] = {each.path: each.wordings() for each in read_documents([loaded]).documents}
-        return self._files[loaded]
+def _marked(context: Context, items: list[Item]) -> list[Item]:
+    holders = _files_that_say(context, [item.record for item in items])
+    return [item._replace(already_in=holders.get(item.record["id"])) for item in items]
 
 
 def reflect(
@@ -209,33 +200,28 @@ def reflect(
         "page": None if page == 1 else page,
         "project": project,
     }
-    if words:
-        clauses = [with_flags(each, flags) for each in chat.read(conversation, sentence_of(words))]
+    clauses = [with_flags(each, flags) for each in chat.read(conversation, sentence_of(words or []))]
+    if as_json and not words and conversation.is_private and not project:
+        conversation.project = None  # Programs get one order, wherever they run.
+    if words or as_json or not is_interactive():
         finish(conversation, chat.run(conversation, clauses))
         return
-    clause = with_flags(Clause("review"), flags)
-    if as_json:
-        if conversation.is_private and not project:
-            conversation.project = None  # Programs get one order, wherever they run.
-        print_json(_as_json(conversation, review_for(conversation, clause)))
-    elif is_interactive():
-        from .screen import Walkthrough  # rich is slow to import, and a pipe needs none of it.
+    from .screen import Walkthrough  # rich is slow to import, and a pipe needs none of it.
 
-        review = review_for(conversation, clause)
-        Walkthrough(conversation, review, FileSearch(conversation.context).mark).run()
-        finish(conversation, waiting_rules(conversation))
-    else:
-        finish(conversation, run_review(conversation, clause))
+    Walkthrough(
+        conversation, _review_for(conversation, clauses[0]), partial(_marked, conversation.context)
+    ).run()
+    finish(conversation, waiting_rules(conversation))
 
 
 def _as_json(conversation: Conversation, review: Review) -> dict[str, object]:
     store = conversation.store
     span = review.query.span
-    search = FileSearch(conversation.context)
     page = conversation.as_json(review.matching[span])
+    holders = _files_that_say(conversation.context, review.matching[span])
     result = {
         "stats": count_statuses(map(store.status, conversation.snapshot.records.values())),
-        "corrections": [{**record, "already_in": search.holder_of(record)} for record in page],
+        "corrections": [{**record, "already_in": holders.get(record["id"])} for record in page],
         "more": len(review.matching[span.stop :]),
     }
     if review.query.dedupe:

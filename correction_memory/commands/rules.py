@@ -12,6 +12,7 @@ from ..review.conversation import Conversation
 from ..review.dashboard import audience, with_facts
 from ..review.grammar import Clause
 from ..review.guarding import describe_guards, is_guarded, suggested_guards
+from ..review.intake import this_project
 from ..review.queue import count_statuses, counts_to_show, recent_repeats, select, split_by_place
 from ..review.wording import how_long, reach, where, who
 from ..store import lifecycle
@@ -20,7 +21,7 @@ from ..store.lifecycle import LIVE
 from ..store.records import STATUSES, Record
 from ..text.display import counted, one_line, quoted
 from ..text.times import DAY, to_date, to_seconds
-from .common import say, this_project
+from .common import say
 from .reply import Reply
 
 _RULES_A_PAGE = 30

@@ -2,10 +2,9 @@
 
 import os
 import subprocess
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Annotated, NamedTuple, Optional
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Annotated, Optional
 
 import filelock
 import typer
@@ -23,19 +22,11 @@ from ..store.layout import Layout
 from ..store.records import Record
 from ..text import files
 from ..text.display import inert, quoted
-from ..text.times import DAY
-from .common import AsJson, open_context, print_json, say
+from .common import AsJson, Days, Show, open_context, print_json, progress, say, start_of_period
 
 _LISTED = 20
 _CHAT_SECONDS = 10  # The review must still fit in the 20 that a hook has.
 _IN_BACKGROUND = "The scan goes on in the background. Send /reflect in a few minutes to see what it found."
-
-Show = Callable[[str, int, int], None]  # What is going on, how much of it is done, and of how much.
-
-
-class _Outcome(NamedTuple):
-    found: list[Record]
-    is_unreadable: bool
 
 
 def scan(
@@ -44,22 +35,20 @@ def scan(
         Optional[list[str]],
         typer.Argument(metavar="[PATH]...", help="Transcripts or folders, in place of all history."),
     ] = None,
-    days: Annotated[Optional[float], typer.Option(metavar="N", help="Only the last N days.")] = None,
+    days: Days = None,
     no_model: Annotated[bool, typer.Option("--no-model", help="Ask no model about any prompt.")] = False,
     as_json: AsJson = False,
     for_chat: Annotated[bool, typer.Option("--for-chat", hidden=True)] = False,
 ) -> None:
     """Find corrections in past sessions. They wait for your review."""
-    if days is not None and not days > 0:
-        raise InvalidInputError("--days takes a number above 0.")
     context = open_context(call)
     context.may_listen = not no_model
     if for_chat:
         _scan_for_chat(context)
         return
+    since = start_of_period(context, days)
     histories = _histories_at(context, paths) if paths else context.histories()
-    since = max(0, context.store.now() - days * DAY) if days else 0
-    with _progress() as show:
+    with progress("Looking for sessions") as show:
         found, is_unreadable = _run(context, histories, since, say, show)
     if as_json:
         print_json(public(context.store, found))
@@ -90,7 +79,9 @@ def scan_from_chat(context: Context) -> str:
 
 def _run(
     context: Context, histories: Sequence[History], since: float, tell: Callable[[str], None], show: Show
-) -> _Outcome:
+) -> tuple[list[Record], bool]:
+    """Return what was found, and whether none of the history could be read."""
+
     def watch(report: Report) -> None:
         # Each session counts for one more, since a host may not tell a session's size.
         done = report.tally.bytes + report.read
@@ -108,7 +99,7 @@ def _run(
     found = sorted([*kept, *listener.added], key=lambda record: -record["count"])
     if found:
         context.note_write()
-    return _Outcome(found, bool(report.problems) and not report.read and report.to_read == report.transcripts)
+    return found, bool(report.problems) and not report.read and report.to_read == report.transcripts
 
 
 def _scan_for_chat(context: Context) -> None:
@@ -123,7 +114,7 @@ def _scan_for_chat(context: Context) -> None:
     lock = filelock.FileLock(os.path.join(layout.state, "scan-lock"), timeout=0, mode=files.PRIVATE)
     with suppress(filelock.Timeout), lock:
         try:
-            _run(context, context.histories(), 0, tell, _show_nothing)
+            _run(context, context.histories(), 0, tell, lambda label, done, total: None)
         except (CorrectionMemoryError, OSError) as error:
             tell(f"The scan stopped: {error}")
 
@@ -158,20 +149,3 @@ def _histories_at(context: Context, paths: list[str]) -> list[History]:
                 raise
             say(str(error))
     return list(filter(None, histories))
-
-
-def _show_nothing(description: str, done: int, total: int) -> None:
-    pass
-
-
-@contextmanager
-def _progress() -> Iterator[Show]:
-    if not sys.stderr.isatty():
-        yield _show_nothing
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Looking for sessions", total=None)
-        yield lambda text, done, total: bar.update(task, description=text, completed=done, total=total)

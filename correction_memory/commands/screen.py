@@ -84,7 +84,7 @@ class Walkthrough:
     """Asks about each item in turn. Each decision is stored as it is made, so Ctrl-C loses none."""
 
     def __init__(
-        self, conversation: Conversation, review: Review, mark_written: Callable[[Sequence[Item]], None]
+        self, conversation: Conversation, review: Review, mark_written: Callable[[list[Item]], list[Item]]
     ) -> None:
         self._conversation = conversation
         self._review = review
@@ -137,10 +137,9 @@ class Walkthrough:
                 return
             rules = conversation.live_rules()
             page = describe_items(conversation, records[start : start + size], rules, start + 1)
-            self._mark_written(page)
             more = f", and {len(records[start + size :])} more" if records[start + size :] else ""
             self._console.print(f"\n{counted(len(page), 'correction')} on this page{more}.")
-            for item in page:
+            for item in self._mark_written(page):
                 self._console.print("", _card(item, self._console.width), sep="")
                 if item.status in ("pending", "expired"):
                     self._ask_item(item)

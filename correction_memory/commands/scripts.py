@@ -33,7 +33,7 @@ from .common import (
     open_context,
     open_conversation,
     print_json,
-    read_stdin,
+    read_input,
     say,
     scope_choice,
     warn_unreadable,
@@ -107,7 +107,7 @@ def propose(
 ) -> None:
     """Store a correction for the user to review."""
     context = open_context(call)
-    text = read_stdin() if correction == "-" else correction
+    text = read_input("-").decode(errors="replace") if correction == "-" else correction
     result = intake.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
     # An agent's shell is told its session, which is then the only one whose bare `/keep` takes this.
     for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
@@ -164,7 +164,7 @@ def tracker(name: str) -> None:
     """Answers compat/correction-tracker.js, whose arguments come as JSON on stdin."""
     shape, function = _TRACKER_CALLS[records.checked_choice("function", name, tuple(_TRACKER_CALLS))]
     try:
-        request = shape.model_validate_json(read_stdin())
+        request = shape.model_validate_json(read_input("-").decode(errors="replace"))
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "The input"

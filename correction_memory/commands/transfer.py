@@ -13,6 +13,7 @@ from ..errors import InvalidInputError
 from ..project import Project, find_project
 from ..review import queue
 from ..review.guarding import suggested_guards
+from ..review.intake import this_project
 from ..review.queue import public
 from ..review.wording import named, who
 from ..share import syncing
@@ -32,15 +33,14 @@ from .common import (
     is_interactive,
     open_context,
     print_json,
+    read_input,
     read_store,
     say,
-    this_project,
     warn,
     warn_unreadable,
 )
 
 _MOST_NAMED = 10
-_MAX_BYTES = 64 * 1024 * 1024
 _PROBLEMS_SHOWN = 50
 _AGENTS_NAMED = 5
 
@@ -119,7 +119,7 @@ def import_(
         read_rule_file(context, path, agent, say)
         if is_rule_file(path)
         else ImportFile("<stdin>" if path == "-" else path, agent, context.store.now(), scope).read(
-            _bytes_of(path)
+            read_input(path)
         )
         for path in paths
     ]
@@ -140,17 +140,6 @@ def import_(
         say(_next_steps(imported.added, context.store.settings.pending_days))
     if as_json:
         print_json(public(context.store, imported.added))
-
-
-def _bytes_of(path: str) -> bytes:
-    if path == "-":
-        data = sys.stdin.buffer.read(_MAX_BYTES + 1)
-    else:
-        with open(path, "rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise InvalidInputError(f"{path} is larger than {_MAX_BYTES >> 20} MB; split it.")
-    return data
 
 
 def _scope(home: str, folder: str) -> dict[str, Optional[str]]:

@@ -117,14 +117,16 @@ def _clause_of(conversation: Conversation, verb: str, words: list[str]) -> Claus
     return read_clause(conversation, verb, words)
 
 
-def _command(verb: str, help: str, words: object = None, flags: str = "json") -> Callable[..., None]:
+def verb_command(
+    verb: str, help: str, words: object = None, flags: str = "json", **options: bool
+) -> Callable[..., None]:
     def run(call: typer.Context, **given: Any) -> None:
         conversation = open_conversation(call, as_json=given.pop("json", False))
         conversation.context.host = given.pop("host", None)
         words = list(given.pop("words", None) or [])
         if (wording := given.pop("wording", None)) is not None:
             words.append(wording)
-        clause = with_flags(_clause_of(conversation, verb, words), given)
+        clause = with_flags(_clause_of(conversation, verb, words), {**given, **options})
         clause.verb = next((name for name in _VERB_FLAGS if given.get(name)), clause.verb)
         finish(conversation, chat.run(conversation, [clause]))
 
@@ -141,39 +143,47 @@ def _command(verb: str, help: str, words: object = None, flags: str = "json") ->
     return run
 
 
-keep = _command(
+keep = verb_command(
     "keep",
     "Keep a rule for this project, until you forget it.",
     _words("TEXT", "The rule, or the id of a pending correction."),
     "agent here everywhere paths pinned guarded json",
 )
-list_ = _command(
+list_ = verb_command(
     "list",
     "List your rules and pending corrections, newest first.",
     _Filters,
     "status agent target all limit project json",
 )
-search = _command(
+search = verb_command(
     "search", "Find rules by their words.", _words("WORDS...", "Words of the rule."), "agent project json"
 )
-why = _command("why", "Show where a rule came from, who gets it, and what it has done.", Names)
-reword = _command(
+why = verb_command("why", "Show where a rule came from, who gets it, and what it has done.", Names)
+reword = verb_command(
     "modify", "Give a rule new words, and draft its guard again.", _OptionalNames, f"wording {_REACH} json"
 )
-forget = _command("forget", "Retire rules, and take their lines out of your files.", Names, "purge json")
-share = _command("share", "Give rules and their guards to your team, in .corrections.toml.", Names)
-undo = _command("undo", "Take back the last decision made in this project, with its file edits.", flags="")
-stats = _command("stats", "Show what guards stopped, what you still repeat, and what it all cost.")
-approve = _command(
+forget = verb_command("forget", "Retire rules, and take their lines out of your files.", Names, "purge json")
+share = verb_command("share", "Give rules and their guards to your team, in .corrections.toml.", Names)
+undo = verb_command(
+    "undo", "Take back the last decision made in this project, with its file edits.", flags=""
+)
+stats = verb_command("stats", "Show what guards stopped, what you still repeat, and what it all cost.")
+approve = verb_command(
     "approve", "Make corrections live, or renew rules.", _OptionalNames, f"imported {_REACH} guarded json"
 )
-reject = _command("reject", "Mark corrections as not worth keeping.", _OptionalNames, "imported reason json")
-modify = _command("modify", "Approve a correction in other words.", _OptionalNames, f"wording {_REACH} json")
-apply = _command(
+reject = verb_command(
+    "reject", "Mark corrections as not worth keeping.", _OptionalNames, "imported reason json"
+)
+modify = verb_command(
+    "modify", "Approve a correction in other words.", _OptionalNames, f"wording {_REACH} json"
+)
+apply = verb_command(
     "apply",
     "Approve corrections, and write them into their instruction files.",
     Names,
     "diff to host agent target json",
 )
-pin = _command("pin", "Stop rules from lapsing. This approves any that are not live.", Names, "unpin json")
-unshare = _command("unshare", "Take rules out of the team's file. They stay yours.", Names, flags="")
+pin = verb_command(
+    "pin", "Stop rules from lapsing. This approves any that are not live.", Names, "unpin json"
+)
+unshare = verb_command("unshare", "Take rules out of the team's file. They stay yours.", Names, flags="")

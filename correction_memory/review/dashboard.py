@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
-from ..store.blocks import files_of
 from ..store.records import Record
 from ..store.scope import holds_everywhere
 from ..text.display import counted, inert, one_line, quoted
-from ..text.times import DAY, HOUR, to_date
+from ..text.times import DAY, HOUR
 from .decide import Outcome
 from .guarding import describe_guards, suggested_guards
 from .queue import Concern, Item, Review
@@ -20,17 +19,6 @@ from .wording import around, named, stands_alone, where, who
 Label = Callable[[str], str]  # From a rule's id to its number.
 
 _TITLE = "## Correction Review"
-# What the user can do about each concern.
-_COMMANDS = {
-    "overridden": ['guard {} except "NAME"', "guard {} warn", "dismiss {}"],
-    "repeated": ["reword {} NEW TEXT", "guard {}", "dismiss {}"],
-    "missing": ["restore {}", "forget {}"],
-    "rewritten": ["renew {}", "reword {} NEW TEXT", "forget {}"],
-    "lapsing": ["renew {}", "pin {}", "forget {}"],
-    "lapsed": ["renew {}", "pin {}", "forget {}"],
-    "contradicts": ["forget {}", "reword {} NEW TEXT", "dismiss {}"],
-    "unused": ["forget {}", "renew {}"],
-}
 _MARKERS = {"green": "🟢", "yellow": "🟡", "red": "🔴"}
 _MEMBERS_SHOWN = 10
 _CONFLICTS_SHOWN = 20
@@ -61,7 +49,7 @@ def compact(review: Review, label: Label) -> str:
     lines += "".join(conflicts(review)[1:]).splitlines()
     for concern in review.concerns:
         rule = label(concern.record["id"])
-        note = f"{_concern_note(concern)} {_commands(concern, rule)}"
+        note = f"{concern.note} {_commands(concern, rule)}"
         lines.append(f"{rule} {quoted(concern.record['correction'], 70)} {note}")
     hints = left_out(review)
     if review.more:
@@ -181,23 +169,6 @@ def _item_notes(item: Item) -> list[tuple[str, str]]:
     return notes
 
 
-def _concern_note(concern: Concern) -> str:
-    record = concern.record
-    if concern.kind == "overridden":
-        return f"You overrode its guard the last three times. {describe_guards(record['guards'])}"
-    if concern.kind == "repeated":
-        return f"You had to repeat this {counted(len(record['repeats']), 'time')} since it became a rule."
-    if concern.kind == "missing":
-        return f"Its line has gone from {one_line(record['applied_to'] or 'its file')}."
-    if concern.kind == "rewritten":
-        return f"Its line in {one_line(files_of(record)[-1])} has changed or gone. The rule still holds."
-    if concern.other:
-        return f"It contradicts the live rule {quoted(concern.other['correction'], 60)}."
-    if concern.kind == "unused":
-        return f"It has reached no agent on this machine since {to_date(concern.date)}."
-    return f"{'Lapses' if concern.kind == 'lapsing' else 'Lapsed'} on {to_date(concern.date)}."
-
-
 def confidence_colour(confidence: float) -> Literal["green", "yellow", "red"]:
     shown = round(confidence, 2)
     return "green" if shown >= 0.85 else "yellow" if shown >= 0.6 else "red"
@@ -284,14 +255,12 @@ def _concern_blocks(title: str, concerns: list[Concern], label: Label) -> list[s
         record = concern.record
         rule = label(record["id"])
         heading = f"**{rule}** | ID: `{record['id']}` | {quoted(record['correction'])}"
-        blocks.append("\n".join(map(inert, [heading, _concern_note(concern), _commands(concern, rule)])))
+        blocks.append("\n".join(map(inert, [heading, concern.note, _commands(concern, rule)])))
     return [title, *blocks] if blocks else []
 
 
 def _commands(concern: Concern, rule: str) -> str:
-    """Offers a guard only if there is one to be had."""
-    commands = [each for each in _COMMANDS[concern.kind] if each != "guard {}" or concern.can_be_guarded]
-    first, *others = (command.format(rule) for command in commands)
+    first, *others = (command.format(rule) for command in concern.commands)
     return f"Send `/reflect {first}`, or {' or '.join(f'`{other}`' for other in others)}."
 
 

@@ -23,7 +23,7 @@ from ..text.terms import normalise
 from ..text.times import to_iso
 from .applying import TargetError, real_file, remove_line, targets_for, write_line
 from .guarding import Redraft, copies_of, describe_guards, redraft, with_copies, with_guard, with_level
-from .intake import checked_paths, find_twin, nearest_rules, upsert
+from .intake import checked_paths, find_twin, nearest_rules, this_project, upsert
 from .wording import stands_alone
 
 Action = Literal[
@@ -146,12 +146,8 @@ class Reviewer:
             record = changed(record, paths=checked_paths(decision.paths, self.project))
         if decision.scope == "everywhere":
             record = _moved(record, scope_of(None))
-        elif decision.scope == "project" and self.project:
-            record = _moved(record, scope_of(self.project))
-        elif decision.scope == "project" and not record["project"]:
-            raise InvalidInputError(
-                "There is no project here; do this in a session or terminal inside the project."
-            )
+        elif decision.scope == "project" and (self.project or not record["project"]):
+            record = _moved(record, scope_of(this_project(self.context)))
         return record
 
 

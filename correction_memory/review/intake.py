@@ -111,6 +111,12 @@ def memory(context: Context, content: str, kind: str) -> Record:
     return records.new_record(content, now, target="memory", **scope_of(evident_project(context)))
 
 
+def this_project(context: Context) -> Project:
+    if not context.project:
+        raise InvalidInputError("This folder is no project; run this inside the project.")
+    return context.project
+
+
 def evident_project(context: Context) -> Project | None:
     """Returns the project, unless that is a folder that the user merely happens to be in."""
     cwd = context.cwd
@@ -125,10 +131,8 @@ def evident_project(context: Context) -> Project | None:
 def _scope(
     context: Context, paths: list[str] | None, choice: str | None, default: Project | None = None
 ) -> dict[str, object]:
-    if choice == "project" and not context.project:
-        raise InvalidInputError("This folder is no project; run this inside the project.")
-    project = {"project": context.project, "everywhere": None, None: default}[choice]
-    return {**scope_of(project), "paths": checked_paths(paths or [], context.project)}
+    project = this_project(context) if choice == "project" else None
+    return {**scope_of(project if choice else default), "paths": checked_paths(paths or [], context.project)}
 
 
 def describe_proposal(result: Upserted) -> str:

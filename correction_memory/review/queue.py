@@ -7,28 +7,39 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypedDict, cast, get_args
+from typing import NamedTuple, TypedDict, cast
 
 from ..errors import InvalidInputError
 from ..match.similarity import cluster, with_issue
 from ..project import Project
 from ..store import lifecycle, records
-from ..store.blocks import has_left_its_file
+from ..store.blocks import files_of, has_left_its_file
 from ..store.contexts import with_contexts
 from ..store.evidence import Evidence, read_evidence
 from ..store.lifecycle import LIVE
 from ..store.records import STATUSES, TARGETS, Record, agent_key
 from ..store.scope import can_meet, holds_in
 from ..store.store import Store
-from ..text.times import DAY, NEVER, to_iso, to_seconds
+from ..text.display import counted, one_line, quoted
+from ..text.times import DAY, NEVER, to_date, to_iso, to_seconds
 from .applying import is_missing
 from .decide import Reviewer
-from .guarding import guard_offer, is_guarded, judge_offer
+from .guarding import describe_guards, guard_offer, is_guarded, judge_offer
+from .intake import this_project
 
-# Most urgent first.
-Kind = Literal["overridden", "repeated", "missing", "rewritten", "lapsing", "lapsed", "contradicts", "unused"]
 Pair = tuple[Record, Record]
 
+# What the user can do about each kind of concern, the most urgent first.
+_COMMANDS = {
+    "overridden": ['guard {} except "NAME"', "guard {} warn", "dismiss {}"],
+    "repeated": ["reword {} NEW TEXT", "guard {}", "dismiss {}"],
+    "missing": ["restore {}", "forget {}"],
+    "rewritten": ["renew {}", "reword {} NEW TEXT", "forget {}"],
+    "lapsing": ["renew {}", "pin {}", "forget {}"],
+    "lapsed": ["renew {}", "pin {}", "forget {}"],
+    "contradicts": ["forget {}", "reword {} NEW TEXT", "dismiss {}"],
+    "unused": ["forget {}", "renew {}"],
+}
 _COUNTED = ("pending", "approved", "rejected", "applied", "expired")  # In the specification's order.
 _MOST_CONCERNS = 10
 _OVERRIDES_THAT_WORRY = 3
@@ -59,8 +70,7 @@ class Query(NamedTuple):
         return slice((self.page - 1) * self.page_size, self.page * self.page_size)
 
 
-@dataclass
-class Item:
+class Item(NamedTuple):
     number: int
     record: Record
     status: str
@@ -72,11 +82,11 @@ class Item:
 
 
 class Concern(NamedTuple):
-    kind: Kind
+    kind: str
     record: Record
-    date: float = 0  # When it lapses, or since when it is unused.
-    other: Record | None = None  # The rule that it contradicts.
-    can_be_guarded: bool = False
+    note: str
+    order: float = 0  # Among those of its kind.
+    commands: Sequence[str] = ()
 
 
 @dataclass
@@ -167,8 +177,8 @@ def build_review(
     """`stored` is every record, newest first. A model took each group of `paraphrases` for one rule."""
     if query.page < 1:
         raise InvalidInputError("Pages are numbered from 1.")
-    if query.only_here and not reviewer.project:
-        raise InvalidInputError("There is no project here; do this in a session or terminal inside one.")
+    if query.only_here:
+        this_project(reviewer.context)
     store = reviewer.store
     filtered = select(store, stored, STATUSES, query.agent, query.target)
     near, far = split_by_place(reviewer.shown(filtered), reviewer.project)
@@ -191,16 +201,19 @@ def build_review(
     review.more = len(single[query.span.stop :]) + sum(map(len, review.groups[query.span.stop :]))
     if query.page == 1:
         concerns = find_concerns(store, shown, contradicting)
-        review.concerns = [_with_offer(reviewer, concern) for concern in concerns[:_MOST_CONCERNS]]
+        review.concerns = [_with_commands(reviewer, concern) for concern in concerns[:_MOST_CONCERNS]]
         review.more_concerns = len(concerns[_MOST_CONCERNS:])
         review.expired = _expired_unreviewed(store, shown, any_live=bool(live))
     return review
 
 
-def _with_offer(reviewer: Reviewer, concern: Concern) -> Concern:
+def _with_commands(reviewer: Reviewer, concern: Concern) -> Concern:
+    """Offers a guard only if there is one to be had."""
     rule = concern.record
-    has_offer = concern.kind == "repeated" and (guard_offer(rule) or judge_offer(reviewer.context, rule))
-    return concern._replace(can_be_guarded=bool(has_offer))
+    commands = _COMMANDS[concern.kind]
+    if concern.kind == "repeated" and not (guard_offer(rule) or judge_offer(reviewer.context, rule)):
+        commands = [command for command in commands if command != "guard {}"]
+    return concern._replace(commands=commands)
 
 
 def describe_items(
@@ -272,27 +285,36 @@ def find_concerns(
     concerns = list(filter(None, (_concern_about(store, rule, evidence) for rule in rules)))
     for newer, older in contradicting:
         if not any(_is_dismissed_since(rule, max(newer["ts"], older["ts"])) for rule in (newer, older)):
-            concerns.append(Concern("contradicts", newer, other=older))
-            concerns.append(Concern("contradicts", older, other=newer))
+            for rule, other in ((newer, older), (older, newer)):
+                note = f"It contradicts the live rule {quoted(other['correction'], 60)}."
+                concerns.append(Concern("contradicts", rule, note))
     concerns += _unused(store, _live_rules(store, rules), evidence)
     first = {concern.record["id"]: concern for concern in reversed(concerns)}
-    return sorted((concern for concern in concerns if first[concern.record["id"]] is concern), key=_urgency)
+    concerns = [concern for concern in concerns if first[concern.record["id"]] is concern]
+    return sorted(concerns, key=lambda concern: (list(_COMMANDS).index(concern.kind), concern.order))
 
 
 def _concern_about(store: Store, rule: Record, evidence: Evidence) -> Concern | None:
     now = store.now()
     until = lifecycle.expires_at(rule, store.settings)
     if is_missing(rule):
-        return Concern("missing", rule)
+        return Concern(
+            "missing", rule, f"Its line has gone from {one_line(rule['applied_to'] or 'its file')}."
+        )
     if until > now and has_left_its_file(rule):
-        return Concern("rewritten", rule)
+        path = one_line(files_of(rule)[-1])
+        return Concern("rewritten", rule, f"Its line in {path} has changed or gone. The rule still holds.")
     if _is_overridden(rule, evidence):
-        return Concern("overridden", rule)
+        note = f"You overrode its guard the last three times. {describe_guards(rule['guards'])}"
+        return Concern("overridden", rule, note)
     is_repeated = until > now and recent_repeats(rule, now) >= _REPEATS_THAT_WORRY
     if is_repeated and not is_guarded(rule) and not _is_dismissed_since(rule, rule["repeats"][-1]):
-        return Concern("repeated", rule)
+        note = f"You had to repeat this {counted(len(rule['repeats']), 'time')} since it became a rule."
+        return Concern("repeated", rule, note, -len(rule["repeats"]))
     if now - store.settings.pending_days * DAY < until < now + store.settings.warning_seconds:
-        return Concern("lapsing" if until > now else "lapsed", rule, until)
+        return Concern(
+            "lapsing", rule, f"{'Lapses' if until > now else 'Lapsed'} on {to_date(until)}.", until
+        )
     return None
 
 
@@ -329,7 +351,8 @@ def _unused(store: Store, rules: Sequence[Record], evidence: Evidence) -> list[C
             moments = (evidence.last_delivered.get(rule["id"]), rule["dismissed_at"])
             last = max([lifecycle.last_said(rule), *map(to_seconds, filter(None, moments))])
             if last < store.now() - _UNUSED_DAYS * DAY and not _awaits_its_files(rule):
-                concerns.append(Concern("unused", rule, last))
+                note = f"It has reached no agent on this machine since {to_date(last)}."
+                concerns.append(Concern("unused", rule, note, last))
     return concerns
 
 
@@ -338,11 +361,6 @@ def _awaits_its_files(rule: Record) -> bool:
     root = rule["project"]
     folders = (re.sub(r"[^/]*[*?\[{].*", "", glob).lstrip("/") for glob in rule["paths"])
     return any(not root or os.path.exists(os.path.join(root, folder)) for folder in folders)
-
-
-def _urgency(concern: Concern) -> tuple[int, int, float]:
-    repeats = 0 if concern.other else len(concern.record["repeats"])  # A pair stays together.
-    return get_args(Kind).index(concern.kind), -repeats, concern.date
 
 
 def _live_rules(store: Store, candidates: Iterable[Record]) -> list[Record]:
