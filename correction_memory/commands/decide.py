@@ -38,7 +38,6 @@ _DONE = {
 _HANDFUL = 5
 _MOST_UNDONE = 20
 _LARGEST_GROUP = 500
-_ONLY_FOR_RULES = ("renew", "unpin", "forget", "dismiss")
 
 
 def run_decisions(conversation: Conversation, clauses: Sequence[Clause]) -> Reply:
@@ -101,7 +100,9 @@ def decisions_of(conversation: Conversation, clauses: Sequence[Clause]) -> list[
             ]
             merged += filter(None, in_groups)
             single += [key for key in ids if not any(key in group for group in in_groups)]
-        if clause.verb in _ONLY_FOR_RULES and not conversation.in_terminal:
+        if clause.verb in ("renew", "dismiss") or (
+            clause.verb in ("forget", "unpin") and not conversation.in_terminal
+        ):
             _check_are_rules(conversation, single, clause.verb)
         decision = decision_of(clause, single)
         found = [decision] if single else []

@@ -72,6 +72,7 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
         return _turn_on(conversation, rules, level)
     unguarded = [rule for rule in rules if not rule["guards"] or "add" in options]
     reply = Reply("\n".join(_state(conversation, rule) for rule in rules if rule not in unguarded))
+    reply.data = conversation.as_json(rules)
     return reply + offer_guards(conversation, unguarded, were_wanted=True)
 
 

@@ -115,9 +115,7 @@ def run_more(conversation: Conversation, clause: Clause) -> Reply:
     """Decided items have left the review and later ones moved up, so the same page may hold unseen ones."""
     last = conversation.last_list
     if last.is_of_rules:
-        return Reply(
-            page_of_rules(conversation, last.rules, last.rules_shown, last.is_filtered), is_output=True
-        )
+        return page_of_rules(conversation, last.rules, last.rules_shown, last.is_filtered)
     again = Clause("review", options=dict(last.options))
     review = _review_for(conversation, again)
     on_page = [item.record for item in review.items] + [group[0] for _, group in review.groups_shown]
@@ -135,7 +133,8 @@ def run_show(conversation: Conversation, clause: Clause) -> Reply:
         return run_why(conversation, clause)
     items = _marked(conversation.context, describe_items(conversation, found, conversation.live_rules()))
     items = [item._replace(number=conversation.item_number(item.record["id"])) for item in items]
-    return Reply("\n\n".join(dashboard.item_block(item, MAX_TEXT) for item in items), is_output=True)
+    text = "\n\n".join(dashboard.item_block(item, MAX_TEXT) for item in items)
+    return Reply(text, data=conversation.as_json(found), is_output=True)
 
 
 def run_help(conversation: Conversation, clause: Clause) -> Reply:

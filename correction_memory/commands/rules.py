@@ -72,16 +72,17 @@ def run_list(conversation: Conversation, clause: Clause) -> Reply:
         elsewhere = f", and {len(found) - len(shown)} in other projects" if len(found) > len(shown) else ""
         heading = f"Found {counted(len(shown), 'correction' if 'status' in options else 'rule')}{elsewhere}."
     start = (options.get("page", 1) - 1) * _page_size(conversation)
-    page = page_of_rules(conversation, [record["id"] for record in shown], start, is_filtered)
-    return Reply(f"{heading}\n{page}", data=conversation.as_json(shown), is_output=True)
+    reply = page_of_rules(conversation, [record["id"] for record in shown], start, is_filtered)
+    reply.text = f"{heading}\n{reply.text}"
+    return reply
 
 
-def page_of_rules(conversation: Conversation, ids: list[str], start: int, is_filtered: bool) -> str:
+def page_of_rules(conversation: Conversation, ids: list[str], start: int, is_filtered: bool) -> Reply:
     end = start + _page_size(conversation)
     conversation.note_rules(ids, end, is_filtered=is_filtered)
     stored = conversation.snapshot.records
-    page = [conversation.whole(stored[key]) for key in ids[start:end] if key in stored]
-    lines = [_rule_line(conversation, record) for record in page if conversation.can_show(record)]
+    page = conversation.shown(conversation.whole(stored[key]) for key in ids[start:end] if key in stored)
+    lines = [_rule_line(conversation, record) for record in page]
     if ids[end:]:
         lines.append(f"{len(ids[end:])} more: `/reflect more`.")
     elif start and not page:
@@ -92,7 +93,7 @@ def page_of_rules(conversation: Conversation, ids: list[str], start: int, is_fil
         if conversation.store.status(page[0]) not in LIVE:
             others = f"`approve {name}`"
         lines.append(f"Reply `/reflect why {name}`, or with {others}.")
-    return "\n".join(lines)
+    return Reply("\n".join(lines), data=conversation.as_json(page), is_output=True)
 
 
 def _page_size(conversation: Conversation) -> int:

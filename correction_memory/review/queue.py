@@ -311,10 +311,10 @@ def _concern_about(store: Store, rule: Record, evidence: Evidence) -> Concern | 
     if is_repeated and not is_guarded(rule) and not _is_dismissed_since(rule, rule["repeats"][-1]):
         note = f"You had to repeat this {counted(len(rule['repeats']), 'time')} since it became a rule."
         return Concern("repeated", rule, note, -len(rule["repeats"]))
-    if now - store.settings.pending_days * DAY < until < now + store.settings.warning_seconds:
-        return Concern(
-            "lapsing", rule, f"{'Lapses' if until > now else 'Lapsed'} on {to_date(until)}.", until
-        )
+    if now < until < now + store.settings.warning_seconds:
+        return Concern("lapsing", rule, f"Lapses on {to_date(until)}.", until)
+    if now - store.settings.pending_days * DAY < until <= now:
+        return Concern("lapsed", rule, f"Lapsed on {to_date(until)}.", until)
     return None
 
 

@@ -207,3 +207,20 @@ def test_an_id_of_digits_is_no_number_and_a_short_word_is_no_id(say, cli, store)
     add(store, "Be brief", id="cd0123abcd")
     assert "Use uv" in say("why 12345") and "Be brief" in say("why be brief")
     assert "Sign commits" in cli("why", "be").out
+
+
+@pytest.mark.parametrize("verb", ["renew", "dismiss"])
+def test_a_terminal_does_not_take_a_capture_for_a_rule(cli, verb):
+    capture = cli.propose("Use uv")
+    assert "not a rule yet" in cli(verb, capture, fails=True).err
+    assert cli.record(capture)["status"] == "pending"
+
+
+def test_what_only_shows_something_prints_json_too(cli):
+    cli("keep", "never use npm", "--guarded")
+    capture = cli.propose("Use uv")
+    assert cli.json("guard", "R1")[0]["guards"][0]["command"] == "npm"
+    assert [record["id"] for record in cli.json("show", capture)] == [capture]
+    assert cli.json("review")["corrections"][0]["id"] == capture
+    cli("list")
+    assert cli.json("more") == []
