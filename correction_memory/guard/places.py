@@ -165,7 +165,7 @@ def _branch_in(refspec: str, current: str) -> str:
 def _branch_at(position: int, folder: str, call: ToolCall) -> str:
     """Counts the switches, and the new worktrees, that come before `position` in the command line."""
     checkout = folder_holding(folder, ".git")
-    branch = call.past_branch if call.is_past else _checked_out(checkout)
+    branch = _recorded_branch(folder, call) if call.is_past else _checked_out(checkout)
     previous = ""
     earlier = call.once(trace).invocations[:position] if position else []
     made: list[str] = []
@@ -183,6 +183,15 @@ def _branch_at(position: int, folder: str, call: ToolCall) -> str:
                 previous = branch
                 branch = target
     return branch
+
+
+def _recorded_branch(folder: str, call: ToolCall) -> str:
+    """A transcript has the branch of the worktree in which the call began, and of no other."""
+    worktrees = {
+        removed[0] if (removed := re.match(_WORKTREE, each)) else folder_holding(each, ".git")
+        for each in (folder, absolute(call.cwd, ""))
+    }
+    return call.past_branch if len(worktrees) == 1 else ""
 
 
 def _created_by(run: Invocation) -> str:

@@ -188,8 +188,10 @@ def _additions(path: str, home: str) -> tuple[list[tuple[float, str]], str]:
     folder, name = os.path.split(path)
     log = None
     if find_repository(folder, home):
-        options = ("--follow", "-p", "-U0", "--text", "--no-color", "--no-ext-diff", "--no-textconv")
-        log = git(folder, "log", *options, "--no-show-signature", "--format=%x01%at", "--", name, seconds=60)
+        options = ("-p", "-U0", "--text", "--no-color", "--no-ext-diff", "--no-textconv")
+        read = partial(git, folder, "log", *options, "--no-show-signature", "--format=%x01%at", seconds=60)
+        # To follow a rename git reads other files too, which a partial clone may lack.
+        log = read("--follow", "--", name) or read("--no-follow", "--", name)
     if not log:
         return [], "has no history in git, so its rules count from its last change"
     commits = []

@@ -92,6 +92,32 @@ def test_a_shallow_clone_says_that_its_dates_may_be_late(cli, project, past, tmp
     assert "shallow clone" in cli("audit").out
 
 
+def test_a_rule_is_dated_in_a_clone_that_lacks_another_file(cli, project):
+    commit(project, "data.txt", "- Never force pull\n", days_ago=90)
+    commit(project, "CLAUDE.md", "- Never force push\n", days_ago=60)
+    blob = subprocess.check_output(["git", "-C", project, "rev-parse", "HEAD:data.txt"], text=True).strip()
+    (project / "data.txt").unlink()
+    stored = project / ".git" / "objects" / blob[:2] / blob[2:]
+    stored.chmod(0o600)
+    stored.unlink()
+    assert rule_at(cli, 1)["since"] == to_date(time.time() - 60 * DAY)
+
+
+@pytest.mark.parametrize(
+    ("command", "broken"),
+    [
+        ("cd src && git push", 1),
+        ("cd .claude/worktrees/gone && git push", 0),
+        ("git -C .worktrees/gone/src push", 0),
+        ("cd .worktrees/gone && git push origin HEAD:main", 1),
+    ],
+)
+def test_the_recorded_branch_is_not_that_of_another_worktree(cli, project, past, command, broken):
+    write(project / "CLAUDE.md", "- Never push to main\n")
+    past.add(*ran(command, gitBranch="main"))
+    assert rule_at(cli, 1)["broken"] == broken
+
+
 def test_a_call_that_was_asked_for_or_refused_does_not_count(cli, project, past, monkeypatch, hooks):
     write(project / "CLAUDE.md", "- Never force push\n")
     past.add(typed("force push it"), *ran("git push --force"), session="asked")
