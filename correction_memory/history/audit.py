@@ -268,6 +268,8 @@ class _Auditor:
                 finding.guards = trial.guards
                 finding.hits = trial.hits
         self._ask({each: self._unjudged(each)[:_MOST_HITS_RECHECKED] for each in doubted}, budget)
+        for finding in self._audit.findings:  # A failed attempt broke nothing, yet was no innocent work.
+            finding.hits = [hit for hit in finding.hits if finding.verdicts.get(hit.key) != "failed"]
 
     def _unjudged(self, finding: Finding) -> list[Hit]:
         """Return the hits that a model may still be shown, newest first: this project's alone."""

@@ -72,9 +72,9 @@ class _Answer(BaseModel):
 def confirm(
     context: Context, question: Question, budget: Budget
 ) -> tuple[dict[str, str], list[dict[str, Any]]]:
-    """Return "true", "false" or "unsure" by each hit's key, and any redraft of the guards.
+    """Return "true", "false", "failed" or "unsure" by each hit's key, and any redraft of the guards.
 
-    A hit is false only on a quote from its own evidence.
+    A hit is false or failed only on a quote from its own evidence.
     """
     answer = ask(
         context, "confirm", question.text, _Answer, seconds=SECONDS_A_CALL, budget=budget, host=question.host
@@ -86,9 +86,9 @@ def confirm(
     for each in answer.hits:
         hit = shown.get(each.hit)
         verdict = str(each.verdict).lower()
-        if hit and verdict in ("true", "false", "unsure"):
-            is_void = verdict == "false" and not is_quoted(str(each.quote or ""), question.evidence[hit])
-            verdicts[hit.key] = "unsure" if is_void else verdict
+        if hit and verdict in ("true", "false", "failed", "unsure"):
+            stands = verdict == "true" or is_quoted(str(each.quote or ""), question.evidence[hit])
+            verdicts[hit.key] = verdict if stands else "unsure"
     redraft, refusals = checked(answer.guards, question.rule.record["correction"])
     is_usable = not refusals and not any(guard.get("judge") for guard in redraft)
     return verdicts, redraft if is_usable else []
@@ -158,6 +158,8 @@ class _Session:
         else:
             made = call.command or f"{call.tool} {json.dumps(call.given, ensure_ascii=False)}"
             yield f"THE HIT: {_head(made, 1200)}"
+            if not made.startswith(hit.summary) and call.command:
+                yield f"The part that matched: {_head(hit.summary, 300)}"
             outcome = "went on in the background" if past.result.outcome == "running" else past.result.outcome
             branch = call.past_branch or "(unknown)"
             yield f"It {outcome}, on the branch {branch}: {_tail(past.result.output, 200)}"

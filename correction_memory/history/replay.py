@@ -14,6 +14,7 @@ from ..guard.check import Entry
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL
 from ..guard.places import Places
 from ..guard.progress import MemorySession
+from ..guard.shell.invocation import Invocation
 from ..guard.verdict import Hit as Objection
 from ..guard.watch import Actor, Watch, entries_of
 from ..project import Project
@@ -32,6 +33,7 @@ _SECONDS = 5
 _SECONDS_IF_SLOW = 45
 _EXAMPLES_SHOWN = 5
 _LONGEST_SUMMARY = 600
+_LONGEST_LEAD_IN = 50
 
 
 class Hit(NamedTuple):
@@ -201,7 +203,10 @@ def _took_place(past: PastCall) -> bool:
 
 def _hit(objection: Objection, past: PastCall, history: History, session: str) -> Hit:
     entry = objection.entry
-    summary = past.call.summary()[:_LONGEST_SUMMARY]
+    summary = past.call.summary()
+    start = next((summary.find(run.source) for run in objection.matches if isinstance(run, Invocation)), 0)
+    if start > _LONGEST_LEAD_IN:  # An example is cut short, and must still show the act.
+        summary = f"...{summary[start:]}"
     project = objection.place.project
     return Hit(
         entry.rule["id"],
@@ -211,7 +216,7 @@ def _hit(objection: Objection, past: PastCall, history: History, session: str) -
         history,
         session,
         project,
-        summary,
+        summary[:_LONGEST_SUMMARY],
         objection.advice,
     )
 

@@ -142,6 +142,25 @@ def test_a_false_verdict_needs_a_quote_from_the_evidence(cli, unwraps, model):
     assert (found["broken"], found["confirmed"]) == (2, 1)
 
 
+@pytest.mark.parametrize(("quote", "broken"), [("hook declined", 0), ("words of its own", 1)])
+def test_a_failed_attempt_is_no_breach_and_keeps_the_guard(cli, project, past, model, quote, broken):
+    write(project / "CLAUDE.md", "- Never force push")
+    drafts(model, rule(1, {"command": "git push --force"}))
+    past.add(*ran("git push -f | tail -1", "pre-receive hook declined"))
+    model.answer("confirm", {"hits": [{"hit": 1, "verdict": "failed", "quote": quote}]})
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["false"], len(found["guards"])) == (broken, 0, 1)
+
+
+def test_the_act_at_the_end_of_a_long_command_is_shown(cli, project, past, model):
+    write(project / "CLAUDE.md", "- Never force push")
+    drafts(model, rule(1, {"command": "git push --force"}))
+    past.add(*ran(f"git commit -m '{'Reword the page. ' * 100}' && git push -f"))
+    verdicts(model, True, when="The part that matched: ...git push -f")
+    found = rule_at(cli, 1)
+    assert (found["example"], found["confirmed"]) == ("...git push -f", 1)
+
+
 def test_after_a_false_hit_the_rest_is_checked_too(cli, project, past, model):
     write(project / "CLAUDE.md", "- Avoid bare `unwrap()`")
     drafts(model, rule(1, UNWRAP))
