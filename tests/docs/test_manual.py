@@ -217,3 +217,10 @@ def test_the_hosts_are_those_that_are_tested():
     rows = {row[0]: row[1:] for row in table_rows("docs/hosts.md", "What each host can do")}
     assert rows["`--host`"] == [f"`{name}`" for name in HOSTS]
     assert set(rows["Tested version"]) <= {version for _, _, version, _ in install_hosts.HOSTS}
+
+
+def test_the_architecture_names_files_that_exist():
+    names = [span for span in spans(PAGES["docs/architecture.md"]) if re.fullmatch(r"[\w/]+(\.py|/)", span)]
+    places = (REPOSITORY, REPOSITORY / "correction_memory")
+    assert len(names) > 30
+    assert [name for name in names if not any((place / name).exists() for place in places)] == []
