@@ -54,6 +54,7 @@ _SHORT_BLOCK = 300
 _MOST_LINES = 10_000
 _NEW_HUNK = "@@"
 _GAP = "…"
+_ELSEWHERE = "(a call that is left out, since it reaches outside this project)"
 
 
 class TurnCall(NamedTuple):
@@ -174,6 +175,11 @@ def turn_call(call: ToolCall, result: CallResult, agent: str, rule_ids: Sequence
     return _with_result(TurnCall(text, bool(call.command), rule_ids), result)
 
 
+def call_elsewhere(rule_ids: Sequence[str]) -> TurnCall:
+    """Stands in for a call whose words and output are another project's. It may still change files here."""
+    return TurnCall(_ELSEWHERE, False, rule_ids, "unfinished")
+
+
 def _with_result(call: TurnCall, result: CallResult) -> TurnCall:
     output = re.sub(r"\x1b\[[0-9;]*m", "", result.output[-_REDACTED_AT_MOST:]) if call.is_command else ""
     return call._replace(outcome=result.outcome, last_lines=one_line(redact(output))[-_LONGEST_OUTPUT:])
@@ -234,6 +240,13 @@ def concerns(turn: Turn, rule: Rule, guard: Guard) -> bool:
     return bool(calls) and any(in_scope(guard, root, file.path) for root, file in turn.diffs)
 
 
+def is_outside_its_rule(breach: Breach, turn: Turn) -> bool:
+    """Tells whether the breach quotes only calls that were shown for the sake of another rule."""
+    quote = breach.quote.removeprefix("$ ").partition(" => ")[0]
+    calls = [call for call in turn.calls if is_quoted(quote, f"{call.text} {call.last_lines}")]
+    return bool(calls) and not any(breach.rule["id"] in call.rule_ids for call in calls)
+
+
 def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
     """Fits a turn into `MAX_EVIDENCE` characters, and keeps what is nearest to the rules."""
     words = _words(" ".join(rule["correction"] for rule, _ in judged))
@@ -247,7 +260,8 @@ def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
     watched = [
         file for root, file in turn.diffs if any(in_scope(guard, root, file.path) for _, guard in judged)
     ]
-    calls = _call_blocks(turn.calls)
+    rule_ids = {rule["id"] for rule, _ in judged}
+    calls = _call_blocks([call for call in turn.calls if rule_ids.intersection(call.rule_ids)])
     changes = _fit(_diff_blocks(watched), words, room - len(_fit(calls, words, _ROOM_FOR_CALLS)))
     sections = {
         "Calls, in order": _fit(calls, words, room - len(changes)),

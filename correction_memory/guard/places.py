@@ -8,13 +8,14 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Union
 
 from ..project import Project, find_repository, is_inside
 from .call import GuardError, ToolCall
 from .globs import absolute, folder_holding, name_matches, names_below
-from .shell.files import Access, files_written
+from .shell.files import Access, files_read, files_written
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.scripts import first_text
 from .shell.walk import mentions, trace
@@ -85,6 +86,18 @@ class Places:
             if os.path.exists(path) and (place := self._repository(path)) and place not in found:
                 found.append(place)
         return found
+
+    def stays_in(self, call: ToolCall, is_ours: Callable[[Project | None], bool]) -> bool:
+        """Tells whether all that the call runs, names, reads and writes lies in such projects, for sure."""
+        try:
+            runs = call.once(trace).invocations if call.command else []
+            files = [*call.once(files_written), *call.once(files_read)]
+        except GuardError:
+            return False
+        runs = [run for run in runs if run.program not in ("cd", "pushd", "popd")]
+        parts: list[Match] = [*runs, *(Access(f"{file.path}/") for file in files)]
+        parts += [Access(f"{place.root}/") for run in runs for place in self.of_run(run, call)]
+        return all(any(is_ours(place.project) for place in self.of(part, call)) for part in parts or [call])
 
     def _is_nested(self, place: Place) -> bool:
         own = self.own

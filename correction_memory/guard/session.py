@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..ask import can_ask, usage
@@ -150,8 +151,10 @@ def _note_for_the_judge(context: Context, watch: Watch, call: ToolCall, actor: A
     if not holding:
         return
     turn = watch.progress.turn_began()
-    rule_ids = [rule_id for rule_id, _ in holding]
+    rule_ids = [rule["id"] for rule in rules if watch.places.stays_in(call, partial(holds_in, rule))]
     made = judge.turn_call(call, CallResult("unfinished"), actor.name if actor.key else "", rule_ids)
+    if not rule_ids:
+        made = judge.call_elsewhere([rule_id for rule_id, _ in holding])
     judge.note_call(context.session, turn, call_id, made)
     if call.command or call.edits or call.tool.startswith("mcp__"):
         for root in {root for _, root in holding}:
@@ -189,7 +192,7 @@ def _judge_turn(context: Context, watch: Watch, reply: str, deadline: float) -> 
         Hit(entry, breach.describe(), level="" if breach.is_repairable else "warn")
         for breach in breaches or ()
         for entry in entries
-        if entry.rule is breach.rule
+        if entry.rule is breach.rule and not judge.is_outside_its_rule(breach, turn)
     ]
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from ..ask import Budget, can_ask, is_ignored
@@ -18,6 +19,7 @@ from ..guard.judge import (
     Breach,
     FileDiff,
     Turn,
+    call_elsewhere,
     concerns,
     evidence_of,
     file_diff,
@@ -25,12 +27,14 @@ from ..guard.judge import (
     turn_call,
     turn_message,
 )
+from ..guard.places import Places
 from ..project import Project, is_inside
 from ..store.records import Rule
 from ..store.settings import Settings
 from ..text.display import counted, inert
 from ..text.own_words import own_words
 from ..text.times import to_date
+from ..workspace import home_folder
 from .past import History, HistoryError, PastCall, Prompt, Transcript
 
 TURNS_TRIED = 3
@@ -84,6 +88,7 @@ def past_turns(
     """Yields each turn, and None between steps. A diff has only the edits that the calls spell out."""
     messages: list[str] = []
     calls: list[PastCall] = []
+    places = Places(home_folder(), None)
     for step in transcript.steps():
         yield None
         if isinstance(step, Prompt):
@@ -92,9 +97,16 @@ def past_turns(
             if not step.is_mid_turn and not step.is_answer and not step.refused:
                 calls = []
         elif isinstance(step, PastCall) and not step.call.reply:
+            step.call.is_past = True
             calls.append(step)
         elif isinstance(step, PastCall) and not step.actor:
-            made = [turn_call(past.call, past.result, past.actor, rule_ids) for past in calls]
+            places.move_to(step.project)
+            made = [
+                turn_call(past.call, past.result, past.actor, rule_ids)
+                if places.stays_in(past.call, partial(_is_here, step.project))
+                else call_elsewhere(rule_ids)._replace(outcome=past.result.outcome)
+                for past in calls
+            ]
             diffs = _diffs(calls, absolute(step.project.checkout if step.project else step.call.cwd, ""))
             yield PastTurn(
                 step.at, step.project, Turn(messages[-MESSAGES_SHOWN:], made, diffs, step.call.reply)

@@ -251,3 +251,55 @@ def test_it_is_tried_on_this_projects_past_turns_before_it_is_on(
     model.configure()
     cli("guard", "add", "abcd1", "--judge", "--yes")
     assert len(model.questions) == 2
+
+
+ELSEWHERE = [
+    "git -C ../notes commit --allow-empty -m okapi",
+    "cd ../notes && cat plan",
+    "cat ../notes/plan",
+    "grep -r oka ../notes",
+    "echo a >> app.py; git -C ../notes log --grep okapi",
+]
+
+
+@pytest.mark.parametrize("command", ELSEWHERE)
+def test_a_call_in_another_repository_is_not_shown(agent, model, rule, shop, notes, command):
+    rule({"judge": True}, RULE, project=str(shop))
+    (notes / "plan").write_text("okapi")
+    agent.say("go on")
+    agent.run(command)
+    agent.run("cd vendor && echo zebra; ls /tmp/none")
+    agent.end_turn()
+    [question] = model.asked("judge")
+    assert "okapi" not in question and "echo zebra" in question
+
+
+@pytest.mark.parametrize(("number", "goes_back"), [(1, True), (2, False)])
+def test_a_call_elsewhere_breaks_only_a_rule_that_holds_there(
+    agent, model, workspace, shop, notes, number, goes_back
+):
+    guards = [{"judge": True, "level": "block"}]
+    everywhere = tracker_line(RULE, id="rule1", guards=guards)
+    here = tracker_line("Stay quiet", id="rule2", guards=guards, project=str(shop))
+    write_rules(workspace, "global", everywhere + here)
+    wording = [RULE, "Stay quiet"][number - 1]
+    for listed in (1, 2):
+        model.answer("judge", breach("echo okapi", rule=listed), when=f"{listed}. {wording}")
+    agent.say("go on")
+    agent.run("true")
+    agent.run("cd ../notes && echo okapi")
+    assert bool(agent.end_turn()) == goes_back
+
+
+@in_a_replay
+def test_a_trial_shows_no_call_in_another_repository(agent, model, cli, workspace, shop, notes, monkeypatch):
+    write_rules(workspace, "global", tracker_line(RULE, id="abcd1"))
+    (notes / "plan").write_text("okapi")
+    agent.say("go on")
+    for command in [*ELSEWHERE, "echo zebra"]:
+        agent.run(command)
+    agent.end_turn()
+    monkeypatch.chdir(shop)
+    cli("reflect", "guard", "abcd1", "judge")
+    [question] = model.asked("judge")
+    assert "okapi" not in question and "echo zebra" in question
