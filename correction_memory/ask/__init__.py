@@ -160,7 +160,7 @@ def offer_listener(context: Context) -> str:
 
 
 def is_ignored(settings: Settings, prompt: str) -> bool:
-    """Say whether `ignore_patterns` keeps a prompt from every model. A pattern that is too slow does."""
+    """Say whether `ignore_patterns` keeps a prompt or a rule from a model. One that is too slow does."""
     if not settings.ignore_patterns:
         return False
     sentences = [sentence.strip() for sentence in re.split(_SENTENCE_END, prompt)]

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, OnErrorOmit
 
-from ..ask import ask
+from ..ask import ask, is_ignored
 from ..context import Context
 from ..errors import InvalidInputError, StoreError
 from ..guard.call import GuardError
@@ -48,7 +48,8 @@ def exchange_of(
     context: Context, text: str, agent: str = "", calls: Sequence[str] = (), refused: str = ""
 ) -> Exchange:
     """Return the exchange with the live rules that hold here, or with the nearest if there are many."""
-    live = capturing.rules_here(context)
+    settings = context.store.settings
+    live = [rule for rule in capturing.rules_here(context) if not is_ignored(settings, rule["correction"])]
     if len(live) > MOST_LIVE_RULES:
         bare = Exchange.of(text, agent, calls, refused)
         search = Search(context.store.layout, context.store.index())
@@ -107,6 +108,7 @@ def paraphrases(context: Context, records: Sequence[Record]) -> list[list[str]]:
     """Return the ids of this project's records that a model takes for one rule, in groups."""
     here = context.project
     ours = [r for r in records if holds_in(r, here) and r["said_in"] in (None, here and here.path)]
+    ours = [record for record in ours if not is_ignored(context.store.settings, record["correction"])]
     del ours[_MOST_COMPARED:]
     if len(ours) < 2:
         return []

@@ -155,7 +155,7 @@ class Requests(NamedTuple):
     def ask_model(self, messages: Sequence[Message], rule: str, call: str) -> str:
         """Returns the sentence with which the user asked for the call, if a model finds one."""
         shown = [message for message in messages if message.text][-_MOST_SHOWN:]
-        if not shown or not self.context:
+        if not shown or not self.context or is_ignored(self.context.store.settings, rule):
             return ""
         key = checksum(rule, call)
         ruling = _RULING.get(self.session, key)

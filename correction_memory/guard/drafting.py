@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..ask import Budget, ask, can_ask
+from ..ask import Budget, ask, can_ask, is_ignored
 from ..context import Context
 from ..store.records import without_secrets
 from ..text.display import one_line, shorten
@@ -30,6 +30,7 @@ _NO_MODEL = (
     "With no model to ask, a guard is drafted only for a plain ban with no condition or exception, "
     "or for a run before a commit or a push."
 )
+_IGNORED = "Its words match `ignore_patterns`, so no model is shown it, and it has no plain form."
 _NO_ANSWER = "The model gave no usable answer; `correction-memory doctor` says why."
 _NO_GUARD = "The model found no guard that is faithful to this rule."
 
@@ -137,11 +138,14 @@ def draft(
     drafts = []
     for start in range(0, len(wordings), _RULES_A_CALL):
         lines = dict(enumerate(map(one_line, wordings[start : start + _RULES_A_CALL]), 1))
-        data = question("Each line is one rule to guard.", lines, root)
-        reading = read_lines(context, data, lines, budget, seconds) if has_model else None
+        shown = {n: line for n, line in lines.items() if not is_ignored(context.store.settings, line)}
+        data = question("Each line is one rule to guard.", shown, root)
+        reading = read_lines(context, data, shown, budget, seconds) if has_model and shown else None
         for number, wording in lines.items():
             found = Draft([], reason=_NO_ANSWER if has_model else _NO_MODEL)
-            if reading:
+            if number not in shown:
+                found = Draft([], reason=_IGNORED)
+            elif reading:
                 found = _draft_of(reading, number)
             if not found.guards and (literal := literal_guards(wording, root)):
                 found = Draft(literal)

@@ -198,3 +198,11 @@ def test_a_rule_with_no_literal_guard_is_offered_to_the_judge(cli, project, mode
 
 def test_with_no_model_an_exception_is_declined_with_the_flags_to_give(cli, project):
     assert "--except" in drafted(cli, "never use npm, except in the docs folder", fails=True)
+
+
+def test_a_rule_with_ignored_words_gets_only_a_literal_guard(cli, project, model):
+    model.configure("ignore_patterns = ['zebra']")
+    drafted(cli, "Never run `deploy zebra`")
+    assert cli.json("guard", "list")[0]["guard"]["command"] == "deploy zebra"
+    assert "ignore_patterns" in drafted(cli, "Keep zebra out of the registry", fails=True)
+    assert not model.questions

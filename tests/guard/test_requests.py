@@ -140,3 +140,12 @@ def test_no_model_is_asked_where_the_words_match_or_the_listener_is_off(agent, m
     agent.say("ship it")
     assert push(agent)
     assert not model.asked("asked")
+
+
+@pytest.mark.parametrize("name", ["zebra", "staging"])
+def test_no_model_is_asked_about_a_rule_with_ignored_words(agent, model, rule, name):
+    model.configure("ignore_patterns = ['zebra']")
+    rule({"command": "git push", "unless_asked": ["push"]}, f"Push to {name} only when asked")
+    agent.say("ship it")
+    assert push(agent)
+    assert bool(model.asked("asked")) == (name != "zebra")

@@ -221,3 +221,18 @@ def test_dedupe_shows_the_models_paraphrases_of_this_project(chat, model, cli, t
     model.answer("same", {"same": [[1, 2, 9], [2], "x"]})
     assert "group 1" in chat.type("/reflect --dedupe").lower()
     assert "zebra" not in model.asked("same")[0]
+
+
+def test_a_rule_with_ignored_words_goes_in_no_question(chat, model, cli):
+    model.configure(r"ignore_patterns = ['client\d+']")
+    model.answer("draft", {"rules": []})
+    model.answer("listen", {"rules": []})
+    for text in ("Never deploy to client42 with kubectl", "Never deploy to staging with helm"):
+        cli("keep", text)
+    for text in ("Name client7 in full", "Be brief", "回答要简短"):
+        cli.propose(text)
+    chat.turn(PNPM)
+    chat.type("/reflect --dedupe")
+    assert not [each.task for each in model.questions if "client42" in each.text or "client7" in each.text]
+    assert "staging" in model.asked("draft")[0] and "staging" in model.asked("listen")[0]
+    assert "Be brief" in model.asked("same")[0]
