@@ -14,6 +14,7 @@ from .call import Guard, GuardError, TooLarge, ToolCall, checksum, without_code
 from .globs import absolute, glob_lies_within, glob_matches, name_matches, names_below, spellings
 from .kinds import COMMAND, EDIT, FOLLOW_UP, READ, REPLY, TOOL, bans_text, fits, kind_of, occurrences
 from .places import Match, touches_branch
+from .searches import files_searched
 from .shell.commands import parse_forbidden, runs_of
 from .shell.files import Access, files_named, files_read, files_written, message_files
 from .shell.invocation import UNKNOWN, Invocation
@@ -57,7 +58,8 @@ class Entry:
         elif self.kind is FOLLOW_UP:
             found = _changes(guard, call, root)
         elif self.kind is READ:
-            found = _in_scope(guard, call.once(files_read), root)
+            searched = files_searched(call, guard["path"], root)
+            found = _in_scope(guard, [*call.once(files_read), *searched], root)
         elif (self.kind is TOOL and _is_tool(guard, call)) or (self.kind is REPLY and _is_reply(guard, call)):
             found = [call]
         branch = guard.get("branch")

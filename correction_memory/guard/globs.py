@@ -126,6 +126,11 @@ def glob_lies_within(glob: str, root: str, folder: str) -> bool:
     )
 
 
+def starts_of(glob: str, root: str) -> list[str]:
+    """Returns the places outside which the glob matches nothing."""
+    return [folder for folder, _ in _anchors(glob, root)]
+
+
 def in_scope(guard: Guard, root: str, name: str) -> bool:
     """Tells whether a file of the project lies within the guard's `path`, and outside its exceptions."""
     path = name if name.startswith("/") or is_windows(name) else f"{root}/{name}"

@@ -143,7 +143,12 @@ def _way_forward(guard: Guard) -> str:
     if guard.get("except_in"):
         return f"It may name only files within {either(guard['except_in'])}."
     if guard.get("read"):
-        return "Do without that file, or ask the user for what you need from it."
+        name = guard["path"].rstrip("/*").rpartition("/")[2]
+        return (
+            "Do without that file, or ask the user for what you need from it. In a search, leave out "
+            f"`{guard['path']}`, as with `grep --exclude='{name}' --exclude-dir='{name}'` or "
+            f"`rg -g '!{name}'`, or search a folder that does not hold it."
+        )
     if guard.get("new") is False:
         return "Leave the existing file as it is; you may add a new one."
     if guard.get("branch"):

@@ -75,6 +75,11 @@ def is_tracked(root: str, path: str) -> bool | None:
     return None if listed is None else bool(listed)
 
 
+def tracked(root: str, files: Sequence[str]) -> list[str]:
+    listed = {f"{root}/{name}" for name in _listed(root, "ls-files", "-z")}
+    return [path for path in files if path in listed]
+
+
 def not_ignored(root: str, files: Sequence[str]) -> list[str]:
     if unknown := [path for path in files if (root, path) not in _is_ignored]:
         ignored = set(_listed(root, "check-ignore", "-z", "--stdin", stdin="\0".join(unknown)))

@@ -178,3 +178,50 @@ def test_removing_a_folder_above_the_guarded_one(root):
 
 def test_home_in_a_shell_write(root):
     assert command_is_stopped("~/.bashrc", 'echo x >> "$HOME/.bashrc"', root, root)
+
+
+SEARCHES = {
+    ".env": (
+        [
+            *("grep -rn KEY .", "grep -R KEY", "egrep -r KEY ..", "cd vendor && grep -r KEY .."),
+            *("grep -r --include='.e*' KEY .", "grep -r --exclude-dir vendor KEY .", "rg -uu KEY"),
+            *("rg --hidden --no-ignore KEY .", "git grep --no-index KEY", "find . -name .env | xargs cat"),
+            *("find . -name .env -exec cat {} +", "find . -type f -exec grep KEY {} +"),
+        ],
+        [
+            *("grep -rn KEY vendor", "grep -rl KEY .", "grep -r --include='*.py' KEY .", "grep -r KEY *"),
+            *("grep -r --exclude=.env KEY .", "grep -r --exclude={a,.env} KEY .", "grep KEY ."),
+            *("rg KEY", "rg --hidden KEY", "rg -u KEY", "rg -uu -g '!.env' KEY", "git grep KEY"),
+            *("find . -name .env", "find . -name '*.py' -exec cat {} +", "find . -exec ls {} +"),
+            *("find . ! -name .env -exec cat {} +", "find . -exec grep -l KEY {} +", "ls | rg -uu KEY"),
+        ],
+    ),
+    "vendor/**": (
+        ["grep -r a .", "grep -r a *", "rg a", "git grep a", "git grep a -- '*.js'"],
+        [
+            *("grep -r --exclude-dir=vendor a .", "rg -g '!vendor' a", "rg -g '!vendor/**' a", "rg -t py a"),
+            *("git grep a -- ':!vendor'", "git grep a app.py", "find . -maxdepth 1 -exec cat {} +"),
+            "find . -path ./vendor -prune -o -type f -exec cat {} +",
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize("glob", SEARCHES)
+def test_a_search_reads_the_guarded_files_in_its_folders(shop, glob):
+    (shop / ".gitignore").write_text(".env\n")
+    (shop / ".env").write_text("KEY=1\n")
+    guard = {"level": "block", "path": glob, "read": True}
+    stopped, innocent = SEARCHES[glob]
+    assert [each for each in stopped + innocent if violates(guard, ToolCall(each, cwd=str(shop)))] == stopped
+
+
+def test_a_stopped_search_is_told_how_to_go_on(agent, rule, shop):
+    rule({"path": ".env", "read": True})
+    assert not agent.run("grep -r KEY .")
+    (shop / ".env").write_text("KEY=1\n")
+    assert "--exclude='.env'" in agent.run("grep -r KEY .")
+    assert not agent.run("grep -r --exclude='.env' --exclude-dir='.env' KEY .")
+    assert agent.before("a", "Grep", {"pattern": "KEY", "output_mode": "content"})
+    assert not agent.before("b", "Grep", {"pattern": "KEY", "output_mode": "content", "glob": "*.py"})
+    assert not agent.before("c", "Grep", {"pattern": "KEY"})

@@ -147,7 +147,7 @@ def _replacement(run: Invocation) -> tuple[str, str]:
     return new.replace("\\n", "\n").replace("\\", ""), old.replace("\\", "")
 
 
-def _file_operands(run: Invocation) -> list[str]:
+def file_operands(run: Invocation) -> list[str]:
     operands = [operand for operand in run.operands[run.subcommand_count :] if operand]
     flags = programs.FIRST_OPERAND_IS_NO_FILE.get(run.command)
     return operands if flags is None or run.has_any(*flags) else operands[1:]
@@ -156,7 +156,7 @@ def _file_operands(run: Invocation) -> list[str]:
 def _edited(run: Invocation) -> list[str]:
     is_in_place = run.program in ("sed", "perl") and run.has_any("--in-place", "-i")
     if is_in_place or run.program in ("tee", "touch", "truncate"):
-        return _file_operands(run)
+        return file_operands(run)
     if run.program == "dd":
         return [operand[3:] for operand in run.operands if operand.startswith("of=")]
     if run.program == "find" and run.has_any("-delete"):
@@ -219,8 +219,8 @@ def _read_by(run: Invocation) -> list[str]:
     if run.program == "dd":
         return [operand[3:] for operand in run.operands if operand.startswith("if=")]
     if run.program == "git":  # As in `git show HEAD:.env`.
-        return [operand.rpartition(":")[2] for operand in _file_operands(run)]
-    return [*_file_operands(run), *run.flags.get("--include", ()), *run.flags.get("--glob", ())]
+        return [operand.rpartition(":")[2] for operand in file_operands(run)]
+    return [*file_operands(run), *run.flags.get("--include", ()), *run.flags.get("--glob", ())]
 
 
 def files_named(run: Invocation, own_words: Sequence[str]) -> list[str]:
@@ -230,7 +230,7 @@ def files_named(run: Invocation, own_words: Sequence[str]) -> list[str]:
     """
     if run.is_fed_operands:
         return [UNKNOWN]
-    operands = [word for word in _file_operands(run) if word not in own_words]
+    operands = [word for word in file_operands(run) if word not in own_words]
     paths = []
     for name in (name for word in operands for name in _without_braces(word)):
         path = resolve(name, run.folder)
