@@ -60,6 +60,7 @@ class Edit:
         position: int = 0,
         is_by_hand: bool = True,
         may_be_folder: bool = False,
+        moved_from: str = "",
     ) -> None:
         self.path = path
         self.new = new
@@ -69,6 +70,7 @@ class Edit:
         self.position = position  # In a command line: how many programs have started by then.
         self.is_by_hand = is_by_hand  # False for a program's output, and for clearing a folder away.
         self.may_be_folder = may_be_folder
+        self.moved_from = moved_from
 
 
 class ToolCall:
@@ -168,9 +170,11 @@ def patch_edits(patch: str) -> list[Edit]:
     for line in patch.split("\n"):
         header, _, path = line.strip().partition(":")
         if header in _CREATES:
+            edit = Edit(path.strip(), creates=_CREATES[header], removes=header == _DELETE)
             if header == _MOVE and files:
                 files[-1][0].removes = True
-            files.append((Edit(path.strip(), creates=_CREATES[header], removes=header == _DELETE), []))
+                edit.moved_from = files[-1][0].path
+            files.append((edit, []))
         elif files:
             files[-1][1].append(line)
     for edit, lines in files:

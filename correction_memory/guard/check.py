@@ -211,13 +211,21 @@ def _watched(guard: Guard, call: ToolCall, edits: Sequence[Access], root: str) -
     if not any(name in (guard.get("path") or "") for name in (".claude", "plans", "agent-memory")):
         edits = [edit for edit in edits if not _is_note(edit)]
     if guard.get("new"):
-        edits = [edit for edit in edits if creates(edit, call)]
+        edits = [edit for edit in edits if creates(edit, call) and not _only_moves(guard, edit, root)]
     elif guard.get("new") is False:
         made = {*call.own_files, *(edit.path for edit in edits if creates(edit, call))}
         edits = [edit for edit in edits if edit.path not in made]
     if bans_text(guard) and call.is_past:  # A file that was written whole may have held the same text before.
         edits = [edit for edit in edits if edit.old is not None or edit.creates]
     return edits
+
+
+def _only_moves(guard: Guard, edit: Access, root: str) -> bool:
+    """Tells whether the file was already one of the guard's, under another name."""
+    source = Access(edit.moved_from, may_be_folder=os.path.isdir(edit.moved_from))
+    return bool(
+        edit.moved_from and _in_scope(guard, within([guard.get("path") or "./**"], [source], root), root)
+    )
 
 
 def _is_note(edit: Access) -> bool:

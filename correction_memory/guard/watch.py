@@ -281,6 +281,9 @@ class Watch:
         """Checks the changes as if an edit tool had made them."""
         by_path = {change.path: change for change in changes}
         edits = [Edit(c.path, c.new or "", c.old or "", not c.before, c.new is None) for c in changes]
+        removed = {change.before: change.path for change in changes if change.new is None}
+        for edit in (edit for edit in edits if edit.creates):
+            edit.moved_from = removed.pop(by_path[edit.path].after, "")
         tracked = self._track(ToolCall(edits=edits, cwd=os.path.dirname(changes[0].path)), actor, at)
         hits = []
         for hit in self._hits(tracked, actor, self.of_kind(EDIT)):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from correction_memory.guard.call import Edit, ToolCall
+from correction_memory.guard.call import Edit, ToolCall, patch_edits
 from correction_memory.guard.check import violates
 
 needs_links = pytest.mark.skipif(os.name == "nt", reason="creating links needs a privilege on Windows")
@@ -225,3 +225,29 @@ def test_a_stopped_search_is_told_how_to_go_on(agent, rule, shop):
     assert agent.before("a", "Grep", {"pattern": "KEY", "output_mode": "content"})
     assert not agent.before("b", "Grep", {"pattern": "KEY", "output_mode": "content", "glob": "*.py"})
     assert not agent.before("c", "Grep", {"pattern": "KEY"})
+
+
+@pytest.mark.parametrize(
+    ("command", "is_stopped"),
+    [
+        ("git mv README.md vendor/README.md", False),
+        ("mv README.md vendor", False),
+        ("mv *.md vendor/", False),
+        ("for f in *.md; do mv $f vendor/$f; done", False),
+        ("""python3 -c 'import os; os.rename("README.md", "B.md")'""", False),
+        ("""python3 -c 'import os; os.rename("app.py", "B.md")'""", True),
+        ("cp README.md B.md", True),
+        ("git mv app.py app.md", True),
+        ("mv ../draft.md .", True),
+        ("mv README.md B.md && touch C.md", True),
+    ],
+)
+def test_to_move_a_file_that_already_matched_creates_nothing(agent, rule, shop, command, is_stopped):
+    rule({"path": "*.md", "new": True}, project=str(shop))
+    assert bool(agent.run(command)) == is_stopped
+
+
+@pytest.mark.parametrize(("source", "is_stopped"), [("a.md", False), ("a.txt", True)])
+def test_nor_does_a_patch_that_moves_one(root, source, is_stopped):
+    call = ToolCall(edits=patch_edits(f"*** Update File: {source}\n*** Move to: b.md\n"), cwd=str(root))
+    assert violates({"level": "block", "path": "*.md", "new": True}, call) == is_stopped

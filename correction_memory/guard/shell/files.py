@@ -50,13 +50,18 @@ class Access(Edit):
 
 def files_written(call: ToolCall) -> list[Access]:
     """A replay cannot ask git about hidden writes, so it goes by what inline code and patches name."""
-    writes = [Access(absolute(e.path, call.cwd), e.new, e.old, e.creates, e.removes) for e in call.edits]
+    writes = [_access(edit, call.cwd) for edit in call.edits]
     if call.once(_may_write):
         writes += [_given_text(*redirection) for redirection in call.once(trace).redirections]
         writes += [write for run in call.once(trace).invocations for write in _writes_of(run)]
     if call.is_past:
         writes += [write for run in call.once(hidden_writers) for write in _stated_writes(run)]
     return [write for write in writes if write.path != UNKNOWN and not write.path.startswith("/dev/")]
+
+
+def _access(edit: Edit, cwd: str) -> Access:
+    source = edit.moved_from and absolute(edit.moved_from, cwd)
+    return Access(absolute(edit.path, cwd), edit.new, edit.old, edit.creates, edit.removes, moved_from=source)
 
 
 def hidden_writers(call: ToolCall) -> list[Invocation]:
@@ -124,8 +129,9 @@ def _writes_of(run: Invocation) -> Iterator[Access]:
             yield Access(path, *_replacement(run), creates=False, position=at)
         else:
             yield Access(path, creates=False if run.program == "find" else None, position=at)
-    for path in _destinations(run):
-        yield Access(path, position=at, may_be_folder=True)
+    for path, name in zip(_destinations(run), _sources_and_target(run)[0]):
+        source = resolve(name, run.folder) if run.command in ("mv", "git mv") else ""
+        yield Access(path, position=at, may_be_folder=True, moved_from=source)
     by_hand = not run.has_any("--recursive") or run.program == "git"
     for path in _resolved(_removed(run), run):
         yield Access(path, creates=False, removes=True, position=at, is_by_hand=by_hand, may_be_folder=True)
