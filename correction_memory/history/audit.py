@@ -51,6 +51,7 @@ class Finding:
     redraft: list[dict[str, Any]] = field(default_factory=list)  # A model's answer to a false hit.
     hits: list[Hit] = field(default_factory=list)
     verdicts: dict[str, str] = field(default_factory=dict)  # By a hit's key.
+    is_unanswered: bool = False  # A model was to check some of its hits, and gave no verdict.
     number: int = 0
     broken: list[Hit] = field(default_factory=list)  # Oldest first.
     shared: int = 0  # Calls that broke it, and are counted under another rule.
@@ -309,6 +310,7 @@ class _Auditor:
         for question, (verdicts, redraft) in zip(questions, answers):
             finding = owners[question]
             finding.verdicts.update(verdicts)
+            finding.is_unanswered |= not verdicts
             finding.redraft = redraft or finding.redraft
 
 

@@ -99,8 +99,12 @@ class Report:
         checked = sum(hit.key in finding.verdicts for hit in finding.broken)
         if 0 < checked < len(finding.broken):
             sentence += f" A model confirmed {finding.confirmed} of a sample of {checked}."
-        elif self._audit.budget:
+        elif checked:
             sentence += f" A model confirmed {finding.confirmed}."
+        elif budget := self._audit.budget:
+            has_failed = finding.is_unanswered and budget.failures
+            cause = "the call to the model failed" if has_failed else "no model gave a verdict"
+            sentence += f" This was not confirmed, since {cause}."
         if finding.before:
             sentence += f" Before it was written, {counted(finding.before, 'call')} went against it."
         return sentence

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -34,6 +35,7 @@ _SECONDS_IF_SLOW = 45
 _EXAMPLES_SHOWN = 5
 _LONGEST_SUMMARY = 600
 _LONGEST_LEAD_IN = 50
+_ALLOW = r"\s*[/$](?:correction-memory:)?allow(?:\s(.*)|$)"
 
 
 class Hit(NamedTuple):
@@ -48,6 +50,34 @@ class Hit(NamedTuple):
     project: Project | None
     summary: str  # It is not yet redacted.
     advice: str
+
+
+class _Leave:
+    """What the user let through with `/allow` in one session. A call is known again by its summary."""
+
+    def __init__(self) -> None:
+        self._stopped: tuple[str, list[Entry]] | None = None
+        self._once: set[str] = set()
+        self._always: set[str] = set()
+        self._lifted: set[Entry] = set()
+
+    def hear(self, text: str) -> None:
+        if not self._stopped or not (typed := re.match(_ALLOW, text)):
+            return
+        summary, entries = self._stopped
+        words = (typed[1] or "").lower()
+        (self._always if "always" in words or "forever" in words else self._once).add(summary)
+        if "session" in words:
+            self._lifted.update(entries)
+
+    def unallowed(self, past: PastCall, objections: list[Objection]) -> list[Objection]:
+        summary = past.call.summary()
+        if objections and not _took_place(past):
+            self._stopped = summary, [each.entry for each in objections]
+        elif summary in self._once or summary in self._always:
+            self._once.discard(summary)
+            return []
+        return [each for each in objections if each.entry not in self._lifted]
 
 
 class Replay:
@@ -80,7 +110,7 @@ class Replay:
     ) -> Iterator[Hit]:
         """Replays as much as time allows, the newest sessions first.
 
-        `sure_only` leaves out a call that did not run, and one whose required run may have passed.
+        `sure_only` leaves out a call that did not run, was allowed, or whose required run may have passed.
         """
         try:
             transcripts = [each for each in history.transcripts() if each.changed_at >= self._since]
@@ -117,12 +147,13 @@ class Replay:
     ) -> Iterator[Hit]:
         places = Places(home_folder(), None)
         watch = Watch(self.entries, MemorySession(), places, is_past=True)
+        leave = _Leave()
         has_rules = False
         for step in transcript.steps():
             if time.monotonic() > deadline:
                 break
             if not isinstance(step, PastCall):
-                _follow(step, watch)
+                _follow(step, watch, leave)
                 continue
             project, is_ruled = self._project(step.project)
             if not is_ruled and not has_rules and not self._names_a_project(step):
@@ -131,6 +162,8 @@ class Replay:
             places.move_to(project)
             names = self._names_of(step)
             objections = self._objections(step, watch, names)
+            if sure_only:
+                objections = leave.unallowed(step, objections)
             if step.at >= self._since and hash(step.key) not in self._seen:
                 self._seen.add(hash(step.key))
                 self._tally.update((names, project, noun) for noun in _nouns_of(step))
@@ -186,8 +219,9 @@ class Replay:
         return self._names[key]
 
 
-def _follow(step: Step | None, watch: Watch) -> None:
+def _follow(step: Step | None, watch: Watch, leave: _Leave) -> None:
     if isinstance(step, Prompt):
+        leave.hear(step.text)
         question = step.previous if step.is_answer else ""
         watch.note_message(step.text, question, is_new_turn=not step.is_mid_turn)
     elif isinstance(step, LateResult):

@@ -269,3 +269,21 @@ def test_the_review_says_when_a_rules_line_changes(cli, written, monkeypatch, ho
     assert "has changed or gone" in chat.reflect()
     chat.reflect("renew R1")
     assert "changed or gone" not in chat.reflect()
+
+
+@pytest.mark.parametrize(
+    ("said", "broken"),
+    [
+        ("/allow", 2),
+        ("<command-name>/correction-memory:allow</command-name>", 2),
+        ("/allow always", 1),
+        ("<command-name>/allow</command-name><command-args>session</command-args>", 0),
+        ("/allowance", 3),
+        ("What does /allow do?", 3),
+    ],
+)
+def test_a_call_that_the_user_allowed_broke_nothing(cli, project, past, said, broken):
+    write(project / "CLAUDE.md", "- Never run `npm install`")
+    past.add(*ran("npm install zod", "PreToolUse:Bash hook error: Refused", is_error=True), typed(said))
+    past.add(*ran("npm install zod"), *ran("npm install zod"), *ran("npm install yup"))
+    assert list(counts(cli).values()) == [broken]

@@ -258,7 +258,10 @@ def test_a_model_that_fails_half_way_gives_a_partial_result(cli, project, past, 
     screen = cli("audit").out
     assert "did not read all of CLAUDE.local.md" in screen
     assert "3 of 3 model calls failed" in screen
-    assert "A model confirmed 0." in screen
+    assert "not confirmed, since the call to the model failed" in " ".join(screen.split())
+    assert "A model confirmed" not in screen
+    model.answer("confirm", {"hits": [{"hit": 1, "verdict": "unsure"}]})
+    assert "A model confirmed 0." in " ".join(cli("audit").out.split())
 
 
 def test_a_long_file_is_read_in_parts_that_keep_their_numbers(cli, project, model):
