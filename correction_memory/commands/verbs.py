@@ -11,7 +11,7 @@ from ..context import Context
 from ..errors import InvalidInputError
 from ..hosts import HOSTS
 from ..review.conversation import Conversation
-from ..review.grammar import Clause, Name, UnclearError, parse_keep
+from ..review.grammar import SPELLINGS, Clause, Name, UnclearError, parse_keep
 from ..store.records import STATUSES
 from ..text.display import shorten
 from . import chat
@@ -82,7 +82,9 @@ def with_flags(clause: Clause, flags: Mapping[str, object]) -> Clause:
 
 
 def sentence_of(words: Sequence[str]) -> str:
-    """Puts back the quotes that the shell took from an exception, such as "npm audit"."""
+    """Puts back the quotes that the shell took from a guard's exception, such as "npm audit"."""
+    if not words or SPELLINGS.get(words[0].lower()) != "guard":
+        return " ".join(words)
     pairs = zip(["", *words], words)
     return " ".join(f'"{word}"' if before.lstrip("-") == "except" else word for before, word in pairs)
 
@@ -93,7 +95,7 @@ def read_clause(conversation: Conversation, verb: str, words: Sequence[str]) -> 
     if not unknown:  # There may be more ids than fit in a sentence.
         return Clause(verb, [Name("id", word) for word in words])
     try:
-        clause, *others = chat.read(conversation, f"{verb} {sentence_of(words)}")
+        clause, *others = chat.read(conversation, sentence_of([verb, *words]))
     except UnclearError:
         if not re.fullmatch(r"[0-9a-f]+", unknown[0]):
             raise
@@ -109,11 +111,16 @@ def _clause_of(conversation: Conversation, verb: str, words: list[str]) -> Claus
     if verb == "search":
         return Clause(verb, text=" ".join(words))
     if verb == "keep":
-        has_colon = re.match(r"[\w ]+: ", words[-1])
-        sentence = f"{' '.join(words[:-1])}: {words[-1]}" if is_quoted and not has_colon else " ".join(words)
-        return parse_keep(sentence, chat.vocabulary_of(conversation))[0]
+        vocabulary = chat.vocabulary_of(conversation)
+        if is_quoted and not re.match(r"[\w ]+: ", words[-1]):
+            clause = parse_keep(f"{' '.join(words[:-1])}: {words[-1]}", vocabulary)[0]
+            if clause.is_plain_text:
+                return clause
+        return parse_keep(" ".join(words), vocabulary)[0]
     if verb == "modify" and (len(words) == 2 or (is_quoted and len(words) > 2)):
-        return with_flags(read_clause(conversation, verb, words[:-1]), {"text": words[-1]})
+        clause = read_clause(conversation, verb, words[:-1])
+        if not clause.text:  # Otherwise the quotes are within the wording.
+            return with_flags(clause, {"text": words[-1]})
     return read_clause(conversation, verb, words)
 
 

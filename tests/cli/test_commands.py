@@ -174,3 +174,17 @@ def test_a_package_that_an_older_environment_lacks_is_named_with_the_cure(cli, p
 
     assert result.returncode == 1
     assert package in result.stderr and "`correction-memory install`" in result.stderr
+
+
+@pytest.mark.parametrize("ending", [["npm", "audit"], ["npm audit"]])
+@pytest.mark.parametrize("command", ["keep", "reword R1", "modify R1", "reflect reword R1"])
+def test_unquoted_words_are_stored_as_typed(cli, command, ending):
+    cli("keep", "Sort the imports")
+    cli(*command.split(), *["Use", "pnpm,", "not", "npm,", "except", "for"], *ending)
+    assert cli.json("list")[0]["correction"] == "Use pnpm, not npm, except for npm audit"
+
+
+def test_an_unquoted_reason_is_stored_as_typed(cli):
+    rule = cli.propose("Use uv")
+    cli("reject", rule, "because", "wrong", "except", "in", "CI")
+    assert cli.record(rule)["rejection_reason"] == "wrong except in CI"
