@@ -215,7 +215,7 @@ class Conversation(Reviewer):
             raise NotFoundError(
                 f"Nothing was changed: there is no rule R{numbers[0]}. `/reflect list` shows them."
             )
-        return [record["id"] for record in found]
+        return [(record["team"] and record["merged_into"]) or record["id"] for record in found]
 
     def _all(self, verb: str) -> list[str]:
         """Captures, and rules to forget, must have been listed. Other verbs reach all rules here."""
@@ -271,7 +271,7 @@ def _read_numbers(path: str) -> dict[str, int]:
 
 
 def _new_numbers(records: dict[str, Record], known: dict[str, int]) -> dict[str, int]:
-    """A new wording, or a new version of a team's rule, inherits the number of the old."""
+    """A rule inherits the number of its old wording, of its old version, or of the team's copy of it."""
     rules = sorted(filter(_has_number, records.values()), key=lambda rule: rule["approved_at"] or rule["ts"])
     taken: set[int] = set()
     unnumbered = []
@@ -281,9 +281,12 @@ def _new_numbers(records: dict[str, Record], known: dict[str, int]) -> dict[str,
         else:
             unnumbered.append(rule)
     highest = max(known.values(), default=0)
+    copies: dict[str, list[str]] = {}
+    for copy in (record for record in records.values() if record["team"]):
+        copies.setdefault(copy["merged_into"] or "", []).append(copy["id"])
     new = {}
     for rule in unnumbered:
-        inherited = (known[key] for key in _forerunners(rule, records) if key in known)
+        inherited = (known[key] for key in _forerunners(rule, records, copies) if key in known)
         number = next((number for number in inherited if number not in taken), highest + 1)
         highest = max(highest, number)
         taken.add(number)
@@ -291,8 +294,8 @@ def _new_numbers(records: dict[str, Record], known: dict[str, int]) -> dict[str,
     return new
 
 
-def _forerunners(rule: Record, records: dict[str, Record]) -> Iterable[str]:
-    ids = earlier_wordings(rule, records)[1:]
+def _forerunners(rule: Record, records: dict[str, Record], copies: dict[str, list[str]]) -> Iterable[str]:
+    ids = earlier_wordings(rule, records)[1:] + copies.get(rule["id"], [])
     if rule["team"]:
         name = rule["team"].partition("@")[0]
         versions = (

@@ -22,6 +22,7 @@ from .git import GitError, Remote, address_of
 from .ledger import NAME, Ledger, SharedFile, sync_lock, working_copy
 from .merge import SCOPE, UNKNOWN, Entry, Fields, fields_of, rule_of, updated
 from .purge import erase
+from .trust import with_own_twin
 
 _ATTEMPTS = 8
 WITHDRAWN_ELSEWHERE = "withdrawn on another machine"
@@ -134,6 +135,7 @@ class Reconciliation:
         self._missing = missing
         self._purged = Purged(self._layout, since=ledger.purges_seen)
         self._local: dict[str, Fields] = {}
+        self._new_guards: dict[str | None, list[object]] = {}
         # Rules that one side cannot read. They are left alone until it can.
         self._held = set(shared.newer_ids)
 
@@ -149,6 +151,7 @@ class Reconciliation:
         self._erase([key for key, entry in merged.items() if entry.purged and not self._known(key).purged])
         for key, entry in merged.items():
             self._store(key, entry)
+        self._unite_team_copies()
         held = {key: merge.join(self._known(key), self._remote.get(key, UNKNOWN)) for key in self._held}
         self._ledger.entries |= merged
         self._ledger.purges_seen = Purged(self._layout).count
@@ -273,6 +276,14 @@ class Reconciliation:
                     merged[lead] = merge.edited(merged[lead], {"count": count})
                     merged[key] = merge.edited(entry, records.merged_with(lead, entry.fields["correction"]))
 
+    def _unite_team_copies(self) -> None:
+        """A rule that arrives and the team's copy of it are one rule, with one state."""
+        for copy in [each for each in self._transaction.all() if each["team"] and each["status"] in LIVE]:
+            if copy["merged_into"] in self._new_guards:
+                self._transaction.put(records.changed(copy, guards=self._new_guards[copy["merged_into"]]))
+            elif not copy["merged_into"]:
+                self._transaction.put(with_own_twin(self._transaction, copy))
+
     def _erase(self, ids: list[str]) -> None:
         if found := list(filter(None, map(self._transaction.get, ids))):
             erase(self._transaction, found)
@@ -299,6 +310,8 @@ class Reconciliation:
     def _change(self, old: Record, new: Record) -> Record:
         if new == old:
             return old
+        if new["guards"] != old["guards"]:
+            self._new_guards[new["id"]] = new["guards"]
         path = new["applied_to"]
         if path and new["paths"] != old["paths"]:
             remove_line(self._transaction, old)

@@ -152,8 +152,8 @@ class Trust:
             team = f"{name}@{_content_of(record)}"
             record = records.changed(record, team=team, checkouts=sorted([*others, here]))
             if not is_live:
-                twin = records.merged_with(self._own_twin(record), record["correction"])
-                record = records.changed(record, status="approved", rejection_reason=None, **twin)
+                record = records.changed(record, status="approved", rejection_reason=None)
+                record = with_own_twin(self._transaction, record)
         elif others:
             record = records.changed(record, checkouts=others)
         else:
@@ -161,18 +161,6 @@ class Trust:
             resting = {"status": "rejected", "rejection_reason": _RESTING, "applied_to": None}
             record = records.changed(record, **resting, checkouts=[])
         self._transaction.put(record)
-
-    def _own_twin(self, record: Record) -> str | None:
-        """Finds the user's own rule in the same words, which is delivered in its place."""
-        for twin in self._transaction.same_text(text_key(record["correction"])):
-            if (
-                twin["status"] in LIVE
-                and not twin["team"]
-                and not twin["merged_into"]
-                and covers(twin, record)
-            ):
-                return twin["id"]
-        return None
 
     def holds_here(self, record: Record) -> bool:
         return record["status"] in LIVE and self._project.checkout in record["checkouts"]
@@ -186,6 +174,14 @@ class Trust:
         found = sorted(self._records(), key=lambda record: record["ts"])
         self._by_content = {_content_of(record): record for record in sorted(found, key=_is_trusted)}
         self._by_name = {name_of(record): record for record in sorted(found, key=self.holds_here)}
+
+
+def with_own_twin(transaction: Transaction, record: Record) -> Record:
+    """Merges a team's rule into the user's own in the same words, which is delivered in its place."""
+    twins = transaction.same_text(text_key(record["correction"]))
+    own = (twin for twin in twins if twin["status"] in LIVE and not twin["team"] and not twin["merged_into"])
+    lead = next((twin["id"] for twin in own if covers(twin, record)), None)
+    return records.changed(record, **records.merged_with(lead, record["correction"]))
 
 
 def _content_of(record: Record) -> str:

@@ -210,3 +210,25 @@ def test_a_change_that_is_trusted_on_a_branch_holds_there(cli, hooks, project, o
     assert not is_blocked(hooks)
     git(project, "checkout", "-f", "main")
     assert is_blocked(hooks)
+
+
+@pytest.mark.parametrize("order", [("trust", "sync"), ("sync", "trust")])
+@pytest.mark.parametrize("ending", ["guard R1 off", "forget R1", "elsewhere"])
+def test_ones_own_shared_rule_is_one_rule_on_a_second_machine(cli, hooks, git, tmp_path, order, ending):
+    remote = tmp_path / "remote.git"
+    git(tmp_path, "init", "--bare", remote)
+    first = ("--workspace", tmp_path / "first")
+    for words in (["keep", "Use pnpm, not npm", "--project"], ["guard", "R1", "block"], ["share", "R1"]):
+        cli(*first, *words)
+    cli(*first, "sync", remote)
+    for step in order:
+        cli(step, "--yes" if step == "trust" else remote)
+    [listed] = cli("list").out.splitlines()
+    assert "R1" in listed and is_blocked(hooks)
+    if ending == "elsewhere":
+        cli(*first, "guard", "R1", "off")
+        cli(*first, "sync")
+    else:
+        cli(*ending.split())
+    cli("sync")
+    assert not is_blocked(hooks)
