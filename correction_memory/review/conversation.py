@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ..context import Context
-from ..errors import InvalidInputError, NotFoundError, StoreError
+from ..errors import InvalidInputError, NotFoundError
 from ..guard.drafting import Draft
 from ..match.similarity import described
-from ..store import jsonl
 from ..store.lifecycle import LIVE
+from ..store.numbers import has_number, rule_numbers
 from ..store.records import Record
 from ..store.snapshot import resolve
-from ..store.store import Store
-from ..store.transaction import locked
-from ..text import files
 from ..text.display import counted, quoted
 from .applying import is_missing
 from .decide import Decision, Outcome, Reviewer
@@ -208,9 +203,9 @@ class Conversation(Reviewer):
         """A range passes over the rules that have gone, and those of other projects."""
         holders = [self.snapshot.records[key] for key, number in self.numbers.items() if number in numbers]
         if len(numbers) > 1:
-            found = sorted(self.here(filter(_has_number, holders)), key=lambda rule: self.numbers[rule["id"]])
+            found = sorted(self.here(filter(has_number, holders)), key=lambda rule: self.numbers[rule["id"]])
         else:
-            found = sorted(holders, key=lambda record: (_has_number(record), record["ts"]))[-1:]
+            found = sorted(holders, key=lambda record: (has_number(record), record["ts"]))[-1:]
         if not found:
             raise NotFoundError(
                 f"Nothing was changed: there is no rule R{numbers[0]}. `/reflect list` shows them."
@@ -225,7 +220,7 @@ class Conversation(Reviewer):
             return [record["id"] for record in listed if self.store.status(record) == "pending"]
         last = self.last_list
         shown = (stored[key] for key in last.rules[: last.rules_shown] if key in stored)
-        rules = self.here(filter(_has_number, shown))
+        rules = self.here(filter(has_number, shown))
         if verb == "restore":
             return [rule["id"] for rule in rules if is_missing(rule)]
         here = self.here(stored.values())
@@ -233,7 +228,7 @@ class Conversation(Reviewer):
             concerns = find_concerns(self.store, here)
             rules += [concern.record for concern in concerns if concern.kind in ("lapsing", "lapsed")]
         elif verb not in ("forget", "dismiss") and not last.is_filtered:
-            rules = [rule for rule in here if _has_number(rule) and self.store.status(rule) in LIVE]
+            rules = [rule for rule in here if has_number(rule) and self.store.status(rule) in LIVE]
             rules.sort(key=lambda rule: self.numbers[rule["id"]])
         return list(dict.fromkeys(rule["id"] for rule in rules))
 
@@ -249,69 +244,3 @@ class Conversation(Reviewer):
         raise NotFoundError(
             f"Nothing was changed: no live rule fits {words[:40]!r} here{others}. `/reflect list` shows them."
         )
-
-
-def rule_numbers(store: Store, records: dict[str, Record]) -> dict[str, int]:
-    """Returns numbers by id. A rule is numbered when it is first shown, and no number is used again."""
-    path = os.path.join(store.layout.state, "numbers.jsonl")
-    known = _read_numbers(path)
-    new = _new_numbers(records, known)
-    if new:
-        # In a store that cannot be written, every reader still works out the same numbers.
-        with suppress(StoreError), locked(store, 2):
-            known = _read_numbers(path)
-            new = _new_numbers(records, known)
-            files.append(path, jsonl.dump_lines({"id": key, "number": number} for key, number in new.items()))
-    return {key: number for key, number in {**known, **new}.items() if key in records}
-
-
-def _read_numbers(path: str) -> dict[str, int]:
-    lines = jsonl.read_objects(path)
-    return {str(line.get("id")): line["number"] for line in lines if isinstance(line.get("number"), int)}
-
-
-def _new_numbers(records: dict[str, Record], known: dict[str, int]) -> dict[str, int]:
-    """A rule inherits the number of its old wording, of its old version, or of the team's copy of it."""
-    rules = sorted(filter(_has_number, records.values()), key=lambda rule: rule["approved_at"] or rule["ts"])
-    taken: set[int] = set()
-    unnumbered = []
-    for rule in rules:
-        if rule["id"] in known and known[rule["id"]] not in taken:
-            taken.add(known[rule["id"]])
-        else:
-            unnumbered.append(rule)
-    highest = max(known.values(), default=0)
-    copies: dict[str, list[str]] = {}
-    for copy in (record for record in records.values() if record["team"]):
-        copies.setdefault(copy["merged_into"] or "", []).append(copy["id"])
-    new = {}
-    for rule in unnumbered:
-        inherited = (known[key] for key in _forerunners(rule, records, copies) if key in known)
-        number = next((number for number in inherited if number not in taken), highest + 1)
-        highest = max(highest, number)
-        taken.add(number)
-        new[rule["id"]] = number
-    return new
-
-
-def _forerunners(rule: Record, records: dict[str, Record], copies: dict[str, list[str]]) -> Iterable[str]:
-    ids = earlier_wordings(rule, records)[1:] + copies.get(rule["id"], [])
-    if rule["team"]:
-        name = rule["team"].partition("@")[0]
-        versions = (
-            other for other in records.values() if other["team"] and other["project"] == rule["project"]
-        )
-        ids += [other["id"] for other in versions if str(other["team"]).partition("@")[0] == name]
-    return ids
-
-
-def earlier_wordings(rule: Record, records: dict[str, Record]) -> list[str]:
-    """Returns the rule's id, then those of the wordings that it replaced, the latest first."""
-    ids = [rule["id"]]
-    while (earlier := records[ids[-1]]["replaces"]) and earlier in records and earlier not in ids:
-        ids.append(earlier)
-    return ids
-
-
-def _has_number(record: Record) -> bool:
-    return record["status"] in LIVE and not record["merged_into"]

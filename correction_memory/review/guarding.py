@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from ..ask import can_ask
@@ -135,14 +137,31 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
     if len(kept) < len(fitted):
         remark = "A guard was removed, since it would stop what the new wording asks for."
         return Redraft([*kept, *judges], remark)
-    if has_exception(wording) and not has_exception(rule["correction"]):
+    if has_exception(wording) and not has_exception(rule["correction"]) and not _lets_through(kept, wording):
+        label = context.store.label(rule["id"])
+        level = next((guard["level"] for guard in kept if is_on(guard)), "on")
         remark = (
             "No guard could be drafted for the exception, so the old one now only warns the agent. "
-            "Add the exception yourself with `/reflect guard RULE except GLOB-OR-COMMAND block`."
+            f'To add it, put its command or glob in `/reflect guard {label} except "..." {level}`.'
         )
         warnings = [{**guard, "level": "warn"} if is_on(guard) else guard for guard in kept]
         return Redraft([*warnings, *judges], remark)
     return Redraft([*kept, *judges])
+
+
+def _lets_through(guards: Sequence[Guard], wording: str) -> bool:
+    """Tells whether each thing that the wording excepts is among the guards' exceptions already."""
+    known = [item.rstrip("/*") for guard in guards for key in _EXCEPTIONS for item in guard.get(key, [])]
+    parts = re.split(r"[,;.]\s|\s(?:and|or)\s", wording)
+    first, *later = list(dropwhile(lambda part: not has_exception(part), parts)) or [wording]
+    # After a command, a part that names no guarded program is only a remark.
+    programs = [guard.get("command", "").partition(" ")[0] for guard in guards]
+    excepted = [first, *(part for part in later if any(not name or _names(part, name) for name in programs))]
+    return all(any(item and _names(part, item) for item in known) for part in excepted)
+
+
+def _names(text: str, name: str) -> bool:
+    return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) is not None
 
 
 def with_exceptions(guards: Iterable[Guard], exceptions: Sequence[str]) -> list[Guard]:

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from ..context import Context
 from ..errors import InvalidInputError
 from ..project import Project
-from ..review.conversation import earlier_wordings
 from ..review.guarding import checked_guards
 from ..store import records
 from ..store.commit import replace_users_file
 from ..store.jsonl import map_texts
 from ..store.layout import TEAM_FILE
 from ..store.lifecycle import LIVE
+from ..store.numbers import earlier_wordings
 from ..store.records import Record
 from ..store.scope import holds_in
 from ..store.transaction import Transaction

@@ -27,6 +27,7 @@ class Layout:
         self.purged = state + "purged.jsonl"
         self.faults = state + "faults.jsonl"
         self.folders = state + "folders.jsonl"
+        self.numbers = state + "numbers.jsonl"
         self.parked = state + "parked"
         self.evidence = state + "evidence"
         self.sessions = state + "sessions"

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
+from . import jsonl
 from .index import Index
 from .layout import Layout
 from .lifecycle import status_of
@@ -39,6 +40,16 @@ class Store:
         if not (self._index and self._index.is_current()):
             self._index = Index(self.layout, self.settings, self.now)
         return self._index
+
+    def numbers(self) -> dict[str, int]:
+        """Returns, by id, the numbers that rules have been given so far."""
+        lines = jsonl.read_objects(self.layout.numbers)
+        return {str(line.get("id")): line["number"] for line in lines if isinstance(line.get("number"), int)}
+
+    def label(self, rule_id: str) -> str:
+        """Returns a rule's number, such as R3, or its id until it has one."""
+        number = self.numbers().get(rule_id)
+        return f"R{number}" if number else rule_id
 
     def transaction(self, undo_label: str = "", *, wait: float = 10) -> AbstractContextManager[Transaction]:
         """Holds the lock, and writes all changes or none. With a label, `undo` can take them back."""

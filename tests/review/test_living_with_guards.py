@@ -330,3 +330,20 @@ def test_a_model_that_fails_is_not_said_to_have_found_no_guard(model, chat):
 def test_the_user_is_told_the_way_past_a_stop_on_their_own_screen(chat, hooks):
     chat.type("/keep guarded block: never run `docker`")
     assert "type /allow" in hooks.bash("docker ps").message
+
+
+@pytest.mark.parametrize(
+    ("exception", "level"),
+    [
+        ("except for npm audit", "block"),
+        ("except for `npm audit`, which pnpm lacks", "block"),
+        ("but npm audit is fine", "block"),
+        ("except for npm audit and npm publish", "warn"),
+    ],
+)
+def test_an_exception_that_the_guard_has_already_keeps_its_level(cli, exception, level):
+    cli("keep", "Use pnpm, not npm")
+    cli("guard", "add", "R1", "--command", "npm", "--except", "npm audit", "--level", "block")
+    answer = cli("reword", "R1", f"Use pnpm, not npm, {exception}").err
+    assert [guard["level"] for guard in guards(cli)] == [level]
+    assert ('guard R1 except "..." block' in answer) == (level == "warn")
