@@ -48,6 +48,9 @@ class _StandInHost:
         self._project = folder / "my-project"
         self._project.mkdir()
         self._layout = Layout(str(folder / "workspace"))
+        # No model is asked, and no notice offers a setting in a folder that is about to go.
+        Path(self._layout.root).mkdir()
+        Path(self._layout.settings).write_text("listener = false\n", encoding="utf-8")
         workspace.record_workspace(home, self._layout.root)
         state.record_python(home, str(bundle), python)
         self._hooks = json.loads((bundle / "hooks" / "hooks.json").read_bytes())["hooks"]

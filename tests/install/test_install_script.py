@@ -1,12 +1,15 @@
 """install.sh on a machine with no host."""
 
 import json
+import os
 import shutil
+import sys
 
 import pytest
 
 from correction_memory.setup import demo
 from correction_memory.setup.state import Receipt
+from tests.support.downloads import REPOSITORY
 from tests.support.installs import append, assert_loop_works, copy_of_repository, files_under, hook, require
 
 LEGACY_RULE = json.dumps({"ts": "2026-03-01T00:00:00.000Z", "issue": "var", "correction": "Use const"}) + "\n"
@@ -196,3 +199,11 @@ def test_a_copied_install_is_what_a_real_one_leaves(installed, first_install):
     assert str(first_install.root) not in installed.cli("doctor").stdout
     assert_loop_works(installed, installed.bundle)
     assert not (first_install.workspace / "memory").exists()
+
+
+def test_the_trial_run_does_not_speak_of_the_listener(tmp_path, monkeypatch):
+    (host := tmp_path / "claude").write_text("#!/bin/sh\nexit 1\n")
+    host.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    account = demo.play(REPOSITORY, sys.executable)
+    assert "Noted" in account and "listener" not in account
