@@ -16,6 +16,7 @@ from ..review.intake import PROPOSAL_CONFIDENCE, Upserted, rule_amended_by, upse
 from ..review.wording import around, reach, stands_alone, where, who
 from ..store import lifecycle, records
 from ..store.lifecycle import LIVE, said_again
+from ..store.numbers import rule_numbers
 from ..store.records import Record, Rule
 from ..store.scope import holds_in, scope_of
 from ..store.sessions import JUST_HEARD, NOTED
@@ -237,7 +238,9 @@ def describe_taken(context: Context, announced: Sequence[Upserted]) -> str:
     if first.kind == "renewed":
         line = f"Renewed {rule}, now said {record['count']} times, {reach(record, store.settings)}."
     elif record["status"] == "approved":
-        line = f"Kept {rule} {reach(record, store.settings)}."
+        number = rule_numbers(store, store.read().records).get(record["id"])
+        name = f" as R{number}," if number and not announced[1:] else ""
+        line = f"Kept {rule}{name} {reach(record, store.settings)}."
     elif lifecycle.is_auto_stored(record, store.settings):
         line = f"Auto-stored {rule} {reach(record, store.settings)}. /reflect can reject it."
     elif not stands_alone(record["correction"]):

@@ -35,6 +35,13 @@ _DONE = {
     "repeat": "counted",
     "dismiss": "stays as it is",
 }
+_AGAIN = {
+    "pending": "waiting for review again",
+    "approved": "live again",
+    "applied": "live again",
+    "rejected": "rejected again",
+    "expired": "expired again",
+}
 _HANDFUL = 5
 _MOST_UNDONE = 20
 _LARGEST_GROUP = 500
@@ -285,21 +292,27 @@ def new_guards(
 
 def run_undo(conversation: Conversation, clause: Clause) -> Reply:
     undone = undo_last(conversation, any_session=conversation.in_terminal)
-    lines = [f"Undid the last {undone.label}."]
+    lines = ["Undid your last change."]
     if undone.label in ("share", "unshare") and conversation.project:
         restore_file(conversation.context, undone.restored, undone.removed)
         return Reply(f"{lines[0]}\n- Put {TEAM_FILE} back.")
+    numbers = conversation.numbers
     conversation.reload()
+    numbers = numbers | conversation.numbers
     # A rule's copies go with it, and are not named.
     restored = [record for record in undone.restored if not record["merged_into"]] or undone.restored
-    states = [(record, f"{record['status']} again") for record in restored]
-    states += [(record, "gone") for record in undone.removed]
+    reworded = {record["replaces"] for record in undone.removed} & {record["id"] for record in restored}
+    states = []
+    for record in restored:
+        state = "as it was" if record["id"] in undone.kept_status else _AGAIN[record["status"]]
+        is_reworded = record["id"] in reworded and record["status"] in LIVE
+        states.append((record, "back to its earlier words" if is_reworded else state))
+    states += [(record, "no longer kept") for record in undone.removed if record["replaces"] not in reworded]
     for record, state in states[:_MOST_UNDONE]:
-        state = "as it was" if record["id"] in undone.kept_status else state
         wording = (
             quoted(record["correction"]) if conversation.can_show(record) else "a rule of another project"
         )
-        name = conversation.label(record["id"]) if record["status"] in LIVE else record["id"]
+        name = f"R{numbers[record['id']]}" if record["id"] in numbers else "A correction"
         lines.append(f"- {name} is {state}: {wording}")
     if unnamed := states[_MOST_UNDONE:]:
         lines.append(f"- And {len(unnamed)} more.")

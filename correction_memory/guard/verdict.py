@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..store.records import Rule
@@ -60,6 +60,13 @@ class Verdict:
             rule = rules.get(hit.entry.rule["merged_into"] or "", hit.entry.rule)
             strictest.setdefault(rule["id"], (rule, hit))
         return list(strictest.values())
+
+    def first_rule(self, label: Callable[[str], str]) -> str:
+        """Names the strictest rule for the user. `label` gives an id's number."""
+        if not self.hits:
+            return ""
+        rule = self.hits[0].entry.rule
+        return f"Your rule {label(rule['merged_into'] or rule['id'])} {inert(quoted(rule['correction'], 80))}"
 
     def answer(self, *, can_ask: bool = True) -> tuple[str, str]:
         """Returns the level, and the reason for the agent. Where nobody can be asked, the call is refused."""

@@ -347,3 +347,13 @@ def test_an_exception_that_the_guard_has_already_keeps_its_level(cli, exception,
     answer = cli("reword", "R1", f"Use pnpm, not npm, {exception}").err
     assert [guard["level"] for guard in guards(cli)] == [level]
     assert ('guard R1 except "..." block' in answer) == (level == "warn")
+
+
+def test_the_user_reads_a_rules_number_and_words(chat, cli, hooks):
+    assert 'Kept "use pnpm, not npm" as R1, for' in hooks.type("remember: use pnpm, not npm").message
+    cli("guard", "R1", "block")
+    assert 'Your rule R1 "use pnpm, not npm" stopped that call.' in hooks.bash("npm install").message
+    cli("reword", "R1", "use bun, not npm")
+    assert cli("undo").err.splitlines()[1:] == ['- R1 is back to its earlier words: "use pnpm, not npm"']
+    cli("keep", "Sort the imports")
+    assert '- R2 is no longer kept: "Sort the imports"' in cli("undo").err
