@@ -26,6 +26,7 @@ _HANDLERS = {
     "why": "rules.run_why",
     "stats": "rules.run_stats",
     "undo": "decide.run_undo",
+    "absent": "decide.run_apply_if_absent",
     "diff": "decide.run_diff",
     "purge": "decide.run_purge",
     "guard": "guard.run_guard",

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InvalidInputError, NotFoundError
+from ..history.written import read_documents
 from ..review import dashboard
-from ..review.applying import diff
+from ..review.applying import diff, targets_for
 from ..review.conversation import Conversation
 from ..review.decide import Decision, Outcome
 from ..review.grammar import Clause, Name
@@ -24,6 +25,7 @@ from ..store.lifecycle import LIVE
 from ..store.records import Record, changed
 from ..store.scope import holds_in
 from ..text.display import counted, one_line, quoted
+from ..text.terms import normalise
 from .common import scope_choice
 from .guard import offer_guards, with_guards
 from .reply import Offer, Reply
@@ -329,6 +331,19 @@ def run_diff(conversation: Conversation, clause: Clause) -> Reply:
     return Reply(
         "" if changes else "That is already written, so nothing would change.", data={"diff": changes}
     )
+
+
+def run_apply_if_absent(conversation: Conversation, clause: Clause) -> Reply:
+    """Only the same words count, since a line that resembles a rule may leave out a part of it."""
+    names = []
+    for record in conversation.find(clause.names, "apply"):
+        loaded = targets_for(conversation.context, record).instruction_files(record)
+        written = (line for document in read_documents(loaded).documents for line in document.wordings())
+        if normalise(record["correction"]) not in map(normalise, written):
+            names.append(Name("id", record["id"]))
+    if not names:
+        return Reply("An instruction file already holds that, so nothing was written.", data=[])
+    return run_decisions(conversation, [replace(clause, verb="apply", names=names)])
 
 
 def run_purge(conversation: Conversation, clause: Clause) -> Reply:

@@ -64,13 +64,14 @@ _FLAGS = {
     "to": _text("NAME", "Choose the skill, agent or file to write to."),
     "host": _text("HOST", "Choose whose files, such as claude-code or codex."),
     "diff": _switch("--dry-run", "Show the diff, and change nothing."),
+    "absent": _switch("--if-absent", "Pass over rules that an instruction file already holds."),
     "unpin": _switch("--off", "Let them lapse again."),
     "purge": _switch("--purge", "Also erase the text. This cannot be undone."),
     "status": _text("STATUS", f"Show only one of: {', '.join(STATUSES)}."),
     "all": _switch("--all", "Show rejected and expired ones too."),
     "limit": Annotated[Optional[int], typer.Option(metavar="N", help="Show only the newest N.")],
 }
-_VERB_FLAGS = ("diff", "unpin", "purge")  # Each takes the place of its command's verb.
+_VERB_FLAGS = ("absent", "diff", "unpin", "purge")  # Each takes the place of its command's verb.
 _REACH = "agent target here everywhere paths"
 
 
@@ -188,7 +189,7 @@ apply = verb_command(
     "apply",
     "Approve corrections, and write them into their instruction files.",
     Names,
-    "diff to host agent target json",
+    "diff absent to host agent target json",
 )
 pin = verb_command(
     "pin", "Stop rules from lapsing. This approves any that are not live.", Names, "unpin json"

@@ -37,7 +37,11 @@ _TRACKER_BACKUP = f"{_TRACKER}.before-correction-memory"
 
 def source() -> Path:
     """Return the folder of the running code's host files: inside the package in a wheel, else beside it."""
-    return PACKAGE / _IN_WHEEL if (PACKAGE / _IN_WHEEL).is_dir() else PACKAGE.parent
+    return PACKAGE / _IN_WHEEL if is_in_wheel() else PACKAGE.parent
+
+
+def is_in_wheel() -> bool:
+    return (PACKAGE / _IN_WHEEL).is_dir()
 
 
 def version() -> str:

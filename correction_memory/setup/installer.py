@@ -33,6 +33,7 @@ from . import bundle, command, demo, environment, state
 
 HOST_CHOICES = (*HOSTS, "none")
 WRITE_RULES_HELP = "With --uninstall: first write your live rules into your instruction files."
+_SCRIPTS = "the installer (./install.sh, or python install.py)"
 _RUN_COMMAND = (
     "import runpy, sys; sys.path.insert(0, sys.argv.pop(1));"
     "runpy.run_module('correction_memory', run_name='__main__')"
@@ -255,7 +256,8 @@ def _unregister(host: Registration, receipt: state.Receipt) -> Finding:
 def _unwritten_rules(store: Store) -> list[Record]:
     """Return the live rules that only this plugin delivers. A team's rules are in its own file."""
     live = [record for record in store.read().records.values() if store.status(record) == "approved"]
-    return [record for record in live if not record["merged_into"] and not record["team"]]
+    is_in_file = blocks.LineCheck(blocks.read_text).is_intact
+    return [record for record in live if not (record["merged_into"] or record["team"] or is_in_file(record))]
 
 
 def _offer_to_write(rules: Sequence[Record]) -> bool:
@@ -279,7 +281,7 @@ def _write_rules(request: Request, root: str, rules: Sequence[Record]) -> Iterat
     print(f"Writing {counted(len(rules), 'rule')} into your instruction files...")
     for rule in rules:
         try:
-            run(*apply, rule["id"], "--target", _target_of(rule), cwd=request.home)
+            run(*apply, rule["id"], "--if-absent", "--target", _target_of(rule), cwd=request.home)
         except ProgramFailed as failure:
             detail = f'"{shorten(rule["correction"], 80)}" was not written ({failure.reason})'
             yield warning("Rules", detail, "copy it by hand to the file where you want it")
@@ -309,11 +311,11 @@ def _what_stays(store: Store, request: Request) -> Iterator[Finding]:
         if os.path.isfile(path):
             yield ok("Your files", f"{path} stays, for the colleagues who have the plugin")
     if (rules := _unwritten_rules(store)) and not request.write_rules:
+        installer = "`correction-memory install`" if bundle.is_in_wheel() else _SCRIPTS
         yield warning(
             "Rules",
             f"your agents no longer get {counted(len(rules), 'live rule')}, and no guard holds",
-            "to write your rules into files such as CLAUDE.md, run the installer "
-            "(./install.sh, or python install.py) with --uninstall --write-rules",
+            f"to write them into files such as CLAUDE.md, run {installer} with --uninstall --write-rules",
         )
 
 

@@ -66,3 +66,12 @@ def test_a_terminal_is_asked(machine, project, answer, is_written):
 def test_writing_the_rules_is_no_part_of_installing(machine):
     result = machine.install("--write-rules", check=False)
     assert result.returncode == 2 and "--uninstall" in result.stderr and not machine.state.exists()
+
+
+def test_a_rule_that_the_file_holds_is_not_written_twice(machine, project):
+    (project / "CLAUDE.md").write_text("# Rules\n\n- Never run `yarn`.\n")
+    log(machine, "global", "Never run `yarn`", "--project")
+    log(machine, "global", "Use uv", "--project")
+    assert "was not written" not in machine.install("--uninstall", "--write-rules").stdout
+    written = (project / "CLAUDE.md").read_text()
+    assert (written.count("yarn"), written.count("Use uv")) == (1, 1)
