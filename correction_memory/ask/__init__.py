@@ -138,9 +138,9 @@ def disclose(context: Context, task: str) -> str:
 
 def disclosure(route: str, settings_path: str) -> str:
     return (
-        "While the listener is on, a prompt that may hold a rule is also sent, redacted, with the end of the "
-        f"agent's last message, its last calls and your rules, to a model through {route}. "
-        f"To turn that off, put `listener = false` in {settings_path}."
+        f"To word your rules better, correction-memory sends likely corrections to a model through {route}. "
+        "Each goes redacted, with the end of the agent's last message, its last calls and your rules. "
+        f"This is called the listener; to turn it off, put `listener = false` in {settings_path}."
     )
 
 

@@ -84,6 +84,8 @@ def _read_change(root: str, revisions: Optional[str], staged: bool, message: Opt
         change = diff.between(root, revisions)
     elif staged or message is None:
         change = diff.staged(root)
+        if not change.files:
+            say("Nothing is staged, so no file was checked. `git add` stages a change.")
     else:
         change = Change(diff.head(root), files=None)
     if message is not None:

@@ -30,6 +30,7 @@ from ..review.guarding import (
     seconds_to_draft,
     suggested_guards,
     with_exceptions,
+    with_level,
 )
 from ..review.wording import where, who
 from ..store.lifecycle import LIVE, as_rule
@@ -219,7 +220,7 @@ def _preview(
         sentences = [describe_guards(rule["guards"])]
         sentences += [f"Not covered: {quoted(part, 200)}." for part in draft.uncovered]
         if _has_judge(rule["guards"]):
-            sentences.append(JUDGE_COST)
+            sentences += _judge_notes(conversation)
         if is_brief:
             opening = f"{conversation.title(rule)} can be guarded."
             lines.append(" ".join([opening, *sentences, stopped.get(rule["id"], "")]).strip())
@@ -231,7 +232,8 @@ def _preview(
         if not is_decided:
             lines.append("It is not on.")
     decisions = [_addition(conversation, rule, rule["guards"]) for rule in rules]
-    judge = " judge" if len(rules) > 1 and _has_judge(rules[0]["guards"]) else ""
+    is_plain_judge = rules[0]["guards"] == at_level([JUDGE], "ask")
+    judge = " judge" if is_plain_judge or (len(rules) > 1 and _has_judge(rules[0]["guards"])) else ""
     offer = Offer(
         "turn these guards on" if len(rules) > 1 else "turn the guard on",
         f"/reflect guard {' '.join(labels)}{judge} on",
@@ -280,6 +282,8 @@ def _stopped_in_brief(conversation: Conversation, rules: Sequence[Record]) -> di
         return {}
     replay = Replay(conversation.store.settings, literal)
     found = [hit for history in histories for hit in replay.hits(history, _REPLAY_SECONDS, sure_only=False)]
+    if not any(map(replay.checked, replay.entries)) and not found:
+        return {}
     sentences = {}
     for rule in literal:
         hits = {hit.key: hit for hit in found if hit.rule_id == rule["id"]}.values()
@@ -300,14 +304,18 @@ def _carry_out(conversation: Conversation, decisions: Sequence[Decision]) -> Rep
     rules = [outcome.record for outcome in outcomes]
     lines = [_state(conversation, rule) for rule in rules]
     if any(_has_judge(rule["guards"]) and is_guarded(rule) for rule in rules):
-        lines.append(JUDGE_COST)
-        if not can_ask(conversation.context, "judge"):
-            lines.append("No model can be asked from here just now; `correction-memory doctor` says why.")
+        lines += _judge_notes(conversation)
     if shared := [conversation.label(rule["id"]) for rule in rules if conversation.is_shared(rule)]:
         lines.append(
             f"This changes nothing for your team, unless you send `/reflect share {' '.join(shared)}`."
         )
     return Reply("\n".join(lines), data=conversation.as_json(rules))
+
+
+def _judge_notes(conversation: Conversation) -> list[str]:
+    if can_ask(conversation.context, "judge"):
+        return [JUDGE_COST]
+    return [JUDGE_COST, "No model can be asked from here just now; `correction-memory doctor` says why."]
 
 
 def _state(conversation: Conversation, rule: Record) -> str:
@@ -316,7 +324,8 @@ def _state(conversation: Conversation, rule: Record) -> str:
     if is_guarded(rule):
         return f"{name} is guarded. {describe_guards(rule['guards'])}"
     if rule["guards"]:
-        return f"{name} is no longer guarded. `/reflect guard {label} on` brings its guard back."
+        guard = describe_guards(with_level(rule, "on")["guards"])
+        return f"{name} is no longer guarded. `/reflect guard {label} on` brings its guard back: {guard}"
     return f"{name} is no longer guarded, and its guard is deleted."
 
 

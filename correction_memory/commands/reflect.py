@@ -80,7 +80,7 @@ def run_review(conversation: Conversation, clause: Clause) -> Reply:
         text = dashboard.compact(review, conversation.label)
     else:
         text = dashboard.dashboard(review, conversation.label)
-        if review.items and not (conversation.has_model or conversation.in_terminal):
+        if review.items and not conversation.in_terminal:
             text += f"\n{dashboard.how_to_reply(review)}"
     has_task = (review.items or review.groups_shown or review.concerns) and not review.query.everything
     task = "\n".join([_TASK, *_contexts(review.items)]) if has_task else ""

@@ -18,7 +18,7 @@ from ..review.wording import how_long, reach, where, who
 from ..store import lifecycle
 from ..store.evidence import Evidence, Stop, read_evidence
 from ..store.lifecycle import LIVE
-from ..store.records import STATUSES, Record
+from ..store.records import MAIN, STATUSES, Record
 from ..text.display import counted, one_line, quoted
 from ..text.times import DAY, to_date, to_seconds
 from .common import say
@@ -35,6 +35,7 @@ _ORIGINS = {
     "import": "It was imported",
     "team": "You trusted it from the team's file",
 }
+_HITS = {"warn": "warned", "ask": "asked you about a call by", "block": "blocked"}
 _DAYS = 30
 _WEEKS = 8
 _BAR_WIDTH = 30
@@ -207,11 +208,16 @@ def _story(conversation: Conversation, record: Record, evidence: Evidence) -> st
         ("Suggested", f"{describe_guards(suggested)} It is not on." if suggested else ""),
         ("Delivered", _times(evidence.deliveries.get(key, 0), "", last_sent)),
         ("Guard hits", str(evidence.guard_hits.get(key, 0))),
-        *(("", f"{ts[:10]} {ts[11:16]} UTC: {level}, {agent}") for ts, level, agent in hits),
+        *(("", f"{ts[:10]} {ts[11:16]} UTC: {_hit(level, agent)}") for ts, level, agent in hits),
         ("Stops", _tally(stops) if stops else ""),
         ("Said again", _times(len(record["repeats"]), " while live", max(record["repeats"], default=None))),
     ]
     return "".join(f"{label and label + ':':<12}{one_line(text)}\n" for label, text in rows if text)
+
+
+def _hit(level: str, agent: str) -> str:
+    subject = "the main agent" if agent == MAIN else f"the agent {agent}"
+    return f"{_HITS.get(level, level)} {subject}"
 
 
 def _status(conversation: Conversation, record: Record, status: str) -> str:
@@ -267,7 +273,7 @@ def _stops(conversation: Conversation, rules: Sequence[Record], evidence: Eviden
     if by_rule:
         others = [stop for each in by_rule.values() for stop in each]
         lines.append(f"  {counted(len(by_rule), 'other rule')}: {_tally(others)}")
-    return lines
+    return [*lines, "A stop stood unless you let the call through, with `/allow` or a yes when asked."]
 
 
 def _tally(stops: Sequence[Stop]) -> str:

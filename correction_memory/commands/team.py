@@ -87,6 +87,9 @@ def run_trust(conversation: Conversation, clause: Clause) -> Reply:
             shown.append(item)
             descriptions.append(description)
     reply = Reply(for_user_alone="\n".join(descriptions))
+    if "yes" in options and not conversation.in_terminal:
+        opening = "Nothing is trusted yet. Read these, then send it again."
+        reply.for_user_alone = f"{opening}\n{reply.for_user_alone}"
     if len(shown) < len(wanted):
         reply.text = f"{len(wanted) - len(shown)} more do not fit here."
     offered = [item for item in shown if item.record and "all" not in options]

@@ -35,6 +35,10 @@ _CHOSEN_BY = {
     "openclaw": "OpenClaw's own",
     "default": "the default",
 }
+_NO_MODEL = (
+    "a command here has no model to ask, since no host's command line was found and `model_command` is not "
+    "set. To have one, put your host on PATH, or set `model_command`"
+)
 _FROM_SOURCE = "install again as you first did: from the clone, the wheel or the marketplace"
 
 
@@ -145,7 +149,7 @@ def _check_settings(store: Store) -> Iterator[Finding]:
     if not store.settings.capture:
         yield warning("Settings", "capture is switched off", f"remove `capture = false` from {path}")
     elif not store.settings.problems:
-        yield ok("Settings", path if os.path.exists(path) else "the defaults")
+        yield ok("Settings", path if os.path.exists(path) else f"the defaults; your own go in {path}")
 
 
 def _check_records(store: Store) -> Iterator[Finding]:
@@ -160,6 +164,9 @@ def _check_records(store: Store) -> Iterator[Finding]:
 
 def _check_installation(home: str) -> Iterator[Finding]:
     root = _installed_bundle(home)
+    if bundle.is_in_wheel() and root == bundle.source():
+        yield failed("Plugin", "not set up yet", "run `correction-memory install`")
+        return
     if missing := [name for name in (bundle.PACKAGE.name, *bundle.HOST_FILES) if not (root / name).exists()]:
         cure = _FROM_SOURCE if root == bundle.PACKAGE.parent else REINSTALL  # It cannot mend itself.
         yield failed("Plugin", f"not installed in full: {root / missing[0]} is missing", cure)
@@ -256,7 +263,7 @@ def _check_model(context: Context) -> Iterator[Finding]:
 
 def _check_route(context: Context) -> Finding:
     route = find_route(context, "draft")
-    detail = f"a command here asks through {route.title}" if route else "a command here has none to ask"
+    detail = f"a command here asks through {route.title}" if route else _NO_MODEL
     last = usage.last_call(context.store)
     if not last:
         return ok("Model", detail)

@@ -122,3 +122,9 @@ def test_a_missing_git_is_named(findings, monkeypatch):
     assert findings("Git", "ok")
     monkeypatch.setenv("PATH", "")
     assert "git is not on PATH" in findings("Git", "warning")[0].detail
+
+
+def test_a_wheel_that_was_only_pip_installed_is_told_to_run_install(cli, monkeypatch):
+    monkeypatch.setattr("correction_memory.setup.bundle.is_in_wheel", lambda: True)
+    printed = cli("doctor", fails=True).out
+    assert "not set up yet" in printed and "correction-memory.toml" in printed

@@ -26,7 +26,7 @@ class Chat:
         """Return the prompt hook's message, less the telling of what the listener sends."""
         answer = self.hooks.fire("UserPromptSubmit.typed", prompt=prompt, transcript_path=self._transcript)
         self.add(typed(prompt, days_ago=0))
-        return "\n".join(line for line in answer.message.splitlines() if "While the listener" not in line)
+        return "\n".join(line for line in answer.message.splitlines() if "likely corrections" not in line)
 
     def end_turn(self):
         """A busy machine must not decide whether the listener was in time."""

@@ -357,3 +357,14 @@ def test_the_user_reads_a_rules_number_and_words(chat, cli, hooks):
     assert cli("undo").err.splitlines()[1:] == ['- R1 is back to its earlier words: "use pnpm, not npm"']
     cli("keep", "Sort the imports")
     assert '- R2 is no longer kept: "Sort the imports"' in cli("undo").err
+
+
+def test_an_offer_says_only_what_is_so(chat, cli, home):
+    (home / ".claude" / "projects").mkdir(parents=True, exist_ok=True)
+    assert "would have stopped" not in cli("keep", "Use pnpm, not npm").err
+    cli("guard", "R1", "block")
+    cli("guard", "R1", "off")
+    assert "`npm pack`" in cli("guard", "R1", "except", "npm pack").err
+    cli("keep", "Keep functions short")
+    offer = chat.reflect("guard R2 judge")
+    assert "No model can be asked" in offer and "`/reflect guard R2 judge on`" in offer

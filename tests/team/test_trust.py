@@ -232,3 +232,8 @@ def test_ones_own_shared_rule_is_one_rule_on_a_second_machine(cli, hooks, git, t
         cli(*ending.split())
     cli("sync")
     assert not is_blocked(hooks)
+
+
+def test_a_yes_before_reading_says_that_nothing_is_trusted(hooks, file):
+    assert "Nothing is trusted yet" in hooks.type("/reflect trust yes").message and not is_blocked(hooks)
+    assert "Trusted 2 rules" in hooks.type("/reflect trust yes").message
