@@ -199,12 +199,9 @@ def _branch_at(position: int, folder: str, call: ToolCall) -> str:
 
 
 def _recorded_branch(folder: str, call: ToolCall) -> str:
-    """A transcript has the branch of the worktree in which the call began, and of no other."""
-    worktrees = {
-        removed[0] if (removed := re.match(_WORKTREE, each)) else folder_holding(each, ".git")
-        for each in (folder, absolute(call.cwd, ""))
-    }
-    return call.past_branch if len(worktrees) == 1 else ""
+    """Claude Code goes on recording the main checkout's branch after the agent has entered a worktree."""
+    is_own = folder_holding(folder, ".git") == folder_holding(absolute(call.cwd, ""), ".git")
+    return call.past_branch if is_own and not re.match(_WORKTREE, folder) else ""
 
 
 def _created_by(run: Invocation) -> str:

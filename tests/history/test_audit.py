@@ -115,6 +115,7 @@ def test_a_rule_is_dated_in_a_clone_that_lacks_another_file(cli, project):
 def test_the_recorded_branch_is_not_that_of_another_worktree(cli, project, past, command, broken):
     write(project / "CLAUDE.md", "- Never push to main\n")
     past.add(*ran(command, gitBranch="main"))
+    past.add(*ran("git push", gitBranch="main", cwd=str(project / ".claude" / "worktrees" / "entered")))
     assert rule_at(cli, 1)["broken"] == broken
 
 
