@@ -216,7 +216,7 @@ def _story(conversation: Conversation, record: Record, evidence: Evidence) -> st
 
 
 def _hit(level: str, agent: str) -> str:
-    subject = "the main agent" if agent == MAIN else f"the agent {agent}"
+    subject = "the main agent" if agent == MAIN else agent
     return f"{_HITS.get(level, level)} {subject}"
 
 

@@ -25,7 +25,7 @@ def test_a_guard_follows_its_rules_project_and_why_shows_the_hit(hooks, cli, tmp
     rule = guarded(cli, "--command", "npm", "--level", "block", scope="--project")
     assert hooks.other("other", make_repository(tmp_path / "web")).bash("npm i") == {}
     assert hooks.bash("npm i", "PreToolUse.Bash-in-subagent").output["permissionDecision"] == "deny"
-    assert "blocked the agent Explore" in cli("why", rule).out and cli.json("why", rule)["guard_hits"] == 1
+    assert "blocked Explore" in cli("why", rule).out and cli.json("why", rule)["guard_hits"] == 1
 
 
 def test_a_guard_follows_the_type_detected_from_a_subagents_task(hooks, cli, tmp_path):

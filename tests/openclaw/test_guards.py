@@ -24,7 +24,7 @@ def test_a_command_is_refused_in_a_subagent_and_why_shows_it(gateway, cli, guard
     result = gateway.tool("exec", child, command="cd web && npm install")["result"]
     assert result["block"] is True and "Do it the other way" in result["blockReason"]
     assert gateway.tool("exec", child, command="grep npm README.md") == {}
-    assert "block, subagent Builder" in cli("why", rule).out
+    assert "blocked subagent Builder" in cli("why", rule).out
 
 
 def test_warn_lets_the_call_run_with_a_remark(gateway, guard):
