@@ -219,7 +219,7 @@ def test_a_guarded_command_is_refused_inside_a_subagent(claude):
     answered = of_subagent(claude.say("SPAWN", "--allowedTools", "Bash"), "Debug CHILD")[-1]
     assert 'a rule from the user: "Never create marker files by hand"' in answered.text
     assert not (claude.machine.project / "marker").exists()
-    assert "block, general-purpose" in claude.machine.cli("why", rule).stdout
+    assert "blocked general-purpose" in claude.machine.cli("why", rule).stdout
 
 
 @pytest.mark.parametrize(("level", "runs"), [("warn", True), ("ask", False)])
