@@ -254,9 +254,9 @@ class _Auditor:
         return replay.covered
 
     def confirm(self, budget: Budget) -> None:
-        """Show a model a sample of each rule's hits. After a false one, redraft and check the rest."""
+        """Show a model a sample of each rule's hits. After a false or failed one, check the rest."""
         self._ask({each: self._first_sample(each) for each in self._audit.findings}, budget)
-        doubted = [each for each in self._audit.findings if each.false_hits]
+        doubted = [each for each in self._audit.findings if {"false", "failed"} & {*each.verdicts.values()}]
         trials = {
             each: Finding(each.rule, each.redraft, verdicts=each.verdicts)
             for each in doubted

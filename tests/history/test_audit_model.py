@@ -152,6 +152,16 @@ def test_a_failed_attempt_is_no_breach_and_keeps_the_guard(cli, project, past, m
     assert (found["broken"], found["false"], len(found["guards"])) == (broken, 0, 1)
 
 
+def test_after_a_failed_attempt_the_rest_is_checked_too(cli, project, past, model):
+    write(project / "CLAUDE.md", "- Never force push")
+    drafts(model, rule(1, {"command": "git push --force"}))
+    for _ in range(12):
+        past.add(*ran("git push -f | tail -1", "pre-receive hook declined"))
+    hits = [{"hit": number, "verdict": "failed", "quote": "hook declined"} for number in range(1, 11)]
+    model.answer("confirm", {"hits": hits})
+    assert rule_at(cli, 1)["broken"] == 0
+
+
 def test_the_act_at_the_end_of_a_long_command_is_shown(cli, project, past, model):
     write(project / "CLAUDE.md", "- Never force push")
     drafts(model, rule(1, {"command": "git push --force"}))
