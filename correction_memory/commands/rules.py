@@ -1,5 +1,7 @@
 """Looking at rules: `list`, `search`, `why` and `stats`."""
 
+from __future__ import annotations
+
 import math
 import sys
 from collections.abc import Sequence
