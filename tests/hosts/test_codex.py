@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.hosts.rigs.claude_code import ClaudeCode
 from tests.hosts.rigs.codex import patch, shell, spawn
 from tests.support.machine import wait_until
@@ -32,6 +34,7 @@ def first_of(name, requests):
     return next(request.text for request in requests if f"Task name: /root/{name}\n" in request.text)
 
 
+@pytest.mark.release
 def test_install_trust_upgrade_and_uninstall(codex, machine):
     assert "do not run until you trust them" in codex.install_output
     assert "Trust all and continue" in machine.cli("doctor").stdout

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.hosts.rigs.copilot import create, shell, spawn
 from tests.support.machine import wait_until
 from tests.support.seeding import tracker_line, write_rules
@@ -111,6 +113,7 @@ def test_no_agent_or_other_hook_speaks_for_the_user(copilot, machine):
     assert machine.records() == []
 
 
+@pytest.mark.release
 def test_install_doctor_and_uninstall(copilot, machine):
     assert "Copilot CLI: correction-memory@correction-memory is enabled" in machine.cli("doctor").stdout
     machine.install("--workspace", machine.home / "elsewhere")

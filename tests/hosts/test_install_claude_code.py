@@ -40,6 +40,7 @@ def test_the_repository_and_the_installed_bundle_validate(claude):
         claude.run("plugin", "validate", "--strict", root / ".claude-plugin/plugin.json")
 
 
+@pytest.mark.release
 def test_an_upgrade_at_the_same_version_reaches_the_next_session(bare_claude, machine, source):
     machine.install(source=source)
     append(source / "commands/reflect.md", "\nA line from the newer version.\n")
@@ -48,6 +49,7 @@ def test_an_upgrade_at_the_same_version_reaches_the_next_session(bare_claude, ma
     assert "A line from the newer version." in bare_claude.say("/reflect")[0].text
 
 
+@pytest.mark.release
 def test_the_marketplace_alone_and_then_the_installer(bare_claude, machine, git_url):
     bare_claude.run("plugin", "marketplace", "add", git_url)
     bare_claude.run("plugin", "install", PLUGIN)
@@ -67,6 +69,7 @@ def test_the_marketplace_alone_and_then_the_installer(bare_claude, machine, git_
     assert times_delivered(bare_claude, record["correction"]) == 1
 
 
+@pytest.mark.release
 def test_the_installer_and_then_the_marketplace(claude, machine, git_url):
     machine.cli("log", "main", "was wordy", "Answer in one line")
     claude.run("plugin", "marketplace", "add", git_url, check=False)  # Refused: the name is taken.
@@ -75,6 +78,7 @@ def test_the_installer_and_then_the_marketplace(claude, machine, git_url):
     assert times_delivered(claude, "Answer in one line") == 1
 
 
+@pytest.mark.release
 def test_a_copy_from_another_marketplace_is_replaced(bare_claude, machine, source):
     manifest = source / ".claude-plugin/marketplace.json"
     manifest.write_text(json.dumps({**json.loads(manifest.read_bytes()), "name": "team"}))
@@ -84,6 +88,7 @@ def test_a_copy_from_another_marketplace_is_replaced(bare_claude, machine, sourc
     assert [plugin["id"] for plugin in registrations(bare_claude)] == [PLUGIN]
 
 
+@pytest.mark.release
 def test_uninstalling_keeps_the_users_settings_and_corrections(bare_claude, machine):
     settings = bare_claude.config / "settings.json"
     theirs = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}
@@ -102,6 +107,7 @@ def test_uninstalling_keeps_the_users_settings_and_corrections(bare_claude, mach
     assert times_delivered(bare_claude, "Answer in one line") == 0
 
 
+@pytest.mark.release
 def test_a_session_that_outlives_the_plugins_files_is_not_blocked(claude, machine):
     claude.script({"Hello": [{"text": "first answer"}], "Again": [{"text": "second answer"}]})
     with claude.tui() as terminal:
@@ -112,6 +118,7 @@ def test_a_session_that_outlives_the_plugins_files_is_not_blocked(claude, machin
         terminal.wait_for("second answer", seconds=20)
 
 
+@pytest.mark.release
 def test_doctor_follows_the_registration(bare_claude, machine):
     machine.install("--host", "none")
     assert "--host claude" in machine.cli("doctor").stdout

@@ -80,6 +80,7 @@ def test_hooks_outlive_the_environment_that_the_wheel_was_in(machine, releases):
 
 
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="the MCP SDK needs Python 3.11")
+@pytest.mark.release
 def test_the_private_environment_can_be_given_the_mcp_sdk(machine):
     machine.add_uv()
     machine.install()

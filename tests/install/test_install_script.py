@@ -60,6 +60,7 @@ def test_upgrading_offline_replaces_the_bundle_and_keeps_the_rules(machine, sour
     assert "Installed." in machine.cli("install").stdout
 
 
+@pytest.mark.release
 def test_an_upgrade_that_cannot_get_its_packages_leaves_the_old_version_working(machine, source):
     machine.install(source=source)
     require(source, "pluggy")
@@ -83,6 +84,7 @@ def test_installing_again_mends_an_environment_that_lost_files(machine, installe
     assert_loop_works(machine, machine.bundle)
 
 
+@pytest.mark.release
 def test_openclaw_workspace_beats_the_record_and_names_what_is_left_behind(machine):
     first, second, third = (machine.home / name for name in ("first", "second one", "third"))
     machine.install("--workspace", "../home/first")
@@ -132,6 +134,7 @@ def test_uninstalling_removes_the_notes_that_hooks_left(installed):
     assert files_under(installed.home / ".local") == ["share/correction-memory/workspace"]
 
 
+@pytest.mark.release
 def test_a_command_that_is_not_ours_is_neither_replaced_nor_removed(machine):
     machine.command.parent.mkdir(parents=True)
     machine.command.write_text("theirs")
@@ -141,6 +144,7 @@ def test_a_command_that_is_not_ours_is_neither_replaced_nor_removed(machine):
     assert machine.command.read_text() == "theirs"
 
 
+@pytest.mark.release
 def test_a_clone_in_the_bundles_own_place_is_used_and_survives(machine):
     clone = copy_of_repository(machine.home / ".correction-memory/lib/correction-memory")
     machine.install(source=clone)
