@@ -18,7 +18,7 @@ def test_install_doctor_upgrade_and_uninstall(bare_openclaw):
     printed = machine.install(source=source).stdout
     assert machine.workspace == workspace
     assert "allowConversationAccess to true" in printed
-    assert "/reflect and /keep are registered" in printed
+    assert "the hooks and commands are registered" in printed
     assert "no owner is configured" in printed
 
     plugins = copy.deepcopy(openclaw.settings()["plugins"])
@@ -30,7 +30,7 @@ def test_install_doctor_upgrade_and_uninstall(bare_openclaw):
 
     append(source / "hooks/openclaw.js", "// newer\n")
     machine.go_offline()
-    assert "/reflect and /keep are registered" in machine.install(source=source).stdout
+    assert "the hooks and commands are registered" in machine.install(source=source).stdout
     assert (extension / "hooks/openclaw.js").read_text(encoding="utf-8").endswith("// newer\n")
 
     machine.cli("log", "CoderAgent", "used var", "Use const")
