@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 from ..errors import InvalidInputError
 from ..text import files
 
+# Every hook imports this module and few need these, so they are compiled on use.
 _STRING = r'"(?:[^"\\\n]|\\.)*"?'
-_BRACKETS = re.compile(_STRING + r"|[][{}\n]")
-_TRAILING_COMMA = re.compile(_STRING + r"|(,)(?=\s*[]}])")
-_BETWEEN_VALUES = re.compile(r"[\ufeff\s,]*")
-_FIRST_ITEM = re.compile(r"[\ufeff \t]*\[\s*?(\n[ \t]*)\{")
+_BRACKETS = _STRING + r"|[][{}\n]"
+_TRAILING_COMMA = _STRING + r"|(,)(?=\s*[]}])"
+_BETWEEN_VALUES = r"[\ufeff\s,]*"
+_FIRST_ITEM = r"[\ufeff \t]*\[\s*?(\n[ \t]*)\{"
 _DEPTHS = {"[": 1, "{": 1, "]": -1, "}": -1}
 _DEEPEST = 50
 
@@ -112,7 +113,7 @@ def _value_end(text: str, start: int) -> int:
     line_start = start
     first_record = 0
     end = len(text) - 1 if text.endswith("\n") else len(text)
-    for token in _BRACKETS.finditer(text, start):
+    for token in re.compile(_BRACKETS).finditer(text, start):
         if token[0] != "\n":
             depth += _DEPTHS.get(token[0], 0)
             continue
@@ -133,7 +134,7 @@ def _entries_in(source: str, line: int) -> Iterator[Entry]:
     try:
         values = _values_in(source)
     except (ValueError, RecursionError) as error:
-        if not (first := _FIRST_ITEM.match(source)):
+        if not (first := re.match(_FIRST_ITEM, source)):
             problem = "not UTF-8" if isinstance(error, UnicodeError) else "not valid JSON"
             yield Entry(line + getattr(error, "lineno", 1) - 1, source, problem=problem)
             return
@@ -156,10 +157,10 @@ def _values_in(source: str) -> list[Any]:
     source.encode()  # It fails on the surrogates that stand for bytes which were not UTF-8.
     with suppress(ValueError):
         return [json.loads(source)]
-    mended = _TRAILING_COMMA.sub(lambda found: " " if found[1] else found[0], source)
+    mended = re.sub(_TRAILING_COMMA, lambda found: " " if found[1] else found[0], source)
     values = []
     position = 0
-    while (gap := _BETWEEN_VALUES.match(mended, position)) and gap.end() < len(mended):
+    while (gap := re.compile(_BETWEEN_VALUES).match(mended, position)) and gap.end() < len(mended):
         value, position = json.JSONDecoder().raw_decode(mended, gap.end())
         values.append(value)
     return values

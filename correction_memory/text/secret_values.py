@@ -53,14 +53,14 @@ _SECRET_NAMES = ("password", "token", "secret", "key")
 
 _WINDOW = 80
 _PUBLIC_SSH_KEYS = ("AAAAC3Nza", "AAAAB3Nza", "AAAAE2VjZ")
-_VALUE = re.compile(r"[A-Za-z0-9/+_][\w+/.~%-]{11,}(?<!\.)(?:=+(?:[0-9A-F]{8}\b)?(?!\w))?", re.ASCII)
-_PASSWORD = re.compile(r"(?<![!#-&(-.0-9;<?-_a-~])[\w!@#$%^&*+?~-]{6,64}(?![\w(/@-]|\.\w)", re.ASCII)
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_CLAUSE_END = re.compile(r"[.!?;]\s|[。；]|\n\s*\n|\[REDACTED\]")
-_HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
-_GROUPED = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9A-Z]{4,12}(?:-[0-9A-Z]{4,12}){3,}")
+_VALUE = r"(?a)[A-Za-z0-9/+_][\w+/.~%-]{11,}(?<!\.)(?:=+(?:[0-9A-F]{8}\b)?(?!\w))?"
+_PASSWORD = r"(?a)(?<![!#-&(-.0-9;<?-_a-~])[\w!@#$%^&*+?~-]{6,64}(?![\w(/@-]|\.\w)"
+_WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
+_CLAUSE_END = r"[.!?;]\s|[。；]|\n\s*\n|\[REDACTED\]"
+_HEX = r"[0-9a-f]+|[0-9A-F]+"
+_GROUPED = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9A-Z]{4,12}(?:-[0-9A-Z]{4,12}){3,}"
 # As in Gr4fana. In a name, a capital follows the digit (Auth0Client), or a j (Log4jAdapter).
-_DIGIT_FOR_A_LETTER = re.compile(r"[A-Za-z][013457][a-ik-z]")
+_DIGIT_FOR_A_LETTER = r"[A-Za-z][013457][a-ik-z]"
 
 _PASSWORD_CUES = frozenset("password passwd passphrase passcode pwd pw storepass psk".split())
 _LOGIN_CUES = _PASSWORD_CUES | set(
@@ -193,8 +193,8 @@ def without_random_values(text: str) -> str:
     """Redacts the values that no pattern names, but that look generated or stand beside a cue."""
     if all(len(word) < 6 or (len(word) < 16 and word.strip(".,:;").isalpha()) for word in text.split()):
         return text
-    found = [value.span() for value in _VALUE.finditer(text) if _is_key(value)]
-    found += [value.span() for value in _PASSWORD.finditer(text) if _is_password(value)]
+    found = [value.span() for value in re.finditer(_VALUE, text) if _is_key(value)]
+    found += [value.span() for value in re.finditer(_PASSWORD, text) if _is_password(value)]
     kept: list[str] = []
     position = 0
     for start, end in sorted(found):
@@ -207,7 +207,7 @@ def without_random_values(text: str) -> str:
 def _is_key(found: re.Match[str]) -> bool:
     value = found[0]
     pieces = [piece for piece in re.split(r"[\W_]", value) if len(piece) >= 10 and _is_generated(piece)]
-    is_grouped = bool(_GROUPED.fullmatch(value)) and bool(re.search(r"\d[A-Za-z]", value))
+    is_grouped = bool(re.fullmatch(_GROUPED, value)) and bool(re.search(r"\d[A-Za-z]", value))
     if not pieces and len(value) >= 20 and _is_generated(joined := re.sub("[+/]", "", value.rstrip("="))):
         pieces = [joined] if joined.isalnum() else []  # Base64 whose own signs cut it short.
     if not (pieces or is_grouped) or value.startswith("//") or re.match(r"sha\d+-", value):
@@ -219,7 +219,7 @@ def _is_key(found: re.Match[str]) -> bool:
         return False
     if after[:1] == ["as"] and _NAMES_AN_ID.intersection(after[:4]):
         return False
-    could_be_a_hash = is_grouped or all(map(_HEX.fullmatch, pieces))
+    could_be_a_hash = is_grouped or all(re.fullmatch(_HEX, piece) for piece in pieces)
     is_path = "/" in value and bool(re.search(r"\.[a-z]{1,5}$|(?:/[a-z_.-]{3,}){2}", value))
     if could_be_a_hash or is_path or sum(map(len, pieces)) < 16:
         return (
@@ -249,7 +249,7 @@ def _is_password(found: re.Match[str]) -> bool:
     is_noun = before[-1:] == ["is"] or before[-3:-2] in (["user"], ["username"])
     if _is_named(before, after, _PASSWORD_CUES | {"pass"} if is_noun else _PASSWORD_CUES):
         return not (value.isupper() and "_" in value) and not _CUES.intersection(value.split("_")[1:])
-    is_odd = has_sign or value[-1] == "!" or _DIGIT_FOR_A_LETTER.search(value)
+    is_odd = has_sign or value[-1] == "!" or re.search(_DIGIT_FOR_A_LETTER, value)
     is_strong = has_digit and is_odd and value.lower() != value != value.upper()
     phrase = " ".join(before[-8:]).replace("log in", "login").replace("sign in", "login")
     return bool(is_strong) and len(value) >= 8 and _is_mentioned(phrase.split(), _LOGIN_CUES)
@@ -259,7 +259,7 @@ def _is_generated(piece: str) -> bool:
     """Tells noise from words that are run together, as in getOAuth2Token."""
     if piece.isdigit() or len(set(piece)) < 5:
         return False
-    if _HEX.fullmatch(piece) or len(re.findall(r"\d+", piece)) >= max(4, len(piece) // 8):
+    if re.fullmatch(_HEX, piece) or len(re.findall(r"\d+", piece)) >= max(4, len(piece) // 8):
         return True
     words = re.findall("[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}", piece.lower() if piece.isupper() else piece)
     spoken = [word for word in words if re.fullmatch("(?i)(?:[^aeiouy]{0,4}[aeiouy])+[^aeiouy]{0,4}", word)]
@@ -270,12 +270,16 @@ def _words_around(found: re.Match[str]) -> tuple[list[str], list[str]]:
     """Returns the words of the same clause, with names such as DB_PW and apiKey taken apart."""
     text = found.string
     (start, end) = found.span()
-    before = _CLAUSE_END.split(text[max(0, start - _WINDOW) : start])[-1]
+    before = re.split(_CLAUSE_END, text[max(0, start - _WINDOW) : start])[-1]
     for english, others in TRANSLATIONS.items():
         before = re.sub(others, f" {english} ", before)
     before = re.sub(r"[:=][\s\"'`]*$", " is", before)
-    after = _CLAUSE_END.split(text[end : end + _WINDOW])[0]
-    return [word.lower() for word in _WORD.findall(before)], [word.lower() for word in _WORD.findall(after)]
+    after = re.split(_CLAUSE_END, text[end : end + _WINDOW])[0]
+    return _words_of(before), _words_of(after)
+
+
+def _words_of(text: str) -> list[str]:
+    return [word.lower() for word in re.findall(_WORD, text)]
 
 
 def _is_named(before: list[str], after: list[str], cues: frozenset[str]) -> bool:
