@@ -1,43 +1,33 @@
-"""The judge: a model reads an agent's work against the rules that no literal guard can express.
-
-A live turn is recorded only while a rule has a judge.
-"""
+"""The judge: a model reads an agent's work against the rules that no literal guard can express."""
 
 from __future__ import annotations
 
 import difflib
 import math
-import os
 import re
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from ..ask import Budget, ask, is_quoted, usage
+from ..ask import Budget, ask, can_ask, is_quoted, usage
 from ..context import Context
-from ..project import is_inside
 from ..store.records import Rule
-from ..store.sessions import Note, Session
+from ..store.sessions import Session
 from ..text.display import one_line, quoted, shorten
 from ..text.redact import redact
 from . import diff, worktree
-from .call import CallResult, Guard, GuardError, ToolCall, cut_middle
+from .call import Guard, cut_middle
 from .globs import in_scope
-from .shell.files import files_written
-from .worktree import Snapshot
+from .turn import TurnCall, calls_of, snapshots_of
 
 MAX_EVIDENCE = 12_000
 SECONDS_FOR_A_TURN = 12  # With the start of the hook, a turn is held for less than 15.
 MESSAGES_SHOWN = 3
 
-_LONGEST_CALL = 700
-_LONGEST_OUTPUT = 200
 _LONGEST_QUESTION = 400
 _SHORT_MESSAGE = 200  # One such as "yes, the second" means nothing without what it answers.
-_REDACTED_AT_MOST = 20_000
 _LINES_AROUND = 2
 _MOST_LINES_ALIGNED = 6000
 _SECONDS_FOR_DIFFS = 4
@@ -54,15 +44,6 @@ _SHORT_BLOCK = 300
 _MOST_LINES = 10_000
 _NEW_HUNK = "@@"
 _GAP = "…"
-_ELSEWHERE = "(a call that is left out, since it reaches outside this project)"
-
-
-class TurnCall(NamedTuple):
-    text: str
-    is_command: bool
-    rule_ids: Sequence[str]  # The judged rules that hold for this agent, in this place.
-    outcome: str = ""
-    last_lines: str = ""
 
 
 class FileDiff(NamedTuple):
@@ -115,74 +96,18 @@ class _Block(NamedTuple):
     rank: float
 
 
-class _Logged(NamedTuple):
-    turn: int  # When it began.
-    id: str
-    call: TurnCall
-
-
-class _Before(NamedTuple):
-    turn: int
-    snapshot: Snapshot
-
-
-_CALLS = Note("turn-calls", _Logged)
-_BEFORE = Note("turn-before", _Before)
-UNFINISHED = Note("turn-call", _Logged)
-
-
-def note_call(session: Session, turn: int, call_id: str, call: TurnCall) -> None:
-    logged = _Logged(turn, os.urandom(4).hex(), call)  # A host may give a repeated call the same id.
-    _CALLS.add(session, logged)
-    UNFINISHED.set(session, logged, call_id)
-
-
-def note_result(session: Session, call_id: str, result: CallResult) -> None:
-    read = UNFINISHED.get if result.outcome == "running" else UNFINISHED.take
-    if logged := read(session, call_id):
-        _CALLS.add(session, logged._replace(call=_with_result(TurnCall(*logged.call), result)))
-
-
-def note_worktree(session: Session, turn: int, root: str, call: ToolCall) -> None:
-    """Notes it before the turn first works in it, which keeps the user's changes out."""
-    before = _BEFORE.get(session, root)
-    snapshot = Snapshot(*before.snapshot) if before and before.turn == turn else worktree.take_snapshot(root)
-    if snapshot.head is None:  # Without git, only the files that calls name can be followed.
-        with suppress(GuardError):
-            edited = {os.path.realpath(edit.path) for edit in call.once(files_written)} - set(snapshot.files)
-            snapshot.files.update(worktree.states_of([path for path in edited if is_inside(path, root)]))
-    _BEFORE.set(session, _Before(turn, snapshot), root)
-
-
 def current_turn(session: Session, turn: int, messages: Sequence[str], reply: str) -> Turn:
     """Of a vast change, the files that there is no time to compare are left out."""
     deadline = time.monotonic() + _SECONDS_FOR_DIFFS
-    calls = {each.id: TurnCall(*each.call) for each in _CALLS.added(session) if each.turn == turn}
     diffs = []
-    for snapshot in (Snapshot(*before.snapshot) for before in _BEFORE.all(session) if before.turn == turn):
+    for snapshot in snapshots_of(session, turn):
         for change in worktree.changes_since(snapshot):
             # In a file that was already changed, the lines around may be the user's own unfinished work.
             around = 0 if change.path in snapshot.files else _LINES_AROUND
             diffs.append(file_diff(snapshot.root, change.path, change.old, change.new, around))
             if time.monotonic() > deadline:
                 break
-    return Turn(messages[-MESSAGES_SHOWN:], list(calls.values()), diffs, reply)
-
-
-def turn_call(call: ToolCall, result: CallResult, agent: str, rule_ids: Sequence[str]) -> TurnCall:
-    text = one_line(redact(call.summary()[:_REDACTED_AT_MOST]).replace("\n", " ⏎ "))
-    text = cut_middle(f"[{agent}] {text}" if agent else text, _LONGEST_CALL)
-    return _with_result(TurnCall(text, bool(call.command), rule_ids), result)
-
-
-def call_elsewhere(rule_ids: Sequence[str]) -> TurnCall:
-    """Stands in for a call whose words and output are another project's. It may still change files here."""
-    return TurnCall(_ELSEWHERE, False, rule_ids, "unfinished")
-
-
-def _with_result(call: TurnCall, result: CallResult) -> TurnCall:
-    output = re.sub(r"\x1b\[[0-9;]*m", "", result.output[-_REDACTED_AT_MOST:]) if call.is_command else ""
-    return call._replace(outcome=result.outcome, last_lines=one_line(redact(output))[-_LONGEST_OUTPUT:])
+    return Turn(messages[-MESSAGES_SHOWN:], calls_of(session, turn), diffs, reply)
 
 
 def turn_message(text: str, previous: str) -> str:
@@ -230,6 +155,10 @@ def judge(
     ]
     usage.record_findings(context.store, "judge", len(breaches))
     return breaches
+
+
+def why_unanswered(context: Context) -> str:
+    return usage.why_unanswered(context.store) if can_ask(context, "judge") else "no model can be asked"
 
 
 def concerns(turn: Turn, rule: Rule, guard: Guard) -> bool:

@@ -7,18 +7,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
-from ..ask import can_ask, usage
 from ..context import Context, Said
-from ..store.scope import holds_in
 from ..store.sessions import Note
 from ..text.display import inert, quoted
-from . import allow, judge
+from . import allow, turn
 from .call import CallResult, Guard, TooLarge, ToolCall
 from .check import Entry
-from .judge import SECONDS_FOR_A_TURN
 from .kinds import FOLLOW_UP, JUDGE, REPLY, kind_of
 from .places import Places
 from .verdict import Hit, Verdict
@@ -53,7 +49,7 @@ def check_call(context: Context, call: ToolCall, actor: Actor, call_id: str) -> 
     hits: list[Hit] = []
     if watch := _watch(context):
         hits = watch.check(call, actor, call_id) + _report(context, watch)
-        _note_for_the_judge(context, watch, call, actor, call_id)
+        turn.note_call(context.session, watch, call, actor, call_id)
     return allow.decide(context, call, hits, actor.name, call_id)
 
 
@@ -62,7 +58,7 @@ def note_result(context: Context, call_id: str, result: CallResult, actor: Actor
     if not is_awaited(context, call_id):
         return ""
     was_allowed = allow.note_result(context, call_id, result.has_run)
-    judge.note_result(context.session, call_id, result)
+    turn.note_result(context.session, call_id, result)
     if not (watch := _watch(context)):
         return ""
     hits = watch.finish(call_id, result, actor)
@@ -75,7 +71,7 @@ def note_result(context: Context, call_id: str, result: CallResult, actor: Actor
 
 
 def is_awaited(context: Context, call_id: str) -> bool:
-    notes = (AWAITED, CALL_OF_HANDLE, judge.UNFINISHED, allow.OVERRIDING)
+    notes = (AWAITED, CALL_OF_HANDLE, turn.UNFINISHED, allow.OVERRIDING)
     return any(note.get(context.session, call_id) for note in notes)
 
 
@@ -94,11 +90,11 @@ def end_turn(
     """
     if not (watch := _watch(context)):
         return None, False
-    deadline = time.monotonic() + SECONDS_FOR_A_TURN
+    ended = time.monotonic()
     hits = watch.shortfalls(end, actor, answers_for)
     _report(context, watch)
     if not actor.key:
-        judged = _judge_turn(context, watch, end.reply, deadline)
+        judged = _judge_turn(context, watch, end.reply, ended)
         hits += [hit for hit in judged if hit.strictness != "warn"]
         warnings = [hit for hit in judged if hit.strictness == "warn"]
         if told := allow.decide(context, end, warnings, actor.name):
@@ -142,48 +138,32 @@ def _watch(context: Context) -> Watch | None:
     return Watch(entries, context.session, Places(context.home, context.project), context=context)
 
 
-def _note_for_the_judge(context: Context, watch: Watch, call: ToolCall, actor: Actor, call_id: str) -> None:
-    rules = [entry.rule for entry in watch.of_kind(JUDGE) if actor.is_addressed(entry.rule)]
-    places = watch.places.touched(call) if rules else []
-    holding = [
-        (rule["id"], place.root) for rule in rules for place in places if holds_in(rule, place.project)
-    ]
-    if not holding:
-        return
-    turn = watch.progress.turn_began()
-    rule_ids = [rule["id"] for rule in rules if watch.places.stays_in(call, partial(holds_in, rule))]
-    made = judge.turn_call(call, CallResult("unfinished"), actor.name if actor.key else "", rule_ids)
-    if not rule_ids:
-        made = judge.call_elsewhere([rule_id for rule_id, _ in holding])
-    judge.note_call(context.session, turn, call_id, made)
-    if call.command or call.edits or call.tool.startswith("mcp__"):
-        for root in {root for _, root in holding}:
-            judge.note_worktree(context.session, turn, root, call)
-
-
-def _judge_turn(context: Context, watch: Watch, reply: str, deadline: float) -> list[Hit]:
+def _judge_turn(context: Context, watch: Watch, reply: str, ended: float) -> list[Hit]:
     """Asks once a turn. A breach that the agent cannot repair is only a warning, at any level."""
     session = context.session
     hits = allow.unlifted(context, [Hit(entry) for entry in watch.of_kind(JUDGE)])
     began = watch.progress.turn_began() if hits else 0
     if not hits or _JUDGED.get(session) == _Turn(str(began)):
         return []
+    from . import judge  # No other hook needs it.
+
     _JUDGED.set(session, _Turn(str(began)))
     messages = [
         judge.turn_message(each.text, each.previous) for each in watch.requests.messages() if each.text
     ]
-    turn = judge.current_turn(session, began, messages, reply)
-    entries = [hit.entry for hit in hits if judge.concerns(turn, hit.entry.rule, hit.entry.guard)]
+    work = judge.current_turn(session, began, messages, reply)
+    entries = [hit.entry for hit in hits if judge.concerns(work, hit.entry.rule, hit.entry.guard)]
     if not entries:
         return []
     rules = list({entry.rule["id"]: entry.rule for entry in entries}.values())
-    evidence = judge.evidence_of(turn, [(entry.rule, entry.guard) for entry in entries])
-    breaches = judge.judge(context, rules, evidence, max(1, deadline - time.monotonic()))
+    evidence = judge.evidence_of(work, [(entry.rule, entry.guard) for entry in entries])
+    seconds = judge.SECONDS_FOR_A_TURN - (time.monotonic() - ended)
+    breaches = judge.judge(context, rules, evidence, max(1, seconds))
     if breaches is not None:
         _UNJUDGED.take(session)
     elif not _UNJUDGED.get(session):
         _UNJUDGED.set(session, _Turn(str(began)))
-        cause = usage.why_unanswered(context.store) if can_ask(context, "judge") else "no model can be asked"
+        cause = judge.why_unanswered(context)
         context.messages.append(
             f"correction-memory: This turn was not judged: {inert(cause)}. Until a model answers again, "
             "your judged rules are delivered but not checked. `correction-memory doctor` says more."
@@ -192,7 +172,7 @@ def _judge_turn(context: Context, watch: Watch, reply: str, deadline: float) -> 
         Hit(entry, breach.describe(), level="" if breach.is_repairable else "warn")
         for breach in breaches or ()
         for entry in entries
-        if entry.rule is breach.rule and not judge.is_outside_its_rule(breach, turn)
+        if entry.rule is breach.rule and not judge.is_outside_its_rule(breach, work)
     ]
 
 

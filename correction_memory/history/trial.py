@@ -19,15 +19,14 @@ from ..guard.judge import (
     Breach,
     FileDiff,
     Turn,
-    call_elsewhere,
     concerns,
     evidence_of,
     file_diff,
     judge,
-    turn_call,
     turn_message,
 )
 from ..guard.places import Places
+from ..guard.turn import call_elsewhere, turn_call
 from ..project import Project, is_inside
 from ..store.records import Rule
 from ..store.settings import Settings
