@@ -2,7 +2,7 @@
 
 import pytest
 
-from correction_memory.guard import session
+from correction_memory.guard import judge
 from correction_memory.guard.judge import MAX_EVIDENCE
 from tests.support.agents import Ended, in_every_host
 from tests.support.seeding import tracker_line, write_rules
@@ -203,7 +203,7 @@ def test_with_no_usable_answer_the_turn_ends_and_the_user_is_told_once(
 ):
     model.answer("judge", "I think it is fine.")
     if failure == "slow":
-        monkeypatch.setattr(session, "SECONDS_FOR_A_TURN", 0)
+        monkeypatch.setattr(judge, "SECONDS_FOR_A_TURN", 0)
         model.hold()
     elif failure == "no model":
         (workspace / "correction-memory.toml").write_text("model_command = []")
