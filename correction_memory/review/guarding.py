@@ -24,7 +24,7 @@ Guard = dict[str, Any]
 
 JUDGE: Guard = {"judge": True}
 JUDGE_COST = "That costs a model call for each turn that the rule concerns."
-_EXCEPTIONS = ("except", "except_in")
+_EXCEPTIONS = ("except", "except_in", "except_exactly")
 _WATCHED = ("command", "path", "tool", "reply")
 
 

@@ -368,3 +368,13 @@ def test_an_offer_says_only_what_is_so(chat, cli, home):
     cli("keep", "Keep functions short")
     offer = chat.reflect("guard R2 judge")
     assert "No model can be asked" in offer and "`/reflect guard R2 judge on`" in offer
+
+
+def test_a_new_wording_keeps_what_was_allowed_for_good(model, chat, hooks):
+    model.answer("draft", drafts({"command": "git push"}))
+    chat.type("/keep guarded block: never push")
+    assert decision(hooks, "git push") == "deny"
+    chat.type("/allow always")
+    chat.reflect("reword R1 Leave all pushing to me")
+    later = hooks.other("later")
+    assert (decision(later, "git push"), decision(later, "git push --force")) == (None, "deny")
