@@ -170,7 +170,7 @@ class _Tools:
                     context, content, target=rule["target"], scope="project" if rule["project"] else None
                 )
                 stored = taken.record
-                message = describe_proposal(taken)
+                message = describe_proposal(taken, context.project)
             return {**_shown(context, [stored])[0], "message": message}
 
     @contextmanager

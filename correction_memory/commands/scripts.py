@@ -113,7 +113,7 @@ def propose(
     for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
         if session_id := context.environ.get(variable):
             note_shown(Session(context.store.layout, session_id), [result.record], context.store.now())
-    say(describe_proposal(result))
+    say(describe_proposal(result, context.project))
     if as_json:
         print_json(public(context.store, [result.record])[0])
 

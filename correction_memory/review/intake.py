@@ -17,12 +17,11 @@ from ..match.stance import SCOPE, Stance
 from ..project import Project, find_repository, is_inside
 from ..store import lifecycle, records
 from ..store.records import TARGETS, Record, Rule, changed
-from ..store.scope import can_meet, covers, same_agent, same_audience, scope_of
+from ..store.scope import can_meet, covers, holds_in, same_agent, same_audience, scope_of
 from ..store.transaction import Transaction
-from ..text.display import quoted
 from ..text.terms import normalise, text_key
 from ..text.times import to_iso
-from .wording import has_exception, where, who
+from .wording import has_exception, named, where, who
 
 # `known`: nothing changed. `counted`: a pending twin was said again. `renewed`: a rule was.
 Kind = Literal["new", "known", "counted", "renewed"]
@@ -135,17 +134,18 @@ def _scope(
     return {**scope_of(project if choice else default), "paths": checked_paths(paths or [], context.project)}
 
 
-def describe_proposal(result: Upserted) -> str:
+def describe_proposal(result: Upserted, here: Project | None) -> str:
+    """A model reads this, so another project's rule is not quoted."""
     record = result.record
-    rule = f"{record['id']} {quoted(record['correction'])} for {who(record)}, {where(record)}"
+    rule = f"{named(record)} for {who(record)}, {where(record)}"
     if record["status"] != "pending":
         return f"Already a rule: {rule}."
     verb = "Already proposed" if result.kind == "known" else "Proposed"
     line = f"{verb} {rule}. `/keep {record['id']}` keeps it."
-    if result.opposes:
-        line += (
-            f" It conflicts with the live rule {result.opposes['id']} {quoted(result.opposes['correction'])}."
-        )
+    if result.opposes and holds_in(result.opposes, here):
+        line += f" It conflicts with the live rule {named(result.opposes)}."
+    elif result.opposes:
+        line += " It conflicts with a rule of another project."
     return line
 
 

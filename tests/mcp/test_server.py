@@ -202,3 +202,11 @@ def test_another_projects_words_are_only_counted(call, cli, hooks, tmp_path):
     listed = call("correction_list")
     assert (len(listed["corrections"]), listed["elsewhere"]) == (1, 1) and "zebra" not in str(listed)
     assert "another project" in call("correction_update", correctionId=theirs, status="rejected", fails=True)
+
+
+@pytest.mark.parametrize(("folder", "is_quoted"), [("api", True), ("other", False)])
+def test_a_proposal_quotes_only_this_projects_opposite(call, workspace, project, folder, is_quoted):
+    add(Store(str(workspace), time.time), "Use tabs, not spaces", 1, project=str(project.parent / folder))
+    message = call("memory_store", content="Use spaces, not tabs", type="preference")["message"]
+    assert "It conflicts with" in message
+    assert ("Use tabs" in message) is is_quoted
