@@ -151,6 +151,7 @@ class Host(NamedTuple):
     title: str
     folder: str
     shell_variable: str  # The host sets it for the commands that its agents run.
+    session_variable: str = ""  # Likewise, with the session's id.
     has_projects: bool = True  # Its sessions run in a project, which has instruction files of its own.
     holds_turns: bool = True  # It can always send an agent back at the end of a turn.
 

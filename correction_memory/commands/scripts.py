@@ -110,8 +110,8 @@ def propose(
     text = read_input("-").decode(errors="replace") if correction == "-" else correction
     result = intake.propose(context, text, issue, agent, target, scope_choice(project, everywhere), paths)
     # An agent's shell is told its session, which is then the only one whose bare `/keep` takes this.
-    for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID"):
-        if session_id := context.environ.get(variable):
+    for host in context.hosts.values():
+        if session_id := context.environ.get(host.session_variable):
             note_shown(Session(context.store.layout, session_id), [result.record], context.store.now())
     say(describe_proposal(result, context.project))
     if as_json:

@@ -10,7 +10,7 @@ import copy
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -61,8 +61,8 @@ _CHANGING_CODE = (
     *(f"correction_memory.{part}" for part in ("commands", "guard", "store", "review", "hook", "entry")),
 )
 _WRITING_CODE = ("write", "remove", "unlink", "rmtree", "rename", "'w", '"w')
-# Each can put words into a session as if the user had typed them.
-_TYPISTS = ("claude", "codex", "openclaw", "copilot", "tmux", "screen")
+# Like a host's own program, each can put words into a session as if the user had typed them.
+_TYPISTS = ("tmux", "screen")
 _ALLOW = r"(?<![\w/.])[/$](?:correction-memory:)?allow\b"
 
 
@@ -102,7 +102,7 @@ def decide(
     session = context.session
     layout = context.store.layout
     hits = unlifted(context, hits)
-    tampers = tampering(call, (layout.rules, layout.settings, state_home(context.home)))
+    tampers = tampering(call, (layout.rules, layout.settings, state_home(context.home)), context.hosts)
     if not hits and not tampers:
         return None
     verdict = Verdict(hits, tampers)
@@ -264,12 +264,12 @@ def _mark(call: ToolCall) -> str:
     return digest(call.tool, call.cwd, ascii(call.command or edits or call.given), length=32)
 
 
-def tampering(call: ToolCall, ours: Sequence[str]) -> str:
+def tampering(call: ToolCall, ours: Sequence[str], hosts: Collection[str]) -> str:
     """Says how the call would change the rules, if it would. `ours` are the paths that hold them."""
     names = [*_NAMES, *_LAUNCHERS, *map(os.path.basename, ours), "allow"]
     with suppress(GuardError):  # Such as before the parser is installed, when no call may be held up.
         for run in call.once(trace).invocations if mentions(call, names) else ():
-            if how := _by_command(run, ours):
+            if how := _by_command(run, ours, hosts):
                 return how
         paths = [absolute(path, "") for path in ours]
         if call.edits or any(_may_reach(path, call) for path in paths):
@@ -291,8 +291,8 @@ def _changes(edit: Access, own: str) -> bool:
     return is_inside or (edit.removes and any(names_below(path, own) for path in edit.spellings))
 
 
-def _by_command(run: Invocation, ours: Sequence[str]) -> str:
-    if run.program in _TYPISTS:
+def _by_command(run: Invocation, ours: Sequence[str], hosts: Collection[str]) -> str:
+    if run.program in (*hosts, *_TYPISTS):
         return "would send `/allow` in the user's place" if re.search(_ALLOW, run.source) else ""
     if run.command in INLINE_CODE_FLAGS and not run.wrapped:
         code = run.source

@@ -4,9 +4,9 @@ from ..context import Host
 
 # The first that fits is the default, and those with quick histories come first.
 _HOSTS = (
-    Host("claude", "Claude Code", "claude_code", shell_variable="CLAUDECODE"),
-    Host("codex", "Codex", "codex", shell_variable="CODEX_SESSION_ID"),
-    Host("copilot", "Copilot CLI", "copilot", shell_variable="COPILOT_AGENT_SESSION_ID"),
+    Host("claude", "Claude Code", "claude_code", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID"),
+    Host("codex", "Codex", "codex", "CODEX_SESSION_ID", "CODEX_SESSION_ID"),
+    Host("copilot", "Copilot CLI", "copilot", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT_SESSION_ID"),
     Host("openclaw", "OpenClaw", "openclaw", "OPENCLAW_SHELL", has_projects=False, holds_turns=False),
 )
 HOSTS = {host.name: host for host in _HOSTS}

@@ -7,6 +7,7 @@ from correction_memory.guard.call import Edit, GuardError, ToolCall, patch_edits
 from correction_memory.guard.check import violates
 from correction_memory.guard.kinds import read_guards
 from correction_memory.guard.verdict import describe
+from correction_memory.hosts import HOSTS
 
 RESET, MAIN = {"command": "git reset --hard"}, {"command": "git push", "branch": "main"}
 SIGNED = {"command": "git commit", "regex": "(?i)co-authored-by"}
@@ -206,7 +207,7 @@ HARMLESS = [
 
 @pytest.mark.parametrize("command", TAMPERS + HARMLESS)
 def test_changing_our_own_rules_is_noticed(command):
-    assert bool(tampering(ToolCall(command, cwd="/project"), OURS)) is (command in TAMPERS)
+    assert bool(tampering(ToolCall(command, cwd="/project"), OURS, HOSTS)) is (command in TAMPERS)
 
 
 def test_a_word_begins_at_the_start_of_a_line_of_a_tools_input():
