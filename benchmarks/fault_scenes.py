@@ -205,7 +205,7 @@ class Chat(Scene):
     def check_steps(self) -> list[str]:
         stored = self.store.read().records
         wordings = [record["correction"] for record in stored.values() for _ in range(record["count"])]
-        notes = Session(self.store.layout, "shared").added(NOTED)
+        notes = NOTED.added(Session(self.store.layout, "shared"))
         problems = self.within("saying", "said", re.findall(r"widget\d+x", " ".join(wordings)))
         problems += self.within("typing", "typed", re.findall(r"(?:gizmo|gadget)\d+x", " ".join(wordings)))
         problems += self.within("asking", "asked", ["calls"] * usage.calls_today(self.store))

@@ -19,7 +19,7 @@ from ..store.lifecycle import LIVE, said_again
 from ..store.numbers import rule_numbers
 from ..store.records import Record, Rule
 from ..store.scope import holds_in, scope_of
-from ..store.sessions import JUST_HEARD, NOTED
+from ..store.sessions import LAST_HEARD, NOTED, LastHeard, Noted
 from ..store.snapshot import park
 from ..store.store import Store
 from ..text.display import MAX_TEXT, inert, quoted
@@ -193,11 +193,10 @@ def _with_refusal(candidate: Candidate, said: Said) -> Candidate:
 
 def note_heard(context: Context, heard: Sequence[tuple[str, Record, bool]]) -> None:
     """Tell `/keep` what one prompt gave: each stored id, what was said, and whether it was announced."""
-    now = context.store.now()
-    context.session.set(JUST_HEARD, [record_id for record_id, _, _ in heard])
-    for record_id, said, announced in heard:
-        note = {"id": record_id, "at": now, "announced": announced, "key": text_key(said["correction"])}
-        context.session.add(NOTED, {**note, "typed": may_be_passed_on(said)})
+    LAST_HEARD.set(context.session, LastHeard([record_id for record_id, _, _ in heard]))
+    for record_id, said, is_announced in heard:
+        note = Noted(record_id, is_announced, may_be_passed_on(said), text_key(said["correction"]))
+        NOTED.add(context.session, note)
 
 
 def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Upserted]:

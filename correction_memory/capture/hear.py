@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .. import ask
 from ..context import Context, Message, Said
-from ..store.sessions import HEARD_BEFORE, JUST_HEARD
+from ..store.sessions import LAST_HEARD, LastHeard
 from . import LISTENING, NOTICE, Listening, Notice, listener_news
 from .detect import Detection, detect_with_settings
 
@@ -127,7 +127,5 @@ def _start_listener(context: Context, said: Said, captured: Captured) -> str:
 
 def _change_subject(context: Context, *, may_correct: bool) -> None:
     """`/keep` must take nothing old for what was just said."""
-    session = context.session
-    if session.get(JUST_HEARD) or session.get(HEARD_BEFORE):
-        last = session.take(JUST_HEARD)
-        session.set(HEARD_BEFORE, None if may_correct else last)
+    if (last := LAST_HEARD.take(context.session)) and last.ids and not may_correct:
+        LAST_HEARD.set(context.session, LastHeard(earlier=last.ids))

@@ -20,7 +20,7 @@ from ..store.contexts import Purged
 from ..store.lifecycle import CONFIDENT
 from ..store.records import Record, changed
 from ..store.scope import holds_everywhere, holds_in
-from ..store.sessions import NOTED
+from ..store.sessions import NOTED, Noted
 from ..store.store import Store
 from ..store.transaction import Transaction
 from ..text import files
@@ -217,5 +217,4 @@ def _note_taken(context: Context, captures: Sequence[Record], taken: Sequence[Up
     capturing.note_heard(context, [(result.record["id"], result.record, True) for result in taken])
     # Until a review, subagents get the user's own words, as they would have, and never the model's.
     for capture, result in zip(filter(capturing.may_be_passed_on, captures), taken):
-        note = {"id": result.record["id"], "at": 0, "announced": False, "typed": True}
-        context.session.add(NOTED, {**note, "words": capture["correction"]})
+        NOTED.add(context.session, Noted(result.record["id"], is_typed=True, words=capture["correction"]))

@@ -6,12 +6,14 @@ import importlib
 import os
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..capture.addressee import is_agent
 from ..context import Context
 from ..errors import CorrectionMemoryError, InvalidInputError
 from ..review.conversation import Conversation
 from ..review.grammar import DECISIONS, Clause, UnclearError, Vocabulary, parse, parse_keep
+from ..store.sessions import Note
 from .reply import Reply
 
 # The module and function that carry out each verb, but for the decisions, which can share a sentence.
@@ -36,12 +38,18 @@ _HANDLERS = {
     "trust": "team.run_trust",
     "audit": "audit.run_audit",
 }
-_TURN = "review-turn"
 _OUTSIDE = "Nothing was changed: a batch counts only in a turn that the user began by typing /reflect."
 _INTERPRET = """\
 Your task: work out what the user meant by their words after /reflect. A batch takes whatever /reflect \
 does, such as `list` or `why R2`; `help` shows the rest. Before you change anything, name the \
 items and the change, and get a yes with your question tool."""
+
+
+class _Turn(NamedTuple):
+    id: str
+
+
+_REVIEW_TURN = Note("review-turn", _Turn)
 
 
 def run_chat(
@@ -58,7 +66,7 @@ def run_chat(
     With `has_model`, the session's model may get a task, and send batches until the host's `turn` ends.
     `is_private` says that no model will ever read the reply, so that it may speak of every project.
     """
-    context.session.take(_TURN)
+    _REVIEW_TURN.take(context.session)
     try:
         conversation = Conversation(context, is_private=is_private, has_model=has_model)
         parser = parse_keep if name == "keep" else parse
@@ -70,13 +78,13 @@ def run_chat(
     if not has_model:
         reply.task = ""
     elif turn and reply.task:
-        context.session.set(_TURN, turn)
+        _REVIEW_TURN.set(context.session, _Turn(turn))
     return reply
 
 
 def run_batch(context: Context, turn: str, batch: str) -> Reply:
     """Carries out what the session's model sends during a review: a sentence on each line."""
-    if not turn or context.session.get(_TURN) != turn:
+    if not turn or _REVIEW_TURN.get(context.session) != _Turn(turn):
         return Reply(_OUTSIDE, task="Tell the user what to type; do not try another way.")
     try:
         conversation = Conversation(context, is_private=False, has_model=True)

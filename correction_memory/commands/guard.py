@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..ask import can_ask
 from ..errors import InvalidInputError
@@ -36,19 +36,31 @@ from ..review.wording import where, who
 from ..store.lifecycle import LIVE, as_rule
 from ..store.records import Record, changed, clipped
 from ..store.scope import scope_of
+from ..store.sessions import Note
 from ..text.display import counted, quoted
 from .common import is_interactive, progress
 from .reply import Offer, Reply
 
 Proposal = tuple[Record, Draft]
 
-_OFFERED = "guards-offered-"  # What was last shown for a rule is what a level turns on.
 _MOST_DRAFTED = 40
 _REPLAY_SECONDS = 3
 _FLAGS = (
     "Give the check yourself with --command, --path or --text, and narrow it with --except, --except-in, "
     "--branch or --unless-asked. `correction-memory guard spec` has every key."
 )
+
+
+class _Offered(NamedTuple):
+    """The guards that were last shown for a rule, which a level turns on while the rule stays as it was."""
+
+    id: str
+    wording: str
+    own_guards: list[Guard]
+    guards: list[Guard]
+
+
+_OFFERED = Note("guards-offered", _Offered)
 
 
 def run_guard(conversation: Conversation, clause: Clause) -> Reply:
@@ -142,8 +154,9 @@ def _guards_to_turn_on(
     """Returns guards by rule id. A judge costs calls, so it is taken only by a yes to its own offer."""
     found = {}
     for rule in rules:
-        note = conversation.context.session.get(_OFFERED + rule["id"])
-        offered = note["guards"] if note and note["to"] == [rule["correction"], rule["guards"]] else []
+        note = _OFFERED.get(conversation.context.session, rule["id"])
+        is_current = note and (note.wording, note.own_guards) == (rule["correction"], rule["guards"])
+        offered = note.guards if note and is_current else []
         is_new_level = rule["guards"] and level != "on"
         found[rule["id"]] = [] if _has_judge(offered) and (rules[1:] or is_new_level) else offered
     bare = [rule for rule in rules if not found[rule["id"]] and not rule["guards"]]
@@ -245,8 +258,8 @@ def _preview(
 def _remember(conversation: Conversation, rule: Record, guards: list[Guard]) -> None:
     if conversation.in_terminal and is_interactive():
         return  # The user is asked at once, and a no is final.
-    note = {"id": rule["id"], "to": [rule["correction"], rule["guards"]], "guards": guards}
-    conversation.context.session.set(_OFFERED + rule["id"], note)
+    note = _Offered(rule["id"], rule["correction"], rule["guards"], guards)
+    _OFFERED.set(conversation.context.session, note, rule["id"])
 
 
 def _histories(conversation: Conversation) -> list[History]:

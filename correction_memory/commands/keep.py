@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any, Optional
+from typing import Optional
 
 from ..errors import InvalidInputError
 from ..history.written import is_directive
@@ -16,7 +16,7 @@ from ..store import records
 from ..store.lifecycle import LIVE
 from ..store.records import Record
 from ..store.scope import scope_of
-from ..store.sessions import HEARD_BEFORE, JUST_HEARD, NOTED, Session
+from ..store.sessions import LAST_HEARD, NOTED, LastHeard, Noted, Session
 from ..text.display import quoted
 from ..text.terms import text_key
 from ..text.times import to_seconds
@@ -55,7 +55,7 @@ def run_keep(conversation: Conversation, clause: Clause) -> Reply:
         holds = reach(meant[0], conversation.store.settings)
         return Reply(f"Already kept: {quoted(meant[0]['correction'])} {holds}.")
     kept = [outcome.record for outcome in outcomes]
-    note_shown(conversation.context.session, kept, conversation.store.now())
+    note_shown(conversation.context.session, kept)
     lines = [_confirmation(conversation, outcome, before) for outcome in outcomes]
     for record in _pending([conversation.snapshot.records[record["id"]] for record in waiting]):
         if stands_alone(record["correction"]):
@@ -79,36 +79,35 @@ def _word_if_unclear(conversation: Conversation) -> None:
 def just_noted(conversation: Conversation) -> list[Record]:
     """Returns what this session has just put before the user, which is all that `keep` may take unasked."""
     session = conversation.context.session
-    notes = session.added(NOTED)
-    latest = [note for note in notes if note["id"] in (session.get(JUST_HEARD) or [])]
-    earlier = [
-        note for note in notes if note["id"] in (session.get(HEARD_BEFORE) or []) and note["announced"]
-    ]
-    announced = _records(conversation, [note for note in latest if note["announced"]])
+    notes = NOTED.added(session)
+    heard = LAST_HEARD.get(session) or LastHeard()
+    latest = [note for note in notes if note.id in heard.ids]
+    earlier = [note for note in notes if note.id in heard.earlier and note.is_announced]
+    announced = _records(conversation, [note for note in latest if note.is_announced])
     return announced or _records(conversation, latest) or _pending(_records(conversation, earlier))
 
 
-def _records(conversation: Conversation, notes: list[dict[str, Any]]) -> list[Record]:
+def _records(conversation: Conversation, notes: list[Noted]) -> list[Record]:
     """A capture that was parked may since have been folded into the one that it repeats."""
     stored = conversation.snapshot.records
     found = {}
     for note in notes:
-        twins = (r for r in _pending(list(stored.values())) if text_key(r["correction"]) == note.get("key"))
-        record = stored.get(note["id"]) or next(twins, None)
+        twins = (r for r in _pending(list(stored.values())) if text_key(r["correction"]) == note.key)
+        record = stored.get(note.id) or next(twins, None)
         if record and record["status"] in ("pending", *LIVE) and conversation.can_show(record):
             found[record["id"]] = record
     return list(found.values())
 
 
 def _noted_earlier(conversation: Conversation) -> list[Record]:
-    return _pending(_records(conversation, conversation.context.session.added(NOTED)[:-20:-1]))
+    return _pending(_records(conversation, NOTED.added(conversation.context.session)[:-20:-1]))
 
 
-def note_shown(session: Session, kept: list[Record], now: float) -> None:
+def note_shown(session: Session, kept: list[Record]) -> None:
     """Notes what the user was just shown, so that `/keep` or `/keep guarded` can follow."""
-    session.set(JUST_HEARD, [record["id"] for record in kept])
+    LAST_HEARD.set(session, LastHeard([record["id"] for record in kept]))
     for record in kept:
-        session.add(NOTED, {"id": record["id"], "at": now, "announced": True})
+        NOTED.add(session, Noted(record["id"], is_announced=True))
 
 
 def _reworded_by(conversation: Conversation, wording: str, waiting: list[Record]) -> Optional[Record]:

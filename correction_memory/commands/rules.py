@@ -80,7 +80,7 @@ def run_list(conversation: Conversation, clause: Clause) -> Reply:
     return reply
 
 
-def page_of_rules(conversation: Conversation, ids: list[str], start: int, is_filtered: bool) -> Reply:
+def page_of_rules(conversation: Conversation, ids: Sequence[str], start: int, is_filtered: bool) -> Reply:
     end = start + _page_size(conversation)
     conversation.note_rules(ids, end, is_filtered=is_filtered)
     stored = conversation.snapshot.records

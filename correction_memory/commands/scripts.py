@@ -112,7 +112,7 @@ def propose(
     # An agent's shell is told its session, which is then the only one whose bare `/keep` takes this.
     for host in context.hosts.values():
         if session_id := context.environ.get(host.session_variable):
-            note_shown(Session(context.store.layout, session_id), [result.record], context.store.now())
+            note_shown(Session(context.store.layout, session_id), [result.record])
     say(describe_proposal(result, context.project))
     if as_json:
         print_json(public(context.store, [result.record])[0])

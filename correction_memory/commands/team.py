@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Annotated, Optional
+from typing import Annotated, NamedTuple, Optional
 
 import typer
 
@@ -14,14 +14,21 @@ from ..share import trust as trusting
 from ..share.team_file import TeamFileError
 from ..store.layout import TEAM_FILE
 from ..store.records import Record
+from ..store.sessions import Note
 from ..text.display import counted, quoted
 from .common import AsJson, finish, is_interactive, open_conversation, print_json
 from .reply import Offer, Reply
 from .verbs import read_clause, with_flags
 
-_SHOWN = "team-shown"
 _MOST_CHARACTERS = 8000  # Hosts cut a longer message, and what is cut was not shown.
 _MOST_NAMED = 10
+
+
+class _Shown(NamedTuple):
+    contents: Sequence[str] = ()
+
+
+_SHOWN = Note("team-shown", _Shown)
 
 
 def run_share(conversation: Conversation, clause: Clause) -> Reply:
@@ -70,12 +77,12 @@ def run_trust(conversation: Conversation, clause: Clause) -> Reply:
         if not (clause.names or clause.text):
             raise InvalidInputError("Name the rules to mute; `/reflect trust --all` shows them.")
         return _decide(conversation, wanted, mute=True)
-    seen = context.session.get(_SHOWN) or []
+    seen = (_SHOWN.get(context.session) or _Shown()).contents
     if "yes" in options or clause.names:
         is_plain_yes = not (clause.names or clause.text)
         agreed = [item for item in (items if is_plain_yes else wanted) if item.rule.content() in seen]
         if agreed and not conversation.in_terminal:
-            context.session.set(_SHOWN, list(set(seen) - {item.rule.content() for item in agreed}))
+            _SHOWN.set(context.session, _Shown(list(set(seen) - {item.rule.content() for item in agreed})))
             return _decide(conversation, agreed)
     if not wanted:
         return Reply(trusting.overview(items))
@@ -93,7 +100,7 @@ def run_trust(conversation: Conversation, clause: Clause) -> Reply:
     if len(shown) < len(wanted):
         reply.text = f"{len(wanted) - len(shown)} more do not fit here."
     offered = [item for item in shown if item.record and "all" not in options]
-    context.session.set(_SHOWN, [item.rule.content() for item in offered])
+    _SHOWN.set(context.session, _Shown([item.rule.content() for item in offered]))
     if offered and conversation.in_terminal:
         action = "trust them" if offered[1:] else "trust it"
         reply.offers = [Offer(action, "/reflect trust --yes", lambda: _decide(conversation, offered))]

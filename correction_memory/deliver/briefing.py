@@ -170,9 +170,7 @@ def carried_by(carried: str, index: Index) -> list[Rule]:
 
 def _unreviewed(store: Store, index: Index, audience: Audience, session: Session) -> list[Rule]:
     """Returns what the user has said in this session, newest first, within a fifth of the budget."""
-    noted = {
-        note.get("id", ""): note.get("words") for note in session.added(NOTED)[::-1] if note.get("typed")
-    }
+    noted = {note.id: note.words for note in NOTED.added(session)[::-1] if note.is_typed}
     pending = index.unreviewed() if noted else {}
     chosen: list[Rule] = []
     for rule in (pending[key] for key in noted if key in pending):

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ..context import Context
 from ..errors import InvalidInputError, NotFoundError
@@ -13,6 +12,7 @@ from ..match.similarity import described
 from ..store.lifecycle import LIVE
 from ..store.numbers import has_number, rule_numbers
 from ..store.records import Record
+from ..store.sessions import Note
 from ..store.snapshot import resolve
 from ..text.display import counted, quoted
 from .applying import is_missing
@@ -21,26 +21,27 @@ from .grammar import Name
 from .guarding import with_copies
 from .queue import Review, find_concerns, public, split_by_place
 
-_NOTE = "last-list"
 _FOR_CAPTURES = ("approve", "reject", "skip", "repeat")
 _MOST_NAMED = 8
 _SHORTEST_ID = 4
 
 
-@dataclass
-class LastList:
+class LastList(NamedTuple):
     """What the user last saw, so that "2" and "the rest" mean the same after more captures have arrived."""
 
-    items: dict[str, str] = field(default_factory=dict)  # Ids by number.
-    groups: dict[str, list[str]] = field(default_factory=dict)
-    options: dict[str, Any] = field(default_factory=dict)  # The review's, for `more`.
-    rules: list[str] = field(default_factory=list)
+    items: Mapping[str, str] = {}  # Ids by number.
+    groups: Mapping[str, list[str]] = {}
+    options: Mapping[str, Any] = {}  # The review's, for `more`.
+    rules: Sequence[str] = ()
     rules_shown: int = 0
     is_of_rules: bool = False
     is_filtered: bool = False
 
     def capture_ids(self) -> list[str]:
         return [*self.items.values(), *(key for group in self.groups.values() for key in group)]
+
+
+_LAST_LIST = Note("last-list", LastList)
 
 
 class Conversation(Reviewer):
@@ -54,7 +55,7 @@ class Conversation(Reviewer):
         self.has_model = has_model  # The session's model takes part in a review.
         self.is_on_phone = is_private and not in_terminal
         self.wants_json = False
-        self.last_list = LastList(**context.session.get(_NOTE) or {})
+        self.last_list = _LAST_LIST.get(context.session) or LastList()
         self.drafts: dict[str, Draft] = {}  # By wording.
         self.reload()
 
@@ -72,24 +73,23 @@ class Conversation(Reviewer):
         return outcomes
 
     def note_review(self, review: Review, options: dict[str, Any]) -> None:
-        self.last_list = LastList(
+        shown = LastList(
             items={str(item.number): item.record["id"] for item in review.items},
             groups={str(number): [record["id"] for record in group] for number, group in review.groups_shown},
             options=options,
             rules=[concern.record["id"] for concern in review.concerns],
             rules_shown=len(review.concerns),
         )
-        self._save()
+        self._save(shown)
 
-    def note_rules(self, ids: list[str], shown: int, *, is_filtered: bool) -> None:
+    def note_rules(self, ids: Sequence[str], shown: int, *, is_filtered: bool) -> None:
         """The review's numbers stay as they were."""
-        self.last_list = replace(
-            self.last_list, rules=ids, rules_shown=shown, is_of_rules=True, is_filtered=is_filtered
-        )
-        self._save()
+        last = self.last_list
+        self._save(last._replace(rules=ids, rules_shown=shown, is_of_rules=True, is_filtered=is_filtered))
 
-    def _save(self) -> None:
-        self.context.session.set(_NOTE, asdict(self.last_list))
+    def _save(self, shown: LastList) -> None:
+        self.last_list = shown
+        _LAST_LIST.set(self.context.session, shown)
 
     def live_rules(self) -> list[Record]:
         """Returns every project's rules, newest first, each once and with all its guards."""
@@ -135,9 +135,8 @@ class Conversation(Reviewer):
         """Adds a capture to the last list if it is not there, so that it can be decided like the others."""
         numbers = {key: int(number) for number, key in self.last_list.items.items()}
         number = numbers.get(record_id) or max(numbers.values(), default=0) + 1
-        self.last_list.items[str(number)] = record_id
-        self.last_list.is_of_rules = False
-        self._save()
+        items = {**self.last_list.items, str(number): record_id}
+        self._save(self.last_list._replace(items=items, is_of_rules=False))
         return number
 
     def is_id(self, word: str, *, is_alone: bool = False) -> bool:
@@ -192,7 +191,7 @@ class Conversation(Reviewer):
             )
         return verb in _FOR_CAPTURES or (bool(last.items) and not last.is_of_rules)
 
-    def _listed(self, labels: dict[str, Any], noun: str, number: int) -> Any:
+    def _listed(self, labels: Mapping[str, Any], noun: str, number: int) -> Any:
         if str(number) not in labels:
             raise NotFoundError(
                 f"Nothing was changed: the last list had no {noun} {number}. `/reflect` makes a new one."

@@ -8,18 +8,15 @@ from __future__ import annotations
 
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..text import files
 from ..text.times import DAY
 from . import jsonl
 from .layout import Layout
 
-NOTED = "noted"  # Every capture of the session.
-JUST_HEARD = "just-heard"  # The ids that the latest prompt gave, until the user says something else.
-HEARD_BEFORE = "heard-before"  # Those of the prompt before it, if the latest was plainly no correction.
 _KEPT_DAYS = 14
 _LONGEST_NOTE = 256 << 10
 _MOST_NOTES = 1000
@@ -28,6 +25,8 @@ T = TypeVar("T")
 
 
 class Session:
+    """Holds notes by name, as JSON. All other code goes through a `Note`."""
+
     def __init__(self, layout: Layout, session_id: str) -> None:
         self._layout = layout
         self.id = session_id
@@ -123,6 +122,25 @@ class Note(Generic[T]):
             return self._shape(**fields)
         except TypeError:
             return None
+
+
+class Noted(NamedTuple):
+    """A record that came up in the session."""
+
+    id: str
+    is_announced: bool = False
+    is_typed: bool = False  # Subagents may be told of it before it is reviewed.
+    key: str = ""  # The `text_key` of what was said.
+    words: str = ""  # The user's own, where the record has the listener's.
+
+
+class LastHeard(NamedTuple):
+    ids: Sequence[str] = ()  # What the latest prompt gave.
+    earlier: Sequence[str] = ()  # What the one before gave, if the latest was plainly no correction.
+
+
+NOTED = Note("noted", Noted)
+LAST_HEARD = Note("last-heard", LastHeard)
 
 
 def _fields(value: Any) -> dict[str, Any]:
