@@ -39,6 +39,7 @@ _LEAD = (_YES - {"it", "that"}) | _words(
 )
 _ASKING = _words("is are was were did does has have had should shall what why how who which where whether")
 _POLITE = ("can you", "could you", "would you", "will you", "can we", "could we", "please", "mind")
+_OFFERING = ("?", "？", "let me know", "want me to")
 _RUNNING = _words("run rerun re-run start launch execute trigger kick fire spin spawn call")
 _MAKING = _words(
     "do use try make create open write add generate cut put perform draft raise submit install give"
@@ -175,8 +176,9 @@ class Requests(NamedTuple):
         return not is_ignored(self.context.store.settings, text)
 
     def _offer_in(self, reply: str) -> _Offer:
-        closing = _sentences(without_code(reply, spans=False)[-1000:])[-3:]
-        asking = [_tokens(s) for s in closing if s.endswith("?") or "let me know" in s or "want me to" in s]
+        ending = without_code(reply, spans=False)[-1000:].lower()
+        closing = _sentences(ending)[-3:] if any(sign in ending for sign in _OFFERING) else []
+        asking = [_tokens(sentence) for sentence in closing if any(sign in sentence for sign in _OFFERING)]
         offered = [phrase for phrase in self.phrases if any(_places_of(phrase, words) for words in asking)]
         text = redact(reply[-4 * _LONGEST_REPLY :])[-_LONGEST_REPLY:] if self._may_keep(reply) else ""
         return _Offer(offered, marks_of(word for words in asking for word in words), text)
@@ -224,7 +226,7 @@ def _read(at: int, message: str, phrases: Collection[str], offer: _Offer) -> Mes
     asked = {p for p in phrases for words in wishes for at in _places_of(p, words) if _asks(words, at, p)}
     refused = {phrase for phrase in phrases for words in refusals if _places_of(phrase, words)}
     names, places = _named(wishes)
-    if _says_yes(message):
+    if (offer.phrases or offer.names) and _says_yes(message):
         asked.update(set(offer.phrases) - refused)
         names += [] if refusals else offer.names
     return Message(

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 import shlex
 import zlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -111,7 +111,7 @@ class ToolCall:
         self.past_branch = ""
         self._derived: dict[object, Any] = {}
 
-    def once(self, derive: Callable[..., T], *arguments: str) -> T:
+    def once(self, derive: Callable[..., T], *arguments: Hashable) -> T:
         """Returns `derive(self, *arguments)`, worked out only once for all guards, even when it fails."""
         key = (derive, *arguments)
         if key not in self._derived:

@@ -19,7 +19,6 @@ from .shell.commands import parse_forbidden, runs_of
 from .shell.files import Access, files_named, files_read, files_written, message_files
 from .shell.invocation import UNKNOWN, Invocation
 from .shell.programs import FILE_CHANGERS, PUBLISHING, REWORDING, WRAPPERS
-from .shell.scripts import resolve_runs
 
 MAX_FILE_BYTES = 16 << 20
 # Hosts have their agents keep plans and memory here. Only a guard that names such a folder watches it.
@@ -34,18 +33,23 @@ class Entry:
         self.number = number
         self.guard: Guard = rule["guards"][number]
         self.kind = kind_of(self.guard)
+        self.required: Sequence[str] = self.guard.get("first_run") or self.guard.get("then_run") or ()
+        self.minds_edits = self.kind in (EDIT, FOLLOW_UP) or bool(self.required)
         self.needs_words = False  # To name what its command acts on is not to ask for the command.
 
     @cached_property
     def key(self) -> str:
         return guard_key(self.rule["id"], self.guard)
 
-    @property
-    def minds_edits(self) -> bool:
-        return self.kind in (EDIT, FOLLOW_UP) or bool(self.guard.get("first_run"))
-
-    def wanted_runs(self, root: str) -> list[str]:
-        return resolve_runs(self.guard.get("first_run") or self.guard.get("then_run") or (), root)
+    def concerns(self, call: ToolCall) -> bool:
+        """Rules out, at little cost, most of the calls in which `matches` would find nothing."""
+        if self.kind is COMMAND and call.command:
+            return self.guard["command"] in REWORDING or bool(call.once(runs_of, self.guard["command"]))
+        if self.kind is EDIT:
+            return bool(call.once(files_written) or (call.command and reads_messages(self.guard)))
+        if self.kind is READ:
+            return not call.edits or bool(call.command)
+        return _is_tool(self.guard, call) if self.kind is TOOL else bool(call.reply)
 
     def matches(self, call: ToolCall, root: str) -> Sequence[Match]:
         """Returns the parts of the call that it watches for. Its globs start at `root`."""
@@ -96,12 +100,15 @@ def reads_messages(guard: Guard) -> bool:
 
 
 def within(globs: Sequence[str], files: Iterable[Access], root: str) -> list[Access]:
-    return [file for file in files if any(_reaches(glob, root, file) for glob in globs)]
+    return [file for file in files if _reaches(globs, file, root)]
 
 
-def _reaches(glob: str, root: str, file: Access) -> bool:
-    takes_it_along = file.removes and any(glob_lies_within(glob, root, path) for path in file.spellings)
-    return takes_it_along or any(glob_matches(glob, root, path) for path in file.spellings)
+def _reaches(globs: Sequence[str], file: Access, root: str) -> bool:
+    for glob in globs:
+        for path in file.spellings:
+            if glob_matches(glob, root, path) or (file.removes and glob_lies_within(glob, root, path)):
+                return True
+    return False
 
 
 def edits_in(guard: Guard, call: ToolCall, root: str) -> list[Access]:
@@ -202,12 +209,12 @@ def _changes(guard: Guard, call: ToolCall, root: str) -> list[Access]:
 
 def _in_scope(guard: Guard, files: Sequence[Access], root: str) -> list[Access]:
     files = within([guard["path"]], files, root) if guard.get("path") else files
-    spared = set(within(guard.get("except") or (), files, root))
-    return [file for file in files if file not in spared]
+    return [file for file in files if not _reaches(guard.get("except") or (), file, root)]
 
 
 def _watched(guard: Guard, call: ToolCall, edits: Sequence[Access], root: str) -> list[Access]:
-    edits = _in_scope(guard, edits, root)
+    if not (edits := _in_scope(guard, edits, root)):
+        return []
     if not any(name in (guard.get("path") or "") for name in (".claude", "plans", "agent-memory")):
         edits = [edit for edit in edits if not _is_note(edit)]
     if guard.get("new"):

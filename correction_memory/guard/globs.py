@@ -11,6 +11,7 @@ import os
 import posixpath
 import sys
 import unicodedata
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -40,14 +41,13 @@ def absolute(path: str, cwd: str) -> str:
     return f"{normal}/" if is_windows(normal) and len(normal) == 2 else normal
 
 
-def spellings(path: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def spellings(path: str) -> frozenset[str]:
     """Returns an absolute path as given, and with its symbolic links followed."""
-    if is_windows(path) != (os.name == "nt"):
-        return {path}
-    try:
-        return {path, absolute(os.path.realpath(path), "")}
-    except (OSError, ValueError):
-        return {path}
+    if is_windows(path) == (os.name == "nt"):
+        with suppress(OSError, ValueError):
+            return frozenset([path, absolute(os.path.realpath(path), "")])
+    return frozenset([path])
 
 
 def folder_holding(folder: str, *names: str) -> str:
@@ -110,6 +110,7 @@ def _has_wildcard(name: str) -> bool:
     return "*" in name or "?" in name or "[" in name
 
 
+@lru_cache(maxsize=4096)
 def glob_matches(glob: str, root: str, path: str) -> bool:
     for folder, pattern in _anchors(glob, root):
         names = names_below(folder, path)

@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import filterfalse
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from ..project import is_inside
@@ -27,6 +28,7 @@ from .places import Match, Place, Places
 from .runs import Gap, Reading, reading_of, status_of, was_carried_out
 from .shell.commands import required_runs
 from .shell.files import Access, files_written
+from .shell.scripts import resolve_runs
 from .shell.walk import trace
 
 TURNS = "turns"  # The key of the steps that end the main agent's turns.
@@ -87,12 +89,13 @@ class Progress:
         self._is_past = is_past
 
     @cached_property
-    def _by_key(self) -> dict[str, dict[str, Step]]:
-        by_key: dict[str, dict[str, Step]] = defaultdict(dict)
+    def _steps(self) -> dict[tuple[str, str], dict[str, Step]]:
+        """The latest form of each step by its id, for each guard's key and kind of step."""
+        steps: dict[tuple[str, str], dict[str, Step]] = defaultdict(dict)
         for step in _STEPS.added(self._session):
             for key in step.keys:
-                by_key[key][step.id] = step
-        return by_key
+                steps[key, step.kind][step.id] = step
+        return steps
 
     def tick(self) -> int:
         """Returns a time that is later than every step so far."""
@@ -102,7 +105,7 @@ class Progress:
     def record(self, steps: Iterable[Step]) -> None:
         for step in steps:
             for key in step.keys:
-                self._by_key[key][step.id] = step
+                self._steps[key, step.kind][step.id] = step
             _STEPS.add(self._session, step)
 
     def record_now(self, kind: str, keys: Sequence[str], status: str = "passed", by: str = "") -> None:
@@ -111,8 +114,8 @@ class Progress:
 
     def steps(self, key: str, *kinds: str) -> list[Step]:
         """Returns the guard's steps of these kinds in order, without those of calls that were refused."""
-        found = self._by_key[key].values()
-        return sorted((s for s in found if s.kind in kinds and s.status != "refused"), key=lambda s: s.at)
+        found = [s for kind in kinds for s in self._steps[key, kind].values() if s.status != "refused"]
+        return sorted(found, key=attrgetter("at"))
 
     def turn_began(self) -> int:
         return max((step.at for step in self.steps(TURNS, "close")), default=0)
@@ -203,10 +206,12 @@ class TrackedCall:
         With `anywhere` an edit need not lie in the place, since a project's glob may point outside it.
         """
         seen: set[Match] = set()
-        for place in (place for place in self.touched if holds_in(entry.rule, place.project)):
+        for place in self.touched:
+            if not holds_in(entry.rule, place.project) or not (matches := find(place.root)):
+                continue
             found = [
                 match
-                for match in find(place.root)
+                for match in matches
                 if match not in seen
                 and ((anywhere and isinstance(match, Access)) or place in self._places.of(match, self.call))
             ]
@@ -216,6 +221,8 @@ class TrackedCall:
 
     def add_edits(self, entry: Entry, is_excused: Callable[[Match], bool]) -> None:
         call = self.call
+        if not call.once(files_written):
+            return
         if entry.guard.get("first_run"):
             self._add_edits(entry, "edit", partial(_undoing_a_run, entry, call))
         elif entry.kind is FOLLOW_UP:
@@ -227,8 +234,10 @@ class TrackedCall:
             self._add_edits(entry, "creation", lambda _: created)
 
     def add_runs(self, entry: Entry) -> None:
-        wanted = dict.fromkeys(command for place in self.touched for command in entry.wanted_runs(place.root))
-        runs = required_runs(self.call, list(wanted))
+        if not self.call.command or not entry.required:
+            return
+        wanted = (command for place in self.touched for command in resolve_runs(entry.required, place.root))
+        runs = required_runs(self.call, list(dict.fromkeys(wanted)))
         for run in runs:
             if any(wrapper in runs for wrapper in run.wrappers()):  # As `npm test` runs jest.
                 continue

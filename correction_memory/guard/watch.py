@@ -23,6 +23,7 @@ from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
 from .shell.files import Access, hidden_writers
 from .shell.invocation import Invocation
+from .shell.scripts import resolve_runs
 from .shell.walk import trace
 from .verdict import Hit, either
 
@@ -83,6 +84,11 @@ class Watch:
         self.is_listening = bool(tasks or self.of_kind(FOLLOW_UP))
         self._session = session
         self._is_past = is_past
+        self._minds_edits = any(entry.minds_edits for entry in entries)
+        self._minding_age = [entry.key for entry in entries if entry.guard.get("new") is False]
+        self._following = [
+            e for e in entries if e.required or e.kind is FOLLOW_UP or e.key in self._minding_age
+        ]
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind is kind]
@@ -157,10 +163,10 @@ class Watch:
                     self.progress.record_now("close", [entry.key], by=agent)
 
     def _track(self, call: ToolCall, actor: Actor, at: int) -> TrackedCall:
-        creating = [entry.key for entry in self.entries if entry.guard.get("new") is False]
-        call.own_files = {step.path for key in creating for step in self.progress.steps(key, "creation")}
-        tracked = TrackedCall(call, self.places, at, actor.key, any(e.minds_edits for e in self.entries))
-        for entry in self.entries if call.command or call.edits else ():
+        creations = (step for key in self._minding_age for step in self.progress.steps(key, "creation"))
+        call.own_files = {step.path for step in creations}
+        tracked = TrackedCall(call, self.places, at, actor.key, self._minds_edits)
+        for entry in self._following if call.command or call.edits else ():
             try:
                 tracked.add_runs(entry)
                 tracked.add_edits(entry, partial(self._owes_nothing, actor, entry))
@@ -171,8 +177,10 @@ class Watch:
     def _hits(self, tracked: TrackedCall, actor: Actor, entries: Sequence[Entry]) -> list[Hit]:
         hits: list[Hit] = []
         for entry in entries:
-            find = partial(entry.matches, tracked.call)
             try:
+                if not entry.concerns(tracked.call):
+                    continue
+                find = partial(entry.matches, tracked.call)
                 for place, found in tracked.located(entry, find, anywhere=bool(entry.guard.get("path"))):
                     if actor.is_addressed(entry.rule):
                         hits += self._unexcused(Hit(entry, place=place, matches=found), tracked)
@@ -200,7 +208,7 @@ class Watch:
 
     def _gap_before(self, match: Match, entry: Entry, root: str, tracked: TrackedCall) -> Gap | None:
         """What leads up to the match in its own command line comes after all that the session did before."""
-        if not entry.wanted_runs(root):
+        if not resolve_runs(entry.required, root):
             return None
         call = tracked.call
         steps = tracked.steps_before(entry, root, match)
@@ -223,7 +231,7 @@ class Watch:
     def _for_missing_run(self, hit: Hit, gap: Gap) -> Hit:
         """At `ask` the agent is sent to make the run first. The user is asked only if it insists."""
         entry = hit.entry
-        wanted = either(entry.wanted_runs(hit.place.root))
+        wanted = either(resolve_runs(entry.required, hit.place.root))
         task = f"Run {wanted} first, after your last edit, and try again once it has passed."
         hit = hit._replace(advice=gap.advice(hit.place.root, task), is_sure=gap.is_sure)
         steps = self.progress.steps(entry.key, "act", "sent-back")
@@ -267,7 +275,7 @@ class Watch:
             advice = f"You changed {listed(gap.files, root)}. Also update {either(guard['then_edit'])}."
             runs = self.progress.steps(entry.key, "run")  # Only unseen work is among them.
             return Hit(entry, advice, place, is_sure=not runs or runs[-1].at < edits[0].at - 1)
-        wanted = entry.wanted_runs(root)
+        wanted = resolve_runs(entry.required, root)
         began = self.progress.turn_began()
         said = [message for message in self.requests.messages() if message.at > began]
         if not wanted or gap.status == "running" or waives(said, [*wanted, entry.rule["correction"]]):

@@ -17,7 +17,9 @@ def runs_of(call: ToolCall, command: str, excepted: Sequence[str] = ()) -> list[
     """Returns the command's runs, less dry ones and those that are `excepted` or run through those."""
     pattern = parse_forbidden(command)
     # A project's script can hide any command.
-    if not mentions(call, [" ".join([pattern.program, *pattern.operands[:1]]), *RUNNERS]):
+    if not call.once(mentions, RUNNERS) and not mentions(
+        call, [" ".join([pattern.program, *pattern.operands[:1]])]
+    ):
         return []
     exceptions = [parse_forbidden(each) for each in excepted]
     return [

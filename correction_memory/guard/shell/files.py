@@ -36,12 +36,12 @@ class Access(Edit):
     """A write or a read, with an absolute path. Text that is not plain to see is left out."""
 
     @cached_property
-    def spellings(self) -> set[str]:
+    def spellings(self) -> frozenset[str]:
         found = spellings(self.path)
         if self.removes:
             # Removing a link leaves its target alone, so only the folders above it are followed.
             folder, name = posixpath.split(self.path)
-            found = {posixpath.join(each, name) for each in spellings(folder)}
+            found = frozenset(posixpath.join(each, name) for each in spellings(folder))
         if self.may_be_folder and not os.path.isfile(self.path):
             # A nameless file inside it, so that `rm -r dist` meets `dist/**`.
             found |= {f"{path}/{UNKNOWN}" for path in found}
