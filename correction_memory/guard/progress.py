@@ -151,6 +151,13 @@ class Progress:
             by_path.setdefault(edit.path, []).append(edit)
         return [path for path, own in by_path.items() if not self._is_undone(own)]
 
+    def minds_removal(self, key: str, edit: Access, path: str, root: str) -> bool:
+        """What git tracks, or the agent wrote, is part of the project. A log or a build's output is not."""
+        if any(is_inside(step.path, path) for step in self.steps(key, "edit")):
+            return True
+        is_tracked = worktree.is_tracked(root, path) if not self._is_past and os.path.lexists(path) else None
+        return edit.is_by_hand if is_tracked is None else is_tracked
+
     def _is_undone(self, edits: Sequence[Step]) -> bool:
         if edits[0].before == edits[-1].after == worktree.ABSENT:
             return True
@@ -219,19 +226,32 @@ class TrackedCall:
             if found:
                 yield place, found
 
-    def add_edits(self, entry: Entry, is_excused: Callable[[Match], bool]) -> None:
+    def add_edits(self, entry: Entry, progress: Progress, is_excused: Callable[[Match], bool]) -> None:
         call = self.call
-        if not call.once(files_written):
+        if not (writes := call.once(files_written)):
             return
+
+        def add(kind: str, find: Callable[[str], Sequence[Any]]) -> None:
+            for place, found in self.located(entry, find, anywhere=kind != "edit"):
+                for edit in found:
+                    path = edit.path if call.is_past else absolute(os.path.realpath(edit.path), "")
+                    if edit.removes and not progress.minds_removal(entry.key, edit, path, place.root):
+                        continue
+                    if "/.git/" not in path:
+                        step = Step("", self.at + 2 * edit.position, kind, (), place.root, path=path)
+                        self._add_edit(entry, step, edit)
+
         if entry.guard.get("first_run"):
-            self._add_edits(entry, "edit", partial(_undoing_a_run, entry, call))
+            add(
+                "edit",
+                lambda root: [e for e in edits_in(entry.guard, call, root) if e.is_by_hand or e.removes],
+            )
         elif entry.kind is FOLLOW_UP:
-            self._add_edits(entry, "edit", lambda root: [*filterfalse(is_excused, entry.matches(call, root))])
+            add("edit", lambda root: [*filterfalse(is_excused, entry.matches(call, root))])
         if globs := entry.guard.get("then_edit"):
-            self._add_edits(entry, "follow-up", partial(within, globs, call.once(files_written)))
+            add("follow-up", partial(within, globs, writes))
         if entry.guard.get("new") is False:
-            created = [edit for edit in call.once(files_written) if creates(edit, call)]
-            self._add_edits(entry, "creation", lambda _: created)
+            add("creation", lambda _: [edit for edit in writes if creates(edit, call)])
 
     def add_runs(self, entry: Entry) -> None:
         if not self.call.command or not entry.required:
@@ -257,19 +277,12 @@ class TrackedCall:
         steps = [step for step in self.steps.values() if entry.key in step.keys and step.root == root]
         return sorted((s for s in steps if s.at <= self.at + 2 * match.position), key=lambda step: step.at)
 
-    def _add_edits(self, entry: Entry, kind: str, find: Callable[[str], Sequence[Any]]) -> None:
-        call = self.call
-        for place, found in self.located(entry, find, anywhere=kind != "edit"):
-            for edit in found:
-                path = edit.path if call.is_past else absolute(os.path.realpath(edit.path), "")
-                if "/.git/" in path or (edit.removes and not call.is_past and _is_scratch(path, place.root)):
-                    continue
-                step = Step("", self.at + 2 * edit.position, kind, (), place.root, path=path)
-                step = self.add(entry, step, edit.old, edit.new)
-                if step.id not in self.clues:
-                    self.clues[step.id] = _claim(edit, step, call)
-                    before = "" if call.is_past else worktree.fingerprint(path)
-                    self.steps[step.id] = step._replace(before=before)
+    def _add_edit(self, entry: Entry, step: Step, edit: Access) -> None:
+        step = self.add(entry, step, edit.old, edit.new)
+        if step.id not in self.clues:
+            self.clues[step.id] = _claim(edit, step, self.call)
+            before = "" if self.call.is_past else worktree.fingerprint(step.path)
+            self.steps[step.id] = step._replace(before=before)
 
 
 def settled(awaited: Awaited, result: CallResult, *, is_past: bool) -> Iterator[Step]:
@@ -308,17 +321,3 @@ def _claim(edit: Access, step: Step, call: ToolCall) -> _Claim:
     is_unread = not edit.new and not edit.old and not edit.removes  # As with a copy, which has no text.
     is_by_tool = bool(call.edits) and not edit.position
     return _Claim(before, step.id if is_unread else after, is_by_tool and (is_unread or old != edit.new))
-
-
-def _undoing_a_run(entry: Entry, call: ToolCall, root: str) -> list[Access]:
-    """A folder that is removed counts too, where git can say that it was no build's output."""
-    return [
-        edit
-        for edit in edits_in(entry.guard, call, root)
-        if edit.is_by_hand or (edit.removes and not call.is_past and worktree.is_tracked(root, edit.path))
-    ]
-
-
-def _is_scratch(path: str, root: str) -> bool:
-    """Removing a file that git never had, such as a log, leaves the project as it was."""
-    return os.path.lexists(path) and worktree.is_tracked(root, path) is False

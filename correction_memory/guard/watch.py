@@ -169,7 +169,7 @@ class Watch:
         for entry in self._following if call.command or call.edits else ():
             try:
                 tracked.add_runs(entry)
-                tracked.add_edits(entry, partial(self._owes_nothing, actor, entry))
+                tracked.add_edits(entry, self.progress, partial(self._owes_nothing, actor, entry))
             except GuardError as error:
                 self._note_error(entry, error, tracked, actor)
         return tracked
@@ -267,7 +267,7 @@ class Watch:
         place = self.places.of(Access(edits[0].path), end)[0]
         minds_ignored = bool(guard.get("then_edit") and guard.get("path"))
         gap = self.progress.gap(entry.key, root, edits, needs_change=True, minds_ignored=minds_ignored)
-        if not gap:
+        if not gap or not self.progress.net_change(edits):
             return None
         if guard.get("then_edit"):
             if self.progress.net_change(self.progress.open_edits(entry.key, "follow-up")):

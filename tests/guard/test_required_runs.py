@@ -220,6 +220,30 @@ def test_what_is_no_edit_of_the_agents(edited, agent, command):
     assert not agent.run(COMMIT)
 
 
+@everywhere
+@pytest.mark.parametrize("removal", ["rm lib/helper.py", "rm -r lib"])
+def test_removing_a_file_that_the_agent_wrote_and_the_run_saw_is_an_edit(edited, agent, removal):
+    agent.write("lib/helper.py", "y = 1\n")
+    agent.run("pytest")
+    agent.run(removal)
+    assert "Since the last run, you have changed `lib" in agent.run(COMMIT)
+
+
+def test_clearing_away_what_a_run_left_is_no_edit(edited, agent):
+    agent.run("set -o pipefail; mkdir out; pytest | tee report.txt out/report.txt")
+    agent.run("rm report.txt; rm -r out")
+    assert not agent.run(COMMIT)
+
+
+@everywhere
+def test_a_turn_that_removed_the_only_file_it_wrote_owes_no_run(agent, rule):
+    rule(AFTERWARDS)
+    agent.write("try.py", "y = 1\n")
+    agent.run("pytest")
+    agent.run("rm try.py")
+    assert not agent.end_turn()
+
+
 def test_inline_code_on_the_commits_own_line(edited, agent):
     agent.run("pytest")
     assert "a call of its own" in agent.run(f"{INLINE_EDIT}\n{COMMIT}")
