@@ -151,12 +151,12 @@ class Progress:
             by_path.setdefault(edit.path, []).append(edit)
         return [path for path, own in by_path.items() if not self._is_undone(own)]
 
-    def minds_removal(self, key: str, edit: Access, path: str, root: str) -> bool:
-        """What git tracks, or the agent wrote, is part of the project. A log or a build's output is not."""
-        if any(is_inside(step.path, path) for step in self.steps(key, "edit")):
-            return True
+    def lost_with(self, key: str, removal: Access, path: str, root: str) -> list[str]:
+        """Returns what a removal takes from the project: what git tracks, or else what the agent wrote."""
         is_tracked = worktree.is_tracked(root, path) if not self._is_past and os.path.lexists(path) else None
-        return edit.is_by_hand if is_tracked is None else is_tracked
+        if is_tracked or (is_tracked is None and removal.is_by_hand):
+            return [path]
+        return list(dict.fromkeys(s.path for s in self.steps(key, "edit") if is_inside(s.path, path)))
 
     def _is_undone(self, edits: Sequence[Step]) -> bool:
         if edits[0].before == edits[-1].after == worktree.ABSENT:
@@ -235,10 +235,9 @@ class TrackedCall:
             for place, found in self.located(entry, find, anywhere=kind != "edit"):
                 for edit in found:
                     path = edit.path if call.is_past else absolute(os.path.realpath(edit.path), "")
-                    if edit.removes and not progress.minds_removal(entry.key, edit, path, place.root):
-                        continue
-                    if "/.git/" not in path:
-                        step = Step("", self.at + 2 * edit.position, kind, (), place.root, path=path)
+                    paths = progress.lost_with(entry.key, edit, path, place.root) if edit.removes else [path]
+                    for each in paths if "/.git/" not in path else ():
+                        step = Step("", self.at + 2 * edit.position, kind, (), place.root, path=each)
                         self._add_edit(entry, step, edit)
 
         if entry.guard.get("first_run"):

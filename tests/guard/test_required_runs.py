@@ -236,6 +236,14 @@ def test_clearing_away_what_a_run_left_is_no_edit(edited, agent):
 
 
 @everywhere
+def test_a_folder_that_came_and_went_after_the_run_is_no_edit(edited, agent):
+    agent.run("pytest")
+    agent.write("scratch/try.py", "y = 1\n")
+    agent.run("rm -r scratch")
+    assert not agent.run(COMMIT)
+
+
+@everywhere
 def test_a_turn_that_removed_the_only_file_it_wrote_owes_no_run(agent, rule):
     rule(AFTERWARDS)
     agent.write("try.py", "y = 1\n")
