@@ -62,6 +62,12 @@ def _token(
     return SecretPattern(name, hints, rf"(?:(?<![A-Za-z0-9])|(?<=\\n))(?P<secret>{shape})", accepts)
 
 
+def _is_in_a_cookie(match: Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 400) : match.start()].rpartition("{")[2]
+    after = match.string[match.end() : match.end() + 400].partition("}")[0]
+    return bool(re.search(r'(?i)"(?:domain|httpOnly|sameSite|expir\w+)":|"\w*session\w*"', before + after))
+
+
 _KEY_HINTS = """pass pw psk secret token key credential _auth kennwort contrase senha mdp clave chave clé
     jeton segredo schl парол ключ токен секрет パス 暗証 キー トークン シークレット
     鍵 密 钥 鑰 口令 令牌 비밀"""
@@ -312,6 +318,24 @@ PATTERNS = (
         r"(?i:cookie)[\"']?:? [\"']?(?:[\w.-]{1,40}=[^\s;]{0,200}; ?){0,20}?[\w.-]{1,40}="
         r"(?P<secret>[\w%+/.:|=-]{16,}(?<!\.))",
         looks_random,
+    ),
+    SecretPattern(
+        "exported cookie",
+        '"value"',
+        r'"value": ?"(?P<secret>[^"\s]{16,4096})"',
+        lambda match: looks_random(match) and _is_in_a_cookie(match),
+    ),
+    SecretPattern(
+        "cookie jar",
+        "true false",
+        r"\s(?:TRUE|FALSE)\s{1,8}\d{1,18}\s{1,8}\S{1,80}\s{1,8}(?P<secret>[!-~]{16,4096})",
+        looks_random,
+    ),
+    SecretPattern(
+        "value of a name",
+        '"value"',
+        rf'"(?:name|key)": ?"[\w.-]{{0,40}}?{_KEY}",[^{{}}]{{0,400}}?"value": ?{_QUOTED}',
+        is_given,
     ),
     SecretPattern("quoted value", _KEY_HINTS, rf"{_KEY}(?:{_ASSIGNS}|{_STATES}){_QUOTED}", is_given),
     SecretPattern("chinese value", _KEY_HINTS, rf"{_KEY}=(?P<secret>[一-鿿]{{1,16}}\d[!-~]{{0,64}})"),

@@ -108,6 +108,14 @@ SAMPLES = [
     ("stated value", "the password is {} but keep it out of logs", "marmalade"),
     ("changed value", "I changed the wifi password to {}.", "porcupine"),
     ("value beside a user", "user admin, password {}.", "porcupine"),
+    (
+        "exported cookie",
+        '[{{"domain": ".a.example", "name": "ct0", "value": "{}"}}]',
+        NOISE.encode().hex()[:40],
+    ),
+    ("exported cookie", '{{"name": "sid", "value": "{}", "httpOnly": true}}', NOISE.encode().hex()[:40]),
+    ("cookie jar", ".a.example\tTRUE\t/\tTRUE\t1799999999\tct0\t{}", NOISE.encode().hex()[:40]),
+    ("value of a name", '{{"key": "client_secret", "enabled": true, "value": "{}"}}', "porcupine"),
     ("marked-up value", "<password>{}</password>", "porcupine"),
     ("marked-up value", "define('DB_PASSWORD', '{}');", "porcupine"),
     ("user and password", "root:{}@tcp(db:3306)/shop", "p@ssword"),
@@ -145,6 +153,10 @@ SAMPLES = [
 ]
 
 HARMLESS = [
+    '{"name": "commit", "value": "9f2c41d7be0a53c68e14f7a90b3d25c6e81f4a07"}',
+    '[{"name": "token"}, {"name": "size", "value": "large12"}]',
+    '{"name": "API_KEY", "value": "${API_KEY}"}',
+    '{"domain": ".a.example", "name": "theme", "value": "dark"}',
     "never log the password",
     "password: required",
     "the tests pass when they read from disk",
