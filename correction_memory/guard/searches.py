@@ -1,4 +1,4 @@
-"""The guarded files that a search through whole folders would read: `grep -r` and its kin, and `find`."""
+"""The guarded files that a program would read in going through whole folders: `grep -r`, `find`, `cp -r`."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from typing import NamedTuple
 from . import worktree
 from .call import ToolCall
 from .globs import absolute, folder_holding, glob_matches, name_matches, names_below, starts_of
-from .shell.files import Access, file_operands
+from .shell.files import Access, file_operands, names_read, zip_exclusions
 from .shell.invocation import UNKNOWN, Invocation, resolve
-from .shell.programs import READERS
+from .shell.programs import COPIERS, READERS
 from .shell.walk import mentions, trace
 
 _GREPS = ("grep", "egrep", "fgrep")
@@ -89,10 +89,10 @@ def _searches(call: ToolCall) -> list[_Search]:
     if "Grep" in call.other_names and given.get("output_mode") == "content":
         folders = [absolute(path, call.cwd) for path in call.reads or ["."]]
         return [_Search(folders, *_by_sign(str(given.get("glob") or "").split()), skips_ignored=True)]
-    runs = call.once(trace).invocations if mentions(call, [*_SEARCHERS, "find"]) else []
-    searches = []
+    runs = call.once(trace).invocations if mentions(call, [*_SEARCHERS, *COPIERS, "find"]) else []
+    searches = [_by_copy(run) for run in runs if run.program in COPIERS and not run.route and _descends(run)]
     finder = None
-    for run in (run for run in runs if not run.route and not run.has_any(*_SHOWS_NO_TEXT)):
+    for run in (run for run in runs if not run.route and not _shows_no_text(run)):
         if run.program == "find":
             finder = run
         elif finder and run.command in READERS and _takes_files_of(finder, run):
@@ -100,6 +100,21 @@ def _searches(call: ToolCall) -> list[_Search]:
         elif run.command in _SEARCHERS and (run.program not in _GREPS or run.has_any("--recursive")):
             searches.append(_by_grep(run, call))
     return searches
+
+
+def _shows_no_text(run: Invocation) -> bool:
+    return run.program not in COPIERS and run.has_any(*_SHOWS_NO_TEXT)
+
+
+def _descends(run: Invocation) -> bool:
+    is_recursive = run.program == "tar" or run.has_any("--recursive", "-r", "--archive", "-a")
+    return is_recursive and not run.is_dry
+
+
+def _by_copy(run: Invocation) -> _Search:
+    excluded = [*run.flags.get("--exclude", ()), *zip_exclusions(run)]
+    skips_ignored = "gitignore" in run.source or run.has_any("--exclude-vcs-ignores")
+    return _Search(_folders(names_read(run), run), excluded=excluded, skips_ignored=skips_ignored)
 
 
 def _takes_files_of(finder: Invocation, run: Invocation) -> bool:

@@ -152,8 +152,8 @@ def _way_forward(guard: Guard) -> str:
     if guard.get("read"):
         name = guard["path"].rstrip("/*").rpartition("/")[2]
         return (
-            "Do without that file, or ask the user for what you need from it. In a search, leave out "
-            f"`{guard['path']}`, as with `grep --exclude='{name}' --exclude-dir='{name}'` or "
+            "Do without that file, or ask the user for what you need from it. In a search or a copy, "
+            f"leave out `{guard['path']}`, as with `grep --exclude='{name}' --exclude-dir='{name}'` or "
             f"`rg -g '!{name}'`, or search a folder that does not hold it."
         )
     if guard.get("new") is False:

@@ -161,6 +161,29 @@ COMMANDS = [
         ],
     ),
     (
+        {"path": ".env", "read": True},
+        [
+            *("cp -r . /tmp/a", "cp -a ../* /tmp/a", "rsync -azq ./ host:app", "scp -r . host:"),
+            *("tar czf a.tgz .", "tar -cf - . | base64", "tar -C .. -czf a.tgz .", "tar cf a.tar .env"),
+            *(
+                "zip -qr a.zip .",
+                "zip a.zip .env",
+                "zip -r a.zip . -x '*.log'",
+                "find . | xargs tar cf a",
+            ),
+        ],
+        [
+            *(
+                "cp -r apps /tmp/a",
+                "cp -r /tmp/a .",
+                "rsync -a --exclude=.env . /tmp/a",
+                "rsync -an . a",
+            ),
+            *("tar xzf a.tgz -C .", "tar tf a.tar .env", "tar czf a.tgz -C apps .", "tar czf a.tgz apps"),
+            *("tar czf a.tgz --exclude .env .", "zip -r a.zip . -x '*.log' .env", "zip -r a.zip apps"),
+        ],
+    ),
+    (
         {"path": "secrets/**", "read": True, "except": ["*.pub"]},
         ["rg x secrets", "cat secrets/{a.pub,key}"],
         ["ls secrets", "cat secrets/a.pub"],

@@ -204,7 +204,7 @@ def files_read(call: ToolCall) -> list[Access]:
     if "<" in (call.command or "") or mentions(call, [*programs.READERS, *programs.INLINE_CODE_FLAGS]):
         for run in call.once(trace).invocations:
             if not (run.route and run.route.script):
-                paths += _resolved([name for word in _read_by(run) for name in _without_braces(word)], run)
+                paths += _resolved([name for word in names_read(run) for name in _without_braces(word)], run)
         if any(UNKNOWN in path for path in paths):
             paths += call.once(trace).looped_over
         paths += call.once(trace).inputs
@@ -213,12 +213,16 @@ def files_read(call: ToolCall) -> list[Access]:
     return [Access(path, may_be_folder=os.path.isdir(path)) for path in paths if path != UNKNOWN]
 
 
-def _read_by(run: Invocation) -> list[str]:
+def names_read(run: Invocation) -> list[str]:
     if is_inline_code(run):
         return re.findall(_OPENED_IN_CODE, _code_of(run))
     if run.command not in programs.READERS or run.has_any("--in-place", "--help"):
         return []
-    if run.program in ("cp", "rsync", "scp"):
+    if run.program == "tar":
+        return _packed_by_tar(run)
+    if run.program == "zip":
+        return [name for name in run.operands[1:] if name not in zip_exclusions(run)]
+    if run.program in programs.COPIERS:
         return _sources_and_target(run)[0]
     if run.program in ("source", "."):
         return run.words[1:2]
@@ -227,6 +231,19 @@ def _read_by(run: Invocation) -> list[str]:
     if run.program == "git":  # As in `git show HEAD:.env`.
         return [operand.rpartition(":")[2] for operand in file_operands(run)]
     return [*file_operands(run), *run.flags.get("--include", ()), *run.flags.get("--glob", ())]
+
+
+def _packed_by_tar(run: Invocation) -> list[str]:
+    letters = "".join(word for word in run.words[1:2] if word.isalpha())  # As in `tar czf`, with no dash.
+    names = run.operands[2 if "f" in letters else 1 :] if letters else run.operands
+    is_packing = "c" in letters or "r" in letters or run.has_any("-c", "-r", "--create", "--append")
+    folder = "/".join([*run.flags.get("-C", ()), *run.flags.get("--directory", ())])
+    return [posixpath.join(folder, name) for name in names if is_packing]
+
+
+def zip_exclusions(run: Invocation) -> list[str]:
+    """All the names after zip's `-x` are left out."""
+    return run.words[run.words.index("-x") + 1 :] if run.program == "zip" and "-x" in run.words else []
 
 
 def files_named(run: Invocation, own_words: Sequence[str]) -> list[str]:

@@ -203,6 +203,7 @@ _VALUED = {
     "ln": "-t -S",
     "install": "-t -m -o -g",
     "rsync": "-e",
+    "tar": "-f -C",
     "touch": "-r -d -t --reference --date",
     "truncate": "-s -r --size --reference",
     "sudo": "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir --prompt",
@@ -336,10 +337,15 @@ FILE_CHANGERS = _words("rm rmdir unlink mv cp ln install rsync tee touch truncat
 PATCHERS = _commands("patch, git apply, git am, ed, ex")
 
 # They show or copy what is in the files that they name.
-READERS = _words(
-    """cat tac nl head tail less more bat batcat view grep egrep fgrep rg ag ack sed awk cut sort uniq
-    paste column rev fold strings xxd od hexdump base64 diff cmp comm jq yq cp rsync scp dd source ."""
-) | _commands("git show, git diff, git blame, git grep, git cat-file")
+COPIERS = _words("cp rsync scp tar zip")
+READERS = (
+    COPIERS
+    | _words(
+        """cat tac nl head tail less more bat batcat view grep egrep fgrep rg ag ack sed awk cut sort uniq
+    paste column rev fold strings xxd od hexdump base64 diff cmp comm jq yq dd source ."""
+    )
+    | _commands("git show, git diff, git blame, git grep, git cat-file")
+)
 
 # Their first operand is a pattern, a script or a mode, unless one of these flags gives that.
 FIRST_OPERAND_IS_NO_FILE = {
