@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,13 +13,13 @@ from ..ask import Budget, can_ask, is_cached
 from ..context import Context
 from ..errors import InvalidInputError
 from ..match.similarity import cluster
-from ..project import find_repository, git
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed
 from ..store.scope import covers
 from ..text.display import counted
 from ..text.terms import text_key
 from .confirming import Question, add_evidence, confirm
+from .dating import Dates
 from .instructions import MOST_CALLS, Instructions, Loaded, Watch, WrittenRule, in_parallel
 from .past import History
 from .replay import Hit, Replay
@@ -162,46 +161,13 @@ def _with_live_guards(context: Context, rules: Sequence[WrittenRule]) -> Iterato
 
 
 def _date(context: Context, audit: Audit) -> None:
-    """Date each rule as `git log --follow -S` would, from one log of each file."""
-    logs: dict[str, list[tuple[float, str]]] = {}
+    dates: dict[str, Dates] = {}
     for finding in audit.findings:
-        rule = finding.rule
-        path = rule.document.path
-        if path not in logs:
-            logs[path], problem = _additions(os.path.realpath(path), context.home)
-            if problem:
-                audit.undated[path] = problem
-        # Words that another line has too would give that line's date.
-        is_telling = sum(rule.phrase in line for line in rule.document.lines) == 1
-        phrase = rule.phrase if is_telling else rule.document.lines[rule.line - 1].strip()
-        phrase = _bare(phrase)
-        dates = (at for at, added in logs[path] if phrase in added)
-        finding.since = min(dates, default=rule.document.changed_at)
-
-
-def _bare(text: str) -> str:
-    """A rule is no newer for having been put in bold, or wrapped anew."""
-    return " ".join(re.sub(r"[*`]", "", text).casefold().split())
-
-
-def _additions(path: str, home: str) -> tuple[list[tuple[float, str]], str]:
-    """Return the time of each commit to the file with the text that it added, and what is amiss."""
-    folder, name = os.path.split(path)
-    log = None
-    if find_repository(folder, home):
-        options = ("-p", "-U0", "--text", "--no-color", "--no-ext-diff", "--no-textconv")
-        read = partial(git, folder, "log", *options, "--no-show-signature", "--format=%x01%at", seconds=60)
-        # To follow a rename git reads other files too, which a partial clone may lack.
-        log = read("--follow", "--", name) or read("--no-follow", "--", name)
-    if not log:
-        return [], "has no history in git, so its rules count from its last change"
-    commits = []
-    for commit in f"\n{log.decode(errors='replace')}".split("\n\x01")[1:]:
-        at, *lines = commit.split("\n")
-        commits.append((float(at), _bare(" ".join(line[1:] for line in lines if line.startswith("+")))))
-    if (git(folder, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true":
-        return commits, "is in a shallow clone, so its rules may be older than they seem"
-    return commits, ""
+        document = finding.rule.document
+        if document.path not in dates:
+            dates[document.path] = Dates(document, audit.instructions.library.documents, context.home)
+        finding.since = dates[document.path].of(finding.rule.line, finding.rule.phrase)
+    audit.undated = {path: each.problem for path, each in dates.items() if each.problem}
 
 
 class _Auditor:

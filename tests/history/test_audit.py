@@ -74,6 +74,30 @@ def test_a_rule_keeps_its_date_through_a_rename_and_new_markup(cli, project, pas
     assert "git" not in " ".join(found["notes"])
 
 
+@pytest.mark.parametrize("is_committed", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "left", "days"),
+    [
+        ("CLAUDE.md", "AGENTS.md", "@AGENTS.md", 60),
+        ("CLAUDE.md", ".claude/rules/git.md", "- Be brief", 60),
+        ("AGENTS.md", "CLAUDE.md", "- Be brief", 60),
+        ("AGENTS.md", "CLAUDE.md", "- Never force push", 10),
+        ("README.md", "CLAUDE.md", "", 10),
+        ("web/CLAUDE.md", "CLAUDE.md", "", 10),
+    ],
+)
+def test_a_rule_that_was_moved_keeps_its_date(cli, project, past, old, new, left, days, is_committed):
+    commit(project, old, "# Shop\n\nIt sells hats.\n\n- Be brief\n- Never force push\n", days_ago=60)
+    write(project / old, f"# Shop\n\nIt sells hats.\n\n{left}\n")
+    if is_committed:
+        commit(project, new, "- Never force push\n", days_ago=10)
+    else:
+        write(project / new, "- Never force push\n", days_ago=10)
+    past.add(*ran("git push -f", days_ago=30))
+    [rule] = [rule for rule in cli.json("audit")["rules"] if rule["file"] == str(project / new)]
+    assert (rule["since"], rule["broken"]) == (to_date(time.time() - days * DAY), int(days > 30))
+
+
 def test_a_file_outside_git_counts_from_its_last_change_and_says_so(cli, written):
     write(written, RULES, days_ago=10)
     rule = rule_at(cli, 4)
