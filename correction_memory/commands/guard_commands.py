@@ -173,7 +173,7 @@ def test(
         ]
     )
     hits = [objection._replace(level="") for objection in objections]
-    verdict = Verdict(hits) if hits else None
+    verdict = Verdict(hits, context.store.label) if hits else None
     if as_json:
         ids = [rule["id"] for rule, _ in verdict.rules()] if verdict else []
         print_json({"level": verdict and verdict.level, "ids": ids})

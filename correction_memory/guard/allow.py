@@ -105,7 +105,7 @@ def decide(
     tampers = tampering(call, (layout.rules, layout.settings, state_home(context.home)), context.hosts)
     if not hits and not tampers:
         return None
-    verdict = Verdict(hits, tampers)
+    verdict = Verdict(hits, context.store.label, tampers)
     mark = _mark(call)
     now = context.store.now()
     leave = _ALLOWED.take(session, mark) if verdict.level != "warn" else None

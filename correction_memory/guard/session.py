@@ -101,7 +101,7 @@ def end_turn(
             context.messages.append(f"correction-memory: {inert(told.for_user())}")
     if was_sent_back:
         hits = allow.unlifted(context, hits)
-        verdict = Verdict(hits) if hits else None
+        verdict = Verdict(hits, context.store.label) if hits else None
     else:
         verdict = allow.decide(context, end, hits, actor.name)
     goes_back = bool(verdict and verdict.level != "warn" and not was_sent_back)

@@ -21,6 +21,7 @@ _OPENINGS = {
 }
 _NOBODY_TO_ASK = "They cannot be asked from this run, so it did not run. Follow the rule, or report why not."
 _WAY_PAST = "If the user wants it anyway, they can type `/allow`."
+ASKING = "Allow it this once?"  # A replay knows a guard's dialog by these words.
 _OWN_RULES = "Only the user changes the rules and guards of correction-memory, and this call {}."
 _MOST_QUOTED = 3
 _VERBS = {"warn": "warns the agent against", "ask": "asks you before", "block": "blocks"}
@@ -44,10 +45,11 @@ class Hit(NamedTuple):
 
 
 class Verdict:
-    """`tampering` says how the call would change our own rules, if it would."""
+    """`tampering` says how the call would change our own rules, if it would. `label` numbers a rule."""
 
-    def __init__(self, hits: Sequence[Hit], tampering: str = "") -> None:
+    def __init__(self, hits: Sequence[Hit], label: Callable[[str], str], tampering: str = "") -> None:
         self.tampering = tampering
+        self._label = label
         self.hits = sorted(hits, key=lambda hit: LEVELS.index(hit.strictness), reverse=True)
         levels = [hit.strictness for hit in hits]
         self.level: str = max([*levels, "ask" if tampering else "warn"], key=LEVELS.index)
@@ -61,12 +63,10 @@ class Verdict:
             strictest.setdefault(rule["id"], (rule, hit))
         return list(strictest.values())
 
-    def first_rule(self, label: Callable[[str], str]) -> str:
-        """Names the strictest rule for the user. `label` gives an id's number."""
-        if not self.hits:
-            return ""
-        rule = self.hits[0].entry.rule
-        return f"Your rule {label(rule['merged_into'] or rule['id'])} {inert(quoted(rule['correction'], 80))}"
+    def refusal(self) -> str:
+        """Tells the user of a refused call. A host may cut short, or hide, what the agent is told."""
+        subject = f"Your rule {self._named(self.rules()[0][0], 80)}" if self.hits else "A guard"
+        return f"{subject} stopped that call. If you want it to run, type /allow."
 
     def answer(self, *, can_ask: bool = True) -> tuple[str, str]:
         """Returns the level, and the reason for the agent. Where nobody can be asked, the call is refused."""
@@ -92,12 +92,12 @@ class Verdict:
         if self.tampering:
             sentences.append(f"Only you change your rules, and this call {self.tampering}.")
         for rule, hit in self.rules()[:_MOST_QUOTED]:
-            wording = quoted(rule["correction"], 200)
+            wording = self._named(rule, 200)
             if hit.doubt:
                 sentences.append(f"This call could not be checked against your rule {wording}: {hit.doubt}.")
             else:
                 sentences.append(f"This goes against your rule {wording}{_shortfall(hit.entry.guard)}.")
-        sentences.append("Allow it this once?")
+        sentences.append(ASKING)
         if self.hits:
             sentences.append("(To be asked less, type `/allow session` or `/allow always` afterwards.)")
         return " ".join(sentences)
@@ -119,10 +119,13 @@ class Verdict:
 
     def for_user(self) -> str:
         return " ".join(
-            f"The agent broke your rule {quoted(rule['correction'], 120)} ({rule['id']}): "
+            f"The agent broke your rule {quoted(rule['correction'], 120)} ({self._label(rule['id'])}): "
             f"{shorten(hit.advice if hit.entry.kind is JUDGE else phrase(hit.entry.guard), 480).rstrip('.')}."
             for rule, hit in self.rules()[:_MOST_QUOTED]
         )
+
+    def _named(self, rule: Rule, length: int) -> str:
+        return f"{self._label(rule['merged_into'] or rule['id'])} {inert(quoted(rule['correction'], length))}"
 
     def _explained(self, opening: str) -> str:
         named = [rule for rule, _ in self.rules()[:_MOST_QUOTED]]

@@ -38,7 +38,8 @@ class Dates:
         patterns = [f"{glob.escape(top)}/{each}" for top in {root, folder} for each in _USUAL_FILES]
         paths = (os.path.realpath(each.path) for each in audited)
         patterns += [glob.escape(each) for each in paths if is_inside(each, root)]
-        self._others = _additions(folder, "--no-follow", "--", *(f":(glob){each}" for each in patterns))
+        specs = (f":(glob){each}".replace(os.sep, "/") for each in patterns)
+        self._others = _additions(folder, "--no-follow", "--", *specs)
         present = {os.path.realpath(file) for each in patterns for file in glob.glob(each, recursive=True)}
         self._still_elsewhere = _bare(" ".join(map(read_text, present - {path})))
         if self._own and (git(folder, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true":

@@ -49,6 +49,7 @@ class PastCall:
     task: str | None = None
     actor: str = ""
     result: CallResult = field(default=CallResult("unfinished"))
+    had_dialog: bool = False  # One of our guards asked the user about it. If it ran, they said yes.
 
 
 @dataclass

@@ -53,7 +53,7 @@ class Hit(NamedTuple):
 
 
 class _Leave:
-    """What the user let through with `/allow` in one session. A call is known again by its summary."""
+    """What the user let through in a session, by `/allow` or in a dialog. A call is known by its summary."""
 
     def __init__(self) -> None:
         self._stopped: tuple[str, list[Entry]] | None = None
@@ -71,13 +71,15 @@ class _Leave:
             self._lifted.update(entries)
 
     def unallowed(self, past: PastCall, objections: list[Objection]) -> list[Objection]:
+        """Returns the sure objections to a call that took place without the user's leave."""
         summary = past.call.summary()
-        if objections and not _took_place(past):
+        if objections and (past.had_dialog or not _took_place(past)):
             self._stopped = summary, [each.entry for each in objections]
-        elif summary in self._once or summary in self._always:
+            return []
+        if summary in self._once or summary in self._always:
             self._once.discard(summary)
             return []
-        return [each for each in objections if each.entry not in self._lifted]
+        return [each for each in objections if each.is_sure and each.entry not in self._lifted]
 
 
 class Replay:
@@ -168,12 +170,8 @@ class Replay:
                 self._seen.add(hash(step.key))
                 self._tally.update((names, project, noun) for noun in _nouns_of(step))
                 self.unchecked.update(watch.unchecked.keys())
-                counting = [
-                    each for each in objections if not sure_only or (each.is_sure and _took_place(step))
-                ]
-                yield from {
-                    each.entry: _hit(each, step, history, transcript.name) for each in counting
-                }.values()
+                for objection in {each.entry: each for each in objections}.values():
+                    yield _hit(objection, step, history, transcript.name)
             watch.unchecked.clear()
         if has_rules:
             self.sessions += 1

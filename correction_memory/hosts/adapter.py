@@ -91,7 +91,6 @@ class Outcome(NamedTuple):
     decision: Literal["", "ask", "deny", "send_back", "answer"] = ""
     reason: str = ""
     task: str = ""  # A subagent's task, with its rules at the head.
-    stopped_by: str = ""  # The rule behind a `deny`, as the user knows it.
 
 
 class Adapter(ABC):

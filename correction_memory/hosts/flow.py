@@ -170,8 +170,7 @@ def _call(host: Adapter, event: Call) -> Outcome:
         level, reason = verdict.answer(can_ask=host.can_ask)
         if level == "block":
             guards.note_result(context, event.id, CallResult("refused"), _actor(host))
-            stopped_by = verdict.first_rule(context.store.label)
-            return Outcome(decision="deny", reason=host.spell(reason), stopped_by=stopped_by)
+            return Outcome(notice=verdict.refusal(), decision="deny", reason=host.spell(reason))
         # The model reads this after any question was answered, so it must not speak of needing consent.
         outcome = Outcome(verdict.reason("warn"))
         if level == "ask":

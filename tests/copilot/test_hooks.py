@@ -5,8 +5,10 @@ import json
 import pytest
 
 from correction_memory.context import Context
+from correction_memory.guard.verdict import ASKING
 from correction_memory.history.past import LateResult, PastCall, Prompt
 from correction_memory.hosts import HOSTS
+from tests.history.auditing import counts, write
 from tests.support.downloads import REPOSITORY
 from tests.support.hook_runner import hook_output, hook_words
 from tests.support.seeding import tracker_line, write_rules
@@ -158,6 +160,24 @@ def test_a_subagent_of_a_subagent_is_part_of_the_session(copilot, workspace):
     assert copilot.decision(*push, parent_agent_id="child") == "deny"
     copilot.record("user.message", content="push it", delivery="steering", messageId="m")
     assert not copilot.decision(*push, parent_agent_id="child")
+
+
+def test_a_refusal_names_the_rule_to_the_user(copilot, cli):
+    cli("keep", "Use pnpm")
+    cli("guard", "add", "R1", "--command", "npm", "--level", "block")
+    told = copilot.fire("PreToolUse.Bash", tool_input={"command": "npm i"})["message"]
+    assert told == 'Your rule R1 "Use pnpm" stopped that call. If you want it to run, type $allow.'
+    assert "message" not in copilot.fire("PreToolUse.Bash", tool_input={"command": "pnpm i"})
+
+
+@pytest.mark.parametrize(("question", "broken"), [(ASKING, 0), ("Another plugin asks.", 1)])
+def test_a_yes_in_a_guards_dialog_is_no_breach(copilot, cli, project, question, broken):
+    write(project / "AGENTS.md", "- Never run `npm install`")
+    copilot.record("session.start", context={"cwd": str(project)})
+    copilot.record("tool.execution_start", toolCallId="a", toolName="bash", arguments={"command": "npm i"})
+    copilot.record("permission.requested", permissionRequest={"toolCallId": "a", "hookMessage": question})
+    copilot.record("tool.execution_complete", toolCallId="a", success=True, result={"content": ""})
+    assert list(counts(cli).values()) == [broken]
 
 
 def test_transcripts_give_what_was_typed_and_done(home, workspace, project):

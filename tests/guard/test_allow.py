@@ -113,7 +113,7 @@ def test_a_dialog_asks_the_user_and_a_yes_is_an_override(hooks, guard, store):
     assert "again" not in hooks.type("/allow session").message
     question = hooks.other("other").bash("pnpm dev").output["permissionDecisionReason"]
     assert question.startswith(
-        'This goes against your rule "Never start the dev server". Allow it this once?'
+        'This goes against your rule R1 "Never start the dev server". Allow it this once?'
     )
     assert read_evidence(store.layout).overridden_running(rule) == []
 

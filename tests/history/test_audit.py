@@ -1,5 +1,6 @@
 """The audit, through the command line and a chat. test_audit_model.py has what a model adds."""
 
+import json
 import os
 import re
 import subprocess
@@ -7,6 +8,7 @@ import time
 
 import pytest
 
+from correction_memory.hosts.openclaw.calls import WAS_ASKED
 from correction_memory.text.times import DAY, to_date
 from tests.history.auditing import answering, commit, counts, ran, rule_at, write
 from tests.support.claude_chat import Chat
@@ -200,18 +202,19 @@ def test_a_file_that_is_only_mentioned_is_pointed_out_and_read(cli, project, pas
     assert "mention" not in cli("audit").out
 
 
-def test_a_hosts_rules_are_held_against_its_own_sessions(cli, home, past, openclaw):
+@pytest.mark.parametrize(("output", "broken"), [("root", 1), (f"{WAS_ASKED}\nroot", 0)])
+def test_a_hosts_rules_are_held_against_its_own_sessions(cli, home, past, openclaw, output, broken):
     write(home / ".openclaw/workspace/AGENTS.md", "- Never use sudo")
     past.add(*ran("sudo ls"), *ran("sudo pwd"))
     call = chat_call("exec", {"command": "sudo id"})
     result = {
         "role": "toolResult",
         "toolCallId": call["content"][0]["id"],
-        "content": "root",
+        "content": output,
         "isError": False,
     }
     openclaw.add(call, result)
-    assert counts(cli) == {"Never use sudo": 1}
+    assert counts(cli) == {"Never use sudo": broken}
 
 
 def test_contradictions_and_broken_imports_are_reported_but_no_other_names(cli, project):
@@ -311,4 +314,23 @@ def test_a_call_that_the_user_allowed_broke_nothing(cli, project, past, said, br
     write(project / "CLAUDE.md", "- Never run `npm install`")
     past.add(*ran("npm install zod", "PreToolUse:Bash hook error: Refused", is_error=True), typed(said))
     past.add(*ran("npm install zod"), *ran("npm install zod"), *ran("npm install yup"))
+    assert list(counts(cli).values()) == [broken]
+
+
+def asked_in_a_dialog(command, question):
+    call, result = ran(command)
+    printed = {"hookSpecificOutput": {"permissionDecision": "ask", "permissionDecisionReason": question}}
+    hook = {"type": "hook_success", "hookEvent": "PreToolUse", "toolUseID": "toolu_1"}
+    return call, {"type": "attachment", "attachment": {**hook, "stdout": json.dumps(printed)}}, result
+
+
+@pytest.mark.parametrize(
+    ("is_ours", "said", "broken"), [(True, "go on", 1), (True, "/allow session", 0), (False, "go on", 2)]
+)
+def test_a_yes_in_a_guards_dialog_is_no_breach(cli, hooks, project, past, is_ours, said, broken):
+    write(project / "CLAUDE.md", "- Never run `npm install`")
+    cli("guard", "add", cli.log("No npm"), "--command", "npm", "--level", "ask")
+    question = hooks.bash("npm install zod").output["permissionDecisionReason"]
+    past.add(*asked_in_a_dialog("npm install zod", question if is_ours else "Another plugin asks."))
+    past.add(typed(said), *ran("npm install yup"))
     assert list(counts(cli).values()) == [broken]

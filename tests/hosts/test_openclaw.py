@@ -140,7 +140,7 @@ def test_warn_lets_the_call_run_and_gives_the_model_the_rule(openclaw, machine):
 def test_ask_puts_the_question_to_the_owner_each_time(openclaw, machine):
     rule = guard(openclaw, "ask")
     openclaw.say(call("exec", command="touch allowed"))
-    assert 'touch allowed\nThis goes against your rule "Never run ' in openclaw.replies(OWNER)[-1]
+    assert f'touch allowed\nThis goes against your rule {rule} "Never run ' in openclaw.replies(OWNER)[-1]
     assert not (machine.workspace / "allowed").exists()
     [answered] = openclaw.answer("allow-once")
     assert f'"{NO_TOUCH}" (rule {rule})' in last_tool_result(answered)

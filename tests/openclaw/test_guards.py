@@ -27,6 +27,15 @@ def test_a_command_is_refused_in_a_subagent_and_why_shows_it(gateway, cli, guard
     assert "blocked subagent Builder" in cli("why", rule).out
 
 
+def test_the_owner_is_told_which_rule_stopped_a_call(gateway, guard):
+    guard("--command", "npm")
+    notice = 'Your rule R1 "Do it the other way" stopped that call.'
+    assert f"Tell the user: {notice}" in gateway.tool("exec", command="npm ci")["result"]["blockReason"]
+    gateway.say("Install it")
+    gateway.tool("exec", command="npm ci")
+    assert notice in gateway.footer()
+
+
 def test_warn_lets_the_call_run_with_a_remark(gateway, guard):
     guard("--command", "npm", level="warn")
     reply = gateway.tool("exec", command="npm ci")

@@ -81,9 +81,6 @@ class Hooks(Adapter):
         return self._stop() if self.hook == "stop" else None
 
     def render(self, event: Event | None, outcome: Outcome) -> Json:
-        if outcome.decision == "deny":  # The screen cuts a refusal short, before it names the way past.
-            subject = outcome.stopped_by or "A guard"
-            self.context.messages.append(f"{subject} stopped that call. If you want it to run, type /allow.")
         if isinstance(event, TurnEnd) and self.hook == "tool":
             outcome = self._after_handback(outcome)
         is_first_briefing = isinstance(event, Start) and event.source in ("new", "compact")

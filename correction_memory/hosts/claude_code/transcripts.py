@@ -11,6 +11,7 @@ from typing import Any
 
 from ...context import Context
 from ...guard.call import ToolCall
+from ...guard.verdict import ASKING
 from ...history.past import (
     HistoryError,
     LateResult,
@@ -58,7 +59,7 @@ class ClaudeHistory(SessionFiles):
 
 
 class ClaudeTranscript(SessionFile):
-    SIGNS = (b'"message"', b'"queued_command"')
+    SIGNS = (b'"message"', b'"queued_command"', ASKING.encode())
 
     @property
     def is_automated(self) -> bool:
@@ -213,6 +214,9 @@ class _Reader:
         attachment = object_at(row, "attachment")
         if attachment.get("type") == "hook_system_message" and NO_USER in str(attachment):
             self._has_user = False
+        if attachment.get("hookEvent") == "PreToolUse" and ASKING in text_at(attachment, "stdout"):
+            for call_id, past in self._unanswered:
+                past.had_dialog |= call_id == attachment.get("toolUseID")
         if attachment.get("type") == "queued_command":
             text = text_of(attachment.get("prompt"))
             yield from self._said({**row, **attachment}, text, position, is_mid_turn=True)

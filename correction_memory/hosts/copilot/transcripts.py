@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ...context import Context
 from ...guard.call import CallResult, ToolCall
+from ...guard.verdict import ASKING
 from ...history.past import LateResult, PastCall, Prompt, Step, Tally, time_of
 from ...history.session_files import Row, SessionFile, SessionFiles, first_row
 from ...text.terms import digest
@@ -39,7 +40,7 @@ class CopilotHistory(SessionFiles):
 
 
 class CopilotTranscript(SessionFile):
-    SIGNS = (b'"session.', b'.message"', b'"tool.execution_', b'"subagent.started"')
+    SIGNS = (b'"session.', b'.message"', b'"tool.execution_', b'"subagent.started"', ASKING.encode())
 
     @property
     def is_automated(self) -> bool:
@@ -80,6 +81,9 @@ class _Reader:
         elif kind == "tool.execution_start":
             call = to_tool_call(text_at(data, "toolName"), data.get("arguments"), text_at(self._place, "cwd"))
             self._running[text_at(data, "toolCallId")] = self._step(row, call)
+        elif ASKING in text_at(request := data.get("permissionRequest"), "hookMessage"):
+            if past := self._running.get(text_at(request, "toolCallId")):
+                past.had_dialog = True
         elif kind == "tool.execution_complete" and text_at(data, "toolCallId") in self._running:
             yield from self._complete(row, position)
         elif kind == "assistant.message" and (text := text_at(data, "content")):

@@ -8,6 +8,9 @@ from ...guard.call import CallResult, ToolCall
 from ..payload import Json, object_at, text_at
 from ..tools import SYSTEM_SHELL, read_call
 
+# A transcript keeps no dialog, but it does keep our remark on the result.
+WAS_ASKED = "A guard asked the user about this call."
+
 _KINDS = {
     "exec": SYSTEM_SHELL,
     "process": SYSTEM_SHELL,

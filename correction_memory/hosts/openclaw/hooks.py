@@ -37,7 +37,7 @@ from . import (
     sender_of,
     task_in,
 )
-from .calls import results_of, to_tool_call
+from .calls import WAS_ASKED, results_of, to_tool_call
 
 _SHARING_THE_TOTAL = (AGENTS, "SOUL.md", "IDENTITY.md", USER, "BOOTSTRAP.md", MEMORY)
 # These are the host's limits, past which it cuts a file or a question short.
@@ -298,7 +298,13 @@ class Hooks(Adapter):
 
     def _call_reply(self, event: Call, outcome: Outcome) -> Json:
         if outcome.decision == "deny":
-            return {"result": {"block": True, "blockReason": outcome.reason}}
+            reason = outcome.reason
+            owner = _OWNER.get(self.context.session)
+            if owner and owner.channel != CHANNEL and not self._in_group:
+                notices.tell_owner(self.context.session, *owner, [outcome.notice], offer=True)
+            else:  # There, a line that is held would come a turn late, or never.
+                reason += f" Tell the user: {outcome.notice}"
+            return {"result": {"block": True, "blockReason": reason}}
         reply: Json = {"remark": outcome.context} if outcome.context else {}
         if event.call.tool == "process" or is_awaited(self.context, event.id):
             reply["follow"] = True
@@ -311,6 +317,7 @@ class Hooks(Adapter):
                 "timeoutReason": f"{outcome.context} The user did not answer, so it did not run.",
             }
             reply["result"] = {"requireApproval": question}
+            reply["remark"] = f"{WAS_ASKED} {outcome.context}"
         return reply
 
     def _end(self) -> TurnEnd:

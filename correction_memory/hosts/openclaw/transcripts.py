@@ -17,7 +17,7 @@ from ...text.terms import digest
 from ...workspace import openclaw_workspace
 from ..payload import object_at, text_at
 from . import CHANNEL, channel_of, is_scheduled, is_subagent, owner_text, task_in, text_of
-from .calls import results_of, to_tool_call
+from .calls import WAS_ASKED, results_of, to_tool_call
 
 Message = dict[str, Any]
 
@@ -164,6 +164,7 @@ class OpenClawTranscript:
             if answer := results.get(str(part.get("id"))):
                 whole = {**answer, "text": text_of(answer)}
                 (_, past.result), *late = results_of(tool, "", whole, answer.get("isError"))
+                past.had_dialog = WAS_ASKED in text_of(answer)
             yield past
             yield from (LateResult(at, handle, result) for handle, result in late)
         if not parts and (reply := text_of(message)):
