@@ -179,7 +179,7 @@ def _branch_at(position: int, folder: str, call: ToolCall) -> str:
     """Counts the switches, and the new worktrees, that come before `position` in the command line."""
     checkout = folder_holding(folder, ".git")
     branch = _recorded_branch(folder, call) if call.is_past else _checked_out(checkout)
-    previous = ""
+    previous = None
     earlier = call.once(trace).invocations[:position] if position else []
     made: list[str] = []
     for run in earlier:
@@ -192,10 +192,16 @@ def _branch_at(position: int, folder: str, call: ToolCall) -> str:
             place = _folder_of(run, call)
             switched = next((new for new in made if names_below(new, place) is not None), None)
             if (switched or folder_holding(place, ".git")) == checkout:
-                target = previous if name == "-" else name
+                if name in ("-", "@{-1}"):
+                    name = _previous_branch(checkout, call) if previous is None else previous
                 previous = branch
-                branch = target
+                branch = name
     return branch
+
+
+def _previous_branch(checkout: str, call: ToolCall) -> str:
+    name = None if call.is_past else ask_git(checkout, "rev-parse", "--symbolic-full-name", "@{-1}")
+    return (name or "").strip().removeprefix("refs/heads/")
 
 
 def _recorded_branch(folder: str, call: ToolCall) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.agents import AGENTS, everywhere
+from tests.support.agents import AGENTS, Ended, everywhere
 
 COMMIT = "commit --allow-empty -qam x"
 
@@ -75,3 +75,13 @@ def test_a_teams_guards_hold_and_follow_its_file(home, store, shop, cli, monkeyp
     assert agent.write("shop/vendor/lib.js", "2")
     (shop / ".corrections.toml").write_text("")
     assert not agent.write("shop/vendor/lib.js", "3")
+
+
+@pytest.mark.parametrize("back", ["git switch -", "git checkout -", "git switch @{-1}"])
+def test_a_switch_to_the_previous_branch_is_followed(agent, rule, back):
+    rule({"command": "git push", "branch": "main"})
+    agent.run("git switch -c topic")
+    assert agent.run(f"{back} && git push", Ended(0))
+    assert not agent.run(f"{back} && {back} && git push", Ended(0))
+    agent.run("git switch main")
+    assert not agent.run(f"{back} && git push", Ended(0))
