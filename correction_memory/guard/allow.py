@@ -7,6 +7,7 @@ since an agent could run one.
 from __future__ import annotations
 
 import copy
+import glob
 import os
 import re
 import shlex
@@ -28,7 +29,7 @@ from .check import guard_key
 from .globs import absolute, names_below, spellings
 from .kinds import validate
 from .places import Match
-from .shell.commands import covers, parse_forbidden
+from .shell.commands import parse_forbidden
 from .shell.files import Access, files_named, files_written
 from .shell.invocation import UNKNOWN, Invocation
 from .shell.programs import FILE_CHANGERS, INLINE_CODE_FLAGS
@@ -46,6 +47,7 @@ _USAGE = (
     "`/allow` lets the call that was last stopped run once, `/allow session` lifts its guard for this "
     "session, and `/allow always` gives the guard an exception."
 )
+_EXCEPTED = "The guard on {} has an exception now, which `/reflect undo` takes back:"
 _RETRY = "The agent can now make that call again, exactly as it was."
 
 _NAMES = ("correction-memory", "correction_memory", "correction-tracker")
@@ -75,7 +77,7 @@ class _Objection(NamedTuple):
 
 class _Stop(NamedTuple):
     id: str
-    mark: str  # The same for a call that is made again. It is empty for the end of a turn.
+    mark: str  # The same for a call that is made again. It is empty for a hidden write, or a turn.
     summary: str
     objections: list[_Objection]
 
@@ -153,8 +155,9 @@ def allow(context: Context, words: str) -> str:
     if not (stop := _LAST_STOP.get(session)):
         return f"No guard has stopped anything in this session, so there is nothing to allow. {_USAGE}"
     if not stop.mark and how == "once":
-        return "The last stop was at the end of a turn, so no call waits. `/allow session` lifts that guard."
+        return "The guard objected to work already done, so no call waits. `/allow session` lifts that guard."
     objections = [_Objection(*fields) for fields in stop.objections]
+    is_excepted = False
     if how == "once":
         lines = [f"Allowed once: {stop.summary}"]
     elif not objections:
@@ -168,11 +171,13 @@ def allow(context: Context, words: str) -> str:
             _LIFTED.add(session, objection)
     else:
         lines = _add_exceptions(context, objections, is_call=bool(stop.mark))
+        is_excepted = all(_EXCEPTED.format(each.wording) in lines and each.exceptions for each in objections)
     evidence.note_override(context.store.layout, stop.id, how)
     # A user who said yes in the dialog, and now wants to be asked less, does not want the call made twice.
     last_run = _LAST_RUN.get(session)
     if stop.mark and (how == "once" or not last_run or last_run.mark != stop.mark):
-        _ALLOWED.set(session, _Leave(stop.mark, context.store.now() + _ALLOWED_SECONDS), stop.mark)
+        if not is_excepted:  # The leave would go unused, and so outlast an `undo` of the exception.
+            _ALLOWED.set(session, _Leave(stop.mark, context.store.now() + _ALLOWED_SECONDS), stop.mark)
         lines.append(_RETRY)
     return "\n".join(map(inert, dict.fromkeys(lines)))
 
@@ -206,8 +211,7 @@ def _amend(guards: Sequence[dict[str, Any]], objection: _Objection, is_call: boo
     for guard in amended:
         for name, values in exceptions.items():
             guard[name] = list(dict.fromkeys([*(guard.get(name) or ()), *values]))
-    done = f"The guard on {wording} has an exception now, which `/reflect undo` takes back:"
-    return [done, describe(*amended)]
+    return [_EXCEPTED.format(wording), describe(*amended)]
 
 
 def _objection(hit: Hit) -> _Objection:
@@ -234,18 +238,19 @@ def _exception_for(guard: Guard, match: Match, root: str) -> tuple[str, list[str
         return "except", [match.tool] if guard.get("tool") else []
     if not guard.get("command"):  # Text in a commit message.
         return "except", []
-    if match.route and match.route.script:
-        return "except", [shlex.join(match.route.words)]
     if match.program in FILE_CHANGERS and not match.route:
         # As a command, `rm -r build` would also let `rm -r build src` through.
         paths = files_named(match, parse_forbidden(guard["command"]).operands)
         return "except_in", [_as_glob(path, root) for path in paths]
-    command = shlex.join(match.words)
-    return "except_exactly" if covers(command, guard["command"]) else "except", [command]
+    # Under `except`, `git push origin main` would also let `git push --force origin main` through.
+    words = (match.route if match.route and match.route.script else match).words
+    command = shlex.join(words)
+    return "except_exactly", [command] if parse_forbidden(command).words == words else []
 
 
 def _as_glob(path: str, root: str) -> str:
     names = names_below(root, path)
+    path = re.sub(r"[{}\\]", "?", glob.escape(path))  # Our globs have no way to quote these.
     if not names:
         return path
     # A name with no slash would match at any depth.

@@ -130,7 +130,7 @@ def _commands(guard: Guard, call: ToolCall, root: str) -> list[Invocation]:
     if bans_text(guard) and not guard.get("lacks") and guard["command"] in REWORDING:
         runs += runs_of(call, REWORDING[guard["command"]], excepted)
     exact = [parse_forbidden(command).words for command in guard.get("except_exactly") or ()]
-    runs = [run for run in runs if run.words not in exact]
+    runs = [run for run in runs if run.words not in exact and (run.route or run).words not in exact]
     if bans_text(guard) or guard.get("lacks"):
         runs = [run for run in runs if fits(guard, _text_of(run, call))]
     return [run for run in runs if not guard.get("except_in") or not _stays_within(guard, run, root)]

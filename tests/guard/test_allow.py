@@ -6,8 +6,10 @@ import json
 import pytest
 
 from correction_memory.store.evidence import read_evidence
+from tests.support.agents import Ended
 from tests.support.openclaw_hooks import GROUP, OpenClawHooks
 
+TO_MAIN = {"command": "git push", "branch": "main"}
 NUMBERS = itertools.count()
 
 
@@ -68,7 +70,13 @@ def test_for_the_session_one_guard_is_lifted_in_one_session(hooks, guard):
 @pytest.mark.parametrize(
     ("spec", "command", "exception", "still_stopped"),
     [
-        ({"command": "npm"}, "npm view zod | head", "except `npm view zod`", "npm i zod"),
+        ({"command": "npm"}, "npm view zod | head", "except exactly `npm view zod`", "npm i zod"),
+        ({"command": "npm"}, "npm i zod", "except exactly `npm i zod`", "npm i zod lodash"),
+        (TO_MAIN, "git push origin main", "exactly `git push origin main`", "git push --force origin main"),
+        (TO_MAIN, "git push origin main", "exactly `git push origin main`", "git push origin --delete main"),
+        (TO_MAIN, "git push origin main", "exactly `git push origin main`", "git push origin +main"),
+        ({"path": "vendor/"}, "echo > 'vendor/[id].js'", "except `vendor/[[]id].js`", "echo > vendor/i.js"),
+        ({"path": "vendor/"}, "echo > 'vendor/{a,b}.js'", "except `vendor/?a,b?.js`", "echo > vendor/a.js"),
         ({"command": "pnpm dev"}, "pnpm dev", "except exactly `pnpm dev`", "pnpm dev --host"),
         ({"command": "rm -rf"}, "rm -rf build", "except in `./build`", "rm -rf build src"),
         ({"command": "rm -rf"}, "npm run build; rm -rf a/b", "except in `a/b`", "rm -rf a"),
@@ -92,6 +100,31 @@ def test_an_exception_keeps_the_rest_of_the_guard_and_can_be_undone(hooks, guard
     assert cli.record(rule)["guards"] == [{**spec, "except": ["*_read", "mcp__db__count"]}]
     hooks.type("/reflect undo")
     assert cli.record(rule)["guards"] == [spec]
+
+
+@pytest.mark.parametrize("retries", [0, 1])
+def test_an_exception_that_is_undone_leaves_no_run_over(hooks, guard, retries):
+    guard({"command": "npm"})
+    attempt(hooks, "npm ci")
+    assert "make that call again" in hooks.type("/allow always").message
+    assert not any(attempt(hooks, "npm ci") for _ in range(retries))
+    hooks.type("/reflect undo")
+    assert attempt(hooks, "npm ci") == "deny"
+
+
+def test_an_exception_for_a_script_covers_no_further_arguments(agent, rule, shop):
+    rule({"command": "prisma migrate reset"})
+    (shop / "package.json").write_text('{"scripts": {"fresh": "prisma migrate reset"}}')
+    assert agent.run("npm run fresh", Ended(0))
+    agent.hooks.type("/allow always")
+    assert not any(agent.run("npm run fresh", Ended(0)) for _ in range(2))
+    assert agent.run("npm run fresh -- --force", Ended(0)) and agent.run("prisma migrate reset", Ended(0))
+
+
+def test_after_a_hidden_write_no_call_waits(agent, rule):
+    rule({"path": "vendor/**"})
+    assert agent.run("python3 -c \"open('vendor/new.js', 'w')\"")
+    assert "work already done, so no call waits" in agent.hooks.type("/allow").message
 
 
 @pytest.mark.parametrize("command", ["npm i $(cat list)", "npm login --token ghp_" + "a1B2c3D4e5F6" * 3])
