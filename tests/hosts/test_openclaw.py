@@ -126,7 +126,8 @@ def test_a_guarded_command_is_refused_inside_a_subagent(openclaw, machine, level
     _, answered = openclaw.spawn(task, label="Helper")
     assert f'"{NO_TOUCH}" (rule {rule})' in last_tool_result(answered)
     assert not (machine.workspace / f"child-{level}").exists()
-    assert f"{level}, subagent Helper" in machine.cli("why", rule).stdout
+    told = {"block": "blocked", "ask": "asked you about a call by"}[level]
+    assert f"{told} subagent Helper" in machine.cli("why", rule).stdout
 
 
 def test_warn_lets_the_call_run_and_gives_the_model_the_rule(openclaw, machine):

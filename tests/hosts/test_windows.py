@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -69,7 +70,7 @@ def test_the_listener_runs_and_its_notice_shows(windows, claude, shell, monkeypa
     claude.script({"side": {"stop doing that": answer("stop doing that")}})
     claude.say("Print a banner")
     assert [notice for notice in notices(claude, "stop doing that", "-c") if RULE in notice]
-    [record] = [record for record in windows.records() if record["correction"] == RULE]
+    [record] = [r for r in windows.records() if (r["correction"], r["status"]) == (RULE, "pending")]
     windows.cli("forget", record["id"])
 
 
@@ -132,7 +133,9 @@ def test_the_line_for_codex_starts_a_hook(windows, shell):
     keep(windows, "Answer in Welsh")
     hooks = json.loads((REPOSITORY / "correction_memory/hosts/codex/hooks.json").read_bytes())["hooks"]
     line = hooks["SessionStart"][0]["hooks"][0]["commandWindows"]
-    line = line.replace("${PLUGIN_ROOT}", on_windows(windows.bundle))
+    # Wine's cmd, unlike the real one, expands a percent sign in a batch file's own path again.
+    copy = shutil.copytree(windows.bundle, windows.machine.root.with_name(f"张伟 (it's {shell})"))
+    line = line.replace("${PLUGIN_ROOT}", on_windows(copy))
     payload = json.loads((REPOSITORY / "tests/payloads/codex/SessionStart.startup.json").read_bytes())
     given = json.dumps({**payload, "cwd": on_windows(windows.machine.project), "session_id": shell})
     if shell == "cmd":

@@ -64,7 +64,8 @@ class ClaudeCode:
         return self.requests()[before:]
 
     def plugins(self):
-        return json.loads(self.run("plugin", "list", "--json").stdout)
+        listed = json.loads(self.run("plugin", "list", "--json").stdout)
+        return [plugin for plugin in listed if not plugin["id"].endswith("@builtin")]
 
     @contextlib.contextmanager
     def tui(self, *arguments):
