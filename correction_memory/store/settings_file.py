@@ -2,6 +2,8 @@
 
 import difflib
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Union
 
 import tomli
@@ -14,6 +16,8 @@ _MAX_BUDGET = 9500
 
 
 def _compiles(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError("in double quotes, \\b is a backspace; put the pattern in single quotes")
     try:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
@@ -66,7 +70,7 @@ def parse(path: str, data: bytes) -> tuple[dict[str, Any], list[str]]:
     values = {}
     problems = []
     for written, value in table.items():
-        name = written.lower().replace("-", "_")
+        name = _name_of(written)
         try:
             values[name] = TypeAdapter(TYPES[name]).validate_python(value)
         except KeyError:
@@ -74,7 +78,23 @@ def parse(path: str, data: bytes) -> tuple[dict[str, Any], list[str]]:
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ").removeprefix("Input ")
             problems.append(f"{_place(path, text, written)}: `{written}`: {cause}. Using its default.")
+        else:
+            for key in _settings_within(value):
+                cure = f"Move it above [{written}]."
+                problems.append(f"{_place(path, text, key)}: `{key}` has no effect inside a table. {cure}")
     return values, problems
+
+
+def _settings_within(table: object) -> Iterator[str]:
+    """A line that is added at the end of the file belongs to the last table, where it may well be valid."""
+    for key, value in table.items() if isinstance(table, dict) else ():
+        with suppress(KeyError, ValidationError):
+            TypeAdapter(TYPES[_name_of(key)]).validate_python(value)
+            yield key
+
+
+def _name_of(key: str) -> str:
+    return key.lower().replace("-", "_")
 
 
 def _unknown(written: str, name: str, value: object) -> str:

@@ -38,6 +38,7 @@ def test_settings_mean_the_same_however_they_were_saved(workspace, saved):
         ("threshold = true", "should be a number"),
         ('patterns = ["("]', "not a regular expression"),
         ("[settings]", "in no table"),
+        (r'ignore_patterns = ["\bclient42\b"]', "put the pattern in single quotes"),
     ],
 )
 def test_a_wrong_setting_is_named_and_the_others_hold(workspace, line, message):
@@ -45,6 +46,12 @@ def test_a_wrong_setting_is_named_and_the_others_hold(workspace, line, message):
     [problem] = settings.problems
     assert "correction-memory.toml:2: " in problem and message in problem
     assert (settings.rule_days, settings.budget, settings.threshold) == (90, 9500, 0.5)
+
+
+def test_a_setting_that_was_added_below_a_table_is_named(workspace):
+    settings = load(workspace, "[agent_types]\nsweep = ['tidy']\nignore_patterns = ['client']\n")
+    [problem] = settings.problems
+    assert ":3: `ignore_patterns` has no effect inside a table. Move it above [agent_types]." in problem
 
 
 def test_broken_toml_gives_the_defaults_and_the_line(workspace):
