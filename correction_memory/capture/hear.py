@@ -93,7 +93,7 @@ def _start_listener(context: Context, said: Said, captured: Captured) -> str:
     """
     if not ask.can_ask(context, "listen"):
         return captured.notice and f"{captured.notice} {ask.offer_listener(context)}".rstrip()
-    if ask.is_ignored(context.store.settings, said.words):
+    if ask.is_ignored(context.store.settings, said.text):
         return captured.notice
     from .. import background
 

@@ -49,6 +49,9 @@ def exchange_of(
 ) -> Exchange:
     """Return the exchange with the live rules that hold here, or with the nearest if there are many."""
     settings = context.store.settings
+    agent = "" if is_ignored(settings, agent) else agent
+    calls = [call for call in calls if not is_ignored(settings, call)]
+    refused = "" if is_ignored(settings, refused) else refused
     live = [rule for rule in capturing.rules_here(context) if not is_ignored(settings, rule["correction"])]
     if len(live) > MOST_LIVE_RULES:
         bare = Exchange.of(text, agent, calls, refused)

@@ -54,7 +54,7 @@ def word_last_message(context: Context, captures: Sequence[str]) -> None:
     messages = _recent_messages(context)
     while messages and (messages[-1].is_agents or not own_words(messages[-1].text)):
         messages.pop()
-    if not messages or is_ignored(context.store.settings, own_words(messages[-1].text)):
+    if not messages or is_ignored(context.store.settings, messages[-1].text):
         return
     last = messages.pop()
     job = Job(last.text, context.channel, last.refused, captures=captures)

@@ -116,7 +116,7 @@ class ScanListener:
         known = _KnownRecords(self._context)
         for host, prompt in self._prompts(histories):
             words = own_words(prompt.text)
-            if (key := listener.fingerprint(prompt.text)) in seen or is_ignored(store.settings, words):
+            if (key := listener.fingerprint(prompt.text)) in seen or is_ignored(store.settings, prompt.text):
                 continue
             seen.add(key)
             detection = detect_with_settings(store, prompt.text)

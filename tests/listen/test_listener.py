@@ -185,6 +185,7 @@ def test_a_bare_keep_has_the_last_message_worded_even_with_capture_off(chat, mod
         ("lisener = false", PNPM),
         ("listener = off", PNPM),
         ('ignore_patterns = ["pnpm"]', PNPM),
+        ('ignore_patterns = ["client42"]', f"{PNPM}\n```\ncd client42\n```"),
         ("", f'<agent-message from="helper">{PNPM}</agent-message>'),
     ],
 )
@@ -193,6 +194,15 @@ def test_what_is_never_sent(chat, model, settings, prompt):
     chat.turn(prompt)
     chat.type("/keep")
     assert model.asked("listen") == []
+
+
+def test_what_the_agent_said_and_did_is_kept_back_where_it_matches(chat, model):
+    model.configure('ignore_patterns = ["client42"]')
+    model.answer("listen", {"rules": []})
+    chat.add(bash("npm i"), bash("cat client42/plan.md"), reply("The plan for client42 is ready."))
+    chat.turn(PNPM)
+    [question] = model.asked("listen")
+    assert "npm i" in question and "client42" not in question
 
 
 def test_no_question_waits_on_disk(chat, model, workspace):
