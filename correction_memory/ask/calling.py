@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -32,7 +33,8 @@ _CACHED_TASKS = ("draft", "confirm", "same")
 _MAX_TOKENS = 4000
 _MAX_DRAFT_TOKENS = 16_000
 _MAX_ANSWER_CHARS = 200_000
-_MOST_FALSE_STARTS = 20
+_MOST_OBJECTS = 500
+_OPENING_OF_OBJECT = re.compile(r'\{\s*["}]')
 _BYTES_PER_TOKEN = 4
 _POLL_SECONDS = 0.03
 _ABANDONED_SECONDS = 600
@@ -75,23 +77,25 @@ def question_text(task: str, data: object, note: str = "") -> str:
 
 
 def parse_answer(text: str, answer: type[T]) -> T | None:
-    """Return the first JSON object that is a valid answer, even in a code block or after a sentence."""
+    """Return the last JSON object that is a valid answer, since a model may think aloud before it."""
     if len(text) > _MAX_ANSWER_CHARS:
         return None
     decoder = json.JSONDecoder(strict=False)
+    adapter = TypeAdapter(answer)
+    last = None
     position = 0
-    for _ in range(_MOST_FALSE_STARTS):
-        if (start := text.find("{", position)) < 0:
-            break
+    for _ in range(_MOST_OBJECTS):
+        if not (opening := _OPENING_OF_OBJECT.search(text, position)):
+            return last
         try:
-            value, position = decoder.raw_decode(text, start)
+            value, position = decoder.raw_decode(text, opening.start())
         except json.JSONDecodeError as error:
-            position = max(start + 1, error.pos)
+            position = max(opening.start() + 1, error.pos)
             continue
         except (RecursionError, ValueError):
             break
         with suppress(ValueError):
-            return TypeAdapter(answer).validate_python(value)
+            last = adapter.validate_python(value)
     return None
 
 

@@ -31,7 +31,10 @@ def ask_same(data="1. Be brief", **options):
         '{"same": [[1, 2]]}',
         'Here it is:\n```json\n{"same": [[1, 2]]}\n```',
         'I thought of {x}, and of {"other": 1}. So: {"same": [[1, 2]]} Done.',
+        '<think>With none it is {"same": []}. ' + "if (a) {b()} " * 600 + '</think>\n{"same": [[1, 2]]}',
+        '{"same": [[1, 2]]}\nIn that, {"1": "Be brief"} leads.',
     ],
+    ids=len,
 )
 def test_an_answer_is_found_and_validated(model, text):
     model.answer("same", text)
