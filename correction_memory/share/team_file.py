@@ -86,7 +86,7 @@ def read_rules(checkout: str) -> dict[str, TeamRule]:
 def default_branch_rules(project: Project) -> Optional[dict[str, TeamRule]]:
     """Returns the rules in the default branch's file, or None if that file cannot be read.
 
-    Of the local branch and origin's, the one that is ahead counts, and both if they have diverged.
+    Origin's always count, since an agent can commit here. The local branch adds to them where it is ahead.
     """
     if not project.git_folder:
         return {}
@@ -105,7 +105,8 @@ def _default_commits(project: Project) -> list[str]:
     existing = os.fsdecode(git(project.checkout, "for-each-ref", "--format=%(refname)", *refs) or b"").split()
     for pair in project.default_refs():
         if tips := [ref for ref in pair if ref in existing]:
-            return (git(project.checkout, "merge-base", "--independent", *tips) or b"").decode().split()
+            ahead = (git(project.checkout, "merge-base", "--independent", *tips) or b"").decode().split()
+            return [tips[0], *ahead] if tips[1:] else tips
     return []
 
 

@@ -198,6 +198,15 @@ def test_they_hold_in_a_new_worktree_until_they_leave_the_default_branch(
     assert not is_blocked(side) and "Withdrew" in side.type("go on").message
 
 
+def test_a_removal_that_is_only_committed_here_waits_for_origin(hooks, project, on_main, git):
+    git(project, "update-ref", "refs/remotes/origin/main", "HEAD")
+    git(project, "rm", on_main.name)
+    git(project, "commit", "-m", "No rules")
+    assert is_blocked(hooks)
+    git(project, "update-ref", "refs/remotes/origin/main", "HEAD")
+    assert not is_blocked(hooks)
+
+
 def test_a_guard_that_is_edited_out_of_the_file_holds(hooks, on_main):
     on_main.write_text("[rules.pnpm]\nrule = 'Use pnpm'\n")
     assert is_blocked(hooks)
