@@ -56,19 +56,25 @@ def with_guard(record: Record, spec: object) -> Record:
     return changed(record, guards=_distinct([*kept, *added]))
 
 
-def at_level(guards: Iterable[Guard], level: str, default: str = "ask") -> list[Guard]:
-    """The level `on` leaves a guard that is on as it is, and gives any other the default."""
+def at_level(guards: Iterable[Guard], level: str) -> list[Guard]:
+    """The level `on` leaves a guard that is on as it is, and makes any other ask."""
     if level == "on":
-        return _distinct(guard if is_on(guard) else {**guard, "level": default} for guard in guards)
+        return _distinct(guard if is_on(guard) else {**guard, "level": "ask"} for guard in guards)
     return _distinct({**guard, "level": level} for guard in guards)
 
 
 def with_level(rule: Record, level: str) -> Record:
-    """Sets the level of all the rule's guards. `on` after `off` brings back the level that they had."""
-    levels = [guard["level"] for guard in rule["guards"] if is_on(guard) and guard["level"] in LEVELS]
-    before = max(levels, key=LEVELS.index, default=rule["level_before_off"])
-    guards = at_level(rule["guards"], level, rule["level_before_off"] or "ask")
-    return changed(rule, guards=guards, level_before_off=before if level == "off" else None)
+    """Sets the level of all the rule's guards. `on` after `off` brings back the levels that they had."""
+    guards = rule["guards"]
+    before = [each for each in rule["levels_before_off"] if each in LEVELS]
+    if level == "off":
+        before = [guard["level"] for guard in guards if is_on(guard)] or before
+        return changed(rule, guards=at_level(guards, level), levels_before_off=before)
+    if level == "on" and before:
+        if len(before) != len(guards):  # They have been drafted again since.
+            before = [max(before, key=LEVELS.index)] * len(guards)
+        guards = [guard if is_on(guard) else {**guard, "level": old} for guard, old in zip(guards, before)]
+    return changed(rule, guards=at_level(guards, level), levels_before_off=[])
 
 
 def is_on(guard: object) -> bool:
@@ -102,7 +108,7 @@ def guard_offer(rule: Record) -> str:
     if is_guarded(rule):
         return ""
     guards = rule["guards"] or suggested_guards(rule) or literal_guards(rule["correction"], rule["project"])
-    turned_on = at_level(guards, "on", rule["level_before_off"] or "ask")
+    turned_on = with_level(changed(rule, guards=guards), "on")["guards"]
     return f"`/keep guarded` turns on a guard. {describe_guards(turned_on)}" if guards else ""
 
 
@@ -137,8 +143,8 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
     if len(kept) < len(fitted):
         remark = "A guard was removed, since it would stop what the new wording asks for."
         return Redraft([*kept, *judges], remark)
+    label = context.store.label(rule["id"])
     if has_exception(wording) and not has_exception(rule["correction"]) and not _lets_through(kept, wording):
-        label = context.store.label(rule["id"])
         level = next((guard["level"] for guard in kept if is_on(guard)), "on")
         remark = (
             "No guard could be drafted for the exception, so the old one now only warns the agent. "
@@ -146,7 +152,11 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
         )
         warnings = [{**guard, "level": "warn"} if is_on(guard) else guard for guard in kept]
         return Redraft([*warnings, *judges], remark)
-    return Redraft([*kept, *judges])
+    remark = (
+        "The guard was not drafted again. If it no longer fits these words, "
+        f"`/reflect guard {label} off` turns it off."
+    )
+    return Redraft([*kept, *judges], remark)
 
 
 def _lets_through(guards: Sequence[Guard], wording: str) -> bool:
@@ -165,7 +175,17 @@ def _names(text: str, name: str) -> bool:
 
 
 def with_exceptions(guards: Iterable[Guard], exceptions: Sequence[str]) -> list[Guard]:
-    return [{**guard, "except": _distinct([*guard.get("except", []), *exceptions])} for guard in guards]
+    """Adds them to each guard that can take them: a glob means nothing to a guard on a command."""
+    amended = [{**guard, "except": _distinct([*guard.get("except", []), *exceptions])} for guard in guards]
+    return list(filter(_is_valid, amended)) or amended
+
+
+def _is_valid(guard: Guard) -> bool:
+    try:
+        validate(guard)
+    except GuardError:
+        return False
+    return True
 
 
 def _inherit(drafted: Sequence[Guard], old: Sequence[Guard]) -> list[Guard]:

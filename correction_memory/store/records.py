@@ -112,7 +112,7 @@ class Record(TypedDict):
     auto_stored: Annotated[bool, Key(False, synced=False)]
     guards: Annotated[list[Any], Key([], "words", indexed=True)]
     guards_off: Annotated[list[Any], Key([], "words")]  # Suggested, or imported, and not turned on.
-    level_before_off: Annotated[Optional[str], Key()]  # What `guard RULE on` goes back to.
+    levels_before_off: Annotated[list[str], Key([])]  # What `guard RULE on` goes back to.
     applied_to: Annotated[Optional[str], Key(indexed=True, synced=False)]
     written_in: Annotated[list[str], Key([], indexed=True, synced=False)]
     rejection_reason: Annotated[Optional[str], Key(None, "words", synced=False)]

@@ -1,5 +1,6 @@
 """A rule and its guard are one thing: offered together, changed together, and counted honestly."""
 
+import json
 import re
 import time
 
@@ -378,3 +379,20 @@ def test_a_new_wording_keeps_what_was_allowed_for_good(model, chat, hooks):
     chat.reflect("reword R1 Leave all pushing to me")
     later = hooks.other("later")
     assert (decision(later, "git push"), decision(later, "git push --force")) == (None, "deny")
+
+
+def test_two_guards_of_one_rule_each_keep_their_level_and_take_their_own_exceptions(chat, cli):
+    chat.type("/keep: Keep the types strict")
+    both = [{"level": "warn", "command": "tsc --noCheck"}, {"level": "block", **NO_ANY}]
+    chat.reflect(f"guard R1 {json.dumps(both)}")
+    for sentence in ("guard R1 on", "guard R1 off", "guard R1 off", "guard R1 on"):
+        chat.reflect(sentence)
+    assert guards(cli) == both
+    chat.reflect("guard R1 except '*.test.ts'")
+    assert guards(cli) == [both[0], {**both[1], "except": ["*.test.ts"]}]
+
+
+def test_a_guard_that_could_not_be_drafted_again_is_pointed_out(chat):
+    chat.type("/keep guarded block: use pnpm, not npm")
+    answer = chat.reflect("reword R1 We went back to npm, so prefer it over pnpm")
+    assert "was not drafted again" in answer and "`/reflect guard R1 off`" in answer
