@@ -54,7 +54,10 @@ def run_decisions(conversation: Conversation, clauses: Sequence[Clause]) -> Repl
         _name_imports_or_group(conversation, clauses[0])
     decisions = decisions_of(conversation, clauses)
     if not decisions:
-        raise NotFoundError("Nothing on the last list is still waiting for that. `/reflect` lists again.")
+        raise NotFoundError(
+            "Nothing was changed: that means what was last listed, and none of it is left. "
+            "`/reflect` lists the corrections, and `/reflect list` the rules."
+        )
     before = conversation.snapshot.records
     names = {key: conversation.last_seen_as(key) for decision in decisions for key in decision.ids}
     outcomes = conversation.decide(decisions)
@@ -294,7 +297,8 @@ def new_guards(
 
 def run_undo(conversation: Conversation, clause: Clause) -> Reply:
     undone = undo_last(conversation, any_session=conversation.in_terminal)
-    lines = ["Undid your last change."]
+    is_overtaken = undone.remarks and not (undone.restored or undone.removed)
+    lines = ["No rule was changed back." if is_overtaken else "Undid your last change."]
     if undone.label in ("share", "unshare") and conversation.project:
         restore_file(conversation.context, undone.restored, undone.removed)
         return Reply(f"{lines[0]}\n- Put {TEAM_FILE} back.")

@@ -67,7 +67,9 @@ def _restore(
     transaction: Transaction, record_id: str, before: journal.Line, after: journal.Line, undone: Undone
 ) -> None:
     current = transaction.get(record_id)
-    if before and not after and not current:
+    if current and after and current["replaced_by"] != after.get("replaced_by"):
+        undone.remarks.append(f"- Left {record_id} alone, since it has been reworded or replaced.")
+    elif before and not after and not current:
         undone.restored.append(transaction.put(records.from_line(before)))
     elif current and not before:
         transaction.delete(record_id)

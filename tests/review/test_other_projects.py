@@ -125,3 +125,11 @@ def test_an_agents_shell_is_shown_only_its_project(hooks, elsewhere, cli, monkey
     assert words == "stats" or "zebra" in cli(*words.split()).out
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "zebra" not in "".join(cli(*words.split())[1:])
+
+
+def test_undo_leaves_a_rule_that_another_session_has_reworded(hooks, cli):
+    hooks.type("/keep: Use uv")
+    hooks.other("later").type("/reflect reword R1 Always use uv")
+    answer = hooks.type("/reflect undo").message
+    assert "No rule was changed back" in answer and "reworded" in answer
+    assert [rule["correction"] for rule in cli.json("list")] == ["Always use uv"]
