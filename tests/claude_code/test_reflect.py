@@ -152,7 +152,7 @@ def test_a_bad_batch_changes_nothing_and_the_models_example_works(chat, cli):
         ("forget the last rule", "I did not follow"),
         ("forget it", "no live rule fits"),
         ("reject the lint one", "I did not follow"),
-        ("forget all", "Nothing on the last list"),
+        ("forget all", "none of it is left"),
         ("approve 1-999999", "no item 2"),
         ("approve g2", "no group 2"),
         ("approve 1, guard R1", "on its own"),

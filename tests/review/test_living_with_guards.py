@@ -382,7 +382,7 @@ def test_a_new_wording_keeps_what_was_allowed_for_good(model, chat, hooks):
 
 
 def test_two_guards_of_one_rule_each_keep_their_level_and_take_their_own_exceptions(chat, cli):
-    chat.type("/keep: Keep the types strict")
+    chat.type("/keep Always make the types strict")
     both = [{"level": "warn", "command": "tsc --noCheck"}, {"level": "block", **NO_ANY}]
     chat.reflect(f"guard R1 {json.dumps(both)}")
     for sentence in ("guard R1 on", "guard R1 off", "guard R1 off", "guard R1 on"):

@@ -128,7 +128,7 @@ def test_an_agents_shell_is_shown_only_its_project(hooks, elsewhere, cli, monkey
 
 
 def test_undo_leaves_a_rule_that_another_session_has_reworded(hooks, cli):
-    hooks.type("/keep: Use uv")
+    hooks.type("/keep Use uv")
     hooks.other("later").type("/reflect reword R1 Always use uv")
     answer = hooks.type("/reflect undo").message
     assert "No rule was changed back" in answer and "reworded" in answer
