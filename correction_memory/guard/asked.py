@@ -350,9 +350,15 @@ def _places_of(phrase: str, words: list[str]) -> list[int]:
         at
         for at, word in enumerate(words)
         if wanted[0] in word
-        and words[at + 1 : at + len(wanted)] == wanted[1:]
+        and _begins_with(words[at + 1 : at + len(wanted) + 1], wanted[1:])
         and wanted[0] in (word, word.removesuffix("s"), word.removesuffix("ing"), *_pieces(word))
     ]
+
+
+def _begins_with(words: list[str], wanted: list[str]) -> bool:
+    """An adverb may come between, as in "push directly to main"."""
+    without_adverbs = [word for word in words if not word.endswith("ly")]
+    return wanted in (words[: len(wanted)], without_adverbs[: len(wanted)])
 
 
 def _pieces(word: str) -> list[str]:
