@@ -11,7 +11,16 @@ from typing import cast
 
 from ..store.records import Rule
 from .call import Guard, GuardError, TooLarge, ToolCall, checksum, without_code
-from .globs import absolute, glob_lies_within, glob_matches, name_matches, names_below, spellings
+from .globs import (
+    absolute,
+    alternatives,
+    glob_lies_within,
+    glob_matches,
+    glob_surrounds,
+    name_matches,
+    names_below,
+    spellings,
+)
 from .kinds import COMMAND, EDIT, FOLLOW_UP, READ, REPLY, TOOL, bans_text, fits, kind_of, occurrences
 from .places import Match, touches_branch
 from .searches import files_searched
@@ -66,6 +75,10 @@ class Entry:
             found = _in_scope(guard, [*call.once(files_read), *searched], root)
         elif (self.kind is TOOL and _is_tool(guard, call)) or (self.kind is REPLY and _is_reply(guard, call)):
             found = [call]
+        if found and self.kind in (EDIT, READ) and guard.get("path") and self.rule.get("project"):
+            found = [
+                file for file in found if isinstance(file, Access) and _is_meant(guard["path"], file, root)
+            ]
         branch = guard.get("branch")
         return [match for match in found if not branch or touches_branch(branch, match, call)]
 
@@ -109,6 +122,12 @@ def _reaches(globs: Sequence[str], file: Access, root: str) -> bool:
             if glob_matches(glob, root, path) or (file.removes and glob_lies_within(glob, root, path)):
                 return True
     return False
+
+
+def _is_meant(glob: str, file: Access, root: str) -> bool:
+    """A project's own rule against `/tmp/**` does not mean the project, although that may lie in /tmp."""
+    narrower = [each for each in alternatives(glob) if not glob_surrounds(each, root)]
+    return _reaches(narrower, file, root) or not _reaches(["./**"], file, root)
 
 
 def edits_in(guard: Guard, call: ToolCall, root: str) -> list[Access]:

@@ -127,6 +127,13 @@ def glob_lies_within(glob: str, root: str, folder: str) -> bool:
     )
 
 
+def glob_surrounds(glob: str, root: str) -> bool:
+    """Tells whether the glob starts above the root, and takes in all of it."""
+    return any(
+        (names := names_below(top, root)) and _leads_to(rest, names) for top, rest in _anchors(glob, root)
+    )
+
+
 def starts_of(glob: str, root: str) -> list[str]:
     """Returns the places outside which the glob matches nothing."""
     return [folder for folder, _ in _anchors(glob, root)]
