@@ -38,6 +38,7 @@ class Hit(NamedTuple):
     level: str = ""  # Where it differs from the guard's own.
     is_sure: bool = True  # It is not if a run may have passed without showing it.
     doubt: str = ""  # Why the call could not be checked, if that is the objection.
+    changed: Sequence[str] = ()  # The files for which a turn owes a run or another edit.
 
     @property
     def strictness(self) -> str:
@@ -272,12 +273,12 @@ def _act(kind: Kind, guard: Guard) -> str:
 
 
 def _pattern_in_words(pattern: str | None) -> str:
-    """Gives the words that a plain regex finds. Any other is not shown, since few people could read it."""
+    """Gives the words that a plain regex finds. Any other is shown as it is."""
     if not pattern:
         return ""
     plain = re.sub(r"\(\?i\)|\(\?<?[!=][^()]*\)|\\b|\\s\*|^\^|\$$", "", pattern)
     plain = re.sub(r"\\s\+?", " ", plain)
     plain = re.sub(r"^\((?:\?:)?([^()]*)\)$", r"\1", plain)
     if not re.fullmatch(r"(?:[^\\.*+?()\[\]{}^$]|\\[^\w|])+", plain) or plain.count("|") > 3:
-        return "text of a certain pattern"
+        return f"text that matches `{pattern}`"
     return either([re.sub(r"\\(.)", r"\1", choice) for choice in plain.split("|")])

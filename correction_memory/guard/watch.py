@@ -274,7 +274,8 @@ class Watch:
                 return None
             advice = f"You changed {listed(gap.files, root)}. Also update {either(guard['then_edit'])}."
             runs = self.progress.steps(entry.key, "run")  # Only unseen work is among them.
-            return Hit(entry, advice, place, is_sure=not runs or runs[-1].at < edits[0].at - 1)
+            is_sure = not runs or runs[-1].at < edits[0].at - 1
+            return Hit(entry, advice, place, is_sure=is_sure, changed=gap.files)
         wanted = resolve_runs(entry.required, root)
         began = self.progress.turn_began()
         said = [message for message in self.requests.messages() if message.at > began]
@@ -283,7 +284,9 @@ class Watch:
         if gap.status in ("failed", "unknown") and admits_failure(end.reply):
             return None
         task = f"Run {either(wanted)} now. If it fails, fix that or say that it failed."
-        return Hit(entry, gap.advice(root, task), place, is_sure=gap.is_sure)
+        return Hit(
+            entry, gap.advice(root, task), place, is_sure=gap.is_sure, changed=[edit.path for edit in edits]
+        )
 
     def _hidden_hits(self, changes: Sequence[worktree.FileChange], at: int, actor: Actor) -> list[Hit]:
         """Checks the changes as if an edit tool had made them."""

@@ -19,7 +19,7 @@ from ..store.scope import covers
 from ..text.display import counted
 from ..text.terms import text_key
 from .confirming import Question, add_evidence, confirm
-from .dating import Dates
+from .dating import Dates, claude_md_removed_at
 from .instructions import MOST_CALLS, Instructions, Loaded, Watch, WrittenRule, in_parallel
 from .past import History
 from .replay import Hit, Replay
@@ -27,7 +27,18 @@ from .replay import Hit, Replay
 _HITS_A_CALL = 10
 _EARLIER_HITS_A_CALL = 3
 _MOST_HITS_RECHECKED = 50
-GROUPS = ("broken", "shared", "before", "held", "untried", "withheld", "judged", "unchecked")
+GROUPS = (
+    "broken",
+    "shared",
+    "unsure",
+    "before",
+    "cleared",
+    "held",
+    "untried",
+    "withheld",
+    "judged",
+    "unchecked",
+)
 
 
 class Options(NamedTuple):
@@ -50,10 +61,11 @@ class Finding:
     redraft: list[dict[str, Any]] = field(default_factory=list)  # A model's answer to a false hit.
     hits: list[Hit] = field(default_factory=list)
     verdicts: dict[str, str] = field(default_factory=dict)  # By a hit's key.
-    is_unanswered: bool = False  # A model was to check some of its hits, and gave no verdict.
+    asked: set[str] = field(default_factory=set)  # The hits that a model was to check, by key.
     number: int = 0
     broken: list[Hit] = field(default_factory=list)  # Oldest first.
     shared: int = 0  # Calls that broke it, and are counted under another rule.
+    unsure: int = 0
     before: int = 0
 
     @property
@@ -69,6 +81,10 @@ class Finding:
         return sum(self.verdicts.get(hit.key) == "true" for hit in self.broken)
 
     @property
+    def is_doubted(self) -> bool:
+        return any(self.verdicts.get(hit.key, "true") != "true" for hit in self.hits)
+
+    @property
     def is_offered(self) -> bool:
         return bool(self.guards) and not self.is_on and not self.false_hits
 
@@ -80,8 +96,12 @@ class Finding:
             return "withheld"
         if self.shared:
             return "shared"
+        if self.unsure:
+            return "unsure"
         if self.hits:
             return "before"
+        if self.verdicts:
+            return "cleared"
         if self.literal_guards:
             return "held" if self.sessions else "untried"
         return "judged" if self.guards else "unchecked"
@@ -99,6 +119,20 @@ class Audit:
     @property
     def was_read_by_model(self) -> bool:
         return self.budget is not None and not self.instructions.unread
+
+    def unloaded(self) -> Counter[tuple[str, str]]:
+        """Count the breaches, by host and file, in sessions whose host was too old to load that file."""
+        found: Counter[tuple[str, str]] = Counter()
+        for finding in self.findings:
+            origins = self.instructions.hosts_of(finding.rule.document)
+            hits = [
+                hit
+                for hit in finding.broken
+                if hit.unloaded and hit.unloaded == origins.get(hit.history.name)
+            ]
+            since = claude_md_removed_at(finding.rule.document) if hits else 0
+            found.update((hit.history.title, hit.unloaded) for hit in hits if hit.at > since)
+        return found
 
     def contradictions(self) -> list[tuple[WrittenRule, WrittenRule]]:
         """Rules for different files may well differ, so those are left out."""
@@ -220,13 +254,13 @@ class _Auditor:
         return replay.covered
 
     def confirm(self, budget: Budget) -> None:
-        """Show a model a sample of each rule's hits. After a false or failed one, check the rest."""
+        """Show a model a sample of each rule's hits. Unless it confirms them all, check the rest."""
         self._ask({each: self._first_sample(each) for each in self._audit.findings}, budget)
-        doubted = [each for each in self._audit.findings if {"false", "failed"} & {*each.verdicts.values()}]
+        doubted = [each for each in self._audit.findings if each.is_doubted]
         trials = {
             each: Finding(each.rule, each.redraft, verdicts=each.verdicts)
             for each in doubted
-            if each.redraft and not each.is_on
+            if each.redraft and each.false_hits and not each.is_on
         }
         self.replay(list(trials.values()))
         for finding, trial in trials.items():
@@ -235,7 +269,12 @@ class _Auditor:
                 finding.guards = trial.guards
                 finding.hits = trial.hits
         self._ask({each: self._unjudged(each)[:_MOST_HITS_RECHECKED] for each in doubted}, budget)
-        for finding in self._audit.findings:  # A failed attempt broke nothing, yet was no innocent work.
+        for finding in doubted:
+            if finding.is_doubted:  # Its sample does not vouch for the hits that no model was shown.
+                finding.verdicts.update(
+                    {hit.key: "unsure" for hit in finding.hits if hit.key not in finding.asked}
+                )
+            # A failed attempt broke nothing, yet was no innocent work.
             finding.hits = [hit for hit in finding.hits if finding.verdicts.get(hit.key) != "failed"]
 
     def _unjudged(self, finding: Finding) -> list[Hit]:
@@ -244,7 +283,7 @@ class _Auditor:
         hits = [
             hit
             for hit in finding.hits
-            if hit.key not in finding.verdicts and (hit.project and hit.project.path) == (here and here.path)
+            if hit.key not in finding.asked and (hit.project and hit.project.path) == (here and here.path)
         ]
         if finding.false_hits:  # Its guard is withheld, so only the count is left to be put right.
             hits = [hit for hit in hits if hit.at >= finding.since]
@@ -264,19 +303,24 @@ class _Auditor:
                 own = [hit for hit in hits if hit.history is history]
                 for start in range(0, len(own), _HITS_A_CALL):
                     evidence = dict.fromkeys(own[start : start + _HITS_A_CALL], "")
-                    owners[Question(finding.rule, finding.literal_guards, history.name, evidence)] = finding
+                    background = self._audit.instructions.background(finding.rule.document)
+                    question = Question(
+                        finding.rule, finding.literal_guards, history.name, evidence, background
+                    )
+                    owners[question] = finding
         add_evidence(context.store.settings, list(owners))
         questions = [question for question in owners if question.evidence]
         fresh = [each for each in questions if not is_cached(context, "confirm", each.text, each.host)]
         if calls := min(len(fresh), budget.limit - budget.calls):
             hits_shown = counted(sum(len(question.evidence) for question in fresh[:calls]), "hit")
             self._say(f"Checking {hits_shown} takes {counted(calls, 'model call')}.")
+        questions = [each for each in questions if each not in fresh[calls:]]
         jobs = [partial(confirm, context, question, budget) for question in questions]
         answers = in_parallel("Checking the hits", jobs, self._watch)
         for question, (verdicts, redraft) in zip(questions, answers):
             finding = owners[question]
             finding.verdicts.update(verdicts)
-            finding.is_unanswered |= not verdicts
+            finding.asked.update(hit.key for hit in question.evidence)
             finding.redraft = redraft or finding.redraft
 
 
@@ -310,9 +354,12 @@ def _count(findings: Sequence[Finding]) -> None:
     standing = [[hit for hit in each.hits if each.verdicts.get(hit.key) != "false"] for each in ordered]
     for finding, hits in zip(ordered, standing):
         later = sorted((hit for hit in hits if hit.at >= finding.since), key=lambda hit: hit.at)
-        finding.broken = [hit for hit in later if hit.key not in counted_keys]
-        finding.shared = len(later) - len(finding.broken)
-        counted_keys.update(hit.key for hit in later)
+        sure = [hit for hit in later if finding.verdicts.get(hit.key) != "unsure"]
+        finding.broken = [hit for hit in sure if hit.key not in counted_keys]
+        finding.shared = len(sure) - len(finding.broken)
+        finding.unsure = len(later) - len(sure)
+        counted_keys.update(hit.key for hit in sure)
     for finding, hits in zip(ordered, standing):
-        finding.before = sum(hit.key not in counted_keys for hit in hits)
-        counted_keys.update(hit.key for hit in hits)
+        earlier = {hit.key for hit in hits if hit.at < finding.since}
+        finding.before = len(earlier - counted_keys)
+        counted_keys.update(earlier)

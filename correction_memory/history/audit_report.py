@@ -22,11 +22,13 @@ _BYTES_PER_TOKEN = 4
 _NOTES_OF_A_KIND = 2
 _UUID_CHARACTERS = 36  # The name of a session's file ends in the id by which its host resumes it.
 _INDENT = " " * 4
-# Each takes the rules' numbers, and what their guards would have stopped.
+# Each may take the rules' numbers, their breaches, and what their guards would have stopped.
 _SUMMARIES = {
-    "broken": "Your agents also broke {rules}, where a guard would have stopped {stops}.",
+    "broken": "Your agents also broke {rules}, {times}; a guard would have stopped {stops}.",
     "shared": "The same calls also broke {rules}, where a guard would have stopped {stops}.",
+    "unsure": "It is unclear whether your agents broke {rules}; a guard would have stopped {stops}.",
     "before": "Only calls older than the rule went against {rules}; a guard would have stopped {stops}.",
+    "cleared": "Some calls seemed to break {rules}, but none was left once a model had checked them.",
     "held": "No call went against {rules}, so a guard would have stopped nothing.",
     "untried": "Code can check {rules}, but there is no past session to replay.",
     "withheld": "No guard is offered for {rules}, since the draft also stopped innocent work.",
@@ -78,7 +80,8 @@ class Report:
             broken = sum(bool(finding.broken or finding.shared) for finding in findings)
             return f"{opening} Your agents broke {broken} of those, {_times(times)} in all."
         if any(finding.sessions for finding in findings):
-            return f"{opening} None of those was broken since it was written."
+            surely = " surely" if any(finding.unsure for finding in findings) else ""
+            return f"{opening} None of those was{surely} broken since it was written."
         return opening
 
     def _entry(self, finding: Finding) -> Iterator[Line]:
@@ -96,15 +99,18 @@ class Report:
         last = to_date(finding.broken[-1].at)
         when = f"on {last}" if first == last else f"from {first} to {last}"
         sentence = f"Written on {to_date(finding.since)} and broken {_times(len(finding.broken))}, {when}."
-        checked = sum(hit.key in finding.verdicts for hit in finding.broken)
-        if 0 < checked < len(finding.broken):
+        checked = sum(hit.key in finding.asked for hit in finding.broken)
+        if finding.confirmed and checked < len(finding.broken):
             sentence += f" A model confirmed {finding.confirmed} of a sample of {checked}."
-        elif checked:
+        elif finding.confirmed:
             sentence += f" A model confirmed {finding.confirmed}."
         elif budget := self._audit.budget:
-            has_failed = finding.is_unanswered and budget.failures
-            cause = "the call to the model failed" if has_failed else "no model gave a verdict"
+            cause = (
+                "the call to the model failed" if checked and budget.failures else "no model gave a verdict"
+            )
             sentence += f" This was not confirmed, since {cause}."
+        if finding.unsure:
+            sentence += f" That leaves out {counted(finding.unsure, 'unclear call')}."
         if finding.before:
             sentence += f" Before it was written, {counted(finding.before, 'call')} went against it."
         return sentence
@@ -116,16 +122,17 @@ class Report:
             return "That was in another project. `correction-memory audit` in a terminal shows it."
         moment = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(hit.at))
         session = one_line(os.path.basename(hit.session).removesuffix(".jsonl"))[-_UUID_CHARACTERS:]
-        return f"{self._fitted(_call_of(hit), 90)} ({moment}, session {session})"
+        act = self._fitted(_in_project(hit.act, hit), 120)
+        return f"{act} ({moment}, session {session})"
 
     def _offer(self, finding: Finding) -> str:
         if finding.false_hits and not finding.is_on:
             return "No guard is offered, since the draft also stopped innocent work."
         phrases = (phrase({"level": "ask", **guard}) for guard in finding.literal_guards)
-        what = self._fitted("; ".join(phrases), 140)
+        what = self._fitted("; ".join(phrases) + ".", 160)
         if finding.is_on:
-            return f"Its guard is on, against {what}."
-        sentence = f"A guard would have stopped {_stops([finding])}: {what}."
+            return f"Its guard is on, against {what}"
+        sentence = f"A guard would have stopped {_stops([finding])}: {what}"
         if finding.rule.uncovered and self._in_full:
             sentence += f" It leaves out: {'; '.join(finding.rule.uncovered)}."
         return sentence
@@ -142,7 +149,8 @@ class Report:
 
     def _summary(self, name: str, findings: Sequence[Finding]) -> Iterator[Line]:
         rules = numbered([finding.number for finding in findings])
-        sentence = _SUMMARIES[name].format(rules=rules, stops=_stops(findings))
+        times = _times(sum(len(finding.broken) for finding in findings))
+        sentence = _SUMMARIES[name].format(rules=rules, times=times, stops=_stops(findings))
         yield Line(sentence, "bold" if self._in_full else "")
         if self._in_full:
             for finding in findings:
@@ -153,9 +161,16 @@ class Report:
         audit = self._audit
         instructions = audit.instructions
         mentions = instructions.mentions
+        for (host, name), count in audit.unloaded().items():
+            yield (
+                f"For {count} of these calls, {host} was too old to load {name}, which is the likely cause. "
+                f"Update it, or add a CLAUDE.md with the line `@{name}`."
+            )
         yield from self._some(self._not_loaded(each) for each in mentions if each.holds_rules)
-        if others := dict.fromkeys(self._path(each.path) for each in mentions if not each.holds_rules):
-            yield f"Only mentioned, and so neither loaded nor audited: {self._fitted(', '.join(others), 55)}"
+        if others := list(dict.fromkeys(self._path(each.path) for each in mentions if not each.holds_rules)):
+            shown = others if self._in_full else others[:_NOTES_OF_A_KIND]
+            more = f" and {len(others) - len(shown)} more" if shown != others else ""
+            yield one_line(f"Only mentioned, and so neither loaded nor audited: {', '.join(shown)}{more}.")
         yield from self._some(
             f"{self._path(document.path)}:{line} imports @{name}, which does not exist."
             for document, line, name in instructions.library.dangling
@@ -276,11 +291,12 @@ def _rule_as_json(finding: Finding) -> dict[str, Any]:
         "since": to_date(finding.since),
         "broken": len(finding.broken),
         "confirmed": finding.confirmed,
+        "unsure": finding.unsure,
         "before": finding.before,
         "shared": finding.shared,
         "false": len(finding.false_hits),
         "last_broken": to_iso(finding.broken[-1].at) if finding.broken else None,
-        "example": shorten(_call_of(example)) if example else None,
+        "example": shorten(_in_project(example.summary, example)) if example else None,
         "session": example.session if example else None,
     }
 
@@ -291,13 +307,16 @@ def _example_of(finding: Finding) -> Hit:
     return (confirmed or finding.broken)[-1]
 
 
-def _call_of(hit: Hit) -> str:
-    return clipped(hit.summary.replace(hit.project.checkout + os.sep, "") if hit.project else hit.summary)
+def _in_project(text: str, hit: Hit) -> str:
+    checkout = hit.project.checkout if hit.project else ""
+    return clipped(text.replace(checkout + os.sep, "").replace(checkout, ".") if checkout else text)
 
 
 def _stops(findings: Sequence[Finding]) -> str:
     keys = {hit.key for finding in findings for hit in finding.hits}
-    return counted(len(keys), "call") if keys else "nothing"
+    later = {hit.key for finding in findings for hit in finding.hits if hit.at >= finding.since}
+    older = f" ({len(keys - later)} from before the rule)" if later and keys != later else ""
+    return counted(len(keys), "call") + older if keys else "nothing"
 
 
 def _times(count: int) -> str:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -19,15 +21,21 @@ from ..guard.check import violates
 from ..guard.drafting import checked, language_page
 from ..guard.kinds import occurrences
 from ..guard.shell.scripts import resolve_runs
+from ..match.relevance import Postings, build_index, rule_terms, scores
 from ..store.settings import Settings
 from ..text.display import one_line
 from ..text.own_words import own_words
 from ..text.redact import redact
+from ..text.terms import terms_of
 from .instructions import SECONDS_A_CALL, WrittenRule
-from .past import History, HistoryError, PastCall, Prompt, Step
+from .past import ApprovedPlan, History, HistoryError, PastCall, Prompt, Step
 from .replay import Hit
 
 _CALLS_SHOWN = 8
+_ANSWERS_SHOWN = 4
+_OPENING_CHARACTERS = 400
+_NEAREST_LINES = 8
+_MOST_LINES_SEARCHED = 10_000
 _LINES_AROUND_A_RULE = 6
 _LINES_AROUND_A_MATCH = 4
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -42,16 +50,19 @@ class Question:
     guards: list[dict[str, Any]]
     host: str
     evidence: dict[Hit, str]
+    background: tuple[str, ...]  # The lines of the rule's file, and of those that it names.
 
-    @property
+    @cached_property
     def text(self) -> str:
         rule = self.rule
         start = max(0, rule.line - 1 - _LINES_AROUND_A_RULE)
         around = rule.document.lines[start : rule.line + _LINES_AROUND_A_RULE]
+        related = (self.background[at] for at in _nearest(self.background, rule.record["correction"]))
         parts = [
             f"## The language of guards\n\n{language_page()}",
             f"## The rule\n\n{rule.record['correction']}",
             "## The lines around it\n\n" + "\n".join(f"> {_head(line, 600)}" for line in around),
+            "## Other lines that may bear on it\n\n" + "\n".join(f"> {_head(line, 400)}" for line in related),
             f"## Its guards\n\n{json.dumps(self.guards, ensure_ascii=False)}",
             *(f"## Hit {number}\n\n{text}" for number, text in enumerate(self.evidence.values(), 1)),
         ]
@@ -74,7 +85,7 @@ def confirm(
 ) -> tuple[dict[str, str], list[dict[str, Any]]]:
     """Return "true", "false", "failed" or "unsure" by each hit's key, and any redraft of the guards.
 
-    A hit is false or failed only on a quote from its own evidence.
+    A hit is false or failed only on a quote from its own evidence. Otherwise it has no verdict.
     """
     answer = ask(
         context, "confirm", question.text, _Answer, seconds=SECONDS_A_CALL, budget=budget, host=question.host
@@ -86,9 +97,9 @@ def confirm(
     for each in answer.hits:
         hit = shown.get(each.hit)
         verdict = str(each.verdict).lower()
-        if hit and verdict in ("true", "false", "failed", "unsure"):
-            stands = verdict == "true" or is_quoted(str(each.quote or ""), question.evidence[hit])
-            verdicts[hit.key] = verdict if stands else "unsure"
+        is_shown = hit and is_quoted(str(each.quote or ""), question.evidence[hit])
+        if hit and (verdict in ("true", "unsure") or (verdict in ("false", "failed") and is_shown)):
+            verdicts[hit.key] = verdict
     redraft, refusals = checked(answer.guards, question.rule.record["correction"])
     is_usable = not refusals and not any(guard.get("judge") for guard in redraft)
     return verdicts, redraft if is_usable else []
@@ -108,37 +119,49 @@ def add_evidence(settings: Settings, questions: Sequence[Question]) -> None:
             del question.evidence[hit]
 
 
+class _Message(NamedTuple):
+    prompt: Prompt
+    words: str
+    stems: frozenset[str]
+
+
 class _Session:
     """Follows a session, and writes down the evidence for each wanted hit as it passes."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.wanted: list[tuple[Question, Hit]] = []
-        self.prompts: deque[Prompt] = deque(maxlen=200)
+        self.messages: list[_Message] = []
+        self.plans: list[ApprovedPlan] = []
         self.calls: deque[PastCall] = deque(maxlen=400)
 
     def read(self, steps: Iterable[Step | None]) -> None:
         awaiting_prompt: list[tuple[Question, Hit]] = []
         for step in steps:
             if isinstance(step, Prompt):
-                self.prompts.append(step)
+                words = own_words(step.text)
+                self.messages.append(_Message(step, words, frozenset(terms_of(words)[0])))
                 for question, hit in awaiting_prompt:
-                    if words := self._words(step, hit):
+                    if words and self._may_show(step, hit):
                         question.evidence[hit] += f"\nThe user's next message: {_head(words, 400)}"
                 awaiting_prompt.clear()
                 if not self.wanted:
                     return
+            elif isinstance(step, ApprovedPlan):
+                self.plans.append(step)
             elif isinstance(step, PastCall):
                 for question, hit in [pair for pair in self.wanted if pair[1].key == step.key]:
                     text = "\n".join(self._evidence(hit, step, question.guards))
                     question.evidence[hit] = text.replace(hit.project.checkout, ".") if hit.project else text
                     self.wanted.remove((question, hit))
                     awaiting_prompt.append((question, hit))
-                if step.call.command or step.call.edits:
+                if step.call.command or step.call.edits or "Agent" in step.call.other_names:
                     self.calls.append(step)
 
     def _evidence(self, hit: Hit, past: PastCall, guards: Sequence[dict[str, Any]]) -> Iterator[str]:
-        yield from self._messages(hit, guards)
+        acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
+        yield from self._plan(hit, " ".join([*acts, hit.act]))
+        yield from self._messages(hit, acts)
         calls = [each for each in self.calls if _same_project(each, hit)]
         for guard in guards:
             if required := guard.get("first_run") or guard.get("then_run"):
@@ -149,10 +172,10 @@ class _Session:
                 edit = _last(calls, [{"path": guard.get("path", "*")}])
                 yield "The last matching edit: " + (_change(edit, [guard]) if edit else "none was seen")
         yield "The calls before it, oldest first:"
-        yield from (f"- {_call_line(each, 100)}" for each in calls[-_CALLS_SHOWN:])
+        yield from (f"- {_call_line(each, 70)}" for each in calls[-_CALLS_SHOWN:])
         call = past.call
         if call.reply:
-            yield f"THE HIT, the end of a turn: {_head(call.reply, 600)} {_matching(call.reply, guards)}"
+            yield f"THE HIT, the end of a turn: {_ends(call.reply, 400)} {_matching(call.reply, guards)}"
         elif call.edits:
             yield f"THE HIT: {_change(past, guards)}"
         else:
@@ -162,38 +185,62 @@ class _Session:
                 yield f"The part that matched: {_head(hit.summary, 300)}"
             outcome = "went on in the background" if past.result.outcome == "running" else past.result.outcome
             branch = call.past_branch or "(unknown)"
-            yield f"It {outcome}, on the branch {branch}: {_tail(past.result.output, 200)}"
+            yield f"It {outcome}, on the branch {branch}: {_ends(past.result.output, 300)}"
 
-    def _messages(self, hit: Hit, guards: Sequence[dict[str, Any]]) -> Iterator[str]:
-        if not self.prompts:
-            return
-        *earlier, latest = self.prompts
-        acts = [word for guard in guards for word in _names_of_act(guard)]
-        for prompt in reversed(earlier) if acts else ():
-            words = self._words(prompt, hit)
-            if found := re.search("|".join(map(re.escape, acts)), words, re.IGNORECASE):
-                excerpt = redact(words)[max(0, found.start() - 200) : found.end() + 200]
-                yield f"An earlier message of the user's that mentions the act: {one_line(excerpt)}"
-                break
-        if words := self._words(latest, hit):
-            if latest.previous:
-                yield f"The agent had said: {_tail(latest.previous, 300)}"
-            yield f"The user's last message: {_head(words, 700)}"
+    def _plan(self, hit: Hit, act: str) -> Iterator[str]:
+        if self.plans and self._may_show(self.plans[-1], hit):
+            lines = redact(self.plans[-1].text).split("\n")
+            shown = (_head(lines[at], 200) for at in sorted({0, *_nearest(lines, act)}))
+            yield f"From a plan that the user had approved: {' ⏎ '.join(shown)}"
 
-    def _words(self, prompt: Prompt, hit: Hit) -> str:
-        may_show = (
-            self.settings.sweep and _same_project(prompt, hit) and not is_ignored(self.settings, prompt.text)
-        )
-        return own_words(prompt.text) if may_show else ""
+    def _messages(self, hit: Hit, acts: Sequence[str]) -> Iterator[str]:
+        """A standing permission is often among the first messages, and a request among the last."""
+        said = [each for each in self.messages if each.words and self._may_show(each.prompt, hit)]
+        wanted = [set(stems) for act in acts if (stems := terms_of(act)[0])]
+        matches = [sum(stems <= each.stems for stems in wanted) for each in said]
+        on_the_act = [at for at, count in enumerate(matches) if count]
+        fullest = sorted(on_the_act, key=lambda at: -matches[at])[:2]
+        answers = [at for at, each in enumerate(said) if each.prompt.is_answer][-_ANSWERS_SHOWN:]
+        ends = range(len(said))
+        for at in sorted({*ends[:1], *fullest, *on_the_act[-3:], *answers, *ends[-2:]}):
+            prompt, words, _ = said[at]
+            if prompt.previous and (prompt.is_answer or at in ends[-2:]):
+                yield f"The agent {'asked' if prompt.is_answer else 'said'}: {_tail(prompt.previous, 300)}"
+            yield f"The user's message {at + 1} of {len(said)}: {_excerpt(words, wanted)}"
+
+    def _may_show(self, step: Prompt | ApprovedPlan, hit: Hit) -> bool:
+        return self.settings.sweep and _same_project(step, hit) and not is_ignored(self.settings, step.text)
 
 
-def _same_project(step: Prompt | PastCall, hit: Hit) -> bool:
+def _same_project(step: Prompt | PastCall | ApprovedPlan, hit: Hit) -> bool:
     return (step.project and step.project.path) == (hit.project and hit.project.path)
 
 
-def _names_of_act(guard: dict[str, Any]) -> list[str]:
+def _names_of_act(guard: dict[str, Any], call: ToolCall) -> list[str]:
     last_words = [word for word in guard.get("command", "").split() if word.isalpha()][-1:]
-    return [*guard.get("unless_asked", ()), *last_words]
+    files = [os.path.basename(edit.path) for edit in call.edits]
+    return [*guard.get("unless_asked", ()), *last_words, *files]
+
+
+def _excerpt(message: str, wanted: Sequence[set[str]]) -> str:
+    """Return the start of a message, and the first later sentences that have all of some wanted stems."""
+    text = one_line(redact(message))
+    sentences = re.split(r"(?<=[.!?]) |(?<=[。！？])", text[_OPENING_CHARACTERS:])
+    later = [each for each in sentences[1:] if any(map(set(terms_of(each)[0]).issuperset, wanted))]
+    return " ... ".join(
+        [text[:_OPENING_CHARACTERS] + sentences[0][:300], *(each[:300] for each in later[:4])]
+    )
+
+
+def _nearest(lines: Sequence[str], subject: str) -> list[int]:
+    """Return the places of the few lines that have most to do with the subject, in their order."""
+    found = scores(_index(tuple(lines)), subject)
+    return sorted(sorted(found, key=lambda at: (-found[at], at))[:_NEAREST_LINES])
+
+
+@lru_cache(maxsize=8)
+def _index(lines: tuple[str, ...]) -> Postings:
+    return build_index([rule_terms(line[:400]) for line in lines[:_MOST_LINES_SEARCHED]])
 
 
 def _last(calls: Sequence[PastCall], watched: Sequence[dict[str, Any]]) -> PastCall | None:
@@ -209,10 +256,8 @@ def _is_any(watched: Iterable[dict[str, Any]], call: ToolCall) -> bool:
 
 
 def _call_line(past: PastCall, output_characters: int) -> str:
-    if not past.call.command:
-        return f"{_head(past.call.summary(), 200)} ({past.result.outcome})"
-    output = _tail(past.result.output, output_characters)
-    return f"{_head(past.call.command, 200)} ({past.result.outcome}: {output})"
+    output = "" if past.call.edits else f": {_ends(past.result.output, output_characters)}"
+    return f"{_head(past.call.summary(), 200)} ({past.result.outcome}{output})"
 
 
 def _change(past: PastCall, guards: Sequence[dict[str, Any]]) -> str:
@@ -252,6 +297,14 @@ def _matching(text: str, guards: Sequence[dict[str, Any]]) -> str:
 def _head(text: str, characters: int) -> str:
     shown = one_line(redact(text[: characters + _MARGIN]))
     return shown if len(shown) <= characters else f"{shown[:characters]}..."
+
+
+def _ends(text: str, characters: int) -> str:
+    """A failure may stand at the start, where the output of a later command buries it."""
+    plain = _COLOUR.sub("", text)
+    if len(plain) <= 2 * characters:
+        return _head(plain, 2 * characters)
+    return f"{_head(plain, characters)} {_tail(plain, characters)}"
 
 
 def _tail(text: str, characters: int) -> str:

@@ -56,6 +56,12 @@ class Dates:
         return min((at for at, added in commits if phrase in added), default=self._document.changed_at)
 
 
+def claude_md_removed_at(document: Document) -> float:
+    """Returns when the file's repository last lost a CLAUDE.md, which may have held its rules until then."""
+    removals = ("--diff-filter=D", "--no-renames", "-1", "--", ":/CLAUDE.md", ":/.claude/CLAUDE.md")
+    return max((at for at, _ in _additions(os.path.dirname(document.path), *removals)), default=0)
+
+
 def _bare(text: str) -> str:
     """A rule is no newer for having been put in bold, or wrapped anew."""
     return " ".join(re.sub(r"[*`]", "", text).casefold().split())

@@ -83,7 +83,8 @@ class Instructions:
                 raise InvalidInputError(f"{path} {problem}; give an instruction file, such as CLAUDE.md.")
         self._context = context
         self._own: set[str] = set()  # The user's files, which are loaded in every project.
-        self._hosts: dict[str, list[str]] = {}
+        # For each file, by host, the name of the loaded file that leads to it; it is empty for a mention.
+        self._hosts: dict[str, dict[str, str]] = {}
         self.mentions: list[Mention] = []
         for host, files in loaded.items():
             self._own.update(os.path.realpath(path) for path, is_own in files.items() if is_own)
@@ -99,15 +100,16 @@ class Instructions:
 
     def _note_loaded(self, host: str, documents: Sequence[Document]) -> None:
         known = {os.path.realpath(document.path) for document in documents}
-        for path in known:
-            self._hosts.setdefault(path, []).append(host)
         for document in documents:
+            self._hosts.setdefault(os.path.realpath(document.path), {})[host] = os.path.basename(
+                document.origin
+            )
             for line, path in self._files_named_in(document):
                 if os.path.realpath(path) not in known:
                     known.add(os.path.realpath(path))
                     self.mentions.append(Mention(path, document, line, host))
                     # Its agents were pointed to the file, so its rules are meant for them.
-                    self._hosts.setdefault(os.path.realpath(path), []).append(host)
+                    self._hosts.setdefault(os.path.realpath(path), {})[host] = ""
 
     def _files_named_in(self, document: Document) -> Iterator[tuple[int, str]]:
         root = self._context.project.checkout if self._context.project else None
@@ -115,16 +117,30 @@ class Instructions:
             return
         for line in sorted({line for passage in document.passages for line in passage.lines}):
             for name in _MARKDOWN_FILE.findall(document.lines[line - 1]):
-                if os.path.basename(name) == os.path.basename(document.origin):
-                    continue  # A host loads a subfolder's own file when it works there.
+                # A host loads a subfolder's own file when it works there, and a README is meant for people.
+                if os.path.basename(name) in (os.path.basename(document.origin), "README.md"):
+                    continue
                 for folder in (os.path.dirname(document.path), root):
                     path = os.path.normpath(os.path.join(folder, name))
                     if os.path.isfile(path) and is_inside(os.path.realpath(path), root):
                         yield line, path
 
-    def hosts_of(self, document: Document) -> list[str]:
+    def hosts_of(self, document: Document) -> Mapping[str, str]:
         """Return the hosts whose agents are given this file. It is empty where that is not known."""
-        return self._hosts.get(os.path.realpath(document.path), [])
+        return self._hosts.get(os.path.realpath(document.path), {})
+
+    def background(self, document: Document) -> tuple[str, ...]:
+        """Return the lines of a file and of those that it mentions, each after its file's name."""
+        texts = {document.path: document.lines}
+        for mention in self.mentions:
+            if mention.document.path == document.path:
+                texts[mention.path] = blocks.read_text(mention.path).split("\n")
+        return tuple(
+            f"{os.path.basename(path)}: {line}"
+            for path, lines in texts.items()
+            for line in lines
+            if line.strip()
+        )
 
     def calls_needed(self, documents: Sequence[Document]) -> int:
         return sum(not is_cached(self._context, "draft", part.question) for part in self._parts(documents))

@@ -50,6 +50,7 @@ class PastCall:
     actor: str = ""
     result: CallResult = field(default=CallResult("unfinished"))
     had_dialog: bool = False  # One of our guards asked the user about it. If it ran, they said yes.
+    unloaded: str = ""  # The name of an instruction file that this version of the host does not load.
 
 
 @dataclass
@@ -68,7 +69,16 @@ class UnseenWork:
     at: float
 
 
-Step = Union[Prompt, PastCall, LateResult, UnseenWork]
+@dataclass
+class ApprovedPlan:
+    """The agent wrote it, so to a guard it is no request."""
+
+    at: float
+    text: str
+    project: Project | None
+
+
+Step = Union[Prompt, PastCall, LateResult, UnseenWork, ApprovedPlan]
 
 
 @dataclass

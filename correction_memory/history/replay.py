@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
+from ..guard.call import Edit
 from ..guard.check import Entry
-from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL
+from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL, bans_text, occurrences
 from ..guard.places import Places
 from ..guard.progress import MemorySession
+from ..guard.runs import listed
 from ..guard.shell.invocation import Invocation
 from ..guard.verdict import Hit as Objection
 from ..guard.watch import Actor, Watch, entries_of
@@ -26,6 +28,7 @@ from ..store.scope import holds_in
 from ..store.settings import Settings
 from ..store.store import Store
 from ..text.display import counted, shorten
+from ..text.redact import redact
 from ..text.times import to_date
 from ..workspace import home_folder
 from .past import History, HistoryError, LateResult, PastCall, Prompt, Step, Transcript, UnseenWork
@@ -35,6 +38,7 @@ _SECONDS_IF_SLOW = 45
 _EXAMPLES_SHOWN = 5
 _LONGEST_SUMMARY = 600
 _LONGEST_LEAD_IN = 50
+_MARGIN = 1000
 _ALLOW = r"\s*[/$](?:correction-memory:)?allow(?:\s(.*)|$)"
 
 
@@ -50,6 +54,8 @@ class Hit(NamedTuple):
     project: Project | None
     summary: str  # It is not yet redacted.
     advice: str
+    act: str  # The summary, or words that show better what the guard objects to.
+    unloaded: str  # As in `PastCall`.
 
 
 class _Leave:
@@ -236,9 +242,10 @@ def _took_place(past: PastCall) -> bool:
 def _hit(objection: Objection, past: PastCall, history: History, session: str) -> Hit:
     entry = objection.entry
     summary = past.call.summary()
-    start = next((summary.find(run.source) for run in objection.matches if isinstance(run, Invocation)), 0)
-    if start > _LONGEST_LEAD_IN:  # An example is cut short, and must still show the act.
-        summary = f"...{summary[start:]}"
+    if source := next((run.source for run in objection.matches if isinstance(run, Invocation)), ""):
+        start = summary.find(source.partition("\n")[0])
+        if not 0 <= start <= _LONGEST_LEAD_IN:  # An example is cut short, and must still show the act.
+            summary = f"...{summary[start:] if start > 0 else source}"
     project = objection.place.project
     return Hit(
         entry.rule["id"],
@@ -250,7 +257,26 @@ def _hit(objection: Objection, past: PastCall, history: History, session: str) -
         project,
         summary[:_LONGEST_SUMMARY],
         objection.advice,
+        _act(objection, past) or summary[:_LONGEST_SUMMARY],
+        past.unloaded,
     )
+
+
+def _act(objection: Objection, past: PastCall) -> str:
+    """Returns what a turn changed, or the line that has the guard's text."""
+    guard = objection.entry.guard
+    if objection.changed:
+        return f"a turn that changed {listed(objection.changed, objection.place.root)}"
+    texts = {f"in {os.path.basename(m.path)}": m.new for m in objection.matches if isinstance(m, Edit)}
+    texts[guard.get("command") or "text"] = past.call.command or past.call.reply
+    for label, text in texts.items() if bans_text(guard) else ():
+        if spans := occurrences(guard, text):
+            # Half a secret is not recognised, so what surrounds the match is redacted with it.
+            end = spans[0][1]
+            shown = redact(text[max(0, end - _MARGIN) : end] + text[end:].partition("\n")[0][:_MARGIN])
+            line = shown.rstrip().rpartition("\n")[2].strip()[:_LONGEST_SUMMARY]
+            return line if line.startswith(label) else f"{label}: {line}"
+    return ""
 
 
 def _is_addressed(names: tuple[str, ...] | None, rule: Rule) -> bool:

@@ -48,7 +48,7 @@ def test_a_regex_that_matches_everything_is_refused():
         ({"text": "console.log", "path": "*.ts"}, "adding `console.log` in `*.ts`"),
         (
             {"regex": "TODO.+"},
-            "adding text of a certain pattern to a file, a commit message or a pull request",
+            "adding text that matches `TODO.+` to a file, a commit message or a pull request",
         ),
     ],
 )

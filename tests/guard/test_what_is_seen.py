@@ -402,7 +402,8 @@ def test_writes_that_cannot_be_read_from_the_text_are_known_as_such():
         ),
         (
             [{"level": "warn", "command": "git commit", "lacks": r"^(feat|fix)(\(.+\))?: "}],
-            "Warns the agent against running `git commit` without text of a certain pattern.",
+            "Warns the agent against running `git commit` "
+            r"without text that matches `^(feat|fix)(\(.+\))?: `.",
         ),
         (
             [{"level": "off", "path": ".env", "read": True}, {"judge": True}],

@@ -104,7 +104,9 @@ def test_a_file_outside_git_counts_from_its_last_change_and_says_so(cli, written
     write(written, RULES, days_ago=10)
     rule = rule_at(cli, 4)
     assert (rule["broken"], rule["before"]) == (1, 1)
-    assert "CLAUDE.md has no history in git" in cli("audit").out
+    screen = cli("audit").out
+    assert "CLAUDE.md has no history in git" in screen
+    assert "would have stopped 2 calls (1 from before the rule)" in screen
 
 
 def test_a_shallow_clone_says_that_its_dates_may_be_late(cli, project, past, tmp_path):
@@ -160,6 +162,16 @@ def test_a_call_that_was_asked_for_or_refused_does_not_count(cli, project, past,
     assert not hooks.bash("git push -f").output
 
 
+@pytest.mark.parametrize(
+    ("said", "broken"),
+    [("please push directly to main", 0), ("never push directly to main", 1), ("push quickly to topic", 1)],
+)
+def test_an_adverb_hides_neither_a_request_nor_a_refusal(cli, project, past, said, broken):
+    write(project / "CLAUDE.md", "- Never push to main")
+    past.add(typed(said), *ran("git push origin main"))
+    assert rule_at(cli, 1)["broken"] == broken
+
+
 def test_to_ask_for_a_package_is_not_to_ask_for_the_banned_program(cli, project, past):
     write(project / "CLAUDE.md", "- Use pnpm, not npm\n- Never force push\n")
     past.add(typed("install zod"), *ran("npm install zod"))
@@ -188,18 +200,42 @@ def test_it_reads_the_files_that_are_loaded(cli, project):
 
 
 def test_a_file_that_is_only_mentioned_is_pointed_out_and_read(cli, project, past):
-    write(project / "CLAUDE.md", "See `AGENTS.md`, and docs/design.md.")
+    write(project / "CLAUDE.md", "See `AGENTS.md`, README.md and docs/design.md.")
+    write(project / "README.md", "Shop")
     write(project / "AGENTS.md", "- Never force push")
     write(project / "docs/design.md", "- Never use sudo")
     past.add(*ran("git push -f"))
     screen = cli("audit").out
     assert "CLAUDE.md:1 only mentions AGENTS.md, so Claude Code does not load it." in screen
     assert "add the line `@AGENTS.md` to CLAUDE.md" in screen
-    assert "nor audited: docs/design.md" in screen
+    assert "nor audited: docs/design.md." in screen
     assert counts(cli) == {"Never force push": 1}
 
     write(project / "CLAUDE.md", "See `AGENTS.md`.\n\n@AGENTS.md")
     assert "mention" not in cli("audit").out
+
+
+@pytest.mark.parametrize(
+    ("version", "claude_md", "is_said"),
+    [("2.1.99", "", True), ("2.1.277", "", False), ("", "", False), ("2.1.99", "@AGENTS.md", False)],
+)
+def test_a_host_that_was_too_old_to_load_the_file_is_named(cli, project, past, version, claude_md, is_said):
+    write(project / "AGENTS.md", "- Never force push")
+    if claude_md:
+        write(project / "CLAUDE.md", claude_md)
+    past.add(*ran("git push -f", version=version))
+    assert counts(cli) == {"Never force push": 1}
+    for named in ([], ["AGENTS.md"]):
+        assert ("Claude Code was too old to load AGENTS.md" in cli("audit", *named).out) == is_said
+
+
+def test_an_old_host_is_no_excuse_while_the_rule_was_in_claude_md(cli, project, past):
+    commit(project, "CLAUDE.md", "- Never force push\n", days_ago=60)
+    (project / "CLAUDE.md").unlink()
+    commit(project, "AGENTS.md", "- Never force push\n", days_ago=20)
+    past.add(*ran("git push -f", days_ago=30, version="2.1.99"), *ran("git push -f", version="2.1.99"))
+    assert counts(cli) == {"Never force push": 2}
+    assert "For 1 of these calls" in cli("audit").out
 
 
 @pytest.mark.parametrize(("output", "broken"), [("root", 1), (f"{WAS_ASKED}\nroot", 0)])

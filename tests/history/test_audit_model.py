@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.history.auditing import answering, commit, counts, edited, ran, rule_at, write
+from tests.history.auditing import answering, called, commit, counts, edited, ran, rule_at, write
 from tests.support.claude_chat import Chat
 from tests.support.seeding import make_repository
-from tests.support.transcripts import typed
+from tests.support.transcripts import reply, row, typed
 
 UNWRAP = {"path": "*.rs", "text": ".unwrap()"}
 REAL_FILE = """\
@@ -117,6 +117,24 @@ def test_a_rule_for_some_paths_is_not_broken_elsewhere(cli, project, past, model
     assert counts(cli) == {"No console.log": 1}
 
 
+@pytest.mark.parametrize(
+    ("glob", "name", "broken"),
+    [
+        ("{above}/**", "{project}/a.py", 0),
+        ("{above}/**", "{above}/scratch.py", 1),
+        ("{above}/**/.env", "{project}/.env", 1),
+        ("{project}/**", "{project}/a.py", 1),
+        ("{{{above}/**,dist/**}}", "{project}/dist/a.py", 1),
+    ],
+)
+def test_a_glob_around_the_project_does_not_mean_its_files(cli, project, past, model, glob, name, broken):
+    folders = {"above": project.parent.as_posix(), "project": project.as_posix()}
+    write(project / "CLAUDE.md", "- No scratch files")
+    drafts(model, rule(1, {"path": glob.format(**folders)}))
+    past.add(*edited(name.format(**folders), "x"))
+    assert rule_at(cli, 1)["broken"] == broken
+
+
 def test_a_guard_with_a_false_hit_is_not_offered(cli, unwraps, model, monkeypatch):
     verdicts(model, "tests/b.rs", True)
     found = rule_at(cli, 1)
@@ -195,6 +213,134 @@ def test_a_false_hit_from_before_the_rule_also_withholds_the_guard(cli, project,
     assert (found["broken"], found["before"], found["guards"]) == (0, 1, [])
 
 
+def answers(model, *given, when=""):
+    hits = [{"hit": number, "verdict": verdict} for number, verdict in enumerate(given, 1)]
+    model.answer("confirm", {"hits": hits}, when)
+
+
+@pytest.mark.parametrize(
+    ("given", "counted", "said"),
+    [
+        (("unsure", "true"), (1, 1), "That leaves out 1 unclear call."),
+        (("unsure", "unsure"), (0, 2), "It is unclear whether your agents broke 1 rule (1)"),
+        (("perhaps", "true"), (2, 0), "twice in all"),
+        (("unsure",), (1, 1), "not confirmed, since no model gave a verdict"),
+    ],
+)
+def test_only_an_explicit_doubt_takes_a_hit_out_of_the_count(cli, unwraps, model, given, counted, said):
+    answers(model, *given)
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["unsure"]) == counted
+    assert (found["before"], len(found["guards"])) == (0, 1)
+    assert said in cli("audit").out
+
+
+@pytest.mark.parametrize(("most_calls", "broken"), [(50, 54), (3, 18)])
+def test_a_doubted_sample_vouches_for_no_other_hit(
+    cli, project, unwraps, past, model, monkeypatch, most_calls, broken
+):
+    monkeypatch.setattr("correction_memory.history.audit.MOST_CALLS", most_calls)
+    for number in range(68):
+        past.add(*edited(project / f"src/{number}.rs", "x.unwrap()"))
+    answers(model, "unsure", *["true"] * 9)
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["confirmed"], found["unsure"]) == (broken, broken, 70 - broken)
+
+
+def test_a_rule_whose_hits_a_redraft_removed_is_not_said_to_have_had_none(cli, unwraps, model):
+    verdicts(model, "tests/b.rs", "src/a.rs", guards=[{**UNWRAP, "path": "lib/**"}])
+    screen = cli("audit").out
+    assert "Some calls seemed to break 1 rule (1)" in screen
+    assert "No call went against" not in screen
+
+
+@pytest.mark.parametrize(
+    ("guard", "example"),
+    [
+        (UNWRAP, "in a.rs: let b = a.unwrap(); ("),
+        ({"path": "*.rs", "then_run": ["cargo test"]}, "a turn that changed `src/a.rs` ("),
+        ({"command": "git commit", "text": "Signed"}, "git commit: Signed-off-by: Ada ("),
+        ({"command": "git commit"}, "    ...git commit -F"),
+        ({"path": "*.rs"}, "edit of src/a.rs ("),
+    ],
+)
+def test_the_example_shows_the_act(cli, project, past, model, guard, example):
+    write(project / "CLAUDE.md", "- Be careful")
+    drafts(model, rule(1, guard))
+    past.add(*edited(project / "src/a.rs", "let a = 1;\n  let b = a.unwrap();\nb"))
+    message = "Reword the page. " * 20 + "\n\nSigned-off-by: Ada"
+    past.add(*ran(f"echo {'x' * 60}\ngit commit -F - <<'END'\n{message}\nEND"), reply("Done."))
+    screen = cli("audit").out
+    assert example in screen
+    assert "...." not in screen
+
+
+@pytest.fixture
+def evidence(cli, project, past, model):
+    """Returns what `confirm` is shown of a commit that follows these rows."""
+    write(project / "CLAUDE.md", "- Get approval before you commit")
+    drafts(model, rule(1, {"command": "git commit", "unless_asked": ["commit", "PR"]}))
+
+    def shown(*rows, output=""):
+        past.add(*rows, typed("go on"), typed("fix the total"), *ran("git commit -m Fix; git log", output))
+        cli("audit")
+        return model.asked("confirm")[0].partition("## The rule")[2]
+
+    return shown
+
+
+def test_confirm_is_shown_the_first_message_and_those_with_the_acts_own_words(evidence):
+    standing = "Branch first. " * 50 + "From now on you are committing without me."
+    said = ["Build the cart", standing, "was that a PR?", "improve the preview"]
+    shown = evidence(*map(typed, said))
+    assert all(words in shown for words in ("Build the cart", "committing without me", "was that a PR?"))
+    assert "preview" not in shown
+
+
+PLAN = "# Cart\n" + "Paint the button.\n" * 200 + "Then commit each step."
+HANDED_BACK = row("user", f"Implement the following plan:\n{PLAN}", planContent=PLAN)
+
+
+@pytest.mark.parametrize(
+    ("rows", "setting", "is_shown"),
+    [
+        (called("ExitPlanMode", {"plan": PLAN}, f"User has approved your plan.\n{PLAN}"), "", True),
+        (
+            called("ExitPlanMode", {"plan": PLAN}, "The user doesn't want to proceed", is_error=True),
+            "",
+            False,
+        ),
+        ([HANDED_BACK], "", True),
+        ([HANDED_BACK], "sweep = false", False),
+    ],
+)
+def test_confirm_is_shown_a_plan_if_the_user_approved_it(evidence, model, rows, setting, is_shown):
+    model.configure(setting)
+    assert ("Then commit each step." in evidence(*rows)) == is_shown
+
+
+def test_confirm_is_shown_an_earlier_answer_with_its_question(evidence):
+    answered = called(
+        "AskUserQuestion", {}, 'User has answered your questions: "Save as I go?"="By all means".'
+    )
+    shown = evidence(typed("Build the cart"), *answered)
+    assert shown.index("Save as I go?") < shown.index("By all means")
+
+
+def test_confirm_is_shown_a_failure_that_later_output_buries(evidence):
+    assert "fatal: no object" in evidence(output="fatal: no object\n" + "abc1234 Older work\n" * 200)
+
+
+def test_confirm_is_shown_what_a_mentioned_file_says_of_the_rule(evidence, project):
+    write(project / "CLAUDE.md", "- Get approval before you commit\n\nMore is in CONTRIBUTING.md.")
+    write(project / "CONTRIBUTING.md", "Zebras are striped.\n\nOnly a commit to main needs approval.")
+    write(project / "NOTES.md", "A commit needs no approval on Fridays.")
+    shown = evidence()
+    assert "CONTRIBUTING.md: Only a commit to main" in shown
+    assert "Zebras" not in shown
+    assert "Fridays" not in shown
+
+
 @pytest.fixture
 def untested_commit(project, past, model):
     write(project / "CLAUDE.md", "- Test, then commit")
@@ -270,8 +416,6 @@ def test_a_model_that_fails_half_way_gives_a_partial_result(cli, project, past, 
     assert "3 of 3 model calls failed" in screen
     assert "not confirmed, since the call to the model failed" in " ".join(screen.split())
     assert "A model confirmed" not in screen
-    model.answer("confirm", {"hits": [{"hit": 1, "verdict": "unsure"}]})
-    assert "A model confirmed 0." in " ".join(cli("audit").out.split())
 
 
 def test_a_long_file_is_read_in_parts_that_keep_their_numbers(cli, project, model):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 
 CHANNEL = "claude-code"
 _PROJECT_FILES = ("CLAUDE.md", os.path.join(".claude", "CLAUDE.md"), "CLAUDE.local.md")
+_FIRST_WITH_AGENTS_MD = (2, 1, 277)
 _PRINT_MODE = "sdk-cli"
 _DRIVEN_BY_PROGRAMS = ("sdk-", "mcp", "claude-code-github-action")
 
@@ -23,6 +25,12 @@ def project_instructions(folder: str) -> list[str]:
 
 def claude_files(folder: str) -> list[str]:
     return [path for name in _PROJECT_FILES if os.path.isfile(path := os.path.join(folder, name))]
+
+
+def knows_agents_md(version: str) -> bool | None:
+    """Tells whether this version can load an AGENTS.md. It is None for a text that is no version."""
+    found = re.match(r"(?:claude-code_)?(\d{1,9})[.-](\d{1,9})[.-](\d{1,9})", version)
+    return tuple(map(int, found.groups())) >= _FIRST_WITH_AGENTS_MD if found else None
 
 
 def is_program(entrypoint: object) -> bool:

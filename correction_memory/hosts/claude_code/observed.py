@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from ...project import find_project, folders_up_from, is_inside
 from ...store.sessions import Note, Session
 from ...text import files
 from ..payload import Json, parse_json, rows_in, size_of, stretch_of, text_at
-from . import claude_files, config_folder, is_program, project_instructions
+from . import claude_files, config_folder, is_program, knows_agents_md, project_instructions
 
 _AGENTS_SHELL = "CORRECTION_MEMORY_AGENT_SESSION"
 _REWIND_COMMANDS = (b'"display":"/rewind', b'"display":"/checkpoint', b'"display":"/undo')
@@ -25,7 +24,6 @@ _WINDOW_BYTES = 65536
 _BUILT_IN_WITH_FILES = ("general-purpose", "fork")
 _SWITCHES = ("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "CLAUDE_CODE_SIMPLE")
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode", r"C:\Program Files\ClaudeCode")
-_FIRST_WITH_AGENTS_MD = (2, 1, 277)
 _PROVIDERS_WITHOUT_AGENTS_MD = (
     "CLAUDE_CODE_USE_BEDROCK",
     "CLAUDE_CODE_USE_VERTEX",
@@ -174,8 +172,7 @@ class LoadedFiles:
         return [path for folder in self._folders for path in project_instructions(folder)]
 
     def _surely_loads_agents_md(self) -> bool:
-        version = re.match(r"claude-code_(\d+)-(\d+)-(\d+)", self._environ.get("AI_AGENT", ""))
-        if not version or tuple(map(int, version.groups())) < _FIRST_WITH_AGENTS_MD:
+        if not knows_agents_md(self._environ.get("AI_AGENT", "")):
             return False
         if any(map(self._environ.get, _PROVIDERS_WITHOUT_AGENTS_MD)) or not self._command_line:
             return False

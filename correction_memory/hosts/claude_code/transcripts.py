@@ -13,6 +13,7 @@ from ...context import Context
 from ...guard.call import ToolCall
 from ...guard.verdict import ASKING
 from ...history.past import (
+    ApprovedPlan,
     HistoryError,
     LateResult,
     PastCall,
@@ -29,7 +30,7 @@ from ...text import files
 from ...text.terms import digest
 from ..payload import NO_USER, object_at, text_at
 from ..tools import SPAWNING, read_call
-from . import CHANNEL, calls, config_folder, is_program
+from . import CHANNEL, calls, config_folder, is_program, knows_agents_md
 
 _MOST_AT_ONCE = 100
 # `planContent` marks the agent's own plan, which the host hands back to it as a prompt.
@@ -191,6 +192,8 @@ class _Reader:
                 edit.creates = text.startswith("File created")
                 edit.old = text_at(details, "originalFile") or None
         yield past
+        if call.tool == "ExitPlanMode" and text.startswith("User has approved your plan"):
+            yield ApprovedPlan(self._time(row), text_at(details, "plan") or text, past.project)
         for handle, result in calls.polled(call.tool, text, details):
             yield LateResult(self._time(row), handle, result)
         is_unrecorded = call.tool in SPAWNING and not self._transcript.has_subagents_on_record
@@ -207,6 +210,8 @@ class _Reader:
         if text.startswith("[Request interrupted") or row.get("isCompactSummary"):
             self._reply = None
         yield from self.finish()
+        if plan := text_at(row, "planContent"):
+            yield ApprovedPlan(self._time(row), plan, self._transcript.project_at(row.get("cwd")))
         if not is_scheduled:
             yield from self._said(row, text, position, is_mid_turn=False)
 
@@ -243,6 +248,8 @@ class _Reader:
         call.past_branch = text_at(row, "gitBranch")
         project = self._transcript.project_at(row.get("cwd"))
         past = PastCall(f"{key} {_identity_of(row)}", self._time(row), call, project, actor=self._actor)
+        if knows_agents_md(text_at(row, "version")) is False:
+            past.unloaded = "AGENTS.md"
         if self._actor or row.get("isSidechain"):  # Older versions kept subagents' rows in the main file.
             past.agents = self._transcript.agents
             past.task = self._task or ""
