@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import cast
@@ -30,6 +31,7 @@ from .shell.invocation import UNKNOWN, Invocation
 from .shell.programs import FILE_CHANGERS, PUBLISHING, REWORDING, WRAPPERS
 
 MAX_FILE_BYTES = 16 << 20
+_EXPANDING_HEREDOC = r"<<-? ?\w.*\n\s*\$"  # With a bare marker, and an expansion where its text begins.
 # Hosts have their agents keep plans and memory here. Only a guard that names such a folder watches it.
 _AGENTS_NOTES = ("/.claude/plans/", "/.claude/agent-memory/", "/.claude/agent-memory-local/")
 
@@ -81,6 +83,14 @@ class Entry:
             ]
         branch = guard.get("branch")
         return [match for match in found if not branch or touches_branch(branch, match, call)]
+
+    def cannot_see(self, match: Match, call: ToolCall, root: str) -> bool:
+        """Tells whether what would excuse the match may lie in a part that is known only when it runs."""
+        if not isinstance(match, Invocation):
+            return False
+        if self.guard.get("except_in") and _stays_within(self.guard, match, root) is None:
+            return True
+        return bool(self.guard.get("lacks")) and _has_unseen_text(match, call)
 
     def _is_by_right_route(self, run: Invocation) -> bool:
         """Tells whether a run inside a project's script or a container is the project's business.
@@ -151,28 +161,41 @@ def _commands(guard: Guard, call: ToolCall, root: str) -> list[Invocation]:
     exact = [parse_forbidden(command).words for command in guard.get("except_exactly") or ()]
     runs = [run for run in runs if run.words not in exact and (run.route or run).words not in exact]
     if bans_text(guard) or guard.get("lacks"):
-        runs = [run for run in runs if fits(guard, _text_of(run, call))]
+        runs = [run for run in runs if fits(guard, _text_of(run, call, expands=bool(guard.get("lacks"))))]
     return [run for run in runs if not guard.get("except_in") or not _stays_within(guard, run, root)]
 
 
-def _text_of(run: Invocation, call: ToolCall) -> str:
+def _text_of(run: Invocation, call: ToolCall, *, expands: bool = False) -> str:
     """Returns the command with its variables, wrappers and long flags, and any message from a file."""
-    texts = [run.source]
+    texts = [run.source, shlex.join(run.words)] if expands and "$" in run.source else [run.source]
     if run.variables:
         assignments = " ".join(f"{name}={value}" for name, value in run.variables.items())
         texts.insert(0, f"{assignments} {run.source}")
     texts += [outer.source for outer in run.wrappers()[-1:] if outer.command in WRAPPERS]
     texts += [flag for flag in run.flags if flag.startswith("--") and flag not in run.source]
-    for path in message_files(run, call):
-        text = _text_on_disk(path, call)
-        for write in call.once(files_written):
-            if write.path == path and write.position <= run.position:
-                text = write.new if write.old is None else f"{text}\n{write.new}"
-        texts.append(text)
+    texts += [_message_in(path, run, call) for path in message_files(run, call)]
     return "\n".join(texts)
 
 
-def _stays_within(guard: Guard, run: Invocation, root: str) -> bool:
+def _message_in(path: str, run: Invocation, call: ToolCall) -> str:
+    text = _text_on_disk(path, call)
+    for write in call.once(files_written):
+        if write.path == path and write.position <= run.position:
+            text = write.new if write.old is None else f"{text}\n{write.new}"
+    return text
+
+
+def _has_unseen_text(run: Invocation, call: ToolCall) -> bool:
+    if paths := message_files(run, call):
+        return not all(_message_in(path, run, call) for path in paths)
+    is_piped = run.is_fed_operands or (["-"] in run.flags.values() and run.stdin == UNKNOWN)
+    is_expanded = bool(re.search(_EXPANDING_HEREDOC, call.command or ""))
+    return is_piped or is_expanded or UNKNOWN in "".join([*run.words, *run.variables.values()])
+
+
+def _stays_within(guard: Guard, run: Invocation, root: str) -> bool | None:
+    """Returns None if that depends on a name that is known only when the command runs."""
+
     def is_within(path: str) -> bool:
         # `dist/**` covers `rm -r dist`, whereas `/tmp/**` does not cover `rm -r /tmp`.
         in_project = any(names_below(spelling, path) for spelling in spellings(root))
@@ -180,7 +203,9 @@ def _stays_within(guard: Guard, run: Invocation, root: str) -> bool:
         return any(glob_matches(glob, root, form) for glob in guard["except_in"] for form in forms)
 
     paths = files_named(run, parse_forbidden(guard["command"]).operands)
-    return bool(paths) and UNKNOWN not in paths and all(map(is_within, paths))
+    if not paths or not all(is_within(path) for path in paths if path != UNKNOWN):
+        return False
+    return None if UNKNOWN in paths else True
 
 
 def _is_tool(guard: Guard, call: ToolCall) -> bool:

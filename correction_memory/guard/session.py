@@ -196,5 +196,5 @@ def _report(context: Context, watch: Watch) -> list[Hit]:
 
 def _in_doubt(entry: Entry, error: TooLarge) -> Hit:
     """The user decides about a call that is too large to check."""
-    advice = f"It could not be checked against that rule: {error}. Smaller calls can be."
-    return Hit(entry, advice, level="warn" if entry.guard["level"] == "warn" else "ask", doubt=str(error))
+    level = "warn" if entry.guard["level"] == "warn" else "ask"
+    return Hit(entry, "Smaller calls can be.", level=level, doubt=str(error))

@@ -15,9 +15,9 @@ from .places import Match, Place
 from .shell.scripts import TESTS
 
 _OPENINGS = {
-    "warn": "This call goes against a rule from the user",
-    "ask": "This call needs the user's consent, since it goes against their rule",
-    "block": "Refused, since this call goes against a rule from the user",
+    "warn": "This call {} against a rule from the user",
+    "ask": "This call needs the user's consent, since it {} against their rule",
+    "block": "Refused, since this call {} against a rule from the user",
 }
 _NOBODY_TO_ASK = "They cannot be asked from this run, so it did not run. Follow the rule, or report why not."
 _WAY_PAST = "If the user wants it anyway, they can type `/allow`."
@@ -36,7 +36,7 @@ class Hit(NamedTuple):
     place: Place = Place("", None)
     matches: Sequence[Match] = ()
     level: str = ""  # Where it differs from the guard's own.
-    is_sure: bool = True  # It is not if a run may have passed without showing it.
+    is_sure: bool = True  # It is not if a run may have passed unseen, or a part of the call is unknown.
     doubt: str = ""  # Why the call could not be checked, if that is the objection.
     changed: Sequence[str] = ()  # The files for which a turn owes a run or another edit.
 
@@ -82,7 +82,8 @@ class Verdict:
         if self.tampering:
             sentences.append(_OWN_RULES.format(self.tampering))
         if self.hits:
-            sentences.append(self._explained(_OPENINGS[level]))
+            goes = "may go" if all(hit.doubt for hit in self.hits) else "goes"
+            sentences.append(self._explained(_OPENINGS[level].format(goes)))
         if level == "block":
             sentences.append(_WAY_PAST)
         return " ".join(sentences)
@@ -131,8 +132,13 @@ class Verdict:
     def _explained(self, opening: str) -> str:
         named = [rule for rule, _ in self.rules()[:_MOST_QUOTED]]
         rules = "; ".join(f'"{inert(rule["correction"])}" (rule {rule["id"]})' for rule in named)
-        ways = (hit.advice or _way_forward(hit.entry.guard) for hit in self.hits if hit.entry.rule in named)
+        ways = (_advice(hit) for hit in self.hits if hit.entry.rule in named)
         return " ".join([f"{opening}: {rules}.", *map(inert, dict.fromkeys(ways))])
+
+
+def _advice(hit: Hit) -> str:
+    advice = hit.advice or _way_forward(hit.entry.guard)
+    return f"It could not be checked against that rule: {hit.doubt}. {advice}" if hit.doubt else advice
 
 
 def _shortfall(guard: Guard) -> str:

@@ -203,6 +203,10 @@ class Watch:
         if not found:
             return []
         hit = hit._replace(matches=found)
+        if all(entry.cannot_see(match, tracked.call, hit.place.root) for match in found):
+            hit = hit._replace(
+                is_sure=False, doubt="part of it is known only when it runs, and not written out"
+            )
         gap = gaps.get(found[0])
         return [self._for_missing_run(hit, gap) if gap else hit]
 
@@ -233,7 +237,7 @@ class Watch:
         entry = hit.entry
         wanted = either(resolve_runs(entry.required, hit.place.root))
         task = f"Run {wanted} first, after your last edit, and try again once it has passed."
-        hit = hit._replace(advice=gap.advice(hit.place.root, task), is_sure=gap.is_sure)
+        hit = hit._replace(advice=gap.advice(hit.place.root, task), is_sure=hit.is_sure and gap.is_sure)
         steps = self.progress.steps(entry.key, "act", "sent-back")
         ended = [step.kind for step in steps if step.status != "running"]
         if entry.guard["level"] != "ask" or self._is_past or ended[-1:] == ["sent-back"]:
