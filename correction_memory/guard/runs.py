@@ -23,7 +23,7 @@ _WHY_NOT = {
     "failed": "The latest run failed.",
     "running": "The latest run has not ended: wait for its result.",
     "unknown": "The latest run did not show whether it passed.",
-    "unchained": "This line would go on even if its run failed: make the run in a call of its own.",
+    "unchained": "This line may go on even if its run fails, `set -e` or not: make the run a call of its own.",
     "hidden": "This line may change files first: make that change in a call of its own.",
 }
 _FAILURE = r"(?:fail\w*|errors?|broken|broke|crash\w*|red)\b"
@@ -154,7 +154,7 @@ def reading_of(run: Invocation, traced: Trace) -> Reading:
     echo = _status_echo(run, later)
     twins = [other for other in traced.invocations if echo and other.words == echo.words]
     return Reading(
-        passes_with_line=not run.is_masked and run.position >= traced.chained_from,
+        passes_with_line=run.has_passed_by(len(traced.invocations), traced.chained_from),
         fails_with_line=not run.is_masked and not later,
         runners=[own] if own else _runners_behind(run, traced),
         is_script=not own,

@@ -228,7 +228,7 @@ class Watch:
         needs_change = bool(entry.guard.get("path"))
         if last_run < 0 or not isinstance(match, Invocation):
             return self.progress.gap(entry.key, root, earlier, needs_change=needs_change)
-        if last_run >= match.chained_from and not call.once(trace).invocations[last_run].is_masked:
+        if call.once(trace).invocations[last_run].has_passed_by(match.position, match.chained_from):
             return None
         return Gap("unchained") if edits or not needs_change or self.progress.net_change(earlier) else None
 

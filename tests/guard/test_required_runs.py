@@ -420,3 +420,37 @@ def test_a_recipe_on_its_targets_own_line_is_among_the_tests(agent, rule):
     rule({**TESTED, "first_run": ["the tests"]})
     (agent.folder / "Makefile").write_text("test: ; sh all.sh\ncheck: lint \\\n  test\n")
     assert "Run `make test` or `make check` first" in agent.run(COMMIT)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_stopped"),
+    [
+        ("pytest -q || exit 1\nCOMMIT", False),
+        ("cd . && pytest >a.log 2>&1 || exit; git add -A || true; COMMIT", False),
+        ("pytest || { echo failed >&2; exit 1; }\nCOMMIT", False),
+        ("set -o pipefail\npytest | tail -3 || exit $?\nCOMMIT", False),
+        ("bash <<E\nset -euo pipefail\npytest | tail -3\ngit add -A\nCOMMIT\nE", False),
+        ("set -e\npytest\nCOMMIT", True),
+        ("bash -c 'set -e; set +e; pytest; COMMIT'", True),
+        ("bash -c 'set -e; pytest && echo ok; COMMIT'", True),
+        ("bash -c 'set -e; pytest & COMMIT'", True),
+        ("bash -c 'pytest || exit 1'; COMMIT", True),
+        ("(pytest || exit 1); COMMIT", True),
+        ("pytest || (exit 1); COMMIT", True),
+        ("pytest || exit 1 & COMMIT", True),
+        ("pytest | tail -3 || exit 1; COMMIT", True),
+        ("true || pytest || exit 1; COMMIT", True),
+        ("pytest && exit 1; COMMIT", True),
+        ("pytest || { COMMIT; exit 1; }", True),
+    ],
+)
+def test_a_line_that_exits_when_its_run_fails_may_go_on_to_commit(edited, agent, line, is_stopped):
+    assert ("may go on even if" in agent.run(line.replace("COMMIT", COMMIT))) == is_stopped
+    assert bool(agent.run(COMMIT)) == is_stopped
+
+
+def test_a_line_that_gets_past_its_exit_shows_that_the_run_passed(edited, agent):
+    agent.run("pytest red >a.log || exit 1; echo done")
+    assert agent.run(COMMIT)
+    agent.run("pytest >a.log || exit 1; echo done")
+    assert not agent.run(COMMIT)

@@ -46,6 +46,7 @@ class Invocation:
         self.wrapper: Invocation | None = None
         self.route: Invocation | None = None  # The project's script, or the container, that it runs in.
         self.chained_from = 0  # What has started from this position on has succeeded, or it would not run.
+        self.needed_by = range(0)  # The positions that its failure would cut off, as with `|| exit 1`.
         self.is_masked = False  # Its exit status is lost, as it is before a pipe or in the background.
 
     @property
@@ -91,6 +92,10 @@ class Invocation:
     @property
     def is_fed_operands(self) -> bool:
         return any(outer.program in ("xargs", "parallel") for outer in self.wrappers())
+
+    def has_passed_by(self, position: int, chained_from: int) -> bool:
+        """Tells whether the line gets to that position, in that chain, only if this run has succeeded."""
+        return not self.is_masked and (self.position >= chained_from or position in self.needed_by)
 
     def innermost_first(self) -> list[Invocation]:
         """Returns itself, and the one command that it hands its last words to."""

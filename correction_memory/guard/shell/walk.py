@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -25,6 +26,7 @@ _WORD = r"[a-z]+|(?<![^\s;&(])\.(?!\S)"  # A dot by itself is the shell's other 
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SEQUENCES = ("list", "pipeline", "negated_command")
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")
+_EXIT = r"(?s)exit( [1-9]\d*| \$\?)?|\{(.*[;\n])?\s*exit [1-9]\d*[;\s]*\}"
 _WRITING_OPERATORS = (">", ">>", ">|", "&>", "&>>", ">&")
 # An error around one of these means that plain text may have been read as code.
 _TEXT_OPENERS = ("heredoc_start", "<<", "<<-", "<", '"')
@@ -130,7 +132,7 @@ class _Shell:
         with self.nested():
             self.exported = parent.variables if parent else self.exported
             self.joint = "&&"
-            _Script(self, source).visit(root)
+            _Script(self, source).run(root, is_whole_line=self.depth == 1)
 
     def follow_joint(self) -> None:
         """Called as each command begins."""
@@ -262,6 +264,39 @@ class _Script:
         self.shell = shell
         self.source = source
         self.is_lost = False
+
+    def run(self, root: Node, *, is_whole_line: bool) -> None:
+        """Visits each statement, and notes the runs whose failure ends the script.
+
+        `set -e` does that only in a shell of its own. Claude Code evaluates a line where it has no effect.
+        """
+        runs = self.shell.trace.invocations
+        needed = []
+        has_errexit = False
+        for node in root.children if root.type == "program" else [root]:
+            start = len(runs)
+            *first, last = node.children if self._exits_on_failure(node) else [node]
+            for part in first:
+                self.visit(part)
+            chain = runs[max(start, self.shell.chained_from) :]
+            self.visit(last)
+            if has_errexit and _is_simple(node):
+                chain = runs[max(start, self.shell.chained_from) :]
+            needed += [(run, len(runs)) for run in chain]
+            if re.match(r"set (-[a-z]*e|-o errexit)", self._text(node)):
+                has_errexit = not is_whole_line
+            if any(
+                run.program == "set" and re.search(r"\+[a-z]*e|\+o errexit", run.source)
+                for run in runs[start:]
+            ):
+                has_errexit = False
+        for run, after in needed:
+            run.needed_by = range(after, sys.maxsize if is_whole_line else len(runs))
+
+    def _exits_on_failure(self, node: Node) -> bool:
+        if node.type != "list" or (node.next_sibling and node.next_sibling.type == "&"):
+            return False
+        return node.children[1].type == "||" and bool(re.fullmatch(_EXIT, self._text(node.children[-1])))
 
     def visit(self, root: Node) -> None:
         # The grammar nests a chain once for each link, so chains are walked without recursion.
@@ -490,6 +525,12 @@ class _Script:
 
     def _text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
+
+
+def _is_simple(statement: Node) -> bool:
+    """`set -e` overlooks a failure within a chain or a condition."""
+    node = statement.children[0] if statement.type == "redirected_statement" else statement
+    return node.type in ("command", "pipeline") and not _after_heredoc(statement.children)
 
 
 def _after_heredoc(parts: list[Node]) -> list[tuple[Node, list[Node]]]:
