@@ -7,6 +7,7 @@ runs, and again under the same ids with its result.
 from __future__ import annotations
 
 import os
+import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,10 +29,12 @@ from .places import Match, Place, Places
 from .runs import Gap, Reading, reading_of, status_of, was_carried_out
 from .shell.commands import required_runs
 from .shell.files import Access, files_written
+from .shell.invocation import Invocation
 from .shell.scripts import resolve_runs
-from .shell.walk import trace
+from .shell.walk import mentions, trace
 
 TURNS = "turns"  # The key of the steps that end the main agent's turns.
+STASHING = ("stash", "keep-index", "unstash")  # Kinds of step.
 
 M = TypeVar("M", bound=Match)
 
@@ -126,23 +129,38 @@ class Progress:
         return [step for step in self.steps(key, *kinds) if step.at > closed.get(step.by, 0)]
 
     def gap(
-        self, key: str, root: str, edits: Sequence[Step], *, needs_change: bool, minds_ignored: bool = False
+        self,
+        key: str,
+        root: str,
+        edits: Sequence[Step],
+        coming: Sequence[Step] = (),
+        *,
+        needs_change: bool,
+        minds_ignored: bool = False,
     ) -> Gap | None:
-        """The latest run decides. With `needs_change`, no run is asked for until a file has changed."""
+        """The latest run decides. With `needs_change`, no run is asked for until a file has changed.
+
+        `coming` are the steps of a call that has yet to run.
+        """
 
         def changed_since(at: int) -> list[str]:
             files = self.net_change([edit for edit in edits if edit.at > at])
             return files if minds_ignored else worktree.not_ignored(root, files)
 
-        runs = [run for run in self.steps(key, "run") if _counts_for(run.root, root)]
+        steps = [step for step in self.steps(key, "run", *STASHING) if _counts_for(step.root, root)]
+        runs = standing_runs([*steps, *coming])
         if runs and (files := changed_since(runs[-1].at)):
             return Gap("stale", files)
         if runs and runs[-1].status == "passed":
             return None
         files = changed_since(0)
+        if any(step.kind == "unstash" for step in coming):  # The disk does not have those changes yet.
+            files = [edit.path for edit in edits]
         if needs_change and not files:
             return None
-        return Gap(runs[-1].status if runs else "missing", files)
+        if runs:
+            return Gap(runs[-1].status, files)
+        return Gap("stashed" if any(step.kind == "run" for step in [*steps, *coming]) else "missing", files)
 
     def net_change(self, edits: Sequence[Step]) -> list[str]:
         """Returns the files that these edits leave changed. A later change by others can only undo them."""
@@ -164,6 +182,29 @@ class Progress:
         if Counter(edit.before for edit in edits) == Counter(edit.after for edit in edits):
             return True
         return not self._is_past and worktree.fingerprint(edits[0].path) == edits[0].before
+
+
+def standing_runs(steps: Iterable[Step]) -> list[Step]:
+    """Leaves out each run that was made without changes which have since come back from the stash."""
+    runs: list[Step] = []
+    starts: list[int] = []
+    for step in steps:
+        if step.kind == "run":
+            runs.append(step)
+        elif step.kind == "unstash":
+            del runs[starts.pop() if starts else 0 :]
+        elif step.kind in STASHING:  # With `--keep-index`, a run meets just what is to be committed.
+            starts.append(len(runs) if step.kind == "stash" else sys.maxsize)
+    return runs
+
+
+def _stashing(run: Invocation) -> str:
+    verb = "".join(run.operands[1:2])
+    if run.command != "git stash" or verb in ("list", "show", "drop", "clear", "create", "store"):
+        return ""
+    if verb in ("pop", "apply", "branch"):
+        return "unstash"
+    return "keep-index" if run.has_any("--keep-index", "-k") else "stash"
 
 
 def _counts_for(run_root: str, root: str) -> bool:
@@ -263,6 +304,10 @@ class TrackedCall:
             for place in self._places.of_run(run, self.call):
                 step = self.add(entry, Step("", self.at + 2 * run.position + 1, "run", (), place.root))
                 self.clues[step.id] = reading_of(run, self.call.once(trace))
+        for run in self.call.once(trace).invocations if mentions(self.call, ["git stash"]) else ():
+            if kind := _stashing(run):
+                root = self._places.of(run, self.call)[0].root
+                self.add(entry, Step("", self.at + 2 * run.position + 1, kind, (), root))
 
     def add(self, entry: Entry, step: Step, *details: object) -> Step:
         """Guards share a step, which keeps the log short."""
@@ -288,7 +333,7 @@ def settled(awaited: Awaited, result: CallResult, *, is_past: bool) -> Iterator[
     for step in (Step(*fields) for fields in awaited.steps):
         if step.kind == "run":
             yield step._replace(status=status_of(Reading(*awaited.clues[step.id]), result))
-        elif step.kind == "act":
+        elif step.kind in ("act", *STASHING):
             status = "passed" if was_carried_out(result) else "failed"
             yield step._replace(status=status if result.has_run else "refused")
         elif result.outcome != "running" or is_past:

@@ -20,10 +20,11 @@ HOW_A_RUN_COUNTS = (
 _WHY_NOT = {
     "missing": "No required run has been made here yet.",
     "stale": "Since the last run, you have changed {files}.",
+    "stashed": "A run does not count if it is made while changes are stashed.",
     "failed": "The latest run failed.",
     "running": "The latest run has not ended: wait for its result.",
     "unknown": "The latest run did not show whether it passed.",
-    "unchained": "This line may go on even if its run fails, `set -e` or not: make the run a call of its own.",
+    "unchained": "This line may go on even if its run fails, `set -e` or not: give the run its own call.",
     "hidden": "This line may change files first: make that change in a call of its own.",
 }
 _FAILURE = r"(?:fail\w*|errors?|broken|broke|crash\w*|red)\b"
@@ -132,7 +133,9 @@ class Gap(NamedTuple):
     @property
     def is_sure(self) -> bool:
         """With no edit and no run in a session, the run may have been made in the one before."""
-        return self.status in ("stale", "failed") or (self.status == "missing" and bool(self.files))
+        return self.status in ("stale", "failed") or (
+            self.status in ("missing", "stashed") and bool(self.files)
+        )
 
     def advice(self, root: str, task: str) -> str:
         advice = f"{_WHY_NOT[self.status].format(files=listed(self.files, root))} {task}"

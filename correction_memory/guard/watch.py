@@ -18,7 +18,7 @@ from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .check import Entry
 from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Kind
 from .places import Match, Places
-from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled
+from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled, standing_runs
 from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
 from .shell.files import Access, hidden_writers
@@ -216,7 +216,7 @@ class Watch:
             return None
         call = tracked.call
         steps = tracked.steps_before(entry, root, match)
-        last_run = max(((step.at - tracked.at) // 2 for step in steps if step.kind == "run"), default=-1)
+        last_run = max(((step.at - tracked.at) // 2 for step in standing_runs(steps)), default=-1)
         edits = [step for step in steps if step.kind == "edit"]
         later = [edit.path for edit in edits if edit.at > tracked.at + 2 * last_run + 1]
         if files := worktree.not_ignored(root, later):
@@ -227,7 +227,8 @@ class Watch:
         earlier = [edit for edit in self.progress.steps(entry.key, "edit") if edit.root == root]
         needs_change = bool(entry.guard.get("path"))
         if last_run < 0 or not isinstance(match, Invocation):
-            return self.progress.gap(entry.key, root, earlier, needs_change=needs_change)
+            coming = steps if last_run < 0 else ()
+            return self.progress.gap(entry.key, root, earlier, coming, needs_change=needs_change)
         if call.once(trace).invocations[last_run].has_passed_by(match.position, match.chained_from):
             return None
         return Gap("unchained") if edits or not needs_change or self.progress.net_change(earlier) else None

@@ -454,3 +454,33 @@ def test_a_line_that_gets_past_its_exit_shows_that_the_run_passed(edited, agent)
     assert agent.run(COMMIT)
     agent.run("pytest >a.log || exit 1; echo done")
     assert not agent.run(COMMIT)
+
+
+@pytest.mark.parametrize("agent", ["claude", "replay"], indirect=True)
+@pytest.mark.parametrize(
+    ("steps", "advice"),
+    [
+        ("pytest red, git stash, pytest, git stash pop", "The latest run failed"),
+        ("pytest red, git stash; pytest; git stash pop", "The latest run failed"),
+        ("git stash push -m x && pytest && git stash apply", "while changes are stashed"),
+        ("git stash -u, pytest, git stash pop, pytest", ""),
+        ("pytest, git stash; pytest red; git stash pop", ""),
+        ("git stash, pytest, git stash list", ""),
+        ("git add -A, git stash --keep-index, pytest, git stash pop", ""),
+    ],
+)
+def test_a_run_on_stashed_code_does_not_count(edited, agent, steps, advice):
+    for command in steps.split(", "):
+        agent.run(command)
+    told = agent.run(COMMIT)
+    assert advice in told if advice else not told
+
+
+@pytest.mark.parametrize("path", [None, "*.py"])
+def test_nor_does_it_count_for_a_commit_in_the_line_that_brings_the_changes_back(agent, rule, path):
+    rule({**TESTED, "path": path})
+    agent.write("app.py", "x = 2\n")
+    assert "stashed" in agent.run(f"git stash && pytest && git stash pop && {COMMIT}")
+    assert not agent.run("git stash && pytest")
+    assert "stashed" in agent.run(f"git stash pop && {COMMIT}")
+    assert not agent.run(f"git stash pop && pytest && {COMMIT}")
