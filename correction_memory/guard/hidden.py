@@ -17,13 +17,14 @@ from ..text.files import listing
 from . import worktree
 from .asked import marks_of
 from .call import Guard, ToolCall
-from .check import Entry
+from .check import Entry, within
 from .globs import absolute
+from .kinds import EDIT, bans_text
 from .places import Match, Places
 from .runs import runs_tests
-from .shell.files import Access, files_read, files_written, hidden_writers, is_inline_code
+from .shell.files import Access, files_read, files_written, hidden_writers, is_inline_code, words_as_paths
 from .shell.invocation import UNKNOWN, Invocation, resolve
-from .shell.programs import FILE_CHANGERS, PATCHERS
+from .shell.programs import BUILDING, FILE_CHANGERS, INLINE_CODE_FLAGS, PATCHERS, READERS, TOOLCHAINS
 from .shell.walk import trace
 from .worktree import FileChange, Snapshot
 
@@ -36,7 +37,7 @@ _WRITES = (
     r"""|['"]([wax]b?\+?|r\+)['"]|['"]>"""
 )
 # These build nothing, so beside them every change is the hidden writer's.
-_INERT = "cd pushd popd set echo printf cat ls pwd head tail grep rg wc sort diff test [ true read find xargs"
+_INERT = "cd pushd popd set echo printf cat ls pwd head tail grep rg wc diff test [ true read xargs mkdir"
 _INERT_GIT = ("git add", "git commit", "git status", "git diff", "git log", "git push", "git ls-files")
 
 
@@ -48,6 +49,7 @@ class Lookout(NamedTuple):
     plain: Sequence[str]  # The files that the call's text says it writes.
     names: Sequence[int]
     has_company: bool  # The line also runs a program that may write files of its own, such as a build.
+    has_writer: bool = True  # Otherwise a program only names a guarded path, as a server of `dist` does.
 
 
 class _Original(NamedTuple):
@@ -62,7 +64,7 @@ def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Loo
     entries = [entry for entry in entries if entry.minds_edits]
     if call.is_past or not entries:
         return None
-    writers = call.once(hidden_writers)
+    writers = [*call.once(hidden_writers), *_aimed_at_guarded(call, places, entries)]
     is_mcp = any(name.startswith("mcp__") for name in (call.tool, *call.other_names))
     if not writers and (call.command or not is_mcp):
         return None
@@ -92,7 +94,41 @@ def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Loo
         plain=[path for write in call.once(files_written) for path in write.spellings],
         names=marks_of(re.findall(r"[\w.*-]+", text))[:5000],
         has_company=not all(runs_tests(run.innermost_first()[0]) for run in company if not run.route),
+        has_writer=is_mcp or bool(call.once(hidden_writers)),
     )
+
+
+def _aimed_at_guarded(call: ToolCall, places: Places, entries: Sequence[Entry]) -> list[Invocation]:
+    """Returns the runs that name a path where nothing may be written, as `curl -o` and `tar -C` may."""
+    globs = [e.guard.get("path") or "" for e in entries if e.kind is EDIT and not bans_text(e.guard)]
+    text = f"{call.cwd} {call.command}".lower()
+    # Only a line with a word of the glob is worth parsing.
+    globs = [each for each in globs if any(word in text for word in re.findall(r"\w+", each.lower()))]
+    runs = filter(_may_write_by_hand, call.once(trace).invocations) if globs and call.command else ()
+    aimed = []
+    for run in runs:
+        named = [
+            Access(path, may_be_folder=os.path.isdir(path)) for path in [run.folder, *words_as_paths(run)]
+        ]
+        if any(within(globs, [file], places.of(file, call)[0].root) for file in named):
+            aimed.append(run)
+    # In `npm run build && du dist`, a change would be the build's.
+    company = _company(call, aimed)
+    return (
+        aimed if all(run.program in (*READERS, "curl", "wget") or runs_tests(run) for run in company) else []
+    )
+
+
+def _may_write_by_hand(run: Invocation) -> bool:
+    """A script file, a build or a formatter may be given a guarded path, and what it writes is no edit."""
+    if run.route or run.wrapped or run.scripts or run.program in (*_INERT.split(), *FILE_CHANGERS):
+        return False
+    is_script = "." in run.program or ("/" in run.words[0] and not os.path.isabs(run.words[0]))
+    is_tool = any(
+        each.program in TOOLCHAINS or each.command in INLINE_CODE_FLAGS for each in (run, *run.wrappers())
+    )
+    names = [run.program, *filter(str.isalpha, run.operands[:1])]
+    return not (is_script or is_tool or re.search(BUILDING, " ".join(names)))
 
 
 def seems_to_write(writer: Invocation) -> bool:
@@ -155,7 +191,7 @@ def _company(call: ToolCall, writers: Sequence[Invocation]) -> list[Invocation]:
         for run in runs
         if run not in own
         and not (run.scripts or run.runs_stdin or run.wrapped)  # What these start is in the list itself.
-        and run.program not in (*_INERT.split(), "mkdir", *FILE_CHANGERS)
+        and run.program not in (*_INERT.split(), "sort", *FILE_CHANGERS)
         and run.command not in _INERT_GIT
     ]
 
@@ -167,6 +203,7 @@ def _text_of(call: ToolCall, writers: Sequence[Invocation], company: Sequence[In
     text = call.command or ""
     for run in company:
         text = text.replace(run.source, "", 1)
+    text += "".join(f" {word[2:]}" for run in writers for word in run.words if re.match(r"-\w.*/", word))
     for run in writers:
         if run.command in PATCHERS:
             files = [resolve(word, run.folder) for word in run.words[1:]]

@@ -133,6 +133,8 @@ class Watch:
             return []
         lookout = hidden.Lookout(*awaited.lookout)
         # Much else may have happened beside a call in the background.
+        if awaited.is_in_background and not lookout.has_writer:
+            return []
         lookout = lookout._replace(has_company=lookout.has_company or awaited.is_in_background)
         changes = hidden.changes_after(lookout)
         return self._hidden_hits(changes, awaited.at + 2 * lookout.position + 2, actor) if changes else []

@@ -196,3 +196,48 @@ def test_a_replay_goes_by_what_inline_code_and_patches_plainly_write(agent, rule
     assert agent.run(WRITE)
     assert agent.run("node -e \"require('fs').writeFileSync('vendor/a.js', '')\"")
     assert agent.run("patch -p1 <<E\n--- a/vendor/lib.js\n+++ b/vendor/lib.js\nE")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sort -o TO/lib.js README.md",
+        "sort --output=TO/new.js README.md && sh -c true",
+        "sort -oTO/lib.js README.md",
+        "tar cf - README.md | tar xf - -C TO",
+        "cd TO && split ../README.md",
+        "cp README.md a.txt && env LANG=C uniq a.txt TO/lib.js",
+        "gzip TO/*.js || true",
+    ],
+)
+def test_any_program_that_is_given_a_guarded_path_is_followed(agent, rule, command):
+    rule(VENDOR)
+    assert not agent.run(f"mkdir -p vendored && touch vendored/a.js && {command.replace('TO', 'vendored')}")
+    assert "It changed `vendor/" in agent.run(command.replace("TO", "vendor"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sort vendor/lib.js && tar cf a.tar vendor",
+        "sh build.sh vendor",
+        "something && du -s vendor",
+        "./build.sh vendor",
+        "protoc --js_out=vendor",
+        "npx something vendor",
+        "something generate -o vendor/lib.js",
+        "git checkout -- vendor",
+    ],
+)
+def test_a_read_or_a_build_that_is_given_a_guarded_path_passes(agent, rule, command):
+    rule(VENDOR)
+    change = (agent.folder / "vendor/lib.js").write_text
+    assert not agent.run(command, Ended(0), meanwhile=None if "tar" in command else lambda: change("built"))
+
+
+def test_a_server_of_a_guarded_folder_is_not_blamed_for_what_is_built_meanwhile(agent, rule):
+    rule(VENDOR)
+    agent.run("serve vendor", Ended(None))
+    (agent.folder / "vendor/lib.js").write_text("built")
+    agent.ends_in_background(agent.last_id, 0)
+    assert "vendor/lib.js" not in agent.last_reply.message + agent.last_reply.context

@@ -263,6 +263,12 @@ def files_named(run: Invocation, own_words: Sequence[str]) -> list[str]:
     return paths
 
 
+def words_as_paths(run: Invocation) -> list[str]:
+    """Returns all that a program which we do not know could take for a path, such as `a` in `--to=a`."""
+    words = [re.sub(r"^[\w-]+=|^-\w", "", word) for word in run.words[1:_MOST_EXPANSIONS]]
+    return _resolved([name for word in words for name in _without_braces(word)], run)
+
+
 def _without_braces(word: str) -> list[str]:
     try:
         return alternatives(word) if "," in word else [word]

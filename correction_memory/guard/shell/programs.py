@@ -335,6 +335,12 @@ BIN_RUNNER_COMMANDS = _words(
 
 FILE_CHANGERS = _words("rm rmdir unlink mv cp ln install rsync tee touch truncate dd sed perl find")
 PATCHERS = _commands("patch, git apply, git am, ed, ex")
+# What these write, or start, is no edit of the agent's. Nor is the output of a command with such a name.
+TOOLCHAINS = SCRIPT_RUNNERS | _words(
+    """git make just npx pnpx bunx uv uvx pip pipx poetry pdm hatch bundle composer go cargo mvn gradle dotnet
+    mix java cc gcc clang tsc protoc swag sass webpack rollup vite babel prettier biome black ruff isort"""
+)
+BUILDING = r"build|compile|(?<!a)gen|fmt|format|lint|test"
 
 # They show or copy what is in the files that they name.
 COPIERS = _words("cp rsync scp tar zip")
