@@ -1,30 +1,40 @@
 """`audit` in a terminal, and `/reflect audit` in a chat, which runs the same command in the background."""
 
 import re
-import sys
 import textwrap
-import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any, NamedTuple, Optional
 
 import typer
 
-from .. import background
 from ..context import Context
-from ..errors import CorrectionMemoryError, InvalidInputError
+from ..errors import InvalidInputError
 from ..guard.kinds import LEVELS
 from ..history.audit import Audit, Options, audit_rules
 from ..history.audit_report import Report, numbered
-from ..history.instructions import SECONDS_A_CALL, loaded_files
+from ..history.instructions import loaded_files
 from ..review.conversation import Conversation
 from ..review.decide import Batch, Decision, Reviewer
 from ..review.grammar import Clause
 from ..review.intake import find_twin
 from ..review.wording import where
-from ..store import blocks, jsonl
+from ..store import blocks
 from ..store.records import Record, changed, new_id
 from ..store.scope import covers
-from .common import AsJson, Days, is_interactive, open_context, print_json, progress, say, start_of_period
+from ..store.sessions import Note
+from .behind_chat import Tell, follow, serve
+from .common import (
+    AsJson,
+    Days,
+    Show,
+    is_interactive,
+    open_context,
+    print_json,
+    progress,
+    say,
+    start_of_period,
+)
 from .reply import Reply
 from .screen import new_console
 
@@ -32,10 +42,6 @@ _CHOICES = "numbers such as 1-3 or 1,4, `broken` or `all`"
 _WIDTH = 110
 _CHAT_ROWS = 36
 _ROWS_OF_THE_OFFER = 6
-_CHAT_SECONDS = 12  # The reply must still fit in the 20 that a hook has.
-_RESULT_SECONDS = 3600
-_RUN = "audit-run"
-_SHOWN = "audit-shown"  # The numbers mean what the user last saw, whatever has happened to the files since.
 
 
 class Offer(NamedTuple):
@@ -49,6 +55,15 @@ class Offer(NamedTuple):
     @property
     def needs_judge(self) -> bool:
         return bool(self.guards) and all(guard.get("judge") for guard in self.guards)
+
+
+class _Shown(NamedTuple):
+    """The numbers mean what the user last saw, whatever has happened to the files since."""
+
+    offers: list[Any]
+
+
+_SHOWN = Note("audit-shown", _Shown)
 
 
 def audit(
@@ -68,7 +83,7 @@ def audit(
     """See which rules of your CLAUDE.md or AGENTS.md your agents break, and turn guards on for them."""
     context = open_context(call)
     if for_chat:
-        _run_for_chat(context, jsonl.loads(sys.stdin.buffer.read().decode()))
+        serve(context, "audit", partial(_audit_for_chat, context))
         return
     options = Options(loaded_files(context), paths or [], start_of_period(context, days), not no_model)
     with progress("Starting") as show:
@@ -191,36 +206,18 @@ def run_audit(conversation: Conversation, clause: Clause) -> Reply:
     context = conversation.context
     words = clause.text
     if choice := re.fullmatch(r"(?is)on\b(.*)|((?:\d+|all|broken|judge)(?:[\s,–-].*)?)", words):
-        shown = context.session.get(_SHOWN)
-        if shown is None:
+        if not (shown := _SHOWN.get(context.session)):
             raise InvalidInputError("Nothing was changed: send `/reflect audit` first, to see the rules.")
-        done = _turn_on(context, [Offer(*offer) for offer in shown], choice[1] or choice[2] or "")
+        done = _turn_on(context, [Offer(*offer) for offer in shown.offers], choice[1] or choice[2] or "")
         return Reply(f"{done}\n`/reflect undo` takes it back.")
-    if not _is_under_way(context.session.get(_RUN), words):
-        _start(context, words)
-    deadline = time.monotonic() + _CHAT_SECONDS
-    while not (run := context.session.get(_RUN))["is_done"] and time.monotonic() < deadline:
-        time.sleep(0.05)
-    if not run["is_done"]:
-        again = f"/reflect audit {run['words']}".strip()
-        waiting = f"{run['stage']}. It goes on in the background: send `{again}` in a minute for the result."
-        return Reply("\n".join([*run["said"], waiting]))
-    context.session.take(_RUN)
-    if run["offers"]:
-        context.session.set(_SHOWN, run["offers"])
-    return Reply("\n".join(run["lines"]))
+    run = follow(context, "audit", f"/reflect audit {words}".strip(), _request_in(context, words))
+    if run.result:
+        _SHOWN.set(context.session, _Shown(run.result))
+    return Reply(run.text())
 
 
-def _is_under_way(run: Optional[dict[str, Any]], words: str) -> bool:
-    """A run whose result has not been shown counts too. One that has long been silent was killed."""
-    if not run:
-        return False
-    if run["is_done"]:
-        return bool(run["words"] == words and time.time() - run["at"] < _RESULT_SECONDS)
-    return bool(time.time() - run["at"] < 2 * SECONDS_A_CALL)
-
-
-def _start(context: Context, words: str) -> None:
+def _request_in(context: Context, words: str) -> tuple[Options, bool]:
+    """Return the options, and whether every rule is to be listed."""
     text = re.sub(r"(?<!\S)[—–]", "--", words)
     period = re.search(r"--days[ =]([1-9]\d{0,4})\b", text)
     given = (text.replace(period[0], "") if period else text).split()
@@ -232,48 +229,15 @@ def _start(context: Context, words: str) -> None:
         )
     files = [word.removeprefix("@") for word in given if word not in flags]
     since = start_of_period(context, int(period[1]) if period else None)
-    request = {
-        "host": context.host,
-        "session": context.session.id,
-        "has_project": bool(context.project),
-        "options": Options(loaded_files(context), files, since, "--no-model" not in flags),
-        "in_full": "--all" in flags,
-    }
-    run = {"words": words, "at": time.time(), "is_done": False, "said": [], "stage": "The audit has started"}
-    context.session.set(_RUN, run)
-    if not context.session.get(_RUN):
-        raise InvalidInputError("The workspace cannot be written; `correction-memory doctor` says why.")
-    background.start(context, ["audit", "--for-chat"], jsonl.dumps(request))
+    return Options(loaded_files(context), files, since, "--no-model" not in flags), "--all" in flags
 
 
-def _run_for_chat(context: Context, request: dict[str, Any]) -> None:
-    """Leave the progress, and then the result, in a note of the chat's session."""
-    context.host = request["host"]
-    context.join(request["session"])
-    if not request["has_project"]:
-        context.project = None
-    run = context.session.get(_RUN)
-
-    def note(**fields: object) -> None:
-        run.update(fields, at=time.time())
-        context.session.set(_RUN, run)
-
-    def watch(label: str, done: int, total: int) -> None:
-        if label not in run["stage"] or time.time() - run["at"] > 1:
-            note(stage=f"{label}: {done} of {total} done")
-
-    lines = ["The audit stopped on a fault. `correction-memory audit` in a terminal shows it."]
-    offers: list[Offer] = []
-    try:
-        found = audit_rules(
-            context, Options(*request["options"]), lambda said: note(said=[*run["said"], said]), watch
-        )
-        report = Report(context, found, in_full=request["in_full"])
-        lines = [*run["said"], *(line.text for line in report.lines(_WIDTH, _CHAT_ROWS))]
-        offers = _offers(found)
-        if any(offer.guards for offer in offers):
-            lines += ["", f"To turn guards on, send `/reflect audit on` and {_CHOICES}.", *_terms(offers)]
-    except (CorrectionMemoryError, OSError) as error:
-        lines = [str(error)]
-    finally:
-        note(is_done=True, lines=lines, offers=offers)
+def _audit_for_chat(context: Context, request: Any, tell: Tell, show: Show) -> list[Offer]:
+    options, in_full = request
+    found = audit_rules(context, Options(*options), tell, show)
+    lines = [line.text for line in Report(context, found, in_full=in_full).lines(_WIDTH, _CHAT_ROWS)]
+    offers = _offers(found)
+    if any(offer.guards for offer in offers):
+        lines += ["", f"To turn guards on, send `/reflect audit on` and {_CHOICES}.", *_terms(offers)]
+    tell("\n".join(lines))
+    return offers

@@ -1,32 +1,25 @@
 """`scan`, and `/reflect --scan-history`, which runs it in a process that may outlast the reply."""
 
 import os
-import subprocess
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Annotated, Optional
 
-import filelock
 import typer
 
-from .. import background
 from ..context import Context, Host
-from ..errors import CorrectionMemoryError, InvalidInputError
+from ..errors import InvalidInputError
 from ..history.past import History, HistoryError
 from ..history.scan import Report, Scan
 from ..history.scan_listener import ScanListener
 from ..history.session_files import files_under
 from ..review.queue import public
 from ..review.wording import where
-from ..store.layout import Layout
 from ..store.records import Record
-from ..text import files
 from ..text.display import inert, quoted
+from .behind_chat import Tell, follow, serve
 from .common import AsJson, Days, Show, open_context, print_json, progress, say, start_of_period
 
 _LISTED = 20
-_CHAT_SECONDS = 10  # The review must still fit in the 20 that a hook has.
-_IN_BACKGROUND = "The scan goes on in the background. Send /reflect in a few minutes to see what it found."
 
 
 def scan(
@@ -44,7 +37,7 @@ def scan(
     context = open_context(call)
     context.may_listen = not no_model
     if for_chat:
-        _scan_for_chat(context)
+        serve(context, "scan", lambda _, tell, show: _run(context, context.histories(), 0, tell, show)[1])
         return
     since = start_of_period(context, days)
     histories = _histories_at(context, paths) if paths else context.histories()
@@ -66,19 +59,12 @@ def scan(
 
 def scan_from_chat(context: Context) -> str:
     """Return the text to put before the review. It quotes no prompt."""
-    layout = context.store.layout
-    earlier = _take_report(layout)
-    lines = [f"Last time: {earlier}"] if earlier else []
-    try:
-        background.start(context, ["scan", "--for-chat"]).wait(_CHAT_SECONDS)
-        lines.append(_take_report(layout) or _IN_BACKGROUND)
-    except subprocess.TimeoutExpired:
-        lines += [_take_report(layout), _IN_BACKGROUND]
-    return "".join(f"{inert(line)}\n" for line in "\n".join(lines).splitlines() if line) + "\n"
+    lines = follow(context, "scan", "/reflect --scan-history").text().splitlines()
+    return "".join(f"{inert(line)}\n" for line in lines) + "\n"
 
 
 def _run(
-    context: Context, histories: Sequence[History], since: float, tell: Callable[[str], None], show: Show
+    context: Context, histories: Sequence[History], since: float, tell: Tell, show: Show
 ) -> tuple[list[Record], bool]:
     """Return what was found, and whether none of the history could be read."""
 
@@ -100,32 +86,6 @@ def _run(
     if found:
         context.note_write()
     return found, bool(report.problems) and not report.read and report.to_read == report.transcripts
-
-
-def _scan_for_chat(context: Context) -> None:
-    """Scan with a file for a screen. Leave at once if another such process is at work."""
-    layout = context.store.layout
-
-    def tell(text: str) -> None:
-        if text:
-            files.append(_report_path(layout), f"{text}\n".encode(errors="replace"), durable=False)
-
-    layout.prepare(layout.cache)
-    lock = filelock.FileLock(os.path.join(layout.state, "scan-lock"), timeout=0, mode=files.PRIVATE)
-    with suppress(filelock.Timeout), lock:
-        try:
-            _run(context, context.histories(), 0, tell, lambda label, done, total: None)
-        except (CorrectionMemoryError, OSError) as error:
-            tell(f"The scan stopped: {error}")
-
-
-def _take_report(layout: Layout) -> str:
-    report = files.read(_report_path(layout))
-    return report.decode(errors="replace") if report and files.remove(_report_path(layout)) else ""
-
-
-def _report_path(layout: Layout) -> str:
-    return os.path.join(layout.cache, "scan-report")
 
 
 def _histories_at(context: Context, paths: list[str]) -> list[History]:

@@ -458,7 +458,7 @@ def test_a_chat_says_what_a_slow_audit_will_take_and_shows_it_later(unwraps, mod
     model.hold()
     chat = Chat(hooks)
     with monkeypatch.context() as patch:
-        patch.setattr("correction_memory.commands.audit._CHAT_SECONDS", 0.1)
+        patch.setattr("correction_memory.commands.behind_chat._CHAT_SECONDS", 0.1)
         said = chat.reflect("audit")
         while "Reading your instruction files: 0 of 1" not in said:
             assert "in the background" in said

@@ -1,4 +1,4 @@
-from correction_memory.commands import scan
+from correction_memory.commands import behind_chat
 from correction_memory.commands.chat import run_chat
 from correction_memory.context import Context
 from correction_memory.hosts import HOSTS
@@ -67,7 +67,7 @@ def in_chat(arguments):
 
 def test_a_chat_command_waits_for_a_quick_scan(openclaw, workspace, monkeypatch):
     write_settings(workspace, "sweep = false")
-    monkeypatch.setattr(scan, "_CHAT_SECONDS", 120)
+    monkeypatch.setattr(behind_chat, "_CHAT_SECONDS", 120)
     openclaw.add(chat_message(UV))
     report, review = in_chat("—scan-history --all").split("\n\n", 1)
     assert report == "Scanned 1 prompt in 1 session: 1 new correction."
@@ -75,7 +75,7 @@ def test_a_chat_command_waits_for_a_quick_scan(openclaw, workspace, monkeypatch)
 
 
 def test_a_slow_scan_goes_on_after_the_chat_command(openclaw, store, cli, monkeypatch):
-    monkeypatch.setattr(scan, "_CHAT_SECONDS", 0)
+    monkeypatch.setattr(behind_chat, "_CHAT_SECONDS", 0)
     openclaw.add(chat_message(UV))
     (openclaw.folder / "busy").touch()
     try:
@@ -83,6 +83,8 @@ def test_a_slow_scan_goes_on_after_the_chat_command(openclaw, store, cli, monkey
     finally:
         (openclaw.folder / "busy").unlink()
     wait_until(cli.records, "the detached scan")
+    monkeypatch.setattr(behind_chat, "_CHAT_SECONDS", 120)
+    assert in_chat("--scan-history").startswith("Scanned 1 prompt in 1 session: 1 new correction.")
 
 
 def test_a_reason_that_names_the_flag_starts_no_scan(openclaw, store, cli):
