@@ -16,6 +16,7 @@ from ..guard.diff import Change
 from ..guard.findings import Checker, Finding, Location, Report, Unchecked
 from ..guard.kinds import read_guards
 from ..project import git
+from ..review.intake import checked_paths
 from ..share import team_file
 from ..share.trust import name_of
 from ..store.layout import TEAM_FILE
@@ -110,7 +111,11 @@ def _team_rules(root: str, change: Change) -> tuple[list[Rule], set[str]]:
         return [], set()
     try:
         shared = team_file.parse(team_file.text_of(data))
-        rules = [_as_rule(name, rule.rule, rule.guards) for name, rule in shared.items() if rule.guards]
+        rules = [
+            _as_rule(name, rule.rule, rule.guards, checked_paths(rule.paths, None))
+            for name, rule in shared.items()
+            if rule.guards
+        ]
     except team_file.TeamFileError as error:
         raise InvalidInputError(
             f"{error}\nThat is the file as the base commit has it, so the commit that mends it has to skip "
@@ -119,9 +124,9 @@ def _team_rules(root: str, change: Change) -> tuple[list[Rule], set[str]]:
     return rules, {name for name, rule in shared.items() if not rule.check}
 
 
-def _as_rule(name: str, wording: str, guards: object) -> Rule:
+def _as_rule(name: str, wording: str, guards: object, paths: list[str]) -> Rule:
     try:
-        return as_rule(new_record(wording, 0, id=name, guards=read_guards(guards)))
+        return as_rule(new_record(wording, 0, id=name, guards=read_guards(guards), paths=paths))
     except GuardError as error:
         raise team_file.TeamFileError(f"the rule {name} has a broken guard: {error}") from None
 

@@ -24,6 +24,7 @@ from .globs import (
 )
 from .kinds import COMMAND, EDIT, FOLLOW_UP, READ, REPLY, TOOL, bans_text, fits, kind_of, occurrences
 from .places import Match, touches_branch
+from .reach import may_concern
 from .searches import files_searched
 from .shell.commands import parse_forbidden, runs_of
 from .shell.files import Access, files_named, files_read, files_written, message_files
@@ -46,6 +47,7 @@ class Entry:
         self.kind = kind_of(self.guard)
         self.required: Sequence[str] = self.guard.get("first_run") or self.guard.get("then_run") or ()
         self.minds_edits = self.kind in (EDIT, FOLLOW_UP) or bool(self.required)
+        self.reads_messages = self.kind is EDIT and reads_messages(self.guard) and not rule["paths"]
         self.needs_words = False  # To name what its command acts on is not to ask for the command.
 
     @cached_property
@@ -57,7 +59,7 @@ class Entry:
         if self.kind is COMMAND and call.command:
             return self.guard["command"] in REWORDING or bool(call.once(runs_of, self.guard["command"]))
         if self.kind is EDIT:
-            return bool(call.once(files_written) or (call.command and reads_messages(self.guard)))
+            return bool(call.once(files_written) or (call.command and self.reads_messages))
         if self.kind is READ:
             return not call.edits or bool(call.command)
         return _is_tool(self.guard, call) if self.kind is TOOL else bool(call.reply)
@@ -69,7 +71,9 @@ class Entry:
         if self.kind is COMMAND:
             found = [run for run in _commands(guard, call, root) if not self._is_by_right_route(run)]
         elif self.kind is EDIT:
-            found = [*_forbidden_edits(guard, call, root), *_forbidden_messages(guard, call)]
+            runs = call.once(_publishing) if self.reads_messages else []
+            messages = [run for run in runs if fits(guard, _text_of(run, call))]
+            found = [*_forbidden_edits(guard, call, root), *messages]
         elif self.kind is FOLLOW_UP:
             found = _changes(guard, call, root)
         elif self.kind is READ:
@@ -81,8 +85,14 @@ class Entry:
             found = [
                 file for file in found if isinstance(file, Access) and _is_meant(guard["path"], file, root)
             ]
+        found = [match for match in found if may_concern(self.rule, guard, match, root)]
         branch = guard.get("branch")
         return [match for match in found if not branch or touches_branch(branch, match, call)]
+
+    def edits_before_run(self, call: ToolCall, root: str) -> list[Access]:
+        """Returns the edits that call for the guard's `first_run`."""
+        edits = [edit for edit in edits_in(self.guard, call, root) if edit.is_by_hand or edit.removes]
+        return [edit for edit in edits if may_concern(self.rule, self.guard, edit, root)]
 
     def cannot_see(self, match: Match, call: ToolCall, root: str) -> bool:
         """Tells whether what would excuse the match may lie in a part that is known only when it runs."""
@@ -113,7 +123,7 @@ def guard_key(rule_id: str, guard: Guard) -> str:
 
 def violates(guard: Guard, call: ToolCall) -> bool:
     """Tells whether `call` is what `guard` watches for. Raises `GuardError` if that cannot be told."""
-    entry = Entry(cast(Rule, {"guards": [guard], "correction": ""}), 0)
+    entry = Entry(cast(Rule, {"guards": [guard], "correction": "", "paths": []}), 0)
     return bool(entry.matches(call, absolute(call.root or call.cwd, "")))
 
 
@@ -228,11 +238,6 @@ def _input_of(call: ToolCall) -> str:
 def _is_reply(guard: Guard, call: ToolCall) -> bool:
     prose = without_code(call.reply, spans=True)
     return bool(prose.strip()) and fits(guard, prose)
-
-
-def _forbidden_messages(guard: Guard, call: ToolCall) -> list[Invocation]:
-    runs = call.once(_publishing) if reads_messages(guard) else []
-    return [run for run in runs if fits(guard, _text_of(run, call))]
 
 
 def _publishing(call: ToolCall) -> list[Invocation]:

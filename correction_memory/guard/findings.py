@@ -18,11 +18,12 @@ from ..text.display import counted, shorten
 from ..text.redact import redact
 from . import diff, kinds
 from .call import BrokenGuard, Guard, GuardError
-from .check import reads_messages
+from .check import Entry
 from .diff import Change, File, Line, Message
-from .globs import absolute, in_scope
+from .globs import absolute, glob_matches
 from .judge import MAX_EVIDENCE, Breach, Evidence, judge
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, LEVELS, OFF, bans_text, fits, kind_of, occurrences
+from .reach import in_scope
 from .shell.commands import covers
 from .verdict import either, phrase
 
@@ -109,24 +110,25 @@ class Checker:
         report = Report()
         judged = []
         for rule in rules:
-            for guard in rule["guards"]:
+            for number, guard in enumerate(rule["guards"]):
                 if isinstance(guard, dict) and guard.get("level") == OFF:
                     continue
-                if why := self._why_not(guard):
+                if why := self._why_not(rule, number):
                     report.unchecked.append(Unchecked(rule, why))
                     continue
                 report.guards_checked += 1
                 if kind_of(guard) is JUDGE:
-                    judged.append((rule, guard))
+                    judged.append(Entry(rule, number))
                 else:
-                    self._apply(rule, guard, report)
+                    self._apply(Entry(rule, number), report)
         if self._judge and judged:
             self._ask_judge(self._judge, judged, report)
         report.findings = _in_order(report.findings)
         return report
 
-    def _why_not(self, guard: Guard) -> str:
+    def _why_not(self, rule: Rule, number: int) -> str:
         """Says why the guard cannot be applied to this change, if it cannot."""
+        guard = rule["guards"][number]
         try:
             kinds.validate(guard)
         except BrokenGuard as error:
@@ -143,72 +145,78 @@ class Checker:
             return f"A commit does not show {phrase(guard)}."
         if kind is COMMAND and self._change.messages is None:
             return "It is about the commit's message; add --message FILE."
-        if kind is not COMMAND and self._change.files is None and not reads_messages(guard):
+        if kind is not COMMAND and self._change.files is None and not Entry(rule, number).reads_messages:
             return "It is about files; add --staged."
         return ""
 
-    def _apply(self, rule: Rule, guard: Guard, report: Report) -> None:
+    def _apply(self, entry: Entry, report: Report) -> None:
+        rule = entry.rule
+        guard = entry.guard
         try:
-            report.findings += [Finding(rule, guard["level"], *found) for found in self._find(guard)]
+            report.findings += [Finding(rule, guard["level"], *found) for found in self._find(entry)]
         except GuardError as error:  # Otherwise a line that makes a pattern run away would get past it.
             raise InvalidInputError(f"The rule {rule['id']} could not be checked: {error}.") from None
         if kind_of(guard) is EDIT and bans_text(guard):
             binaries = (file for file in self._files if file.is_binary and file.status != "D")
-            if unread := [file.path for file in binaries if self._watches(guard, file)]:
+            if unread := [file.path for file in binaries if self._watches(entry, file)]:
                 amount = counted(len(unread), "binary file")
                 why = f"Its text was not looked for in {amount}, such as {shorten(unread[0])}."
                 report.unchecked.append(Unchecked(rule, why))
 
-    def _find(self, guard: Guard) -> Iterator[tuple[Location, str]]:
-        kind = kind_of(guard)
-        if kind is COMMAND or (kind is EDIT and reads_messages(guard)):
+    def _find(self, entry: Entry) -> Iterator[tuple[Location, str]]:
+        guard = entry.guard
+        kind = entry.kind
+        if (kind is COMMAND and self._may_concern(entry.rule)) or entry.reads_messages:
             for message in self._messages:
                 yield from _faults_in_message(guard, message)
         if kind is FOLLOW_UP:
-            yield from self._missing_follow_up(guard)
+            yield from self._missing_follow_up(entry)
         elif kind is EDIT and bans_text(guard):
-            yield from self._added_text(guard)
+            yield from self._added_text(entry)
         elif kind is EDIT:
             for file in self._files:
-                if self._watches(guard, file):
+                if self._watches(entry, file):
                     yield _first_change(file), f"This file is {_VERBS.get(file.status, 'changed')}."
 
-    def _added_text(self, guard: Guard) -> Iterator[tuple[Location, str]]:
+    def _added_text(self, entry: Entry) -> Iterator[tuple[Location, str]]:
+        guard = entry.guard
         for file, old, new in self._hunks:
             added = new.changes_with(guard)
             # The team's file has to spell out the text that it bans.
-            if added and file.path != TEAM_FILE and self._watches(guard, file):
+            if added and file.path != TEAM_FILE and self._watches(entry, file):
                 # A line that had the text already, and was only changed, adds none.
                 for line in added[len(old.changes_with(guard)) :]:
                     yield Location(file.path, line.number), f"This line is added: {_excerpt(line.text)}"
 
-    def _missing_follow_up(self, guard: Guard) -> list[tuple[Location, str]]:
-        wanted = [{"path": glob} for glob in guard["then_edit"]]
-        if any(in_scope(scope, self._root, file.path) for scope in wanted for file in self._files):
+    def _missing_follow_up(self, entry: Entry) -> list[tuple[Location, str]]:
+        guard = entry.guard
+        paths = [f"{self._root}/{file.path}" for file in self._files]
+        if any(glob_matches(glob, self._root, path) for glob in guard["then_edit"] for path in paths):
             return []
         if bans_text(guard):
             causes = [
                 Location(file.path, line.number)
                 for file, old, new in self._hunks
-                if self._watches(guard, file)
+                if self._watches(entry, file)
                 for line in new.changes_with(guard) or old.changes_with(guard)
             ]
         else:
-            causes = [_first_change(file) for file in self._files if self._watches(guard, file)]
+            causes = [_first_change(file) for file in self._files if self._watches(entry, file)]
         return [(cause, f"This is changed, and {either(guard['then_edit'])} is not.") for cause in causes[:1]]
 
-    def _ask_judge(self, context: Context, judged: Sequence[tuple[Rule, Guard]], report: Report) -> None:
-        files = [file for file in self._files if any(self._watches(guard, file) for _, guard in judged)]
+    def _ask_judge(self, context: Context, judged: Sequence[Entry], report: Report) -> None:
+        files = [file for file in self._files if any(self._watches(entry, file) for entry in judged)]
         messages = [message.text for message in self._messages]
         budget = Budget(MAX_JUDGE_CALLS)
         missed: dict[str, Unchecked] = {}
         for piece in list(diff.pieces(files)) or [[]]:
             concerned = [
-                (rule, guard)
-                for rule, guard in judged
-                if any(self._watches(guard, file) for file in piece) or (messages and not guard.get("path"))
+                entry
+                for entry in judged
+                if any(self._watches(entry, file) for file in piece)
+                or (messages and not entry.guard.get("path") and self._may_concern(entry.rule))
             ]
-            rules = list({rule["id"]: rule for rule, _ in concerned}.values())
+            rules = list({entry.rule["id"]: entry.rule for entry in concerned}.values())
             is_spent = budget.calls >= budget.limit
             evidence = _evidence(piece, messages)
             breaches = judge(context, rules, evidence, _SECONDS_FOR_A_CALL, budget) if rules else []
@@ -217,17 +225,17 @@ class Checker:
                 cause = f"needs over {budget.limit} calls" if is_spent else _NO_ANSWER
                 missed.update({rule["id"]: Unchecked(rule, f"Part of the change {cause}.") for rule in rules})
                 continue
-            for rule, guard in concerned:
+            for entry in concerned:
                 for breach in breaches:
-                    if breach.rule is rule and (location := self._locate(breach, guard, piece)):
+                    if breach.rule is entry.rule and (location := self._locate(breach, entry, piece)):
                         why = shorten(redact(breach.why), 500)
-                        report.findings.append(Finding(rule, guard["level"], location, why))
+                        report.findings.append(Finding(entry.rule, entry.guard["level"], location, why))
         report.unchecked += missed.values()
 
-    def _locate(self, breach: Breach, guard: Guard, piece: Sequence[File]) -> Location | None:
+    def _locate(self, breach: Breach, entry: Entry, piece: Sequence[File]) -> Location | None:
         """Finds the breach's quote in what is new. One that is only in the lines around that is void."""
         parts = [part.lstrip("+-") for part in breach.quote.split("\n")]
-        files = [file for file in piece if self._watches(guard, file)]
+        files = [file for file in piece if self._watches(entry, file)]
         changes = [(file, line) for file in files for hunk in file.hunks for line in hunk if line.is_change]
         for file, line in sorted(changes, key=lambda change: change[1].sign != "+"):
             if any(is_quoted(part, diff.lines_of([line])[0][1:]) for part in parts):
@@ -237,7 +245,14 @@ class Checker:
                 return Location(message.file, 1, message.commit)
         return next((_first_change(file) for file in files if file.path in breach.quote), None)
 
-    def _watches(self, guard: Guard, file: File) -> bool:
+    def _may_concern(self, rule: Rule) -> bool:
+        """Tells whether the change, and so its messages, may be within the rule's paths."""
+        if not rule["paths"] or self._change.files is None:
+            return True
+        return any(in_scope(rule, {}, self._root, path) for f in self._files for path in (f.path, f.old_path))
+
+    def _watches(self, entry: Entry, file: File) -> bool:
+        guard = entry.guard
         is_new = file.status in "AC"
         if guard.get("new") not in (None, is_new):
             return False
@@ -248,7 +263,7 @@ class Checker:
             paths = {file.old_path}
         else:
             paths = {file.path, file.old_path}
-        return any(in_scope(guard, self._root, path) for path in paths)
+        return any(in_scope(entry.rule, guard, self._root, path) for path in paths)
 
 
 def _evidence(files: Sequence[File], messages: Sequence[str]) -> Evidence:

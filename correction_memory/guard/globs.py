@@ -14,9 +14,10 @@ import unicodedata
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import takewhile
 
 from ..project import folders_up_from
-from .call import BrokenGuard, Guard
+from .call import BrokenGuard
 
 MAX_ALTERNATIVES = 64
 
@@ -139,11 +140,15 @@ def starts_of(glob: str, root: str) -> list[str]:
     return [folder for folder, _ in _anchors(glob, root)]
 
 
-def in_scope(guard: Guard, root: str, name: str) -> bool:
-    """Tells whether a file of the project lies within the guard's `path`, and outside its exceptions."""
-    path = name if name.startswith("/") or is_windows(name) else f"{root}/{name}"
-    is_excepted = any(glob_matches(glob, root, path) for glob in guard.get("except") or ())
-    return not is_excepted and (not guard.get("path") or glob_matches(guard["path"], root, path))
+def glob_may_reach(glob: str, root: str, folder: str) -> bool:
+    """Tells whether something in `folder` could match."""
+    for start, pattern in _anchors(glob, root):
+        if names_below(folder, start) is not None:
+            return True
+        names = names_below(start, folder)
+        if names and _leads_to(list(takewhile(lambda part: part != "**", pattern[: len(names)])), names):
+            return True
+    return False
 
 
 @lru_cache(maxsize=4096)

@@ -19,7 +19,7 @@ from ..text.display import one_line, quoted, shorten
 from ..text.redact import redact
 from . import diff, worktree
 from .call import Guard, cut_middle
-from .globs import in_scope
+from .reach import in_scope
 from .turn import TurnCall, calls_of, snapshots_of
 
 MAX_EVIDENCE = 12_000
@@ -161,16 +161,26 @@ def why_unanswered(context: Context) -> str:
     return usage.why_unanswered(context.store) if can_ask(context, "judge") else "no model can be asked"
 
 
-def concerns(turn: Turn, rule: Rule, guard: Guard) -> bool:
-    """Tells whether the turn changed a file, or ran a command, within the guard's scope."""
+def concerns(turn: Turn, rule: Rule, guard: Guard, *, has_visited: bool = False) -> bool:
+    """Tells whether the turn changed a file, or ran a command, within the guard's scope.
+
+    For a rule with paths, commands count only if the turn `has_visited` those.
+    """
     calls = [call for call in turn.calls if rule["id"] in call.rule_ids and call.outcome != "refused"]
-    if not guard.get("path") and any(call.is_command for call in calls):
+    if (
+        not guard.get("path")
+        and (has_visited or not rule["paths"])
+        and any(call.is_command for call in calls)
+    ):
         return True
-    return bool(calls) and any(in_scope(guard, root, file.path) for root, file in turn.diffs)
+    return bool(calls) and any(in_scope(rule, guard, root, file.path) for root, file in turn.diffs)
 
 
 def is_outside_its_rule(breach: Breach, turn: Turn) -> bool:
-    """Tells whether the breach quotes only calls that were shown for the sake of another rule."""
+    """Tells whether the breach quotes only calls or files that were shown for the sake of another rule."""
+    diffs = turn.diffs if breach.rule["paths"] else ()
+    if files := [each for each in diffs if is_quoted(breach.quote, diff.as_text([each.file]))]:
+        return not any(in_scope(breach.rule, {}, root, file.path) for root, file in files)
     quote = breach.quote.removeprefix("$ ").partition(" => ")[0]
     calls = [call for call in turn.calls if is_quoted(quote, f"{call.text} {call.last_lines}")]
     return bool(calls) and not any(breach.rule["id"] in call.rule_ids for call in calls)
@@ -186,9 +196,7 @@ def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
     room = MAX_EVIDENCE - _ROOM_FOR_HEADINGS - len(messages) - len(reply) - len(names)
 
     diff.mark_moves(files)
-    watched = [
-        file for root, file in turn.diffs if any(in_scope(guard, root, file.path) for _, guard in judged)
-    ]
+    watched = [file for root, file in turn.diffs if any(in_scope(*pair, root, file.path) for pair in judged)]
     rule_ids = {rule["id"] for rule, _ in judged}
     calls = _call_blocks([call for call in turn.calls if rule_ids.intersection(call.rule_ids)])
     changes = _fit(_diff_blocks(watched), words, room - len(_fit(calls, words, _ROOM_FOR_CALLS)))
@@ -204,6 +212,8 @@ def evidence_of(turn: Turn, judged: Sequence[tuple[Rule, Guard]]) -> Evidence:
 
 def _wording(rule: Rule) -> str:
     wording = one_line(rule["correction"])
+    if rule["paths"]:
+        wording += f" (Only for files matching {one_line(', '.join(rule['paths']))}.)"
     return f"{wording} (Only for the agent {one_line(rule['agent'])}.)" if rule["agent"] else wording
 
 

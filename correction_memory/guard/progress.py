@@ -21,7 +21,7 @@ from ..store.scope import holds_in
 from ..store.sessions import Note, Session
 from . import worktree
 from .call import CallResult, ToolCall, checksum
-from .check import Entry, creates, edits_in, within
+from .check import Entry, creates, within
 from .globs import absolute
 from .hidden import Lookout
 from .kinds import FOLLOW_UP
@@ -282,10 +282,7 @@ class TrackedCall:
                         self._add_edit(entry, step, edit)
 
         if entry.guard.get("first_run"):
-            add(
-                "edit",
-                lambda root: [e for e in edits_in(entry.guard, call, root) if e.is_by_hand or e.removes],
-            )
+            add("edit", partial(entry.edits_before_run, call))
         elif entry.kind is FOLLOW_UP:
             add("edit", lambda root: [*filterfalse(is_excused, entry.matches(call, root))])
         if globs := entry.guard.get("then_edit"):

@@ -152,7 +152,8 @@ def _judge_turn(context: Context, watch: Watch, reply: str, ended: float) -> lis
         judge.turn_message(each.text, each.previous) for each in watch.requests.messages() if each.text
     ]
     work = judge.current_turn(session, began, messages, reply)
-    entries = [hit.entry for hit in hits if judge.concerns(work, hit.entry.rule, hit.entry.guard)]
+    entries = [hit.entry for hit in hits]
+    entries = [e for e in entries if judge.concerns(work, e.rule, e.guard, has_visited=watch.has_visited(e))]
     if not entries:
         return []
     rules = list({entry.rule["id"]: entry.rule for entry in entries}.values())

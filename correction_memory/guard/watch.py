@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ..context import Context
@@ -19,6 +20,7 @@ from .check import Entry
 from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Kind
 from .places import Match, Places
 from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled, standing_runs
+from .reach import is_repository_wide, works_within
 from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
 from .shell.files import Access, hidden_writers
@@ -81,7 +83,8 @@ class Watch:
         phrases = {phrase for entry in entries for phrase in entry.guard.get("unless_asked") or ()}
         tasks = [task for task, needed in (("asked", phrases), ("judge", self.of_kind(JUDGE))) if needed]
         self.requests = Requests(session, phrases, context, tasks)
-        self.is_listening = bool(tasks or self.of_kind(FOLLOW_UP))
+        self._minding_visits = [e for e in entries if e.kind in (REPLY, JUDGE) and e.rule["paths"]]
+        self.is_listening = bool(tasks or self.of_kind(FOLLOW_UP) or self._minding_visits)
         self._session = session
         self._is_past = is_past
         self._minds_edits = any(entry.minds_edits for entry in entries)
@@ -92,6 +95,11 @@ class Watch:
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind is kind]
+
+    def has_visited(self, entry: Entry) -> bool:
+        """Tells whether this turn has worked within the paths of a rule that is about whole turns."""
+        visits = self.progress.steps(entry.key, "visit")
+        return not entry.rule["paths"] or bool(visits and visits[-1].at > self.progress.turn_began())
 
     def note_message(self, text: str, question: str = "", *, is_new_turn: bool = True) -> None:
         """A new turn also ends one that the user interrupted, and what that left undone."""
@@ -111,6 +119,10 @@ class Watch:
         lookout = None
         with suppress(GuardError):  # Each guard that needs the command line has reported this.
             lookout = hidden.look_before(call, self.places, self.entries)
+            for entry in filterfalse(self.has_visited, self._minding_visits):
+                roots = (place.root for place in tracked.touched if holds_in(entry.rule, place.project))
+                if any(works_within(entry.rule, call, root) for root in roots):
+                    self.progress.record_now("visit", [entry.key])
         if (steps := list(tracked.steps.values())) or lookout:
             self.progress.record(steps)
             awaited = Awaited(call_id, tracked.at, steps, tracked.clues, bool(call.command), lookout)
@@ -132,9 +144,9 @@ class Watch:
         if not awaited.lookout or result.outcome in ("refused", "running"):
             return []
         lookout = hidden.Lookout(*awaited.lookout)
-        # Much else may have happened beside a call in the background.
         if awaited.is_in_background and not lookout.has_writer:
             return []
+        # Much else may have happened beside a call in the background.
         lookout = lookout._replace(has_company=lookout.has_company or awaited.is_in_background)
         changes = hidden.changes_after(lookout)
         return self._hidden_hits(changes, awaited.at + 2 * lookout.position + 2, actor) if changes else []
@@ -142,7 +154,7 @@ class Watch:
     def shortfalls(self, end: ToolCall, actor: Actor, answers_for: Callable[[str], bool]) -> list[Hit]:
         """Returns what objects to ending the turn with this reply. `answers_for` takes an actor's key."""
         tracked = TrackedCall(end, self.places, self.progress.tick(), actor.key)
-        hits = self._hits(tracked, actor, self.of_kind(REPLY))
+        hits = self._hits(tracked, actor, list(filter(self.has_visited, self.of_kind(REPLY))))
         for entry in self.of_kind(FOLLOW_UP):
             edits = [edit for edit in self.progress.open_edits(entry.key, "edit") if answers_for(edit.by)]
             for root in dict.fromkeys(edit.root for edit in edits):
@@ -227,7 +239,8 @@ class Watch:
         if any(last_run < run.position < match.position and not run.is_masked for run in writers):
             return Gap("hidden")
         earlier = [edit for edit in self.progress.steps(entry.key, "edit") if edit.root == root]
-        needs_change = bool(entry.guard.get("path"))
+        # Only what has changed can say whether a commit or a push concerns a rule's paths.
+        needs_change = bool(entry.guard.get("path") or (entry.rule["paths"] and is_repository_wide(match)))
         if last_run < 0 or not isinstance(match, Invocation):
             coming = steps if last_run < 0 else ()
             return self.progress.gap(entry.key, root, earlier, coming, needs_change=needs_change)

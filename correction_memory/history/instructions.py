@@ -196,8 +196,7 @@ class Instructions:
         except (ValueError, InvalidInputError) as error:
             self.problems.append(f"{document.path}:{rule.line}: {str(error).rstrip('.')}")
             return None
-        guards = [narrowed for guard in rule.guards for narrowed in _within(guard, document.paths)]
-        return WrittenRule(record, document, rule.line, rule.phrase, guards, rule.uncovered)
+        return WrittenRule(record, document, rule.line, rule.phrase, rule.guards, rule.uncovered)
 
     def record_of(self, document: Document, wording: str, lines: Sequence[int]) -> Record:
         """Raise ValueError or InvalidInputError for a rule beyond the store's limits."""
@@ -246,15 +245,6 @@ def _split(lines: Sequence[str]) -> list[dict[int, str]]:
         parts[-1][number] = line
         size += len(line)
     return parts
-
-
-def _within(guard: dict[str, Any], paths: Sequence[str]) -> list[dict[str, Any]]:
-    """In a file of rules for `src/api/**`, "no console.log" is about those files alone."""
-    glob = guard.get("path", "*").removeprefix("**/")
-    is_about_content = {"text", "regex", "then_run", "then_edit", "judge"} & guard.keys()
-    if not paths or "/" in glob or not is_about_content or {"command", "tool", "reply"} & guard.keys():
-        return [guard]
-    return [{**guard, "path": f"{path}/{glob}" if path.endswith("**") else path} for path in paths]
 
 
 def in_parallel(label: str, jobs: Sequence[Callable[[], T]], watch: Watch) -> list[T]:

@@ -291,3 +291,21 @@ def test_sharing_a_rule_again_keeps_it_out_of_check(repository, cli):
     cli("guard", "add", rule, "--path", "dist/**")
     cli("share", rule)
     assert path.read_text().count("check = false") == 2 and "dist/**" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        '{ path = "*.ts" }',
+        '{ text = ": any" }',
+        '{ then_edit = ["CHANGELOG.md"] }',
+        '{ command = "git commit", text = ": any" }',
+    ],
+)
+def test_a_rule_with_paths_is_checked_only_there(repository, check, guard):
+    rule = f'[rules.any]\nrule = "No any"\npaths = ["web/**"]\nguards = [{guard}]\n'
+    repository.commit({".corrections.toml": rule})
+    for folder, status in [("api", 0), ("web", 1)]:
+        repository.stage({f"{folder}/a.ts": "let a: any\n"})
+        repository.git("commit", "--message", "Add a: any")
+        assert len(places(check("--team", "HEAD~...HEAD", "--format", "json", status=status))) == status

@@ -61,8 +61,13 @@ def script_behind(run: Invocation) -> Script | None:
     names = run.operands if run.program in SCRIPT_LISTS else list(filter(None, [run.script]))
     if not names or run.cwd == UNKNOWN or run.is_dry:
         return None
-    folder = resolve("/".join(_values(run, _FOLDER_FLAGS)) or ".", run.cwd)
+    folder = folder_of(run)
     return _recipes(run, folder) if run.program in RECIPE_FILES else _package_scripts(run, names, folder)
+
+
+def folder_of(run: Invocation) -> str:
+    """Returns the folder that it works in, which a flag such as npm's `--prefix` moves."""
+    return resolve("/".join(_values(run, _FOLDER_FLAGS if run.program in RUNNERS else ())) or ".", run.folder)
 
 
 def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
