@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ..errors import InvalidInputError
@@ -36,6 +36,7 @@ class Line:
         self.number = number  # In the new file. A removed line has the number of the one that follows it.
         self.text = text
         self.is_moved = False  # The change removes it in one place, and adds it in another.
+        self.sources: Collection[str] = ()  # The files that it may have come from, if it changed files.
 
     @property
     def is_change(self) -> bool:
@@ -48,6 +49,7 @@ class File(NamedTuple):
     status: str  # git's letter: A, D, M, R, C or T.
     hunks: list[list[Line]]
     is_binary: bool = False
+    blob: str = ""  # git's name for the new content.
 
 
 class Message(NamedTuple):
@@ -105,6 +107,12 @@ def file_at(root: str, commit: str, name: str) -> bytes | None:
     if not _required(root, "ls-tree", "--full-tree", commit, "--", name):
         return None
     return _required(root, "cat-file", "blob", f"{commit}:{name}")
+
+
+def as_added(root: str, file: File) -> File:
+    """Returns a renamed file with all its lines as new."""
+    text = _required(root, "cat-file", "blob", file.blob).decode(errors="replace").removesuffix("\n")
+    return _with_patch(file, "@@ -0 +1\n+" + text.replace("\n", "\n+"))
 
 
 def pieces(files: Iterable[File]) -> Iterator[list[File]]:
@@ -195,9 +203,13 @@ def _read_diff(root: str, *revisions: str) -> list[File]:
     for file in _listed_files(listing):
         # A file that became a link, or the reverse, has one patch for its removal and one for its addition.
         patch = next(sections, "") + (next(sections, "") if file.status == "T" else "")
-        files.append(file._replace(is_binary=True) if "\0" in patch else file._replace(hunks=hunks_of(patch)))
+        files.append(_with_patch(file, patch))
     mark_moves(files)
     return files
+
+
+def _with_patch(file: File, patch: str) -> File:
+    return file._replace(is_binary=True) if "\0" in patch else file._replace(hunks=hunks_of(patch))
 
 
 def _listed_files(listing: str) -> Iterator[File]:
@@ -207,7 +219,7 @@ def _listed_files(listing: str) -> Iterator[File]:
         old_path = next(fields)
         if status == "U":
             raise InvalidInputError(f"{quoted(old_path)} has a merge conflict. Resolve it, and check again.")
-        yield File(next(fields) if status in "RC" else old_path, old_path, status, [])
+        yield File(next(fields) if status in "RC" else old_path, old_path, status, [], blob=modes.split()[-2])
 
 
 def hunks_of(patch: str) -> list[list[Line]]:
@@ -234,7 +246,14 @@ def mark_moves(files: list[File]) -> None:
         for hunk in file.hunks:
             _pair(hunk)
         _pair(line for hunk in file.hunks for line in hunk)
-    _pair(line for file in files for hunk in file.hunks for line in hunk)
+    left = [(file, line) for file in files for hunk in file.hunks for line in hunk if line.is_change]
+    _pair(line for _, line in left)
+    sources: dict[str, set[str]] = {}
+    for file, line in (pair for pair in left if pair[1].is_moved):
+        if line.sign == "-":
+            sources.setdefault(line.text.strip(), set()).add(file.old_path)
+        else:
+            line.sources = sources.setdefault(line.text.strip(), set())
 
 
 def _pair(lines: Iterable[Line]) -> None:
@@ -255,4 +274,5 @@ def _without_theirs(ours: File, against_theirs: File) -> File:
         for line in hunk:
             if line.sign == "+" and line.number not in new:
                 line.is_moved = True
+                line.sources = ()
     return ours

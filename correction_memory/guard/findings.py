@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -78,18 +79,22 @@ class _Side:
     def __init__(self, hunk: Sequence[Line], sign: str) -> None:
         self._lines = [line for line in hunk if line.sign in (sign, " ")]
         self._starts = [0, *accumulate(len(line.text) + 1 for line in self._lines)]
-        has_change = any(line.is_change for line in self._lines)
+        has_change = any(line.is_change or line.sources for line in self._lines)
         self._text = "".join(f"{line.text}\n" for line in self._lines) if has_change else ""
 
-    def changes_with(self, guard: Guard) -> list[Line]:
-        """Returns a line for each piece of the guard's text that the change touches."""
+    def changes_with(self, guard: Guard, is_guarded: Callable[[str], bool] = lambda _: True) -> list[Line]:
+        """Returns a line for each piece of the guard's text that the change touches, or brings in."""
+
+        def is_new(line: Line) -> bool:
+            return line.is_change or bool(line.sources and not any(map(is_guarded, line.sources)))
+
         found = []
         for start, end in occurrences(guard, self._text):
             first = bisect_right(self._starts, start) - 1
             touched = self._lines[first : max(bisect_right(self._starts, end - 1), first + 1)]
             # A pattern that begins with `\s*` takes in the blank lines before what it is about.
             touched = [line for line in touched if line.text.strip()] or touched
-            found += [line for line in touched if line.is_change][:1]
+            found += [line for line in touched if is_new(line)][:1]
         return found
 
 
@@ -101,9 +106,7 @@ class Checker:
         self._judge = judge
         self._files = change.files or []
         self._messages = change.messages or []
-        self._hunks = [
-            (file, _Side(hunk, "-"), _Side(hunk, "+")) for file in self._files for hunk in file.hunks
-        ]
+        self._hunks = _sides(self._files)
         self._root = absolute(root, "")
 
     def run(self, rules: Sequence[Rule]) -> Report:
@@ -179,9 +182,17 @@ class Checker:
                     yield _first_change(file), f"This file is {_VERBS.get(file.status, 'changed')}."
 
     def _added_text(self, entry: Entry) -> Iterator[tuple[Location, str]]:
+        """What is moved is not new, unless it comes from where the guard does not hold."""
         guard = entry.guard
-        for file, old, new in self._hunks:
-            added = new.changes_with(guard)
+        is_guarded = partial(in_scope, entry.rule, guard, self._root)
+        renamed = [file for file in self._files if file.status == "R" and is_guarded(file.path)]
+        arrived = [diff.as_added(self._root, file) for file in renamed if not is_guarded(file.old_path)]
+        whole = {file.path for file in arrived}
+        for file, old, new in [
+            *(each for each in self._hunks if each[0].path not in whole),
+            *_sides(arrived),
+        ]:
+            added = new.changes_with(guard, is_guarded)
             # The team's file has to spell out the text that it bans.
             if added and file.path != TEAM_FILE and self._watches(entry, file):
                 # A line that had the text already, and was only changed, adds none.
@@ -254,9 +265,11 @@ class Checker:
     def _watches(self, entry: Entry, file: File) -> bool:
         guard = entry.guard
         is_new = file.status in "AC"
+        if file.status == "R" and guard.get("new"):
+            is_new = not in_scope(entry.rule, guard, self._root, file.old_path)
         if guard.get("new") not in (None, is_new):
             return False
-        # A file that is renamed is not new, but it does leave one place and arrive in another.
+        # A file that is renamed leaves one place and arrives in another.
         if bans_text(guard):
             paths = {file.path}
         elif guard.get("new") is False:
@@ -264,6 +277,10 @@ class Checker:
         else:
             paths = {file.path, file.old_path}
         return any(in_scope(entry.rule, guard, self._root, path) for path in paths)
+
+
+def _sides(files: Sequence[File]) -> list[tuple[File, _Side, _Side]]:
+    return [(file, _Side(hunk, "-"), _Side(hunk, "+")) for file in files for hunk in file.hunks]
 
 
 def _evidence(files: Sequence[File], messages: Sequence[str]) -> Evidence:

@@ -42,6 +42,7 @@ guards = [{ path = "uv.lock" }]
 check = false
 """
 OLD = "".join(f"const a{number} = {number};\n" for number in range(20)) + "console.log(1);\n"
+SCRIPT = OLD.replace("const a", "let b").replace("log(1)", "log(9)")
 FILES = {
     ".corrections.toml": TEAM,
     "a.ts": OLD,
@@ -309,3 +310,21 @@ def test_a_rule_with_paths_is_checked_only_there(repository, check, guard):
         repository.stage({f"{folder}/a.ts": "let a: any\n"})
         repository.git("commit", "--message", "Add a: any")
         assert len(places(check("--team", "HEAD~...HEAD", "--format", "json", status=status))) == status
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"scripts/s.ts": None, "src/s.ts": SCRIPT}, [("no-log", "src/s.ts", 21)]),
+        ({"scripts/s.ts": None, "src/s.ts": SCRIPT + "f();\n"}, [("no-log", "src/s.ts", 21)]),
+        ({"scripts/s.ts": "", "a.ts": OLD + "console.log(9);\n"}, [("no-log", "a.ts", 22)]),
+        ({"scripts/s.ts": None, "scripts/t.ts": SCRIPT}, []),
+        ({"a.ts": None, "scripts/a.ts": OLD}, []),
+        ({"scripts/s.ts": None, "s.md": SCRIPT}, [("notes", "s.md", 1)]),
+    ],
+)
+def test_what_is_moved_in_from_outside_a_guards_path_is_new(repository, check, files, expected):
+    repository.commit({"scripts/s.ts": SCRIPT})
+    repository.stage(files)
+    status = 1 if expected and expected[0][0] == "no-log" else 0
+    assert places(check("--team", "--staged", "--format", "json", status=status)) == expected
