@@ -49,6 +49,14 @@ def test_a_call_waits_for_a_run_that_succeeded_after_the_last_edit(claude):
     assert "has been made here yet. Run `./check.sh` first" in requests[1].text
 
 
+def test_the_host_stops_a_line_at_exit_but_not_for_set_e_which_is_why_that_is_no_evidence(claude):
+    guard(claude, {"command": "npm"})
+    lines = ["set -e\n./check.sh\ntouch made-errexit", "./check.sh || exit 1\ntouch made-exit"]
+    claude.script({"GO": [bash(line) for line in lines]})
+    claude.say("GO")
+    assert made(claude) == {"made-errexit"}
+
+
 def test_a_run_counts_only_if_it_was_seen_to_pass(claude):
     guard(claude, {"command": "touch", "first_run": ["pytest"]})
     red = "echo ..F..; echo '1 failed, 4 passed in 0.1s'; exit 1"
