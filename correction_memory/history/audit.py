@@ -86,7 +86,7 @@ class Finding:
 
     @property
     def is_offered(self) -> bool:
-        return bool(self.guards) and not self.is_on and not self.false_hits
+        return bool(self.guards) and not self.is_on and not self.false_hits and self.group != "unsure"
 
     @property
     def group(self) -> str:

@@ -26,7 +26,7 @@ _INDENT = " " * 4
 _SUMMARIES = {
     "broken": "Your agents also broke {rules}, {times}; a guard would have stopped {stops}.",
     "shared": "The same calls also broke {rules}, where a guard would have stopped {stops}.",
-    "unsure": "It is unclear whether your agents broke {rules}; a guard would have stopped {stops}.",
+    "unsure": "It is unclear whether your agents broke {rules}, in {stops}, so no guard is offered.",
     "before": "Only calls older than the rule went against {rules}; a guard would have stopped {stops}.",
     "cleared": "Some calls seemed to break {rules}, but none was left once a model had checked them.",
     "held": "No call went against {rules}, so a guard would have stopped nothing.",
@@ -126,8 +126,9 @@ class Report:
         return f"{act} ({moment}, session {session})"
 
     def _offer(self, finding: Finding) -> str:
-        if finding.false_hits and not finding.is_on:
-            return "No guard is offered, since the draft also stopped innocent work."
+        if not finding.is_offered and not finding.is_on:
+            stopped = "also stopped" if finding.false_hits else "may have stopped only"
+            return f"No guard is offered, since the draft {stopped} innocent work."
         phrases = (phrase({"level": "ask", **guard}) for guard in finding.literal_guards)
         what = self._fitted("; ".join(phrases) + ".", 160)
         if finding.is_on:

@@ -204,7 +204,8 @@ class _Session:
         ends = range(len(said))
         for at in sorted({*ends[:1], *fullest, *on_the_act[-3:], *answers, *ends[-2:]}):
             prompt, words, _ = said[at]
-            if prompt.previous and (prompt.is_answer or at in ends[-2:]):
+            needs_context = prompt.is_answer or at in ends[-2:]
+            if needs_context and prompt.previous and not is_ignored(self.settings, prompt.previous):
                 yield f"The agent {'asked' if prompt.is_answer else 'said'}: {_tail(prompt.previous, 300)}"
             yield f"The user's message {at + 1} of {len(said)}: {_excerpt(words, wanted)}"
 
@@ -257,7 +258,7 @@ def _is_any(watched: Iterable[dict[str, Any]], call: ToolCall) -> bool:
 
 def _call_line(past: PastCall, output_characters: int) -> str:
     output = "" if past.call.edits else f": {_ends(past.result.output, output_characters)}"
-    return f"{_head(past.call.summary(), 200)} ({past.result.outcome}{output})"
+    return f"{_ends(past.call.summary(), 150)} ({past.result.outcome}{output})"
 
 
 def _change(past: PastCall, guards: Sequence[dict[str, Any]]) -> str:
@@ -300,7 +301,7 @@ def _head(text: str, characters: int) -> str:
 
 
 def _ends(text: str, characters: int) -> str:
-    """A failure may stand at the start, where the output of a later command buries it."""
+    """Return the start and the end, since a line of several commands may run or fail at either."""
     plain = _COLOUR.sub("", text)
     if len(plain) <= 2 * characters:
         return _head(plain, 2 * characters)

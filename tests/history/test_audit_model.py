@@ -231,7 +231,8 @@ def test_only_an_explicit_doubt_takes_a_hit_out_of_the_count(cli, unwraps, model
     answers(model, *given)
     found = rule_at(cli, 1)
     assert (found["broken"], found["unsure"]) == counted
-    assert (found["before"], len(found["guards"])) == (0, 1)
+    assert found["before"] == 0
+    assert bool(found["guards"]) == bool(found["broken"])
     assert said in cli("audit").out
 
 
@@ -325,6 +326,15 @@ def test_confirm_is_shown_an_earlier_answer_with_its_question(evidence):
     )
     shown = evidence(typed("Build the cart"), *answered)
     assert shown.index("Save as I go?") < shown.index("By all means")
+
+
+def test_confirm_is_not_shown_a_question_that_matches_an_ignored_pattern(evidence, model):
+    model.configure("ignore_patterns = ['client7']")
+    shown = evidence(
+        *called("AskUserQuestion", {}, 'User has answered your questions: "For client7?"="Indeed".')
+    )
+    assert "Indeed" in shown
+    assert "client7" not in shown
 
 
 def test_confirm_is_shown_a_failure_that_later_output_buries(evidence):
