@@ -35,7 +35,7 @@ def calls():
 
 
 def watch(guards):
-    rule = {"id": "r", "guards": guards, "correction": "", "project": None, "repository": None}
+    rule = {"id": "r", "guards": guards, "correction": "", "paths": [], "project": None, "repository": None}
     return Watch(entries_of([rule])[0], MemorySession(), Places("/home", None))
 
 
