@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..store.records import Rule
 from .call import BrokenGuard, Guard, ToolCall
-from .globs import glob_matches, glob_may_reach, is_windows, starts_of
+from .globs import glob_matches, glob_may_reach, is_windows, names_meet, starts_of
 from .places import Match
 from .shell.files import Access, files_named, files_read, files_written, words_as_paths
 from .shell.invocation import UNKNOWN, Invocation, resolve
@@ -57,8 +57,11 @@ def _paths_of(rule: Rule, guard: Guard, root: str) -> Sequence[str]:
     """A rule for `src/**` may forbid `generated/**`. To narrow such a guard would be to turn it off."""
     globs = rule["paths"]
     try:
-        starts = starts_of(guard.get("path") or "**", root) if globs else []
-        meetings = [glob_may_reach(glob, root, start) for glob in globs for start in starts]
+        own = guard.get("path") or "**"
+        starts = starts_of(own, root) if globs else []
+        meetings = [
+            glob_may_reach(glob, root, start) and names_meet(glob, own) for glob in globs for start in starts
+        ]
         return globs if any(meetings) else ()
     except BrokenGuard:  # A glob was spoilt by hand.
         return ()

@@ -65,6 +65,13 @@ def test_so_are_a_read_and_a_hidden_write(agent, rule):
     assert agent.run(write.format("web")) and not agent.run(write.format("api"))
 
 
+def test_a_guard_on_another_kind_of_file_holds_by_its_own_path(agent, rule):
+    rule({"path": "package-lock.json"}, paths=["*.ts"])
+    assert agent.write("package-lock.json", "{}")
+    rule({"path": "*.{ts,tsx}"}, paths=["*.test.ts"])
+    assert agent.write("web/a.test.ts", "x") and not agent.write("web/a.ts", "x")
+
+
 def test_a_guard_whose_own_path_lies_elsewhere_and_a_tool_that_names_no_file_still_hold(agent, rule):
     rule({"path": "vendor/**"}, paths=WEB)
     assert agent.write("vendor/lib.js", "x")
