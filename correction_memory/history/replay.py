@@ -246,6 +246,7 @@ def _hit(objection: Objection, past: PastCall, history: History, session: str) -
         start = summary.find(source.partition("\n")[0])
         if not 0 <= start <= _LONGEST_LEAD_IN:  # An example is cut short, and must still show the act.
             summary = f"...{summary[start:] if start > 0 else source}"
+    summary = summary[:_LONGEST_SUMMARY]
     project = objection.place.project
     return Hit(
         entry.rule["id"],
@@ -255,9 +256,9 @@ def _hit(objection: Objection, past: PastCall, history: History, session: str) -
         history,
         session,
         project,
-        summary[:_LONGEST_SUMMARY],
+        summary,
         objection.advice,
-        _act(objection, past) or summary[:_LONGEST_SUMMARY],
+        _act(objection, past) or summary,
         past.unloaded,
     )
 
