@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,9 +71,12 @@ def call(
     return result
 
 
+_redacted_once = lru_cache(64)(redact)  # A question is looked for in the cache before it is asked.
+
+
 def question_text(task: str, data: object, note: str = "") -> str:
     instructions = Path(__file__).with_name(f"{task}.md").read_text(encoding="utf-8").strip()
-    body = redact(data) if isinstance(data, str) else json.dumps(_redacted(data), ensure_ascii=False)
+    body = _redacted_once(data) if isinstance(data, str) else json.dumps(_redacted(data), ensure_ascii=False)
     return "\n\n".join(filter(None, [_OPENING, instructions, note, body])).encode(errors="replace").decode()
 
 

@@ -54,15 +54,13 @@ class Entry:
     def key(self) -> str:
         return guard_key(self.rule["id"], self.guard)
 
-    def concerns(self, call: ToolCall) -> bool:
+    def concerns(self, call: ToolCall, roots: Iterable[str]) -> bool:
         """Rules out, at little cost, most of the calls in which `matches` would find nothing."""
-        if self.kind is COMMAND and call.command:
+        if self.kind is COMMAND:
             return self.guard["command"] in REWORDING or bool(call.once(runs_of, self.guard["command"]))
-        if self.kind is EDIT:
-            return bool(call.once(files_written) or (call.command and self.reads_messages))
-        if self.kind is READ:
-            return not call.edits or bool(call.command)
-        return _is_tool(self.guard, call) if self.kind is TOOL else bool(call.reply)
+        if self.kind is EDIT and (glob := self.guard.get("path")):
+            return any(call.once(_written_within, glob, root) for root in roots if call.once(files_written))
+        return True
 
     def matches(self, call: ToolCall, root: str) -> Sequence[Match]:
         """Returns the parts of the call that it watches for. Its globs start at `root`."""
@@ -81,7 +79,9 @@ class Entry:
             found = _in_scope(guard, [*call.once(files_read), *searched], root)
         elif (self.kind is TOOL and _is_tool(guard, call)) or (self.kind is REPLY and _is_reply(guard, call)):
             found = [call]
-        if found and self.kind in (EDIT, READ) and guard.get("path") and self.rule.get("project"):
+        if not found:
+            return []
+        if self.kind in (EDIT, READ) and guard.get("path") and self.rule.get("project"):
             found = [
                 file for file in found if isinstance(file, Access) and _is_meant(guard["path"], file, root)
             ]
@@ -153,8 +153,12 @@ def _is_meant(glob: str, file: Access, root: str) -> bool:
 def edits_in(guard: Guard, call: ToolCall, root: str) -> list[Access]:
     """Returns the edits within the guard's `path`, or else within the project."""
     if guard.get("path"):
-        return within([guard["path"]], call.once(files_written), root)
-    return [edit for edit in within(["./**"], call.once(files_written), root) if not _is_note(edit)]
+        return call.once(_written_within, guard["path"], root)
+    return [edit for edit in call.once(_written_within, "./**", root) if not _is_note(edit)]
+
+
+def _written_within(call: ToolCall, glob: str, root: str) -> list[Access]:
+    return within([glob], call.once(files_written), root)
 
 
 def creates(edit: Access, call: ToolCall) -> bool:

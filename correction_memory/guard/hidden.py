@@ -61,8 +61,7 @@ _ORIGINAL = Note("original", _Original)  # By a file's path: what it was before 
 
 def look_before(call: ToolCall, places: Places, entries: Sequence[Entry]) -> Lookout | None:
     """Returns None unless the call may have hidden writes in a place where one of the guards holds."""
-    entries = [entry for entry in entries if entry.minds_edits]
-    if call.is_past or not entries:
+    if call.is_past or not (entries := [entry for entry in entries if entry.minds_edits]):
         return None
     writers = [*call.once(hidden_writers), *_aimed_at_guarded(call, places, entries)]
     is_mcp = any(name.startswith("mcp__") for name in (call.tool, *call.other_names))

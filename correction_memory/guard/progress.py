@@ -125,8 +125,10 @@ class Progress:
 
     def open_edits(self, key: str, *kinds: str) -> list[Step]:
         """Returns the edits of turns that have not ended."""
+        if not (edits := self.steps(key, *kinds)):
+            return []
         closed = {step.by: step.at for step in self.steps(key, "close")}
-        return [step for step in self.steps(key, *kinds) if step.at > closed.get(step.by, 0)]
+        return [step for step in edits if step.at > closed.get(step.by, 0)]
 
     def gap(
         self,

@@ -17,7 +17,7 @@ from . import hidden, worktree
 from .asked import Message, Requests, asks_for, not_taken_back, waives
 from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .check import Entry
-from .kinds import EDIT, FOLLOW_UP, JUDGE, OFF, REPLY, Kind
+from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, OFF, READ, REPLY, TOOL, Kind
 from .places import Match, Places
 from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled, standing_runs
 from .reach import is_repository_wide, works_within
@@ -87,14 +87,19 @@ class Watch:
         self.is_listening = bool(tasks or self.of_kind(FOLLOW_UP) or self._minding_visits)
         self._session = session
         self._is_past = is_past
+        self._on_commands = self.of_kind(COMMAND, EDIT, READ, TOOL)
+        self._on_edits = self.of_kind(EDIT, TOOL)
+        self._on_others = self.of_kind(READ, TOOL)
+        self._on_replies = self.of_kind(REPLY)
+        self._follow_ups = self.of_kind(FOLLOW_UP)
         self._minds_edits = any(entry.minds_edits for entry in entries)
         self._minding_age = [entry.key for entry in entries if entry.guard.get("new") is False]
         self._following = [
             e for e in entries if e.required or e.kind is FOLLOW_UP or e.key in self._minding_age
         ]
 
-    def of_kind(self, kind: Kind) -> list[Entry]:
-        return [entry for entry in self.entries if entry.kind is kind]
+    def of_kind(self, *kinds: Kind) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind in kinds]
 
     def has_visited(self, entry: Entry) -> bool:
         """Tells whether this turn has worked within the paths of a rule that is about whole turns."""
@@ -115,7 +120,8 @@ class Watch:
     def check(self, call: ToolCall, actor: Actor, call_id: str = "") -> list[Hit]:
         """Returns what objects to the call. What it would edit and run is noted, to await its result."""
         tracked = self._track(call, actor, self.progress.tick())
-        hits = self._hits(tracked, actor, [entry for entry in self.entries if entry.kind is not FOLLOW_UP])
+        watching = self._on_commands if call.command else self._on_edits if call.edits else self._on_others
+        hits = self._hits(tracked, actor, watching)
         lookout = None
         with suppress(GuardError):  # Each guard that needs the command line has reported this.
             lookout = hidden.look_before(call, self.places, self.entries)
@@ -154,8 +160,8 @@ class Watch:
     def shortfalls(self, end: ToolCall, actor: Actor, answers_for: Callable[[str], bool]) -> list[Hit]:
         """Returns what objects to ending the turn with this reply. `answers_for` takes an actor's key."""
         tracked = TrackedCall(end, self.places, self.progress.tick(), actor.key)
-        hits = self._hits(tracked, actor, list(filter(self.has_visited, self.of_kind(REPLY))))
-        for entry in self.of_kind(FOLLOW_UP):
+        hits = self._hits(tracked, actor, list(filter(self.has_visited, self._on_replies)))
+        for entry in self._follow_ups:
             edits = [edit for edit in self.progress.open_edits(entry.key, "edit") if answers_for(edit.by)]
             for root in dict.fromkeys(edit.root for edit in edits):
                 if self._is_past or os.path.isdir(root):
@@ -169,10 +175,10 @@ class Watch:
         """With `may_pause`, a debt stays while its run goes on in the background."""
         if self.is_listening and answers_for(""):
             self.progress.record_now("close", [TURNS])
-        for entry in self.of_kind(FOLLOW_UP):
-            runs = self.progress.steps(entry.key, "run")
-            if not (may_pause and runs and runs[-1].status == "running"):
-                edits = self.progress.open_edits(entry.key, "edit", "follow-up")
+        for entry in self._follow_ups:
+            edits = self.progress.open_edits(entry.key, "edit", "follow-up")
+            runs = self.progress.steps(entry.key, "run") if edits and may_pause else []
+            if not runs or runs[-1].status != "running":
                 for agent in filter(answers_for, {edit.by for edit in edits}):
                     self.progress.record_now("close", [entry.key], by=agent)
 
@@ -190,9 +196,10 @@ class Watch:
 
     def _hits(self, tracked: TrackedCall, actor: Actor, entries: Sequence[Entry]) -> list[Hit]:
         hits: list[Hit] = []
+        roots = [place.root for place in tracked.touched]
         for entry in entries:
             try:
-                if not entry.concerns(tracked.call):
+                if not entry.concerns(tracked.call, roots):
                     continue
                 find = partial(entry.matches, tracked.call)
                 for place, found in tracked.located(entry, find, anywhere=bool(entry.guard.get("path"))):

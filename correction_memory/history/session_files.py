@@ -26,6 +26,7 @@ _KEPT_AT_EACH_END = 32 << 10
 Row = dict[str, Any]
 
 _BYTES_BETWEEN_PAUSES = 1 << 20
+_LINES_BETWEEN_PAUSES = 50
 _CHECKED_BYTES = 512
 _OPENING_ROWS = 50
 
@@ -177,15 +178,17 @@ class SessionFile(ABC):
     def steps(self) -> Iterator[Step | None]:
         if self._has_parent():
             return iter(())
-        return _in_order_of_time(self, self._subagents())
+        subagents = self._subagents()
+        return _in_order_of_time(self, subagents) if subagents else self._own_steps()
 
     def _own_steps(self) -> Iterator[Step | None]:
         reader = self._reader(Tally())
         with self._open() as file:
-            for line, _ in read_lines(file):
-                if any(sign in line for sign in self.SIGNS) and (row := parse_object(line)):
+            for number, (line, _) in enumerate(read_lines(file)):
+                if any(map(line.__contains__, self.SIGNS)) and (row := parse_object(line)):
                     yield from reader.read(row, 0)
-                yield None
+                if not number % _LINES_BETWEEN_PAUSES:
+                    yield None
         yield from reader.finish()
 
     def project_at(self, folder: object) -> Project | None:

@@ -29,8 +29,10 @@ def objects_at(fields: object, key: str) -> list[Json]:
 
 def text_at(fields: object, *keys: str) -> str:
     """Returns the value of the first of the keys that holds text."""
-    values = map(fields.get, keys) if isinstance(fields, dict) else ()
-    return next((value for value in values if isinstance(value, str)), "")
+    for key in keys:
+        if isinstance(fields, dict) and isinstance(value := fields.get(key), str):
+            return value
+    return ""
 
 
 def texts_at(fields: object, key: str) -> list[str]:

@@ -43,7 +43,7 @@ class SecretPattern(NamedTuple):
     accepts: Callable[[Match[str]], bool] = _always
 
     def is_hinted_at(self, lowered: str) -> bool:
-        return any(hint in lowered for hint in self.hints.split())
+        return any(map(lowered.__contains__, self.hints.split()))
 
     def apply(self, text: str) -> str:
         # ASCII, because Unicode's \b finds no edge between Chinese text and a token.

@@ -110,6 +110,8 @@ def parse(script: str, budget: Budget) -> tuple[Node, bytes]:
         raise TooLarge(f"the command has more than {MAX_CHARACTERS:,} characters, too many to check")
     # The shell drops a NUL, while the grammar takes it for the end of a quotation.
     source = script.replace("\0", "").replace("\r\n", "\n").encode("utf-8", "replace") + b"\n"
+    if source.count(b"\n") == 1 and b"<<" not in source:  # All the faults concern heredocs or line ends.
+        return _parse(source, budget), source
     for misread, replacement in _REWRITES:
         source = re.sub(misread, replacement, source)
     root = _parse_around_heredocs(source, budget)

@@ -61,12 +61,12 @@ def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
     words = call.once(_words_in)
     if call.in_powershell or "pwsh" in words or "powershell" in words:
         return True
-    return any(map(words.issuperset, map(_words_of, commands)))
+    return any(map(words.issuperset, _words_of(*commands)))
 
 
 @cache
-def _words_of(command: str) -> list[str]:
-    return re.findall(_WORD, command.lower())
+def _words_of(*commands: str) -> list[list[str]]:
+    return [re.findall(_WORD, command.lower()) for command in commands]
 
 
 def _words_in(call: ToolCall) -> set[str]:
