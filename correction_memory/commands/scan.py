@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Annotated, Optional
 
 import typer
@@ -82,7 +83,7 @@ def _run(
     tell(listener.announcement())
     tell(listener.run(lambda done: show(f"Asking: {done} of {listener.calls} calls", done, listener.calls)))
     kept = [record for record in (*report.added, *report.recounted) if record["id"] not in listener.replaced]
-    found = sorted([*kept, *listener.added], key=lambda record: -record["count"])
+    found = sorted([*kept, *listener.added], key=itemgetter("count", "confidence", "ts"), reverse=True)
     if found:
         context.note_write()
     return found, bool(report.problems) and not report.read and report.to_read == report.transcripts

@@ -45,7 +45,7 @@ class Report:
     bytes_to_read: int = 0
     read: int = 0
     prompts: int = 0
-    added: list[Record] = field(default_factory=list)  # The most repeated first.
+    added: list[Record] = field(default_factory=list)
     recounted: list[Record] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -113,13 +113,7 @@ class Cursors:
 class Scan:
     """Runs the detector over past prompts, and calls `watch` often with the report so far."""
 
-    def __init__(
-        self,
-        store: Store,
-        *,
-        since: float = 0,
-        watch: Callable[[Report], None] = lambda report: None,
-    ) -> None:
+    def __init__(self, store: Store, *, since: float = 0, watch: Callable[[Report], None]) -> None:
         self._store = store
         self._since = since
         self._watch = watch
@@ -137,8 +131,8 @@ class Scan:
             for transcript, cursor in self._unread(history):
                 self._read(transcript, cursor)
             self._save()
-        report.added = _most_repeated_first(self._findings.added)
-        report.recounted = _most_repeated_first(self._findings.recounted)
+        report.added = list(self._findings.added.values())
+        report.recounted = list(self._findings.recounted.values())
         return report
 
     def _unread(self, history: History) -> list[tuple[Transcript, Cursor]]:
@@ -324,10 +318,6 @@ def _known_as(transaction: Transaction, finding: _Finding) -> Record | None:
         if other["status"] == "rejected" or (was_caught and other["status"] != "pending"):
             return other
     return None
-
-
-def _most_repeated_first(records: dict[str, Record]) -> list[Record]:
-    return sorted(records.values(), key=lambda r: (r["count"], r["confidence"], r["ts"]), reverse=True)
 
 
 def settings_fingerprint(store: Store) -> str:

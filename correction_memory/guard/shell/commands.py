@@ -16,10 +16,8 @@ from .walk import mentions, trace
 def runs_of(call: ToolCall, command: str, excepted: Sequence[str] = ()) -> list[Invocation]:
     """Returns the command's runs, less dry ones and those that are `excepted` or run through those."""
     pattern = parse_forbidden(command)
-    # A project's script can hide any command.
-    if not call.once(mentions, RUNNERS) and not mentions(
-        call, [" ".join([pattern.program, *pattern.operands[:1]])]
-    ):
+    name = " ".join([pattern.program, *pattern.operands[:1]])
+    if not call.once(mentions, RUNNERS) and not mentions(call, [name]):  # A script can hide any command.
         return []
     exceptions = [parse_forbidden(each) for each in excepted]
     return [
