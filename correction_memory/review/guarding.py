@@ -24,7 +24,7 @@ Guard = dict[str, Any]
 
 JUDGE: Guard = {"judge": True}
 JUDGE_COST = "That costs a model call for each turn that the rule concerns."
-_EXCEPTIONS = ("except", "except_in", "except_exactly")
+EXCEPTIONS = ("except", "except_in", "except_exactly")
 _WATCHED = ("command", "path", "tool", "reply")
 
 
@@ -49,9 +49,11 @@ def checked_guards(record: Record, spec: object) -> list[Guard]:
 def with_guard(record: Record, spec: object) -> Record:
     """A guard on the same thing, at another level or with other exceptions, replaces the old one."""
     added = checked_guards(record, spec)
-    replaced = [_subject(guard) for guard in added]
+    replaced = [subject_of(guard) for guard in added]
     kept = [
-        guard for guard in record["guards"] if not isinstance(guard, dict) or _subject(guard) not in replaced
+        guard
+        for guard in record["guards"]
+        if not isinstance(guard, dict) or subject_of(guard) not in replaced
     ]
     return changed(record, guards=_distinct([*kept, *added]))
 
@@ -98,9 +100,9 @@ def with_copies(rule: Record, copies: Iterable[Record]) -> Record:
 def suggested_guards(record: Record) -> list[Guard]:
     """Returns the guards that came with an import or from the listener, and were never turned on."""
     listed = record.get("guards_off")
-    present = [_subject(guard) for guard in record["guards"] if isinstance(guard, dict)]
+    present = [subject_of(guard) for guard in record["guards"] if isinstance(guard, dict)]
     guards = [guard for guard in listed if isinstance(guard, dict)] if isinstance(listed, list) else []
-    return [guard for guard in guards if _subject(guard) not in present]
+    return [guard for guard in guards if subject_of(guard) not in present]
 
 
 def guard_offer(rule: Record) -> str:
@@ -134,8 +136,8 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
     [new] = draft(context, [wording], root, seconds=seconds_to_draft(context))
     drafted = [guard for guard in new.guards if not guard.get("judge")]
     # A guard that somebody wrote may say more than a literal form can, so only a model may replace it.
-    was_drafted = [_subject(guard) for guard in literal_guards(rule["correction"], root)]
-    if drafted and (new.by_model or all(_subject(guard) in was_drafted for guard in literal)):
+    was_drafted = [subject_of(guard) for guard in literal_guards(rule["correction"], root)]
+    if drafted and (new.by_model or all(subject_of(guard) in was_drafted for guard in literal)):
         guards = checked_guards(changed(rule, correction=wording), _inherit(drafted, literal))
         return Redraft([*guards, *judges])
     fitted = [allow_recommended(guard, wording) for guard in literal]
@@ -161,7 +163,7 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
 
 def _lets_through(guards: Sequence[Guard], wording: str) -> bool:
     """Tells whether each thing that the wording excepts is among the guards' exceptions already."""
-    known = [item.rstrip("/*") for guard in guards for key in _EXCEPTIONS for item in guard.get(key, [])]
+    known = [item.rstrip("/*") for guard in guards for key in EXCEPTIONS for item in guard.get(key, [])]
     parts = re.split(r"[,;.]\s|\s(?:and|or)\s", wording)
     first, *later = list(dropwhile(lambda part: not has_exception(part), parts)) or [wording]
     # After a command, a part that names no guarded program is only a remark.
@@ -193,7 +195,7 @@ def _inherit(drafted: Sequence[Guard], old: Sequence[Guard]) -> list[Guard]:
     for guard in drafted:
         same = [other for other in old if all(other.get(key) == guard.get(key) for key in _WATCHED)]
         guard = {**guard, "level": (same or old)[0]["level"]}
-        for key in _EXCEPTIONS:
+        for key in EXCEPTIONS:
             if exceptions := [item for each in (guard, *same) for item in each.get(key, [])]:
                 guard[key] = _distinct(exceptions)
         guards.append(guard)
@@ -226,8 +228,8 @@ def root_of(context: Context, rule: Record) -> str | None:
     return rule["project"]
 
 
-def _subject(guard: Guard) -> Guard:
-    return {key: value for key, value in guard.items() if key not in ("level", "except_via", *_EXCEPTIONS)}
+def subject_of(guard: Guard) -> Guard:
+    return {key: value for key, value in guard.items() if key not in ("level", "except_via", *EXCEPTIONS)}
 
 
 def _distinct(items: Iterable[Any]) -> list[Any]:

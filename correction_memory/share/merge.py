@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..review.guarding import EXCEPTIONS, Guard, subject_of
 from ..store import records
 from ..store.records import KEYS, Record
 from ..text.terms import digest
@@ -86,7 +87,36 @@ def with_local(known: Entry, remote: Entry, before: Fields, now: Fields) -> Entr
     for name, value in changes.items():
         if shared.fields.get(name) != known.fields.get(name):
             changes[name] = max(value, shared.fields.get(name), key=_rank)
-    return edited(shared, changes)
+    return edited(shared, changes | guard_changes(before, now, shared.fields))
+
+
+def guard_changes(before: Fields, now: Fields, theirs: Fields) -> Fields:
+    """Returns what makes our changes to each guard in their version of it, so that it stays one guard."""
+    old, ours, others = map(_guards_by_subject, (before, now, theirs))
+    changes: Fields = {}
+    for subject in sorted(old.keys() & ours.keys() & others.keys()):
+        if ours[subject] != old[subject]:
+            guard = _joined_guard(old[subject], ours[subject], others[subject])
+            changes |= dict.fromkeys([_name_of(ours[subject]), _name_of(others[subject])])
+            changes[_name_of(guard)] = guard
+    return changes
+
+
+def _guards_by_subject(fields: Fields) -> dict[str, Guard]:
+    guards = (value for name, value in fields.items() if name.startswith(GUARD) and isinstance(value, dict))
+    return {json.dumps(subject_of(guard), sort_keys=True): guard for guard in guards}
+
+
+def _joined_guard(old: Guard, ours: Guard, theirs: Guard) -> Guard:
+    guard = dict(theirs)
+    for key, value in difference(old, ours).items():
+        if theirs.get(key) == old.get(key):
+            guard[key] = value
+        elif key in EXCEPTIONS and isinstance(value, list) and isinstance(theirs.get(key), list):
+            guard[key] = [*theirs[key], *(item for item in value if item not in theirs[key])]
+        else:
+            guard[key] = max(value, theirs.get(key), key=_rank)
+    return _set_only(guard)
 
 
 def _rank(value: Any) -> tuple[bool, float, str]:

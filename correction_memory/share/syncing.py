@@ -146,6 +146,7 @@ class Reconciliation:
         ids = sorted({*self._local, *self._ledger.entries, *self._remote})
         merged = {key: self._merged(key) for key in ids if key not in self._held}
         self._settle_withdrawals(merged)
+        self._carry_guards_over(merged)
         self._settle_rewordings(merged)
         self._unite_repeats(merged)
         self._erase([key for key, entry in merged.items() if entry.purged and not self._known(key).purged])
@@ -227,6 +228,16 @@ class Reconciliation:
         """Tells whether a lapsed rule went back into the queue, which is no withdrawal."""
         record = self._transaction.get(key)
         return record is not None and record["status"] == "pending" and bool(record["approved_at"])
+
+    def _carry_guards_over(self, merged: dict[str, Entry]) -> None:
+        """Makes in a new wording the changes that the other side has made to the old one's guards."""
+        for key, entry in merged.items():
+            if entry.stands and self._known(key) == UNKNOWN and (old := self._synced_wording(entry.fields)):
+                before = self._known(old).fields
+                now = self._local.get(old) or self._remote.get(old, UNKNOWN).fields
+                if changes := merge.guard_changes(before, now, entry.fields):
+                    changes["levels_before_off"] = now.get("levels_before_off")
+                    merged[key] = merge.edited(entry, changes)
 
     def _settle_rewordings(self, merged: dict[str, Entry]) -> None:
         """Withdraws a new wording if the other side forgot the rule meanwhile, or reworded it later."""

@@ -15,6 +15,7 @@ from correction_memory.store.scope import holds_in
 from tests.support.seeding import everything_under, make_repository, reviewer_of, tracker_line, write_rules
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+NPM = {"level": "block", "command": "npm"}
 WAYS_TO_WITHDRAW = {
     "forget": lambda machine, rule: machine.decide("forget", rule),
     "purge": lambda machine, rule: purge(machine.store, [rule]),
@@ -87,6 +88,36 @@ def test_concurrent_changes_merge_alike_in_either_order(laptop, desktop, shared,
         rule = machine.rules()[shared]
         assert (rule["issue"], rule["agent"], rule["correction"]) == ("spaces", "coder", "Use tabs, B")
         assert sorted(guard["command"] for guard in rule["guards"]) == ["npm", "yarn"]
+
+
+@pytest.mark.parametrize("desktop_first", [False, True])
+@pytest.mark.parametrize(
+    ("here", "there", "level", "excepted"),
+    [
+        ({"level": "warn"}, {"guard": {**NPM, "except": ["npm audit"]}}, "warn", ["npm audit"]),
+        (
+            {"guard": {**NPM, "except": ["npm view"]}},
+            {"guard": {**NPM, "except": ["npm audit"]}},
+            "block",
+            ["npm audit", "npm view"],
+        ),
+        ({"text": "Always use tabs"}, {"level": "off"}, "off", []),
+        ({"text": "Always use tabs"}, None, "block", []),
+    ],
+)
+def test_two_changes_to_one_guard_both_stay(
+    laptop, desktop, shared, settle, desktop_first, here, there, level, excepted
+):
+    laptop.decide("guard", shared, guard=NPM)
+    settle()
+    laptop.decide("modify" if "text" in here else "guard", shared, **here)
+    if there:
+        desktop.decide("guard", shared, **there)
+    settle(*([desktop, laptop] if desktop_first else []))
+    for machine in (laptop, desktop):
+        [rule] = machine.rules().values()
+        [guard] = rule["guards"]
+        assert (guard["level"], sorted(guard.get("except", []))) == (level, excepted)
 
 
 def test_a_later_edit_wins_whatever_the_clocks_say(laptop, desktop, shared, settle):
