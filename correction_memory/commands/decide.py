@@ -351,10 +351,19 @@ def run_apply_if_absent(conversation: Conversation, clause: Clause) -> Reply:
 
 
 def run_purge(conversation: Conversation, clause: Clause) -> Reply:
-    erased = purge(conversation.store, [record["id"] for record in conversation.find(clause.names, "forget")])
+    ids = [record["id"] for record in conversation.find(clause.names, "forget")]
+    project = conversation.project
+    erased = purge(conversation.store, ids, project.checkout if project else None)
+    gone = {record["id"] for record in erased}
+    alike = [key for key, other in conversation.snapshot.records.items() if other["resembles"] in gone]
     lines = [
         f"Erased {counted(len(erased), 'record')} with those words. The hosts' transcripts are untouched.",
         *(f"- {record['id']}: {record['status']}, for {who(record)}, {where(record)}" for record in erased),
         *remaining_copies(erased),
+        *(
+            f"{key} says much the same. `/reflect forget {key} --purge` erases it too."
+            for key in alike
+            if key not in gone
+        ),
     ]
     return Reply("\n".join(lines), data=[{"id": record["id"]} for record in erased])

@@ -76,7 +76,8 @@ class _Objection(NamedTuple):
 
 
 class _Stop(NamedTuple):
-    id: str
+    id: str  # That of the first rule. A purge removes the notes that have its record's id.
+    stop_id: str
     mark: str  # The same for a call that is made again. It is empty for a hidden write, or a turn.
     summary: str
     objections: list[_Objection]
@@ -119,7 +120,9 @@ def decide(
         evidence.note_guard_hit(layout, now, rule["id"], hit.strictness, agent, stop_id)
     if verdict.level != "warn":
         objections = [_objection(hit) for hit in verdict.hits if hit.strictness != "warn"]
-        _LAST_STOP.set(session, _Stop(stop_id, mark, shorten(redact(call.summary()[:2000]), 120), objections))
+        summary = shorten(redact(call.summary()[:2000]), 120)
+        rule_id = objections[0].rule if objections else ""
+        _LAST_STOP.set(session, _Stop(rule_id, stop_id, mark, summary, objections))
         _LAST_RUN.take(session)
     if verdict.level == "ask" and mark:
         OVERRIDING.set(session, _Leave(mark, stop=stop_id), call_id)
@@ -172,7 +175,7 @@ def allow(context: Context, words: str) -> str:
     else:
         lines = _add_exceptions(context, objections, is_call=bool(stop.mark))
         is_excepted = all(_EXCEPTED.format(each.wording) in lines and each.exceptions for each in objections)
-    evidence.note_override(context.store.layout, stop.id, how)
+    evidence.note_override(context.store.layout, stop.stop_id, how)
     # A user who said yes in the dialog, and now wants to be asked less, does not want the call made twice.
     last_run = _LAST_RUN.get(session)
     if stop.mark and (how == "once" or not last_run or last_run.mark != stop.mark):

@@ -20,12 +20,12 @@ from .ledger import erase_synced, sync_lock
 from .team_file import TeamFileError, read_rules
 
 
-def purge(store: Store, prefixes: list[str]) -> list[Record]:
+def purge(store: Store, prefixes: list[str], checkout: str | None = None) -> list[Record]:
     """Removes the records with their earlier wordings and merged twins. It cannot be undone."""
     layout = store.layout
     with sync_lock(layout), store.transaction() as transaction:
         family = _family(transaction, [transaction.resolve(p) for p in prefixes])
-        erase(transaction, family)
+        erase(transaction, family, checkout)
         erase_synced(layout, [record["id"] for record in family])
     with locked(store):
         cache.clear(layout)
@@ -47,7 +47,7 @@ def remaining_copies(family: list[Record]) -> list[str]:
     return sentences
 
 
-def erase(transaction: Transaction, family: list[Record]) -> None:
+def erase(transaction: Transaction, family: list[Record], checkout: str | None = None) -> None:
     """Erases the records' words. The caller clears the cache, once the transaction has been committed."""
     layout = transaction.store.layout
     family = with_contexts(layout, family)
@@ -58,8 +58,9 @@ def erase(transaction: Transaction, family: list[Record]) -> None:
     # Records go last, at the commit: if this is cut short, the id still works for a second try.
     for record in family:
         transaction.delete(record["id"])
-        remove_line(transaction, record)
-        for path in files_with_line(record):  # Reworded or not, the line may hold what is to be erased.
+        remove_line(transaction, record, checkout)
+        # Reworded or not, the line may hold what is to be erased.
+        for path in files_with_line(record, checkout):
             transaction.spare(path, record["id"], "", "")
     of_others = {text for record in transaction.all() for text in (record["id"], record["correction"])}
     _erase_from_state(layout, family, of_others)

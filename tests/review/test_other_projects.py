@@ -115,6 +115,15 @@ def test_a_purge_leaves_no_searched_word_and_names_the_teams_file(hooks, cli, wo
     assert b"zebractl" not in everything_under(workspace)
 
 
+def test_a_purge_takes_the_stopped_call_along_and_names_a_repeat(hooks, cli, workspace):
+    hooks.type("/keep guarded block: Never run `zebractl`")
+    assert hooks.bash("zebractl now").output["permissionDecision"] == "deny"
+    repeat = cli.propose("Do not ever run `zebractl`")
+    assert f"forget {repeat} --purge" in cli("forget", "R1", "--purge").err
+    cli("forget", repeat, "--purge")
+    assert b"zebractl" not in everything_under(workspace)
+
+
 @pytest.mark.parametrize(
     "words", ["list --json", "list --all", "reflect", "reflect --json", "search run", "stats", "guard list"]
 )

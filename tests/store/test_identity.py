@@ -99,3 +99,16 @@ def test_a_rule_of_an_earlier_release_follows_too(holds, workspace, tmp_path):
     assert holds(shop)
     shop.rename(tmp_path / "store")
     assert holds(tmp_path / "store") and json.loads(path.read_text())["project"] == str(tmp_path / "store")
+
+
+def test_a_purge_finds_the_line_in_a_renamed_clone(cli, keep, tmp_path, monkeypatch):
+    shop = started(tmp_path / "shop")
+    git(shop, "remote", "add", "origin", "git@example.com:us/shop.git")
+    keep(shop)
+    monkeypatch.chdir(shop)
+    cli("apply", "R1")
+    assert "lock file" in (shop / "CLAUDE.md").read_text()
+    store = shop.rename(tmp_path / "store")
+    monkeypatch.chdir(store)
+    cli("forget", "R1", "--purge")
+    assert not [path for path in store.glob("*.md") if "lock file" in path.read_text()]
