@@ -10,7 +10,7 @@ from contextlib import suppress
 from ..context import Context
 from ..errors import StoreError
 from ..project import Project
-from ..store.folders import former_paths, known_folders, remember_folder
+from ..store.folders import former_paths, is_in_place, known_folders, new_name, remember_folder
 from ..store.layout import TEAM_FILE
 from ..store.records import Record, changed
 from ..text import files
@@ -29,14 +29,18 @@ def _follow_move(context: Context, project: Project) -> None:
     if not project.git_folder:
         return
     known = known_folders(store.layout)
-    if project.path in known:
+    earlier = known.get(project.path)
+    if earlier and is_in_place(earlier):
         return
-    if old_paths := former_paths(project, known):
+    moves = dict.fromkeys(former_paths(project, known), project.path)
+    if earlier and (renamed := new_name(earlier)):
+        moves[project.path] = renamed
+    if moves:
         with store.transaction(wait=2) as transaction:
             for record in transaction.all():
-                if record["project"] in old_paths and not record["repository"]:
-                    transaction.put(_moved(record, project.path))
-    if (known and not project.remotes) or store.index().has_rules_by_path(project):
+                if (path := moves.get(record["project"] or "")) and not record["repository"]:
+                    transaction.put(_moved(record, path))
+    if earlier or (known and not project.remotes) or store.index().has_rules_by_path(project):
         remember_folder(store.layout, project.path)
 
 

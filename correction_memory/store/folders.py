@@ -40,7 +40,7 @@ def remember_folder(layout: Layout, path: str) -> None:
 
 def former_paths(project: Project, known: dict[str, Folder]) -> list[str]:
     """Returns the paths, gone by now, at which this repository has been."""
-    gone = [folder for folder in known.values() if not _mark(folder.path)]
+    gone = list(filter(_has_left, known.values()))
     mark = _mark(project.path)
     renamed = [folder.path for folder in gone if folder.mark == mark]
     if renamed or project.remotes or project.path in known:
@@ -48,12 +48,37 @@ def former_paths(project: Project, known: dict[str, Folder]) -> list[str]:
     return [folder.path for folder in gone if _was_copied_here(folder, project)]
 
 
+def is_in_place(folder: Folder) -> bool:
+    return _mark(folder.path) == folder.mark
+
+
+def new_name(folder: Folder) -> str | None:
+    """Returns the path to which it was renamed, if an unrelated repository has taken its place."""
+    return _found_in(os.path.dirname(folder.path), folder) if _has_left(folder) else None
+
+
+def _has_left(folder: Folder) -> bool:
+    """A copy or a clone that was put in its place counts as the same repository."""
+    if not _mark(folder.path):
+        return True
+    return not is_in_place(folder) and bool(folder.commit) and not _has_commit(folder.path, folder)
+
+
 def _was_copied_here(folder: Folder, project: Project) -> bool:
-    for parent in {os.path.dirname(folder.path), os.path.dirname(project.path)}:
-        with suppress(OSError):
-            if any(_mark(os.path.join(parent, name)) == folder.mark for name in files.listing(parent)):
-                return False  # It was only renamed, and this is another copy.
-    return bool(folder.commit) and git(project.path, "cat-file", "-e", folder.commit) is not None
+    if any(_found_in(os.path.dirname(path), folder) for path in (folder.path, project.path)):
+        return False  # It was only renamed, and this is another copy.
+    return bool(folder.commit) and _has_commit(project.path, folder)
+
+
+def _found_in(parent: str, folder: Folder) -> str | None:
+    with suppress(OSError):
+        paths = (os.path.join(parent, name) for name in files.listing(parent))
+        return next((path for path in paths if _mark(path) == folder.mark), None)
+    return None
+
+
+def _has_commit(path: str, folder: Folder) -> bool:
+    return git(path, "cat-file", "-e", folder.commit) is not None
 
 
 def _mark(path: str) -> str:

@@ -112,3 +112,20 @@ def test_a_purge_finds_the_line_in_a_renamed_clone(cli, keep, tmp_path, monkeypa
     monkeypatch.chdir(store)
     cli("forget", "R1", "--purge")
     assert not [path for path in store.glob("*.md") if "lock file" in path.read_text()]
+
+
+@pytest.mark.parametrize("opened", [("shop", "old"), ("old", "shop")])
+def test_an_unrelated_repository_at_the_old_path_gets_nothing(keep, holds, tmp_path, opened):
+    shop = started(tmp_path / "shop")
+    git(shop, "commit", "--allow-empty", "-m", "Sell things")
+    keep(shop)
+    shop.rename(tmp_path / "old")
+    started(tmp_path / "shop")
+    assert {name: holds(tmp_path / name) for name in opened} == {"shop": False, "old": True}
+
+
+def test_a_copy_that_is_put_in_a_folders_place_keeps_its_rules(keep, holds, tmp_path):
+    shop = started(tmp_path / "shop")
+    keep(shop)
+    shutil.copytree(shop.rename(tmp_path / "backup"), shop)
+    assert [holds(tmp_path / name) for name in ("backup", "shop")] == [False, True]
