@@ -37,7 +37,8 @@ _SENTENCE_END = re.compile(r"(?<=\S[.!]) |(?<=[。！])")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)", re.DOTALL)
 # Cursor and hookify write these unquoted, where YAML would take `*.ts` for an alias and `[a-z]+` for a list.
 _UNQUOTED = re.compile(
-    r"^([ \t]*(?:- +)?(?:globs|paths|pattern|description):[ \t]+|[ \t]*- +(?=[*{]))(\S.*?)[ \t]*$", re.M
+    r"^([ \t]*(?:- +)?(?:applyTo|globs|paths|pattern|description):[ \t]+|[ \t]*- +(?=[*{]))(\S.*?)[ \t]*$",
+    re.M,
 )
 _YAML_OWN = re.compile(r"""\[\s*(?:["'].*)?\]?|[|>][+-]?|'.*'|null""")
 
@@ -175,8 +176,9 @@ def _quoted(found: re.Match[str]) -> str:
 
 
 def globs_of(keys: dict[str, Any]) -> list[str]:
-    """Return Claude Code's `paths` or Cursor's `globs`, given as a list or with commas between them."""
-    given = keys.get("paths") or (keys.get("alwaysApply") != "true" and keys.get("globs")) or []
+    """Return Claude Code's `paths`, Copilot's `applyTo` or Cursor's `globs`: a list, or with commas."""
+    cursors = keys.get("alwaysApply") != "true" and keys.get("globs")
+    given = keys.get("paths") or keys.get("applyTo") or cursors or []
     items = [item for item in (given if isinstance(given, list) else [given]) if isinstance(item, str)]
     if isinstance(given, str) and given.startswith("[") and given.endswith("]"):
         items = [given[1:-1]]

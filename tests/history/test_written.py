@@ -106,6 +106,7 @@ def test_no_bullet_loses_its_sense(markdown, rules):
         ('globs: ["*.py", "*.pyi"]', ["*.py", "*.pyi"]),
         ("globs: [*.py, *.pyi]", ["*.py", "*.pyi"]),
         ("globs: *.ts\nalwaysApply: true", []),
+        ("applyTo: **/*.py,*.pyi", ["**/*.py", "*.pyi"]),
         ("globs:\nalwaysApply: false", []),
         ('paths:\n  - "src/**"\n  - **/*.go', ["src/**", "**/*.go"]),
     ],
