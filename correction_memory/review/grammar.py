@@ -32,7 +32,7 @@ DECISIONS = {
     "reject": Verb("drop|discard|拒绝", text="reason"),
     "modify": Verb("edit|reword|amend|修改", _REACH, "wording", describes=True),
     "skip": Verb("跳过"),
-    "apply": Verb("restore|应用", f"{_REACH} to", "wording"),
+    "apply": Verb("restore|应用", f"{_REACH} to", "wording", describes=True),
     "repeat": Verb(),
     "renew": Verb("", _REACH, describes=True),
     "pin": Verb("", _REACH, describes=True),

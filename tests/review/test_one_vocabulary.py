@@ -224,3 +224,9 @@ def test_what_only_shows_something_prints_json_too(cli):
     assert cli.json("review")["corrections"][0]["id"] == capture
     cli("list")
     assert cli.json("more") == []
+
+
+def test_apply_takes_a_rule_named_in_words(chat, project):
+    chat.type("/keep Never put emoji in the docs")
+    chat.reflect("apply the emoji rule to AGENTS.md")
+    assert "emoji" in (project / "AGENTS.md").read_text()
