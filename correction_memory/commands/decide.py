@@ -355,15 +355,12 @@ def run_purge(conversation: Conversation, clause: Clause) -> Reply:
     project = conversation.project
     erased = purge(conversation.store, ids, project.checkout if project else None)
     gone = {record["id"] for record in erased}
-    alike = [key for key, other in conversation.snapshot.records.items() if other["resembles"] in gone]
+    others = (record for record in conversation.snapshot.records.values() if record["id"] not in gone)
+    alike = [record["id"] for record in others if record["resembles"] in gone]
     lines = [
         f"Erased {counted(len(erased), 'record')} with those words. The hosts' transcripts are untouched.",
         *(f"- {record['id']}: {record['status']}, for {who(record)}, {where(record)}" for record in erased),
         *remaining_copies(erased),
-        *(
-            f"{key} says much the same. `/reflect forget {key} --purge` erases it too."
-            for key in alike
-            if key not in gone
-        ),
+        *(f"{key} says much the same. `/reflect forget {key} --purge` erases it too." for key in alike),
     ]
     return Reply("\n".join(lines), data=[{"id": record["id"]} for record in erased])

@@ -59,7 +59,7 @@ def test_only_the_reply_that_empties_the_queue_sums_up(gateway, cli):
     assert "holds for every agent" in first and "1 still pending" in first and "Complete" not in first
     assert "Review Session Complete" in gateway.command("/reflect reject 2")
     assert "Complete" not in gateway.command("/reflect pin 1")
-    assert "Nothing on the last list" in gateway.command("/reflect approve the rest")
+    assert "none of it is left" in gateway.command("/reflect approve the rest")
 
 
 @pytest.mark.parametrize(("verb", "status"), [("approve", "approved"), ("reject", "rejected")])
