@@ -29,7 +29,7 @@ from .searches import files_searched
 from .shell.commands import parse_forbidden, runs_of
 from .shell.files import Access, files_named, files_read, files_written, message_files
 from .shell.invocation import UNKNOWN, Invocation
-from .shell.programs import FILE_CHANGERS, PUBLISHING, REWORDING, WRAPPERS
+from .shell.programs import COPIERS, FILE_CHANGERS, PUBLISHING, READERS, REWORDING, WRAPPERS
 
 MAX_FILE_BYTES = 16 << 20
 _EXPANDING_HEREDOC = r"<<-? ?\w.*\n\s*\$"  # With a bare marker, and an expansion where its text begins.
@@ -105,11 +105,11 @@ class Entry:
     def _is_by_right_route(self, run: Invocation) -> bool:
         """Tells whether a run inside a project's script or a container is the project's business.
 
-        "Run `npm test`, never jest" must let `npm test` run jest, and a build clears its own output away.
+        "Run `npm test`, never jest" must let `npm test` run jest, and a script handles files in its own way.
         """
         if not run.route:
             return False
-        if run.route.script and run.program in FILE_CHANGERS:
+        if run.route.script and run.command in FILE_CHANGERS | (READERS - COPIERS):
             return True
         name = " ".join(run.route.words) if run.route.program == run.program else run.route.program
         return bool(re.search(rf"(?i)(?<![\w-]){re.escape(name)}(?!\w)", self.rule["correction"]))

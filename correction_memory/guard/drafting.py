@@ -22,6 +22,7 @@ from .call import Edit, GuardError, ToolCall
 from .check import violates
 from .kinds import read_guards, validate
 from .shell.commands import runs_of
+from .shell.programs import WRAPPERS
 from .shell.scripts import TESTS, project_commands, resolve_runs
 
 _MOST_SCRIPTS = 60
@@ -83,7 +84,8 @@ _HARMLESS = {
     "pip": ["pip list", "pip show"],
     "git stash": ["git stash list", "git stash show"],
 }
-_RECOMMENDED = rf"(?:^|[.,;:(—–] ?| - |，){_USE}(`[^`]+`|{_BARE}(?: {_PROGRAM})?\b)"
+_MANAGER = "|".join(sorted({wrapper.split()[0] for wrapper in WRAPPERS if " " in wrapper}))  # As in `uv run`.
+_RECOMMENDED = rf"(?:^|[.,;:(—–] ?| - |，){_USE}(`[^`]+`|(?:{_BARE}(?: {_PROGRAM})?|{_MANAGER})\b)"
 _PACKAGE_RUNNERS = ("python", "npx", "pnpx", "bunx", "uvx")
 _ANY_ROOT = "/project"
 
@@ -278,7 +280,11 @@ def allow_recommended(guard: dict[str, Any], wording: str) -> dict[str, Any]:
     """For "use uv run pytest, not pytest", make the guard let through the form that the rule wants."""
     if "command" not in guard:
         return guard
+    # "Use uv, not python" means `uv run python`, whereas "use uv, not pip" does not mean `uv run pip`.
+    is_rival = re.match(rf"(?:{_MANAGER}|pip3?|npx)\b", guard["command"])
     for wanted in _recommended(wording):
+        if not is_rival and (wanted in _PACKAGE_RUNNERS or re.fullmatch(_MANAGER, wanted.lower())):
+            return {**guard, "except_via": wanted.lower()}
         if wanted.endswith((" run", " exec")):
             wanted = f"{wanted} {guard['command']}"
         with suppress(GuardError):

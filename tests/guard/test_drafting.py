@@ -206,3 +206,25 @@ def test_a_rule_with_ignored_words_gets_only_a_literal_guard(cli, project, model
     assert cli.json("guard", "list")[0]["guard"]["command"] == "deploy zebra"
     assert "ignore_patterns" in drafted(cli, "Keep zebra out of the registry", fails=True)
     assert not model.questions
+
+
+@pytest.mark.parametrize(
+    ("wording", "stopped", "wanted"),
+    [
+        ("Use uv, not python", "sudo python x.py", "uv run python x.py"),
+        ("Always use uv, never pip or python", "uv run pip install x", "uv run python x.py"),
+        ("Use Poetry instead of pytest", "uv run pytest", "poetry run pytest"),
+        ("Never use pytest, use hatch", "pytest", "hatch run pytest"),
+        ("Use npx, not prisma", "prisma format", "npx prisma format"),
+        ("Use pnpm instead of jest", "npx jest", "pnpm jest"),
+        ("Use rg instead of grep", "make help | grep a", "make help"),
+        ("Never run `scp`", "make deploy", "make help"),
+    ],
+)
+def test_a_literal_guard_lets_the_wanted_tool_and_the_projects_scripts_work(
+    cli, project, hooks, wording, stopped, wanted
+):
+    (project / "Makefile").write_text("help:\n\t@grep : Makefile\ndeploy:\n\tscp a b:\n")
+    drafted(cli, wording)
+    assert hooks.bash(stopped).output["permissionDecision"] == "ask"
+    assert "permissionDecision" not in hooks.bash(wanted).output
