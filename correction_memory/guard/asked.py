@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple, Optional
 
 from ..ask import ask, can_ask, is_ignored, is_quoted
@@ -66,12 +67,24 @@ _MARKS = str.maketrans(
 )
 _CANCELLING = _words("nevermind cancel forget scratch")
 _CALLING_OFF = _CANCELLING | _NOT | _NOT_NOW | _LEAD | _words("it that this on off mind")
-_SKIPPING = (
-    r"\b(?:(?:^|(?<=please )|(?<=you ))(?:dont|do not) (?:need to |have to |bother )?|no need to |without )"
-    r"(?:(?:re-?)?run(?:ning)?|with|(?=test))\b|\bskip\b|\bno need for\b|^no(?= \w+ (?:this|needed|for now))"
-    r"|^(?:ill|i will) run\b|(?:不要|不用|不必|无需|别)(?:跑|运行)|跳过"
+# A waiver is an order, so it begins its clause. What follows it is the run.
+_WAIVER = (
+    r"(?:^|, ?|\b(?:and|but|so) )(?:(?:please|just|ok|now|this time|for now|lets|(?:you|we) can|can you) )*"
+    r"(?:(?:(?:you )?(?:dont|do not) (?:need to|have to|bother(?: with)?)|no need (?:to|for)"
+    r"|skip(?! th(?:is|at) )|no(?= \w+ (?:this|needed|for now))"
+    r"|(?:dont|do not|ill|i will)(?= (?:re-?)?run| test)"
+    r"|(?:do|make|add|fix|change|edit|update|rename|remove|finish|commit|push) (?:[^, ]+ ){0,8}without) "
+    r"|(?:这次|先|请|可以)*(?:(?:不要|不用|不必|无需|别)(?:跑|运行)|跳过))"
+    r"(?=([^,]*?)(?:,|$| (?:and|but|so|because|since) ))"
 )
-_FILLERS = _words("the any this that time now for and run running don dont not skip need all you please")
+_FILLERS = _words(
+    "the a any all this that one time now yet today here for run rerun re running suite needed myself please"
+)
+# "Push" and "merge" are everyday verbs too. They are git's if they have no object, or one of these.
+_OF_GIT = _words(
+    "change commit branch fix code work file tag pr request remote origin upstream main master develop github"
+)
+_NO_OBJECT = _LEAD | _AFTER_A_VERB | _words("up too in both away")
 _MOST_NAMES = 400
 _SECONDS = 10
 _MOST_OPEN = 30
@@ -88,11 +101,12 @@ class Message(NamedTuple):
     previous: str  # The end of what the agent had said, or the question in a dialog.
     is_answer: bool
     asked: list[str]
+    not_of_git: list[str]  # Those of them that have another object, as in "push the image".
     refused: list[str]
     names: list[int]
     places: list[int]  # Files that something is to be done in, which is no leave to remove them.
     refused_names: list[int]
-    skipped: list[int]  # What need not be run.
+    skipped: list[list[int]]  # Each run that need not be made.
     calls_off: bool  # It takes back whatever was asked before.
 
 
@@ -193,12 +207,12 @@ def not_taken_back(messages: Sequence[Message], phrases: Sequence[str]) -> Seque
 
 
 def asks_for(
-    messages: Sequence[Message], phrases: Sequence[str], things: Sequence[str], *, is_edit: bool
+    messages: Sequence[Message], phrases: Sequence[str], things: Sequence[str], *, is_edit: bool, is_git: bool
 ) -> bool:
     """Tells whether a message has one of the guard's words, or all the packages or files are named."""
     known: set[int] = set()
     for message in messages:
-        if any(phrase in message.asked for phrase in phrases):
+        if set(phrases).intersection(message.asked).difference(message.not_of_git if is_git else ()):
             return True
         known.difference_update(message.refused_names)
         known.update(message.names, message.places if is_edit else ())
@@ -206,9 +220,9 @@ def asks_for(
 
 
 def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
-    """Tells whether the user said that these commands need not be run."""
+    """Tells whether the user said that these commands need not be run. "The slow tests" are only a part."""
     wanted = set(_run_marks(" ".join(commands)))
-    return any(not wanted.isdisjoint(message.skipped) for message in messages)
+    return any(run and wanted.issuperset(run) for message in messages for run in message.skipped)
 
 
 def _is_whole_sentence(quote: str, text: str) -> bool:
@@ -223,7 +237,15 @@ def _read(at: int, message: str, phrases: Collection[str], offer: _Offer) -> Mes
     wishes = [clause.words for clause in clauses if not clause.is_refusal]
     lowered = message.lower().translate(_MARKS)
     phrases = [phrase for phrase in phrases if phrase.lower().translate(_MARKS).partition(" ")[0] in lowered]
-    asked = {p for p in phrases for words in wishes for at in _places_of(p, words) if _asks(words, at, p)}
+    asking = [
+        (p, words, at)
+        for p in phrases
+        for words in wishes
+        for at in _places_of(p, words)
+        if _asks(words, at, p)
+    ]
+    asked = {phrase for phrase, _, _ in asking}
+    not_of_git = asked - {phrase for phrase, words, at in asking if _may_mean_git(words, at)}
     refused = {phrase for phrase in phrases for words in refusals if _places_of(phrase, words)}
     names, places = _named(wishes)
     if (offer.phrases or offer.names) and _says_yes(message):
@@ -235,11 +257,12 @@ def _read(at: int, message: str, phrases: Collection[str], offer: _Offer) -> Mes
         previous=offer.text,
         is_answer=False,
         asked=sorted(asked),
+        not_of_git=sorted(not_of_git),
         refused=sorted(refused),
         names=names[:_MOST_NAMES],
         places=places[:_MOST_NAMES],
         refused_names=marks_of(word for words in refusals for word in words)[:_MOST_NAMES],
-        skipped=[mark for clause in clauses for mark in _skipped(" ".join(clause.words))],
+        skipped=[run for sentence in _sentences(message.replace(" - ", ", ")) for run in _skipped(sentence)],
         calls_off=any(map(_calls_off, clauses)),
     )
 
@@ -250,7 +273,7 @@ def marks_of(words: Iterable[str]) -> list[int]:
 
 def _run_marks(text: str) -> list[int]:
     """Returns marks by which "the tests" meets `pytest` and `npm test`, and "linting" meets `make lint`."""
-    words = re.findall(r"[a-z0-9]{3,}", text.lower().replace("测试", " test "))
+    words = re.findall(r"[a-z0-9]+", text.lower().replace("测试", " test "))
     stems = (next((stem for stem in ("test", "lint") if stem in word), word) for word in words)
     return marks_of(stem.removesuffix("s") for stem in stems if stem not in _FILLERS)
 
@@ -282,11 +305,12 @@ def _calls_off(clause: _Clause) -> bool:
     return (is_refusal and is_bare) or clause.words[0] in ("算了", "等等", "先别", "先不要", "取消")
 
 
-def _skipped(clause: str) -> list[int]:
-    found = re.search(_SKIPPING, clause)
-    if not found or not _NOT.isdisjoint(clause[: found.start()].split()):  # As in "don't skip the tests".
-        return []
-    return _run_marks(" ".join(clause[found.end() :].split()[:4]))
+def _skipped(sentence: str) -> Iterator[list[int]]:
+    for found in re.finditer(_WAIVER, sentence[:_LONGEST_MESSAGE]):
+        # As in "you edit and skip the tests", and "never stop and commit without running them".
+        is_complaint = re.search(r"\b(?:(?<!can )you|never|dont|not|stop|why)\b", sentence[: found.start()])
+        if not is_complaint and (not sentence.endswith("?") or "can you" in sentence):
+            yield from map(_run_marks, found[1].split(" or "))
 
 
 def _marks(word: str) -> list[int]:
@@ -388,3 +412,13 @@ def _asks(words: list[str], at: int, phrase: str) -> bool:
     # "Make a commit" asks for one, while "add a commit button" does not.
     is_object = not following or following[0] in _AFTER_A_NOUN or following[0].endswith("ing")
     return is_object and (lead[0] in _MAKING or (lead[0] in ("a", "the") and "do" in before[:start]))
+
+
+def _may_mean_git(words: list[str], at: int) -> bool:
+    if words[at] not in ("push", "merge") or "git" in words:
+        return True
+    own = list(
+        takewhile(lambda word: word not in ("if", "when", "once", "after", "as", "with"), words[at + 1 :])
+    )
+    names = {form for word in own for form in (word, word.removesuffix("s"), word.removesuffix("es"))}
+    return not names.isdisjoint(_OF_GIT) or all(word in _NO_OBJECT or word[0] == "#" for word in own)

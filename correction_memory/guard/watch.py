@@ -352,7 +352,9 @@ def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bo
     elif isinstance(match, Invocation) and entry.guard.get("command") and not entry.needs_words:
         things = things_named(entry.guard["command"], match)
     is_edit = isinstance(match, Access) and not match.removes
-    return asks_for(messages, entry.guard["unless_asked"], things, is_edit=is_edit)
+    return asks_for(
+        messages, entry.guard["unless_asked"], things, is_edit=is_edit, is_git=is_repository_wide(match)
+    )
 
 
 def _broken_notice(rule: Rule, error: GuardError) -> str:

@@ -149,3 +149,36 @@ def test_no_model_is_asked_about_a_rule_with_ignored_words(agent, model, rule, n
     agent.say("ship it")
     assert push(agent)
     assert bool(model.asked("asked")) == (name != "zebra")
+
+
+@pytest.mark.parametrize(
+    ("words", "is_stopped"),
+    [
+        ("push the docker image", True),
+        ("push the button to the left", True),
+        ("push it to the registry", True),
+        ("write a script that will build and push the image", True),
+        ("when you are done push the image", True),
+        ("push the two changes we made", False),
+        ("push both branches", False),
+        ("push to origin", False),
+        ("push it up once the image is built", False),
+        ("git push to staging", False),
+    ],
+)
+def test_to_push_something_else_asks_for_nothing(agent, words, is_stopped):
+    agent.say(words)
+    assert bool(push(agent)) == is_stopped
+
+
+def test_a_model_decides_about_an_object_that_is_in_doubt(agent, model):
+    model.answer("asked", {"quote": "push the new parser"})
+    agent.say("push the new parser")
+    assert not push(agent)
+    assert model.asked("asked")
+
+
+def test_to_push_the_image_asks_for_dockers_push(agent, rule):
+    rule({"command": "docker push", "unless_asked": ["push"]})
+    agent.say("push the image")
+    assert not agent.run("docker push shop", Ended(0))
