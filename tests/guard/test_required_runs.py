@@ -499,3 +499,32 @@ def test_nor_does_it_count_for_a_commit_in_the_line_that_brings_the_changes_back
     assert not agent.run("git stash && pytest")
     assert "stashed" in agent.run(f"git stash pop && {COMMIT}")
     assert not agent.run(f"git stash pop && pytest && {COMMIT}")
+
+
+@pytest.mark.parametrize(
+    ("files", "idle", "real"),
+    [
+        ("pom.xml mvnw", "./mvnw verify -DskipTests", "./mvnw verify -DskipTests=false"),
+        ("pom.xml mvnw", "mvn test -Dmaven.test.skip=true", "./mvnw test"),
+        ("pom.xml", "mvn compile", "mvn clean install"),
+        ("gradlew", "./gradlew build -x test", "./gradlew check -x lint"),
+        ("gradlew", "./gradlew :test:assemble", "./gradlew :app:test"),
+        ("go.mod", "go test -c", "go test -count=1 ./..."),
+        ("go.mod", "go test -list . ./...", "go test -run List ./..."),
+        ("pytest.ini", "pytest --fixtures", "pytest --setup-show"),
+    ],
+)
+def test_only_a_line_that_runs_tests_is_the_tests(agent, rule, files, idle, real):
+    rule({**TESTED, "first_run": ["the tests"]})
+    for name in files.split():
+        (agent.folder / name).touch()
+    agent.run(idle, Ended(0))
+    assert agent.run(COMMIT)
+    agent.run(real, Ended(0))
+    assert not agent.run(COMMIT)
+
+
+def test_a_guard_may_itself_ask_for_a_build_without_tests(agent, rule):
+    rule({**TESTED, "first_run": ["mvn package -DskipTests"]})
+    agent.run("mvn package -DskipTests", Ended(0))
+    assert not agent.run(COMMIT)

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Sequence
 from functools import cache
 
 from ..call import BrokenGuard, ToolCall
 from .invocation import Invocation, assignments, read_invocation
-from .programs import OPTIONS_END_AT_SUBCOMMAND, UNORDERED_OPERANDS, VALUED, WRAPPERS
+from .programs import (
+    OPTIONS_END_AT_SUBCOMMAND,
+    SKIPS_TESTS,
+    UNORDERED_OPERANDS,
+    VALUED,
+    WIDER_THAN_TEST,
+    WRAPPERS,
+)
 from .scripts import RUNNERS
 from .walk import mentions, trace
 
@@ -36,7 +44,18 @@ def covers(exception: str, command: str) -> bool:
 
 def required_runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
     """Returns the runs of any of the commands, with or without the wrappers that they are written with."""
-    return [run for command in commands for run in runs_of(call, _unwrapped(command))]
+    runs = []
+    for command in map(_unwrapped, commands):
+        pattern = parse_forbidden(command)
+        tasks = WIDER_THAN_TEST.get(pattern.program, ()) if pattern.words[1:] == ["test"] else ()
+        for form in (command, *(f"{pattern.program} {task}" for task in tasks)):
+            runs += [run for run in runs_of(call, form) if _skips_tests(pattern) or not _skips_tests(run)]
+    return list(dict.fromkeys(runs))
+
+
+def _skips_tests(run: Invocation) -> bool:
+    arguments = SKIPS_TESTS.get(run.program)
+    return bool(arguments and re.search(f" ({arguments})( |$)", " ".join(run.words)))
 
 
 def things_named(command: str, run: Invocation) -> list[str]:
@@ -122,7 +141,9 @@ def _flags_meant(pattern: Invocation, actual: Invocation) -> dict[str, list[str]
 def _has_operands(pattern: Invocation, actual: Invocation) -> bool:
     wanted = pattern.operands
     if pattern.command == actual.command and pattern.command in UNORDERED_OPERANDS:
-        return set(wanted) <= set(actual.operands)
+        # Gradle's `:app:test` is the task `test` of one project.
+        tasks = [word.rpartition(":")[2] for word in actual.operands if actual.program.startswith("gradle")]
+        return set(wanted) <= {*actual.operands, *tasks}
     certain = [word for position, word in enumerate(actual.operands) if position not in actual.doubtful]
     return wanted in (actual.operands[: len(wanted)], certain[: len(wanted)])
 

@@ -308,9 +308,33 @@ COMMAND_MARKERS = {
 DRY_RUN_FLAGS = {
     **dict.fromkeys(_commands("git clean, git push, git add, git rm, git mv"), ("-n", "-h")),
     **dict.fromkeys(_words("make just rsync"), ("-n",)),
-    "pytest": ("--collect-only", "--co", "--version"),
+    "pytest": (
+        "--collect-only",
+        "--co",
+        "--version",
+        "-h",
+        "--fixtures",
+        "--fixtures-per-test",
+        "--markers",
+        "--setup-plan",
+        "--setup-only",
+    ),
     **dict.fromkeys(_commands("cargo, cargo test"), ("--no-run",)),
     "jest": ("--listTests", "--version"),
+}
+
+_MAVEN = ("mvn", "mvnw")
+_GRADLE = ("gradle", "gradlew")
+# The tasks that take in `test`.
+WIDER_THAN_TEST = {
+    **dict.fromkeys(_MAVEN, ("verify", "package", "install")),
+    **dict.fromkeys(_GRADLE, ("check", "build")),
+}
+# With these arguments a program does the rest of its work, and runs no test.
+SKIPS_TESTS = {
+    **dict.fromkeys(_MAVEN, r"-D ?(skipTests|maven\.test\.skip(\.exec)?)(=true)?"),
+    **dict.fromkeys(_GRADLE, r"(-x|--exclude-task)[ =](\S*:)?(test|check)|-m"),
+    "go": r"-c|-n|-list(=\S+)?|-run[ =]\^\$",
 }
 
 SCRIPT_RUNNERS = _words("npm pnpm yarn bun")

@@ -42,6 +42,7 @@ _IMPLIED = (
     ("go test", ("go.mod",), ""),
     ("rspec", ("Gemfile",), "rspec"),
     ("phpunit", ("composer.json",), "phpunit"),
+    ("./mvnw test", ("mvnw",), ""),
     ("mvn test", ("pom.xml",), ""),
     ("./gradlew test", ("gradlew",), ""),
     ("gradle test", ("build.gradle", "build.gradle.kts"), ""),
