@@ -11,6 +11,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatch
 from functools import cached_property, partial
 from itertools import filterfalse
 from operator import attrgetter
@@ -29,7 +30,7 @@ from .places import Match, Place, Places
 from .runs import Gap, Reading, reading_of, status_of, was_carried_out
 from .shell.commands import required_runs
 from .shell.files import Access, files_written
-from .shell.invocation import Invocation
+from .shell.invocation import Invocation, resolve
 from .shell.scripts import resolve_runs
 from .shell.walk import mentions, trace
 
@@ -38,6 +39,7 @@ STASHING = ("stash", "keep-index", "unstash")  # Kinds of step.
 
 M = TypeVar("M", bound=Match)
 
+_RESTORING = ("git restore", "git checkout")
 _TICK = 100_000  # Nanoseconds. Within a call's tick, its edits are at even times and its runs at odd ones.
 
 
@@ -271,6 +273,8 @@ class TrackedCall:
 
     def add_edits(self, entry: Entry, progress: Progress, is_excused: Callable[[Match], bool]) -> None:
         call = self.call
+        if entry.required and not call.is_past and mentions(call, _RESTORING):
+            self._add_restored(entry, progress)
         if not (writes := call.once(files_written)):
             return
 
@@ -319,6 +323,17 @@ class TrackedCall:
         """Returns the guard's edits and runs that lead up to the match in this very call."""
         steps = [step for step in self.steps.values() if entry.key in step.keys and step.root == root]
         return sorted((s for s in steps if s.at <= self.at + 2 * match.position), key=lambda step: step.at)
+
+    def _add_restored(self, entry: Entry, progress: Progress) -> None:
+        """To take back one of its own edits by name is an edit too, since earlier runs had that change."""
+        edited = {edit.path: edit.root for edit in progress.open_edits(entry.key, "edit")}
+        for run in self.call.once(trace).invocations:
+            if run.command in _RESTORING and (run.has_any("--worktree") or not run.has_any("--staged")):
+                named = [os.path.realpath(resolve(name, run.folder)) for name in run.operands[1:]]
+                for path, root in edited.items():
+                    if any(is_inside(path, name) or fnmatch(path, name) for name in named):
+                        step = Step("", self.at + 2 * run.position + 2, "edit", (), root, path=path)
+                        self._add_edit(entry, step, Access(path))
 
     def _add_edit(self, entry: Entry, step: Step, edit: Access) -> None:
         step = self.add(entry, step, edit.old, edit.new)

@@ -528,3 +528,25 @@ def test_a_guard_may_itself_ask_for_a_build_without_tests(agent, rule):
     rule({**TESTED, "first_run": ["mvn package -DskipTests"]})
     agent.run("mvn package -DskipTests", Ended(0))
     assert not agent.run(COMMIT)
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_stopped"),
+    [
+        ("pytest, git restore app.py", True),
+        ("pytest, git checkout -q HEAD -- vendor", True),
+        ("pytest && git restore '*.js'", True),
+        ("git restore app.py, pytest", False),
+        ("git restore app.py && pytest", False),
+        ("pytest, git add -A, git restore --staged app.py", False),
+        ("pytest, git add -A, git restore app.py", False),
+        ("pytest, sh format.sh, git restore README.md", False),
+    ],
+)
+def test_to_restore_a_file_that_the_run_saw_changed_needs_a_new_run(edited, agent, steps, is_stopped):
+    (agent.folder / "format.sh").write_text("echo >> README.md")
+    agent.write("vendor/lib.js", "let a = 2\n")
+    for command in steps.split(", "):
+        agent.run(command)
+    told = agent.run(COMMIT)
+    assert "Since the last run" in told if is_stopped else not told
