@@ -33,6 +33,7 @@ class _Search(NamedTuple):
     skips_ignored: bool = False
     only_tracked: bool = False
     depth: int = _MOST_ENTRIES
+    forced: Sequence[str] = ()  # ripgrep's globs take in a file even if it is hidden or ignored.
 
 
 def files_searched(call: ToolCall, guarded: str, root: str) -> list[Access]:
@@ -45,13 +46,19 @@ def files_searched(call: ToolCall, guarded: str, root: str) -> list[Access]:
             if search.only_tracked and paths:
                 paths = worktree.tracked(checkout, paths)
             elif search.skips_ignored and checkout:
-                paths = worktree.not_ignored(checkout, paths)
+                deciding = [os.path.dirname(path) if _is_forced(search, path) else path for path in paths]
+                kept = set(worktree.not_ignored(checkout, deciding))
+                paths = [path for path, each in zip(paths, deciding) if each in kept]
             found += paths
     return [Access(path) for path in found]
 
 
 def _is_included(search: _Search, path: str) -> bool:
     return not search.included or any(_is_named(path, each) for each in search.included)
+
+
+def _is_forced(search: _Search, path: str) -> bool:
+    return any(_is_named(path, each) for each in search.forced)
 
 
 def _is_named(path: str, pattern: str) -> bool:
@@ -67,8 +74,8 @@ def _files(search: _Search, folder: str, guarded: str, root: str) -> Iterator[st
         room -= len(entries)
         for entry in entries:
             path = f"{current.rstrip('/')}/{entry.name}"
-            is_hidden = entry.name == ".git" or (search.skips_hidden and entry.name.startswith("."))
-            if is_hidden or any(_is_named(path, each) for each in search.excluded):
+            is_hidden = search.skips_hidden and entry.name.startswith(".") and not _is_forced(search, path)
+            if is_hidden or entry.name == ".git" or any(_is_named(path, each) for each in search.excluded):
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 yield from [path] if glob_matches(guarded, root, path) else ()
@@ -88,7 +95,8 @@ def _searches(call: ToolCall) -> list[_Search]:
     given = call.given if isinstance(call.given, dict) else {}
     if "Grep" in call.other_names and given.get("output_mode") == "content":
         folders = [absolute(path, call.cwd) for path in call.reads or ["."]]
-        return [_Search(folders, *_by_sign(str(given.get("glob") or "").split()), skips_ignored=True)]
+        included, excluded = _by_sign(str(given.get("glob") or "").split())
+        return [_Search(folders, included, excluded, skips_ignored=True, forced=included)]
     runs = call.once(trace).invocations if mentions(call, [*_SEARCHERS, *COPIERS, "find"]) else []
     searches = [_by_copy(run) for run in runs if run.program in COPIERS and not run.route and _descends(run)]
     finder = None
@@ -151,12 +159,12 @@ def _by_grep(run: Invocation, call: ToolCall) -> _Search:
         return _Search(folders, run.flags.get("--include", ()), excluded)
     is_fed = run.is_fed_operands or re.search(rf"(?<!\|)\|&?\s*{run.program}\b", call.command or "")
     included, excluded = _by_sign(run.flags.get("--glob", ()))
-    included += [f"*.{kind}" for kind in run.flags.get("-t", ())]
     freedom = "".join(re.findall(r" -[a-zA-Z]+", " ".join(run.words))).count("u")  # As in -uu.
     return _Search(
         _folders(names or ([] if is_fed else ["."]), run),
-        included,
+        [*included, *(f"*.{kind}" for kind in run.flags.get("-t", ()))],
         [*excluded, *run.flags.get("--ignore", ())],
+        forced=included,
         skips_hidden=not (freedom > 1 or run.has_any("--hidden") or "-." in run.words),
         skips_ignored=not (freedom or run.has_any("--no-ignore", "--no-ignore-vcs")),
     )

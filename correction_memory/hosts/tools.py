@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ..guard.call import Edit, ToolCall, command_in, patch_edits
 from .payload import Json, objects_at, text_at, texts_at
@@ -13,6 +14,7 @@ SPAWNING = ("Agent", "Task")
 SHELLS = ("Bash", "PowerShell", "Monitor")
 
 _EDITING = ("Write", "Edit", "MultiEdit", "NotebookEdit", "Delete")
+_READING_BY_MCP = r"mcp__.+__(?:[a-z]+[_-])?(?:read|view|get_file_(?:content|text))"
 _OTHER_NAMES = {"Agent": SPAWNING, "Task": SPAWNING, "Patch": ("Edit", "Write"), "PowerShell": ("Bash",)}
 _PATHS = ("file_path", "filePath", "path", "notebook_path", "target_file")
 _WHOLE_TEXTS = ("content", "contents", "file_text")
@@ -31,7 +33,7 @@ def read_call(tool: str, kind: str, given: object, cwd: str) -> ToolCall:
         call.edits = patch_edits(given if isinstance(given, str) else text_at(given, "input", "command"))
     elif kind in _EDITING and isinstance(given, dict):
         call.edits = [edit for part in _parts(given) if (edit := _edit(kind, part)).path]
-    elif kind in ("Read", "Grep"):
+    if kind in ("Read", "Grep") or re.match(_READING_BY_MCP, kind):
         call.reads = texts_at(given, "paths") or list(filter(None, [text_at(given, *_PATHS)]))
     return call
 

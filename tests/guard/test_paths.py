@@ -187,6 +187,7 @@ SEARCHES = {
             *("grep -r --include='.e*' KEY .", "grep -r --exclude-dir vendor KEY .", "rg -uu KEY"),
             *("rg --hidden --no-ignore KEY .", "git grep --no-index KEY", "find . -name .env | xargs cat"),
             *("find . -name .env -exec cat {} +", "find . -type f -exec grep KEY {} +"),
+            *("rg -g '*env' KEY", 'cat "$ROOT/.env"', "cat $(git rev-parse --show-toplevel)/.env"),
         ],
         [
             *("grep -rn KEY vendor", "grep -rl KEY .", "grep -r --include='*.py' KEY .", "grep -r KEY *"),
@@ -194,10 +195,14 @@ SEARCHES = {
             *("rg KEY", "rg --hidden KEY", "rg -u KEY", "rg -uu -g '!.env' KEY", "git grep KEY"),
             *("find . -name .env", "find . -name '*.py' -exec cat {} +", "find . -exec ls {} +"),
             *("find . ! -name .env -exec cat {} +", "find . -exec grep -l KEY {} +", "ls | rg -uu KEY"),
+            *("rg -g '*.py' KEY", 'cat "$ROOT/.env.example"', "cat $NAME.env"),
         ],
     ),
     "vendor/**": (
-        ["grep -r a .", "grep -r a *", "rg a", "git grep a", "git grep a -- '*.js'"],
+        [
+            *("grep -r a .", "grep -r a *", "rg a", "git grep a", "git grep a -- '*.js'"),
+            "cd vendor && cat $(git rev-parse --show-toplevel)/vendor/lib.js",
+        ],
         [
             *("grep -r --exclude-dir=vendor a .", "rg -g '!vendor' a", "rg -g '!vendor/**' a", "rg -t py a"),
             *("git grep a -- ':!vendor'", "git grep a app.py", "find . -maxdepth 1 -exec cat {} +"),
@@ -225,6 +230,16 @@ def test_a_stopped_search_is_told_how_to_go_on(agent, rule, shop):
     assert agent.before("a", "Grep", {"pattern": "KEY", "output_mode": "content"})
     assert not agent.before("b", "Grep", {"pattern": "KEY", "output_mode": "content", "glob": "*.py"})
     assert not agent.before("c", "Grep", {"pattern": "KEY"})
+
+
+def test_a_glob_takes_in_an_ignored_file_but_does_not_enter_an_ignored_folder(agent, rule, shop):
+    rule({"path": "*.log", "read": True})
+    search = {"pattern": "KEY", "output_mode": "content"}
+    agent.write("build/a.log", "KEY=1\n")
+    assert not agent.before("a", "Grep", {**search, "glob": "a.*"})
+    agent.write("a.log", "KEY=1\n")
+    assert agent.before("b", "Grep", {**search, "glob": "a.*"})
+    assert not agent.before("c", "Grep", search)
 
 
 @pytest.mark.parametrize(

@@ -277,6 +277,9 @@ def test_a_read_by_a_tool(hooks, guard, project):
     guard({"path": ".env", "read": True})
     assert call(hooks, "Read", file_path=str(project / ".env")) == "deny"
     assert call(hooks, "Grep", pattern="A", path=".env") == "deny"
+    assert call(hooks, "mcp__filesystem__read_text_file", path=str(project / ".env")) == "deny"
+    assert call(hooks, "mcp__filesystem__read_multiple_files", paths=["a", ".env"]) == "deny"
+    assert not call(hooks, "mcp__filesystem__get_file_info", path=".env")
     assert not call(hooks, "Read", file_path=str(project / ".env.example"))
     assert not call(hooks, "Write", file_path=str(project / ".env"), content="A=2")
 

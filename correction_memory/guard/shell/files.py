@@ -204,7 +204,9 @@ def files_read(call: ToolCall) -> list[Access]:
     if "<" in (call.command or "") or mentions(call, [*programs.READERS, *programs.INLINE_CODE_FLAGS]):
         for run in call.once(trace).invocations:
             if not (run.route and run.route.script):
-                paths += _resolved([name for word in names_read(run) for name in _without_braces(word)], run)
+                names = [name for word in names_read(run) for name in _without_braces(word)]
+                # The unknown folder of `$ROOT/.env` may well be this one.
+                paths += _resolved([*names, *(name[2:] for name in names if name[:2] == f"{UNKNOWN}/")], run)
         if any(UNKNOWN in path for path in paths):
             paths += call.once(trace).looped_over
         paths += call.once(trace).inputs

@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..call import TooLarge, ToolCall
-from ..globs import absolute
+from ..globs import absolute, folder_holding
 from . import programs, syntax
 from .invocation import UNKNOWN, Invocation, assignments, launched, read_invocation, resolve
 from .scripts import Script, script_behind
@@ -248,6 +248,8 @@ class _Shell:
             return f"/tmp/{UNKNOWN}"
         if words == ["pwd"]:
             return self.cwd
+        if words == ["git", "rev-parse", "--show-toplevel"] and UNKNOWN not in self.cwd:
+            return folder_holding(self.cwd, ".git") or UNKNOWN
         if words[:-1] in (["which"], ["command", "-v"]):
             return words[-1]
         if words[0] == "echo":
