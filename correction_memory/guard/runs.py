@@ -71,6 +71,11 @@ _RUNNERS = {
         r"^ *[1-9]\d* pass\n( *\d+ [a-z ]+\n)* *0 fail$|^ *0 fail\n.* expect\(\) calls\nRan [1-9]",
         r"^ *[1-9]\d* (fail|errors?)$|^\(fail\) ",
     ),
+    # These run a script in each package of a workspace, and put the package's name before each line.
+    "pnpm": _Runner(
+        "", r"^\S+ test\S*: Done$", r"^\S+[ :]test\S*: +(Failed$|Tests:? +[1-9]\d* failed)", True
+    ),
+    "turbo": _Runner("", r"^\S+:test\S*:.*\s+Tasks: +([1-9]\d*) successful, \1 total", r"^Failed: +\S+#test"),
     "node": _Runner("", r"^[#ℹ] pass [1-9]\d*\n[#ℹ] fail 0$", r"^[#ℹ] (fail|cancelled) [1-9]"),
     "go": _Runner("go", r"^ok\s+\S+\s+([\d.]+s|\(cached\))(?!.*no tests to run)", r"^(--- )?FAIL\b", True),
     "cargo test": _Runner(

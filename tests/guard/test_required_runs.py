@@ -120,6 +120,16 @@ def test_a_run_that_was_seen_to_pass_counts(edited, agent, command):
         ("dotnet test", "Passed!  - Failed:     0, Passed:     9", "Failed!  - Failed:     1, Passed:     8"),
         ("dotnet test", "Aprovado!  – Com falha: 0, Aprovado: 9", "Com falha! – Com falha: 2, Aprovado: 7"),
         ("bun test", " 0 fail\n 9 expect() calls\nRan 9 tests", " 0 fail\n 1 error\nRan 9 tests"),
+        (
+            "pnpm -r test",
+            "web test:  Tests  9 passed (9)\nweb test: Done",
+            "web test: Done\napi test: Failed",
+        ),
+        (
+            "pnpm test",
+            "web:test: Tests  9 passed (9)\n\n Tasks:    2 successful, 2 total",
+            "web:test: Tests  9 passed (9)\n\n Tasks:    1 successful, 2 total",
+        ),
         ("make check", "9 passed in 1s", "9 passed in 1s\nmake: *** [lint] Error 1"),
     ],
 )
@@ -457,6 +467,13 @@ def test_a_recipe_on_its_targets_own_line_is_among_the_tests(agent, rule):
         ("true || pytest || exit 1; COMMIT", True),
         ("pytest && exit 1; COMMIT", True),
         ("pytest || { COMMIT; exit 1; }", True),
+        ("if pytest; then git add -A; COMMIT; else echo red; fi", False),
+        ("if pytest; then echo green; else COMMIT; fi", True),
+        ("if pytest; then echo green; fi; COMMIT", True),
+        ("if ! pytest; then COMMIT; fi", True),
+        ("if pytest | tail -1; then COMMIT; fi", True),
+        ("if pytest || [ -f app.py ]; then COMMIT; fi", True),
+        ("pytest; if true; then COMMIT; fi", True),
     ],
 )
 def test_a_line_that_exits_when_its_run_fails_may_go_on_to_commit(edited, agent, line, is_stopped):

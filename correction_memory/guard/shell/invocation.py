@@ -95,7 +95,7 @@ class Invocation:
 
     def has_passed_by(self, position: int, chained_from: int) -> bool:
         """Tells whether the line gets to that position, in that chain, only if this run has succeeded."""
-        return not self.is_masked and (self.position >= chained_from or position in self.needed_by)
+        return position in self.needed_by or (not self.is_masked and self.position >= chained_from)
 
     def innermost_first(self) -> list[Invocation]:
         """Returns itself, and the one command that it hands its last words to."""

@@ -293,7 +293,8 @@ class _Script:
             ):
                 has_errexit = False
         for run, after in needed:
-            run.needed_by = range(after, sys.maxsize if is_whole_line else len(runs))
+            if not run.is_masked:
+                run.needed_by = range(after, sys.maxsize if is_whole_line else len(runs))
 
     def _exits_on_failure(self, node: Node) -> bool:
         if node.type != "list" or (node.next_sibling and node.next_sibling.type == "&"):
@@ -338,6 +339,8 @@ class _Script:
             self.shell.piped = self.shell.output
         elif node.type == "ERROR":
             self.is_lost = self._hides_text(node)
+        elif node.type == "if_statement":
+            return self._if(node.children)
         elif node.type == "for_statement" and name:
             self.shell.assign(self._text(name), UNKNOWN)
             words = (self._text(word).strip("'\"") for word in node.children_by_field_name("value"))
@@ -358,6 +361,23 @@ class _Script:
             self._substitute(node)
             return ()
         return node.children
+
+    def _if(self, parts: list[Node]) -> list[Node]:
+        """Visits the condition and the branch that needs it to succeed. Returns the other branches."""
+        runs = self.shell.trace.invocations
+        start = body = len(runs)
+        chain: list[Invocation] = []
+        for at, part in enumerate(parts):
+            if part.type in ("elif_clause", "else_clause", "fi"):
+                for run in chain:
+                    run.needed_by = range(body, len(runs))
+                return parts[at:]
+            # A test in brackets is no run, so the chain does not show where one has the last word.
+            if part.type == "then" and not any("[ " in self._text(each) for each in parts[:at]):
+                chain = [run for run in runs[max(start, self.shell.chained_from) :] if not run.is_masked]
+                body = len(runs)
+            self.visit(part)
+        return []
 
     def _declare(self, node: Node) -> None:
         shell = self.shell
