@@ -17,6 +17,7 @@ from .call import GuardError, ToolCall
 from .globs import absolute, folder_holding, name_matches, names_below
 from .shell.files import Access, files_read, files_written
 from .shell.invocation import UNKNOWN, Invocation, resolve
+from .shell.programs import FOLDER_FLAGS
 from .shell.scripts import first_text
 from .shell.walk import mentions, trace
 from .worktree import ask_git
@@ -25,7 +26,12 @@ Match = Union[Invocation, Access, ToolCall]  # A part of a call, or the whole.
 
 _MOST_OPERANDS = 20
 _WORKTREE = r".*?/(\.worktrees|\.claude/worktrees)/[^/]+"
-_MOVES = ("cd", "pushd", "git -C", "git dir", "env -C", "env chdir")
+_MOVES = (
+    "cd",
+    "pushd",
+    "git dir",
+    *(f"{name} {flag}" for name, flags in FOLDER_FLAGS.items() for flag in flags),
+)
 _CREATING_FLAGS = ("-b", "-B", "-c", "-C", "--create", "--orphan")
 _PUSH_SETTINGS = r"^(push\.default|remote\.(pushdefault|.*\.push)|branch\..*\.(merge|remote|pushremote))$"
 _EVERY_BRANCH = "*"
@@ -79,10 +85,10 @@ class Places:
         return [Place(base if is_inside(folder, base) else folder, None)]
 
     def of_run(self, run: Invocation, call: ToolCall) -> list[Place]:
-        """A run also counts for a worktree that it names, as in `pytest api/tests` or `make -C api`."""
+        """A run also counts for a worktree that it names, as in `pytest api/tests`."""
         found = self.of(run, call)
         for word in run.words[1:_MOST_OPERANDS]:
-            path = resolve(word.rpartition("=")[2], run.cwd)
+            path = resolve(word.rpartition("=")[2], run.folder)
             if os.path.exists(path) and (place := self._repository(path)) and place not in found:
                 found.append(place)
         return found

@@ -85,3 +85,10 @@ def test_a_switch_to_the_previous_branch_is_followed(agent, rule, back):
     assert not agent.run(f"{back} && {back} && git push", Ended(0))
     agent.run("git switch main")
     assert not agent.run(f"{back} && git push", Ended(0))
+
+
+@pytest.mark.parametrize("line", ["npm --prefix {} i", "npm i -C {}", "uv --directory {} run npm i"])
+def test_a_flag_moves_a_command_as_cd_does(agent, rule, shop, notes, line):
+    rule({"command": "npm"}, project=str(notes))
+    assert agent.run(line.format("../notes"), Ended(0))
+    assert not agent.run(line.format("vendor"), Ended(0))

@@ -567,3 +567,13 @@ def test_to_restore_a_file_that_the_run_saw_changed_needs_a_new_run(edited, agen
         agent.run(command)
     told = agent.run(COMMIT)
     assert "Since the last run" in told if is_stopped else not told
+
+
+@pytest.mark.parametrize("line", ["uv run --directory {} pytest vendor", "poetry -C {} run pytest"])
+def test_a_run_counts_for_the_worktree_that_a_flag_moves_it_to(edited, agent, line):
+    agent.run("git worktree add -q ../other")
+    agent.run(line.format("../other"), Ended(0))
+    assert agent.run(COMMIT)
+    assert not agent.run(f"cd ../other && {COMMIT}")
+    agent.run(line.format("."), Ended(0))
+    assert not agent.run(COMMIT)

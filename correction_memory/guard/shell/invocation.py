@@ -55,16 +55,14 @@ class Invocation:
 
     @property
     def folder(self) -> str:
-        """The folder that it works in, which `env -C`, `git -C` and `--git-dir` move."""
-        moves = []
-        for env in reversed([outer for outer in self.wrappers() if outer.program == "env"]):
-            moves += [*env.flags.get("-C", ()), *env.flags.get("--chdir", ())]
+        """The folder that it works in, which a flag such as `git -C` or a wrapper's `--directory` moves."""
+        flags = self.global_flags if self.program == "git" else self.flags
+        moves = [name for flag in programs.FOLDER_FLAGS.get(self.program, ()) for name in flags.get(flag, ())]
         if self.program == "git":
-            moves += self.global_flags.get("-C", ())
             git_folders = [self.variables.get("GIT_DIR", ""), *self.global_flags.get("--git-dir", ())]
             if git_folders[-1].rstrip("/").endswith("/.git"):
                 moves.append(f"{git_folders[-1]}/..")
-        folder = self.cwd
+        folder = self.wrapper.folder if self.wrapper and self in self.wrapper.wrapped else self.cwd
         for name in moves:
             folder = resolve(name, folder)
         return folder

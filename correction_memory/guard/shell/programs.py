@@ -337,6 +337,17 @@ SKIPS_TESTS = {
     "go": r"-c|-n|-list(=\S+)?|-run[ =]\^\$",
 }
 
+# With one of these flags a program works in another folder.
+FOLDER_FLAGS = {
+    "git": ("-C",),
+    "env": ("-C", "--chdir"),
+    "npm": ("-C", "--prefix"),
+    "pnpm": ("-C", "--dir", "--prefix"),
+    **dict.fromkeys(_words("yarn bun"), ("--cwd",)),
+    **dict.fromkeys(_words("make poetry"), ("-C", "--directory")),
+    **dict.fromkeys(_words("uv uvx"), ("--directory",)),
+}
+
 SCRIPT_RUNNERS = _words("npm pnpm yarn bun")
 # Each runs the package's scripts that its operands name.
 SCRIPT_LISTS = _words("npm-run-all run-s run-p")

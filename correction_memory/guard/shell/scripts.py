@@ -22,7 +22,6 @@ RUNNERS = (*SCRIPT_RUNNERS, *SCRIPT_LISTS, *RECIPE_FILES)
 TESTS = "the tests"
 
 _MAX_BYTES = 1 << 20
-_FOLDER_FLAGS = ("--prefix", "--dir", "--cwd", "--directory", "-C")
 _WORKSPACE_FLAGS = ("--workspace", "-w", "--filter", "-F")
 _RECIPE = r"(?m)^@?([^\s#:=][^\n#:=]*)::?(?![:=])([^\n#;=]*)(?:[#;].*)?\n((?:[\t ].*\n|\n|#.*\n)*)"
 _MAKE_VARIABLE = r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*(.*)$"
@@ -60,15 +59,11 @@ class Script(NamedTuple):
 
 def script_behind(run: Invocation) -> Script | None:
     names = run.operands if run.program in SCRIPT_LISTS else list(filter(None, [run.script]))
-    if not names or run.cwd == UNKNOWN or run.is_dry:
+    if not names or run.folder == UNKNOWN or run.is_dry:
         return None
-    folder = folder_of(run)
-    return _recipes(run, folder) if run.program in RECIPE_FILES else _package_scripts(run, names, folder)
-
-
-def folder_of(run: Invocation) -> str:
-    """Returns the folder that it works in, which a flag such as npm's `--prefix` moves."""
-    return resolve("/".join(_values(run, _FOLDER_FLAGS if run.program in RUNNERS else ())) or ".", run.folder)
+    return (
+        _recipes(run, run.folder) if run.program in RECIPE_FILES else _package_scripts(run, names, run.folder)
+    )
 
 
 def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
