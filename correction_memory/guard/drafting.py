@@ -85,8 +85,12 @@ _HARMLESS = {
     "git stash": ["git stash list", "git stash show"],
 }
 _MANAGER = "|".join(sorted({wrapper.split()[0] for wrapper in WRAPPERS if " " in wrapper}))  # As in `uv run`.
-_RECOMMENDED = rf"(?:^|[.,;:(—–] ?| - |，){_USE}(`[^`]+`|(?:{_BARE}(?: {_PROGRAM})?|{_MANAGER})\b)"
 _PACKAGE_RUNNERS = ("python", "npx", "pnpx", "bunx", "uvx")
+_ADVISING = rf"(?:^|[.,;:(—–] ?| - |，){_USE}"
+_RECOMMENDED = rf"{_ADVISING}(`[^`]+`|{_BARE}(?: {_PROGRAM})?\b)"
+_WANTED_RUNNER = (  # By its name alone: "use pnpm db:migrate" is no leave for all that pnpm can run.
+    rf"{_ADVISING}`?({_MANAGER}|{'|'.join(_PACKAGE_RUNNERS)})`?(?![\w-]| (?!instead|not|never|rather)[\w-])"
+)
 _ANY_ROOT = "/project"
 
 
@@ -282,9 +286,14 @@ def allow_recommended(guard: dict[str, Any], wording: str) -> dict[str, Any]:
         return guard
     # "Use uv, not python" means `uv run python`, whereas "use uv, not pip" does not mean `uv run pip`.
     is_rival = re.match(rf"(?:{_MANAGER}|pip3?|npx)\b", guard["command"])
+    bans_program = " " not in guard["command"] and guard.keys() <= {"level", "command", "except"}
+    if (
+        bans_program
+        and not is_rival
+        and (runner := re.search(_WANTED_RUNNER, wording, re.IGNORECASE | re.ASCII))
+    ):
+        return {**guard, "except_via": runner[1].lower()}
     for wanted in _recommended(wording):
-        if not is_rival and (wanted in _PACKAGE_RUNNERS or re.fullmatch(_MANAGER, wanted.lower())):
-            return {**guard, "except_via": wanted.lower()}
         if wanted.endswith((" run", " exec")):
             wanted = f"{wanted} {guard['command']}"
         with suppress(GuardError):

@@ -217,6 +217,8 @@ def test_a_rule_with_ignored_words_gets_only_a_literal_guard(cli, project, model
         ("Never use pytest, use hatch", "pytest", "hatch run pytest"),
         ("Use npx, not prisma", "prisma format", "npx prisma format"),
         ("Use pnpm instead of jest", "npx jest", "pnpm jest"),
+        ("Never run prisma migrate reset, use pnpm", "pnpm prisma migrate reset", "pnpm prisma format"),
+        ("Use `pnpm unit`, not jest", "pnpm jest", "pnpm unit"),
         ("Use rg instead of grep", "make help | grep a", "make help"),
         ("Never run `scp`", "make deploy", "make help"),
     ],
