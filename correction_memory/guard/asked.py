@@ -82,8 +82,10 @@ _FILLERS = _words(
 )
 # "Push" and "merge" are everyday verbs too. They are git's if they have no object, or one of these.
 _OF_GIT = _words(
-    "change commit branch fix code work file tag pr request remote origin upstream main master develop github"
+    """change update commit branch fix code work file tag pr request repo fork remote origin upstream main
+    master develop github gitlab"""
 )
+_REFERENCE = r"#\d+|[\w-]+/[\w./-]+"  # A pull request, or a branch.
 _NO_OBJECT = _LEAD | _AFTER_A_VERB | _words("up too in both away")
 _MOST_NAMES = 400
 _SECONDS = 10
@@ -421,4 +423,5 @@ def _may_mean_git(words: list[str], at: int) -> bool:
         takewhile(lambda word: word not in ("if", "when", "once", "after", "as", "with"), words[at + 1 :])
     )
     names = {form for word in own for form in (word, word.removesuffix("s"), word.removesuffix("es"))}
-    return not names.isdisjoint(_OF_GIT) or all(word in _NO_OBJECT or word[0] == "#" for word in own)
+    unknown = [word for word in own if word not in _NO_OBJECT and not re.fullmatch(_REFERENCE, word)]
+    return not unknown or not names.isdisjoint(_OF_GIT)

@@ -161,6 +161,8 @@ def test_no_model_is_asked_about_a_rule_with_ignored_words(agent, model, rule, n
         ("when you are done push the image", True),
         ("push the two changes we made", False),
         ("push both branches", False),
+        ("push the update to my fork", False),
+        ("push feature/login", False),
         ("push to origin", False),
         ("push it up once the image is built", False),
         ("git push to staging", False),
