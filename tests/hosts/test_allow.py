@@ -38,11 +38,11 @@ def live_through(host, terminal, call, send, sign):
     assert any(f"they can type `{sign}allow`" in request.text for request in host.requests())
     allows("", "one", "Allowed once: mkdir one")
     tries("two", False)
-    allows("always", "two", "except `mkdir two`")
+    allows("always", "two", "except exactly `mkdir two`")
     for level, name in (("warn", "three"), ("off", "four"), ("block", "five")):
         host.script({})
         send(f"{sign}reflect guard R1 {level}")
-        wanted = [{**GUARD, "level": level, "except": ["mkdir two"]}]
+        wanted = [{**GUARD, "level": level, "except_exactly": ["mkdir two"]}]
         wait_until(lambda wanted=wanted: guards() == wanted, terminal.screen)
         tries(name, level != "block")
     host.script({})
