@@ -108,6 +108,12 @@ class Reading(NamedTuple):
     rules: list[Worded]
     repeats: list[str]
     retires: list[str]
+    sound_quotes: Optional[list[str]] = None  # Given only if some other entry was void.
+
+    def accounts_for(self, wording: str) -> bool:
+        """Say whether it takes the place of this capture. A void entry may have been the one about it."""
+        quotes = self.sound_quotes
+        return quotes is None or any(_terms(wording) & _terms(quote) for quote in quotes)
 
     @property
     def is_empty(self) -> bool:
@@ -122,9 +128,11 @@ def read_answer(answer: Optional[Answer], exchange: Exchange, *, to_keep: bool =
     if not answer:
         return None
     reading = Reading([], [], [])
-    for entry in _ENTRIES.validate_python(answer.rules[: 2 * MAX_CANDIDATES]):
-        if not _is_quoted(entry.quote, exchange):
-            continue
+    given = answer.rules[: 2 * MAX_CANDIDATES]
+    sound = [entry for entry in _ENTRIES.validate_python(given) if _is_quoted(entry.quote, exchange)]
+    if len(sound) < len(given):
+        reading = reading._replace(sound_quotes=[entry.quote for entry in sound])
+    for entry in sound:
         if entry.retires and entry.retires in exchange.live:
             reading.retires.append(entry.retires)
         elif entry.repeats and entry.repeats in exchange.live:
@@ -141,7 +149,8 @@ def read_answer(answer: Optional[Answer], exchange: Exchange, *, to_keep: bool =
 def wordings_queued(reading: Optional[Reading], candidates: Sequence[Candidate]) -> list[str]:
     """Return what a prompt leaves in the queue, given the detector's candidates."""
     if reading and not reading.is_empty:
-        return [rule.correction or "" for rule in reading.rules]
+        left = [redact(c.correction) for c in candidates if not reading.accounts_for(c.correction)]
+        return [*(rule.correction or "" for rule in reading.rules), *left]
     return [redact(c.correction) for c in candidates if not reading or c.pattern == "custom"]
 
 

@@ -136,8 +136,11 @@ def replace_captures(
     counted: Collection[str] = (),
 ) -> list[Upserted]:
     """`counted` are earlier records that this message has already been counted for."""
+    left = []
     for capture in captures:
-        if not reading.is_empty:
+        if not reading.accounts_for(capture["correction"]):
+            left.append(Upserted("new", capture))
+        elif not reading.is_empty:
             transaction.delete(capture["id"])
         elif not _is_insisted_on(capture):
             transaction.put(changed(capture, status="rejected", rejection_reason=SET_ASIDE))
@@ -149,7 +152,7 @@ def replace_captures(
             taken.append(Upserted("counted", twin))
         elif not purged.holds(record["context"]):
             taken.append(upsert(transaction, record))
-    return taken
+    return taken + left
 
 
 def to_records(

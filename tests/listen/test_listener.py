@@ -104,6 +104,14 @@ def test_with_no_usable_answer_the_detector_stands(chat, model, cli, answer):
     assert stored(cli) == [("pending", "use pnpm not npm")]
 
 
+def test_a_capture_stays_if_the_entry_about_it_is_void(chat, model, cli):
+    paraphrased = {"correction": "Never force a push", "quote": "pushing by force is banned"}
+    model.answer("listen", {"rules": [WORDED, paraphrased]})
+    chat.turn(f"{PNPM}. Never force push.")
+    chat.type("/keep")
+    assert stored(cli) == [("approved", WORDED["correction"]), ("approved", "Never force push.")]
+
+
 def test_doctor_names_the_route_and_its_last_failure(chat, cli):
     chat.turn(PNPM)
     [check] = [
