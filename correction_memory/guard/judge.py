@@ -78,9 +78,11 @@ class Evidence(NamedTuple):
 
 
 class _Broken(NamedTuple):
-    rule: int
-    quote: str
-    why: str
+    """The defaults keep an entry that lacks a part from voiding the others."""
+
+    rule: int = 0
+    quote: str = ""
+    why: str = ""
     repairable: bool = False
 
 
@@ -145,7 +147,7 @@ def judge(
     listed = "\n".join(f"{number}. {_wording(rule)}" for number, rule in enumerate(rules, 1))
     question = "\n\n".join(filter(None, [f"# Rules\n{listed}", *evidence]))
     answer = ask(context, "judge", question, _Answer, seconds=seconds, budget=budget, host=host)
-    if answer is None:
+    if answer is None or (answer.broken and not any(each.rule and each.quote for each in answer.broken)):
         return None
     texts = (evidence.work, re.sub(r"(?m)^[-+>]", "", evidence.work))
     breaches = [

@@ -96,6 +96,13 @@ def test_a_finding_must_quote_the_agents_work_and_name_a_rule(agent, model, answ
     assert not agent.end_turn() and "broke" not in agent.last_reply.message
 
 
+def test_an_incomplete_finding_does_not_void_a_sound_one(agent, model):
+    model.answer("judge", {"broken": [{"rule": 1}, *breach()["broken"]]})
+    agent.say("pay up")
+    agent.write("app.py", SWALLOWS)
+    assert RULE in agent.end_turn()
+
+
 def test_it_sees_commits_scripts_and_subagents_but_not_the_users_changes(agent, model, shop):
     (shop / "app.py").write_text("x = 1\nusers_own = 2\n")
     (shop / "draft.txt").write_text("users_draft\n")
