@@ -186,7 +186,8 @@ class ScanListener:
                 }
                 fresh = [changed(r, **said) for r in listener.to_records(store, reading, origin, captures)]
                 taken = listener.replace_captures(transaction, captures, fresh, reading)
-                self.added += [result.record for result in taken if result.kind == "new"]
+                new = (result.record for result in taken if result.kind == "new")
+                self.added += [record for record in new if record["id"] not in item.captures]
                 self.replaced.update(
                     key for key in item.captures if listener.undecided(transaction, [key]) is None
                 )

@@ -109,7 +109,7 @@ def test_a_capture_stays_if_the_entry_about_it_is_void(chat, model, cli):
     model.answer("listen", {"rules": [WORDED, paraphrased]})
     chat.turn(f"{PNPM}. Never force push.")
     chat.type("/keep")
-    assert stored(cli) == [("approved", WORDED["correction"]), ("approved", "Never force push.")]
+    assert stored(cli) == [("approved", WORDED["correction"]), ("approved", "Never force push")]
 
 
 def test_doctor_names_the_route_and_its_last_failure(chat, cli):
