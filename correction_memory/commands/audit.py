@@ -17,6 +17,7 @@ from ..history.instructions import loaded_files
 from ..review.conversation import Conversation
 from ..review.decide import Batch, Decision, Reviewer
 from ..review.grammar import Clause
+from ..review.guarding import copies_of, is_guarded, is_on, with_copies
 from ..review.intake import find_twin
 from ..review.wording import where
 from ..store import blocks
@@ -51,6 +52,7 @@ class Offer(NamedTuple):
     twin: Optional[str]
     guards: list[dict[str, Any]]
     is_broken: bool
+    is_on: bool
 
     @property
     def needs_judge(self) -> bool:
@@ -94,7 +96,7 @@ def audit(
         return
     _print(report)
     offers = _offers(found)
-    if not any(offer.guards for offer in offers):
+    if not any(offer.guards and not offer.is_on for offer in offers):
         return
     if is_interactive():
         _ask_and_turn_on(context, offers)
@@ -116,8 +118,9 @@ def _offers(found: Audit) -> list[Offer]:
         Offer(
             finding.rule.record,
             finding.rule.twin,
-            (finding.literal_guards or finding.guards) if finding.is_offered else [],
+            (finding.literal_guards or finding.guards) if finding.is_offered or finding.is_on else [],
             finding.group in ("broken", "shared"),
+            finding.is_on,
         )
         for finding in found.findings
     ]
@@ -150,10 +153,10 @@ def _ask_and_turn_on(context: Context, offers: Sequence[Offer]) -> None:
             say(str(error))
 
 
-def _chosen(offers: Sequence[Offer], answer: str) -> tuple[list[int], str]:
-    """Return the numbers and the level that an answer such as "1-3, 5 block" names."""
+def _chosen(offers: Sequence[Offer], answer: str) -> tuple[list[int], Optional[str]]:
+    """Return the numbers and any level that an answer such as "1-3, 5 block" names."""
     words = re.findall(r"[^\s,，#]+", re.sub(r"\s*[-–]\s*", "-", answer.lower()))
-    level = next((word for word in words if word in LEVELS), "ask")
+    level = next((word for word in words if word in LEVELS), None)
     on_offer = {number: offer for number, offer in enumerate(offers, 1) if offer.guards}
     numbers: set[int] = set()
     for word in [word for word in words if word not in (level, "and")] or ["broken"]:
@@ -173,30 +176,39 @@ def _chosen(offers: Sequence[Offer], answer: str) -> tuple[list[int], str]:
                 f"Nothing was changed: {word[:20]!r} is not on the list. Give {_CHOICES}."
             )
     if not numbers:
-        raise InvalidInputError("Nothing was changed: none of those has a guard that is still off.")
+        raise InvalidInputError("Nothing was changed: none of those has a guard to turn on.")
     return sorted(numbers), level
 
 
 def _turn_on(context: Context, offers: Sequence[Offer], answer: str) -> str:
-    """Make each chosen rule a live one with its guards, in one batch that one `undo` takes back."""
+    """Make each chosen rule a live one with its guards, in one batch that one `undo` takes back.
+
+    A rule that has guards by now keeps them, whatever was on the screen.
+    """
     numbers, level = _chosen(offers, answer)
     reviewer = Reviewer(context)
     with context.store.transaction("audit") as transaction:
-        guards: dict[str, list[dict[str, Any]]] = {}  # Two files may state one rule.
+        decisions: dict[str, Decision] = {}  # Two files may state one rule.
         for offer in (offers[number - 1] for number in numbers):
             record = transaction.get(offer.twin or offer.record["id"]) or find_twin(transaction, offer.record)
             if not record:
                 record = offer.record
             elif record["id"] != offer.twin and not covers(record, offer.record):
                 record = changed(offer.record, id=new_id())
+            record = with_copies(record, copies_of(record, transaction.all()))
             record = transaction.put(blocks.as_written(record, offer.record))
-            guards.setdefault(record["id"], []).extend({**guard, "level": level} for guard in offer.guards)
-        decisions = [Decision(action="approve", ids=[key], guard=each) for key, each in guards.items()]
-        outcomes = Batch(reviewer, transaction).run(decisions)
+            wanted = level or (None if is_guarded(record) else "on")
+            decision = Decision(action="approve", ids=[record["id"]], guard=[], level=wanted)
+            decision = decisions.setdefault(record["id"], decision)
+            if not record["guards"]:
+                decision.guard.extend(offer.guards)
+        outcomes = Batch(reviewer, transaction).run(list(decisions.values()))
     context.note_write()
     places = " or ".join(dict.fromkeys(where(outcome.record) for outcome in outcomes))
+    in_force = {guard["level"] for outcome in outcomes for guard in outcome.record["guards"] if is_on(guard)}
+    levels = " or ".join(f"`{each}`" for each in LEVELS if each in in_force)
     return (
-        f"Guards are on at `{level}` for {numbered(numbers)}, {places}, until you drop them.\n"
+        f"Guards are on at {levels} for {numbered(numbers)}, {places}, until you drop them.\n"
         "Your files are unchanged. Agents that do not load them now get these rules too."
     )
 
@@ -237,7 +249,7 @@ def _audit_for_chat(context: Context, request: Any, tell: Tell, show: Show) -> l
     found = audit_rules(context, Options(*options), tell, show)
     lines = [line.text for line in Report(context, found, in_full=in_full).lines(_WIDTH, _CHAT_ROWS)]
     offers = _offers(found)
-    if any(offer.guards for offer in offers):
+    if any(offer.guards and not offer.is_on for offer in offers):
         lines += ["", f"To turn guards on, send `/reflect audit on` and {_CHOICES}.", *_terms(offers)]
     tell("\n".join(lines))
     return offers

@@ -55,6 +55,7 @@ class Finding:
     rule: WrittenRule
     guards: list[dict[str, Any]]
     is_on: bool = False
+    is_stored: bool = False  # The user has these guards, on or off, so no draft takes their place.
     is_eased_ban: bool = False  # Its guards are outright bans, with words added that ask for the very act.
     since: float = 0  # When it was written.
     sessions: int = 0  # How many it was replayed over.
@@ -187,9 +188,12 @@ def _with_live_guards(context: Context, rules: Sequence[WrittenRule]) -> Iterato
             twin = None
         twin = stored.get(rule.document.applied_id(rule.line) or "", twin)
         rule.twin = twin["id"] if twin else None
-        guards = twin["guards"] if twin and store.status(twin) in LIVE else []
-        if on := [guard for guard in guards if isinstance(guard, dict) and guard.get("level") != "off"]:
-            yield Finding(rule, on, is_on=True)
+        guards = [guard for guard in twin["guards"] if isinstance(guard, dict)] if twin else []
+        on = [guard for guard in guards if guard.get("level") != "off"]
+        if twin and on and store.status(twin) in LIVE:
+            yield Finding(rule, on, is_on=True, is_stored=True)
+        elif guards:
+            yield Finding(rule, [{**guard, "level": "ask"} for guard in guards], is_stored=True)
         else:
             yield Finding(rule, rule.guards)
 
@@ -228,7 +232,7 @@ class _Auditor:
         for finding, twin in twins.items():
             if len(twin.hits) < len(finding.hits):
                 finding.hits = twin.hits
-                finding.guards = finding.guards if finding.is_on else twin.guards
+                finding.guards = finding.guards if finding.is_stored else twin.guards
         return "; ".join(filter(None, covered))
 
     def _replay_history(self, history: History, findings: Sequence[Finding]) -> str:
@@ -260,7 +264,7 @@ class _Auditor:
         trials = {
             each: Finding(each.rule, each.redraft, verdicts=each.verdicts)
             for each in doubted
-            if each.redraft and each.false_hits and not each.is_on
+            if each.redraft and each.false_hits and not each.is_stored
         }
         self.replay(list(trials.values()))
         for finding, trial in trials.items():

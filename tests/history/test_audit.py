@@ -370,3 +370,28 @@ def test_a_yes_in_a_guards_dialog_is_no_breach(cli, hooks, project, past, is_our
     past.add(*asked_in_a_dialog("npm install zod", question if is_ours else "Another plugin asks."))
     past.add(typed(said), *ran("npm install yup"))
     assert list(counts(cli).values()) == [broken]
+
+
+@pytest.mark.parametrize("earlier", [[], ["audit"], ["guard R1 off"], ["guard R1 off", "audit"]])
+@pytest.mark.parametrize(
+    ("answer", "level"), [("all", "block"), ("1", "block"), ("1 warn", "warn"), ("broken ask", "ask")]
+)
+def test_an_answer_keeps_a_guard_and_changes_its_level_only_if_told(
+    cli, written, hooks, earlier, answer, level
+):
+    chat = Chat(hooks)
+    for words in ("audit", "audit on 1 block", 'guard R1 except "npm audit"', *earlier):
+        chat.reflect(words)
+    [record] = cli.records()
+    [guard] = record["guards"]
+    assert "npm audit" in guard["except"]
+    assert f"`{level}`" in chat.reflect(f"audit on {answer}")
+    assert cli.record(record["id"])["guards"] == [{**guard, "level": level}]
+    new = [each["guards"][0]["level"] for each in cli.records() if each["id"] != record["id"]]
+    assert new == {"all": ["ask", "ask"], "broken ask": ["ask"]}.get(answer, [])
+
+
+def test_a_guard_that_is_off_is_replayed_in_place_of_a_draft(cli, written):
+    cli("guard", "add", cli.log("Use pnpm, not npm"), "--command", "npm install", "--level", "off")
+    found = rule_at(cli, 4)
+    assert (found["broken"], found["guards"]) == (1, [{"level": "ask", "command": "npm install"}])
