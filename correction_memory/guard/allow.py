@@ -29,6 +29,7 @@ from .check import guard_key
 from .globs import absolute, names_below, spellings
 from .kinds import validate
 from .places import Match
+from .searches import Reached
 from .shell.commands import parse_forbidden
 from .shell.files import Access, files_named, files_written
 from .shell.invocation import UNKNOWN, Invocation
@@ -236,7 +237,9 @@ def _objection(hit: Hit) -> _Objection:
 def _exception_for(guard: Guard, match: Match, root: str) -> tuple[str, list[str]]:
     """Returns the key, and its values, that would let this much through and as little else as they can."""
     if isinstance(match, Access):
-        return "except", [_as_glob(match.path, root)]
+        # Leave to search or remove a folder is no leave for each file in it.
+        is_wider = isinstance(match, Reached) or os.path.isdir(match.path)
+        return "except", [] if is_wider else [_as_glob(match.path, root)]
     if isinstance(match, ToolCall):
         return "except", [match.tool] if guard.get("tool") else []
     if not guard.get("command"):  # Text in a commit message.

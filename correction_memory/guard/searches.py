@@ -25,6 +25,10 @@ _MOST_ENTRIES = 5000
 _MOST_FOLDERS = 50
 
 
+class Reached(Access):
+    """A file that the call does not name, and would come upon in a folder."""
+
+
 class _Search(NamedTuple):
     folders: Sequence[str]
     included: Sequence[str] = ()
@@ -50,7 +54,7 @@ def files_searched(call: ToolCall, guarded: str, root: str) -> list[Access]:
                 kept = set(worktree.not_ignored(checkout, deciding))
                 paths = [path for path, each in zip(paths, deciding) if each in kept]
             found += paths
-    return [Access(path) for path in found]
+    return [Reached(path) for path in found]
 
 
 def _is_included(search: _Search, path: str) -> bool:

@@ -238,3 +238,21 @@ def test_an_exception_for_a_file_in_another_repository_starts_at_that_repository
     assert "except `vendor/lib.js`" in agent.hooks.type("/allow always").message
     assert not agent.write(notes / "vendor/lib.js", "x")
     assert agent.write(notes / "vendor/other.js", "x")
+
+
+@pytest.mark.parametrize(
+    ("spec", "command", "still_stopped"),
+    [
+        ({"path": ".env", "read": True}, "grep -r TODO .", "cat keys/.env"),
+        ({"path": ".env", "read": True}, "cp -r . ../copy", "cat keys/.env"),
+        ({"path": "keys/**", "read": True}, "grep -r TODO keys", "cat keys/.env"),
+        ({"path": "keys/*.env"}, "rm -r keys", "echo > keys/.env"),
+    ],
+)
+def test_leave_for_a_whole_folder_frees_no_file_in_it(hooks, guard, project, spec, command, still_stopped):
+    (project / "keys").mkdir()
+    (project / "keys" / ".env").write_text("A=1")
+    guard(spec)
+    assert attempt(hooks, command) == "deny"
+    assert "allowed just once" in hooks.type("/allow always").message
+    assert [attempt(hooks, command), attempt(hooks, still_stopped)] == [None, "deny"]
