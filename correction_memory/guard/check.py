@@ -26,13 +26,23 @@ from .kinds import COMMAND, EDIT, FOLLOW_UP, READ, REPLY, TOOL, bans_text, fits,
 from .places import Match, touches_branch
 from .reach import may_concern
 from .searches import files_searched
-from .shell.commands import parse_forbidden, runs_of
+from .shell.commands import covers, parse_forbidden, runs_of
 from .shell.files import Access, files_named, files_read, files_written, message_files
 from .shell.invocation import UNKNOWN, Invocation
-from .shell.programs import COPIERS, FILE_CHANGERS, PUBLISHING, READERS, REWORDING, WRAPPERS
+from .shell.programs import (
+    COPIERS,
+    FILE_CHANGERS,
+    MESSAGE_FILE_FLAGS,
+    PUBLISHING,
+    READERS,
+    REWORDING,
+    WRAPPERS,
+)
 
 MAX_FILE_BYTES = 16 << 20
 _EXPANDING_HEREDOC = r"<<-? ?\w.*\n\s*\$"  # With a bare marker, and an expansion where its text begins.
+# A pattern that names an option other than the message's, or a variable, is about the command line.
+_ABOUT_THE_COMMAND = r"(?:(?<![\w\]\[])|(?<=\\[sb]))(?:--(?!message)[a-z]|-(?!a?m\b)[a-zA-Z]\b)|[A-Z_]{2,}="
 # Hosts have their agents keep plans and memory here. Only a guard that names such a folder watches it.
 _AGENTS_NOTES = ("/.claude/plans/", "/.claude/agent-memory/", "/.claude/agent-memory-local/")
 
@@ -132,6 +142,13 @@ def reads_messages(guard: Guard) -> bool:
     return bans_text(guard) and not guard.get("path") and guard.get("new") is None
 
 
+def is_about_the_message(guard: Guard) -> bool:
+    if not guard.get("command") or not covers(guard["command"], "git commit --message text"):
+        return False
+    patterns = [guard[key] for key in ("text", "regex", "lacks") if guard.get(key)]
+    return bool(patterns) and not any(re.search(_ABOUT_THE_COMMAND, pattern) for pattern in patterns)
+
+
 def within(globs: Sequence[str], files: Iterable[Access], root: str) -> list[Access]:
     return [file for file in files if _reaches(globs, file, root)]
 
@@ -174,9 +191,17 @@ def _commands(guard: Guard, call: ToolCall, root: str) -> list[Invocation]:
         runs += runs_of(call, REWORDING[guard["command"]], excepted)
     exact = [parse_forbidden(command).words for command in guard.get("except_exactly") or ()]
     runs = [run for run in runs if run.words not in exact and (run.route or run).words not in exact]
+    if guard.get("lacks") and is_about_the_message(guard):
+        runs = [run for run in runs if not _gives_no_message(run)]
     if bans_text(guard) or guard.get("lacks"):
         runs = [run for run in runs if fits(guard, _text_of(run, call, expands=bool(guard.get("lacks"))))]
     return [run for run in runs if not guard.get("except_in") or not _stays_within(guard, run, root)]
+
+
+def _gives_no_message(run: Invocation) -> bool:
+    """Git then has one already, as with `--amend --no-edit` and `--fixup`."""
+    may_give_one = run.has_any("--message", *MESSAGE_FILE_FLAGS) or UNKNOWN in "".join(run.operands)
+    return run.command == "git commit" and not may_give_one
 
 
 def _text_of(run: Invocation, call: ToolCall, *, expands: bool = False) -> str:

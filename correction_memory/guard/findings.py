@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,13 +18,12 @@ from ..text.display import counted, shorten
 from ..text.redact import redact
 from . import diff, kinds
 from .call import BrokenGuard, Guard, GuardError
-from .check import Entry
+from .check import Entry, is_about_the_message
 from .diff import Change, File, Line, Message
 from .globs import absolute, glob_matches
 from .judge import MAX_EVIDENCE, Breach, Evidence, judge
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, LEVELS, OFF, bans_text, fits, kind_of, occurrences
 from .reach import in_scope
-from .shell.commands import covers
 from .verdict import either, phrase
 
 MAX_JUDGE_CALLS = 50
@@ -33,8 +31,6 @@ MAX_JUDGE_CALLS = 50
 _SECONDS_FOR_A_CALL = 60
 _NO_MODEL = "No model can be asked; see `correction-memory doctor`."
 _NO_ANSWER = "got no usable answer from the model"
-# A pattern that names an option other than the message's, or a variable, is about the command line.
-_ABOUT_THE_COMMAND = r"(?:(?<![\w\]\[])|(?<=\\[sb]))(?:--(?!message)[a-z]|-(?!a?m\b)[a-zA-Z]\b)|[A-Z_]{2,}="
 _NEEDS_A_SESSION = {
     "unless_asked": "whether you asked for it",
     "first_run": "what was run",
@@ -144,7 +140,7 @@ class Checker:
         for key, need in _NEEDS_A_SESSION.items():
             if guard.get(key):
                 return f"A commit does not show {need}."
-        if kind not in (EDIT, FOLLOW_UP) and not _is_about_the_message(guard):
+        if kind not in (EDIT, FOLLOW_UP) and not is_about_the_message(guard):
             return f"A commit does not show {phrase(guard)}."
         if kind is COMMAND and self._change.messages is None:
             return "It is about the commit's message; add --message FILE."
@@ -286,13 +282,6 @@ def _sides(files: Sequence[File]) -> list[tuple[File, _Side, _Side]]:
 def _evidence(files: Sequence[File], messages: Sequence[str]) -> Evidence:
     lines = "\n".join(f"> {line}" for message in messages for line in message.splitlines())
     return Evidence("", redact(f"# Diff\n{diff.as_text(files)}\n\n# Commit messages\n{lines}")[:MAX_EVIDENCE])
-
-
-def _is_about_the_message(guard: Guard) -> bool:
-    if not guard.get("command") or not covers(guard["command"], "git commit --message text"):
-        return False
-    patterns = [guard[key] for key in ("text", "regex", "lacks") if guard.get(key)]
-    return bool(patterns) and not any(re.search(_ABOUT_THE_COMMAND, pattern) for pattern in patterns)
 
 
 def _faults_in_message(guard: Guard, message: Message) -> Iterator[tuple[Location, str]]:

@@ -256,3 +256,10 @@ def test_leave_for_a_whole_folder_frees_no_file_in_it(hooks, guard, project, spe
     assert attempt(hooks, command) == "deny"
     assert "allowed just once" in hooks.type("/allow always").message
     assert [attempt(hooks, command), attempt(hooks, still_stopped)] == [None, "deny"]
+
+
+def test_a_ban_on_a_path_holds_for_a_file_that_git_ignores(hooks, guard, project):
+    (project / ".gitignore").write_text(".env\n*.log\n")
+    (project / ".env").write_text("A=1")
+    guard({"path": ".env"})
+    assert [attempt(hooks, "rm .env"), attempt(hooks, "rm debug.log")] == ["deny", None]
