@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeVar, cast
 
 from ..context import Context
@@ -94,12 +94,13 @@ def ask(
     budget: Budget | None = None,
     host: str | None = None,
     note: str = "",
+    is_useful: Callable[[T], bool] = lambda _: True,
 ) -> T | None:
     """Ask a model, and return its answer as pydantic validates it, or None for any failure.
 
     `data` is a text, or lists and dictionaries that are sent as JSON. Every string in it is redacted.
     `host` names the host whose words it holds, and `note` adds to the task's instructions.
-    A call counts against `budget`, or else the daily cap.
+    A call counts against `budget`, or else the daily cap. Only an answer that `is_useful` is cached.
     """
     if not (route := find_route(context, task, host)):
         return None
@@ -110,7 +111,7 @@ def ask(
         return None
     if task in ("asked", "judge") and context.is_watched and (line := disclose(context, task)):
         context.messages.append(f"correction-memory: {line}")
-    return call(context, route, task, question_text(task, data, note), answer, seconds, budget)
+    return call(context, route, task, question_text(task, data, note), answer, seconds, budget, is_useful)
 
 
 def can_ask(context: Context, task: str, host: str | None = None) -> bool:

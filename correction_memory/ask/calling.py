@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -49,6 +49,7 @@ def call(
     answer: type[T],
     seconds: float,
     budget: Budget | None,
+    is_useful: Callable[[T], bool],
 ) -> T | None:
     cache = cache_path(context, route, task, prompt)
     with suppress(OSError):
@@ -63,7 +64,7 @@ def call(
     if result is None:
         problem = reply.error or "its answer was not the JSON that was asked for"
         reply = reply._replace(error=shorten(redact(problem[:2000]), 200))
-    elif cache:
+    elif cache and is_useful(result):
         with suppress(OSError):
             context.store.layout.prepare(context.store.layout.cache)
             files.replace(cache, reply.text.encode(errors="replace"), durable=False)

@@ -179,9 +179,16 @@ def read_lines(
     context: Context, data: str, lines: Mapping[int, str], budget: Budget | None, seconds: float
 ) -> Reading | None:
     """Ask a `question` about these lines. Return None if no model answers."""
-    answer = ask(context, "draft", data, _Answer, seconds=seconds, budget=budget)
-    if answer is None:
-        return None
+
+    def is_useful(answer: _Answer) -> bool:
+        reading = _reading_of(answer, lines)
+        return not reading.problems or any(rule.guards for rule in reading.rules)
+
+    answer = ask(context, "draft", data, _Answer, seconds=seconds, budget=budget, is_useful=is_useful)
+    return _reading_of(answer, lines) if answer else None
+
+
+def _reading_of(answer: _Answer, lines: Mapping[int, str]) -> Reading:
     from pydantic import TypeAdapter, ValidationError
 
     reading = Reading()

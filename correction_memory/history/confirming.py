@@ -88,10 +88,23 @@ def confirm(
     A hit is false or failed only on a quote from its own evidence. Otherwise it has no verdict.
     """
     answer = ask(
-        context, "confirm", question.text, _Answer, seconds=SECONDS_A_CALL, budget=budget, host=question.host
+        context,
+        "confirm",
+        question.text,
+        _Answer,
+        seconds=SECONDS_A_CALL,
+        budget=budget,
+        host=question.host,
+        is_useful=lambda answer: len(_verdicts(question, answer)) == len(question.evidence),
     )
     if answer is None:
         return {}, []
+    redraft, refusals = checked(answer.guards, question.rule.record["correction"])
+    is_usable = not refusals and not any(guard.get("judge") for guard in redraft)
+    return _verdicts(question, answer), redraft if is_usable else []
+
+
+def _verdicts(question: Question, answer: _Answer) -> dict[str, str]:
     shown = dict(enumerate(question.evidence, 1))
     verdicts = {}
     for each in answer.hits:
@@ -100,9 +113,7 @@ def confirm(
         is_shown = hit and is_quoted(str(each.quote or ""), question.evidence[hit])
         if hit and (verdict in ("true", "unsure") or (verdict in ("false", "failed") and is_shown)):
             verdicts[hit.key] = verdict
-    redraft, refusals = checked(answer.guards, question.rule.record["correction"])
-    is_usable = not refusals and not any(guard.get("judge") for guard in redraft)
-    return verdicts, redraft if is_usable else []
+    return verdicts
 
 
 def add_evidence(settings: Settings, questions: Sequence[Question]) -> None:

@@ -158,16 +158,16 @@ class Instructions:
         rules: list[WrittenRule | None] = []
         for part, reading in zip(parts, readings):
             path = part.document.path
-            if reading is None:
+            for line, problem in reading.problems if reading else ():
+                self.problems.append(
+                    f"{path}:{line}: a part of the model's answer was left out, since {problem}"
+                )
+            if reading is None or (reading.problems and not reading.rules):
                 rules += self._plain_rules(part)
                 if budget and path not in self.unread:
                     self.unread.append(path)
                 continue
             rules += [self._written(part.document, rule, [rule.line]) for rule in reading.rules]
-            for line, problem in reading.problems:
-                self.problems.append(
-                    f"{path}:{line}: a part of the model's answer was left out, since {problem}"
-                )
         if len(rules) > _MOST_RULES:
             raise InvalidInputError(f"These files hold more than {_MOST_RULES:,} rules; name fewer files.")
         return [rule for rule in rules if rule]

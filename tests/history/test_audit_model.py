@@ -477,3 +477,29 @@ def test_a_chat_says_what_a_slow_audit_will_take_and_shows_it_later(unwraps, mod
     model.release()
     assert "A model confirmed 2." in chat.reflect("audit")
     assert len(model.questions) == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "calls"), [((), 2), ((True,), 2), (("made up", True), 2), ((True, True), 1)]
+)
+def test_a_hit_with_no_verdict_is_asked_about_again(cli, unwraps, model, given, calls):
+    verdicts(model, *given)
+    cli("audit")
+    cli("audit")
+    assert len(model.asked("confirm")) == calls
+
+
+@pytest.mark.parametrize(
+    ("rules", "calls", "found"),
+    [
+        ([rule(44, UNWRAP)], 2, 1),
+        ([rule(1, {"colour": "red"})], 2, 1),
+        ([rule(44), rule(1, UNWRAP)], 1, 1),
+        ([], 1, 0),
+    ],
+)
+def test_a_draft_of_no_use_is_asked_for_again(cli, project, model, rules, calls, found):
+    write(project / "CLAUDE.md", "- Never force push")
+    drafts(model, *rules)
+    assert len(counts(cli)) == len(counts(cli)) == found
+    assert len(model.asked("draft")) == calls
