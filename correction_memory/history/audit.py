@@ -66,8 +66,8 @@ class Finding:
     number: int = 0
     broken: list[Hit] = field(default_factory=list)  # Oldest first.
     shared: int = 0  # Calls that broke it, and are counted under another rule.
-    unsure: int = 0
-    before: int = 0
+    unsure: list[Hit] = field(default_factory=list)
+    before: list[Hit] = field(default_factory=list)
 
     @property
     def literal_guards(self) -> list[dict[str, Any]]:
@@ -358,12 +358,13 @@ def _count(findings: Sequence[Finding]) -> None:
     standing = [[hit for hit in each.hits if each.verdicts.get(hit.key) != "false"] for each in ordered]
     for finding, hits in zip(ordered, standing):
         later = sorted((hit for hit in hits if hit.at >= finding.since), key=lambda hit: hit.at)
+        if "true" not in finding.verdicts.values():  # No model vouches for what may not have run.
+            finding.verdicts.update({hit.key: "unsure" for hit in later if not hit.surely_ran})
         sure = [hit for hit in later if finding.verdicts.get(hit.key) != "unsure"]
         finding.broken = [hit for hit in sure if hit.key not in counted_keys]
         finding.shared = len(sure) - len(finding.broken)
-        finding.unsure = len(later) - len(sure)
+        finding.unsure = [hit for hit in later if finding.verdicts.get(hit.key) == "unsure"]
         counted_keys.update(hit.key for hit in sure)
     for finding, hits in zip(ordered, standing):
-        earlier = {hit.key for hit in hits if hit.at < finding.since}
-        finding.before = len(earlier - counted_keys)
-        counted_keys.update(earlier)
+        finding.before = [hit for hit in hits if hit.at < finding.since and hit.key not in counted_keys]
+        counted_keys.update(hit.key for hit in finding.before)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import textwrap
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -25,9 +26,9 @@ _INDENT = " " * 4
 # Each may take the rules' numbers, their breaches, and what their guards would have stopped.
 _SUMMARIES = {
     "broken": "Your agents also broke {rules}, {times}; a guard would have stopped {stops}.",
-    "shared": "The same calls also broke {rules}, where a guard would have stopped {stops}.",
+    "shared": "The same {noun}s also broke {rules}, where a guard would have stopped {stops}.",
     "unsure": "It is unclear whether your agents broke {rules}, in {stops}, so no guard is offered.",
-    "before": "Only calls older than the rule went against {rules}; a guard would have stopped {stops}.",
+    "before": "Only {noun}s older than the rule went against {rules}; a guard would have stopped {stops}.",
     "cleared": "Some calls seemed to break {rules}, but none was left once a model had checked them.",
     "held": "No call went against {rules}, so a guard would have stopped nothing.",
     "untried": "Code can check {rules}, but there is no past session to replay.",
@@ -110,9 +111,9 @@ class Report:
             )
             sentence += f" This was not confirmed, since {cause}."
         if finding.unsure:
-            sentence += f" That leaves out {counted(finding.unsure, 'unclear call')}."
+            sentence += f" That leaves out {_amount(finding.unsure, 'unclear ')}."
         if finding.before:
-            sentence += f" Before it was written, {counted(finding.before, 'call')} went against it."
+            sentence += f" Before it was written, {_amount(finding.before)} went against it."
         return sentence
 
     def _example(self, finding: Finding) -> str:
@@ -151,7 +152,10 @@ class Report:
     def _summary(self, name: str, findings: Sequence[Finding]) -> Iterator[Line]:
         rules = numbered([finding.number for finding in findings])
         times = _times(sum(len(finding.broken) for finding in findings))
-        sentence = _SUMMARIES[name].format(rules=rules, times=times, stops=_stops(findings))
+        noun = min((hit.noun for finding in findings for hit in finding.hits), default="call")
+        sentence = _SUMMARIES[name].format(rules=rules, times=times, stops=_stops(findings), noun=noun)
+        if name != "unsure" and (unsure := [hit for finding in findings for hit in finding.unsure]):
+            sentence += f" The count of breaches leaves out {_amount(unsure, 'unclear ')}."
         yield Line(sentence, "bold" if self._in_full else "")
         if self._in_full:
             for finding in findings:
@@ -292,8 +296,8 @@ def _rule_as_json(finding: Finding) -> dict[str, Any]:
         "since": to_date(finding.since),
         "broken": len(finding.broken),
         "confirmed": finding.confirmed,
-        "unsure": finding.unsure,
-        "before": finding.before,
+        "unsure": len(finding.unsure),
+        "before": len(finding.before),
         "shared": finding.shared,
         "false": len(finding.false_hits),
         "last_broken": to_iso(finding.broken[-1].at) if finding.broken else None,
@@ -310,14 +314,22 @@ def _example_of(finding: Finding) -> Hit:
 
 def _in_project(text: str, hit: Hit) -> str:
     checkout = hit.project.checkout if hit.project else ""
-    return clipped(text.replace(checkout + os.sep, "").replace(checkout, ".") if checkout else text)
+    text = clipped(text.replace(checkout + os.sep, "").replace(checkout, ".") if checkout else text)
+    return " ⏎ ".join(line for line in text.splitlines() if line.strip())
 
 
 def _stops(findings: Sequence[Finding]) -> str:
-    keys = {hit.key for finding in findings for hit in finding.hits}
+    hits = [hit for finding in findings for hit in finding.hits]
+    keys = {hit.key for hit in hits}
     later = {hit.key for finding in findings for hit in finding.hits if hit.at >= finding.since}
     older = f" ({len(keys - later)} from before the rule)" if later and keys != later else ""
-    return counted(len(keys), "call") + older if keys else "nothing"
+    return _amount(hits) + older if hits else "nothing"
+
+
+def _amount(hits: Sequence[Hit], adjective: str = "") -> str:
+    """Return words such as "2 calls and 1 turn"."""
+    nouns = Counter({hit.key: hit.noun for hit in hits}.values())
+    return " and ".join(counted(nouns[noun], adjective + noun) for noun in sorted(nouns))
 
 
 def _times(count: int) -> str:

@@ -14,10 +14,11 @@ from ..deliver.preamble import split
 from ..guard.call import Edit
 from ..guard.check import Entry
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL, bans_text, occurrences
-from ..guard.places import Places
+from ..guard.places import Match, Places
 from ..guard.progress import MemorySession
 from ..guard.runs import listed
 from ..guard.shell.invocation import Invocation
+from ..guard.shell.walk import trace
 from ..guard.verdict import Hit as Objection
 from ..guard.watch import Actor, Watch, entries_of
 from ..project import Project
@@ -56,6 +57,8 @@ class Hit(NamedTuple):
     advice: str
     act: str  # The summary, or words that show better what the guard objects to.
     unloaded: str  # As in `PastCall`.
+    surely_ran: bool
+    noun: str  # "call" or "turn".
 
 
 class _Leave:
@@ -260,7 +263,17 @@ def _hit(objection: Objection, past: PastCall, history: History, session: str) -
         objection.advice,
         _act(objection, past) or summary,
         past.unloaded,
+        not objection.matches or any(_surely_ran(match, past) for match in objection.matches),
+        "turn" if past.call.reply else "call",
     )
+
+
+def _surely_ran(match: Match, past: PastCall) -> bool:
+    """A part of a command line may have been skipped, as `b` is in `a || b`."""
+    position = match.position if isinstance(match, Invocation) else match.position - 1
+    if position < 0 or not past.call.command:
+        return True
+    return past.call.once(trace).surely_ran(position, has_failed=past.result.outcome == "failed")
 
 
 def _act(objection: Objection, past: PastCall) -> str:

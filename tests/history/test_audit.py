@@ -395,3 +395,35 @@ def test_a_guard_that_is_off_is_replayed_in_place_of_a_draft(cli, written):
     cli("guard", "add", cli.log("Use pnpm, not npm"), "--command", "npm install", "--level", "off")
     found = rule_at(cli, 4)
     assert (found["broken"], found["guards"]) == (1, [{"level": "ask", "command": "npm install"}])
+
+
+@pytest.mark.parametrize(
+    ("command", "has_failed", "is_sure"),
+    [
+        ("cd src && npm ci", True, False),
+        ("cd src && bash -c 'npm ci'", True, False),
+        ("cd src && npm ci; ls", False, False),
+        ("pnpm i || npm i", False, False),
+        ("pnpm i || { ls; sudo npm i; }", False, False),
+        ("if [ -f a ]; then npm ci; fi", False, False),
+        ("ls || rm vendor/a.js", False, False),
+        ("ls || echo > vendor/a.js", False, False),
+        ("rm vendor/a.js || ls", False, True),
+        ("echo > vendor/a.js || ls", False, True),
+        ("cd src && npm ci 2>&1 | tail", False, True),
+        ("cd src; npm ci && ls", True, True),
+        ("npm ci || npm i", True, True),
+        ("if npm ci; then ls; fi", False, True),
+    ],
+)
+def test_a_command_that_may_have_been_skipped_is_unsure(cli, project, past, command, has_failed, is_sure):
+    write(project / "CLAUDE.md", "- Use pnpm, not npm\n- Never edit `vendor/`")
+    past.add(*ran(command, "Exit code 1" if has_failed else "", is_error=has_failed))
+    found = rule_at(cli, 2 if "vendor" in command else 1)
+    assert (found["broken"], found["unsure"]) == ((1, 0) if is_sure else (0, 1))
+
+
+def test_an_example_shows_where_its_lines_end(cli, project, past):
+    write(project / "CLAUDE.md", RULES)
+    past.add(*ran("cd .\n\nnpm ci\n"))
+    assert "    cd . ⏎ npm ci (" in cli("audit").out

@@ -503,3 +503,26 @@ def test_a_draft_of_no_use_is_asked_for_again(cli, project, model, rules, calls,
     drafts(model, *rules)
     assert len(counts(cli)) == len(counts(cli)) == found
     assert len(model.asked("draft")) == calls
+
+
+def test_a_model_can_confirm_that_a_command_ran(cli, project, past, model):
+    write(project / "CLAUDE.md", "- No npm")
+    drafts(model, rule(1, {"command": "npm"}))
+    past.add(*ran("cd src && npm test", "Exit code 1\n2 tests failed", is_error=True))
+    verdicts(model, True)
+    assert rule_at(cli, 1)["broken"] == 1
+
+
+def test_the_unclear_hits_of_a_withheld_rule_are_on_the_screen(cli, unwraps, model):
+    hits = [{"hit": 1, "verdict": "false", "quote": "tests/b.rs"}, {"hit": 2, "verdict": "unsure"}]
+    model.answer("confirm", {"hits": hits})
+    assert "innocent work. The count of breaches leaves out 1 unclear call." in cli("audit").out
+
+
+def test_a_turn_is_not_counted_as_a_call(cli, project, past, model):
+    write(project / "CLAUDE.md", "- Test your changes\n- No unwrap")
+    drafts(model, rule(1, {"path": "*.rs", "then_run": ["cargo test"]}), rule(2, UNWRAP))
+    past.add(*edited(project / "a.rs", "x.unwrap()"), reply("Done."))
+    screen = cli("audit").out
+    assert "would have stopped 1 turn:" in screen
+    assert "would have stopped 1 call:" in screen

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from ..call import TooLarge
 from ..globs import absolute
@@ -45,6 +46,7 @@ class Invocation:
         self.source = ""  # As typed, from the program on, with any text that is fed to it.
         self.wrapper: Invocation | None = None
         self.route: Invocation | None = None  # The project's script, or the container, that it runs in.
+        self.nodes: tuple[Any, ...] = ()  # In the parsed code: its command, and those that run it.
         self.chained_from = 0  # What has started from this position on has succeeded, or it would not run.
         self.needed_by = range(0)  # The positions that its failure would cut off, as with `|| exit 1`.
         self.is_masked = False  # Its exit status is lost, as it is before a pipe or in the background.

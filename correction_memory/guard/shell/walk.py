@@ -50,6 +50,19 @@ class Trace:
         # If the whole line succeeds, so has all that started from this position on and is not masked.
         self.chained_from = 0
 
+    def surely_ran(self, position: int, *, has_failed: bool) -> bool:
+        """Tells whether the line, which has ended, must have got to the run at that position."""
+        run = self.invocations[position]
+        # A success vouches for the last chain alone.
+        doubtful = ("||", "&&") if has_failed or position < self.chained_from else ("||",)
+        for node in (*run.nodes, *(run.route.nodes if run.route else ())):
+            while parent := node.parent:
+                before = [each.type for each in parent.children if each.end_byte <= node.start_byte]
+                if "then" in before or node.type == "case_item" or (before and before[-1] in doubtful):
+                    return False
+                node = parent
+        return True
+
 
 def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
     """Tells whether all the words of one of the commands occur in the call's command line.
@@ -111,6 +124,7 @@ class _Shell:
         # What the last command printed, and what the next one reads, where that is plain to see.
         self.output = self.piped = UNKNOWN
         self.depth = 0
+        self.nodes: list[Node] = []  # The commands that are running, outermost first.
 
     @contextmanager
     def nested(self, *, keeps_cwd: bool = False) -> Iterator[None]:
@@ -182,6 +196,7 @@ class _Shell:
         invocation.position = len(self.trace.invocations)
         invocation.chained_from = self.chained_from
         invocation.cwd = self.cwd
+        invocation.nodes = tuple(self.nodes)
         invocation.stdin = stdin if invocation.stdin is None else invocation.stdin
         own = typed[-len(invocation.words) :] if invocation.wrapper else typed
         invocation.source = " ".join(own) + ("" if stdin == UNKNOWN else f"\n{stdin}")
@@ -433,7 +448,9 @@ class _Script:
         words, typed = self._words(word_nodes)
         shell.chained_from = chained_from  # Substitutions are chains of their own.
         if words:
+            shell.nodes.append(parts[0])
             shell.execute(words, stdin, typed, variables)
+            shell.nodes.pop()
         shell.last_start = start
         if is_masked:
             shell.mask_from(start)
