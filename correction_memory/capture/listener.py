@@ -116,7 +116,12 @@ def paraphrases(context: Context, records: Sequence[Record]) -> list[list[str]]:
     if len(ours) < 2:
         return []
     wordings = {number: short_line(record["correction"]) for number, record in enumerate(ours, 1)}
-    answer = ask(context, "same", wordings, _Groups, seconds=_COMMAND_SECONDS if context.host else 60)
+
+    def is_useful(answer: _Groups) -> bool:
+        return not answer.same or any(len(wordings.keys() & group) > 1 for group in answer.same)
+
+    seconds = _COMMAND_SECONDS if context.host else 60
+    answer = ask(context, "same", wordings, _Groups, seconds=seconds, is_useful=is_useful)
     ids = {number: record["id"] for number, record in enumerate(ours, 1)}
     groups = [[ids.pop(n) for n in group if n in ids] for group in answer.same] if answer else []
     return [group for group in groups if len(group) > 1]

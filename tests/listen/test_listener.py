@@ -241,6 +241,16 @@ def test_dedupe_shows_the_models_paraphrases_of_this_project(chat, model, cli, t
     assert "zebra" not in model.asked("same")[0]
 
 
+@pytest.mark.parametrize(("groups", "calls"), [([[1, 9]], 2), ([[1, 2]], 1), ([], 1)])
+def test_groups_of_no_use_are_asked_for_again(chat, model, cli, groups, calls):
+    for text in ("Be brief", "回答要简短"):
+        cli.propose(text)
+    model.answer("same", {"same": groups})
+    for _ in range(2):
+        chat.type("/reflect --dedupe")
+    assert len(model.asked("same")) == calls
+
+
 def test_a_rule_with_ignored_words_goes_in_no_question(chat, model, cli):
     model.configure(r"ignore_patterns = ['client\d+']")
     model.answer("draft", {"rules": []})
