@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -252,7 +253,8 @@ class _Auditor:
         for hit in replay.hits(history, watch=partial(self._watch, "Replaying past sessions")):
             hits = by_id[hit.rule_id].hits
             if not hits or hits[-1].key != hit.key:  # One call may break two guards of a rule.
-                hits.append(hit._replace(advice=""))  # It is not shown, and a long history has many hits.
+                # A long history has many hits, and many are alike. Their advice is not shown.
+                hits.append(hit._replace(advice="", summary=sys.intern(hit.summary), act=sys.intern(hit.act)))
         for finding in by_id.values():
             finding.sessions += replay.sessions
         return replay.covered
