@@ -151,7 +151,6 @@ def glob_may_reach(glob: str, root: str, folder: str) -> bool:
     return False
 
 
-@lru_cache(maxsize=4096)
 def names_meet(first: str, second: str) -> bool:
     """Tells whether the file names of one glob are among the other's, as `*.test.ts` is among `*.ts`."""
     ours = [glob.rpartition("/")[2] or "*" for glob in alternatives(first)]
@@ -159,6 +158,7 @@ def names_meet(first: str, second: str) -> bool:
     return any(_name_matches(a, b) or _name_matches(b, a) for a in ours for b in theirs)
 
 
+@lru_cache(maxsize=4096)
 def _anchors(glob: str, root: str) -> list[tuple[str, list[str]]]:
     """Returns each literal folder that the glob starts in, with the pattern for what lies below it."""
     return [
