@@ -223,7 +223,8 @@ def names_read(run: Invocation) -> list[str]:
     if run.program == "tar":
         return _packed_by_tar(run)
     if run.program == "zip":
-        return [name for name in run.operands[1:] if name not in zip_exclusions(run)]
+        excluded = set(zip_exclusions(run))
+        return [name for name in run.operands[1:] if name not in excluded]
     if run.program in programs.COPIERS:
         return _sources_and_target(run)[0]
     if run.program in ("source", "."):
