@@ -141,9 +141,7 @@ def run_alone(
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
 
-def start_detached(
-    *command: str, cwd: str, env: Mapping[str, str] | None = None, stdin: bytes = b""
-) -> subprocess.Popen[bytes]:
+def start_detached(*command: str, cwd: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> None:
     """The host waits for a hook's pipes to close, and may end its process group, so share neither."""
     process = subprocess.Popen(
         command,
@@ -158,7 +156,6 @@ def start_detached(
     assert process.stdin
     with process.stdin as pipe:
         pipe.write(stdin)
-    return process
 
 
 def _main_line(output: str) -> str:
