@@ -55,6 +55,10 @@ class Offer(NamedTuple):
     is_on: bool
 
     @property
+    def can_be_turned_on(self) -> bool:
+        return bool(self.guards) and not self.is_on
+
+    @property
     def needs_judge(self) -> bool:
         return bool(self.guards) and all(guard.get("judge") for guard in self.guards)
 
@@ -96,7 +100,7 @@ def audit(
         return
     _print(report)
     offers = _offers(found)
-    if not any(offer.guards and not offer.is_on for offer in offers):
+    if not any(offer.can_be_turned_on for offer in offers):
         return
     if is_interactive():
         _ask_and_turn_on(context, offers)
@@ -249,7 +253,7 @@ def _audit_for_chat(context: Context, request: Any, tell: Tell, show: Show) -> l
     found = audit_rules(context, Options(*options), tell, show)
     lines = [line.text for line in Report(context, found, in_full=in_full).lines(_WIDTH, _CHAT_ROWS)]
     offers = _offers(found)
-    if any(offer.guards and not offer.is_on for offer in offers):
+    if any(offer.can_be_turned_on for offer in offers):
         lines += ["", f"To turn guards on, send `/reflect audit on` and {_CHOICES}.", *_terms(offers)]
     tell("\n".join(lines))
     return offers

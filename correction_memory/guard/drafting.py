@@ -20,7 +20,7 @@ from ..store.records import without_secrets
 from ..text.display import one_line, shorten
 from .call import Edit, GuardError, ToolCall
 from .check import violates
-from .kinds import read_guards, validate
+from .kinds import is_valid, read_guards
 from .shell.commands import runs_of
 from .shell.programs import WRAPPERS
 from .shell.scripts import TESTS, project_commands, resolve_runs
@@ -279,10 +279,7 @@ def literal_guards(wording: str, root: str | None) -> list[dict[str, Any]]:
     sentence = re.sub(r"(?<![/*])\*\*(?![/*])", "", sentence)
     sentence = re.sub(r"(?i)^(?:(?:important|critical): |please |no, )|(?<! )[.!。]+$", "", sentence)
     guards = [allow_recommended(guard, sentence) for guard in _read(sentence, root)]
-    try:
-        for guard in guards:
-            validate({"level": "ask", **guard})
-    except GuardError:
+    if not all(is_valid({"level": "ask", **guard}) for guard in guards):
         return []
     return [] if any(stops_recommended(guard, sentence) for guard in guards) else guards
 

@@ -191,6 +191,14 @@ def _read_guard(spec: Any) -> dict[str, Any]:
     return {key: guard[key] for key in KEYS if _is_set(key, guard.get(key))}
 
 
+def is_valid(guard: Guard) -> bool:
+    try:
+        validate(guard)
+    except GuardError:
+        return False
+    return True
+
+
 def validate(guard: Guard) -> None:
     """Raises `BrokenGuard`, saying what to change, unless `guard` can be enforced."""
     kind_of(guard)

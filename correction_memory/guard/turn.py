@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from ..project import is_inside
 from ..store.scope import holds_in
 from ..store.sessions import Note, Session
-from ..text.display import one_line
+from ..text.display import one_line, without_colour
 from ..text.redact import redact
 from . import worktree
 from .call import CallResult, GuardError, ToolCall, cut_middle
@@ -110,5 +109,5 @@ def call_elsewhere(rule_ids: Sequence[str]) -> TurnCall:
 
 
 def _with_result(call: TurnCall, result: CallResult) -> TurnCall:
-    output = re.sub(r"\x1b\[[0-9;]*m", "", result.output[-_REDACTED_AT_MOST:]) if call.is_command else ""
+    output = without_colour(result.output[-_REDACTED_AT_MOST:]) if call.is_command else ""
     return call._replace(outcome=result.outcome, last_lines=one_line(redact(output))[-_LONGEST_OUTPUT:])

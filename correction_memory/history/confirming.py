@@ -23,7 +23,7 @@ from ..guard.kinds import occurrences
 from ..guard.shell.scripts import resolve_runs
 from ..match.relevance import Postings, build_index, rule_terms, scores
 from ..store.settings import Settings
-from ..text.display import one_line
+from ..text.display import one_line, without_colour
 from ..text.own_words import own_words
 from ..text.redact import redact
 from ..text.terms import terms_of
@@ -38,7 +38,6 @@ _NEAREST_LINES = 8
 _MOST_LINES_SEARCHED = 10_000
 _LINES_AROUND_A_RULE = 6
 _LINES_AROUND_A_MATCH = 4
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _MARGIN = 1000  # A secret that is cut in two is no longer known for one, so more is redacted than is shown.
 
 
@@ -313,11 +312,11 @@ def _head(text: str, characters: int) -> str:
 
 def _ends(text: str, characters: int) -> str:
     """Return the start and the end, since a line of several commands may run or fail at either."""
-    plain = _COLOUR.sub("", text)
+    plain = without_colour(text)
     if len(plain) <= 2 * characters:
         return _head(plain, 2 * characters)
     return f"{_head(plain, characters)} {_tail(plain, characters)}"
 
 
 def _tail(text: str, characters: int) -> str:
-    return one_line(redact(_COLOUR.sub("", text[-characters - _MARGIN :])))[-characters:]
+    return one_line(redact(without_colour(text[-characters - _MARGIN :])))[-characters:]

@@ -12,7 +12,7 @@ from ..context import Context
 from ..errors import InvalidInputError
 from ..guard.call import GuardError
 from ..guard.drafting import allow_recommended, draft, literal_guards, stops_recommended
-from ..guard.kinds import LEVELS, read_guards, validate
+from ..guard.kinds import LEVELS, is_valid, read_guards, validate
 from ..guard.verdict import describe
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed, without_secrets
@@ -179,15 +179,7 @@ def _names(text: str, name: str) -> bool:
 def with_exceptions(guards: Iterable[Guard], exceptions: Sequence[str]) -> list[Guard]:
     """Adds them to each guard that can take them: a glob means nothing to a guard on a command."""
     amended = [{**guard, "except": _distinct([*guard.get("except", []), *exceptions])} for guard in guards]
-    return list(filter(_is_valid, amended)) or amended
-
-
-def _is_valid(guard: Guard) -> bool:
-    try:
-        validate(guard)
-    except GuardError:
-        return False
-    return True
+    return list(filter(is_valid, amended)) or amended
 
 
 def _inherit(drafted: Sequence[Guard], old: Sequence[Guard]) -> list[Guard]:

@@ -19,6 +19,10 @@ def one_line(text: str) -> str:
     return "".join(c for c in spaced if c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
 
 
+def without_colour(output: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", output)
+
+
 def inert(text: str) -> str:
     """Returns one line that a model's host cannot take for a tag, a comment or an inline command.
 
