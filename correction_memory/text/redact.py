@@ -7,7 +7,8 @@ Every pattern starts at a token's edge or has bounded repeats, which keeps the t
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from re import Match
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from .secret_values import (
     is_stated,
     is_word,
     looks_random,
-    without_random_values,
+    random_values,
 )
 
 # A marker makes new token edges, which can uncover a neighbour on the next pass.
@@ -42,18 +43,37 @@ class SecretPattern(NamedTuple):
     regex: str
     accepts: Callable[[Match[str]], bool] = _always
 
-    def is_hinted_at(self, lowered: str) -> bool:
-        return any(map(lowered.__contains__, self.hints.split()))
-
     def apply(self, text: str) -> str:
-        # ASCII, because Unicode's \b finds no edge between Chinese text and a token.
-        return re.sub(self.regex, self._marked, text, flags=re.ASCII)
+        matches = (match for match in self._matches(text) if not is_blanked(match["secret"]))
+        return _marked(text, [match.span("secret") for match in matches if self.accepts(match)])
 
-    def _marked(self, match: Match[str]) -> str:
-        if is_blanked(match["secret"]) or not self.accepts(match):
-            return match[0]
-        start, end = match.span("secret")
-        return match.string[match.start() : start] + REDACTED + match.string[end : match.end()]
+    def _matches(self, text: str) -> Iterator[Match[str]]:
+        # ASCII, because Unicode's \b finds no edge between Chinese text and a token.
+        compiled = re.compile(self.regex, re.ASCII)
+        if not self.regex.startswith(_KEY):
+            yield from compiled.finditer(text)
+            return
+        end = 0
+        for start in _key_starts(text):
+            if start >= end and (match := compiled.match(text, start)):
+                end = match.end()
+                yield match
+
+
+@lru_cache(maxsize=1)
+def _key_starts(text: str) -> list[int]:
+    """Several patterns begin with a key's name. The search for that is slow, so they share one."""
+    return [found.start() for found in re.finditer(f"(?={_KEY})", text, re.ASCII)]
+
+
+def _marked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    kept: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if start > position or not kept:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return REDACTED.join([*kept, text[position:]])
 
 
 def _token(
@@ -156,7 +176,7 @@ PATTERNS = (
         r"dckr_pat_|hvs\.|tvly-|bkua_|sq0[a-z]{3}-)[\w-]{22,}",
         looks_random,
     ),
-    # A long body in both cases needs no entry: without_random_values finds it.
+    # A long body in both cases needs no entry: random_values finds it.
     _token(
         "prefix and hex",
         "dapi key- sntry shp pmak- pul- rubygems_ _v1_",
@@ -251,7 +271,10 @@ PATTERNS = (
     SecretPattern(
         "url password",
         "://",
-        r"://[^\s:/@\[]{0,128}:(?!\d+/)(?P<secret>[^\s/]{1,256}|[^\s@]{1,256}(?<!/))@(?!sha256:)(?=[\w\[])",
+        # A password may hold both `@` and `/`. It ends at the latest before a host with a dot or a port.
+        r"://[^\s:/@\[]{0,128}:(?!\d+/)"
+        r"""(?P<secret>(?:(?!@(?:localhost|[\w-]{1,64}[.:][\w.:-]{1,128})/)[^\s"',]){1,256}(?<!/)"""
+        r"|[^\s/]{1,256}|[^\s@]{1,256}(?<!/))@(?!sha256:)(?=[\w\[])",
         is_literal,
     ),
     SecretPattern("url token", "://", r"://(?P<secret>[\w-]{20,256})@", looks_random),
@@ -363,11 +386,25 @@ def redact(text: str) -> str:
     """Return `text` with each secret replaced by `[REDACTED]`."""
     for _ in range(_MAX_PASSES):
         before = text
-        lowered = text.lower()
-        for pattern in PATTERNS:
-            if pattern.is_hinted_at(lowered):
-                text = pattern.apply(text)
-        text = without_random_values(text)
+        for pattern in _hinted_at(text):
+            text = pattern.apply(text)
+        text = _marked(text, random_values(text))
         if text == before:
             break
     return text
+
+
+def _hinted_at(text: str) -> list[SecretPattern]:
+    # No hint has a space in it, so each word is searched only once.
+    words = " ".join(set(text.lower().split()))
+    positions = {at for hint, holders in _positions_by_hint().items() if hint in words for at in holders}
+    return [PATTERNS[at] for at in sorted(positions)]
+
+
+@cache
+def _positions_by_hint() -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for at, pattern in enumerate(PATTERNS):
+        for hint in pattern.hints.split():
+            positions.setdefault(hint, []).append(at)
+    return positions

@@ -189,19 +189,12 @@ def is_card_number(match: Match[str]) -> bool:
     return (sum(digits[-1::-2]) + sum(doubled)) % 10 == 0
 
 
-def without_random_values(text: str) -> str:
-    """Redacts the values that no pattern names, but that look generated or stand beside a cue."""
+def random_values(text: str) -> list[tuple[int, int]]:
+    """Returns the spans of values that no pattern names, but that look generated or stand beside a cue."""
     if all(len(word) < 6 or (len(word) < 16 and word.strip(".,:;").isalpha()) for word in text.split()):
-        return text
-    found = [value.span() for value in re.finditer(_VALUE, text) if _is_key(value)]
-    found += [value.span() for value in re.finditer(_PASSWORD, text) if _is_password(value)]
-    kept: list[str] = []
-    position = 0
-    for start, end in sorted(found):
-        if start > position or not kept:
-            kept.append(text[position:start])
-        position = max(position, end)
-    return REDACTED.join([*kept, text[position:]])
+        return []
+    keys = [value.span() for value in re.finditer(_VALUE, text) if _is_key(value)]
+    return keys + [value.span() for value in re.finditer(_PASSWORD, text) if _is_password(value)]
 
 
 def _is_key(found: re.Match[str]) -> bool:
@@ -237,9 +230,11 @@ def _is_key(found: re.Match[str]) -> bool:
 def _is_password(found: re.Match[str]) -> bool:
     """Judges by the mix of characters, since people's passwords have words in them."""
     value = found[0].rstrip("?")
+    if len(value) < 12 and value.isalpha():
+        return False
     has_digit = re.search(r"\d", value)
     has_sign = re.search(r"[!@#$%^&*]", value.rstrip("!"))
-    is_mixed = has_digit or has_sign or (len(value) >= 12 and value.isalpha() and _is_generated(value))
+    is_mixed = has_digit or has_sign or (value.isalpha() and _is_generated(value))
     if not re.search("[A-Za-z]", value) or not is_mixed or value[0] in "$%@-*&#":
         return False
     if re.match(r"(?i)(?:argon|sha|pbkdf|base|utf|oauth|aes|md5|x509|1password|v\d)|\d+-?[a-z]+$", value):
