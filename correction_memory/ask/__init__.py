@@ -119,12 +119,13 @@ def can_ask(context: Context, task: str, host: str | None = None) -> bool:
     return find_route(context, task, host) is not None
 
 
-def is_cached(context: Context, task: str, data: object, host: str | None = None) -> bool:
+def is_cached(context: Context, task: str, data: object, host: str | None = None, note: str = "") -> bool:
     """Say whether `ask` would answer without a call."""
     from .calling import cache_path, question_text
 
     route = find_route(context, task, host)
-    return route is not None and os.path.exists(cache_path(context, route, task, question_text(task, data)))
+    prompt = question_text(task, data, note)
+    return route is not None and os.path.exists(cache_path(context, route, task, prompt))
 
 
 def disclose(context: Context, task: str) -> str:

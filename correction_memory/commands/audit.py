@@ -30,6 +30,7 @@ from .common import (
     Days,
     Show,
     is_interactive,
+    new_console,
     open_context,
     print_json,
     progress,
@@ -37,7 +38,6 @@ from .common import (
     start_of_period,
 )
 from .reply import Reply
-from .screen import new_console
 
 _CHOICES = "numbers such as 1-3 or 1,4, `broken` or `all`"
 _WIDTH = 110

@@ -7,7 +7,8 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Annotated, Any, Literal, Optional
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Optional
 
 import typer
 
@@ -22,6 +23,9 @@ from ..text.display import one_line
 from ..text.times import DAY
 from . import chat
 from .reply import Reply, respelt
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _PROBLEMS_SHOWN = 5
 _MOST_MEGABYTES = 64
@@ -126,6 +130,15 @@ def print_json(value: object) -> None:
     if not text.isascii():
         text = text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)})
     print(text)
+
+
+def new_console() -> Console:
+    from rich.console import Console
+
+    plain = partial(Console, markup=False, highlight=False, emoji=False)
+    console = plain()
+    # rich keeps bold and dim under NO_COLOR. People who set it expect no escapes at all.
+    return plain(color_system=None) if console.no_color else console
 
 
 @contextmanager

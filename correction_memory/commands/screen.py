@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 
 import typer
 from rich import box
-from rich.console import Console
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
@@ -23,7 +21,7 @@ from ..store.lifecycle import LIVE
 from ..store.records import Record
 from ..text.display import counted, one_line, shorten
 from . import chat
-from .common import finish
+from .common import finish, new_console
 from .decide import confirmation, decisions_of, follow_ups, new_guards
 from .reply import respelt, without_markdown
 
@@ -38,13 +36,6 @@ _MENU = """\
 _HINT = "Options can follow a choice, as in `1 everywhere pinned`. q quits."
 _GROUP_MENU = "1. Approve All\n2. Reject All\n3. Review Individually"
 _VERBS = {"1": "approve", "2": "reject", "3": "modify", "4": "skip", "": "skip", "5": "apply"}
-
-
-def new_console() -> Console:
-    plain = partial(Console, markup=False, highlight=False, emoji=False)
-    console = plain()
-    # rich keeps bold and dim under NO_COLOR. People who set it expect no escapes at all.
-    return plain(color_system=None) if console.no_color else console
 
 
 def print_records(conversation: Conversation, records: Iterable[Record]) -> None:

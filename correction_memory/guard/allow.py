@@ -277,7 +277,7 @@ def _mark(call: ToolCall) -> str:
 
 def tampering(call: ToolCall, ours: Sequence[str], hosts: Collection[str]) -> str:
     """Says how the call would change the rules, if it would. `ours` are the paths that hold them."""
-    names = [*_NAMES, *_LAUNCHERS, *map(os.path.basename, ours), "allow"]
+    names = (*_NAMES, *_LAUNCHERS, *map(os.path.basename, ours), "allow")
     with suppress(GuardError):  # Such as before the parser is installed, when no call may be held up.
         for run in call.once(trace).invocations if mentions(call, names) else ():
             if how := _by_command(run, ours, hosts):
@@ -293,8 +293,9 @@ def tampering(call: ToolCall, ours: Sequence[str], hosts: Collection[str]) -> st
 def _may_reach(path: str, call: ToolCall) -> bool:
     """Every call comes by here, so only one that names a folder near ours, or runs in one, is parsed."""
     cwd = absolute(call.cwd, "")
+    names = tuple(filter(None, path.split("/")[-3:]))
     is_near = names_below(path, cwd) is not None or names_below(cwd, path) is not None
-    return is_near or ".." in (call.command or "") or mentions(call, filter(None, path.split("/")[-3:]))
+    return is_near or ".." in (call.command or "") or mentions(call, names)
 
 
 def _changes(edit: Access, own: str) -> bool:

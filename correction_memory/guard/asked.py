@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple, Optional
 
@@ -167,7 +168,7 @@ class Requests(NamedTuple):
             _MESSAGES.add(self.session, message._replace(text=kept, is_answer=bool(question)))
 
     def messages(self) -> list[Message]:
-        return _MESSAGES.added(self.session)[-_MOST_OPEN:]
+        return _MESSAGES.added(self.session, most=_MOST_OPEN)
 
     def ask_model(self, messages: Sequence[Message], rule: str, call: str) -> str:
         """Returns the sentence with which the user asked for the call, if a model finds one."""
@@ -234,7 +235,8 @@ def _is_whole_sentence(quote: str, text: str) -> bool:
 
 
 def _read(at: int, message: str, phrases: Collection[str], offer: _Offer) -> Message:
-    clauses = [clause for clause in _clauses(message) if not clause.is_question]
+    said = list(_clauses(message))
+    clauses = [clause for clause in said if not clause.is_question]
     refusals = [clause.words for clause in clauses if clause.is_refusal]
     wishes = [clause.words for clause in clauses if not clause.is_refusal]
     lowered = message.lower().translate(_MARKS)
@@ -250,7 +252,7 @@ def _read(at: int, message: str, phrases: Collection[str], offer: _Offer) -> Mes
     not_of_git = asked - {phrase for phrase, words, at in asking if _may_mean_git(words, at)}
     refused = {phrase for phrase in phrases for words in refusals if _places_of(phrase, words)}
     names, places = _named(wishes)
-    if (offer.phrases or offer.names) and _says_yes(message):
+    if (offer.phrases or offer.names) and _says_yes(said):
         asked.update(set(offer.phrases) - refused)
         names += [] if refusals else offer.names
     return Message(
@@ -294,8 +296,8 @@ def _named(wishes: Iterable[list[str]]) -> tuple[list[int], list[int]]:
     return marks_of(names), marks_of(places)
 
 
-def _says_yes(message: str) -> bool:
-    said = [word for clause in _clauses(message) for word in clause.words]
+def _says_yes(clauses: Iterable[_Clause]) -> bool:
+    said = [word for clause in clauses for word in clause.words]
     is_yes = bool(said) and (_YES.issuperset(said) or said[0] in ("yes", "yeah", "yep"))
     return is_yes and "only" not in said and "just" not in said
 
@@ -315,6 +317,7 @@ def _skipped(sentence: str) -> Iterator[list[int]]:
             yield from map(_run_marks, found[1].split(" or "))
 
 
+@lru_cache(maxsize=4096)
 def _marks(word: str) -> list[int]:
     """Returns a short checksum of a file's name, or a package's without its version."""
     latin = "".join(c if c.isascii() else " " for c in word.replace("\\", "/").rstrip("/")).split()
@@ -351,10 +354,11 @@ def _clauses(message: str) -> Iterator[_Clause]:
 
 
 def _split_at_joins(words: list[str]) -> list[list[str]]:
+    negations = _NOT - {"not", "no"}
     starts = [
         at
         for at, word in enumerate(words)
-        if not at or word in _JOINING or (word in _NOT - {"not", "no"} and words[at - 1] not in _NOT)
+        if not at or word in _JOINING or (word in negations and words[at - 1] not in _NOT)
     ]
     return [words[start:end] for start, end in zip(starts, [*starts[1:], len(words)])]
 

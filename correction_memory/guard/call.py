@@ -113,13 +113,14 @@ class ToolCall:
 
     def once(self, derive: Callable[..., T], *arguments: Hashable) -> T:
         """Returns `derive(self, *arguments)`, worked out only once for all guards, even when it fails."""
-        key = (derive, *arguments)
-        if key not in self._derived:
+        key = (derive, arguments)
+        result: T | GuardError | None = self._derived.get(key)
+        if result is None:
             try:
-                self._derived[key] = derive(self, *arguments)
+                result = derive(self, *arguments)
             except GuardError as error:
-                self._derived[key] = error
-        result: T | GuardError = self._derived[key]
+                result = error
+            self._derived[key] = result
         if isinstance(result, GuardError):
             raise result
         return result

@@ -69,8 +69,10 @@ class Entry:
         if self.kind is COMMAND:
             return self.guard["command"] in REWORDING or bool(call.once(runs_of, self.guard["command"]))
         if self.kind is EDIT and (glob := self.guard.get("path")):
-            return any(call.once(_written_within, glob, root) for root in roots if call.once(files_written))
-        return True
+            return any(call.once(_written_within, glob, root) for root in roots)
+        if self.kind is READ and not call.command:
+            return bool(call.reads) or "Grep" in call.other_names
+        return self.kind is not TOOL or _is_tool(self.guard, call)
 
     def matches(self, call: ToolCall, root: str) -> Sequence[Match]:
         """Returns the parts of the call that it watches for. Its globs start at `root`."""
@@ -85,8 +87,8 @@ class Entry:
         elif self.kind is FOLLOW_UP:
             found = _changes(guard, call, root)
         elif self.kind is READ:
-            searched = files_searched(call, guard["path"], root)
-            found = _in_scope(guard, [*call.once(files_read), *searched], root)
+            reads = [*call.once(files_read), *files_searched(call, guard["path"], root)]
+            found = _unexcepted(guard, within([guard["path"]], reads, root), root)
         elif (self.kind is TOOL and _is_tool(guard, call)) or (self.kind is REPLY and _is_reply(guard, call)):
             found = [call]
         if not found:
@@ -248,9 +250,10 @@ def _stays_within(guard: Guard, run: Invocation, root: str) -> bool | None:
 
 
 def _is_tool(guard: Guard, call: ToolCall) -> bool:
-    names = [name for name in (call.tool, *call.other_names) if name and name_matches(name, guard["tool"])]
-    is_excepted = any(name_matches(name, glob) for name in names for glob in guard.get("except") or ())
-    return bool(names) and not is_excepted and fits(guard, call.once(_input_of))
+    names = [name for name in {call.tool, *call.other_names} if name and name_matches(name, guard["tool"])]
+    if not names or any(name_matches(name, glob) for name in names for glob in guard.get("except") or ()):
+        return False
+    return fits(guard, call.once(_input_of))
 
 
 def _input_of(call: ToolCall) -> str:
@@ -275,7 +278,8 @@ def _publishing(call: ToolCall) -> list[Invocation]:
 
 def _forbidden_edits(guard: Guard, call: ToolCall, root: str) -> list[Access]:
     """Returns the edits of a guarded file, or those that leave more of the guarded text than they found."""
-    edits = _watched(guard, call, call.once(files_written), root)
+    written = edits_in(guard, call, root) if guard.get("path") else call.once(files_written)
+    edits = _watched(guard, call, written, root)
     return [edit for edit in edits if not bans_text(guard) or _adds_text(guard, edit, call)]
 
 
@@ -285,13 +289,13 @@ def _changes(guard: Guard, call: ToolCall, root: str) -> list[Access]:
     return [edit for edit in edits if not bans_text(guard) or occurrences(guard, _changed_lines(edit, call))]
 
 
-def _in_scope(guard: Guard, files: Sequence[Access], root: str) -> list[Access]:
-    files = within([guard["path"]], files, root) if guard.get("path") else files
-    return [file for file in files if not _reaches(guard.get("except") or (), file, root)]
+def _unexcepted(guard: Guard, files: Sequence[Access], root: str) -> list[Access]:
+    excepted = guard.get("except")
+    return [file for file in files if not excepted or not _reaches(excepted, file, root)]
 
 
 def _watched(guard: Guard, call: ToolCall, edits: Sequence[Access], root: str) -> list[Access]:
-    if not (edits := _in_scope(guard, edits, root)):
+    if not (edits := _unexcepted(guard, edits, root)):
         return []
     if not any(name in (guard.get("path") or "") for name in (".claude", "plans", "agent-memory")):
         edits = [edit for edit in edits if not _is_note(edit)]
@@ -309,12 +313,12 @@ def _only_moves(guard: Guard, edit: Access, root: str) -> bool:
     """Tells whether the file was already one of the guard's, under another name."""
     source = Access(edit.moved_from, may_be_folder=os.path.isdir(edit.moved_from))
     return bool(
-        edit.moved_from and _in_scope(guard, within([guard.get("path") or "./**"], [source], root), root)
+        edit.moved_from and _unexcepted(guard, within([guard.get("path") or "./**"], [source], root), root)
     )
 
 
 def _is_note(edit: Access) -> bool:
-    return any(folder in edit.path for folder in _AGENTS_NOTES)
+    return any(map(edit.path.__contains__, _AGENTS_NOTES))
 
 
 def _adds_text(guard: Guard, edit: Access, call: ToolCall) -> bool:

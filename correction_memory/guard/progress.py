@@ -111,7 +111,8 @@ class Progress:
         for step in steps:
             for key in step.keys:
                 self._steps[key, step.kind][step.id] = step
-            _STEPS.add(self._session, step)
+            if not self._is_past:  # A replay keeps one `Progress` for the whole session.
+                _STEPS.add(self._session, step)
 
     def record_now(self, kind: str, keys: Sequence[str], status: str = "passed", by: str = "") -> None:
         at = self.tick()
@@ -123,14 +124,14 @@ class Progress:
         return sorted(found, key=attrgetter("at"))
 
     def turn_began(self) -> int:
-        return max((step.at for step in self.steps(TURNS, "close")), default=0)
+        return max((step.at for step in self._steps[TURNS, "close"].values()), default=0)
 
     def open_edits(self, key: str, *kinds: str) -> list[Step]:
         """Returns the edits of turns that have not ended."""
-        if not (edits := self.steps(key, *kinds)):
+        if not any(self._steps[key, kind] for kind in kinds):
             return []
         closed = {step.by: step.at for step in self.steps(key, "close")}
-        return [step for step in edits if step.at > closed.get(step.by, 0)]
+        return [step for step in self.steps(key, *kinds) if step.at > closed.get(step.by, 0)]
 
     def gap(
         self,
@@ -307,7 +308,7 @@ class TrackedCall:
             for place in self._places.of_run(run, self.call):
                 step = self.add(entry, Step("", self.at + 2 * run.position + 1, "run", (), place.root))
                 self.clues[step.id] = reading_of(run, self.call.once(trace))
-        for run in self.call.once(trace).invocations if mentions(self.call, ["git stash"]) else ():
+        for run in self.call.once(trace).invocations if mentions(self.call, ("git stash",)) else ():
             if kind := _stashing(run):
                 root = self._places.of(run, self.call)[0].root
                 self.add(entry, Step("", self.at + 2 * run.position + 1, kind, (), root))

@@ -19,6 +19,7 @@ from .shell.walk import mentions, trace
 
 _GREPS = ("grep", "egrep", "fgrep")
 _SEARCHERS = (*_GREPS, "rg", "ag", "git grep")
+_DESCENDERS = COPIERS.union(_SEARCHERS, ["find"])
 _SHOWS_NO_TEXT = """-l -c -q --files-with-matches --files-without-match --count --quiet --files --name-only
     --help --version""".split()
 _MOST_ENTRIES = 5000
@@ -101,7 +102,7 @@ def _searches(call: ToolCall) -> list[_Search]:
         folders = [absolute(path, call.cwd) for path in call.reads or ["."]]
         included, excluded = _by_sign(str(given.get("glob") or "").split())
         return [_Search(folders, included, excluded, skips_ignored=True, forced=included)]
-    runs = call.once(trace).invocations if mentions(call, [*_SEARCHERS, *COPIERS, "find"]) else []
+    runs = call.once(trace).invocations if mentions(call, _DESCENDERS) else []
     searches = [_by_copy(run) for run in runs if run.program in COPIERS and not run.route and _descends(run)]
     finder = None
     for run in (run for run in runs if not run.route and not _shows_no_text(run)):

@@ -23,7 +23,7 @@ from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled, stan
 from .reach import is_repository_wide, works_within
 from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
-from .shell.files import Access, hidden_writers
+from .shell.files import Access, hidden_writers, may_write
 from .shell.invocation import Invocation
 from .shell.scripts import resolve_runs
 from .shell.walk import trace
@@ -88,6 +88,7 @@ class Watch:
         self._session = session
         self._is_past = is_past
         self._on_commands = self.of_kind(COMMAND, EDIT, READ, TOOL)
+        self._on_writeless_commands = [e for e in self._on_commands if e.kind is not EDIT or e.reads_messages]
         self._on_edits = self.of_kind(EDIT, TOOL)
         self._on_others = self.of_kind(READ, TOOL)
         self._on_replies = self.of_kind(REPLY)
@@ -120,8 +121,7 @@ class Watch:
     def check(self, call: ToolCall, actor: Actor, call_id: str = "") -> list[Hit]:
         """Returns what objects to the call. What it would edit and run is noted, to await its result."""
         tracked = self._track(call, actor, self.progress.tick())
-        watching = self._on_commands if call.command else self._on_edits if call.edits else self._on_others
-        hits = self._hits(tracked, actor, watching)
+        hits = self._hits(tracked, actor, self._watching(call))
         lookout = None
         with suppress(GuardError):  # Each guard that needs the command line has reported this.
             lookout = hidden.look_before(call, self.places, self.entries)
@@ -181,6 +181,12 @@ class Watch:
             if not runs or runs[-1].status != "running":
                 for agent in filter(answers_for, {edit.by for edit in edits}):
                     self.progress.record_now("close", [entry.key], by=agent)
+
+    def _watching(self, call: ToolCall) -> list[Entry]:
+        if not call.command:
+            return self._on_edits if call.edits else self._on_others
+        is_writer = call.once(may_write) or bool(call.edits)
+        return self._on_commands if is_writer else self._on_writeless_commands
 
     def _track(self, call: ToolCall, actor: Actor, at: int) -> TrackedCall:
         creations = (step for key in self._minding_age for step in self.progress.steps(key, "creation"))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..ask import Budget, can_ask, is_cached
+from ..ask import Budget, can_ask
 from ..context import Context
 from ..errors import InvalidInputError
 from ..match.similarity import cluster
@@ -20,7 +20,7 @@ from ..store.scope import covers
 from ..text.display import counted
 from ..text.terms import text_key
 from .confirming import Question, add_evidence, confirm
-from .dating import Dates, claude_md_removed_at
+from .dating import claude_md_removed_at, dates_of
 from .instructions import MOST_CALLS, Instructions, Loaded, Watch, WrittenRule, in_parallel
 from .past import History
 from .replay import Hit, Replay
@@ -200,12 +200,10 @@ def _with_live_guards(context: Context, rules: Sequence[WrittenRule]) -> Iterato
 
 
 def _date(context: Context, audit: Audit) -> None:
-    dates: dict[str, Dates] = {}
+    documents = {finding.rule.document.path: finding.rule.document for finding in audit.findings}
+    dates = dates_of(list(documents.values()), audit.instructions.library.documents, context.home)
     for finding in audit.findings:
-        document = finding.rule.document
-        if document.path not in dates:
-            dates[document.path] = Dates(document, audit.instructions.library.documents, context.home)
-        finding.since = dates[document.path].of(finding.rule.line, finding.rule.phrase)
+        finding.since = dates[finding.rule.document.path].of(finding.rule.line, finding.rule.phrase)
     audit.undated = {path: each.problem for path, each in dates.items() if each.problem}
 
 
@@ -316,7 +314,7 @@ class _Auditor:
                     owners[question] = finding
         add_evidence(context.store.settings, list(owners))
         questions = [question for question in owners if question.evidence]
-        fresh = [each for each in questions if not is_cached(context, "confirm", each.text, each.host)]
+        fresh = [each for each in questions if not each.is_answered(context)]
         if calls := min(len(fresh), budget.limit - budget.calls):
             hits_shown = counted(sum(len(question.evidence) for question in fresh[:calls]), "hit")
             self._say(f"Checking {hits_shown} takes {counted(calls, 'model call')}.")

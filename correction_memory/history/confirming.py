@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from ..ask import Budget, ask, is_ignored, is_quoted
+from ..ask import Budget, ask, is_cached, is_ignored, is_quoted
 from ..context import Context
 from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
@@ -39,6 +39,11 @@ _MOST_LINES_SEARCHED = 10_000
 _LINES_AROUND_A_RULE = 6
 _LINES_AROUND_A_MATCH = 4
 _MARGIN = 1000  # A secret that is cut in two is no longer known for one, so more is redacted than is shown.
+_LANGUAGE = f"## The language of guards\n\n{language_page()}"
+
+# Hits have much of their evidence in common, and instruction files much of their background.
+_redacted = lru_cache(256)(redact)
+_terms_of_line = lru_cache(_MOST_LINES_SEARCHED)(rule_terms)
 
 
 @dataclass(eq=False)
@@ -58,7 +63,6 @@ class Question:
         around = rule.document.lines[start : rule.line + _LINES_AROUND_A_RULE]
         related = (self.background[at] for at in _nearest(self.background, rule.record["correction"]))
         parts = [
-            f"## The language of guards\n\n{language_page()}",
             f"## The rule\n\n{rule.record['correction']}",
             "## The lines around it\n\n" + "\n".join(f"> {_head(line, 600)}" for line in around),
             "## Other lines that may bear on it\n\n" + "\n".join(f"> {_head(line, 400)}" for line in related),
@@ -66,6 +70,9 @@ class Question:
             *(f"## Hit {number}\n\n{text}" for number, text in enumerate(self.evidence.values(), 1)),
         ]
         return "\n\n".join(parts)
+
+    def is_answered(self, context: Context) -> bool:
+        return is_cached(context, "confirm", self.text, self.host, _LANGUAGE)
 
 
 class _Verdict(BaseModel):
@@ -94,6 +101,7 @@ def confirm(
         seconds=SECONDS_A_CALL,
         budget=budget,
         host=question.host,
+        note=_LANGUAGE,
         is_useful=lambda answer: len(_verdicts(question, answer)) == len(question.evidence),
     )
     if answer is None:
@@ -199,7 +207,7 @@ class _Session:
 
     def _plan(self, hit: Hit, act: str) -> Iterator[str]:
         if self.plans and self._may_show(self.plans[-1], hit):
-            lines = redact(self.plans[-1].text).split("\n")
+            lines = _redacted(self.plans[-1].text).split("\n")
             shown = (_head(lines[at], 200) for at in sorted({0, *_nearest(lines, act)}))
             yield f"From a plan that the user had approved: {' ⏎ '.join(shown)}"
 
@@ -235,7 +243,7 @@ def _names_of_act(guard: dict[str, Any], call: ToolCall) -> list[str]:
 
 def _excerpt(message: str, wanted: Sequence[set[str]]) -> str:
     """Return the start of a message, and the first later sentences that have all of some wanted stems."""
-    text = one_line(redact(message))
+    text = one_line(_redacted(message))
     sentences = re.split(r"(?<=[.!?]) |(?<=[。！？])", text[_OPENING_CHARACTERS:])
     later = [each for each in sentences[1:] if any(map(set(terms_of(each)[0]).issuperset, wanted))]
     return " ... ".join(
@@ -251,7 +259,7 @@ def _nearest(lines: Sequence[str], subject: str) -> list[int]:
 
 @lru_cache(maxsize=8)
 def _index(lines: tuple[str, ...]) -> Postings:
-    return build_index([rule_terms(line[:400]) for line in lines[:_MOST_LINES_SEARCHED]])
+    return build_index([_terms_of_line(line[:400]) for line in lines[:_MOST_LINES_SEARCHED]])
 
 
 def _last(calls: Sequence[PastCall], watched: Sequence[dict[str, Any]]) -> PastCall | None:
@@ -300,13 +308,13 @@ def _matching(text: str, guards: Sequence[dict[str, Any]]) -> str:
     }
     if not near:
         return ""
-    safe = redact(text).split("\n")
+    safe = _redacted(text).split("\n")
     shown = (safe[at].strip()[:200] for at in sorted(near) if 0 <= at < len(safe))
     return one_line(f"[{len(found)} matching of {len(lines)} lines] " + " ⏎ ".join(shown))
 
 
 def _head(text: str, characters: int) -> str:
-    shown = one_line(redact(text[: characters + _MARGIN]))
+    shown = one_line(_redacted(text[: characters + _MARGIN]))
     return shown if len(shown) <= characters else f"{shown[:characters]}..."
 
 
@@ -319,4 +327,4 @@ def _ends(text: str, characters: int) -> str:
 
 
 def _tail(text: str, characters: int) -> str:
-    return one_line(redact(without_colour(text[-characters - _MARGIN :])))[-characters:]
+    return one_line(_redacted(without_colour(text[-characters - _MARGIN :])))[-characters:]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from ..project import find_repository, git, is_inside
 from ..store.blocks import read_text
@@ -18,10 +19,18 @@ _LOG = """log -p -U0 --text --no-color --no-ext-diff --no-textconv --no-show-sig
     --format=%x01%at""".split()
 
 
+Logs = Callable[..., list[tuple[float, str]]]
+
+
+def dates_of(documents: Sequence[Document], audited: Sequence[Document], home: str) -> dict[str, Dates]:
+    logs = cache(_additions)  # Files in one folder have the same neighbours.
+    return {document.path: Dates(document, audited, home, logs) for document in documents}
+
+
 class Dates:
     """The dates of one file's rules. `problem` says what is amiss with its history."""
 
-    def __init__(self, document: Document, audited: Sequence[Document], home: str) -> None:
+    def __init__(self, document: Document, audited: Sequence[Document], home: str, logs: Logs) -> None:
         self._document = document
         self._own: list[tuple[float, str]] = []
         self._others: list[tuple[float, str]] = []
@@ -39,7 +48,7 @@ class Dates:
         paths = (os.path.realpath(each.path) for each in audited)
         patterns += [glob.escape(each) for each in paths if is_inside(each, root)]
         specs = (f":(glob){each}".replace(os.sep, "/") for each in patterns)
-        self._others = _additions(folder, "--no-follow", "--", *specs)
+        self._others = logs(root, "--no-follow", "--", *sorted(specs))
         present = {os.path.realpath(file) for each in patterns for file in glob.glob(each, recursive=True)}
         self._still_elsewhere = _bare(" ".join(map(read_text, present - {path})))
         if self._own and (git(folder, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true":

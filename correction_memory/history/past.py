@@ -9,7 +9,7 @@ from typing import Protocol, Union
 from ..errors import CorrectionMemoryError
 from ..guard.call import CallResult, ToolCall
 from ..project import Project
-from ..text.times import canonical_time, to_seconds
+from ..text.times import read_time
 
 
 class HistoryError(CorrectionMemoryError):
@@ -131,7 +131,7 @@ class History(Protocol):
 
 def time_of(value: object, default: float) -> float:
     try:
-        return to_seconds(canonical_time(value))
+        return read_time(value)
     except ValueError:
         return default
 

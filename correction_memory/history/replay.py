@@ -177,8 +177,10 @@ class Replay:
                 objections = leave.unallowed(step, objections)
             if step.at >= self._since and hash(step.key) not in self._seen:
                 self._seen.add(hash(step.key))
-                self._tally.update((names, project, noun) for noun in _nouns_of(step))
-                self.unchecked.update(watch.unchecked.keys())
+                for noun in _nouns_of(step):
+                    self._tally[names, project, noun] += 1
+                for entry in watch.unchecked:
+                    self.unchecked[entry] += 1
                 for objection in {each.entry: each for each in objections}.values():
                     yield _hit(objection, step, history, transcript.name)
             watch.unchecked.clear()

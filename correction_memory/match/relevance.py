@@ -10,8 +10,7 @@ from ..store.cache import Cache, Stale
 from ..store.index import Index
 from ..store.layout import Layout
 from ..store.records import Rule
-from ..text import files
-from ..text.terms import look_up, pack, terms_of
+from ..text.terms import Table, look_up, pack, terms_of
 
 # The number of rules, and a packed table: feature -> the rules that have it, by strength.
 Postings = tuple[int, bytes]
@@ -43,10 +42,10 @@ def profile(text: str, *, hint: float) -> tuple[dict[str, float], dict[str, floa
     """
     lexicon = _lexicon()
     terms, phrases = terms_of(text)
-    known = {phrase: entry for phrase in dict.fromkeys(phrases) if (entry := look_up(lexicon, phrase))}
+    known = {phrase: entry for phrase in dict.fromkeys(phrases) if (entry := lexicon[phrase])}
     # In "Black Friday" or "log in", the phrase outranks what its words mean alone.
     outranked = {word for phrase in known for word in phrase.split("_") if word != phrase}
-    entries = {term: look_up(lexicon, term) for term in dict.fromkeys(terms)}
+    entries = {term: lexicon[term] for term in dict.fromkeys(terms)}
     weights: dict[str, float] = {}
     topics: dict[str, float] = {}
     for term, entry in (*entries.items(), *known.items()):
@@ -64,12 +63,12 @@ def profile(text: str, *, hint: float) -> tuple[dict[str, float], dict[str, floa
 
 
 @cache
-def _lexicon() -> bytes:
+def _lexicon() -> Table:
     """Returns the table that is compiled from training/topics.txt.
 
     A term's value is its own weight, then pairs of topic and strength. All weights are in hundredths.
     """
-    return files.read(os.path.join(os.path.dirname(__file__), "topics.tsv"))
+    return Table.read(os.path.join(os.path.dirname(__file__), "topics.tsv"))
 
 
 def rule_terms(text: str) -> tuple[str, ...]:

@@ -102,8 +102,9 @@ class Note(Generic[T]):
     def add(self, session: Session, value: T, key: str = "") -> None:
         session.add(self._full(key), _fields(value))
 
-    def added(self, session: Session, key: str = "") -> list[T]:
-        return list(filter(None, map(self._read, session.added(self._full(key)))))
+    def added(self, session: Session, key: str = "", most: int = 0) -> list[T]:
+        """Returns all the entries, or only the latest."""
+        return list(filter(None, map(self._read, session.added(self._full(key))[-most:])))
 
     def all(self, session: Session, prefix: str = "") -> list[T]:
         """Returns the notes whose keys start with the prefix."""

@@ -16,6 +16,8 @@ def one_line(text: str) -> str:
     if text.isprintable():
         return text.strip()
     spaced = " ".join(text.split())
+    if spaced.isprintable():
+        return spaced
     return "".join(c for c in spaced if c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
 
 

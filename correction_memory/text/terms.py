@@ -35,8 +35,7 @@ _ANY_ENDING = tuple(ending for ending, _, _ in _ENDINGS)
 _WHOLE = frozenset(("string", "spring", "https", "news", "rails", "embed", "pandas", "canvas", "alias"))
 
 _SCAN = 1024  # below this many bytes, `find` beats halving again
-_MAX_KEPT = 30_000
-_MAX_KEPT_KEY = 80
+_MOST_LOOK_UPS = 5000  # Past this many, unpacking a whole table is quicker.
 
 
 _ASCII_BREAKS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
@@ -154,10 +153,11 @@ def look_up(table: bytes, key: str) -> str:
 class Table(dict[str, str]):
     """A packed table that is asked the same things often. As a dict, it holds the answers so far."""
 
-    __slots__ = ("packed",)
+    __slots__ = ("_is_unpacked", "packed")
 
     def __init__(self, packed: bytes) -> None:
         self.packed = packed
+        self._is_unpacked = False
 
     @classmethod
     def read(cls, path: str) -> Table:
@@ -165,12 +165,14 @@ class Table(dict[str, str]):
             return cls(file.read())
 
     def __missing__(self, key: str) -> str:
-        value = look_up(self.packed, key).rstrip("\r")  # git may have changed the line endings
-        if len(self) >= _MAX_KEPT:
-            self.clear()
-        if len(key) <= _MAX_KEPT_KEY:
-            self[key] = value
-        return value
+        if self._is_unpacked:
+            return ""
+        if len(self) < _MOST_LOOK_UPS:
+            self[key] = look_up(self.packed, key).rstrip("\r")  # git may have changed the line endings
+        else:
+            self.update(line.partition("\t")[::2] for line in re.split("\r?\n", self.packed.decode()))
+            self._is_unpacked = True
+        return self.get(key, "")
 
 
 def terms_of(text: str) -> tuple[list[str], list[str]]:

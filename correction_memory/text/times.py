@@ -33,22 +33,29 @@ def to_seconds(canonical: str) -> float:
 
 
 def canonical_time(value: object) -> str:
-    """Rewrites any ISO spelling, or a Unix time, as `to_iso` does. No zone means UTC."""
+    """Rewrites a time as `to_iso` does."""
+    seconds = read_time(value)
+    return value if isinstance(value, str) and _is_canonical(value) else to_iso(seconds)
+
+
+def read_time(value: object) -> float:
+    """Reads any ISO spelling, or a Unix time. No zone means UTC."""
     try:
         if isinstance(value, str):
-            if len(value) == 24 and value[4:20:3] + value[-1] == "--T::.Z" and "1970" <= value < "3000":
-                to_seconds(value)
-                return value
-            seconds = _parse(value.strip().upper())
+            seconds = to_seconds(value) if _is_canonical(value) else _parse(value.strip().upper())
         elif isinstance(value, (int, float)) and value > 1e8:
             seconds = value / 1000 if value > 1e11 else value
         else:
             raise ValueError
         if 0 <= seconds < _YEAR_3000:
-            return to_iso(seconds)
+            return seconds
     except (ValueError, OverflowError):
         pass
     raise ValueError("is not an ISO date such as 2026-03-01T09:30:00.000Z")
+
+
+def _is_canonical(text: str) -> bool:
+    return len(text) == 24 and text[4:20:3] + text[-1] == "--T::.Z"
 
 
 def _parse(text: str) -> float:

@@ -17,9 +17,10 @@ def test_any_other_key_gives_nothing(key):
     assert Table(pack(ENTRIES))[key] == ""
 
 
-def test_the_answers_kept_are_bounded():
-    table = Table(pack(ENTRIES))
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+def test_the_answers_kept_are_bounded(ending):
+    table = Table(pack(ENTRIES).replace(b"\n", ending))
 
     assert not any(table[str(number)] for number in range(100_000))
     assert len(table) < 50_000
-    assert table["a"] == "1"
+    assert {key: table[key] for key in ENTRIES} == ENTRIES

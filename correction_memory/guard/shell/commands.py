@@ -24,17 +24,23 @@ from .walk import mentions, trace
 def runs_of(call: ToolCall, command: str, excepted: Sequence[str] = ()) -> list[Invocation]:
     """Returns the command's runs, less dry ones and those that are `excepted` or run through those."""
     pattern = parse_forbidden(command)
-    name = " ".join([pattern.program, *pattern.operands[:1]])
-    if not call.once(mentions, RUNNERS) and not mentions(call, [name]):  # A script can hide any command.
+    # A script can hide any command.
+    if not call.once(mentions, RUNNERS) and not mentions(call, (_name_of(command),)):
         return []
     exceptions = [parse_forbidden(each) for each in excepted]
     return [
         run
-        for run in call.once(trace).invocations
-        if _matches(pattern, run)
+        for run in call.once(trace).by_program.get(pattern.program, ())
+        if _has_arguments(pattern, run)
         and (pattern.is_dry or not any(each.is_dry for each in run.innermost_first()))
         and not any(_is_excepted(exception, run) for exception in exceptions)
     ]
+
+
+@cache
+def _name_of(command: str) -> str:
+    pattern = parse_forbidden(command)
+    return " ".join([pattern.program, *pattern.operands[:1]])
 
 
 def covers(exception: str, command: str) -> bool:

@@ -28,7 +28,8 @@ _WRITTEN_IN_CODE = (
     r"""|(?:File\.write|(?:write|append)File(?:Sync)?)\(\s*['"]([^'"\n]+)['"]\s*,"""
 )
 _PATCHED = r"(?m)^\+\+\+ (?:b/)?(\S+)"
-_WRITERS = (*programs.FILE_CHANGERS, *programs.INLINE_CODE_FLAGS, *programs.PATCHERS, "awk inplace")
+_READERS = programs.READERS.union(programs.INLINE_CODE_FLAGS)
+_WRITERS = programs.FILE_CHANGERS.union(programs.INLINE_CODE_FLAGS, programs.PATCHERS, ["awk inplace"])
 _MOST_EXPANSIONS = 200
 
 
@@ -51,7 +52,7 @@ class Access(Edit):
 def files_written(call: ToolCall) -> list[Access]:
     """A replay cannot ask git about hidden writes, so it goes by what inline code and patches name."""
     writes = [_access(edit, call.cwd) for edit in call.edits]
-    if call.once(_may_write):
+    if call.once(may_write):
         writes += [_given_text(*redirection) for redirection in call.once(trace).redirections]
         writes += [write for run in call.once(trace).invocations for write in _writes_of(run)]
     if call.is_past:
@@ -70,7 +71,7 @@ def hidden_writers(call: ToolCall) -> list[Invocation]:
     Those are code given inline, patches, and writes to names that a loop, a glob or `xargs` supplies.
     A script file or a build is not among them.
     """
-    if not call.once(_may_write):
+    if not call.once(may_write):
         return []
     traced = call.once(trace)
     blind = {each.position - 1 for each in traced.redirections if UNKNOWN in each.path}
@@ -87,7 +88,7 @@ def _code_of(run: Invocation) -> str:
     return "\n".join([*run.words, run.stdin or ""])
 
 
-def _may_write(call: ToolCall) -> bool:
+def may_write(call: ToolCall) -> bool:
     return bool(re.search(_OUTPUT_TO_A_FILE, call.command or "")) or mentions(call, _WRITERS)
 
 
@@ -201,7 +202,7 @@ def _sources_and_target(run: Invocation) -> tuple[list[str], str]:
 def files_read(call: ToolCall) -> list[Access]:
     """Returns the files and folders whose content the call takes, by a tool or by a program."""
     paths = [absolute(path, call.cwd) for path in call.reads if path]
-    if "<" in (call.command or "") or mentions(call, [*programs.READERS, *programs.INLINE_CODE_FLAGS]):
+    if "<" in (call.command or "") or mentions(call, _READERS):
         for run in call.once(trace).invocations:
             if not (run.route and run.route.script):
                 names = [name for word in names_read(run) for name in _without_braces(word)]

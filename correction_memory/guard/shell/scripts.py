@@ -10,9 +10,10 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from ...text import files
 from ..globs import folder_holding
 from .invocation import UNKNOWN, Invocation, resolve
 from .programs import RECIPE_FILES, SCRIPT_LISTS, SCRIPT_RUNNERS
@@ -106,6 +107,11 @@ def _workspace(root: str, name: str) -> str:
 
 
 def _manifest(folder: str) -> dict[str, Any]:
+    return _parsed_manifest(folder, files.stamp(os.path.join(folder, "package.json")))
+
+
+@lru_cache(maxsize=256)
+def _parsed_manifest(folder: str, _stamp: object) -> dict[str, Any]:
     try:
         manifest = json.loads(first_text(folder, ["package.json"]))
     except (ValueError, RecursionError):
@@ -150,8 +156,8 @@ def project_commands(root: str) -> dict[str, str]:
     locked = (name for file, name in _LOCKFILES.items() if os.path.isfile(os.path.join(root, file)))
     manager = next(locked, "npm")
     found = {f"{manager} run {name}": body for name, body in _scripts_in(root).items()}
-    for runner, files in RECIPE_FILES.items():
-        for targets, needed, recipe in re.findall(_RECIPE, _PROSE.sub("", _recipe_text(root, files))):
+    for runner, names in RECIPE_FILES.items():
+        for targets, needed, recipe in re.findall(_RECIPE, _PROSE.sub("", _recipe_text(root, names))):
             if name := re.match(r"\w[\w.-]*", targets):
                 found[f"{runner} {name[0]}"] = " ".join(f"{needed} {recipe}".split())
     return found
@@ -168,14 +174,14 @@ def _test_commands(root: str) -> list[str]:
     if own and not called:  # The script hides its runner, which the agent may well start by itself.
         called = re.findall(r'"(vitest|jest|mocha)":', first_text(root, ["package.json"]))
         called += ["bun test"] if own[0].startswith("bun ") else []
-    implied = [command for command, files, word in _IMPLIED if _holds(root, files, word)]
+    implied = [command for command, signs, word in _IMPLIED if _holds(root, signs, word)]
     if not own and not implied and any(glob.glob(f"{glob.escape(root)}/{each}") for each in _PYTHON_TESTS):
         return ["pytest", "python -m unittest"]
     return [*own, *wider, *called, *implied]
 
 
-def _holds(root: str, files: Sequence[str], word: str) -> bool:
-    present = (file for file in files if os.path.isfile(os.path.join(root, file)))
+def _holds(root: str, names: Sequence[str], word: str) -> bool:
+    present = (file for file in names if os.path.isfile(os.path.join(root, file)))
     return any(word in first_text(root, [file]) for file in present)
 
 

@@ -54,7 +54,9 @@ _POWERSHELL_HOME = r"(?i)^\$(?:home|env:userprofile|env:home)\b"
 
 
 def unescape_bare(text: str) -> str:
-    return text if re.match(_WINDOWS_PATH, text) else re.sub(r"\\\n|\\(.)", r"\1", text)
+    if "\\" not in text or re.match(_WINDOWS_PATH, text):
+        return text
+    return re.sub(r"\\\n|\\(.)", r"\1", text)
 
 
 def unescape_quoted(text: str) -> str:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, NamedTuple, Union
 
 from ..call import TooLarge, ToolCall
 from ..globs import absolute, folder_holding
@@ -18,6 +18,8 @@ from .syntax import MAX_CHARACTERS, Budget, parse
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+Commands = Union[tuple[str, ...], frozenset[str]]
 
 MAX_DEPTH = 48
 MAX_WORDS = 10_000
@@ -50,6 +52,13 @@ class Trace:
         # If the whole line succeeds, so has all that started from this position on and is not masked.
         self.chained_from = 0
 
+    @cached_property
+    def by_program(self) -> dict[str, list[Invocation]]:
+        runs: dict[str, list[Invocation]] = {}
+        for run in self.invocations:
+            runs.setdefault(run.program, []).append(run)
+        return runs
+
     def surely_ran(self, position: int, *, has_failed: bool) -> bool:
         """Tells whether the line, which has ended, must have got to the run at that position."""
         run = self.invocations[position]
@@ -64,7 +73,7 @@ class Trace:
         return True
 
 
-def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
+def mentions(call: ToolCall, commands: Commands) -> bool:
     """Tells whether all the words of one of the commands occur in the call's command line.
 
     Loading the parser costs a hook more than all the rest, so a line that fails this test is not parsed.
@@ -74,21 +83,28 @@ def mentions(call: ToolCall, commands: Iterable[str]) -> bool:
     words = call.once(_words_in)
     if call.in_powershell or "pwsh" in words or "powershell" in words:
         return True
-    return any(map(words.issuperset, _words_of(*commands)))
+    by_first_word = _words_of(commands)
+    firsts = words.intersection(by_first_word)
+    return bool(firsts) and any(words >= needed for first in firsts for needed in by_first_word[first])
 
 
 @cache
-def _words_of(*commands: str) -> list[list[str]]:
-    return [re.findall(_WORD, command.lower()) for command in commands]
+def _words_of(commands: Commands) -> dict[str, list[set[str]]]:
+    by_first_word: dict[str, list[set[str]]] = {}
+    for command in commands:
+        words = re.findall(_WORD, command.lower()) or [""]
+        by_first_word.setdefault(words[0], []).append(set(words))
+    return by_first_word
 
 
 def _words_in(call: ToolCall) -> set[str]:
     text = re.sub(r"""\\\n|['"]""", "", call.command or "").lower()
     # A backslash may quote a letter, divide a Windows path or begin an escape, and `-m` may touch its value.
-    readings = [text.replace("\\", ""), text, re.sub(r"\\[nt]| -m", " ", text)]
-    words = set(re.findall(_WORD, " ".join(readings)))
+    readings = {text.replace("\\", ""), text, re.sub(r"\\[nt]| -m", " ", text)}
+    pieces = {piece for reading in readings for piece in reading.split()}
+    words = {"", *re.findall(_WORD, " ".join(pieces))}  # A command with no letter needs only the empty word.
     for aliases in (programs.PROGRAM_ALIASES, *programs.SUBCOMMANDS.values()):
-        words.update([meaning for alias, meaning in aliases.items() if alias in words])
+        words.update([aliases[alias] for alias in aliases.keys() & words])
     return words
 
 
@@ -491,9 +507,9 @@ class _Script:
         for node in nodes:
             value = self._value(node)
             text = self._text(node)
-            if text.strip('"${}') in self.shell.variables and "$" in text and UNKNOWN not in value:
+            if "$" in text and text.strip('"${}') in self.shell.variables and UNKNOWN not in value:
                 text = value
-            if self._text(node) in ('"$@"', "$@") and self.shell.active_functions:
+            if self.shell.active_functions and self._text(node) in ('"$@"', "$@"):
                 words += list(self.shell.active_functions.values())[-1]
             elif words and self.source[end : node.start_byte] in (b"", b"\\\n") and end <= node.start_byte:
                 words[-1] += value

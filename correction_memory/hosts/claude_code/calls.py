@@ -54,7 +54,7 @@ def result_of(tool: str, given: Json, text: str, details: object, is_error: bool
     if is_error or fields.get("interrupted"):
         return CallResult("unfinished", text)
     if tool in SHELLS:
-        moved = re.search(r"(?m)^Command .*background.* \(?ID: (\w+)", text)
+        moved = re.search(r"\nCommand .*background.* \(?ID: (\w+)", f"\n{text}")
         handle = text_at(fields, "backgroundTaskId", "taskId") or (moved[1] if moved else "")
         if handle or given.get("run_in_background") or tool == "Monitor":
             return CallResult("running", text, handle)

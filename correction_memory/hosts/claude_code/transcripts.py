@@ -163,7 +163,7 @@ class _Reader:
     def _answered(self, row: Row, result: Row, position: int) -> Iterator[Step]:
         text = text_of(result.get("content"))
         ids = [call_id for call_id, _ in self._unanswered]
-        refused = ""
+        past = None
         if result.get("tool_use_id") in ids:
             _, past = self._unanswered.pop(ids.index(result.get("tool_use_id")))
             yield from self._finished(row, past, text, bool(result.get("is_error")))
@@ -171,13 +171,12 @@ class _Reader:
                 prompt = self._prompt(row, answer, position, is_typed=False, is_answer=True)
                 prompt.previous = question
                 yield prompt
-            if result.get("is_error"):
-                refused = calls.describe_refused(past.call.tool, past.call.given)
         if result.get("is_error") and not row.get("isSidechain"):
             feedback = text_at(row, "userFeedback") or calls.feedback_in(text)
             if feedback and feedback != self._feedback:  # One refusal is copied to each parallel call.
                 self._feedback = feedback
                 is_typed = self._has_user and not is_program(row.get("entrypoint"))
+                refused = calls.describe_refused(past.call.tool, past.call.given) if past else ""
                 yield self._prompt(
                     row, feedback, position, is_typed=is_typed, refused=refused, is_mid_turn=True
                 )
