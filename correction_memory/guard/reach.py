@@ -13,6 +13,7 @@ from .places import Match
 from .shell.files import Access, files_named, files_read, files_written, words_as_paths
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FILE_CHANGERS
+from .shell.scripts import working_folders
 from .shell.walk import trace
 
 
@@ -83,4 +84,4 @@ def _acted_on(match: Match) -> list[str]:
     # A command that is given files, as in `pytest api/tests`, is about those and not about its folder.
     given = [word for at, word in enumerate(match.operands) if "/" in word and at not in match.doubtful]
     has_files = any(os.path.exists(resolve(word, match.folder)) for word in given)
-    return words_as_paths(match) if has_files else [match.folder, *words_as_paths(match)]
+    return words_as_paths(match) if has_files else [*working_folders(match), *words_as_paths(match)]

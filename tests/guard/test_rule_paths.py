@@ -13,6 +13,7 @@ COMMIT = "git commit --allow-empty -qam x"
 def folders(shop):
     for name in ("web/ui", "api/tests"):
         (shop / name).mkdir(parents=True)
+        (shop / name).with_name("package.json").write_text(f'{{"name": "@shop/{name[:3]}"}}')
 
 
 @everywhere
@@ -31,6 +32,10 @@ def test_a_command_is_stopped_where_it_runs(agent, rule):
         (WEB, "cd api && npm --prefix=../web ci", True),
         (WEB, "cd $THERE && npm ci", True),
         (WEB, "npm --prefix api ci", False),
+        (WEB, "npm i -w api", False),
+        (WEB, "npm i --workspace=@shop/api", False),
+        (WEB, "npm i -w api -w web", True),
+        (WEB, "npm i -w api -w unknown", True),
         (WEB, "npm test api/tests", False),
         (WEB, "npm test api/tests web/ui", True),
         (WEB, "rm -r api", False),

@@ -67,6 +67,20 @@ def script_behind(run: Invocation) -> Script | None:
     )
 
 
+def working_folders(run: Invocation) -> list[str]:
+    """Returns the packages that a run picks, as `npm install -w api` does, or else its own folder."""
+    names = _workspace_names(run) if run.program in SCRIPT_RUNNERS and UNKNOWN not in run.folder else []
+    root = folder_holding(run.folder, "package.json", ".git") if names else ""
+    folders = [_workspace(root, name) for name in names if root]
+    return folders if folders and all(folders) else [run.folder]
+
+
+def _workspace_names(run: Invocation) -> list[str]:
+    if run.wrapper and run.wrapper.command == "yarn workspace":
+        return run.wrapper.operands[1:]
+    return run.operands[1:2] if run.command == "yarn workspace" else _values(run, _WORKSPACE_FLAGS)
+
+
 def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
     return [value for flag in flags for value in run.flags.get(flag, ())]
 
@@ -74,10 +88,7 @@ def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
 def _package_scripts(run: Invocation, names: list[str], folder: str) -> Script | None:
     if not (folder := folder_holding(folder, "package.json", ".git")):
         return None
-    workspaces = _values(run, _WORKSPACE_FLAGS)
-    if run.wrapper and run.wrapper.command == "yarn workspace":
-        workspaces = run.wrapper.operands[1:]
-    if workspaces:
+    if workspaces := _workspace_names(run):
         folder = _workspace(folder, workspaces[0])
     bodies = _scripts_in(folder) if folder else {}
     passed_on = run.words[run.words.index(run.script) + 1 :] if run.script in run.words else []
