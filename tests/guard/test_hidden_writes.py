@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tarfile
 
 import pytest
 
@@ -214,6 +215,15 @@ def test_any_program_that_is_given_a_guarded_path_is_followed(agent, rule, comma
     rule(VENDOR)
     assert not agent.run(f"mkdir -p vendored && touch vendored/a.js && {command.replace('TO', 'vendored')}")
     assert "It changed `vendor/" in agent.run(command.replace("TO", "vendor"))
+
+
+@pytest.mark.parametrize("command", ["tar xf ../a.tar", "tar -xf ../a.tar", "cat ../a.tar | tar --extract"])
+def test_an_archive_that_is_unpacked_at_the_root_is_followed(agent, rule, command):
+    rule(VENDOR)
+    with tarfile.open(agent.folder.with_name("a.tar"), "w") as archive:
+        archive.add(agent.folder / "app.py", "vendor/lib.js")
+    assert not agent.run("tar tf ../a.tar")
+    assert "It changed `vendor/lib.js`" in agent.run(command)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,9 @@ _WRITTEN_IN_CODE = (
 )
 _PATCHED = r"(?m)^\+\+\+ (?:b/)?(\S+)"
 _READERS = programs.READERS.union(programs.INLINE_CODE_FLAGS)
-_WRITERS = programs.FILE_CHANGERS.union(programs.INLINE_CODE_FLAGS, programs.PATCHERS, ["awk inplace"])
+_WRITERS = programs.FILE_CHANGERS.union(
+    programs.INLINE_CODE_FLAGS, programs.PATCHERS, ["awk inplace", "tar", "unzip"]
+)
 _MOST_EXPANSIONS = 200
 
 
@@ -68,7 +70,7 @@ def _access(edit: Edit, cwd: str) -> Access:
 def hidden_writers(call: ToolCall) -> list[Invocation]:
     """Returns the runs that may write files which the command's text does not name.
 
-    Those are code given inline, patches, and writes to names that a loop, a glob or `xargs` supplies.
+    Those are code given inline, patches, archives, and writes to names that a loop, a glob or `xargs` supplies.
     A script file or a build is not among them.
     """
     if not call.once(may_write):
@@ -95,13 +97,19 @@ def may_write(call: ToolCall) -> bool:
 def _is_blind(run: Invocation) -> bool:
     if run.command in programs.PATCHERS:
         return not run.has_any("--check", "--stat", "--dry-run", "--cached")
-    if is_inline_code(run):
+    if is_inline_code(run) or _unpacks(run):
         return True
     if run.program == "awk":
         return bool(re.search(r'>\s*["(a-zA-Z]|inplace', run.source))
     if run.is_fed_operands and run.program in programs.FILE_CHANGERS:
         return run.program not in ("sed", "perl") or run.has_any("--in-place", "-i")
     return any(not {UNKNOWN, "*", "?", "{"}.isdisjoint(write.path) for write in _writes_of(run))
+
+
+def _unpacks(run: Invocation) -> bool:
+    if run.program == "tar":
+        return "x" in _letters_of_tar(run) or run.has_any("-x", "--extract")
+    return run.program == "unzip" and not run.has_any("-l", "-p", "-t", "-v")
 
 
 def is_inline_code(run: Invocation) -> bool:
@@ -237,8 +245,13 @@ def names_read(run: Invocation) -> list[str]:
     return [*file_operands(run), *run.flags.get("--include", ()), *run.flags.get("--glob", ())]
 
 
+def _letters_of_tar(run: Invocation) -> str:
+    """Returns the options that have no dash, as in `tar czf`."""
+    return "".join(word for word in run.words[1:2] if word.isalpha())
+
+
 def _packed_by_tar(run: Invocation) -> list[str]:
-    letters = "".join(word for word in run.words[1:2] if word.isalpha())  # As in `tar czf`, with no dash.
+    letters = _letters_of_tar(run)
     names = run.operands[2 if "f" in letters else 1 :] if letters else run.operands
     is_packing = "c" in letters or "r" in letters or run.has_any("-c", "-r", "--create", "--append")
     folder = "/".join([*run.flags.get("-C", ()), *run.flags.get("--directory", ())])
