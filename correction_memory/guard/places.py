@@ -133,7 +133,7 @@ def _folder_of(part: Match, call: ToolCall) -> str:
 
 def touches_branch(glob: str, match: Match, call: ToolCall) -> bool:
     """Tells whether a push would update such a branch, or any other part of the call works on one."""
-    current = _branch_at(match.position, _folder_of(match, call), call)
+    current = branch_of(match, call)
     if not isinstance(match, Invocation) or match.command != "git push":
         return name_matches(current, glob)
     # A refspec can itself be a glob.
@@ -181,12 +181,13 @@ def _branch_in(refspec: str, current: str) -> str:
     return _EVERY_BRANCH if refspec == ":" else target
 
 
-def _branch_at(position: int, folder: str, call: ToolCall) -> str:
-    """Counts the switches, and the new worktrees, that come before `position` in the command line."""
+def branch_of(match: Match, call: ToolCall) -> str:
+    """Counts the switches, and the new worktrees, that come before this part of the command line."""
+    folder = _folder_of(match, call)
     checkout = folder_holding(folder, ".git")
     branch = _recorded_branch(folder, call) if call.is_past else _checked_out(checkout)
     previous = None
-    earlier = call.once(trace).invocations[:position] if position else []
+    earlier = call.once(trace).invocations[: match.position] if match.position else []
     made: list[str] = []
     for run in earlier:
         if run.command == "git worktree" and run.operands[1:2] == ["add"] and run.operands[2:]:

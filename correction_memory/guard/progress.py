@@ -26,12 +26,12 @@ from .check import Entry, creates, within
 from .globs import absolute
 from .hidden import Lookout
 from .kinds import FOLLOW_UP
-from .places import Match, Place, Places
+from .places import Match, Place, Places, branch_of
 from .runs import Gap, Reading, reading_of, status_of, was_carried_out
 from .shell.commands import required_runs
 from .shell.files import Access, files_written
-from .shell.invocation import Invocation, resolve
-from .shell.scripts import resolve_runs
+from .shell.invocation import UNKNOWN, Invocation, resolve
+from .shell.scripts import resolve_runs, working_folders
 from .shell.walk import mentions, trace
 
 TURNS = "turns"  # The key of the steps that end the main agent's turns.
@@ -78,10 +78,11 @@ class Step(NamedTuple):
     keys: Sequence[str]
     root: str = ""
     by: str = ""
-    path: str = ""
+    path: str = ""  # The file of an edit, or the folder of a run.
     before: str = ""
     after: str | None = None
     status: str = "running"
+    branch: str = ""  # A replay does not know it for sure.
 
 
 _STEPS = Note("progress", Step)
@@ -140,24 +141,25 @@ class Progress:
         edits: Sequence[Step],
         coming: Sequence[Step] = (),
         *,
+        branch: str,
         needs_change: bool,
         minds_ignored: bool = False,
     ) -> Gap | None:
         """The latest run decides. With `needs_change`, no run is asked for until a file has changed.
 
-        `coming` are the steps of a call that has yet to run.
+        `coming` are the steps of a call that has yet to run, on that `branch`.
         """
 
         def changed_since(at: int) -> list[str]:
             files = self.net_change([edit for edit in edits if edit.at > at])
             return files if minds_ignored else worktree.not_ignored(root, files)
 
-        steps = [step for step in self.steps(key, "run", *STASHING) if _counts_for(step.root, root)]
-        runs = standing_runs([*steps, *coming])
+        steps = self._runs_in(key, root)
+        runs = standing_runs([*steps, *coming], edits, branch)
         if runs and (files := changed_since(runs[-1].at)):
             return Gap("stale", files)
         if runs and runs[-1].status == "passed":
-            return None
+            return self.failure_apart(key, root, edits, coming, branch)
         files = changed_since(0)
         if any(step.kind == "unstash" for step in coming):  # The disk does not have those changes yet.
             files = [edit.path for edit in edits]
@@ -166,6 +168,20 @@ class Progress:
         if runs:
             return Gap(runs[-1].status, files)
         return Gap("stashed" if any(step.kind == "run" for step in [*steps, *coming]) else "missing", files)
+
+    def failure_apart(
+        self, key: str, root: str, edits: Sequence[Step], coming: Sequence[Step], branch: str
+    ) -> Gap | None:
+        """A run in one package does not make up for a failure in another that the agent has changed."""
+        last_edit = max((edit.at for edit in edits), default=0)
+        later: set[str] = set()
+        for run in reversed(standing_runs([*self._runs_in(key, root), *coming], edits, branch)):
+            is_apart = not any(is_inside(run.path, each) or is_inside(each, run.path) for each in later)
+            if run.status == "failed" and run.at > last_edit and is_apart:
+                if files := self.net_change([edit for edit in edits if is_inside(edit.path, run.path)]):
+                    return Gap("failed-apart", files)
+            later.add(run.path or root)
+        return None
 
     def net_change(self, edits: Sequence[Step]) -> list[str]:
         """Returns the files that these edits leave changed. A later change by others can only undo them."""
@@ -181,6 +197,9 @@ class Progress:
             return [path]
         return list(dict.fromkeys(s.path for s in self.steps(key, "edit") if is_inside(s.path, path)))
 
+    def _runs_in(self, key: str, root: str) -> list[Step]:
+        return [step for step in self.steps(key, "run", *STASHING) if _counts_for(step.root, root)]
+
     def _is_undone(self, edits: Sequence[Step]) -> bool:
         if edits[0].before == edits[-1].after == worktree.ABSENT:
             return True
@@ -189,8 +208,11 @@ class Progress:
         return not self._is_past and worktree.fingerprint(edits[0].path) == edits[0].before
 
 
-def standing_runs(steps: Iterable[Step]) -> list[Step]:
-    """Leaves out each run that was made without changes which have since come back from the stash."""
+def standing_runs(steps: Iterable[Step], edits: Sequence[Step], branch: str) -> list[Step]:
+    """Leaves out the runs that did not meet the agent's changes.
+
+    Those were then in the stash, or the run was on neither this `branch` nor that of the last edit.
+    """
     runs: list[Step] = []
     starts: list[int] = []
     for step in steps:
@@ -200,7 +222,9 @@ def standing_runs(steps: Iterable[Step]) -> list[Step]:
             del runs[starts.pop() if starts else 0 :]
         elif step.kind in STASHING:  # With `--keep-index`, a run meets just what is to be committed.
             starts.append(len(runs) if step.kind == "stash" else sys.maxsize)
-    return runs
+    if not branch or not edits or not edits[-1].branch:
+        return runs
+    return [run for run in runs if run.branch in ("", branch, edits[-1].branch)]
 
 
 def _stashing(run: Invocation) -> str:
@@ -306,7 +330,8 @@ class TrackedCall:
             if any(wrapper in runs for wrapper in run.wrappers()):  # As `npm test` runs jest.
                 continue
             for place in self._places.of_run(run, self.call):
-                step = self.add(entry, Step("", self.at + 2 * run.position + 1, "run", (), place.root))
+                step = Step("", self.at + 2 * run.position + 1, "run", (), place.root)
+                step = self.add(entry, step._replace(path=self._package_of(run), branch=self.branch_of(run)))
                 self.clues[step.id] = reading_of(run, self.call.once(trace))
         for run in self.call.once(trace).invocations if mentions(self.call, ("git stash",)) else ():
             if kind := _stashing(run):
@@ -325,6 +350,15 @@ class TrackedCall:
         steps = [step for step in self.steps.values() if entry.key in step.keys and step.root == root]
         return sorted((s for s in steps if s.at <= self.at + 2 * match.position), key=lambda step: step.at)
 
+    def branch_of(self, match: Match) -> str:
+        return "" if self.call.is_past else branch_of(match, self.call)
+
+    def _package_of(self, run: Invocation) -> str:
+        folder, *others = working_folders(run)
+        if others or UNKNOWN in folder:
+            return ""
+        return folder if self.call.is_past else absolute(os.path.realpath(folder), "")
+
     def _add_restored(self, entry: Entry, progress: Progress) -> None:
         """To take back one of its own edits by name is an edit too, since earlier runs had that change."""
         edited = {edit.path: edit.root for edit in progress.open_edits(entry.key, "edit")}
@@ -341,7 +375,7 @@ class TrackedCall:
         if step.id not in self.clues:
             self.clues[step.id] = _claim(edit, step, self.call)
             before = "" if self.call.is_past else worktree.fingerprint(step.path)
-            self.steps[step.id] = step._replace(before=before)
+            self.steps[step.id] = step._replace(before=before, branch=self.branch_of(edit))
 
 
 def settled(awaited: Awaited, result: CallResult, *, is_past: bool) -> Iterator[Step]:

@@ -20,8 +20,9 @@ HOW_A_RUN_COUNTS = (
 _WHY_NOT = {
     "missing": "No required run has been made here yet.",
     "stale": "Since the last run, you have changed {files}.",
-    "stashed": "A run does not count if it is made while changes are stashed.",
+    "stashed": "A run does not count if it is made while changes are stashed, or on another branch.",
     "failed": "The latest run failed.",
+    "failed-apart": "The latest run failed in the package where you changed {files}.",
     "running": "The latest run has not ended: wait for its result.",
     "unknown": "The latest run did not show whether it passed.",
     "unchained": "This line may go on even if its run fails, `set -e` or not: give the run its own call.",
@@ -138,9 +139,8 @@ class Gap(NamedTuple):
     @property
     def is_sure(self) -> bool:
         """With no edit and no run in a session, the run may have been made in the one before."""
-        return self.status in ("stale", "failed") or (
-            self.status in ("missing", "stashed") and bool(self.files)
-        )
+        is_missing = self.status in ("missing", "stashed")
+        return self.status in ("stale", "failed", "failed-apart") or (is_missing and bool(self.files))
 
     def advice(self, root: str, task: str) -> str:
         advice = f"{_WHY_NOT[self.status].format(files=listed(self.files, root))} {task}"

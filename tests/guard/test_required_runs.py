@@ -39,6 +39,51 @@ def test_the_latest_run_decides(edited, agent):
 
 
 @everywhere
+@pytest.mark.parametrize("cure", ["cd api && pytest", "pytest"])
+def test_a_run_in_another_package_clears_no_failure(agent, rule, cure):
+    rule(TESTED)
+    agent.write("api/app.py", "x = 2\n")
+    agent.write("web/app.py", "x = 2\n")
+    agent.run("cd api && pytest red")
+    assert "failed in the package where you changed `api/app.py`" in agent.run(
+        f"cd web && pytest && {COMMIT}"
+    )
+    agent.run("cd web && pytest")
+    assert "failed in the package where you changed `api/app.py`" in agent.run(COMMIT)
+    agent.run(cure)
+    assert not agent.run(COMMIT)
+
+
+def test_a_failure_in_a_folder_that_the_agent_left_alone_is_cleared(agent, rule):
+    rule(TESTED)
+    agent.write("api/app.py", "x = 2\n")
+    agent.run("cd vendor && pytest none")
+    agent.run("cd api && pytest")
+    assert not agent.run(COMMIT)
+
+
+@pytest.mark.parametrize(
+    ("commands", "is_stopped"),
+    [
+        (["git checkout -q old", "pytest", "git checkout -q -"], True),
+        (["pytest red", "git checkout -q old && pytest; git checkout -q -"], True),
+        (["pytest", "git checkout -q old", "pytest red", "git checkout -q -"], False),
+        (["pytest", "git checkout -qb new"], False),
+        (["git checkout -qb new", "pytest"], False),
+    ],
+)
+def test_a_run_on_another_branch_says_nothing_of_this_one(edited, agent, commands, is_stopped):
+    for command in ["git branch old", *commands]:
+        agent.run(command)
+    assert bool(agent.run(COMMIT)) == is_stopped
+
+
+def test_a_run_on_another_branch_does_not_count_in_the_same_line(edited, agent):
+    agent.run("git branch old")
+    assert "on another branch" in agent.run(f"git checkout -q old && pytest && git checkout -q - && {COMMIT}")
+
+
+@everywhere
 def test_behind_a_pipe_the_runners_summary_decides(edited, agent):
     assert "set -o pipefail" in agent.run(f"pytest red | tail -5 && {COMMIT}")
     agent.run("pytest red | tail -5")

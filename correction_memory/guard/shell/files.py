@@ -70,8 +70,8 @@ def _access(edit: Edit, cwd: str) -> Access:
 def hidden_writers(call: ToolCall) -> list[Invocation]:
     """Returns the runs that may write files which the command's text does not name.
 
-    Those are code given inline, patches, archives, and writes to names that a loop, a glob or `xargs` supplies.
-    A script file or a build is not among them.
+    Those are code given inline, patches, archives, and writes to names that a loop, a glob or `xargs`
+    supplies. A script file or a build is not among them.
     """
     if not call.once(may_write):
         return []
