@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections import Counter
@@ -13,7 +14,10 @@ from typing import Any, NamedTuple
 from ..ask import Budget, can_ask
 from ..context import Context
 from ..errors import InvalidInputError
+from ..guard.runs import runs_tests
+from ..guard.shell.commands import parse_forbidden
 from ..match.similarity import cluster
+from ..project import git
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed
 from ..store.scope import covers
@@ -28,6 +32,8 @@ from .replay import Hit, Replay
 _HITS_A_CALL = 10
 _EARLIER_HITS_A_CALL = 3
 _MOST_HITS_RECHECKED = 50
+_MOST_KINDS = 15
+_NOT_CODE = "md mdx mdc rst txt adoc pdf png jpg jpeg gif svg webp ico".split()
 GROUPS = (
     "broken",
     "shared",
@@ -57,7 +63,7 @@ class Finding:
     guards: list[dict[str, Any]]
     is_on: bool = False
     is_stored: bool = False  # The user has these guards, on or off, so no draft takes their place.
-    is_eased_ban: bool = False  # Its guards are outright bans, with words added that ask for the very act.
+    is_eased: bool = False  # Only the very words that were added to its bans ask for the act.
     since: float = 0  # When it was written.
     sessions: int = 0  # How many it was replayed over.
     redraft: list[dict[str, Any]] = field(default_factory=list)  # A model's answer to a false hit.
@@ -219,13 +225,14 @@ class _Auditor:
     def replay(self, findings: Sequence[Finding]) -> str:
         """Fill in the hits, reading each history once, and return what that covered.
 
-        A ban is replayed as it was drafted, and in a form that lets the user's requests through. Where the
-        user did ask for the act, that form takes the draft's place.
+        A guard is replayed as it was drafted, and in an eased form. A ban then lets the user's requests
+        through, and tests are not asked for after a change of documents alone. Where that spares any past
+        call, the eased form takes the draft's place.
         """
         twins = {
-            each: Finding(each.rule, eased, is_eased_ban=True)
+            each: Finding(each.rule, eased, is_eased=True)
             for each in findings
-            if (eased := list(map(_unless_asked, each.guards))) != each.guards
+            if (eased := [_eased(guard, each.rule) for guard in each.guards]) != each.guards
         }
         covered = [self._replay_history(each, [*findings, *twins.values()]) for each in self._histories]
         for finding, twin in twins.items():
@@ -247,7 +254,7 @@ class _Auditor:
         records = [changed(each.rule.record, id=at, guards=each.literal_guards) for at, each in by_id.items()]
         replay = Replay(self._context.store.settings, records, self._audit.options.since)
         for entry in replay.entries:
-            entry.needs_words = by_id[entry.rule["id"]].is_eased_ban
+            entry.needs_words = by_id[entry.rule["id"]].is_eased
         for hit in replay.hits(history, watch=partial(self._watch, "Replaying past sessions")):
             hits = by_id[hit.rule_id].hits
             if not hits or hits[-1].key != hit.key:  # One call may break two guards of a rule.
@@ -330,6 +337,23 @@ class _Auditor:
 
 def _spread(hits: list[Hit], most: int) -> list[Hit]:
     return hits if len(hits) <= most else [hits[at * len(hits) // most] for at in range(most)]
+
+
+def _eased(guard: dict[str, Any], rule: WrittenRule) -> dict[str, Any]:
+    runs = guard.get("first_run") or ()
+    needs_tests = runs and all(runs_tests(parse_forbidden(command)) for command in runs)
+    if needs_tests and not guard.get("path") and (code := _code_files(rule.record["project"])):
+        return {**guard, "path": code}
+    return _unless_asked(guard)
+
+
+def _code_files(root: str | None) -> str:
+    """Return a glob for the project's commonest kinds of file, but for documents and pictures."""
+    names = os.fsdecode(git(root, "ls-files", "-z") or b"").split("\0") if root else []
+    endings = Counter(os.path.splitext(name)[1][1:] for name in names)
+    kinds = [kind for kind, _ in endings.most_common() if kind.isalnum() and kind.lower() not in _NOT_CODE]
+    listed = ",".join(sorted(kinds[:_MOST_KINDS]))
+    return listed and (f"*.{{{listed}}}" if kinds[1:] else f"*.{listed}")
 
 
 def _unless_asked(guard: dict[str, Any]) -> dict[str, Any]:

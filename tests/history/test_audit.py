@@ -10,7 +10,7 @@ import pytest
 
 from correction_memory.hosts.openclaw.calls import WAS_ASKED
 from correction_memory.text.times import DAY, to_date
-from tests.history.auditing import answering, commit, counts, ran, rule_at, write
+from tests.history.auditing import answering, commit, counts, edited, ran, rule_at, write
 from tests.support.claude_chat import Chat
 from tests.support.seeding import make_repository
 from tests.support.transcripts import chat_call, typed
@@ -160,6 +160,19 @@ def test_a_call_that_was_asked_for_or_refused_does_not_count(cli, project, past,
     assert hooks.bash("git push -f").output["permissionDecision"] == "deny"
     hooks.fire("UserPromptSubmit.typed", prompt="force push it")
     assert not hooks.bash("git push -f").output
+
+
+def test_a_commit_of_documents_alone_needs_no_tests(cli, project, past):
+    for name in ("app.py", "setup.cfg", "README.md"):
+        write(project / name, "old")
+    commit(project, "CLAUDE.md", "- Run `pytest` before committing\n", days_ago=100)
+    past.add(*edited(project / "app.py", "new"), *ran("git commit -am Code"), session="code")
+    assert [guard.get("path") for guard in rule_at(cli, 1)["guards"]] == [None]
+
+    past.add(*edited(project / "README.md", "new"), *ran("git commit -am Words"), session="words")
+    found = rule_at(cli, 1)
+    assert found["broken"] == 1
+    assert [guard["path"] for guard in found["guards"]] == ["*.{cfg,py}"]
 
 
 @pytest.mark.parametrize(
