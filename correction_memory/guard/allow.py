@@ -6,14 +6,13 @@ since an agent could run one.
 
 from __future__ import annotations
 
-import copy
 import glob
 import os
 import re
 import shlex
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..context import Context
 from ..errors import CorrectionMemoryError
@@ -48,7 +47,6 @@ _USAGE = (
     "`/allow` lets the call that was last stopped run once, `/allow session` lifts its guard for this "
     "session, and `/allow always` gives the guard an exception."
 )
-_EXCEPTED = "The guard on {} has an exception now, which `/reflect undo` takes back:"
 _RETRY = "The agent can now make that call again, exactly as it was."
 
 _NAMES = ("correction-memory", "correction_memory", "correction-tracker")
@@ -174,8 +172,7 @@ def allow(context: Context, words: str) -> str:
         for objection in objections:
             _LIFTED.add(session, objection)
     else:
-        lines = _add_exceptions(context, objections, is_call=bool(stop.mark))
-        is_excepted = all(_EXCEPTED.format(each.wording) in lines and each.exceptions for each in objections)
+        lines, is_excepted = _add_exceptions(context, objections, is_call=bool(stop.mark))
     evidence.note_override(context.store.layout, stop.stop_id, how)
     # A user who said yes in the dialog, and now wants to be asked less, does not want the call made twice.
     last_run = _LAST_RUN.get(session)
@@ -186,36 +183,53 @@ def allow(context: Context, words: str) -> str:
     return "\n".join(map(inert, dict.fromkeys(lines)))
 
 
-def _add_exceptions(context: Context, objections: Sequence[_Objection], *, is_call: bool) -> list[str]:
+def _add_exceptions(
+    context: Context, objections: Sequence[_Objection], *, is_call: bool
+) -> tuple[list[str], bool]:
+    """Returns what to tell the user, and whether every guard that objected now has its exception."""
     lines = []
+    excepted = 0
     try:
         with context.store.transaction("allow", wait=3) as transaction:
             for objection in objections:
-                if record := transaction.get(objection.rule):
-                    guards = copy.deepcopy(record["guards"])
-                    lines += _amend([each for each in guards if isinstance(each, dict)], objection, is_call)
+                if not (record := transaction.get(objection.rule)):
+                    continue
+                guards = [_amended(guard, objection) for guard in record["guards"]]
+                own = [guard for guard in guards if _is_its_guard(guard, objection)]
+                lines += _account_of(objection, own, is_call=is_call)
+                if own and objection.exceptions:
+                    excepted += 1
                     transaction.put(changed(record, guards=guards))
     except CorrectionMemoryError as error:
-        return [f"No exception was added: {error}"]
-    return lines
+        return [f"No exception was added: {error}"], False
+    return lines, excepted == len(objections)
 
 
-def _amend(guards: Sequence[dict[str, Any]], objection: _Objection, is_call: bool) -> list[str]:
-    """Adds the exceptions to the guard that objected, and returns what to tell the user."""
-    rule, wording, key, exceptions = objection
-    amended = [guard for guard in guards if guard_key(rule, guard) == key]
-    if not amended:
+def _is_its_guard(guard: object, objection: _Objection) -> bool:
+    return isinstance(guard, dict) and guard_key(objection.rule, guard) == objection.guard
+
+
+def _amended(guard: Guard, objection: _Objection) -> Guard:
+    if not _is_its_guard(guard, objection):
+        return guard
+    lists = {name: [*(guard.get(name) or ()), *values] for name, values in objection.exceptions.items()}
+    return {**guard, **{name: list(dict.fromkeys(values)) for name, values in lists.items()}}
+
+
+def _account_of(objection: _Objection, guards: Sequence[Guard], *, is_call: bool) -> list[str]:
+    rule, wording, _, exceptions = objection
+    if not guards:
         return [f"The guard on {wording} has changed since that stop, so it got no exception."]
-    if not exceptions:
-        once = ", so the call is allowed just once" if is_call else ""
+    if exceptions:
         return [
-            f"No exception to the guard on {wording} could cover only this{once}. "
-            f"`/allow session` lifts the guard for now, and `/reflect guard {rule} off` turns it off."
+            f"The guard on {wording} has an exception now, which `/reflect undo` takes back:",
+            describe(*guards),
         ]
-    for guard in amended:
-        for name, values in exceptions.items():
-            guard[name] = list(dict.fromkeys([*(guard.get(name) or ()), *values]))
-    return [_EXCEPTED.format(wording), describe(*amended)]
+    once = ", so the call is allowed just once" if is_call else ""
+    return [
+        f"No exception to the guard on {wording} could cover only this{once}. "
+        f"`/allow session` lifts the guard for now, and `/reflect guard {rule} off` turns it off."
+    ]
 
 
 def _objection(hit: Hit) -> _Objection:
