@@ -241,6 +241,7 @@ class Machine:
             "ordinary prompt": partial(self.prompt, PROMPTS[number % len(PROMPTS)]),
             "permissive prompt": partial(self.prompt, PERMISSIVE_PROMPTS[number % len(PERMISSIVE_PROMPTS)]),
             "tool call": partial(tool, **UNCONCERNED),
+            "read": partial(tool, tool_name="Read", tool_input={"file_path": str(self.project / "a.go")}),
             "unguarded call": self.unguarded_call,
             **{f"around call {n:,}": partial(self.around_call, f"long{n}") for n in SESSION_LENGTHS},
             "spawn": partial(tool, BRIEFED, tool_name="Agent", tool_input=task, session_id=f"a{number}"),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from contextlib import suppress
 from functools import partial
@@ -12,15 +11,10 @@ from typing import Any
 from . import idle
 from .context import Context, Host
 from .errors import CorrectionMemoryError
-from .guard.session import is_awaited
 from .hosts import HOSTS, flow, unknown
 from .hosts.adapter import Adapter, Call, Result, Start
 from .hosts.payload import Json, parse_json, text_at
-from .project import find_repository, is_inside
 from .store import evidence
-from .store.layout import TEAM_FILE
-from .store.scope import holds_in
-from .workspace import state_home
 
 _WAIT_SECONDS = 12  # For the packages. The command must then run too, and a host ends a hook after 20.
 
@@ -95,43 +89,11 @@ def _handle(adapter: Adapter, hook: str, bundle_root: str) -> Json:
         _ensure_packages(context, bundle_root)
     outcome = flow.handle(adapter, event)
     if isinstance(event, (Call, Result)) and adapter.plain_tools:
-        note: Json = {"tools": adapter.plain_tools, "signs": adapter.signs_of_work}
+        from .hosts.work import spare_later_hooks
+
         with suppress(OSError):
-            if call_id := adapter.text("tool_use_id"):
-                idle.note_call(
-                    context.home, adapter.payload, note, is_settled=not is_awaited(context, call_id)
-                )
-            if not any(outcome):
-                _note_if_idle(adapter, hook, note)
+            spare_later_hooks(adapter, hook, outcome)
     return adapter.render(event, outcome)
-
-
-def _note_if_idle(adapter: Adapter, hook: str, note: Json) -> None:
-    """Lets the next calls exit early, if no guard and no rule for paths holds here."""
-    context = adapter.context
-    if _has_work(context, context.cwd):
-        return
-    layout = context.store.layout
-    repository = find_repository(context.cwd, context.home)
-    top = repository.checkout if repository else os.path.realpath(context.cwd)
-    ours = [os.path.realpath(path) for path in (layout.root, layout.rules, state_home(context.home))]
-    if any(is_inside(top, path) or is_inside(path, top) for path in ours):
-        return
-    watched = [layout.rules, layout.settings, layout.intent, layout.parked]
-    watched += map(layout.record_file, layout.rule_files())
-    watched += [os.path.join(top, TEAM_FILE), os.path.join(top, ".git", "config")]
-    watched.append(os.path.join(state_home(context.home), "workspace"))
-    stamps = idle.stamps(watched)
-    if not _has_work(context, context.cwd):  # A rule may have come before the stamps were taken.
-        idle.leave_note(context.home, hook, adapter.payload, {**note, "top": top, "stamps": stamps})
-
-
-def _has_work(context: Context, folder: str) -> bool:
-    index = context.store.index()
-    rules = [*index.guarded(), *index.with_paths()]
-    # Outside a repository, a wildcard can reach into any of those below.
-    is_anywhere = not find_repository(folder, context.home)
-    return any(is_anywhere or holds_in(rule, context.project) for rule in rules)
 
 
 def _environment() -> Any:

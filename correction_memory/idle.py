@@ -1,4 +1,4 @@
-"""The early exit of a tool call's hook, where there is no guard to check and no rule to deliver.
+"""The early exit of a tool call's hook, where no guard watches that tool and no rule comes with it.
 
 The hooks after a call exit early too, wherever no guard waits for its result.
 
@@ -28,10 +28,12 @@ def is_idle(home: str, hook: str, data: bytes) -> bool:
         payload = json.loads(data)
         calls = payload.get("tool_calls", [payload])
         if hook.endswith(_RESULT_HOOKS) and (settled := _read(_settled_path(home, payload))):
-            has_signs = any(sign.encode() in data for sign in settled["signs"])
-            ids = [call["tool_use_id"] if call["tool_name"] in settled["tools"] else None for call in calls]
-            if not has_signs and set(ids).issubset(settled["ids"]):
-                return True
+            ids = settled["ids"]
+            calls = [
+                c for c in calls if c["tool_name"] not in settled["tools"] or c["tool_use_id"] not in ids
+            ]
+            if not calls:
+                return not any(sign.encode() in data for sign in settled["signs"])
         note = _read(_note_path(home, hook, payload))
         if not 0 <= time.time() - note["at"] < _SECONDS or note["stamps"] != stamps(list(note["stamps"])):
             return False

@@ -10,7 +10,7 @@ import typer
 
 from ..context import Context
 from ..errors import InvalidInputError
-from ..guard.kinds import LEVELS
+from ..guard import LEVELS
 from ..history.audit import Audit, Options, audit_rules
 from ..history.audit_report import Report, numbered
 from ..history.instructions import loaded_files

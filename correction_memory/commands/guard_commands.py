@@ -8,9 +8,10 @@ import typer
 
 from ..deliver.audience import Audience, subagent_names
 from ..errors import InvalidInputError
+from ..guard import LEVELS
 from ..guard.call import CallResult, Edit, ToolCall
 from ..guard.drafting import spec_page
-from ..guard.kinds import KEYS, LEVELS
+from ..guard.kinds import KEYS
 from ..guard.places import Places
 from ..guard.progress import MemorySession
 from ..guard.verdict import Verdict

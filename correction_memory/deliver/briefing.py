@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..guard.kinds import OFF
-from ..guard.runs import HOW_A_RUN_COUNTS
+from ..guard import HOW_A_RUN_COUNTS, OFF
 from ..match.relevance import Search
 from ..store import evidence
 from ..store.index import Index

@@ -1,1 +1,8 @@
 """From a rule to a check on a tool call."""
+
+LEVELS = ("warn", "ask", "block")  # The mildest first.
+OFF = "off"  # A guard at this level keeps its keys, and stops nothing.
+HOW_A_RUN_COUNTS = (
+    "A required run counts only if it is seen to pass after your last edit: run it with no pipe and nothing "
+    "after `;`, or begin the line with `set -o pipefail;`."
+)

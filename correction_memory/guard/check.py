@@ -22,7 +22,7 @@ from .globs import (
     names_below,
     spellings,
 )
-from .kinds import COMMAND, EDIT, FOLLOW_UP, READ, REPLY, TOOL, bans_text, fits, kind_of, occurrences
+from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, READ, REPLY, TOOL, bans_text, fits, kind_of, occurrences
 from .places import Match, touches_branch
 from .reach import may_concern
 from .searches import files_searched
@@ -73,6 +73,10 @@ class Entry:
         if self.kind is READ and not call.command:
             return bool(call.reads) or "Grep" in call.other_names
         return self.kind is not TOOL or _is_tool(self.guard, call)
+
+    def watches_passive(self, tool: str) -> bool:
+        """Tells whether it has to see the calls of a tool that neither runs nor writes anything."""
+        return self.kind in (READ, JUDGE) or (self.kind is TOOL and name_matches(tool, self.guard["tool"]))
 
     def matches(self, call: ToolCall, root: str) -> Sequence[Match]:
         """Returns the parts of the call that it watches for. Its globs start at `root`."""

@@ -16,13 +16,13 @@ from ..store.layout import TEAM_FILE
 from ..store.records import Rule
 from ..text.display import counted, shorten
 from ..text.redact import redact
-from . import diff, kinds
+from . import LEVELS, OFF, diff, kinds
 from .call import BrokenGuard, Guard, GuardError
 from .check import Entry, is_about_the_message
 from .diff import Change, File, Line, Message
 from .globs import absolute, glob_matches
 from .judge import MAX_EVIDENCE, Breach, Evidence, judge
-from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, LEVELS, OFF, bans_text, fits, kind_of, occurrences
+from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, bans_text, fits, kind_of, occurrences
 from .reach import in_scope
 from .verdict import either, phrase
 

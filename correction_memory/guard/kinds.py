@@ -11,12 +11,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..text.patterns import find_all
+from . import LEVELS, OFF
 from .call import BrokenGuard, Guard, GuardError
 from .globs import alternatives, name_matches
 from .shell.commands import covers, parse_forbidden
 
-LEVELS = ("warn", "ask", "block")  # The mildest first.
-OFF = "off"  # A guard at this level keeps its keys, and stops nothing.
 MAX_GUARDS = 50
 MAX_SECONDS = 0.5  # For one search with a guard's regex.
 

@@ -6,16 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from . import HOW_A_RUN_COUNTS
 from .call import CallResult
 from .shell.invocation import UNKNOWN, Invocation
 from .shell.walk import Trace
 
 Status = Literal["passed", "failed", "unknown", "running", "refused"]
-
-HOW_A_RUN_COUNTS = (
-    "A required run counts only if it is seen to pass after your last edit: run it with no pipe and nothing "
-    "after `;`, or begin the line with `set -o pipefail;`."
-)
 
 _WHY_NOT = {
     "missing": "No required run has been made here yet.",

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from ..store.records import Rule
 from ..text.display import inert, quoted, shorten
+from . import LEVELS, OFF
 from .call import Guard, GuardError
 from .check import Entry, reads_messages
-from .kinds import COMMAND, FOLLOW_UP, JUDGE, KEYS, LEVELS, OFF, READ, REPLY, TOOL, Kind, as_list, kind_of
+from .kinds import COMMAND, FOLLOW_UP, JUDGE, KEYS, READ, REPLY, TOOL, Kind, as_list, kind_of
 from .places import Match, Place
 from .shell.scripts import TESTS
 

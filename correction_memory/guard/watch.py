@@ -13,11 +13,11 @@ from ..context import Context
 from ..store.records import Rule
 from ..store.scope import holds_in
 from ..store.sessions import Note, Session
-from . import hidden, worktree
+from . import OFF, hidden, worktree
 from .asked import Message, Requests, asks_for, not_taken_back, waives
 from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .check import Entry
-from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, OFF, READ, REPLY, TOOL, Kind
+from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, READ, REPLY, TOOL, Kind
 from .places import Match, Places, branch_of
 from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled, standing_runs
 from .reach import is_repository_wide, works_within

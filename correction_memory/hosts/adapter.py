@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Union
 
 from ..context import Author, Context, Said
 from ..deliver.audience import Agent
+from ..deliver.preamble import size
 from ..deliver.subagents import Task
 from ..guard import call as calls
 from .payload import NAME, Json, object_at, text_at
@@ -104,6 +105,7 @@ class Adapter(ABC):
     command_prefix = "/"
     # Calls of these tools need no hook where there is no guard, unless the payload has one of the signs.
     plain_tools: Sequence[str] = ()
+    passive_tools: Sequence[str] = ()  # Those of them that neither run nor write, which few guards watch.
     signs_of_work: Sequence[str] = ()
 
     def __init__(self, context: Context, hook: str, payload: Json) -> None:
@@ -174,6 +176,9 @@ class Adapter(ABC):
         """Tells whether the host itself adds this instruction file when a matching file is read."""
         return False
 
+    def room_beside(self, text: str) -> int:
+        return self.room - size(text) - len("\n\n")
+
     def text(self, *keys: str) -> str:
         return text_at(self.payload, *keys)
 
@@ -182,6 +187,10 @@ class Adapter(ABC):
         if self.command_prefix == "/":
             return text
         return re.sub(rf"(?<![^\s`(])/({COMMANDS})\b(?![/.-]\w)", rf"{self.command_prefix}\1", text)
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def read_prompt(prompt: str, author: Author, turn: str = "") -> Said | Command:

@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 import time
-from functools import cache
-from typing import NamedTuple
 
 from ..capture import listener_news
 from ..commands.reply import Reply
 from ..context import Said
 from ..deliver import preamble, subagents
 from ..deliver import session as delivery
-from ..deliver.file_rules import brief_on_call, other_projects
 from ..deliver.main_agent import MainAgent
-from ..guard import session as guards
-from ..guard.allow import allow
-from ..guard.call import CallResult, ToolCall
-from ..guard.watch import Actor
 from ..share.team_watch import refresh_project
-from ..store.sessions import Note
 from ..text.own_words import own_words
-from .adapter import Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, TurnEnd
+from .adapter import Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, paragraphs
 from .payload import NAME
 
 _NOT_THE_USER = (
@@ -32,26 +24,19 @@ _LISTENER_SECONDS_BEFORE_COMMAND = 8
 _AFTER_ALLOW = "If a call was allowed, make it again now, and go on with your work."
 
 
-class _Unfinished(NamedTuple):
-    """An agent was to be sent back, in a host that may ignore that."""
-
-    turn: str
-    agent_key: str
-    line: str
-
-
-_UNFINISHED = Note("unfinished", _Unfinished)
-
-
 def handle(host: Adapter, event: Event | None) -> Outcome:
     context = host.context
     # Without a person at the screen, the one telling would be lost.
     refresh_project(
         context, context.project, can_tell=isinstance(event, (Start, Said, Command)) and context.is_watched
     )
-    reports = [guards.note_result(context, *finished, _actor(host)) for finished in host.finished()]
+    reports = []
+    if results := list(host.finished()):
+        from .work import reports_on
+
+        reports = reports_on(host, results)
     heard = [_hear(host, said) for said in host.overheard()]
-    return _joined(*map(Outcome, reports), *heard, _answer(host, event))
+    return _joined(*reports, *heard, _answer(host, event))
 
 
 def _answer(host: Adapter, event: Event | None) -> Outcome:
@@ -62,24 +47,28 @@ def _answer(host: Adapter, event: Event | None) -> Outcome:
         return _prompt(host, event)
     if isinstance(event, Command):
         return _command(host, event)
-    if isinstance(event, Call):
-        return _call(host, event)
     if isinstance(event, Result):
         return _result(host, event)
     if isinstance(event, Spawn):
         return Outcome(subagents.brief_at_start(context, host.agent, event.turn, host.inherited()))
-    if isinstance(event, TurnEnd):
-        deadline = time.monotonic() + _LISTENER_SECONDS_AT_TURN_END
-        return _with_listener_news(host, _end_turn(host, event), deadline)
-    return Outcome()
+    if event is None:
+        return Outcome()
+    from . import work
+
+    if isinstance(event, Call):
+        return work.call(host, event)
+    deadline = time.monotonic() + _LISTENER_SECONDS_AT_TURN_END
+    return _with_listener_news(host, work.end_turn(host, event), deadline)
 
 
 def _start(host: Adapter, event: Start) -> Outcome:
     context = host.context
     context.report_problems(context.store.index().problems)
     if event.source == "run":
+        from .work import left_unfinished
+
         rules = subagents.brief_run(context, host.agent, event.task)
-        return Outcome(preamble.joined(rules, *_left_unfinished(host, event.turn)))
+        return Outcome(preamble.joined(rules, *left_unfinished(host, event.turn)))
     rules = ""
     if event.source != "continue":
         inherited = host.inherited() if event.source == "fork" else ""
@@ -100,7 +89,10 @@ def _hear(host: Adapter, said: Said) -> Outcome:
     if said.author == "other":
         return Outcome()
     said = said._replace(words=own_words(said.text))
-    guards.note_message(host.context, said)
+    if host.context.store.index().guarded():
+        from ..guard.session import note_message
+
+        note_message(host.context, said)
     if said.question or said.is_expansion:
         return Outcome()
     from ..capture.hear import hear
@@ -116,8 +108,8 @@ def _with_news(host: Adapter, outcome: Outcome, subject: str) -> Outcome:
     context = host.context
     context.report_problems(context.store.index().problems)
     main_agent = MainAgent(context, subagents.audience_of(context, host.agent))
-    news = main_agent.catch_up(subject, _room_beside(host, outcome.context), rewound=host.has_rewound())
-    return outcome._replace(context=_paragraphs(outcome.context, news))
+    news = main_agent.catch_up(subject, host.room_beside(outcome.context), rewound=host.has_rewound())
+    return outcome._replace(context=paragraphs(outcome.context, news))
 
 
 def _command(host: Adapter, command: Command) -> Outcome:
@@ -143,6 +135,8 @@ def _command(host: Adapter, command: Command) -> Outcome:
 def _run(host: Adapter, command: Command) -> Reply:
     context = host.context
     if command.name == "allow":
+        from ..guard.allow import allow
+
         return Reply(allow(context, command.words), task=_AFTER_ALLOW)
     listener_news(context, _LISTENER_SECONDS_BEFORE_COMMAND)  # The command shows what came of it.
     try:
@@ -160,27 +154,6 @@ def _run(host: Adapter, command: Command) -> Reply:
         return Reply(context.redo_with_packages())
 
 
-def _call(host: Adapter, event: Call) -> Outcome:
-    context = host.context
-    for project in other_projects(context, event.call):
-        refresh_project(context, project)
-    verdict = guards.check_call(context, event.call, _actor(host), event.id)
-    outcome = Outcome()
-    if verdict:
-        level, reason = verdict.answer(can_ask=host.can_ask)
-        if level == "block":
-            guards.note_result(context, event.id, CallResult("refused"), _actor(host))
-            return Outcome(notice=verdict.refusal(), decision="deny", reason=host.spell(reason))
-        # The model reads this after any question was answered, so it must not speak of needing consent.
-        outcome = Outcome(verdict.reason("warn"))
-        if level == "ask":
-            outcome = outcome._replace(decision="ask", reason=host.spell(verdict.question()))
-    task = subagents.prepare(context, event.id, event.task) if event.task else ""
-    room = _room_beside(host, outcome.context)
-    rules = brief_on_call(context, host.agent, event.call, room, host.adds_on_read)
-    return outcome._replace(context=_paragraphs(outcome.context, rules), task=task)
-
-
 def _result(host: Adapter, event: Result) -> Outcome:
     for call_id in event.failed_spawns:
         subagents.cancel(host.context, call_id)
@@ -194,33 +167,6 @@ def _result(host: Adapter, event: Result) -> Outcome:
     return _joined(*outcomes, Outcome())
 
 
-def _end_turn(host: Adapter, event: TurnEnd) -> Outcome:
-    """An agent is sent back once a turn. A host that may ignore that has it told with its next run."""
-    context = host.context
-    key = host.agent.key
-    may_be_ignored = any(not each.holds_turns for each in context.hosts.values() if each.name == context.host)
-    earlier = _UNFINISHED.take(context.session, key) if may_be_ignored else None
-    was_sent_back = event.was_sent_back or bool(earlier and earlier.turn == event.turn)
-
-    def answers_for(editor: str) -> bool:
-        """The main agent also answers for every subagent that is no longer at work."""
-        return editor == key if key else not host.is_at_work(editor)
-
-    end = ToolCall(cwd=context.cwd, reply=event.reply)
-    verdict, goes_back = guards.end_turn(context, end, _actor(host), answers_for, was_sent_back=was_sent_back)
-    if not verdict:
-        return Outcome()
-    notice = f"{NAME}: {verdict.for_user()}"
-    if may_be_ignored and verdict.level != "warn":
-        _UNFINISHED.set(context.session, _Unfinished(event.turn, key, verdict.afterwards()), key)
-        # An agent that cannot be recorded as sent back could be sent back for ever.
-        goes_back = goes_back and _UNFINISHED.get(context.session, key) is not None
-    if not goes_back:
-        return Outcome(notice=notice)
-    reason = host.spell(verdict.sending_back(is_subagent=bool(key)))
-    return Outcome(notice=notice if may_be_ignored else "", decision="send_back", reason=reason)
-
-
 def _with_listener_news(host: Adapter, outcome: Outcome, deadline: float) -> Outcome:
     if host.agent.key or not host.speaks_at_turn_end:
         return outcome
@@ -228,33 +174,7 @@ def _with_listener_news(host: Adapter, outcome: Outcome, deadline: float) -> Out
     return outcome._replace(notice="\n".join(filter(None, [outcome.notice, news])))
 
 
-def _left_unfinished(host: Adapter, turn: str) -> list[str]:
-    """Returns what earlier runs, and their subagents, could not be sent back for."""
-    session = host.context.session
-    lines = []
-    for note in () if host.agent.key else _UNFINISHED.all(session):
-        if note.turn != turn and _UNFINISHED.take(session, note.agent_key):
-            lines.append(f"{note.line}\n")
-            guards.close_turn(host.context, note.agent_key.__eq__)
-    return lines
-
-
-def _actor(host: Adapter) -> Actor:
-    """A guard holds in a group chat too, even one on a rule that is not delivered there."""
-    agent = host.agent
-    audience = cache(lambda: subagents.audience_of(host.context, agent._replace(is_public=False)))
-    return Actor(lambda rule: audience().is_addressed(rule), agent.key, agent.title)
-
-
-def _room_beside(host: Adapter, text: str) -> int:
-    return host.room - preamble.size(text) - len("\n\n")
-
-
 def _joined(*outcomes: Outcome) -> Outcome:
     """Returns the last outcome, with what all of them say."""
     notice = "\n".join(outcome.notice for outcome in outcomes if outcome.notice)
-    return outcomes[-1]._replace(context=_paragraphs(*(each.context for each in outcomes)), notice=notice)
-
-
-def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(filter(None, texts))
+    return outcomes[-1]._replace(context=paragraphs(*(each.context for each in outcomes)), notice=notice)

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..deliver.audience import Agent
+from ..guard import OFF
 from ..guard import call as calls
-from ..guard.kinds import OFF
 from ..project import find_project
 from ..store.scope import holds_in
 from ..store.sessions import Note

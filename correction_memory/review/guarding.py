@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from ..ask import can_ask
 from ..context import Context
 from ..errors import InvalidInputError
+from ..guard import LEVELS
 from ..guard.call import GuardError
 from ..guard.drafting import allow_recommended, draft, literal_guards, stops_recommended
-from ..guard.kinds import LEVELS, is_valid, read_guards, validate
+from ..guard.kinds import is_valid, read_guards, validate
 from ..guard.verdict import describe
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed, without_secrets

@@ -46,6 +46,40 @@ def test_a_result_exits_early_unless_a_guard_waits_for_it(hooks, cli):
         assert answer.called == is_awaited
 
 
+@pytest.mark.parametrize(
+    ("flags", "is_watched"),
+    [
+        (["--command", "git commit", "--first-run", "pytest"], False),
+        (["--path", "*.py", "--text", "print("], False),
+        (["--tool", "mcp__jira__*"], False),
+        (["--tool", "Rea*"], True),
+        (["--path", ".env", "--read"], True),
+        (["--judge"], True),
+    ],
+)
+def test_a_read_exits_early_unless_a_guard_watches_reads(hooks, cli, project, flags, is_watched):
+    cli("guard", "add", cli.log("The rule"), "--command", "npm")
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(project / "app.py")}}
+    hooks.fire("PreToolUse.Bash", **read)
+    cli("guard", "add", cli.log("Another rule"), *flags)
+    hooks.fire("PreToolUse.Bash", **read)
+    with mock.patch.object(hook, "answer_hook") as answer:
+        hooks.fire("PreToolUse.Bash", **read)
+    assert answer.called == is_watched
+
+
+def test_a_batch_exits_early_only_if_each_of_its_results_would(hooks, cli, project):
+    cli("guard", "add", cli.log("Test first"), "--command", "git commit", "--first-run", "pytest")
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(project / "app.py")}, "tool_use_id": "read"}
+    hooks.fire("PostToolBatch.user-rejection", tool_calls=[read])
+    for command, is_awaited in (("ls", False), ("pytest", True)):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
+        hooks.fire("PreToolUse.Bash", **call)
+        with mock.patch.object(hook, "answer_hook") as answer:
+            hooks.fire("PostToolBatch.user-rejection", tool_calls=[read, call])
+        assert answer.called == is_awaited
+
+
 def test_a_new_guard_holds_at_once(hooks, cli, exits_early):
     rule = cli.log("Never use npm")
     hooks.bash("npm ci")

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -117,6 +118,15 @@ def test_an_idle_hook_imports_no_third_party_package(hooks, cli, workspace, even
     modules = imported_by(REPOSITORY / "hooks/entry.py", "hook", event, data=data) - imported_by("-c", "pass")
     assert "correction_memory.hosts.flow" in modules
     assert modules.isdisjoint(("site", "pydantic", "filelock", "tree_sitter", "regex"))
+
+
+def test_a_prompt_imports_no_guard_until_there_is_one(hooks, cli):
+    rule = cli.log("Use pnpm")
+    data = json.dumps(hooks.payload("UserPromptSubmit.typed", prompt="Add a button.")).encode()
+    imported = partial(imported_by, REPOSITORY / "hooks/entry.py", "hook", "prompt", data=data)
+    assert "correction_memory.guard.kinds" not in imported()
+    cli("guard", "add", rule, "--command", "npm")
+    assert "correction_memory.guard.kinds" in imported()
 
 
 def test_an_unreadable_record_of_the_workspace_is_reported_at_the_start(hooks, home):

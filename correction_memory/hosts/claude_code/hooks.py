@@ -40,9 +40,10 @@ _HANDBACK = Note("handback", _Handback)
 
 
 class Hooks(Adapter):
-    plain_tools = """
-        Bash Read Edit MultiEdit Write Glob Grep WebFetch WebSearch ToolSearch TodoWrite TaskCreate TaskUpdate
-    """.split()
+    passive_tools = tuple(
+        "Read Glob Grep WebFetch WebSearch ToolSearch TodoWrite TaskCreate TaskUpdate".split()
+    )
+    plain_tools = ("Bash", "Edit", "MultiEdit", "Write", *passive_tools)
     signs_of_work = ("user said:", " cli chat ")
 
     @classmethod
