@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import NamedTuple, Optional
 
@@ -196,7 +196,7 @@ class Requests(NamedTuple):
         ending = without_code(reply, spans=False)[-1000:].lower()
         closing = _sentences(ending)[-3:] if any(sign in ending for sign in _OFFERING) else []
         asking = [_tokens(sentence) for sentence in closing if any(sign in sentence for sign in _OFFERING)]
-        offered = [phrase for phrase in self.phrases if any(_places_of(phrase, words) for words in asking)]
+        offered = sorted({phrase for words in asking for phrase in self.phrases if _places_of(phrase, words)})
         text = redact(reply[-4 * _LONGEST_REPLY :])[-_LONGEST_REPLY:] if self._may_keep(reply) else ""
         return _Offer(offered, marks_of(word for words in asking for word in words), text)
 
@@ -240,7 +240,7 @@ def _read(at: int, message: str, phrases: Collection[str], offer: _Offer) -> Mes
     refusals = [clause.words for clause in clauses if clause.is_refusal]
     wishes = [clause.words for clause in clauses if not clause.is_refusal]
     lowered = message.lower().translate(_MARKS)
-    phrases = [phrase for phrase in phrases if phrase.lower().translate(_MARKS).partition(" ")[0] in lowered]
+    phrases = [phrase for phrase in phrases if _words_in(phrase)[0] in lowered]
     asking = [
         (p, words, at)
         for p in phrases
@@ -371,8 +371,13 @@ def _refuses(words: list[str]) -> bool:
     return has_sign or not _NOT.isdisjoint(own) or not _NOT_NOW.isdisjoint(own) or " when i " in text
 
 
+@cache
+def _words_in(phrase: str) -> list[str]:
+    return _tokens(phrase.lower().translate(_MARKS)) or [phrase]
+
+
 def _places_of(phrase: str, words: list[str]) -> list[int]:
-    wanted = _tokens(phrase.lower().translate(_MARKS)) or [phrase]
+    wanted = _words_in(phrase)
     if not phrase.isascii() or not "".join(words).isascii():  # Not every script puts spaces between words.
         is_there = " ".join(wanted) in " ".join(words)
         return [at for at, word in enumerate(words) if is_there and wanted[0] in word]

@@ -148,7 +148,7 @@ def cut_middle(text: str, limit: int) -> str:
 
 def without_code(reply: str, *, spans: bool) -> str:
     """Leaves out fenced blocks and, with `spans`, what stands between backticks."""
-    prose = re.sub(_FENCED, "", reply)
+    prose = re.sub(_FENCED, "", reply) if "```" in reply or "~~~" in reply else reply
     return re.sub(r"`{1,3}[^`\n]+`{1,3}", " ", prose) if spans else prose
 
 

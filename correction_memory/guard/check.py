@@ -67,8 +67,8 @@ class Entry:
     def concerns(self, call: ToolCall, roots: Iterable[str]) -> bool:
         """Rules out, at little cost, most of the calls in which `matches` would find nothing."""
         if self.kind is COMMAND:
-            return self.guard["command"] in REWORDING or bool(call.once(runs_of, self.guard["command"]))
-        if self.kind is EDIT and (glob := self.guard.get("path")):
+            return self.guard["command"] in REWORDING or bool(runs_of(call, self.guard["command"]))
+        if self.kind in (EDIT, FOLLOW_UP) and (glob := self.guard.get("path")):
             return any(call.once(_written_within, glob, root) for root in roots)
         if self.kind is READ and not call.command:
             return bool(call.reads) or "Grep" in call.other_names

@@ -270,6 +270,7 @@ class TrackedCall:
         self.call = call
         self.at = at
         self.touched = places.touched(call, by_writes=by_writes)
+        self.roots = [place.root for place in self.touched]
         self.steps: dict[str, Step] = {}
         self.clues: dict[str, Any] = {}
         self._places = places
@@ -314,7 +315,7 @@ class TrackedCall:
 
         if entry.guard.get("first_run"):
             add("edit", partial(entry.edits_before_run, call))
-        elif entry.kind is FOLLOW_UP:
+        elif entry.kind is FOLLOW_UP and entry.concerns(call, self.roots):
             add("edit", lambda root: [*filterfalse(is_excused, entry.matches(call, root))])
         if globs := entry.guard.get("then_edit"):
             add("follow-up", partial(within, globs, writes))
@@ -324,15 +325,16 @@ class TrackedCall:
     def add_runs(self, entry: Entry) -> None:
         if not self.call.command or not entry.required:
             return
-        wanted = (command for place in self.touched for command in resolve_runs(entry.required, place.root))
-        runs = required_runs(self.call, list(dict.fromkeys(wanted)))
+        wanted = (command for root in self.roots for command in resolve_runs(entry.required, root))
+        runs = self.call.once(required_runs, tuple(dict.fromkeys(wanted)))
         for run in runs:
             if any(wrapper in runs for wrapper in run.wrappers()):  # As `npm test` runs jest.
                 continue
             for place in self._places.of_run(run, self.call):
                 step = Step("", self.at + 2 * run.position + 1, "run", (), place.root)
                 step = self.add(entry, step._replace(path=self._package_of(run), branch=self.branch_of(run)))
-                self.clues[step.id] = reading_of(run, self.call.once(trace))
+                if step.id not in self.clues:
+                    self.clues[step.id] = reading_of(run, self.call.once(trace))
         for run in self.call.once(trace).invocations if mentions(self.call, ("git stash",)) else ():
             if kind := _stashing(run):
                 root = self._places.of(run, self.call)[0].root
@@ -371,7 +373,7 @@ class TrackedCall:
                         self._add_edit(entry, step, Access(path))
 
     def _add_edit(self, entry: Entry, step: Step, edit: Access) -> None:
-        step = self.add(entry, step, edit.old, edit.new)
+        step = self.add(entry, step, self.call.once(_text_mark, edit))
         if step.id not in self.clues:
             self.clues[step.id] = _claim(edit, step, self.call)
             before = "" if self.call.is_past else worktree.fingerprint(step.path)
@@ -403,6 +405,10 @@ def _settled_edit(step: Step, awaited: Awaited, result: CallResult, *, is_past: 
     if is_certain or (is_likely and worktree.ask_git(step.root, "rev-parse", "--git-dir") is None):
         return step._replace(before=before or "new", after=after, status="passed")
     return step._replace(status="refused")
+
+
+def _text_mark(_: ToolCall, edit: Access) -> str:
+    return checksum(edit.old, edit.new)
 
 
 def _claim(edit: Access, step: Step, call: ToolCall) -> _Claim:

@@ -108,7 +108,7 @@ _SCRIPT_FAILED = (
     r"^g?make(\[\d+\])?: \*\*\*|^npm (ERR!|error)|^\s*(ELIFECYCLE|ERR_PNPM_)|^error Command failed"
     r'|^error: (script ".*" exited|[Rr]ecipe .* failed)|^task: Failed|^rake aborted|: FAIL code \d'
 )
-_COMMAND_FAILED = r"(?i)^(fatal|error):|^ ! \[|^npm (ERR!|error)"
+_COMMAND_FAILED = r"^(?i:fatal|error):|^ ! \[|^npm (ERR!|error)"
 
 
 class Reading(NamedTuple):
@@ -178,7 +178,7 @@ def status_of(reading: Reading, result: CallResult) -> Status:
         return result.outcome
     output = _plain(result.output)
     runners = [_RUNNERS[name] for name in reading.runners]
-    if any(_has(runner.failed, output) for runner in runners):
+    if any(_lines_like(runner.failed, output) for runner in runners):
         return "failed"
     if result.outcome == "succeeded" and reading.passes_with_line:
         return "passed"
@@ -193,15 +193,14 @@ def status_of(reading: Reading, result: CallResult) -> Status:
         return "unknown"
     if 0 < reading.lines_shown <= len(output.splitlines()):
         runners = [runner for runner in runners if not runner.is_partial]
-    shown = sum(len(re.findall(runner.passed, output, re.MULTILINE)) for runner in runners)
+    shown = sum(_lines_like(runner.passed, output) for runner in runners)
     return "passed" if 0 < reading.summaries <= shown else "unknown"
 
 
 def was_carried_out(result: CallResult) -> bool:
     """Whether a call did what the user asked for. A pipe hides the status of a push that was rejected."""
-    return result.outcome in ("succeeded", "ran", "running") and not _has(
-        _COMMAND_FAILED, _plain(result.output)
-    )
+    has_complaint = _lines_like(_COMMAND_FAILED, _plain(result.output))
+    return result.outcome in ("succeeded", "ran", "running") and not has_complaint
 
 
 def _runner_of(run: Invocation) -> str:
@@ -241,7 +240,7 @@ def _summaries_needed(run: Invocation, traced: Trace) -> int:
         if cuts and other.position > run.position:
             return 0
         if other.program in ("echo", "printf"):
-            if any(_has(runner.passed, " ".join(other.operands)) for runner in _RUNNERS.values()):
+            if any(_lines_like(runner.passed, " ".join(other.operands)) for runner in _RUNNERS.values()):
                 return 0
     return sum(_is_same_kind(other, run) for other in traced.invocations if other.route is run.route)
 
@@ -297,5 +296,6 @@ def _plain(output: str) -> str:
     return re.sub(r"\x1b\[[\d;]*[A-Za-z]|\r", "", output)
 
 
-def _has(pattern: str, output: str) -> bool:
-    return bool(re.search(pattern, output, re.MULTILINE))
+def _lines_like(pattern: str, output: str) -> int:
+    """Counts the lines at which it matches. To begin with the line break lets the search skip the rest."""
+    return len(re.findall(f"\n(?:{pattern})", f"\n{output}", re.MULTILINE))

@@ -202,10 +202,9 @@ class Watch:
 
     def _hits(self, tracked: TrackedCall, actor: Actor, entries: Sequence[Entry]) -> list[Hit]:
         hits: list[Hit] = []
-        roots = [place.root for place in tracked.touched]
         for entry in entries:
             try:
-                if not entry.concerns(tracked.call, roots):
+                if not entry.concerns(tracked.call, tracked.roots):
                     continue
                 find = partial(entry.matches, tracked.call)
                 for place, found in tracked.located(entry, find, anywhere=bool(entry.guard.get("path"))):

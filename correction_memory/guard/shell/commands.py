@@ -23,10 +23,9 @@ from .walk import mentions, trace
 
 def runs_of(call: ToolCall, command: str, excepted: Sequence[str] = ()) -> list[Invocation]:
     """Returns the command's runs, less dry ones and those that are `excepted` or run through those."""
-    pattern = parse_forbidden(command)
-    # A script can hide any command.
-    if not call.once(mentions, RUNNERS) and not mentions(call, (_name_of(command),)):
+    if not mentions(call, _names_of(command)):
         return []
+    pattern = parse_forbidden(command)
     exceptions = [parse_forbidden(each) for each in excepted]
     return [
         run
@@ -38,9 +37,10 @@ def runs_of(call: ToolCall, command: str, excepted: Sequence[str] = ()) -> list[
 
 
 @cache
-def _name_of(command: str) -> str:
+def _names_of(command: str) -> frozenset[str]:
+    """Returns the commands of which a line must mention one to run this. A script can hide any command."""
     pattern = parse_forbidden(command)
-    return " ".join([pattern.program, *pattern.operands[:1]])
+    return frozenset([" ".join([pattern.program, *pattern.operands[:1]]), *RUNNERS])
 
 
 def covers(exception: str, command: str) -> bool:
@@ -51,11 +51,9 @@ def covers(exception: str, command: str) -> bool:
 def required_runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
     """Returns the runs of any of the commands, with or without the wrappers that they are written with."""
     runs = []
-    for command in map(_unwrapped, commands):
-        pattern = parse_forbidden(command)
-        tasks = WIDER_THAN_TEST.get(pattern.program, ()) if pattern.words[1:] == ["test"] else ()
-        for form in (command, *(f"{pattern.program} {task}" for task in tasks)):
-            runs += [run for run in runs_of(call, form) if _skips_tests(pattern) or not _skips_tests(run)]
+    for form in (form for command in commands for form in _forms_of(command)):
+        pattern = parse_forbidden(form)
+        runs += [run for run in runs_of(call, form) if _skips_tests(pattern) or not _skips_tests(run)]
     return list(dict.fromkeys(runs))
 
 
@@ -94,11 +92,15 @@ def parse_forbidden(forbidden: str) -> Invocation:
 
 
 @cache
-def _unwrapped(command: str) -> str:
+def _forms_of(command: str) -> list[str]:
+    """Returns a required command without its wrappers, and the wider tasks that take it in."""
     pattern = parse_forbidden(command)
     while pattern.command in WRAPPERS and pattern.wrapped:
         pattern = pattern.wrapped[0]
-    return shlex.join(pattern.words)
+    bare = shlex.join(pattern.words)
+    pattern = parse_forbidden(bare)
+    tasks = WIDER_THAN_TEST.get(pattern.program, ()) if pattern.words[1:] == ["test"] else ()
+    return [bare, *(f"{pattern.program} {task}" for task in tasks)]
 
 
 def _is_excepted(exception: Invocation, run: Invocation) -> bool:
