@@ -1,7 +1,6 @@
 """What a session has edited and run, as far as its guards need to know, and what that leaves missing.
 
-Hooks run side by side, so each only appends to a log. A call is read into steps, which are logged before it
-runs, and again under the same ids with its result.
+Hooks run side by side, so each only appends to a log of steps.
 """
 
 from __future__ import annotations
@@ -10,36 +9,20 @@ import os
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from fnmatch import fnmatch
-from functools import cached_property, partial
-from itertools import filterfalse
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ..project import is_inside
-from ..store.scope import holds_in
 from ..store.sessions import Note, Session
 from . import worktree
-from .call import CallResult, ToolCall, checksum
-from .check import Entry, creates, within
-from .globs import absolute
-from .hidden import Lookout
-from .kinds import FOLLOW_UP
-from .places import Match, Place, Places, branch_of
-from .runs import Gap, Reading, reading_of, status_of, was_carried_out
-from .shell.commands import required_runs
-from .shell.files import Access, files_written
-from .shell.invocation import UNKNOWN, Invocation, resolve
-from .shell.scripts import resolve_runs, working_folders
-from .shell.walk import mentions, trace
+from .runs import Gap
+from .shell.files import Access
 
 TURNS = "turns"  # The key of the steps that end the main agent's turns.
 STASHING = ("stash", "keep-index", "unstash")  # Kinds of step.
 
-M = TypeVar("M", bound=Match)
-
-_RESTORING = ("git restore", "git checkout")
 _TICK = 100_000  # Nanoseconds. Within a call's tick, its edits are at even times and its runs at odd ones.
 
 
@@ -227,196 +210,8 @@ def standing_runs(steps: Iterable[Step], edits: Sequence[Step], branch: str) -> 
     return [run for run in runs if run.branch in ("", branch, edits[-1].branch)]
 
 
-def _stashing(run: Invocation) -> str:
-    verb = "".join(run.operands[1:2])
-    if run.command != "git stash" or verb in ("list", "show", "drop", "clear", "create", "store"):
-        return ""
-    if verb in ("pop", "apply", "branch"):
-        return "unstash"
-    return "keep-index" if run.has_any("--keep-index", "-k") else "stash"
-
-
 def _counts_for(run_root: str, root: str) -> bool:
     """A run in a plain folder counts for the repositories inside it."""
     if run_root in (root, ""):
         return True
     return is_inside(root, run_root) and not os.path.exists(os.path.join(run_root, ".git"))
-
-
-class Awaited(NamedTuple):
-    """All that is needed to settle a call. `clues` has a run's `Reading` or an edit's `_Claim`, by its id."""
-
-    call_id: str
-    at: int
-    steps: Sequence[Step]
-    clues: dict[str, Any]
-    is_shell: bool
-    lookout: Lookout | None
-    is_in_background: bool = False
-
-
-class _Claim(NamedTuple):
-    """What the call's text says of an edit: fingerprints of the old and the new text."""
-
-    before: str
-    after: str
-    is_sure: bool  # That it is a change.
-
-
-class TrackedCall:
-    """One call, read into steps for each place that it touches."""
-
-    def __init__(self, call: ToolCall, places: Places, at: int, agent: str, by_writes: bool = True) -> None:
-        self.call = call
-        self.at = at
-        self.touched = places.touched(call, by_writes=by_writes)
-        self.roots = [place.root for place in self.touched]
-        self.steps: dict[str, Step] = {}
-        self.clues: dict[str, Any] = {}
-        self._places = places
-        self._agent = agent
-
-    def located(
-        self, entry: Entry, find: Callable[[str], Sequence[M]], *, anywhere: bool = False
-    ) -> Iterator[tuple[Place, list[M]]]:
-        """Gives what `find` finds from the root of each place where the rule holds, and nothing twice.
-
-        With `anywhere` an edit need not lie in the place, since a project's glob may point outside it.
-        """
-        seen: set[Match] = set()
-        for place in self.touched:
-            if not holds_in(entry.rule, place.project) or not (matches := find(place.root)):
-                continue
-            found = [
-                match
-                for match in matches
-                if match not in seen
-                and ((anywhere and isinstance(match, Access)) or place in self._places.of(match, self.call))
-            ]
-            seen.update(found)
-            if found:
-                yield place, found
-
-    def add_edits(self, entry: Entry, progress: Progress, is_excused: Callable[[Match], bool]) -> None:
-        call = self.call
-        if entry.required and not call.is_past and mentions(call, _RESTORING):
-            self._add_restored(entry, progress)
-        if not (writes := call.once(files_written)):
-            return
-
-        def add(kind: str, find: Callable[[str], Sequence[Any]]) -> None:
-            for place, found in self.located(entry, find, anywhere=kind != "edit"):
-                for edit in found:
-                    path = edit.path if call.is_past else absolute(os.path.realpath(edit.path), "")
-                    paths = progress.lost_with(entry.key, edit, path, place.root) if edit.removes else [path]
-                    for each in paths if "/.git/" not in path else ():
-                        step = Step("", self.at + 2 * edit.position, kind, (), place.root, path=each)
-                        self._add_edit(entry, step, edit)
-
-        if entry.guard.get("first_run"):
-            add("edit", partial(entry.edits_before_run, call))
-        elif entry.kind is FOLLOW_UP and entry.concerns(call, self.roots):
-            add("edit", lambda root: [*filterfalse(is_excused, entry.matches(call, root))])
-        if globs := entry.guard.get("then_edit"):
-            add("follow-up", partial(within, globs, writes))
-        if entry.guard.get("new") is False:
-            add("creation", lambda _: [edit for edit in writes if creates(edit, call)])
-
-    def add_runs(self, entry: Entry) -> None:
-        if not self.call.command or not entry.required:
-            return
-        wanted = (command for root in self.roots for command in resolve_runs(entry.required, root))
-        runs = self.call.once(required_runs, tuple(dict.fromkeys(wanted)))
-        for run in runs:
-            if any(wrapper in runs for wrapper in run.wrappers()):  # As `npm test` runs jest.
-                continue
-            for place in self._places.of_run(run, self.call):
-                step = Step("", self.at + 2 * run.position + 1, "run", (), place.root)
-                step = self.add(entry, step._replace(path=self._package_of(run), branch=self.branch_of(run)))
-                if step.id not in self.clues:
-                    self.clues[step.id] = reading_of(run, self.call.once(trace))
-        for run in self.call.once(trace).invocations if mentions(self.call, ("git stash",)) else ():
-            if kind := _stashing(run):
-                root = self._places.of(run, self.call)[0].root
-                self.add(entry, Step("", self.at + 2 * run.position + 1, kind, (), root))
-
-    def add(self, entry: Entry, step: Step, *details: object) -> Step:
-        """Guards share a step, which keeps the log short."""
-        step_id = f"{step.at:x}-{checksum(step.kind, step.root, step.path, *details)}"
-        step = self.steps.get(step_id, step)
-        self.steps[step_id] = step._replace(id=step_id, by=self._agent, keys=[*step.keys, entry.key])
-        return self.steps[step_id]
-
-    def steps_before(self, entry: Entry, root: str, match: Match) -> list[Step]:
-        """Returns the guard's edits and runs that lead up to the match in this very call."""
-        steps = [step for step in self.steps.values() if entry.key in step.keys and step.root == root]
-        return sorted((s for s in steps if s.at <= self.at + 2 * match.position), key=lambda step: step.at)
-
-    def branch_of(self, match: Match) -> str:
-        return "" if self.call.is_past else branch_of(match, self.call)
-
-    def _package_of(self, run: Invocation) -> str:
-        folder, *others = working_folders(run)
-        if others or UNKNOWN in folder:
-            return ""
-        return folder if self.call.is_past else absolute(os.path.realpath(folder), "")
-
-    def _add_restored(self, entry: Entry, progress: Progress) -> None:
-        """To take back one of its own edits by name is an edit too, since earlier runs had that change."""
-        edited = {edit.path: edit.root for edit in progress.open_edits(entry.key, "edit")}
-        for run in self.call.once(trace).invocations:
-            if run.command in _RESTORING and (run.has_any("--worktree") or not run.has_any("--staged")):
-                named = [os.path.realpath(resolve(name, run.folder)) for name in run.operands[1:]]
-                for path, root in edited.items():
-                    if any(is_inside(path, name) or fnmatch(path, name) for name in named):
-                        step = Step("", self.at + 2 * run.position + 2, "edit", (), root, path=path)
-                        self._add_edit(entry, step, Access(path))
-
-    def _add_edit(self, entry: Entry, step: Step, edit: Access) -> None:
-        step = self.add(entry, step, self.call.once(_text_mark, edit))
-        if step.id not in self.clues:
-            self.clues[step.id] = _claim(edit, step, self.call)
-            before = "" if self.call.is_past else worktree.fingerprint(step.path)
-            self.steps[step.id] = step._replace(before=before, branch=self.branch_of(edit))
-
-
-def settled(awaited: Awaited, result: CallResult, *, is_past: bool) -> Iterator[Step]:
-    for step in (Step(*fields) for fields in awaited.steps):
-        if step.kind == "run":
-            yield step._replace(status=status_of(Reading(*awaited.clues[step.id]), result))
-        elif step.kind in ("act", *STASHING):
-            status = "passed" if was_carried_out(result) else "failed"
-            yield step._replace(status=status if result.has_run else "refused")
-        elif result.outcome != "running" or is_past:
-            yield _settled_edit(step, awaited, result, is_past=is_past)
-
-
-def _settled_edit(step: Step, awaited: Awaited, result: CallResult, *, is_past: bool) -> Step:
-    before, after, is_sure = awaited.clues[step.id]
-    if is_past:
-        # A command line that fails has still made its edits, while an edit tool has not.
-        was_made = result.has_run and (awaited.is_shell or result.outcome != "failed")
-        return step._replace(before=before, after=after, status="passed" if was_made else "refused")
-    if (now := worktree.fingerprint(step.path)) != step.before:
-        return step._replace(after=now, status="passed")
-    # The file may be on another machine. There, and where git cannot be asked, the call's text has to do.
-    is_certain = is_sure and result.outcome == "succeeded"
-    is_likely = (is_sure or awaited.is_shell) and result.outcome in ("succeeded", "ran")
-    if is_certain or (is_likely and worktree.ask_git(step.root, "rev-parse", "--git-dir") is None):
-        return step._replace(before=before or "new", after=after, status="passed")
-    return step._replace(status="refused")
-
-
-def _text_mark(_: ToolCall, edit: Access) -> str:
-    return checksum(edit.old, edit.new)
-
-
-def _claim(edit: Access, step: Step, call: ToolCall) -> _Claim:
-    old = edit.old
-    if old is None:
-        old = "" if call.is_past else worktree.read_text(step.path)
-    before = worktree.ABSENT if edit.creates else f"text {worktree.fingerprint_of_text(old or '')}"
-    after = worktree.ABSENT if edit.removes else f"text {worktree.fingerprint_of_text(edit.new)}"
-    is_unread = not edit.new and not edit.old and not edit.removes  # As with a copy, which has no text.
-    is_by_tool = bool(call.edits) and not edit.position
-    return _Claim(before, step.id if is_unread else after, is_by_tool and (is_unread or old != edit.new))

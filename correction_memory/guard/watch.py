@@ -19,7 +19,7 @@ from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .check import Entry
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, READ, REPLY, TOOL, Kind
 from .places import Match, Places, branch_of
-from .progress import TURNS, Awaited, Progress, Step, TrackedCall, settled, standing_runs
+from .progress import TURNS, Progress, Step, standing_runs
 from .reach import is_repository_wide, works_within
 from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
@@ -27,6 +27,7 @@ from .shell.files import Access, hidden_writers, may_write
 from .shell.invocation import Invocation
 from .shell.scripts import resolve_runs
 from .shell.walk import trace
+from .tracking import Awaited, TrackedCall, settled
 from .verdict import Hit, either
 
 
