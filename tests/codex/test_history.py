@@ -29,6 +29,8 @@ def test_calls_have_their_folder_outcome_and_edits(steps, project):
     assert (failed.call.command, failed.call.cwd) == ("pwd; exit 3", str(project / "src"))
     edits = [(e.path.rpartition("/")[2], e.new, e.removes) for past in calls for e in past.call.edits]
     assert edits[2:5] == [("a.txt", "", True), ("c.txt", "uno", False), ("b.txt", "", True)]
+    [moved] = [edit for past in calls for edit in past.call.edits if edit.moved_from]
+    assert (moved.path[-5:], moved.moved_from[-5:]) == ("c.txt", "a.txt")
     assert [past.call.reply for past in calls if past.actor] == ["child done"]
 
 

@@ -9,6 +9,7 @@ import shutil
 from ...ask import Invocation, Question, Reply
 from ...context import Context
 from ...text import files
+from . import config_folder
 
 # These are set with -c, since --disable fails on a feature that a version does not know.
 _FEATURES = """
@@ -61,6 +62,6 @@ def _mcp_servers(context: Context) -> list[str]:
     """Codex can turn its servers off only one by one."""
     import tomli
 
-    folder = context.environ.get("CODEX_HOME") or os.path.join(context.home, ".codex")
+    folder = config_folder(context.environ, context.home)
     settings = tomli.loads(files.read(os.path.join(folder, "config.toml")).decode("utf-8-sig"))
     return list(settings.get("mcp_servers", ()))

@@ -147,7 +147,8 @@ class _Reader:
 
 
 def _call_in(item: Row, cwd: str) -> ToolCall | None:
-    kind, words = item.get("type"), item.get("command")
+    kind = item.get("type")
+    words = item.get("command")
     if kind == "CommandExecution" and isinstance(words, list) and item.get("source") != "user_shell":
         is_script = len(words) == 3 and words[1] in ("-lc", "-c")
         command = words[2] if is_script else shlex.join(map(str, words))
@@ -165,12 +166,16 @@ def _call_in(item: Row, cwd: str) -> ToolCall | None:
 
 
 def _edits(path: str, change: object) -> list[Edit]:
-    kind, moved = text_at(change, "type"), text_at(change, "move_path")
+    kind = text_at(change, "type")
+    moved = text_at(change, "move_path")
     if kind == "add":
         return [Edit(path, text_at(change, "content"), creates=True)]
-    gone = Edit(path, creates=False)
-    gone.removes = True
+    gone = Edit(path, creates=False, removes=True)
     if kind == "delete":
         return [gone]
     new, old = sides_of(text_at(change, "unified_diff").split("\n"))
-    return [gone, Edit(moved, new, old, creates=True)] if moved else [Edit(path, new, old, creates=False)]
+    return (
+        [gone, Edit(moved, new, old, creates=True, moved_from=path)]
+        if moved
+        else [Edit(path, new, old, creates=False)]
+    )
