@@ -53,6 +53,7 @@ class Offer(NamedTuple):
     guards: list[dict[str, Any]]
     is_broken: bool
     is_on: bool
+    is_risky: bool = False  # Only its own number turns it on.
 
     @property
     def can_be_turned_on(self) -> bool:
@@ -122,9 +123,10 @@ def _offers(found: Audit) -> list[Offer]:
         Offer(
             finding.rule.record,
             finding.rule.twin,
-            (finding.literal_guards or finding.guards) if finding.is_offered or finding.is_on else [],
+            [] if finding.false_hits and not finding.is_on else finding.literal_guards or finding.guards,
             finding.group in ("broken", "shared"),
             finding.is_on,
+            finding.is_risky,
         )
         for finding in found.findings
     ]
@@ -137,6 +139,8 @@ def _terms(offers: Sequence[Offer]) -> list[str]:
             f"`judge` turns the judge on for {numbered(judged)}. It costs a model call in each turn "
             "that it concerns."
         )
+    if risky := [number for number, offer in enumerate(offers, 1) if offer.is_risky]:
+        terms.append(f"To take the draft for {numbered(risky)} anyway, give its own number.")
     return terms
 
 
@@ -161,7 +165,7 @@ def _chosen(offers: Sequence[Offer], answer: str) -> tuple[list[int], Optional[s
     """Return the numbers and any level that an answer such as "1-3, 5 block" names."""
     words = re.findall(r"[^\s,，#]+", re.sub(r"\s*[-–]\s*", "-", answer.lower()))
     level = next((word for word in words if word in LEVELS), None)
-    on_offer = {number: offer for number, offer in enumerate(offers, 1) if offer.guards}
+    on_offer = {at: offer for at, offer in enumerate(offers, 1) if offer.guards and not offer.is_risky}
     numbers: set[int] = set()
     for word in [word for word in words if word not in (level, "and")] or ["broken"]:
         span = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", word)
@@ -172,15 +176,18 @@ def _chosen(offers: Sequence[Offer], answer: str) -> tuple[list[int], Optional[s
                 number for number, offer in on_offer.items() if offer.needs_judge == (word == "judge")
             )
         elif span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(offers):
-            if not span[2] and int(word) not in on_offer:
+            if span[2]:
+                numbers.update(on_offer.keys() & range(int(span[1]), int(span[2]) + 1))
+            elif offers[int(word) - 1].guards:
+                numbers.add(int(word))
+            else:
                 raise InvalidInputError(f"Nothing was changed: rule {word} has no guard to turn on.")
-            numbers.update(on_offer.keys() & range(int(span[1]), int(span[2] or span[1]) + 1))
         else:
             raise InvalidInputError(
                 f"Nothing was changed: {word[:20]!r} is not on the list. Give {_CHOICES}."
             )
     if not numbers:
-        raise InvalidInputError("Nothing was changed: none of those has a guard to turn on.")
+        raise InvalidInputError("Nothing was changed: none of those has a guard on offer.")
     return sorted(numbers), level
 
 

@@ -93,8 +93,14 @@ class Finding:
         return any(self.verdicts.get(hit.key, "true") != "true" for hit in self.hits)
 
     @property
+    def is_risky(self) -> bool:
+        """Its guards may have stopped innocent work, so only a user who names the rule gets them."""
+        is_unclear = any(self.verdicts.get(hit.key) == "unsure" for hit in self.hits if hit.key in self.asked)
+        return not self.is_on and not self.false_hits and (is_unclear or self.group == "unsure")
+
+    @property
     def is_offered(self) -> bool:
-        return bool(self.guards) and not self.is_on and not self.false_hits and self.group != "unsure"
+        return bool(self.guards) and not self.is_on and not self.false_hits and not self.is_risky
 
     @property
     def group(self) -> str:

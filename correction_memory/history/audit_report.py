@@ -27,7 +27,7 @@ _INDENT = " " * 4
 _SUMMARIES = {
     "broken": "Your agents also broke {rules}, {times}; a guard would have stopped {stops}.",
     "shared": "The same {noun}s also broke {rules}, where a guard would have stopped {stops}.",
-    "unsure": "It is unclear whether your agents broke {rules}, in {stops}, so no guard is offered.",
+    "unsure": "It is unclear whether your agents broke {rules}, in {stops}.",
     "before": "Only {noun}s older than the rule went against {rules}; a guard would have stopped {stops}.",
     "cleared": "Some calls seemed to break {rules}, but none was left once a model had checked them.",
     "held": "No call went against {rules}, so a guard would have stopped nothing.",
@@ -127,14 +127,14 @@ class Report:
         return f"{act} ({moment}, session {session})"
 
     def _offer(self, finding: Finding) -> str:
-        if not finding.is_offered and not finding.is_on:
-            stopped = "also stopped" if finding.false_hits else "may have stopped only"
-            return f"No guard is offered, since the draft {stopped} innocent work."
+        if finding.false_hits and not finding.is_on:
+            return "No guard is offered, since the draft also stopped innocent work."
         phrases = (phrase({"level": "ask", **guard}) for guard in finding.literal_guards)
         what = self._fitted("; ".join(phrases) + ".", 160)
         if finding.is_on:
             return f"Its guard is on, against {what}"
-        sentence = f"A guard would have stopped {_stops([finding])}: {what}"
+        doubt = ", perhaps some innocent" if finding.is_risky else ""
+        sentence = f"A guard would have stopped {_stops([finding])}{doubt}: {what}"
         if finding.rule.uncovered and self._in_full:
             sentence += f" It leaves out: {'; '.join(finding.rule.uncovered)}."
         return sentence
@@ -144,6 +144,8 @@ class Report:
             is_left_out = name == "unchecked" and not self._audit.was_read_by_model
             if findings := self._group(name):
                 yield from self._summary("left out" if is_left_out else name, findings)
+        if risky := [finding.number for finding in self._audit.findings if finding.is_risky]:
+            yield Line(f"No guard is offered for {numbered(risky)}, since the draft may stop innocent work.")
         if self._audit.findings[len(self._group("broken")) :] and not self._in_full:
             yield Line("`--all` lists every rule.", "dim")
         if on := [finding.number for finding in self._audit.findings if finding.is_on]:

@@ -232,8 +232,20 @@ def test_only_an_explicit_doubt_takes_a_hit_out_of_the_count(cli, unwraps, model
     found = rule_at(cli, 1)
     assert (found["broken"], found["unsure"]) == counted
     assert found["before"] == 0
-    assert bool(found["guards"]) == bool(found["broken"])
+    assert bool(found["guards"]) == ("unsure" not in given)
     assert said in cli("audit").out
+
+
+@pytest.mark.parametrize("sweeping", ["all", "broken", "y", "1-1"])
+def test_a_guard_with_an_unclear_hit_is_turned_on_only_by_its_number(
+    cli, unwraps, model, monkeypatch, sweeping
+):
+    answers(model, "unsure", "true")
+    assert "No guard is offered for 1 rule (1), since the draft may stop innocent work." in cli("audit").out
+    assert "give its own number" in answering(cli, monkeypatch, sweeping).out
+    assert not cli.records()
+    answering(cli, monkeypatch, "1")
+    assert [record["guards"] for record in cli.records()] == [[{"level": "ask", **UNWRAP}]]
 
 
 @pytest.mark.parametrize(("most_calls", "broken"), [(50, 54), (3, 18)])
