@@ -111,6 +111,7 @@ _STATES = (
     r"| ?(?:应该|就)?(?:是|为|為|改成|改为|设为|设置为|は|[는은])[:：、]? ?)"
 )
 _FLAG = rf"(?<![\w-])--?[a-z-]{{0,30}}?{_KEY} "
+_URL_USER = r"://[^\s:/@\[]{0,128}:(?!\d+/)"
 
 _OTHERS = r" (?:[^\n|;]{0,200}? )??"
 # Programs that take a password with no word to say so, and what stands before it.
@@ -269,12 +270,18 @@ PATTERNS = (
         looks_random,
     ),
     SecretPattern(
+        "url password with a path in it",
+        "://",
+        # What follows the first `@` is no likely host, and what follows the last one is.
+        _URL_USER + r"""(?P<secret>[^\s@]{1,128}@(?!localhost/)[\w!$%*+~-]{0,64}/[^\s?"',|]{0,128}?)(?<!/)"""
+        r"@(?=[a-z][\w-]{0,64}(?:[.:]\w|/))",
+        is_literal,
+    ),
+    SecretPattern(
         "url password",
         "://",
-        # A password may hold both `@` and `/`. It ends at the latest before a host with a dot or a port.
-        r"://[^\s:/@\[]{0,128}:(?!\d+/)"
-        r"""(?P<secret>(?:(?!@(?:localhost|[\w-]{1,64}[.:][\w.:-]{1,128})/)[^\s"',]){1,256}(?<!/)"""
-        r"|[^\s/]{1,256}|[^\s@]{1,256}(?<!/))@(?!sha256:)(?=[\w\[])",
+        _URL_USER
+        + r"(?P<secret>[^\s/]{1,256}|[^\s@]{1,256}(?<!/)(?:@[^\s/@]{1,64}){0,4})@(?!sha256:)(?=[\w\[])",
         is_literal,
     ),
     SecretPattern("url token", "://", r"://(?P<secret>[\w-]{20,256})@", looks_random),
