@@ -113,7 +113,13 @@ def spare_later_hooks(host: Adapter, hook: str, outcome: Outcome) -> None:
     if call_id := host.text("tool_use_id"):
         note: Json = {"tools": host.plain_tools, "signs": host.signs_of_work}
         idle.note_call(context.home, host.payload, note, is_settled=not guards.is_awaited(context, call_id))
-    if any(outcome) or not _unwatched_tools(host):
+    here = context.project and context.project.path
+    # In another project than its briefing's, a later call is to bring that project's rules.
+    if (
+        any(outcome)
+        or subagents.project_briefed_on(context, host.agent) != here
+        or not _unwatched_tools(host)
+    ):
         return
     layout = context.store.layout
     repository = find_repository(context.cwd, context.home)

@@ -128,6 +128,18 @@ def test_a_call_that_reaches_another_repository_takes_the_whole_flow(
     assert not exits_early(f"cd {place} && npm ci") and not exits_early(f"npm --prefix={place} ci")
 
 
+def test_a_read_in_a_repository_that_the_agent_has_moved_to_brings_its_rules(
+    hooks, cli, project, monkeypatch
+):
+    web = make_repository(project.with_name("web"))
+    monkeypatch.chdir(web)
+    cli.log("Use pnpm here", "global", "--project")
+    hooks.start()
+    hooks.fire("PreToolUse.Bash", tool_name="TodoWrite", tool_input={}, cwd=str(web))
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(web / "a.js")}, "cwd": str(web)}
+    assert "Use pnpm here" in hooks.fire("PreToolUse.Bash", **read).context
+
+
 def test_a_spawn_and_a_refusals_feedback_are_never_skipped(hooks, cli):
     cli.log("Use uv")
     refusal = hooks.payload("PostToolBatch.user-rejection")
