@@ -83,6 +83,20 @@ def test_a_run_on_another_branch_does_not_count_in_the_same_line(edited, agent):
     assert "on another branch" in agent.run(f"git checkout -q old && pytest && git checkout -q - && {COMMIT}")
 
 
+@pytest.mark.parametrize(
+    ("command", "is_stopped"),
+    [
+        ("tar xf a.tar", True),
+        ("tar xf a.tar -C ../o", False),
+        ("tar -xOf a.tar", False),
+        ("unzip -Z1 a.zip", False),
+    ],
+)
+def test_only_an_archive_that_is_unpacked_here_calls_for_a_new_run(edited, agent, command, is_stopped):
+    agent.run("pytest")
+    assert bool(agent.run(f"{command} && {COMMIT}", Ended(0))) == is_stopped
+
+
 @everywhere
 def test_behind_a_pipe_the_runners_summary_decides(edited, agent):
     assert "set -o pipefail" in agent.run(f"pytest red | tail -5 && {COMMIT}")

@@ -36,6 +36,7 @@ def test_a_command_is_stopped_where_it_runs(agent, rule):
         (WEB, "npm i --workspace=@shop/api", False),
         (WEB, "npm i -w api -w web", True),
         (WEB, "npm i -w api -w unknown", True),
+        (WEB, "npm i -w api --include-workspace-root", True),
         (WEB, "npm test api/tests", False),
         (WEB, "npm test api/tests web/ui", True),
         (WEB, "rm -r api", False),

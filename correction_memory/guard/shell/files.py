@@ -107,9 +107,14 @@ def _is_blind(run: Invocation) -> bool:
 
 
 def _unpacks(run: Invocation) -> bool:
+    """Tells whether it unpacks an archive where it runs. Another folder is named, and so is seen."""
     if run.program == "tar":
-        return "x" in _letters_of_tar(run) or run.has_any("-x", "--extract")
-    return run.program == "unzip" and not run.has_any("-l", "-p", "-t", "-v")
+        flags = {*run.flags, *(f"-{letter}" for letter in _letters_of_tar(run))}
+        writes = not flags.isdisjoint(("-x", "--extract")) and flags.isdisjoint(("-O", "--to-stdout"))
+    else:
+        writes = run.program == "unzip" and not run.has_any("-c", "-l", "-p", "-t", "-v", "-z", "-Z")
+    targets = (name for flag in ("-C", "--directory", "-d") for name in run.flags.get(flag, ()))
+    return writes and all(resolve(name, run.folder) == run.folder for name in targets)
 
 
 def is_inline_code(run: Invocation) -> bool:

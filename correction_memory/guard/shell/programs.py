@@ -204,6 +204,7 @@ _VALUED = {
     "install": "-t -m -o -g",
     "rsync": "-e",
     "tar": "-f -C",
+    "unzip": "-d",
     "touch": "-r -d -t --reference --date",
     "truncate": "-s -r --size --reference",
     "sudo": "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir --prompt",

@@ -70,6 +70,8 @@ def script_behind(run: Invocation) -> Script | None:
 def working_folders(run: Invocation) -> list[str]:
     """Returns the packages that a run picks, as `npm install -w api` does, or else its own folder."""
     names = _workspace_names(run) if run.program in SCRIPT_RUNNERS and UNKNOWN not in run.folder else []
+    if run.has_any("--workspaces", "--include-workspace-root"):
+        return [run.folder]
     root = folder_holding(run.folder, "package.json", ".git") if names else ""
     folders = [_workspace(root, name) for name in names if root]
     return folders if folders and all(folders) else [run.folder]
@@ -110,11 +112,11 @@ def _workspace(root: str, name: str) -> str:
     if os.path.isfile(f"{root}/{name}/package.json"):
         return resolve(name, root)
     tops = [top for top in glob.glob(f"{glob.escape(root)}/*/") if not top.endswith("node_modules/")]
-    for folder in [*tops, *(inner for top in tops for inner in glob.glob(f"{glob.escape(top)}*/"))]:
-        own_name = str(_manifest(folder).get("name"))
-        if name in (own_name, own_name.rpartition("/")[2]):
-            return resolve(folder, root)
-    return ""
+    folders = [*tops, *(inner for top in tops for inner in glob.glob(f"{glob.escape(top)}*/"))]
+    by_name = {str(_manifest(folder).get("name")): folder for folder in reversed(folders)}
+    by_short_name = {own.rpartition("/")[2]: folder for own, folder in by_name.items()}
+    folder = by_name.get(name) or by_short_name.get(name)
+    return resolve(folder, root) if folder else ""
 
 
 def _manifest(folder: str) -> dict[str, Any]:
