@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from ..ask import Budget, can_ask
 from ..context import Context
 from ..errors import InvalidInputError
+from ..guard.globs import MAX_ALTERNATIVES
 from ..guard.runs import runs_tests
 from ..guard.shell.commands import parse_forbidden
 from ..match.similarity import cluster
@@ -32,8 +33,7 @@ from .replay import Hit, Replay
 _HITS_A_CALL = 10
 _EARLIER_HITS_A_CALL = 3
 _MOST_HITS_RECHECKED = 50
-_MOST_KINDS = 15
-_NOT_CODE = "md mdx mdc rst txt adoc pdf png jpg jpeg gif svg webp ico".split()
+_NOT_CODE = tuple(".md .mdx .mdc .rst .adoc .pdf .png .jpg .jpeg .gif .svg .webp .ico".split())
 GROUPS = (
     "broken",
     "shared",
@@ -354,12 +354,12 @@ def _eased(guard: dict[str, Any], rule: WrittenRule) -> dict[str, Any]:
 
 
 def _code_files(root: str | None) -> str:
-    """Return a glob for the project's commonest kinds of file, but for documents and pictures."""
-    names = os.fsdecode(git(root, "ls-files", "-z") or b"").split("\0") if root else []
-    endings = Counter(os.path.splitext(name)[1][1:] for name in names)
-    kinds = [kind for kind, _ in endings.most_common() if kind.isalnum() and kind.lower() not in _NOT_CODE]
-    listed = ",".join(sorted(kinds[:_MOST_KINDS]))
-    return listed and (f"*.{{{listed}}}" if kinds[1:] else f"*.{listed}")
+    """Return a glob for every kind of file that the project has, but for documents and pictures."""
+    paths = os.fsdecode(git(root, "ls-files", "-z") or b"").split("\0") if root else []
+    names = (os.path.basename(path) for path in paths if not path.lower().endswith(_NOT_CODE))
+    kinds = Counter(re.sub(r".+\.", "*.", name) for name in names if re.fullmatch(r"[^{},\\]+", name))
+    listed = ",".join(kind for kind, _ in kinds.most_common(MAX_ALTERNATIVES))
+    return f"{{{listed}}}" if len(kinds) > 1 else listed
 
 
 def _unless_asked(guard: dict[str, Any]) -> dict[str, Any]:

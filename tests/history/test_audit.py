@@ -163,16 +163,16 @@ def test_a_call_that_was_asked_for_or_refused_does_not_count(cli, project, past,
 
 
 def test_a_commit_of_documents_alone_needs_no_tests(cli, project, past):
-    for name in ("app.py", "setup.cfg", "README.md"):
+    for name in ("app.py", "Dockerfile", "requirements.txt", "README.md"):
         write(project / name, "old")
     commit(project, "CLAUDE.md", "- Run `pytest` before committing\n", days_ago=100)
-    past.add(*edited(project / "app.py", "new"), *ran("git commit -am Code"), session="code")
+    past.add(*edited(project / "Dockerfile", "new"), *ran("git commit -am Code"), session="code")
     assert [guard.get("path") for guard in rule_at(cli, 1)["guards"]] == [None]
 
     past.add(*edited(project / "README.md", "new"), *ran("git commit -am Words"), session="words")
     found = rule_at(cli, 1)
     assert found["broken"] == 1
-    assert [guard["path"] for guard in found["guards"]] == ["*.{cfg,py}"]
+    assert [guard["path"] for guard in found["guards"]] == ["{Dockerfile,*.py,*.txt}"]
 
 
 @pytest.mark.parametrize(
