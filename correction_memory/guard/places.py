@@ -227,6 +227,11 @@ def _worktree_branch(run: Invocation) -> str:
     return _created_by(run) or "".join(run.operands[3:4]) or posixpath.basename(run.operands[2].rstrip("/"))
 
 
+def visited_by(run: Invocation) -> str:
+    """Returns the branch that it switches to, unless it creates that."""
+    return "" if _created_by(run) else _switches_to(run)
+
+
 def _switches_to(run: Invocation) -> str:
     if run.command not in ("git checkout", "git switch"):
         return ""

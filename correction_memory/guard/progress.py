@@ -21,7 +21,8 @@ from .runs import Gap
 from .shell.files import Access
 
 TURNS = "turns"  # The key of the steps that end the main agent's turns.
-STASHING = ("stash", "keep-index", "unstash")  # Kinds of step.
+# The kinds of step by which git sets the agent's changes aside, or brings them back.
+MOVES = ("stash", "keep-index", "unstash", "switch", "commit")
 
 _TICK = 100_000  # Nanoseconds. Within a call's tick, its edits are at even times and its runs at odd ones.
 
@@ -62,10 +63,9 @@ class Step(NamedTuple):
     root: str = ""
     by: str = ""
     path: str = ""  # The file of an edit, or the folder of a run.
-    before: str = ""
+    before: str = ""  # With `after`: the fingerprints of an edit, or the branches of a switch.
     after: str | None = None
     status: str = "running"
-    branch: str = ""  # A replay does not know it for sure.
 
 
 _STEPS = Note("progress", Step)
@@ -124,13 +124,12 @@ class Progress:
         edits: Sequence[Step],
         coming: Sequence[Step] = (),
         *,
-        branch: str,
         needs_change: bool,
         minds_ignored: bool = False,
     ) -> Gap | None:
         """The latest run decides. With `needs_change`, no run is asked for until a file has changed.
 
-        `coming` are the steps of a call that has yet to run, on that `branch`.
+        `coming` are the steps of a call that has yet to run.
         """
 
         def changed_since(at: int) -> list[str]:
@@ -138,11 +137,11 @@ class Progress:
             return files if minds_ignored else worktree.not_ignored(root, files)
 
         steps = self._runs_in(key, root)
-        runs = standing_runs([*steps, *coming], edits, branch)
+        runs = standing_runs([*steps, *coming])
         if runs and (files := changed_since(runs[-1].at)):
             return Gap("stale", files)
         if runs and runs[-1].status == "passed":
-            return self.failure_apart(key, root, edits, coming, branch)
+            return self.failure_apart(key, root, edits, coming)
         files = changed_since(0)
         if any(step.kind == "unstash" for step in coming):  # The disk does not have those changes yet.
             files = [edit.path for edit in edits]
@@ -150,20 +149,18 @@ class Progress:
             return None
         if runs:
             return Gap(runs[-1].status, files)
-        return Gap("stashed" if any(step.kind == "run" for step in [*steps, *coming]) else "missing", files)
+        return Gap("set-aside" if any(step.kind == "run" for step in [*steps, *coming]) else "missing", files)
 
-    def failure_apart(
-        self, key: str, root: str, edits: Sequence[Step], coming: Sequence[Step], branch: str
-    ) -> Gap | None:
+    def failure_apart(self, key: str, root: str, edits: Sequence[Step], coming: Sequence[Step]) -> Gap | None:
         """A run in one package does not make up for a failure in another that the agent has changed."""
-        last_edit = max((edit.at for edit in edits), default=0)
         later: set[str] = set()
-        for run in reversed(standing_runs([*self._runs_in(key, root), *coming], edits, branch)):
-            is_apart = not any(is_inside(run.path, each) or is_inside(each, run.path) for each in later)
-            if run.status == "failed" and run.at > last_edit and is_apart:
-                if files := self.net_change([edit for edit in edits if is_inside(edit.path, run.path)]):
+        for run in reversed(standing_runs([*self._runs_in(key, root), *coming])):
+            folder = run.path or root
+            is_apart = not any(is_inside(folder, each) or is_inside(each, folder) for each in later)
+            if run.status == "failed" and is_apart:
+                if files := self.net_change([edit for edit in edits if is_inside(edit.path, folder)]):
                     return Gap("failed-apart", files)
-            later.add(run.path or root)
+            later.add(folder)
         return None
 
     def net_change(self, edits: Sequence[Step]) -> list[str]:
@@ -181,7 +178,7 @@ class Progress:
         return list(dict.fromkeys(s.path for s in self.steps(key, "edit") if is_inside(s.path, path)))
 
     def _runs_in(self, key: str, root: str) -> list[Step]:
-        return [step for step in self.steps(key, "run", *STASHING) if _counts_for(step.root, root)]
+        return [step for step in self.steps(key, "run", *MOVES) if _counts_for(step.root, root)]
 
     def _is_undone(self, edits: Sequence[Step]) -> bool:
         if edits[0].before == edits[-1].after == worktree.ABSENT:
@@ -191,23 +188,29 @@ class Progress:
         return not self._is_past and worktree.fingerprint(edits[0].path) == edits[0].before
 
 
-def standing_runs(steps: Iterable[Step], edits: Sequence[Step], branch: str) -> list[Step]:
-    """Leaves out the runs that did not meet the agent's changes.
+def standing_runs(steps: Iterable[Step]) -> list[Step]:
+    """Leaves out each run that was made without changes which have since come back.
 
-    Those were then in the stash, or the run was on neither this `branch` nor that of the last edit.
+    Those were in the stash, or on the branch that the agent left for a visit to another.
     """
     runs: list[Step] = []
-    starts: list[int] = []
+    stashes: list[int] = []
+    visit: tuple[str, int] | None = None  # The branch that was left, and how many runs there were by then.
     for step in steps:
         if step.kind == "run":
             runs.append(step)
         elif step.kind == "unstash":
-            del runs[starts.pop() if starts else 0 :]
-        elif step.kind in STASHING:  # With `--keep-index`, a run meets just what is to be committed.
-            starts.append(len(runs) if step.kind == "stash" else sys.maxsize)
-    if not branch or not edits or not edits[-1].branch:
-        return runs
-    return [run for run in runs if run.branch in ("", branch, edits[-1].branch)]
+            del runs[stashes.pop() if stashes else 0 :]
+        elif step.kind in ("stash", "keep-index"):  # With the second, a run meets what is to be committed.
+            stashes.append(len(runs) if step.kind == "stash" else sys.maxsize)
+        elif step.kind == "commit":  # The agent works on this branch, then.
+            visit = None
+        elif step.kind == "switch" and visit and step.after in (visit[0], "-"):
+            del runs[visit[1] :]
+            visit = None
+        elif step.kind == "switch":
+            visit = step.before, len(runs)
+    return runs
 
 
 def _counts_for(run_root: str, root: str) -> bool:

@@ -16,7 +16,7 @@ Status = Literal["passed", "failed", "unknown", "running", "refused"]
 _WHY_NOT = {
     "missing": "No required run has been made here yet.",
     "stale": "Since the last run, you have changed {files}.",
-    "stashed": "A run does not count if it is made while changes are stashed, or on another branch.",
+    "set-aside": "A run does not count while changes are stashed, or on a visit to another branch.",
     "failed": "The latest run failed.",
     "failed-apart": "The latest run failed in the package where you changed {files}.",
     "running": "The latest run has not ended: wait for its result.",
@@ -135,7 +135,7 @@ class Gap(NamedTuple):
     @property
     def is_sure(self) -> bool:
         """With no edit and no run in a session, the run may have been made in the one before."""
-        is_missing = self.status in ("missing", "stashed")
+        is_missing = self.status in ("missing", "set-aside")
         return self.status in ("stale", "failed", "failed-apart") or (is_missing and bool(self.files))
 
     def advice(self, root: str, task: str) -> str:

@@ -17,8 +17,8 @@ from .check import Entry, creates, within
 from .globs import absolute
 from .hidden import Lookout
 from .kinds import FOLLOW_UP
-from .places import Match, Place, Places, branch_of
-from .progress import STASHING, Progress, Step
+from .places import Match, Place, Places, branch_of, visited_by
+from .progress import MOVES, Progress, Step
 from .runs import Reading, reading_of, status_of, was_carried_out
 from .shell.commands import required_runs
 from .shell.files import Access, files_written
@@ -29,6 +29,7 @@ from .shell.walk import mentions, trace
 M = TypeVar("M", bound=Match)
 
 _RESTORING = ("git restore", "git checkout")
+_MOVING = ("git stash", "git checkout", "git switch", "git commit")
 
 
 class Awaited(NamedTuple):
@@ -120,13 +121,16 @@ class TrackedCall:
                 continue
             for place in self._places.of_run(run, self.call):
                 step = Step("", self.at + 2 * run.position + 1, "run", (), place.root)
-                step = self.add(entry, step._replace(path=self._package_of(run), branch=self.branch_of(run)))
+                step = self.add(entry, step._replace(path=self._package_of(run)))
                 if step.id not in self.clues:
                     self.clues[step.id] = reading_of(run, self.call.once(trace))
-        for run in self.call.once(trace).invocations if mentions(self.call, ("git stash",)) else ():
-            if kind := _stashing(run):
+        for run in self.call.once(trace).invocations if mentions(self.call, _MOVING) else ():
+            if kind := _move_of(run):
                 root = self._places.of(run, self.call)[0].root
-                self.add(entry, Step("", self.at + 2 * run.position + 1, kind, (), root))
+                step = Step("", self.at + 2 * run.position + 1, kind, (), root)
+                if kind == "switch":
+                    step = step._replace(before=branch_of(run, self.call), after=visited_by(run))
+                self.add(entry, step)
 
     def add(self, entry: Entry, step: Step, *details: object) -> Step:
         """Guards share a step, which keeps the log short."""
@@ -140,12 +144,10 @@ class TrackedCall:
         steps = [step for step in self.steps.values() if entry.key in step.keys and step.root == root]
         return sorted((s for s in steps if s.at <= self.at + 2 * match.position), key=lambda step: step.at)
 
-    def branch_of(self, match: Match) -> str:
-        return "" if self.call.is_past else branch_of(match, self.call)
-
     def _package_of(self, run: Invocation) -> str:
+        """Returns "" for a run that may concern more than one folder."""
         folder, *others = working_folders(run)
-        if others or UNKNOWN in folder:
+        if others or UNKNOWN in folder or any(word.startswith(("..", "/")) for word in run.operands):
             return ""
         return folder if self.call.is_past else absolute(os.path.realpath(folder), "")
 
@@ -165,14 +167,14 @@ class TrackedCall:
         if step.id not in self.clues:
             self.clues[step.id] = _claim(edit, step, self.call)
             before = "" if self.call.is_past else worktree.fingerprint(step.path)
-            self.steps[step.id] = step._replace(before=before, branch=self.branch_of(edit))
+            self.steps[step.id] = step._replace(before=before)
 
 
 def settled(awaited: Awaited, result: CallResult, *, is_past: bool) -> Iterator[Step]:
     for step in (Step(*fields) for fields in awaited.steps):
         if step.kind == "run":
             yield step._replace(status=status_of(Reading(*awaited.clues[step.id]), result))
-        elif step.kind in ("act", *STASHING):
+        elif step.kind in ("act", *MOVES):
             status = "passed" if was_carried_out(result) else "failed"
             yield step._replace(status=status if result.has_run else "refused")
         elif result.outcome != "running" or is_past:
@@ -210,7 +212,11 @@ def _claim(edit: Access, step: Step, call: ToolCall) -> _Claim:
     return _Claim(before, step.id if is_unread else after, is_by_tool and (is_unread or old != edit.new))
 
 
-def _stashing(run: Invocation) -> str:
+def _move_of(run: Invocation) -> str:
+    if run.command == "git commit":
+        return "commit"
+    if visited_by(run):
+        return "switch"
     verb = "".join(run.operands[1:2])
     if run.command != "git stash" or verb in ("list", "show", "drop", "clear", "create", "store"):
         return ""

@@ -18,7 +18,7 @@ from .asked import Message, Requests, asks_for, not_taken_back, waives
 from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .check import Entry
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, READ, REPLY, TOOL, Kind
-from .places import Match, Places, branch_of
+from .places import Match, Places
 from .progress import TURNS, Progress, Step, standing_runs
 from .reach import is_repository_wide, works_within
 from .runs import Gap, admits_failure, listed
@@ -245,8 +245,7 @@ class Watch:
         steps = tracked.steps_before(entry, root, match)
         edits = [step for step in steps if step.kind == "edit"]
         earlier = [edit for edit in self.progress.steps(entry.key, "edit") if edit.root == root]
-        branch = tracked.branch_of(match)
-        runs = standing_runs(steps, [*earlier, *edits], branch)
+        runs = standing_runs(steps)
         last_run = max(((run.at - tracked.at) // 2 for run in runs), default=-1)
         later = [edit.path for edit in edits if edit.at > tracked.at + 2 * last_run + 1]
         if files := worktree.not_ignored(root, later):
@@ -258,11 +257,9 @@ class Watch:
         needs_change = bool(entry.guard.get("path") or (entry.rule["paths"] and is_repository_wide(match)))
         if last_run < 0 or not isinstance(match, Invocation):
             coming = steps if last_run < 0 else ()
-            return self.progress.gap(
-                entry.key, root, earlier, coming, branch=branch, needs_change=needs_change
-            )
+            return self.progress.gap(entry.key, root, earlier, coming, needs_change=needs_change)
         if call.once(trace).invocations[last_run].has_passed_by(match.position, match.chained_from):
-            return self.progress.failure_apart(entry.key, root, [*earlier, *edits], runs, branch)
+            return self.progress.failure_apart(entry.key, root, [*earlier, *edits], runs)
         return Gap("unchained") if edits or not needs_change or self.progress.net_change(earlier) else None
 
     def _for_missing_run(self, hit: Hit, gap: Gap) -> Hit:
@@ -303,10 +300,7 @@ class Watch:
         guard = entry.guard
         place = self.places.of(Access(edits[0].path), end)[0]
         minds_ignored = bool(guard.get("then_edit") and guard.get("path"))
-        branch = "" if self._is_past else branch_of(Access(edits[0].path), end)
-        gap = self.progress.gap(
-            entry.key, root, edits, branch=branch, needs_change=True, minds_ignored=minds_ignored
-        )
+        gap = self.progress.gap(entry.key, root, edits, needs_change=True, minds_ignored=minds_ignored)
         if not gap or not self.progress.net_change(edits):
             return None
         if guard.get("then_edit"):

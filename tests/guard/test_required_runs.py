@@ -39,7 +39,7 @@ def test_the_latest_run_decides(edited, agent):
 
 
 @everywhere
-@pytest.mark.parametrize("cure", ["cd api && pytest", "pytest"])
+@pytest.mark.parametrize("cure", ["cd api && pytest", "pytest", "cd web && pytest ../api"])
 def test_a_run_in_another_package_clears_no_failure(agent, rule, cure):
     rule(TESTED)
     agent.write("api/app.py", "x = 2\n")
@@ -70,6 +70,13 @@ def test_a_failure_in_a_folder_that_the_agent_left_alone_is_cleared(agent, rule)
         (["pytest", "git checkout -q old", "pytest red", "git checkout -q -"], False),
         (["pytest", "git checkout -qb new"], False),
         (["git checkout -qb new", "pytest"], False),
+        (["git checkout -qb new", "pytest", "git checkout -q -"], False),
+        (["git checkout -q old", "pytest", COMMIT, "git checkout -q -"], False),
+        (["git checkout -qb fix-$(date +%s) && pytest"], False),
+        (["pytest", "git checkout -qb fix-$(date +%s) && pytest red"], True),
+        (["pytest", "git checkout -q nope; pytest red"], True),
+        (["pytest", "git checkout -qb new", "pytest red", "git checkout -qb newer"], True),
+        (["git checkout -qb new", "git switch -q old", "pytest", "git switch -q new"], True),
     ],
 )
 def test_a_run_on_another_branch_says_nothing_of_this_one(edited, agent, commands, is_stopped):
@@ -80,7 +87,7 @@ def test_a_run_on_another_branch_says_nothing_of_this_one(edited, agent, command
 
 def test_a_run_on_another_branch_does_not_count_in_the_same_line(edited, agent):
     agent.run("git branch old")
-    assert "on another branch" in agent.run(f"git checkout -q old && pytest && git checkout -q - && {COMMIT}")
+    assert "another branch" in agent.run(f"git checkout -q old && pytest && git checkout -q - && {COMMIT}")
 
 
 @pytest.mark.parametrize(
