@@ -28,7 +28,7 @@ from .confirming import Question, add_evidence, confirm
 from .dating import claude_md_removed_at, dates_of
 from .instructions import MOST_CALLS, Instructions, Loaded, Watch, WrittenRule, in_parallel
 from .past import History
-from .replay import Hit, Replay
+from .replay import Hit, Mention, Replay
 
 _HITS_A_CALL = 10
 _EARLIER_HITS_A_CALL = 3
@@ -227,6 +227,7 @@ class _Auditor:
         self._watch = watch
         # A chat's answer goes to its host's model, which is shown no other host's words.
         self._histories = context.histories(context.host)
+        self._mentions: dict[str, list[Mention]] = {}  # By host, oldest first.
 
     def replay(self, findings: Sequence[Finding]) -> str:
         """Fill in the hits, reading each history once, and return what that covered.
@@ -268,6 +269,7 @@ class _Auditor:
                 hits.append(hit._replace(advice="", summary=sys.intern(hit.summary), act=sys.intern(hit.act)))
         for finding in by_id.values():
             finding.sessions += replay.sessions
+        self._mentions.setdefault(history.name, sorted(replay.mentions.values(), key=lambda each: each.at))
         return replay.covered
 
     def confirm(self, budget: Budget) -> None:
@@ -325,7 +327,7 @@ class _Auditor:
                         finding.rule, finding.literal_guards, history.name, evidence, background
                     )
                     owners[question] = finding
-        add_evidence(context.store.settings, list(owners))
+        add_evidence(context.store.settings, list(owners), self._mentions)
         questions = [question for question in owners if question.evidence]
         fresh = [each for each in questions if not each.is_answered(context)]
         if calls := min(len(fresh), budget.limit - budget.calls):

@@ -6,10 +6,11 @@ import json
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -27,12 +28,14 @@ from ..text.display import one_line, without_colour
 from ..text.own_words import own_words
 from ..text.redact import redact
 from ..text.terms import terms_of
+from ..text.times import to_date
 from .instructions import SECONDS_A_CALL, WrittenRule
 from .past import ApprovedPlan, History, HistoryError, PastCall, Prompt, Step
-from .replay import Hit
+from .replay import Hit, Mention
 
 _CALLS_SHOWN = 8
 _ANSWERS_SHOWN = 4
+_MENTIONS_SHOWN = 3
 _OPENING_CHARACTERS = 400
 _NEAREST_LINES = 8
 _MOST_LINES_SEARCHED = 10_000
@@ -123,12 +126,15 @@ def _verdicts(question: Question, answer: _Answer) -> dict[str, str]:
     return verdicts
 
 
-def add_evidence(settings: Settings, questions: Sequence[Question]) -> None:
+def add_evidence(
+    settings: Settings, questions: Sequence[Question], mentions: Mapping[str, Sequence[Mention]]
+) -> None:
     """Read again each session that holds a hit, once. A hit whose session has gone meanwhile is dropped."""
     sessions: dict[tuple[History, str], _Session] = {}
     for question in questions:
         for hit in question.evidence:
-            sessions.setdefault((hit.history, hit.session), _Session(settings)).wanted.append((question, hit))
+            session = _Session(settings, mentions[question.host])
+            sessions.setdefault((hit.history, hit.session), session).wanted.append((question, hit))
     while sessions:
         (history, name), session = sessions.popitem()
         with suppress(HistoryError):
@@ -146,8 +152,9 @@ class _Message(NamedTuple):
 class _Session:
     """Follows a session, and writes down the evidence for each wanted hit as it passes."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, mentions: Sequence[Mention]) -> None:
         self.settings = settings
+        self.mentions = mentions
         self.wanted: list[tuple[Question, Hit]] = []
         self.messages: list[_Message] = []
         self.plans: list[ApprovedPlan] = []
@@ -169,15 +176,18 @@ class _Session:
                 self.plans.append(step)
             elif isinstance(step, PastCall):
                 for question, hit in [pair for pair in self.wanted if pair[1].key == step.key]:
-                    text = "\n".join(self._evidence(hit, step, question.guards))
+                    text = "\n".join(self._evidence(hit, step, question))
                     question.evidence[hit] = text.replace(hit.project.checkout, ".") if hit.project else text
                     self.wanted.remove((question, hit))
                     awaiting_prompt.append((question, hit))
                 if step.call.command or step.call.edits or "Agent" in step.call.other_names:
                     self.calls.append(step)
 
-    def _evidence(self, hit: Hit, past: PastCall, guards: Sequence[dict[str, Any]]) -> Iterator[str]:
+    def _evidence(self, hit: Hit, past: PastCall, question: Question) -> Iterator[str]:
+        guards = question.guards
         acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
+        if not any(guard.get("first_run") or guard.get("then_run") for guard in guards):
+            yield from self._earlier_sessions(hit, question.rule.record["correction"], acts)
         yield from self._plan(hit, " ".join([*acts, hit.act]))
         yield from self._messages(hit, acts)
         calls = [each for each in self.calls if _same_project(each, hit)]
@@ -205,6 +215,16 @@ class _Session:
             branch = call.past_branch or "(unknown)"
             yield f"It {outcome}, on the branch {branch}: {_ends(past.result.output, 300)}"
 
+    def _earlier_sessions(self, hit: Hit, rule: str, acts: Sequence[str]) -> Iterator[str]:
+        """Give the few messages that have most to do with the rule."""
+        mentions = self.mentions if self.settings.sweep else ()
+        found = scores(_index(tuple(each.words for each in mentions)), rule)
+        nearest = (mentions[at] for at in sorted(found, key=lambda at: (-found[at], -at)))
+        earlier = (m for m in nearest if m.at < hit.at and m.session != hit.session and _same_project(m, hit))
+        for each in sorted(islice(earlier, _MENTIONS_SHOWN), key=lambda each: each.at):
+            words = _excerpt(each.words, _stems_of(acts))
+            yield f"The user, in another session on {to_date(each.at)}: {words}"
+
     def _plan(self, hit: Hit, act: str) -> Iterator[str]:
         if self.plans and self._may_show(self.plans[-1], hit):
             lines = _redacted(self.plans[-1].text).split("\n")
@@ -214,7 +234,7 @@ class _Session:
     def _messages(self, hit: Hit, acts: Sequence[str]) -> Iterator[str]:
         """A standing permission is often among the first messages, and a request among the last."""
         said = [each for each in self.messages if each.words and self._may_show(each.prompt, hit)]
-        wanted = [set(stems) for act in acts if (stems := terms_of(act)[0])]
+        wanted = _stems_of(acts)
         matches = [sum(stems <= each.stems for stems in wanted) for each in said]
         on_the_act = [at for at, count in enumerate(matches) if count]
         fullest = sorted(on_the_act, key=lambda at: -matches[at])[:2]
@@ -231,7 +251,7 @@ class _Session:
         return self.settings.sweep and _same_project(step, hit) and not is_ignored(self.settings, step.text)
 
 
-def _same_project(step: Prompt | PastCall | ApprovedPlan, hit: Hit) -> bool:
+def _same_project(step: Prompt | PastCall | ApprovedPlan | Mention, hit: Hit) -> bool:
     return (step.project and step.project.path) == (hit.project and hit.project.path)
 
 
@@ -239,6 +259,10 @@ def _names_of_act(guard: dict[str, Any], call: ToolCall) -> list[str]:
     last_words = [word for word in guard.get("command", "").split() if word.isalpha()][-1:]
     files = [os.path.basename(edit.path) for edit in call.edits]
     return [*guard.get("unless_asked", ()), *last_words, *files]
+
+
+def _stems_of(acts: Sequence[str]) -> list[set[str]]:
+    return [set(stems) for act in acts if (stems := terms_of(act)[0])]
 
 
 def _excerpt(message: str, wanted: Sequence[set[str]]) -> str:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..ask import is_ignored
 from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
 from ..guard.call import Edit
@@ -29,6 +30,7 @@ from ..store.scope import holds_in
 from ..store.settings import Settings
 from ..store.store import Store
 from ..text.display import counted, shorten
+from ..text.own_words import own_words
 from ..text.redact import redact
 from ..text.times import to_date
 from ..workspace import home_folder
@@ -39,6 +41,7 @@ _SECONDS_IF_SLOW = 45
 _EXAMPLES_SHOWN = 5
 _LONGEST_SUMMARY = 600
 _LONGEST_LEAD_IN = 50
+_MOST_MENTIONS = 1000
 _MARGIN = 1000
 _ALLOW = r"\s*[/$](?:correction-memory:)?allow(?:\s(.*)|$)"
 
@@ -59,6 +62,15 @@ class Hit(NamedTuple):
     unloaded: str  # As in `PastCall`.
     surely_ran: bool
     noun: str  # "call" or "turn".
+
+
+class Mention(NamedTuple):
+    """A message with a word of some `unless_asked`. It may have lifted a rule for later sessions too."""
+
+    session: str
+    at: float
+    project: Project | None
+    words: str  # They are not yet redacted.
 
 
 class _Leave:
@@ -103,6 +115,7 @@ class Replay:
         self.covered = ""
         self.sessions = 0
         self.unchecked: Counter[Entry] = Counter()
+        self.mentions: dict[str, Mention] = {}  # By the message's key.
         self._settings = settings
         self._since = since
         self._folders = {os.path.basename(rule["project"]) for rule in rules if rule["project"]}
@@ -163,6 +176,8 @@ class Replay:
         for step in transcript.steps():
             if time.monotonic() > deadline:
                 break
+            if isinstance(step, Prompt):
+                self._note_mention(step, transcript.name, watch.requests.phrases)
             if not isinstance(step, PastCall):
                 _follow(step, watch, leave)
                 continue
@@ -186,6 +201,14 @@ class Replay:
             watch.unchecked.clear()
         if has_rules:
             self.sessions += 1
+
+    def _note_mention(self, prompt: Prompt, session: str, phrases: Iterable[str]) -> None:
+        if len(self.mentions) < _MOST_MENTIONS and (words := own_words(prompt.text)):
+            lowered = words.lower()
+            if any(each.lower() in lowered for each in phrases) and not is_ignored(
+                self._settings, prompt.text
+            ):
+                self.mentions[prompt.key] = Mention(session, prompt.at, prompt.project, words)
 
     def _objections(self, past: PastCall, watch: Watch, names: tuple[str, ...] | None) -> list[Objection]:
         call = past.call

@@ -396,6 +396,30 @@ def test_settings_keep_past_prompts_from_confirm(cli, untested_commit, model, se
     assert hidden not in model.asked("confirm")[0].partition("## Hit 1")[2]
 
 
+@pytest.mark.parametrize(
+    ("setting", "fields", "is_shown"),
+    [
+        ("", {"days_ago": 5}, True),
+        ("", {"days_ago": 0.5}, False),
+        ("", {"days_ago": 5, "cwd": "web"}, False),
+        ("sweep = false", {"days_ago": 5}, False),
+        ("ignore_patterns = ['mirror']", {"days_ago": 5}, False),
+    ],
+)
+def test_confirm_is_shown_a_permission_from_an_earlier_session_here(
+    cli, project, past, model, setting, fields, is_shown
+):
+    model.configure(setting)
+    write(project / "CLAUDE.md", "- Never use npm")
+    drafts(model, rule(1, {"command": "npm"}))
+    if "cwd" in fields:
+        fields = {**fields, "cwd": str(make_repository(project.with_name("web")))}
+    past.add(typed("The mirror is gone, so npm is fine from now on.", **fields), session="earlier")
+    past.add(*ran("npm ci"))
+    cli("audit")
+    assert ("npm is fine from now on" in model.asked("confirm")[0]) == is_shown
+
+
 def test_another_projects_hits_are_counted_and_shown_to_no_model(cli, project, past, model, home, tmp_path):
     write(home / ".claude" / "CLAUDE.md", "No sudo.")
     drafts(model, rule(1, {"command": "sudo"}))
