@@ -86,7 +86,7 @@ _OF_GIT = _words(
     """change update commit branch fix code work file tag pr request repo fork remote origin upstream main
     master develop github gitlab"""
 )
-_REFERENCE = r"#\d+|[\w-]+/[\w./-]+"  # A pull request, or a branch.
+_REFERENCE = r"#?\d+|[\w-]+/[\w./-]+"  # A pull request, or a branch.
 _NO_OBJECT = _LEAD | _AFTER_A_VERB | _words("up too in both away")
 _MOST_NAMES = 400
 _SECONDS = 10

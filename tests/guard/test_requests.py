@@ -165,6 +165,8 @@ def test_no_model_is_asked_about_a_rule_with_ignored_words(agent, model, rule, n
         ("push feature/login", False),
         ("push to origin", False),
         ("push it up once the image is built", False),
+        ("go ahead and push 41", False),
+        ("push 3 images", True),
         ("git push to staging", False),
     ],
 )
