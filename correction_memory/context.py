@@ -10,8 +10,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from . import workspace
+from .project import Project
 from .store import evidence, jsonl
 from .store.layout import Layout
+from .store.records import Record
 from .store.sessions import Note, Session
 from .store.store import Store
 from .text.display import shorten
@@ -21,9 +23,7 @@ if TYPE_CHECKING:
 
     from .history.past import History
     from .programs import Finding
-    from .project import Project
     from .review.applying import Targets
-    from .store.records import Record
 
 # A `driver` is a program that drives a session, such as a front end on an SDK. It can ask for things, but
 # cannot make a rule live. An `other` is another agent, a schedule or the host itself, and counts for nothing.
