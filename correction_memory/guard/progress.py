@@ -136,12 +136,12 @@ class Progress:
             files = self.net_change([edit for edit in edits if edit.at > at])
             return files if minds_ignored else worktree.not_ignored(root, files)
 
-        steps = self._runs_in(key, root)
-        runs = standing_runs([*steps, *coming])
+        steps = [*self.runs_and_moves(key, root), *coming]
+        runs = standing_runs(steps)
         if runs and (files := changed_since(runs[-1].at)):
             return Gap("stale", files)
         if runs and runs[-1].status == "passed":
-            return self.failure_apart(key, root, edits, coming)
+            return self.failure_apart(runs, root, edits)
         files = changed_since(0)
         if any(step.kind == "unstash" for step in coming):  # The disk does not have those changes yet.
             files = [edit.path for edit in edits]
@@ -149,12 +149,12 @@ class Progress:
             return None
         if runs:
             return Gap(runs[-1].status, files)
-        return Gap("set-aside" if any(step.kind == "run" for step in [*steps, *coming]) else "missing", files)
+        return Gap("set-aside" if any(step.kind == "run" for step in steps) else "missing", files)
 
-    def failure_apart(self, key: str, root: str, edits: Sequence[Step], coming: Sequence[Step]) -> Gap | None:
+    def failure_apart(self, runs: Sequence[Step], root: str, edits: Sequence[Step]) -> Gap | None:
         """A run in one package does not make up for a failure in another that the agent has changed."""
         later: set[str] = set()
-        for run in reversed(standing_runs([*self._runs_in(key, root), *coming])):
+        for run in reversed(runs):
             folder = run.path or root
             is_apart = not any(is_inside(folder, each) or is_inside(each, folder) for each in later)
             if run.status == "failed" and is_apart:
@@ -177,7 +177,7 @@ class Progress:
             return [path]
         return list(dict.fromkeys(s.path for s in self.steps(key, "edit") if is_inside(s.path, path)))
 
-    def _runs_in(self, key: str, root: str) -> list[Step]:
+    def runs_and_moves(self, key: str, root: str) -> list[Step]:
         return [step for step in self.steps(key, "run", *MOVES) if _counts_for(step.root, root)]
 
     def _is_undone(self, edits: Sequence[Step]) -> bool:

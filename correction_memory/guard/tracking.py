@@ -96,7 +96,7 @@ class TrackedCall:
         def add(kind: str, find: Callable[[str], Sequence[Any]]) -> None:
             for place, found in self.located(entry, find, anywhere=kind != "edit"):
                 for edit in found:
-                    path = edit.path if call.is_past else absolute(os.path.realpath(edit.path), "")
+                    path = self._real_path(edit.path)
                     paths = progress.lost_with(entry.key, edit, path, place.root) if edit.removes else [path]
                     for each in paths if "/.git/" not in path else ():
                         step = Step("", self.at + 2 * edit.position, kind, (), place.root, path=each)
@@ -149,7 +149,11 @@ class TrackedCall:
         folder, *others = working_folders(run)
         if others or UNKNOWN in folder or any(word.startswith(("..", "/")) for word in run.operands):
             return ""
-        return folder if self.call.is_past else absolute(os.path.realpath(folder), "")
+        return self._real_path(folder)
+
+    def _real_path(self, path: str) -> str:
+        """Edits and runs are compared by their paths, so both are spelt in this one way."""
+        return path if self.call.is_past else absolute(os.path.realpath(path), "")
 
     def _add_restored(self, entry: Entry, progress: Progress) -> None:
         """To take back one of its own edits by name is an edit too, since earlier runs had that change."""

@@ -259,7 +259,8 @@ class Watch:
             coming = steps if last_run < 0 else ()
             return self.progress.gap(entry.key, root, earlier, coming, needs_change=needs_change)
         if call.once(trace).invocations[last_run].has_passed_by(match.position, match.chained_from):
-            return self.progress.failure_apart(entry.key, root, [*earlier, *edits], runs)
+            all_runs = standing_runs([*self.progress.runs_and_moves(entry.key, root), *runs])
+            return self.progress.failure_apart(all_runs, root, [*earlier, *edits])
         return Gap("unchained") if edits or not needs_change or self.progress.net_change(earlier) else None
 
     def _for_missing_run(self, hit: Hit, gap: Gap) -> Hit:

@@ -62,18 +62,16 @@ def script_behind(run: Invocation) -> Script | None:
     names = run.operands if run.program in SCRIPT_LISTS else list(filter(None, [run.script]))
     if not names or run.folder == UNKNOWN or run.is_dry:
         return None
-    return (
-        _recipes(run, run.folder) if run.program in RECIPE_FILES else _package_scripts(run, names, run.folder)
-    )
+    return _recipes(run) if run.program in RECIPE_FILES else _package_scripts(run, names)
 
 
 def working_folders(run: Invocation) -> list[str]:
     """Returns the packages that a run picks, as `npm install -w api` does, or else its own folder."""
-    names = _workspace_names(run) if run.program in SCRIPT_RUNNERS and UNKNOWN not in run.folder else []
-    if run.has_any("--workspaces", "--include-workspace-root"):
+    names = _workspace_names(run) if run.program in SCRIPT_RUNNERS else []
+    if not names or UNKNOWN in run.folder or run.has_any("--workspaces", "--include-workspace-root"):
         return [run.folder]
-    root = folder_holding(run.folder, "package.json", ".git") if names else ""
-    folders = [_workspace(root, name) for name in names if root]
+    root = folder_holding(run.folder, "package.json", ".git")
+    folders = [_workspace(root, name) for name in names] if root else []
     return folders if folders and all(folders) else [run.folder]
 
 
@@ -87,8 +85,8 @@ def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
     return [value for flag in flags for value in run.flags.get(flag, ())]
 
 
-def _package_scripts(run: Invocation, names: list[str], folder: str) -> Script | None:
-    if not (folder := folder_holding(folder, "package.json", ".git")):
+def _package_scripts(run: Invocation, names: list[str]) -> Script | None:
+    if not (folder := folder_holding(run.folder, "package.json", ".git")):
         return None
     if workspaces := _workspace_names(run):
         folder = _workspace(folder, workspaces[0])
@@ -132,10 +130,10 @@ def _parsed_manifest(folder: str, _stamp: object) -> dict[str, Any]:
     return manifest if isinstance(manifest, dict) else {}
 
 
-def _recipes(run: Invocation, folder: str) -> Script:
+def _recipes(run: Invocation) -> Script:
     """Follows plain rules and variables only. Whatever else make would work out stays unknown."""
     names = _values(run, ("-f", "--file")) or RECIPE_FILES[run.program]
-    text = _recipe_text(folder, names)
+    text = _recipe_text(run.folder, names)
     variables = {"MAKE": "make", **dict(re.findall(_MAKE_VARIABLE, text))}
     rules = {target: rule for rule in re.finditer(_RECIPE, text) for target in rule[1].split()}
 
@@ -150,7 +148,7 @@ def _recipes(run: Invocation, folder: str) -> Script:
             pending += rule[2].split()
             recipe = [line.lstrip("\t @+-") for line in rule[3].split("\n") if line[:1].isspace()]
             commands += [re.sub(r"\$\$|\$[({]([^(){}]*)[)}]", expand, line) for line in recipe]
-    return Script(folder, commands)
+    return Script(run.folder, commands)
 
 
 def _recipe_text(folder: str, names: Sequence[str]) -> str:
