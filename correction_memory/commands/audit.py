@@ -123,7 +123,7 @@ def _offers(found: Audit) -> list[Offer]:
         Offer(
             finding.rule.record,
             finding.rule.twin,
-            [] if finding.false_hits and not finding.is_on else finding.literal_guards or finding.guards,
+            [] if finding.is_refuted else finding.literal_guards or finding.guards,
             finding.group in ("broken", "shared"),
             finding.is_on,
             finding.is_risky,

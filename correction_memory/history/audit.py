@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ..ask import Budget, can_ask
@@ -91,6 +91,11 @@ class Finding:
     @property
     def is_doubted(self) -> bool:
         return any(self.verdicts.get(hit.key, "true") != "true" for hit in self.hits)
+
+    @property
+    def is_refuted(self) -> bool:
+        """Its draft stopped innocent work, so nobody gets it."""
+        return bool(self.false_hits) and not self.is_on
 
     @property
     def is_risky(self) -> bool:
@@ -228,6 +233,7 @@ class _Auditor:
         # A chat's answer goes to its host's model, which is shown no other host's words.
         self._histories = context.histories(context.host)
         self._mentions: dict[str, list[Mention]] = {}  # By host, oldest first.
+        self._code_files = cache(_code_files)  # Git lists a project's files once for all its guards.
 
     def replay(self, findings: Sequence[Finding]) -> str:
         """Fill in the hits, reading each history once, and return what that covered.
@@ -239,7 +245,7 @@ class _Auditor:
         twins = {
             each: Finding(each.rule, eased, is_eased=True)
             for each in findings
-            if (eased := [_eased(guard, each.rule) for guard in each.guards]) != each.guards
+            if (eased := [self._eased(guard, each.rule) for guard in each.guards]) != each.guards
         }
         covered = [self._replay_history(each, [*findings, *twins.values()]) for each in self._histories]
         for finding, twin in twins.items():
@@ -247,6 +253,13 @@ class _Auditor:
                 finding.hits = twin.hits
                 finding.guards = finding.guards if finding.is_stored else twin.guards
         return "; ".join(filter(None, covered))
+
+    def _eased(self, guard: dict[str, Any], rule: WrittenRule) -> dict[str, Any]:
+        runs = guard.get("first_run") or ()
+        needs_tests = runs and all(runs_tests(parse_forbidden(command)) for command in runs)
+        if needs_tests and not guard.get("path") and (code := self._code_files(rule.record["project"])):
+            return {**guard, "path": code}
+        return _unless_asked(guard)
 
     def _replay_history(self, history: History, findings: Sequence[Finding]) -> str:
         by_id = {
@@ -323,11 +336,12 @@ class _Auditor:
                 for start in range(0, len(own), _HITS_A_CALL):
                     evidence = dict.fromkeys(own[start : start + _HITS_A_CALL], "")
                     background = self._audit.instructions.background(finding.rule.document)
+                    mentions = self._mentions[history.name]
                     question = Question(
-                        finding.rule, finding.literal_guards, history.name, evidence, background
+                        finding.rule, finding.literal_guards, history.name, evidence, background, mentions
                     )
                     owners[question] = finding
-        add_evidence(context.store.settings, list(owners), self._mentions)
+        add_evidence(context.store.settings, list(owners))
         questions = [question for question in owners if question.evidence]
         fresh = [each for each in questions if not each.is_answered(context)]
         if calls := min(len(fresh), budget.limit - budget.calls):
@@ -345,14 +359,6 @@ class _Auditor:
 
 def _spread(hits: list[Hit], most: int) -> list[Hit]:
     return hits if len(hits) <= most else [hits[at * len(hits) // most] for at in range(most)]
-
-
-def _eased(guard: dict[str, Any], rule: WrittenRule) -> dict[str, Any]:
-    runs = guard.get("first_run") or ()
-    needs_tests = runs and all(runs_tests(parse_forbidden(command)) for command in runs)
-    if needs_tests and not guard.get("path") and (code := _code_files(rule.record["project"])):
-        return {**guard, "path": code}
-    return _unless_asked(guard)
 
 
 def _code_files(root: str | None) -> str:

@@ -127,7 +127,7 @@ class Report:
         return f"{act} ({moment}, session {session})"
 
     def _offer(self, finding: Finding) -> str:
-        if finding.false_hits and not finding.is_on:
+        if finding.is_refuted:
             return "No guard is offered, since the draft also stopped innocent work."
         phrases = (phrase({"level": "ask", **guard}) for guard in finding.literal_guards)
         what = self._fitted("; ".join(phrases) + ".", 160)

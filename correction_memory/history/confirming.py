@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -58,6 +58,13 @@ class Question:
     host: str
     evidence: dict[Hit, str]
     background: tuple[str, ...]  # The lines of the rule's file, and of those that it names.
+    mentions: Sequence[Mention]  # Of that history, oldest first.
+
+    @cached_property
+    def nearest_mentions(self) -> list[Mention]:
+        """Those that have most to do with the rule come first, and among equals the latest."""
+        found = scores(_index(tuple(each.words for each in self.mentions)), self.rule.record["correction"])
+        return [self.mentions[at] for at in sorted(found, key=lambda at: (-found[at], -at))]
 
     @cached_property
     def text(self) -> str:
@@ -126,15 +133,12 @@ def _verdicts(question: Question, answer: _Answer) -> dict[str, str]:
     return verdicts
 
 
-def add_evidence(
-    settings: Settings, questions: Sequence[Question], mentions: Mapping[str, Sequence[Mention]]
-) -> None:
+def add_evidence(settings: Settings, questions: Sequence[Question]) -> None:
     """Read again each session that holds a hit, once. A hit whose session has gone meanwhile is dropped."""
     sessions: dict[tuple[History, str], _Session] = {}
     for question in questions:
         for hit in question.evidence:
-            session = _Session(settings, mentions[question.host])
-            sessions.setdefault((hit.history, hit.session), session).wanted.append((question, hit))
+            sessions.setdefault((hit.history, hit.session), _Session(settings)).wanted.append((question, hit))
     while sessions:
         (history, name), session = sessions.popitem()
         with suppress(HistoryError):
@@ -152,9 +156,8 @@ class _Message(NamedTuple):
 class _Session:
     """Follows a session, and writes down the evidence for each wanted hit as it passes."""
 
-    def __init__(self, settings: Settings, mentions: Sequence[Mention]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.mentions = mentions
         self.wanted: list[tuple[Question, Hit]] = []
         self.messages: list[_Message] = []
         self.plans: list[ApprovedPlan] = []
@@ -187,7 +190,7 @@ class _Session:
         guards = question.guards
         acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
         if not any(guard.get("first_run") or guard.get("then_run") for guard in guards):
-            yield from self._earlier_sessions(hit, question.rule.record["correction"], acts)
+            yield from self._earlier_sessions(hit, question, acts)
         yield from self._plan(hit, " ".join([*acts, hit.act]))
         yield from self._messages(hit, acts)
         calls = [each for each in self.calls if _same_project(each, hit)]
@@ -215,11 +218,9 @@ class _Session:
             branch = call.past_branch or "(unknown)"
             yield f"It {outcome}, on the branch {branch}: {_ends(past.result.output, 300)}"
 
-    def _earlier_sessions(self, hit: Hit, rule: str, acts: Sequence[str]) -> Iterator[str]:
+    def _earlier_sessions(self, hit: Hit, question: Question, acts: Sequence[str]) -> Iterator[str]:
         """Give the few messages that have most to do with the rule."""
-        mentions = self.mentions if self.settings.sweep else ()
-        found = scores(_index(tuple(each.words for each in mentions)), rule)
-        nearest = (mentions[at] for at in sorted(found, key=lambda at: (-found[at], -at)))
+        nearest = question.nearest_mentions if self.settings.sweep else ()
         earlier = (m for m in nearest if m.at < hit.at and m.session != hit.session and _same_project(m, hit))
         for each in sorted(islice(earlier, _MENTIONS_SHOWN), key=lambda each: each.at):
             words = _excerpt(each.words, _stems_of(acts))

@@ -176,7 +176,7 @@ class Replay:
         for step in transcript.steps():
             if time.monotonic() > deadline:
                 break
-            if isinstance(step, Prompt):
+            if isinstance(step, Prompt) and watch.requests.phrases:
                 self._note_mention(step, transcript.name, watch.requests.phrases)
             if not isinstance(step, PastCall):
                 _follow(step, watch, leave)
@@ -203,12 +203,12 @@ class Replay:
             self.sessions += 1
 
     def _note_mention(self, prompt: Prompt, session: str, phrases: Iterable[str]) -> None:
-        if len(self.mentions) < _MOST_MENTIONS and (words := own_words(prompt.text)):
-            lowered = words.lower()
-            if any(each.lower() in lowered for each in phrases) and not is_ignored(
-                self._settings, prompt.text
-            ):
-                self.mentions[prompt.key] = Mention(session, prompt.at, prompt.project, words)
+        if len(self.mentions) >= _MOST_MENTIONS or not (words := own_words(prompt.text)):
+            return
+        lowered = words.lower()
+        has_phrase = any(phrase.lower() in lowered for phrase in phrases)
+        if has_phrase and not is_ignored(self._settings, prompt.text):
+            self.mentions[prompt.key] = Mention(session, prompt.at, prompt.project, words)
 
     def _objections(self, past: PastCall, watch: Watch, names: tuple[str, ...] | None) -> list[Objection]:
         call = past.call
