@@ -21,7 +21,7 @@ from unittest import mock
 
 from correction_memory.context import Context, Said
 from correction_memory.deliver.audience import Audience
-from correction_memory.guard import session
+from correction_memory.guard import conversation, session
 from correction_memory.guard.call import CallResult, Edit, ToolCall
 from correction_memory.guard.drafting import literal_guards
 from correction_memory.guard.watch import Actor
@@ -59,7 +59,7 @@ def write(path: Path, text: str) -> None:
 def is_stopped(context: Context, project: Path, step: Case) -> bool:
     folder = str(project)
     if "user" in step:
-        session.note_message(context, Said(step["user"], "user"))
+        conversation.note_message(context, Said(step["user"], "user"))
         return False
     if "stop" in step:
         end = ToolCall(cwd=folder, reply=step["stop"])

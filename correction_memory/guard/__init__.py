@@ -6,3 +6,8 @@ HOW_A_RUN_COUNTS = (
     "A required run counts only if it is seen to pass after your last edit: run it with no pipe and nothing "
     "after `;`, or begin the line with `set -o pipefail;`."
 )
+
+
+def is_on(guard: object) -> bool:
+    """Files are edited by hand, so what is listed as a guard may be anything."""
+    return isinstance(guard, dict) and guard.get("level", OFF) != OFF

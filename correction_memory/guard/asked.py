@@ -1,7 +1,6 @@
-"""`unless_asked`: a request stands until a turn has carried it out, or the user takes it back.
+"""Reads a message by its words: what it asks for, refuses or waives. In doubt, it asks for nothing.
 
-A message is first read by its words, which in doubt ask for nothing. That leaves only a guard's own words
-and checksums in the session's notes. The text is kept, redacted, only where a model may be asked about it.
+What is read holds only a guard's own words and checksums, so a session's notes need none of the user's text.
 """
 
 from __future__ import annotations
@@ -11,14 +10,9 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import takewhile
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
-from ..ask import ask, can_ask, is_ignored, is_quoted
-from ..context import Context
-from ..store.sessions import Note, Session
-from ..text.own_words import own_words
-from ..text.redact import redact
-from .call import checksum, cut_middle, without_code
+from .call import without_code
 
 
 def _words(text: str) -> frozenset[str]:
@@ -89,11 +83,7 @@ _OF_GIT = _words(
 _REFERENCE = r"#?\d+|[\w-]+/[\w./-]+"  # A pull request, or a branch.
 _NO_OBJECT = _LEAD | _AFTER_A_VERB | _words("up too in both away")
 _MOST_NAMES = 400
-_SECONDS = 10
-_MOST_OPEN = 30
-_MOST_SHOWN = 8
-_LONGEST_MESSAGE = 2000
-_LONGEST_REPLY = 1200
+_LONGEST_SENTENCE = 2000
 
 
 class Message(NamedTuple):
@@ -113,7 +103,7 @@ class Message(NamedTuple):
     calls_off: bool  # It takes back whatever was asked before.
 
 
-class _Offer(NamedTuple):
+class Offer(NamedTuple):
     """What the agent's closing question is about, in case the answer is a plain yes."""
 
     phrases: Sequence[str] = ()
@@ -121,84 +111,10 @@ class _Offer(NamedTuple):
     text: str = ""
 
 
-class _Quote(NamedTuple):
-    quote: Optional[str]  # noqa: UP045
-
-
-class _Ruling(NamedTuple):
-    """The model's answer about one call, which holds until the user says something new."""
-
-    heard_at: int
-    quote: str
-
-
 class _Clause(NamedTuple):
     words: list[str]
     is_question: bool
     is_refusal: bool
-
-
-_MESSAGES = Note("messages", Message)
-_OFFER = Note("offer", _Offer)
-_RULING = Note("ruling", _Ruling)
-
-
-class Requests(NamedTuple):
-    """`phrases` are the words of all guards. A text is kept only if one of the `tasks` may read it."""
-
-    session: Session
-    phrases: Collection[str]
-    context: Context | None
-    tasks: Collection[str]
-
-    def note_reply(self, reply: str) -> None:
-        _OFFER.set(self.session, self._offer_in(reply))
-
-    def note_message(self, at: int, text: str, question: str = "") -> None:
-        name, _, rest = text.partition(" ")
-        if re.fullmatch(r"[/$][\w:-]+", name):  # /commit-push asks for both.
-            spelt_out = f"{name[1:].rpartition(':')[2].replace('-', ', ')}, {own_words(rest)}"
-            words = f"{name} {own_words(rest)}".strip()
-        else:
-            words = spelt_out = own_words(text)
-        if words:
-            offer = self._offer_in(question) if question else _OFFER.take(self.session) or _Offer()
-            kept = cut_middle(redact(words), _LONGEST_MESSAGE) if self._may_keep(text) else ""
-            message = _read(at, spelt_out, self.phrases, offer)
-            _MESSAGES.add(self.session, message._replace(text=kept, is_answer=bool(question)))
-
-    def messages(self) -> list[Message]:
-        return _MESSAGES.added(self.session, most=_MOST_OPEN)
-
-    def ask_model(self, messages: Sequence[Message], rule: str, call: str) -> str:
-        """Returns the sentence with which the user asked for the call, if a model finds one."""
-        shown = [message for message in messages if message.text][-_MOST_SHOWN:]
-        if not shown or not self.context or is_ignored(self.context.store.settings, rule):
-            return ""
-        key = checksum(rule, call)
-        ruling = _RULING.get(self.session, key)
-        if not ruling or ruling.heard_at != messages[-1].at:
-            talk = [{"agent": message.previous, "user": message.text} for message in shown]
-            data = {"rule": rule, "call": cut_middle(call, _LONGEST_MESSAGE), "messages": talk}
-            answer = ask(self.context, "asked", data, _Quote, seconds=_SECONDS)
-            quote = answer.quote if answer and answer.quote else ""
-            is_sound = any(_is_whole_sentence(quote, message.text) for message in shown)
-            ruling = _Ruling(messages[-1].at, quote if is_sound else "")
-            _RULING.set(self.session, ruling, key)
-        return ruling.quote
-
-    def _may_keep(self, text: str) -> bool:
-        if not self.context or not any(can_ask(self.context, task) for task in self.tasks):
-            return False
-        return not is_ignored(self.context.store.settings, text)
-
-    def _offer_in(self, reply: str) -> _Offer:
-        ending = without_code(reply, spans=False)[-1000:].lower()
-        closing = _sentences(ending)[-3:] if any(sign in ending for sign in _OFFERING) else []
-        asking = [_tokens(sentence) for sentence in closing if any(sign in sentence for sign in _OFFERING)]
-        offered = sorted({phrase for words in asking for phrase in self.phrases if _places_of(phrase, words)})
-        text = redact(reply[-4 * _LONGEST_REPLY :])[-_LONGEST_REPLY:] if self._may_keep(reply) else ""
-        return _Offer(offered, marks_of(word for words in asking for word in words), text)
 
 
 def not_taken_back(messages: Sequence[Message], phrases: Sequence[str]) -> Sequence[Message]:
@@ -228,13 +144,15 @@ def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
     return any(run and wanted.issuperset(run) for message in messages for run in message.skipped)
 
 
-def _is_whole_sentence(quote: str, text: str) -> bool:
-    """A part could say the opposite of the whole, as "push it" does in "don't push it"."""
-    sentences = re.split(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n", text)
-    return is_quoted(quote, text) and any(is_quoted(each.strip(" .!?;。！？；"), quote) for each in sentences)
+def offer_in(reply: str, phrases: Collection[str]) -> Offer:
+    ending = without_code(reply, spans=False)[-1000:].lower()
+    closing = _sentences(ending)[-3:] if any(sign in ending for sign in _OFFERING) else []
+    asking = [_tokens(sentence) for sentence in closing if any(sign in sentence for sign in _OFFERING)]
+    offered = sorted({phrase for words in asking for phrase in phrases if _places_of(phrase, words)})
+    return Offer(offered, marks_of(word for words in asking for word in words))
 
 
-def _read(at: int, message: str, phrases: Collection[str], offer: _Offer) -> Message:
+def read_message(at: int, message: str, phrases: Collection[str], offer: Offer) -> Message:
     said = list(_clauses(message))
     clauses = [clause for clause in said if not clause.is_question]
     refusals = [clause.words for clause in clauses if clause.is_refusal]
@@ -310,7 +228,7 @@ def _calls_off(clause: _Clause) -> bool:
 
 
 def _skipped(sentence: str) -> Iterator[list[int]]:
-    for found in re.finditer(_WAIVER, sentence[:_LONGEST_MESSAGE]):
+    for found in re.finditer(_WAIVER, sentence[:_LONGEST_SENTENCE]):
         # As in "you edit and skip the tests", and "never stop and commit without running them".
         is_complaint = re.search(r"\b(?:(?<!can )you|never|dont|not|stop|why)\b", sentence[: found.start()])
         if not is_complaint and (not sentence.endswith("?") or "can you" in sentence):

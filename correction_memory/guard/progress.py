@@ -20,7 +20,6 @@ from . import worktree
 from .runs import Gap
 from .shell.files import Access
 
-TURNS = "turns"  # The key of the steps that end the main agent's turns.
 # The kinds of step by which git sets the agent's changes aside, or brings them back.
 MOVES = ("stash", "keep-index", "unstash", "switch", "commit")
 
@@ -106,9 +105,6 @@ class Progress:
         """Returns the guard's steps of these kinds in order, without those of calls that were refused."""
         found = [s for kind in kinds for s in self._steps[key, kind].values() if s.status != "refused"]
         return sorted(found, key=attrgetter("at"))
-
-    def turn_began(self) -> int:
-        return max((step.at for step in self._steps[TURNS, "close"].values()), default=0)
 
     def open_edits(self, key: str, *kinds: str) -> list[Step]:
         """Returns the edits of turns that have not ended."""

@@ -1,4 +1,4 @@
-"""Guards in a live session: the user's message, a call, its result, and the end of a turn.
+"""Guards in a live session: a call, its result, and the end of a turn.
 
 Each step returns early, with nothing noted, unless a guard needs it.
 """
@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..context import Context, Said
+from ..context import Context
 from ..store.sessions import Note
 from ..text.display import inert, quoted
 from . import allow, turn
@@ -25,22 +25,8 @@ class _Turn(NamedTuple):
     id: str
 
 
-_RUNNING_TURN = Note("running-turn", _Turn)
 _JUDGED = Note("judged", _Turn)
 _UNJUDGED = Note("unjudged", _Turn)  # The first, since the judge last answered.
-
-
-def note_message(context: Context, said: Said) -> None:
-    """Takes a message from whoever drives the session. One typed in mid-turn has the running turn's id."""
-    is_report = said.text.startswith("<") and not said.words  # Of a task in the background.
-    if is_report or not (watch := _watch(context)) or not watch.is_listening:
-        return
-    is_in_dialog = bool(said.question or said.refused)
-    is_mid_turn = said.turn and _RUNNING_TURN.get(context.session) == _Turn(said.turn)
-    is_new_turn = not (is_in_dialog or is_mid_turn)
-    if is_new_turn:
-        _RUNNING_TURN.set(context.session, _Turn(said.turn))
-    watch.note_message(said.text, said.question, is_new_turn=is_new_turn)
 
 
 def check_call(context: Context, call: ToolCall, actor: Actor, call_id: str) -> Verdict | None:
@@ -107,7 +93,6 @@ def end_turn(
     goes_back = bool(verdict and verdict.level != "warn" and not was_sent_back)
     if not goes_back and not actor.key:  # What a subagent leaves undone falls to the main agent.
         watch.close_turn(answers_for, may_pause=True)
-        _RUNNING_TURN.take(context.session)
     return verdict, goes_back
 
 
@@ -142,14 +127,14 @@ def _judge_turn(context: Context, watch: Watch, reply: str, ended: float) -> lis
     """Asks once a turn. A breach that the agent cannot repair is only a warning, at any level."""
     session = context.session
     hits = allow.unlifted(context, [Hit(entry) for entry in watch.of_kind(JUDGE)])
-    began = watch.progress.turn_began() if hits else 0
+    began = watch.conversation.turn.at if hits else 0
     if not hits or _JUDGED.get(session) == _Turn(str(began)):
         return []
     from . import judge  # No other hook needs it.
 
     _JUDGED.set(session, _Turn(str(began)))
     messages = [
-        judge.turn_message(each.text, each.previous) for each in watch.requests.messages() if each.text
+        judge.turn_message(each.text, each.previous) for each in watch.conversation.messages() if each.text
     ]
     work = judge.current_turn(session, began, messages, reply)
     entries = [hit.entry for hit in hits]

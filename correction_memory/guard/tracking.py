@@ -157,7 +157,7 @@ class TrackedCall:
 
     def _add_restored(self, entry: Entry, progress: Progress) -> None:
         """To take back one of its own edits by name is an edit too, since earlier runs had that change."""
-        edited = {edit.path: edit.root for edit in progress.open_edits(entry.key, "edit")}
+        edited = {edit.path: edit.root for edit in progress.steps(entry.key, "edit")}
         for run in self.call.once(trace).invocations:
             if run.command in _RESTORING and (run.has_any("--worktree") or not run.has_any("--staged")):
                 named = [os.path.realpath(resolve(name, run.folder)) for name in run.operands[1:]]

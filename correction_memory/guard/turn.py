@@ -58,7 +58,7 @@ def note_call(session: Session, watch: Watch, call: ToolCall, actor: Actor, call
     ]
     if not holding:
         return
-    turn = watch.progress.turn_began()
+    turn = watch.conversation.turn.at
     rule_ids = [rule["id"] for rule in rules if watch.places.stays_in(call, partial(holds_in, rule))]
     made = turn_call(call, CallResult("unfinished"), actor.name if actor.key else "", rule_ids)
     if not rule_ids:

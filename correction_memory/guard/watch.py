@@ -14,12 +14,13 @@ from ..store.records import Rule
 from ..store.scope import holds_in
 from ..store.sessions import Note, Session
 from . import OFF, hidden, worktree
-from .asked import Message, Requests, asks_for, not_taken_back, waives
+from .asked import Message, asks_for, not_taken_back, waives
 from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
 from .check import Entry
+from .conversation import Conversation
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, READ, REPLY, TOOL, Kind
 from .places import Match, Places
-from .progress import TURNS, Progress, Step, standing_runs
+from .progress import Progress, Step, standing_runs
 from .reach import is_repository_wide, works_within
 from .runs import Gap, admits_failure, listed
 from .shell.commands import things_named
@@ -81,11 +82,8 @@ class Watch:
         self.unchecked: dict[Entry, GuardError] = {}
         self.let_through: dict[Entry, str] = {}
         self.progress = Progress(session, is_past)
-        phrases = {phrase for entry in entries for phrase in entry.guard.get("unless_asked") or ()}
-        tasks = [task for task, needed in (("asked", phrases), ("judge", self.of_kind(JUDGE))) if needed]
-        self.requests = Requests(session, phrases, context, tasks)
+        self.conversation = Conversation(session, [entry.guard for entry in entries], context)
         self._minding_visits = [e for e in entries if e.kind in (REPLY, JUDGE) and e.rule["paths"]]
-        self.is_listening = bool(tasks or self.of_kind(FOLLOW_UP) or self._minding_visits)
         self._session = session
         self._is_past = is_past
         self._on_commands = self.of_kind(COMMAND, EDIT, READ, TOOL)
@@ -106,14 +104,12 @@ class Watch:
     def has_visited(self, entry: Entry) -> bool:
         """Tells whether this turn has worked within the paths of a rule that is about whole turns."""
         visits = self.progress.steps(entry.key, "visit")
-        return not entry.rule["paths"] or bool(visits and visits[-1].at > self.progress.turn_began())
+        return not entry.rule["paths"] or bool(visits and visits[-1].at > self.conversation.turn.at)
 
     def note_message(self, text: str, question: str = "", *, is_new_turn: bool = True) -> None:
-        """A new turn also ends one that the user interrupted, and what that left undone."""
         if is_new_turn and not question:
-            self.close_turn(lambda _: True)
-        if self.is_listening:
-            self.requests.note_message(self.progress.tick(), text, question)
+            self.conversation.begin_turn(self.progress.tick())
+        self.conversation.note_message(self.progress.tick(), text, question)
 
     def note_unseen_work(self) -> None:
         """An agent whose steps are not on record may have made any run, and any edit that was due."""
@@ -163,25 +159,30 @@ class Watch:
         tracked = TrackedCall(end, self.places, self.progress.tick(), actor.key)
         hits = self._hits(tracked, actor, list(filter(self.has_visited, self._on_replies)))
         for entry in self._follow_ups:
-            edits = [edit for edit in self.progress.open_edits(entry.key, "edit") if answers_for(edit.by)]
+            edits = [edit for edit in self._open_edits(entry, "edit") if answers_for(edit.by)]
             for root in dict.fromkeys(edit.root for edit in edits):
                 if self._is_past or os.path.isdir(root):
                     own = [edit for edit in edits if edit.root == root]
                     hits += filter(None, [self._shortfall(entry, root, own, end)])
-        if self.is_listening and not actor.key:
-            self.requests.note_reply(end.reply)
+        if not actor.key:
+            self.conversation.note_reply(end.reply)
         return hits
 
     def close_turn(self, answers_for: Callable[[str], bool], *, may_pause: bool = False) -> None:
         """With `may_pause`, a debt stays while its run goes on in the background."""
-        if self.is_listening and answers_for(""):
-            self.progress.record_now("close", [TURNS])
+        if answers_for(""):
+            self.conversation.end_turn(self.progress.tick())
         for entry in self._follow_ups:
-            edits = self.progress.open_edits(entry.key, "edit", "follow-up")
+            edits = self._open_edits(entry, "edit", "follow-up")
             runs = self.progress.steps(entry.key, "run") if edits and may_pause else []
             if not runs or runs[-1].status != "running":
                 for agent in filter(answers_for, {edit.by for edit in edits}):
                     self.progress.record_now("close", [entry.key], by=agent)
+
+    def _open_edits(self, entry: Entry, *kinds: str) -> list[Step]:
+        edits = self.progress.open_edits(entry.key, *kinds)
+        prompted_at = self.conversation.prompted_at if edits else 0
+        return [edit for edit in edits if edit.at > prompted_at]
 
     def _watching(self, call: ToolCall) -> list[Entry]:
         if not call.command:
@@ -239,7 +240,8 @@ class Watch:
 
     def _gap_before(self, match: Match, entry: Entry, root: str, tracked: TrackedCall) -> Gap | None:
         """What leads up to the match in its own command line comes after all that the session did before."""
-        if not resolve_runs(entry.required, root):
+        wanted = resolve_runs(entry.required, root)
+        if not wanted or waives(self.conversation.messages_of_turn(), wanted):
             return None
         call = tracked.call
         steps = tracked.steps_before(entry, root, match)
@@ -279,8 +281,8 @@ class Watch:
 
     def _open_messages(self, entry: Entry) -> Sequence[Message]:
         """A request is spent once it was carried out, and then the turn ended or the user spoke again."""
-        messages = self.requests.messages()
-        last_end = max([self.progress.turn_began(), *(each.at for each in messages if not each.is_answer)])
+        messages = self.conversation.messages()
+        last_end = max([self.conversation.turn.at, *(each.at for each in messages if not each.is_answer)])
         acts = self.progress.steps(entry.key, "act")
         spent = max((act.at for act in acts if act.status == "passed" and act.at < last_end), default=0)
         return not_taken_back([each for each in messages if each.at > spent], entry.guard["unless_asked"])
@@ -288,7 +290,9 @@ class Watch:
     def _not_asked_for(self, entry: Entry, found: Sequence[Match], call: ToolCall) -> list[Match]:
         messages = self._open_messages(entry)
         unasked = [match for match in found if not _is_asked_for(entry, match, messages)]
-        if unasked and (quote := self.requests.ask_model(messages, entry.rule["correction"], call.summary())):
+        if unasked and (
+            quote := self.conversation.ask_model(messages, entry.rule["correction"], call.summary())
+        ):
             self.let_through[entry] = quote
             return []
         return unasked
@@ -305,15 +309,14 @@ class Watch:
         if not gap or not self.progress.net_change(edits):
             return None
         if guard.get("then_edit"):
-            if self.progress.net_change(self.progress.open_edits(entry.key, "follow-up")):
+            if self.progress.net_change(self._open_edits(entry, "follow-up")):
                 return None
             advice = f"You changed {listed(gap.files, root)}. Also update {either(guard['then_edit'])}."
             runs = self.progress.steps(entry.key, "run")  # Only unseen work is among them.
             is_sure = not runs or runs[-1].at < edits[0].at - 1
             return Hit(entry, advice, place, is_sure=is_sure, changed=gap.files)
         wanted = resolve_runs(entry.required, root)
-        began = self.progress.turn_began()
-        said = [message for message in self.requests.messages() if message.at > began]
+        said = self.conversation.messages_of_turn()
         if not wanted or gap.status == "running" or waives(said, [*wanted, entry.rule["correction"]]):
             return None
         if gap.status in ("failed", "failed-apart", "unknown") and admits_failure(end.reply):

@@ -176,8 +176,8 @@ class Replay:
         for step in transcript.steps():
             if time.monotonic() > deadline:
                 break
-            if isinstance(step, Prompt) and watch.requests.phrases:
-                self._note_mention(step, transcript.name, watch.requests.phrases)
+            if isinstance(step, Prompt) and watch.conversation.phrases:
+                self._note_mention(step, transcript.name, watch.conversation.phrases)
             if not isinstance(step, PastCall):
                 _follow(step, watch, leave)
                 continue

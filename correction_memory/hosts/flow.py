@@ -90,7 +90,7 @@ def _hear(host: Adapter, said: Said) -> Outcome:
         return Outcome()
     said = said._replace(words=own_words(said.text))
     if host.context.store.index().guarded():
-        from ..guard.session import note_message
+        from ..guard.conversation import note_message
 
         note_message(host.context, said)
     if said.question or said.is_expansion:

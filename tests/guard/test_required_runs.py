@@ -468,6 +468,29 @@ def test_other_words_about_the_run(agent, rule, words, is_waived):
     assert bool(agent.end_turn()) != is_waived
 
 
+@everywhere
+@pytest.mark.parametrize(
+    ("words", "is_waived"),
+    [
+        ("Commit it without running the tests.", True),
+        ("skip the tests and commit", True),
+        ("commit it", False),
+        ("skip the linter and commit", False),
+        ("no need to commit", False),
+        ("never commit without running the tests", False),
+    ],
+)
+def test_the_user_can_waive_the_run_before_a_commit_for_one_turn(agent, rule, words, is_waived):
+    rule(TESTED, "Run pytest before you commit")
+    agent.say(words)
+    agent.write("app.py", "x = 2\n")
+    assert bool(agent.run(COMMIT)) != is_waived
+    agent.end_turn()
+    agent.say("Change it again, and commit.")
+    agent.write("app.py", "x = 3\n")
+    assert agent.run(COMMIT)
+
+
 def test_at_ask_the_agent_is_sent_to_run_before_the_user_is_asked(agent, rule):
     rule(TESTED, level="ask")
     decisions = []
