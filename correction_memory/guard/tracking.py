@@ -114,14 +114,14 @@ class TrackedCall:
     def add_runs(self, entry: Entry) -> None:
         if not self.call.command or not entry.required:
             return
-        wanted = (command for root in self.roots for command in resolve_runs(entry.required, root))
-        runs = self.call.once(required_runs, tuple(dict.fromkeys(wanted)))
+        wanted = tuple(command for root in self.roots for command in resolve_runs(entry.required, root))
+        runs = self.call.once(required_runs, wanted)
         for run in runs:
             if any(wrapper in runs for wrapper in run.wrappers()):  # As `npm test` runs jest.
                 continue
             for place in self._places.of_run(run, self.call):
                 step = Step("", self.at + 2 * run.position + 1, "run", (), place.root)
-                step = self.add(entry, step._replace(path=self._package_of(run)))
+                step = self.add(entry, step._replace(path=self._package_of(run, wanted)))
                 if step.id not in self.clues:
                     self.clues[step.id] = reading_of(run, self.call.once(trace))
         for run in self.call.once(trace).invocations if mentions(self.call, _MOVING) else ():
@@ -144,12 +144,15 @@ class TrackedCall:
         steps = [step for step in self.steps.values() if entry.key in step.keys and step.root == root]
         return sorted((s for s in steps if s.at <= self.at + 2 * match.position), key=lambda step: step.at)
 
-    def _package_of(self, run: Invocation) -> str:
-        """Returns "" for a run that may concern more than one folder."""
+    def _package_of(self, run: Invocation, commands: Sequence[str]) -> str:
+        """Returns its folder, or the one below that holds all it names. It is "" if there may be several."""
         folder, *others = working_folders(run)
         if others or UNKNOWN in folder or any(word.startswith(("..", "/")) for word in run.operands):
             return ""
-        return self._real_path(folder)
+        own_words = " ".join(commands).split()
+        tops = {word.removeprefix("./").partition("/")[0] for word in run.operands if word not in own_words}
+        named = os.path.join(folder, tops.pop()) if len(tops) == 1 else folder
+        return self._real_path(os.path.normpath(named) if os.path.isdir(named) else folder)
 
     def _real_path(self, path: str) -> str:
         """Edits and runs are compared by their paths, so both are spelt in this one way."""

@@ -54,6 +54,27 @@ def test_a_run_in_another_package_clears_no_failure(agent, rule, cure):
     assert not agent.run(COMMIT)
 
 
+@pytest.mark.parametrize(
+    ("second", "is_stopped"),
+    [
+        ("pytest web", True),
+        ("pytest ./web/test_app.py::test_one", True),
+        ("cd web && pytest", True),
+        ("pytest api/test_app.py", False),
+        ("pytest api web", False),
+        ("pytest -k web", False),
+        ("pytest .", False),
+    ],
+)
+def test_a_run_that_names_another_package_clears_no_failure(agent, rule, second, is_stopped):
+    rule(TESTED)
+    agent.write("api/app.py", "x = 2\n")
+    agent.write("web/app.py", "x = 2\n")
+    agent.run("pytest api/test_red.py")
+    agent.run(second)
+    assert bool(agent.run(COMMIT)) == is_stopped
+
+
 def test_a_failure_in_a_folder_that_the_agent_left_alone_is_cleared(agent, rule):
     rule(TESTED)
     agent.write("api/app.py", "x = 2\n")
