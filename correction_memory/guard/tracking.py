@@ -14,7 +14,7 @@ from ..store.scope import holds_in
 from . import worktree
 from .call import CallResult, ToolCall, checksum
 from .check import Entry, creates, within
-from .globs import absolute
+from .globs import absolute, folder_holding
 from .hidden import Lookout
 from .kinds import FOLLOW_UP
 from .places import Match, Place, Places, branch_of, visited_by
@@ -29,6 +29,7 @@ from .shell.walk import mentions, trace
 M = TypeVar("M", bound=Match)
 
 _RESTORING = ("git restore", "git checkout")
+_REWORDING = frozenset("--amend --message -F --file --no-edit --signoff --author -q --quiet".split())
 _MOVING = ("git stash", "git checkout", "git switch", "git commit")
 
 
@@ -202,6 +203,16 @@ def _settled_edit(step: Step, awaited: Awaited, result: CallResult, *, is_past: 
     if is_certain or (is_likely and worktree.ask_git(step.root, "rev-parse", "--git-dir") is None):
         return step._replace(before=before or "new", after=after, status="passed")
     return step._replace(status="refused")
+
+
+def only_rewords(run: Invocation, call: ToolCall) -> bool:
+    """Tells whether it amends a commit, and surely leaves its files as they are."""
+    if call.is_past or run.command != "git commit" or not run.has_any("--amend") or run.operands[1:]:
+        return False
+    earlier = call.once(trace).invocations[: run.position]
+    if not _REWORDING.issuperset(run.flags) or any(each.program not in ("cd", "cat") for each in earlier):
+        return False
+    return worktree.ask_git(folder_holding(run.folder, ".git"), "diff", "--cached", "--quiet") == ""
 
 
 def _text_mark(_: ToolCall, edit: Access) -> str:

@@ -28,7 +28,7 @@ from .shell.files import Access, hidden_writers, may_write
 from .shell.invocation import Invocation
 from .shell.scripts import resolve_runs
 from .shell.walk import trace
-from .tracking import Awaited, TrackedCall, settled
+from .tracking import Awaited, TrackedCall, only_rewords, settled
 from .verdict import Hit, either
 
 
@@ -244,6 +244,8 @@ class Watch:
         if not wanted or waives(self.conversation.messages_of_turn(), wanted):
             return None
         call = tracked.call
+        if isinstance(match, Invocation) and only_rewords(match, call):
+            return None
         steps = tracked.steps_before(entry, root, match)
         edits = [step for step in steps if step.kind == "edit"]
         earlier = [edit for edit in self.progress.steps(entry.key, "edit") if edit.root == root]

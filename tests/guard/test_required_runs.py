@@ -75,6 +75,21 @@ def test_a_run_that_names_another_package_clears_no_failure(agent, rule, second,
     assert bool(agent.run(COMMIT)) == is_stopped
 
 
+@pytest.mark.parametrize(
+    ("commands", "is_stopped"),
+    [
+        (["git commit -q --amend -m 'Fix the shop'"], False),
+        (['git commit --amend -m "$(cat <<E\nFix the shop\nE\n)"'], False),
+        (["git commit --amend -am x"], True),
+        (["git commit --amend -m x app.py"], True),
+        (["git add app.py && git commit --amend --no-edit"], True),
+        (["git add app.py", "git commit --amend --no-edit"], True),
+    ],
+)
+def test_an_amend_of_the_message_alone_needs_no_run(edited, agent, commands, is_stopped):
+    assert any([agent.run(command) for command in commands]) == is_stopped
+
+
 def test_a_failure_in_a_folder_that_the_agent_left_alone_is_cleared(agent, rule):
     rule(TESTED)
     agent.write("api/app.py", "x = 2\n")
