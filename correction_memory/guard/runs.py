@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from ..text.display import without_colour
 from . import HOW_A_RUN_COUNTS
 from .call import CallResult
 from .shell.invocation import UNKNOWN, Invocation
@@ -293,7 +294,7 @@ def _echoed_status(reading: Reading, output: str) -> Status | None:
 def _plain(output: str) -> str:
     if len(output) > 2 * _EDGE:
         output = f"{output[:_EDGE]}\n{output[-_EDGE:]}"
-    return re.sub(r"\x1b\[[\d;]*[A-Za-z]|\r", "", output)
+    return without_colour(output).replace("\r", "")
 
 
 def _lines_like(pattern: str, output: str) -> int:

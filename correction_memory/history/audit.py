@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from ..ask import Budget, can_ask
 from ..context import Context
 from ..errors import InvalidInputError
+from ..guard import is_on
 from ..guard.globs import MAX_ALTERNATIVES
 from ..guard.runs import runs_tests
 from ..guard.shell.commands import parse_forbidden
@@ -207,7 +208,7 @@ def _with_live_guards(context: Context, rules: Sequence[WrittenRule]) -> Iterato
         twin = stored.get(rule.document.applied_id(rule.line) or "", twin)
         rule.twin = twin["id"] if twin else None
         guards = [guard for guard in twin["guards"] if isinstance(guard, dict)] if twin else []
-        on = [guard for guard in guards if guard.get("level") != "off"]
+        on = list(filter(is_on, guards))
         if twin and on and store.status(twin) in LIVE:
             yield Finding(rule, on, is_on=True, is_stored=True)
         elif guards:

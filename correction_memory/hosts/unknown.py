@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..deliver.audience import Agent
-from ..guard import OFF
 from ..guard import call as calls
+from ..guard import is_on
 from ..project import find_project
 from ..store.scope import holds_in
 from ..store.sessions import Note
 from ..text.display import inert, quoted
 from .adapter import Adapter, Call, Event, Outcome, Result, Spawn, Start, read_prompt
-from .payload import NAME, Json, objects_at, text_at
+from .payload import NAME, Json, text_at
 from .tools import SYSTEM_SHELL, read_call
 
 # Nothing says that such a host reports a command's exit status, or the end of a turn with its reply.
@@ -109,10 +109,7 @@ class Hooks(Adapter):
             quoted(rule["correction"], 80)
             for rule in context.store.index().guarded()
             if holds_in(rule, context.project)
-            and any(
-                guard.get("level") != OFF and any(map(guard.get, keys))
-                for guard in objects_at(rule, "guards")
-            )
+            and any(is_on(guard) and any(map(guard.get, keys)) for guard in rule["guards"])
             and _TOLD_OFF.claim(context.session, rule["id"])
         ]
         if not rules:

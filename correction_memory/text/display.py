@@ -22,7 +22,7 @@ def one_line(text: str) -> str:
 
 
 def without_colour(output: str) -> str:
-    return re.sub(r"\x1b\[[0-9;]*m", "", output)
+    return re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", output)
 
 
 def inert(text: str) -> str:

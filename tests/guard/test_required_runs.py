@@ -44,7 +44,8 @@ def test_a_run_in_another_package_clears_no_failure(agent, rule, cure):
     rule(TESTED)
     agent.write("api/app.py", "x = 2\n")
     agent.write("web/app.py", "x = 2\n")
-    agent.run("cd api && pytest red")
+    (agent.folder / "api" / "tests").mkdir()
+    agent.run("cd api && pytest tests/test_red.py")
     assert "failed in the package where you changed `api/app.py`" in agent.run(
         f"cd web && pytest && {COMMIT}"
     )
@@ -87,7 +88,7 @@ def test_a_run_that_names_another_package_clears_no_failure(agent, rule, second,
     ],
 )
 def test_an_amend_of_the_message_alone_needs_no_run(edited, agent, commands, is_stopped):
-    assert any([agent.run(command) for command in commands]) == is_stopped
+    assert any(map(agent.run, commands)) == is_stopped
 
 
 def test_a_failure_in_a_folder_that_the_agent_left_alone_is_cleared(agent, rule):
