@@ -122,7 +122,7 @@ class TrackedCall:
                 continue
             for place in self._places.of_run(run, self.call):
                 step = Step("", self.at + 2 * run.position + 1, "run", (), place.root)
-                step = self.add(entry, step._replace(path=self._package_of(run, wanted)))
+                step = self.add(entry, step._replace(path=self._package_of(run, place.root, wanted)))
                 if step.id not in self.clues:
                     self.clues[step.id] = reading_of(run, self.call.once(trace))
         for run in self.call.once(trace).invocations if mentions(self.call, _MOVING) else ():
@@ -145,15 +145,16 @@ class TrackedCall:
         steps = [step for step in self.steps.values() if entry.key in step.keys and step.root == root]
         return sorted((s for s in steps if s.at <= self.at + 2 * match.position), key=lambda step: step.at)
 
-    def _package_of(self, run: Invocation, commands: Sequence[str]) -> str:
-        """Returns its folder, or the one below that holds all it names. It is "" if there may be several."""
+    def _package_of(self, run: Invocation, root: str, commands: Sequence[str]) -> str:
+        """Returns its folder or, from the root, the one that holds all it names. With several, it is ""."""
         folder, *others = working_folders(run)
         if others or UNKNOWN in folder or any(word.startswith(("..", "/")) for word in run.operands):
             return ""
+        folder = self._real_path(folder)
         own_words = " ".join(commands).split()
         tops = {word.removeprefix("./").partition("/")[0] for word in run.operands if word not in own_words}
-        named = os.path.join(folder, tops.pop()) if len(tops) == 1 else folder
-        return self._real_path(os.path.normpath(named) if os.path.isdir(named) else folder)
+        named = absolute(tops.pop(), folder) if folder == root and len(tops) == 1 else folder
+        return named if os.path.isdir(named) else folder
 
     def _real_path(self, path: str) -> str:
         """Edits and runs are compared by their paths, so both are spelt in this one way."""
