@@ -11,7 +11,6 @@ from ..errors import StoreError
 from ..match.similarity import broken_by
 from ..match.stance import Stance
 from ..project import Project
-from ..review.guarding import guard_offer, judge_offer
 from ..review.intake import PROPOSAL_CONFIDENCE, Upserted, rule_amended_by, upsert
 from ..review.wording import around, reach, stands_alone, where, who
 from ..store import lifecycle, records
@@ -162,7 +161,7 @@ def repeat_rule(context: Context, rule_id: str) -> str:
     line = (
         f"Counted as a repeat of your rule {quoted(rule['correction'], 80)}, now said {rule['count']} times."
     )
-    return f"{line} {guard_offer(rule) or judge_offer(context, rule)}".rstrip()
+    return f"{line} {_offer(context, rule, is_repeat=True)}".rstrip()
 
 
 def _without_repeat(context: Context, candidates: Sequence[Candidate]) -> tuple[str, list[Candidate]]:
@@ -247,8 +246,8 @@ def describe_taken(context: Context, announced: Sequence[Upserted]) -> str:
     else:
         line = f"Noted {rule}, not kept yet. /keep keeps it for {who(record)}, {where(record)}."
     if record["status"] == "approved" and len(announced) == 1:
-        judge = judge_offer(context, record) if first.kind == "renewed" else ""
-        line = f"{line} {guard_offer(record) or judge}".rstrip()
+        offer = _offer(context, record, is_repeat=first.kind == "renewed")
+        line = f"{line} {offer}".rstrip()
     if first.opposes:
         line += (
             f" It conflicts with your rule {first.opposes['id']} {quoted(first.opposes['correction'], 60)}."
@@ -256,6 +255,13 @@ def describe_taken(context: Context, announced: Sequence[Upserted]) -> str:
         if record["status"] != "pending":
             line += f" To retire that one: /reflect retire {first.opposes['id']}"
     return line
+
+
+def _offer(context: Context, rule: Record, *, is_repeat: bool) -> str:
+    """Offer a guard for a live rule, or else the judge if the user had to say it again."""
+    from ..review.guarding import guard_offer, judge_offer  # Most captures only wait for review.
+
+    return guard_offer(rule) or (judge_offer(context, rule) if is_repeat else "")
 
 
 def _model_note(record: Record) -> str:
