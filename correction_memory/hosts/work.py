@@ -115,11 +115,7 @@ def spare_later_hooks(host: Adapter, hook: str, outcome: Outcome) -> None:
         idle.note_call(context.home, host.payload, note, is_settled=not guards.is_awaited(context, call_id))
     here = context.project and context.project.path
     # In another project than its briefing's, a later call is to bring that project's rules.
-    if (
-        any(outcome)
-        or subagents.project_briefed_on(context, host.agent) != here
-        or not _unwatched_tools(host)
-    ):
+    if any(outcome) or subagents.project_briefed_on(context, host.agent) != here:
         return
     layout = context.store.layout
     repository = find_repository(context.cwd, context.home)
@@ -131,10 +127,10 @@ def spare_later_hooks(host: Adapter, hook: str, outcome: Outcome) -> None:
     watched += map(layout.record_file, layout.rule_files())
     watched += [os.path.join(top, TEAM_FILE), os.path.join(top, ".git", "config")]
     watched.append(os.path.join(state_home(context.home), "workspace"))
-    stamps = idle.stamps(watched)
-    tools = _unwatched_tools(host)  # A rule may have come before the stamps were taken.
-    note = {"tools": tools, "signs": host.signs_of_work, "top": top, "stamps": stamps}
-    idle.leave_note(context.home, hook, host.payload, note)
+    stamps = idle.stamps(watched)  # First, so that a rule which comes meanwhile voids the note.
+    if tools := _unwatched_tools(host):
+        note = {"tools": tools, "signs": host.signs_of_work, "top": top, "stamps": stamps}
+        idle.leave_note(context.home, hook, host.payload, note)
 
 
 def _unwatched_tools(host: Adapter) -> list[str]:
