@@ -58,7 +58,6 @@ class Entry:
         self.required: Sequence[str] = self.guard.get("first_run") or self.guard.get("then_run") or ()
         self.minds_edits = self.kind in (EDIT, FOLLOW_UP) or bool(self.required)
         self.reads_messages = self.kind is EDIT and reads_messages(self.guard) and not rule["paths"]
-        self.needs_words = False  # To name what its command acts on is not to ask for the command.
 
     @cached_property
     def key(self) -> str:

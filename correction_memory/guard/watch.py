@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,7 +16,7 @@ from ..store.scope import holds_in
 from ..store.sessions import Note, Session
 from . import OFF, hidden, worktree
 from .asked import Message, asks_for, not_taken_back, waives
-from .call import BrokenGuard, CallResult, Edit, GuardError, ToolCall
+from .call import BrokenGuard, CallResult, Edit, Guard, GuardError, ToolCall
 from .check import Entry
 from .conversation import Conversation
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, READ, REPLY, TOOL, Kind
@@ -362,12 +363,19 @@ def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bo
     things = []
     if isinstance(match, Access):
         things = [match.path]
-    elif isinstance(match, Invocation) and entry.guard.get("command") and not entry.needs_words:
+    elif isinstance(match, Invocation) and entry.guard.get("command") and not _needs_its_words(entry.guard):
         things = things_named(entry.guard["command"], match)
     is_edit = isinstance(match, Access) and not match.removes
     return asks_for(
         messages, entry.guard["unless_asked"], things, is_edit=is_edit, is_git=is_repository_wide(match)
     )
+
+
+def _needs_its_words(guard: Guard) -> bool:
+    """If the list only spells out the command, to name a package or a branch is not to ask for that."""
+    spelt = [set(re.findall(r"\w+", phrase)) for phrase in guard["unless_asked"]]
+    own = set(re.findall(r"\w+", guard["command"]))
+    return all(words & own for words in spelt) and (own in spelt or "branch" in guard)
 
 
 def _broken_notice(rule: Rule, error: GuardError) -> str:

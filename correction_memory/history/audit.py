@@ -64,7 +64,6 @@ class Finding:
     guards: list[dict[str, Any]]
     is_on: bool = False
     is_stored: bool = False  # The user has these guards, on or off, so no draft takes their place.
-    is_eased: bool = False  # Only the very words that were added to its bans ask for the act.
     since: float = 0  # When it was written.
     sessions: int = 0  # How many it was replayed over.
     redraft: list[dict[str, Any]] = field(default_factory=list)  # A model's answer to a false hit.
@@ -244,7 +243,7 @@ class _Auditor:
         call, the eased form takes the draft's place.
         """
         twins = {
-            each: Finding(each.rule, eased, is_eased=True)
+            each: Finding(each.rule, eased)
             for each in findings
             if (eased := [self._eased(guard, each.rule) for guard in each.guards]) != each.guards
         }
@@ -274,8 +273,6 @@ class _Auditor:
             return ""
         records = [changed(each.rule.record, id=at, guards=each.literal_guards) for at, each in by_id.items()]
         replay = Replay(self._context.store.settings, records, self._audit.options.since)
-        for entry in replay.entries:
-            entry.needs_words = by_id[entry.rule["id"]].is_eased
         for hit in replay.hits(history, watch=partial(self._watch, "Replaying past sessions")):
             hits = by_id[hit.rule_id].hits
             if not hits or hits[-1].key != hit.key:  # One call may break two guards of a rule.
@@ -375,19 +372,20 @@ def _unless_asked(guard: dict[str, Any]) -> dict[str, Any]:
     """Return an outright ban with the words in which a user would ask for that very act."""
     if not guard.keys() <= {"level", "command", "path", "branch", "except", "except_via", "except_in", "new"}:
         return guard
-    if "command" not in guard:
-        names = re.findall(r"[\w.-]*\w{3}", guard.get("path", ""))
-        return {**guard, "unless_asked": names[-1:]} if names else guard
+    if "command" not in guard:  # The user asks for an edit by naming its file.
+        return {**guard, "unless_asked": [guard["path"]]} if "path" in guard else guard
     program, *rest = guard["command"].split()
-    act = " ".join(word for word in rest if word[0] != "-" and word != "run") or program
+    act = " ".join(word for word in rest if word[0] != "-") or program
     flags = [word for word in rest if word[0] == "-"]
     if "branch" in guard:
         phrases = [f"{act} {link} {guard['branch']}" for link in ("to", "it to", "straight to", "on")]
-    elif flags:
+        return {**guard, "unless_asked": phrases}
+    phrases = []
+    if flags:
         phrases = [f"{flags[0].lstrip('-')}{gap}{act}" for gap in " -"] + [f"{act} {flags[0]}"]
-    else:
-        phrases = list(dict.fromkeys([act, guard["command"]]))
-    return {**guard, "unless_asked": phrases}
+    elif guard["command"] in ("git commit", "git push"):  # "Install zod" does not ask for `npm install`.
+        phrases = [act]
+    return {**guard, "unless_asked": list(dict.fromkeys([guard["command"], *phrases]))}
 
 
 def _count(findings: Sequence[Finding]) -> None:

@@ -194,6 +194,31 @@ def test_to_ask_for_a_package_is_not_to_ask_for_the_banned_program(cli, project,
     assert "unless_asked" not in str(rules)
 
 
+@pytest.mark.parametrize(
+    ("ban", "said", "made"),
+    [
+        ("run `npm install`", "install zod", "npm install zod"),
+        ("run `npm test`", "test the cart", "npm test"),
+        ("run `pnpm build`", "build the settings page", "pnpm build"),
+        ("edit `migrations/`", "run the migrations", "echo x > migrations/1.sql"),
+    ],
+)
+def test_an_everyday_word_does_not_ask_for_a_banned_act(cli, project, past, ban, said, made):
+    write(project / "CLAUDE.md", f"- Never {ban}")
+    past.add(typed(said), *ran(made))
+    assert rule_at(cli, 1)["broken"] == 1
+    assert "unless_asked" not in str(rule_at(cli, 1))
+
+
+def test_an_eased_ban_is_as_strict_in_the_hook_as_in_the_replay(cli, project, past, hooks, monkeypatch):
+    write(project / "CLAUDE.md", "- Never run `npm install`")
+    past.add(typed("run npm install"), *ran("npm install"))
+    answering(cli, monkeypatch, "1 block")
+    for said, is_stopped in [("install dayjs", True), ("run npm install dayjs", False)]:
+        hooks.fire("UserPromptSubmit.typed", prompt=said)
+        assert bool(hooks.bash("npm install dayjs").output) == is_stopped
+
+
 def test_only_the_users_own_rules_count_in_other_projects(cli, written, past, home, tmp_path):
     write(home / ".claude" / "CLAUDE.md", "Never use sudo.")
     past.add(*ran("sudo npm ci", cwd=str(make_repository(tmp_path / "web"))), session="web")
