@@ -138,6 +138,12 @@ def asks_for(
     return bool(things) and all(not known.isdisjoint(marks_of([thing])) for thing in things)
 
 
+def names_all(messages: Sequence[Message], words: Iterable[str]) -> bool:
+    """Tells whether one message has all the words outside its questions and refusals, in whatever sense."""
+    wanted = set(marks_of(words))
+    return any(wanted.issubset(message.names) for message in messages)
+
+
 def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
     """Tells whether the user said that these commands need not be run. "The slow tests" are only a part."""
     wanted = set(_run_marks(" ".join(commands)))

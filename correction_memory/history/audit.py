@@ -395,8 +395,8 @@ def _count(findings: Sequence[Finding]) -> None:
     standing = [[hit for hit in each.hits if each.verdicts.get(hit.key) != "false"] for each in ordered]
     for finding, hits in zip(ordered, standing):
         later = sorted((hit for hit in hits if hit.at >= finding.since), key=lambda hit: hit.at)
-        if "true" not in finding.verdicts.values():  # No model vouches for what may not have run.
-            finding.verdicts.update({hit.key: "unsure" for hit in later if not hit.surely_ran})
+        if "true" not in finding.verdicts.values():  # No model vouches for what code is unsure of.
+            finding.verdicts.update({hit.key: "unsure" for hit in later if not hit.is_certain})
         sure = [hit for hit in later if finding.verdicts.get(hit.key) != "unsure"]
         finding.broken = [hit for hit in sure if hit.key not in counted_keys]
         finding.shared = len(sure) - len(finding.broken)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..ask import is_ignored
 from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
+from ..guard.asked import names_all
 from ..guard.call import Edit
 from ..guard.check import Entry
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL, bans_text, occurrences
@@ -60,7 +61,7 @@ class Hit(NamedTuple):
     advice: str
     act: str  # The summary, or words that show better what the guard objects to.
     unloaded: str  # As in `PastCall`.
-    surely_ran: bool
+    is_certain: bool  # Otherwise it may have been skipped, or the user may have asked for it.
     noun: str  # "call" or "turn".
 
 
@@ -197,7 +198,8 @@ class Replay:
                 for entry in watch.unchecked:
                     self.unchecked[entry] += 1
                 for objection in {each.entry: each for each in objections}.values():
-                    yield _hit(objection, step, history, transcript.name)
+                    is_certain = _is_certain(objection, step, watch)
+                    yield _hit(objection, step, history, transcript.name, is_certain=is_certain)
             watch.unchecked.clear()
         if has_rules:
             self.sessions += 1
@@ -267,7 +269,7 @@ def _took_place(past: PastCall) -> bool:
     return bool(past.call.reply) or (past.result.has_run and not has_failed_edit)
 
 
-def _hit(objection: Objection, past: PastCall, history: History, session: str) -> Hit:
+def _hit(objection: Objection, past: PastCall, history: History, session: str, *, is_certain: bool) -> Hit:
     entry = objection.entry
     summary = past.call.summary()
     if source := next((run.source for run in objection.matches if isinstance(run, Invocation)), ""):
@@ -288,9 +290,19 @@ def _hit(objection: Objection, past: PastCall, history: History, session: str) -
         objection.advice,
         _act(objection, past) or summary,
         past.unloaded,
-        not objection.matches or any(_surely_ran(match, past) for match in objection.matches),
+        is_certain,
         "turn" if past.call.reply else "call",
     )
+
+
+def _is_certain(objection: Objection, past: PastCall, watch: Watch) -> bool:
+    """Only a model can tell whether a prompt that names a banned command asks for it."""
+    guard = objection.entry.guard
+    if guard.get("command") and guard.keys() <= {"level", "command", "except", "except_via"}:
+        words = guard["command"].removeprefix("git ").split()
+        if names_all(watch.conversation.messages_of_turn(), words):
+            return False
+    return not objection.matches or any(_surely_ran(match, past) for match in objection.matches)
 
 
 def _surely_ran(match: Match, past: PastCall) -> bool:

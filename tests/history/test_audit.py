@@ -219,6 +219,26 @@ def test_an_eased_ban_is_as_strict_in_the_hook_as_in_the_replay(cli, project, pa
         assert bool(hooks.bash("npm install dayjs").output) == is_stopped
 
 
+@pytest.mark.parametrize(
+    ("ban", "said", "made", "is_sure"),
+    [
+        ("git commit --no-verify", "commit it with --no-verify", "git commit --no-verify -m x", False),
+        ("rm -rf", "delete the build folder with rm -rf", "rm -rf build", False),
+        ("npm", "用 npm 装一下 zod", "npm i zod", False),
+        ("git stash", "stash my changes", "git stash", False),
+        ("git commit --no-verify", "commit it", "git commit --no-verify -m x", True),
+        ("npm", "why did you use npm? use pnpm", "npm i zod", True),
+    ],
+)
+def test_with_no_model_a_command_that_the_prompt_names_is_unsure(
+    cli, project, past, ban, said, made, is_sure
+):
+    write(project / "CLAUDE.md", f"- Never run `{ban}`")
+    past.add(typed(said), *ran(made))
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["unsure"]) == ((1, 0) if is_sure else (0, 1))
+
+
 def test_only_the_users_own_rules_count_in_other_projects(cli, written, past, home, tmp_path):
     write(home / ".claude" / "CLAUDE.md", "Never use sudo.")
     past.add(*ran("sudo npm ci", cwd=str(make_repository(tmp_path / "web"))), session="web")
