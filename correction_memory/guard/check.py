@@ -107,6 +107,7 @@ class Entry:
     def edits_before_run(self, call: ToolCall, root: str) -> list[Access]:
         """Returns the edits that call for the guard's `first_run`."""
         edits = [edit for edit in edits_in(self.guard, call, root) if edit.is_by_hand or edit.removes]
+        edits = [edit for edit in edits if not _reaches(self.guard.get("except_in") or (), edit, root)]
         return [edit for edit in edits if may_concern(self.rule, self.guard, edit, root)]
 
     def cannot_see(self, match: Match, call: ToolCall, root: str) -> bool:

@@ -259,7 +259,8 @@ class Watch:
         if any(last_run < run.position < match.position and not run.is_masked for run in writers):
             return Gap("hidden")
         # Only what has changed can say whether a commit or a push concerns a rule's paths.
-        needs_change = bool(entry.guard.get("path") or (entry.rule["paths"] and is_repository_wide(match)))
+        needs_change = bool(entry.rule["paths"]) and is_repository_wide(match)
+        needs_change |= bool(entry.guard.get("path") or entry.guard.get("except_in"))
         if last_run < 0 or not isinstance(match, Invocation):
             coming = steps if last_run < 0 else ()
             return self.progress.gap(entry.key, root, earlier, coming, needs_change=needs_change)

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import os
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..ask import Budget, can_ask
 from ..context import Context
 from ..errors import InvalidInputError
 from ..guard import is_on
-from ..guard.globs import MAX_ALTERNATIVES
 from ..guard.runs import runs_tests
 from ..guard.shell.commands import parse_forbidden
 from ..match.similarity import cluster
-from ..project import git
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed
 from ..store.scope import covers
@@ -34,7 +30,7 @@ from .replay import Hit, Mention, Replay
 _HITS_A_CALL = 10
 _EARLIER_HITS_A_CALL = 3
 _MOST_HITS_RECHECKED = 50
-_NOT_CODE = tuple(".md .mdx .mdc .rst .adoc .pdf .png .jpg .jpeg .gif .svg .webp .ico".split())
+_NOT_CODE = "*.{md,mdx,mdc,rst,adoc,pdf,png,jpg,jpeg,gif,svg,webp,ico}"
 GROUPS = (
     "broken",
     "shared",
@@ -233,7 +229,6 @@ class _Auditor:
         # A chat's answer goes to its host's model, which is shown no other host's words.
         self._histories = context.histories(context.host)
         self._mentions: dict[str, list[Mention]] = {}  # By host, oldest first.
-        self._code_files = cache(_code_files)  # Git lists a project's files once for all its guards.
 
     def replay(self, findings: Sequence[Finding]) -> str:
         """Fill in the hits, reading each history once, and return what that covered.
@@ -245,7 +240,7 @@ class _Auditor:
         twins = {
             each: Finding(each.rule, eased)
             for each in findings
-            if (eased := [self._eased(guard, each.rule) for guard in each.guards]) != each.guards
+            if (eased := list(map(_eased, each.guards))) != each.guards
         }
         covered = [self._replay_history(each, [*findings, *twins.values()]) for each in self._histories]
         for finding, twin in twins.items():
@@ -253,13 +248,6 @@ class _Auditor:
                 finding.hits = twin.hits
                 finding.guards = finding.guards if finding.is_stored else twin.guards
         return "; ".join(filter(None, covered))
-
-    def _eased(self, guard: dict[str, Any], rule: WrittenRule) -> dict[str, Any]:
-        runs = guard.get("first_run") or ()
-        needs_tests = runs and all(runs_tests(parse_forbidden(command)) for command in runs)
-        if needs_tests and not guard.get("path") and (code := self._code_files(rule.record["project"])):
-            return {**guard, "path": code}
-        return _unless_asked(guard)
 
     def _replay_history(self, history: History, findings: Sequence[Finding]) -> str:
         by_id = {
@@ -359,13 +347,12 @@ def _spread(hits: list[Hit], most: int) -> list[Hit]:
     return hits if len(hits) <= most else [hits[at * len(hits) // most] for at in range(most)]
 
 
-def _code_files(root: str | None) -> str:
-    """Return a glob for every kind of file that the project has, but for documents and pictures."""
-    paths = os.fsdecode(git(root, "ls-files", "-z") or b"").split("\0") if root else []
-    names = (os.path.basename(path) for path in paths if not path.lower().endswith(_NOT_CODE))
-    kinds = Counter(re.sub(r".+\.", "*.", name) for name in names if re.fullmatch(r"[^{},\\]+", name))
-    listed = ",".join(kind for kind, _ in kinds.most_common(MAX_ALTERNATIVES))
-    return f"{{{listed}}}" if len(kinds) > 1 else listed
+def _eased(guard: dict[str, Any]) -> dict[str, Any]:
+    runs = guard.get("first_run") or ()
+    needs_tests = runs and all(runs_tests(parse_forbidden(command)) for command in runs)
+    if needs_tests and guard.get("command") and guard.keys().isdisjoint(("path", "except_in")):
+        return {**guard, "except_in": [_NOT_CODE]}
+    return _unless_asked(guard)
 
 
 def _unless_asked(guard: dict[str, Any]) -> dict[str, Any]:

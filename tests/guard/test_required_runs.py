@@ -91,6 +91,14 @@ def test_an_amend_of_the_message_alone_needs_no_run(edited, agent, commands, is_
     assert any(map(agent.run, commands)) == is_stopped
 
 
+def test_a_change_within_the_exceptions_calls_for_no_run(agent, rule):
+    rule({**TESTED, "except_in": ["*.md"]})
+    agent.write("README.md", "Store\n")
+    assert not agent.run(COMMIT)
+    agent.write("cart.ts", "let a = 1\n")
+    assert agent.run(COMMIT)
+
+
 def test_a_failure_in_a_folder_that_the_agent_left_alone_is_cleared(agent, rule):
     rule(TESTED)
     agent.write("api/app.py", "x = 2\n")

@@ -167,12 +167,15 @@ def test_a_commit_of_documents_alone_needs_no_tests(cli, project, past):
         write(project / name, "old")
     commit(project, "CLAUDE.md", "- Run `pytest` before committing\n", days_ago=100)
     past.add(*edited(project / "Dockerfile", "new"), *ran("git commit -am Code"), session="code")
-    assert [guard.get("path") for guard in rule_at(cli, 1)["guards"]] == [None]
+    assert "except_in" not in str(rule_at(cli, 1)["guards"])
 
     past.add(*edited(project / "README.md", "new"), *ran("git commit -am Words"), session="words")
     found = rule_at(cli, 1)
     assert found["broken"] == 1
-    assert [guard["path"] for guard in found["guards"]] == ["{Dockerfile,*.py,*.txt}"]
+    assert "*.{md," in found["guards"][0]["except_in"][0]
+
+    past.add(*edited(project / "first.ts", "new"), *ran("git commit -am More"), session="new-kind")
+    assert rule_at(cli, 1)["broken"] == 2
 
 
 @pytest.mark.parametrize(
