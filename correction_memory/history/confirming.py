@@ -20,7 +20,7 @@ from ..context import Context
 from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
 from ..guard.drafting import checked, language_page
-from ..guard.kinds import occurrences
+from ..guard.kinds import KEYS, occurrences
 from ..guard.shell.scripts import resolve_runs
 from ..match.relevance import Postings, build_index, rule_terms, scores
 from ..store.settings import Settings
@@ -72,11 +72,15 @@ class Question:
         start = max(0, rule.line - 1 - _LINES_AROUND_A_RULE)
         around = rule.document.lines[start : rule.line + _LINES_AROUND_A_RULE]
         related = (self.background[at] for at in _nearest(self.background, rule.record["correction"]))
+        # A guard's level is no evidence, and to turn it on must not void the answers about it.
+        guards = [
+            {key: guard[key] for key in KEYS if key in guard and key != "level"} for guard in self.guards
+        ]
         parts = [
             f"## The rule\n\n{rule.record['correction']}",
             "## The lines around it\n\n" + "\n".join(f"> {_head(line, 600)}" for line in around),
             "## Other lines that may bear on it\n\n" + "\n".join(f"> {_head(line, 400)}" for line in related),
-            f"## Its guards\n\n{json.dumps(self.guards, ensure_ascii=False)}",
+            f"## Its guards\n\n{json.dumps(guards, ensure_ascii=False)}",
             *(f"## Hit {number}\n\n{text}" for number, text in enumerate(self.evidence.values(), 1)),
         ]
         return "\n\n".join(parts)
@@ -323,8 +327,10 @@ def _edit_line(edit: Edit, guards: Sequence[dict[str, Any]]) -> str:
 def _matching(text: str, guards: Sequence[dict[str, Any]]) -> str:
     """Return the first few lines that hold a guard's text, with their neighbours."""
     patterned = [guard for guard in guards if guard.get("text") or guard.get("regex")]
-    lines = text.split("\n") if patterned else []
     try:
+        if not any(occurrences(guard, text) for guard in patterned):
+            return ""
+        lines = _redacted(text).split("\n")  # A key of many lines becomes one.
         found = [at for at, line in enumerate(lines) if any(occurrences(guard, line) for guard in patterned)]
     except GuardError:
         return ""
@@ -333,8 +339,7 @@ def _matching(text: str, guards: Sequence[dict[str, Any]]) -> str:
     }
     if not near:
         return ""
-    safe = _redacted(text).split("\n")
-    shown = (safe[at].strip()[:200] for at in sorted(near) if 0 <= at < len(safe))
+    shown = (lines[at].strip()[:200] for at in sorted(near) if 0 <= at < len(lines))
     return one_line(f"[{len(found)} matching of {len(lines)} lines] " + " ⏎ ".join(shown))
 
 

@@ -332,6 +332,26 @@ def test_confirm_is_shown_a_plan_if_the_user_approved_it(evidence, model, rows, 
     assert ("Then commit each step." in evidence(*rows)) == is_shown
 
 
+def test_confirm_is_shown_the_matching_line_below_a_long_secret(cli, project, past, model):
+    write(project / "CLAUDE.md", "- Avoid bare `unwrap()`")
+    drafts(model, rule(1, UNWRAP))
+    key = (
+        "-----BEGIN RSA PRIVATE KEY-----\n"
+        + "MIIEowIBAAKCAQEAzq8Zk3vT\n" * 25
+        + "-----END RSA PRIVATE KEY-----"
+    )
+    past.add(*edited(project / "a.rs", f"{key}\nparse(key).unwrap()\n" + "go()\n" * 40))
+    cli("audit")
+    [question] = model.asked("confirm")
+    assert "parse(key).unwrap()" in question and "MIIEow" not in question
+
+
+def test_to_turn_a_guard_on_voids_no_answer(cli, unwraps, model, monkeypatch):
+    verdicts(model, True, True)
+    answering(cli, monkeypatch, "1 block")
+    assert cli.json("audit")["model"]["calls"] == 0
+
+
 def test_confirm_is_shown_an_earlier_answer_with_its_question(evidence):
     answered = called(
         "AskUserQuestion", {}, 'User has answered your questions: "Save as I go?"="By all means".'
