@@ -206,6 +206,19 @@ def branch_of(match: Match, call: ToolCall) -> str:
     return branch
 
 
+def branch_after(command: str, cwd: str, branch: str) -> str:
+    """Follows a past command line that began on this branch. Returns "" if that cannot be done."""
+    call = ToolCall(command, cwd=cwd)
+    call.is_past = True
+    call.past_branch = branch
+    if not mentions(call, ("git checkout", "git switch", "gh pr checkout")):
+        return branch
+    try:
+        return branch_of(Access(f"{absolute(cwd, '')}/", position=len(call.once(trace).invocations)), call)
+    except GuardError:
+        return ""
+
+
 def _previous_branch(checkout: str, call: ToolCall) -> str:
     name = None if call.is_past else ask_git(checkout, "rev-parse", "--symbolic-full-name", "@{-1}")
     return (name or "").strip().removeprefix("refs/heads/")
@@ -233,6 +246,8 @@ def visited_by(run: Invocation) -> str:
 
 
 def _switches_to(run: Invocation) -> str:
+    if [run.program, *run.operands[:2]] == ["gh", "pr", "checkout"]:
+        return "(that of a pull request)"
     if run.command not in ("git checkout", "git switch"):
         return ""
     if _created_by(run) or len(run.operands) != 2 or "--" in run.words:

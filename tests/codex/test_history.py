@@ -5,6 +5,7 @@ import pytest
 from correction_memory.context import Context
 from correction_memory.history.past import PastCall, Prompt
 from correction_memory.hosts import HOSTS
+from tests.history.auditing import rule_at, write
 
 
 @pytest.fixture
@@ -48,6 +49,30 @@ def test_audit_reads_the_files_that_codex_loads(recorded_sessions, cli, project)
     (project / "AGENTS.override.md").write_text("- Never run `sleep`.\n")
     [rule] = json.loads(cli("audit", "--json").out)["rules"]
     assert rule["file"].endswith("AGENTS.override.md") and rule["broken"] + rule["before"] == 1
+
+
+@pytest.mark.parametrize(
+    ("commands", "broken"),
+    [
+        (["git status"], 1),
+        (["git checkout -b topic"], 0),
+        (["gh pr checkout 12"], 0),
+        (["git switch topic", "git switch main"], 1),
+        (["git checkout -- app.py"], 1),
+    ],
+)
+def test_the_audit_follows_the_branch_that_codex_records_once(cli, home, project, commands, broken):
+    write(project / "AGENTS.md", "- Never push to main")
+    facts = {"id": "s", "cwd": str(project), "source": "cli", "git": {"branch": "main"}}
+    rows = [{"type": "session_meta", "payload": facts}]
+    for command in [*commands, "git push"]:
+        item = {"type": "CommandExecution", "id": command, "command": ["bash", "-lc", command]}
+        item.update(status="completed", exit_code=0)
+        rows.append({"type": "event_msg", "payload": {"type": "item_completed", "item": item}})
+    write(
+        home / ".codex/sessions/rollout-s.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows), days_ago=0
+    )
+    assert rule_at(cli, 1)["broken"] == broken
 
 
 def test_apply_goes_to_agents_md_where_codex_is_the_only_host(recorded_sessions, cli, project, home):

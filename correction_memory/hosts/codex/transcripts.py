@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 
 from ...context import Context
 from ...guard.call import Edit, ToolCall, sides_of
+from ...guard.places import branch_after
 from ...history.past import PastCall, Prompt, Step, Tally, time_of
 from ...history.session_files import Row, SessionFile, SessionFiles
 from ...text.terms import digest
@@ -98,6 +99,7 @@ class _Reader:
         self._facts = transcript.facts
         self._tally = tally
         self._cwd = text_at(self._facts, "cwd")
+        self._branch = text_at(self._facts["git"], "branch")  # Codex records only the first.
         self._previous = ""
         self._reply: PastCall | None = None
 
@@ -131,10 +133,14 @@ class _Reader:
         self._reply = None
 
     def _step(self, row: Row, call: ToolCall) -> PastCall:
-        call.past_branch = text_at(self._facts["git"], "branch")
+        call.past_branch = self._branch
         key = f"{item_in(row).get('id')} {row.get('timestamp')}"
         past = PastCall(key, self._time(row), call, self._transcript.project_at(call.cwd))
         past.result = result_of(item_in(row))
+        if call.command and past.result.has_run:
+            branch = branch_after(call.command, call.cwd, self._branch)
+            # A line that failed may have switched, or not.
+            self._branch = "" if branch != self._branch and past.result.outcome == "failed" else branch
         if self._transcript.is_subagent:
             name = text_at(self._facts, "agent_path").rpartition("/")[2]
             past.agents = list(filter(None, [name, text_at(self._facts, "agent_role")]))
