@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from ..ask import Budget, can_ask
@@ -22,7 +23,7 @@ from ..store.scope import covers
 from ..text.display import counted
 from ..text.terms import text_key
 from .confirming import Question, add_evidence, confirm
-from .dating import claude_md_removed_at, dates_of
+from .dating import Past, claude_md_removed_at, dates_of
 from .instructions import MOST_CALLS, Instructions, Loaded, Watch, WrittenRule, in_parallel
 from .past import History
 from .replay import Hit, Mention, Replay
@@ -60,7 +61,7 @@ class Finding:
     guards: list[dict[str, Any]]
     is_on: bool = False
     is_stored: bool = False  # The user has these guards, on or off, so no draft takes their place.
-    since: float = 0  # When it was written.
+    past: Past = field(default_factory=Past)
     sessions: int = 0  # How many it was replayed over.
     redraft: list[dict[str, Any]] = field(default_factory=list)  # A model's answer to a false hit.
     hits: list[Hit] = field(default_factory=list)
@@ -71,6 +72,10 @@ class Finding:
     shared: int = 0  # Calls that broke it, and are counted under another rule.
     unsure: list[Hit] = field(default_factory=list)
     before: list[Hit] = field(default_factory=list)
+
+    def is_earlier(self, hit: Hit) -> bool:
+        """Tell whether the rule, as it is today, was not in force at the time."""
+        return not self.past.held_at(hit.at) or self.verdicts.get(hit.key) == "earlier"
 
     @property
     def literal_guards(self) -> list[dict[str, Any]]:
@@ -216,7 +221,8 @@ def _date(context: Context, audit: Audit) -> None:
     documents = {finding.rule.document.path: finding.rule.document for finding in audit.findings}
     dates = dates_of(list(documents.values()), audit.instructions.library.documents, context.home)
     for finding in audit.findings:
-        finding.since = dates[finding.rule.document.path].of(finding.rule.line, finding.rule.phrase)
+        rule = finding.rule
+        finding.past = dates[rule.document.path].of(rule.line, rule.phrase, rule.verbatim)
     audit.undated = {path: each.problem for path, each in dates.items() if each.problem}
 
 
@@ -304,13 +310,14 @@ class _Auditor:
             if hit.key not in finding.asked and (hit.project and hit.project.path) == (here and here.path)
         ]
         if finding.false_hits:  # Its guard is withheld, so only the count is left to be put right.
-            hits = [hit for hit in hits if hit.at >= finding.since]
+            hits = [hit for hit in hits if not finding.is_earlier(hit)]
         return sorted(hits, key=lambda hit: (hit.at, hit.key), reverse=True)
 
     def _first_sample(self, finding: Finding) -> list[Hit]:
         hits = self._unjudged(finding)
-        earlier = [hit for hit in hits if hit.at < finding.since]
-        later = _spread(hits[: len(hits) - len(earlier)], _HITS_A_CALL - len(earlier[:_EARLIER_HITS_A_CALL]))
+        earlier = list(filter(finding.is_earlier, hits))
+        later = list(filterfalse(finding.is_earlier, hits))
+        later = _spread(later, _HITS_A_CALL - len(earlier[:_EARLIER_HITS_A_CALL]))
         return later + _spread(earlier, _HITS_A_CALL - len(later))
 
     def _ask(self, wanted: Mapping[Finding, list[Hit]], budget: Budget) -> None:
@@ -324,7 +331,13 @@ class _Auditor:
                     background = self._audit.instructions.background(finding.rule.document)
                     mentions = self._mentions[history.name]
                     question = Question(
-                        finding.rule, finding.literal_guards, history.name, evidence, background, mentions
+                        finding.rule,
+                        finding.past,
+                        finding.literal_guards,
+                        history.name,
+                        evidence,
+                        background,
+                        mentions,
                     )
                     owners[question] = finding
         add_evidence(context.store.settings, list(owners))
@@ -377,11 +390,11 @@ def _unless_asked(guard: dict[str, Any]) -> dict[str, Any]:
 
 def _count(findings: Sequence[Finding]) -> None:
     """Count each call once: under the rule that its guards cover most fully, and then under the oldest."""
-    ordered = sorted(findings, key=lambda each: (bool(each.rule.uncovered), each.since))
+    ordered = sorted(findings, key=lambda each: (bool(each.rule.uncovered), each.past.since))
     counted_keys: set[str] = set()
     standing = [[hit for hit in each.hits if each.verdicts.get(hit.key) != "false"] for each in ordered]
     for finding, hits in zip(ordered, standing):
-        later = sorted((hit for hit in hits if hit.at >= finding.since), key=lambda hit: hit.at)
+        later = sorted(filterfalse(finding.is_earlier, hits), key=lambda hit: hit.at)
         if "true" not in finding.verdicts.values():  # No model vouches for what code is unsure of.
             finding.verdicts.update({hit.key: "unsure" for hit in later if not hit.is_certain})
         sure = [hit for hit in later if finding.verdicts.get(hit.key) != "unsure"]
@@ -390,5 +403,5 @@ def _count(findings: Sequence[Finding]) -> None:
         finding.unsure = [hit for hit in later if finding.verdicts.get(hit.key) == "unsure"]
         counted_keys.update(hit.key for hit in sure)
     for finding, hits in zip(ordered, standing):
-        finding.before = [hit for hit in hits if hit.at < finding.since and hit.key not in counted_keys]
+        finding.before = [hit for hit in hits if finding.is_earlier(hit) and hit.key not in counted_keys]
         counted_keys.update(hit.key for hit in finding.before)

@@ -99,7 +99,9 @@ class Report:
         first = to_date(finding.broken[0].at)
         last = to_date(finding.broken[-1].at)
         when = f"on {last}" if first == last else f"from {first} to {last}"
-        sentence = f"Written on {to_date(finding.since)} and broken {_times(len(finding.broken))}, {when}."
+        sentence = (
+            f"Written on {to_date(finding.past.since)} and broken {_times(len(finding.broken))}, {when}."
+        )
         checked = sum(hit.key in finding.asked for hit in finding.broken)
         if finding.confirmed and checked < len(finding.broken):
             sentence += f" A model confirmed {finding.confirmed} of a sample of {checked}."
@@ -295,7 +297,7 @@ def _rule_as_json(finding: Finding) -> dict[str, Any]:
         "line": finding.rule.line,
         "guards": [{"level": "ask", **guard} for guard in guards],
         "uncovered": finding.rule.uncovered,
-        "since": to_date(finding.since),
+        "since": to_date(finding.past.since),
         "broken": len(finding.broken),
         "confirmed": finding.confirmed,
         "unsure": len(finding.unsure),
@@ -323,7 +325,7 @@ def _in_project(text: str, hit: Hit) -> str:
 def _stops(findings: Sequence[Finding]) -> str:
     hits = [hit for finding in findings for hit in finding.hits]
     keys = {hit.key for hit in hits}
-    later = {hit.key for finding in findings for hit in finding.hits if hit.at >= finding.since}
+    later = {hit.key for finding in findings for hit in finding.hits if not finding.is_earlier(hit)}
     older = f" ({len(keys - later)} from before the rule)" if later and keys != later else ""
     return _amount(hits) + older if hits else "nothing"
 

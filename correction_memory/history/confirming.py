@@ -29,6 +29,7 @@ from ..text.own_words import own_words
 from ..text.redact import redact
 from ..text.terms import terms_of
 from ..text.times import to_date
+from .dating import Past
 from .instructions import SECONDS_A_CALL, WrittenRule
 from .past import ApprovedPlan, History, HistoryError, PastCall, Prompt, Step
 from .replay import Hit, Mention
@@ -42,6 +43,7 @@ _MOST_LINES_SEARCHED = 10_000
 _LINES_AROUND_A_RULE = 6
 _LINES_AROUND_A_MATCH = 4
 _MARGIN = 1000  # A secret that is cut in two is no longer known for one, so more is redacted than is shown.
+_EARLIER_WORDING = "The rule's line has been changed since. At the time it read:"
 _LANGUAGE = f"## The language of guards\n\n{language_page()}"
 
 # Hits have much of their evidence in common, and instruction files much of their background.
@@ -54,6 +56,7 @@ class Question:
     """Some hits of one rule's guards in one host's history, each with its evidence."""
 
     rule: WrittenRule
+    past: Past
     guards: list[dict[str, Any]]
     host: str
     evidence: dict[Hit, str]
@@ -103,9 +106,9 @@ class _Answer(BaseModel):
 def confirm(
     context: Context, question: Question, budget: Budget
 ) -> tuple[dict[str, str], list[dict[str, Any]]]:
-    """Return "true", "false", "failed" or "unsure" by each hit's key, and any redraft of the guards.
+    """Return "true", "false", "failed", "earlier" or "unsure" by each hit's key, and any redraft.
 
-    A hit is false or failed only on a quote from its own evidence. Otherwise it has no verdict.
+    All but the first and the last need a quote from the hit's own evidence. Without, it has no verdict.
     """
     answer = ask(
         context,
@@ -132,7 +135,9 @@ def _verdicts(question: Question, answer: _Answer) -> dict[str, str]:
         hit = shown.get(each.hit)
         verdict = str(each.verdict).lower()
         is_shown = hit and is_quoted(str(each.quote or ""), question.evidence[hit])
-        if hit and (verdict in ("true", "unsure") or (verdict in ("false", "failed") and is_shown)):
+        if hit and (
+            verdict in ("true", "unsure") or (verdict in ("false", "failed", "earlier") and is_shown)
+        ):
             verdicts[hit.key] = verdict
     return verdicts
 
@@ -192,6 +197,8 @@ class _Session:
 
     def _evidence(self, hit: Hit, past: PastCall, question: Question) -> Iterator[str]:
         guards = question.guards
+        if wording := question.past.earlier_wording(hit.at):
+            yield f"{_EARLIER_WORDING} {_head(wording, 400)}"
         acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
         if not any(guard.get("first_run") or guard.get("then_run") for guard in guards):
             yield from self._earlier_sessions(hit, question, acts)

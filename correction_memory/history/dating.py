@@ -1,4 +1,4 @@
-"""When a rule was written, as `git log --follow -S` would say, from one log of its file."""
+"""When a rule was written, as `git log --follow -S` would say, and how its line has read since."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from ..project import find_repository, git, is_inside
 from ..store.blocks import read_text
@@ -19,11 +20,37 @@ _LOG = """log -p -U0 --text --no-color --no-ext-diff --no-textconv --no-show-sig
     --format=%x01%at""".split()
 
 
-Logs = Callable[..., list[tuple[float, str]]]
+class _Commit(NamedTuple):
+    """Its lines are as `_bare` gives them."""
+
+    at: float
+    added: str
+    removed: str
+
+
+class Past(NamedTuple):
+    """A rule's history. `wordings` are its line from each time on, oldest first, and "" while it was gone."""
+
+    since: float = 0
+    wordings: Sequence[tuple[float, str]] = ()
+
+    def held_at(self, at: float) -> bool:
+        return at >= self.since and self._wording_at(at) != ""
+
+    def earlier_wording(self, at: float) -> str:
+        """Returns its line at that time, if it has been changed since."""
+        wording = self._wording_at(at) or ""
+        return wording if wording and wording != self.wordings[-1][1] else ""
+
+    def _wording_at(self, at: float) -> str | None:
+        return next((wording for start, wording in reversed(self.wordings) if start <= at), None)
+
+
+Logs = Callable[..., list[_Commit]]
 
 
 def dates_of(documents: Sequence[Document], audited: Sequence[Document], home: str) -> dict[str, Dates]:
-    logs = cache(_additions)  # Files in one folder have the same neighbours.
+    logs = cache(_commits)  # Files in one folder have the same neighbours.
     return {document.path: Dates(document, audited, home, logs) for document in documents}
 
 
@@ -32,8 +59,8 @@ class Dates:
 
     def __init__(self, document: Document, audited: Sequence[Document], home: str, logs: Logs) -> None:
         self._document = document
-        self._own: list[tuple[float, str]] = []
-        self._others: list[tuple[float, str]] = []
+        self._own: list[_Commit] = []
+        self._others: list[_Commit] = []
         self._still_elsewhere = ""
         self.problem = "has no history in git, so its rules count from its last change"
         path = os.path.realpath(document.path)
@@ -41,8 +68,8 @@ class Dates:
         if not (project := find_repository(folder, home)):
             return
         # To follow a rename git reads other files too, which a partial clone may lack.
-        followed = _additions(folder, "--follow", "--", name)
-        self._own = followed or _additions(folder, "--no-follow", "--", name)
+        followed = _commits(folder, "--follow", "--", name)
+        self._own = followed or _commits(folder, "--no-follow", "--", name)
         root = os.path.realpath(project.checkout)
         patterns = [f"{glob.escape(top)}/{each}" for top in {root, folder} for each in _USUAL_FILES]
         paths = (os.path.realpath(each.path) for each in audited)
@@ -50,37 +77,61 @@ class Dates:
         specs = (f":(glob){each}".replace(os.sep, "/") for each in patterns)
         self._others = logs(root, "--no-follow", "--", *sorted(specs))
         present = {os.path.realpath(file) for each in patterns for file in glob.glob(each, recursive=True)}
-        self._still_elsewhere = _bare(" ".join(map(read_text, present - {path})))
+        self._still_elsewhere = " ".join(_bare("\n".join(map(read_text, present - {path}))).split())
         if self._own and (git(folder, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true":
             self.problem = "is in a shallow clone, so its rules may be older than they seem"
         elif self._own:
             self.problem = ""
 
-    def of(self, line: int, phrase: str) -> float:
-        """A rule that was moved here keeps its date. A copy does not, since other agents may load it."""
+    def of(self, line: int, phrase: str, verbatim: Sequence[int]) -> Past:
+        """Dates a rule by a model's phrase. One that no model read is as new as the newest of its lines."""
         lines = self._document.lines
         # Words that another line has too would give that line's date.
-        phrase = _bare(phrase if sum(phrase in each for each in lines) == 1 else lines[line - 1])
-        commits = self._own if phrase in self._still_elsewhere else [*self._own, *self._others]
-        return min((at for at, added in commits if phrase in added), default=self._document.changed_at)
+        if not verbatim and sum(phrase in each for each in lines) == 1:
+            return self._past_of(phrase, is_whole=False)
+        numbers = verbatim or [line]
+        # A paragraph may have been wrapped anew, so only its last line has to end where it did.
+        pasts = [self._past_of(lines[n - 1], is_whole=n + 1 not in numbers) for n in numbers]
+        return max(pasts, key=lambda past: past.since)
+
+    def _past_of(self, words: str, *, is_whole: bool) -> Past:
+        """A rule that was moved here keeps its date. A copy does not, since other agents may load it."""
+        words = re.sub(r"^[\s+>#-]*(?:\d+\. )?|[\s.!:]+$", "", _bare(words))
+        # "Never run `git push`" is no older for standing within "Never run `git push --force`".
+        pattern = r"\s".join(map(re.escape, words.split())) + (r"(?=[.!:\n]|$)" if is_whole else "")
+        commits = self._own if words in self._still_elsewhere else [*self._own, *self._others]
+        wordings: dict[float, str] = {}
+        for at, added, removed in commits:
+            if found := re.search(pattern, added):
+                start = added.rfind("\n", 0, found.start()) + 1
+                wordings[at] = added[start : found.end()] + added[found.end() :].partition("\n")[0]
+            elif re.search(pattern, removed):
+                wordings.setdefault(at, "")
+        written = [at for at, wording in wordings.items() if wording]
+        if not written:
+            self.problem = self.problem or "has rules that no commit shows, which count from its last change"
+            return Past(self._document.changed_at)
+        # It stands today, so any later removal took only a copy of it.
+        return Past(min(written), sorted(item for item in wordings.items() if item[0] <= max(written)))
 
 
 def claude_md_removed_at(document: Document) -> float:
     """Returns when the file's repository last lost a CLAUDE.md, which may have held its rules until then."""
     removals = ("--diff-filter=D", "--no-renames", "-1", "--", ":/CLAUDE.md", ":/.claude/CLAUDE.md")
-    return max((at for at, _ in _additions(os.path.dirname(document.path), *removals)), default=0)
+    return max((each.at for each in _commits(os.path.dirname(document.path), *removals)), default=0)
 
 
 def _bare(text: str) -> str:
-    """A rule is no newer for having been put in bold, or wrapped anew."""
-    return " ".join(re.sub(r"[*`]", "", text).casefold().split())
+    """A rule is no newer for having been put in bold, or indented."""
+    lines = re.sub(r"[*`]", "", text).casefold().split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines)
 
 
-def _additions(folder: str, *arguments: str) -> list[tuple[float, str]]:
-    """Returns the time of each commit in a log, with the text that it added."""
+def _commits(folder: str, *arguments: str) -> list[_Commit]:
     log = git(folder, *_LOG, *arguments, seconds=60) or b""
     commits = []
     for commit in f"\n{log.decode(errors='replace')}".split("\n\x01")[1:]:
         at, *lines = commit.split("\n")
-        commits.append((float(at), _bare(" ".join(line[1:] for line in lines if line.startswith("+")))))
+        added, removed = ("\n".join(line[1:] for line in lines if line[:1] == sign) for sign in "+-")
+        commits.append(_Commit(float(at), _bare(added), _bare(removed)))
     return commits

@@ -45,6 +45,7 @@ class WrittenRule:
     phrase: str  # Git dates the rule by these words of its line.
     guards: list[dict[str, Any]]
     uncovered: list[str]
+    verbatim: Sequence[int]  # All the lines of a rule that no model read, which date it instead.
     twin: str | None = None  # The id under which it is already stored.
 
 
@@ -167,7 +168,7 @@ class Instructions:
                 if budget and path not in self.unread:
                     self.unread.append(path)
                 continue
-            rules += [self._written(part.document, rule, [rule.line]) for rule in reading.rules]
+            rules += [self._written(part.document, rule) for rule in reading.rules]
         if len(rules) > _MOST_RULES:
             raise InvalidInputError(f"These files hold more than {_MOST_RULES:,} rules; name fewer files.")
         return [rule for rule in rules if rule]
@@ -186,17 +187,18 @@ class Instructions:
         for passage in plain_rules(part.document.passages):
             if passage.line in part.lines:
                 guards = literal_guards(passage.text, self._root(part.document))
-                phrase = re.sub(r"^[\s*+>#-]*(?:\d+\. )?|[\s.!*]+$", "", part.lines[passage.line])
-                rule = DraftedRule(passage.line, passage.text, phrase, guards, [])
+                rule = DraftedRule(passage.line, passage.text, "", guards, [])
                 yield self._written(part.document, rule, passage.lines)
 
-    def _written(self, document: Document, rule: DraftedRule, lines: Sequence[int]) -> WrittenRule | None:
+    def _written(
+        self, document: Document, rule: DraftedRule, verbatim: Sequence[int] = ()
+    ) -> WrittenRule | None:
         try:
-            record = self.record_of(document, rule.wording, lines)
+            record = self.record_of(document, rule.wording, verbatim or [rule.line])
         except (ValueError, InvalidInputError) as error:
             self.problems.append(f"{document.path}:{rule.line}: {str(error).rstrip('.')}")
             return None
-        return WrittenRule(record, document, rule.line, rule.phrase, rule.guards, rule.uncovered)
+        return WrittenRule(record, document, rule.line, rule.phrase, rule.guards, rule.uncovered, verbatim)
 
     def record_of(self, document: Document, wording: str, lines: Sequence[int]) -> Record:
         """Raise ValueError or InvalidInputError for a rule beyond the store's limits."""

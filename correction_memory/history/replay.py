@@ -208,7 +208,7 @@ class Replay:
         if len(self.mentions) >= _MOST_MENTIONS or not (words := own_words(prompt.text)):
             return
         lowered = words.lower()
-        has_phrase = any(phrase.lower() in lowered for phrase in phrases)
+        has_phrase = any(phrase.lower().strip("/*") in lowered for phrase in phrases)
         if has_phrase and not is_ignored(self._settings, prompt.text):
             self.mentions[prompt.key] = Mention(session, prompt.at, prompt.project, words)
 

@@ -100,6 +100,37 @@ def test_a_rule_that_was_moved_keeps_its_date(cli, project, past, old, new, left
     assert (rule["since"], rule["broken"]) == (to_date(time.time() - days * DAY), int(days > 30))
 
 
+@pytest.mark.parametrize(
+    "versions",
+    [
+        {60: "- Never run `git push --force`.", 10: "- Never run `git push`."},
+        {60: "## Always\n\n- Run `git push`", 10: "## Never\n\n- Run `git push`"},
+        {60: "- Never run `git push`", 50: "Push freely.", 10: "- Never run `git push`"},
+    ],
+)
+def test_a_call_is_held_against_the_rule_of_its_day(cli, project, past, versions):
+    for days_ago, text in versions.items():
+        commit(project, "CLAUDE.md", text, days_ago)
+    past.add(*ran("git push", days_ago=30), *ran("git push origin"))
+    [rule] = cli.json("audit")["rules"]
+    assert (rule["broken"], rule["before"]) == (1, 1)
+
+
+def test_a_rule_keeps_its_date_when_it_is_wrapped_anew_or_a_copy_goes(cli, project, past):
+    commit(project, "CLAUDE.md", "- Never run `git push` in this repo\n", days_ago=60)
+    commit(project, "AGENTS.md", "- Never run `git push`\n  in this repo\n", days_ago=50)
+    commit(project, "CLAUDE.md", "@AGENTS.md\n", days_ago=40)
+    past.add(*ran("git push", days_ago=30))
+    [rule] = cli.json("audit")["rules"]
+    assert (rule["since"], rule["broken"]) == (to_date(time.time() - 60 * DAY), 1)
+
+
+def test_a_rule_that_is_not_committed_says_how_it_was_dated(cli, project):
+    commit(project, "CLAUDE.md", "# Shop\n", days_ago=60)
+    write(project / "CLAUDE.md", RULES)
+    assert "CLAUDE.md has rules that no commit shows" in cli("audit").out
+
+
 def test_a_file_outside_git_counts_from_its_last_change_and_says_so(cli, written):
     write(written, RULES, days_ago=10)
     rule = rule_at(cli, 4)

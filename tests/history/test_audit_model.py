@@ -100,6 +100,18 @@ def test_the_phrase_dates_a_rule_whose_line_was_reworded(cli, project, past, mod
     assert rule_at(cli, 1)["broken"] == 1
 
 
+def test_a_model_can_find_that_an_earlier_wording_forbade_nothing(cli, project, past, model):
+    commit(project, "CLAUDE.md", "- Solo project: push straight to main\n", days_ago=60)
+    commit(project, "CLAUDE.md", "- Never push straight to main\n", days_ago=5)
+    drafts(model, rule(1, {"command": "git push", "branch": "main"}, phrase="push straight to main"))
+    past.add(*ran("git push origin main", days_ago=30), *ran("git push origin HEAD:main"))
+    hits = [{"hit": 1, "verdict": "true"}, {"hit": 2, "verdict": "earlier", "quote": "solo project"}]
+    model.answer("confirm", {"hits": hits})
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["before"], bool(found["guards"])) == (1, 1, True)
+    assert model.asked("confirm")[0].count("At the time it read") == 1
+
+
 def test_a_call_counts_once_when_a_note_repeats_the_rule(cli, project, past, model):
     write(project / "CLAUDE.md", "Git: squash merges, no AI attribution\n\n- Never add Co-Authored-By")
     guard = {"command": "git commit", "regex": "(?i)co-authored-by"}
