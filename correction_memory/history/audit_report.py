@@ -177,9 +177,9 @@ class Report:
             )
         yield from self._some(self._not_loaded(each) for each in mentions if each.holds_rules)
         if others := list(dict.fromkeys(self._path(each.path) for each in mentions if not each.holds_rules)):
-            shown = others if self._in_full else others[:_NOTES_OF_A_KIND]
-            more = f" and {len(others) - len(shown)} more" if shown != others else ""
-            yield one_line(f"Only mentioned, and so neither loaded nor audited: {', '.join(shown)}{more}.")
+            yield f"Only mentioned, and so neither loaded nor audited: {self._listed(others)}."
+        if others := list(map(self._path, instructions.passed_over())):
+            yield f"Not loaded here, and so audited only if you name them: {self._listed(others)}."
         yield from self._some(
             f"{self._path(document.path)}:{line} imports @{name}, which does not exist."
             for document, line, name in instructions.library.dangling
@@ -221,6 +221,11 @@ class Report:
             f"{holder}:{mention.line} only mentions {self._path(mention.path)}, so "
             f"{self._context.hosts[mention.host].title} does not load it. To load it, {cure}."
         )
+
+    def _listed(self, names: Sequence[str]) -> str:
+        shown = names if self._in_full else names[:_NOTES_OF_A_KIND]
+        more = f" and {len(names) - len(shown)} more" if shown != names else ""
+        return one_line(", ".join(shown) + more)
 
     def _some(self, of_a_kind: Iterable[str]) -> Iterator[str]:
         notes = list(of_a_kind)

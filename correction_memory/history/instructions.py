@@ -7,14 +7,16 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from multiprocessing.pool import ThreadPool
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from ..ask import Budget, is_cached
 from ..context import Context
 from ..errors import InvalidInputError
 from ..guard.drafting import DraftedRule, Reading, literal_guards, question, read_lines
-from ..project import Project, find_repository, is_inside
+from ..project import Project, find_repository, git, is_inside
 from ..store import blocks, records
 from ..store.records import Record
 from ..store.scope import scope_of
@@ -33,8 +35,9 @@ _CALLS_AT_ONCE = 4
 _CHARACTERS_A_CALL = 24_000
 _MOST_RULES = 2000
 _MARKDOWN_FILE = re.compile(r"(?<![\w./@-])[\w./-]{1,200}\.md\b")
+_HOSTS_NAMES = ("AGENTS.md", "CLAUDE.md")
 # A file of such a name holds rules, whichever tool it was written for.
-_INSTRUCTION_NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md")
+_INSTRUCTION_NAMES = (*_HOSTS_NAMES, "GEMINI.md", "copilot-instructions.md")
 
 
 @dataclass
@@ -83,6 +86,7 @@ class Instructions:
                 problem = "is not a file" if os.path.exists(path) else "does not exist"
                 raise InvalidInputError(f"{path} {problem}; give an instruction file, such as CLAUDE.md.")
         self._context = context
+        self._named = named
         self._own: set[str] = set()  # The user's files, which are loaded in every project.
         # For each file, by host, the name of the loaded file that leads to it; it is empty for a mention.
         self._hosts: dict[str, dict[str, str]] = {}
@@ -93,6 +97,9 @@ class Instructions:
         paths = [path for files in loaded.values() for path in files]
         paths += [mention.path for mention in self.mentions if mention.holds_rules]
         self.library = read_documents(named or paths)
+        for document in self.library.documents:
+            if folder := self._subfolder(document):
+                document.paths = [_below(folder, glob) for glob in document.paths] or [f"{folder}/**"]
         if named:
             read = {document.path for document in self.library.documents}
             self.mentions = [each for each in self.mentions if read & {each.path, each.document.path}]
@@ -177,6 +184,8 @@ class Instructions:
         parts = []
         for document in documents:
             about = f"They are from the instruction file {os.path.basename(document.path)}."
+            if folder := self._subfolder(document):
+                about += f" Its paths start in {folder}/, whereas a guard's start at the project's root."
             if document.paths:
                 about += f" Its rules hold only for these files: {', '.join(document.paths)}."
             for lines in _split(document.lines) if document.passages else ():
@@ -186,9 +195,16 @@ class Instructions:
     def _plain_rules(self, part: _Part) -> Iterator[WrittenRule | None]:
         for passage in plain_rules(part.document.passages):
             if passage.line in part.lines:
-                guards = literal_guards(passage.text, self._root(part.document))
+                guards = self._literal_guards(part.document, passage.text)
                 rule = DraftedRule(passage.line, passage.text, "", guards, [])
                 yield self._written(part.document, rule, passage.lines)
+
+    def _literal_guards(self, document: Document, wording: str) -> list[dict[str, Any]]:
+        root = self._root(document)
+        if not root or not (folder := self._subfolder(document)):
+            return literal_guards(wording, root)
+        guards = literal_guards(wording, os.path.join(root, folder))
+        return [{**each, "path": _below(folder, each["path"])} if "path" in each else each for each in guards]
 
     def _written(
         self, document: Document, rule: DraftedRule, verbatim: Sequence[int] = ()
@@ -231,6 +247,32 @@ class Instructions:
     def _root(self, document: Document) -> str | None:
         project = self._project(document)
         return project.checkout if project else None
+
+    def _subfolder(self, document: Document) -> str:
+        """Return the folder below the project's root for which alone a host loads the file, if any."""
+        root = self._root(document)
+        place, name = os.path.split(document.origin)
+        if not root or not is_inside(place := os.path.realpath(place), root):
+            return ""
+        names = Path(place).relative_to(root).parts
+        if ".claude" not in names and not name.startswith(("CLAUDE.", "AGENTS.", "GEMINI.")):
+            return ""
+        return "/".join(takewhile(lambda each: not each.startswith("."), names))
+
+    def passed_over(self) -> list[str]:
+        """Return the project's instruction files that no host loads here, such as those of subfolders."""
+        if self._named or not (project := self._context.project):
+            return []
+        listed = git(project.checkout, "ls-files", "-z", "--", *(f":(glob)**/{n}" for n in _HOSTS_NAMES))
+        paths = (os.path.join(project.checkout, name) for name in os.fsdecode(listed or b"").split("\0"))
+        return [path for path in paths if os.path.isfile(path) and os.path.realpath(path) not in self._hosts]
+
+
+def _below(folder: str, glob: str) -> str:
+    """Return a glob of a subfolder's file as seen from the root. Its author may have begun there already."""
+    if glob.startswith((f"{folder}/", "/", "~")):
+        return glob
+    return f"{folder}/{glob}" if "/" in glob.rstrip("/") else f"{folder}/**/{glob}"
 
 
 def _split(lines: Sequence[str]) -> list[dict[int, str]]:

@@ -291,6 +291,25 @@ def test_it_reads_the_files_that_are_loaded(cli, project):
     assert [*counts(cli, "AGENTS.md")] == ["Use a."]
 
 
+def test_a_subfolders_rules_hold_in_that_folder(cli, project, past, hooks, monkeypatch):
+    commit(project, "web/CLAUDE.md", "- Use pnpm, not npm\n- Never edit `config/`\n", days_ago=60)
+    write(project / "api/package.json", "{}")
+    past.add(*ran("cd api && npm i zod"), *edited(project / "config/a.yml", "new"))
+    past.add(*ran("cd web && npm i zod"), *edited(project / "web/config/a.yml", "new"))
+    os.chdir(project / "web")
+    assert counts(cli) == {"Use pnpm, not npm": 1, "Never edit `config/`": 1}
+    answering(cli, monkeypatch, "all block")
+    assert hooks.bash("cd web && npm ci").output["permissionDecision"] == "deny"
+    assert "permissionDecision" not in hooks.bash("cd api && npm ci").output
+
+
+def test_files_that_no_host_loads_here_are_named(cli, project):
+    for name in ("AGENTS.md", "web/CLAUDE.md", "CLAUDE.md"):
+        commit(project, name, "- Be brief\n", days_ago=60)
+    assert "audited only if you name them: AGENTS.md, web/CLAUDE.md." in cli("audit").out
+    assert "name them" not in cli("audit", "web/CLAUDE.md").out
+
+
 def test_a_file_that_is_only_mentioned_is_pointed_out_and_read(cli, project, past):
     write(project / "CLAUDE.md", "See `AGENTS.md`, README.md and docs/design.md.")
     write(project / "README.md", "Shop")

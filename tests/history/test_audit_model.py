@@ -112,6 +112,12 @@ def test_a_model_can_find_that_an_earlier_wording_forbade_nothing(cli, project, 
     assert model.asked("confirm")[0].count("At the time it read") == 1
 
 
+def test_the_model_is_told_where_a_subfolders_paths_start(cli, project, model):
+    write(project / "web/CLAUDE.md", "- Leave `src/gen` alone")
+    cli("audit", "web/CLAUDE.md")
+    assert "Its paths start in web/" in model.asked("draft")[0]
+
+
 def test_a_call_counts_once_when_a_note_repeats_the_rule(cli, project, past, model):
     write(project / "CLAUDE.md", "Git: squash merges, no AI attribution\n\n- Never add Co-Authored-By")
     guard = {"command": "git commit", "regex": "(?i)co-authored-by"}
