@@ -16,6 +16,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from ..capture.sentences import blank_quotes, tag_words, words
+from ..guard.drafting import literal_guards
 from ..store import blocks
 from ..store.jsonl import decode
 
@@ -49,7 +50,8 @@ _ORDERS |= {"talk", "write", "stop", "memo", "be"}
 # A list below such a heading could mean something else without it.
 _GOVERNS = re.compile(
     r"(?i)^\W*(?:always|ask|before|after|when|if|in|on|for|during)\b"
-    r"|\b(?:not|mistakes|bad|wrong|anti-?patterns?|forbidden|prohibited|banned|off.limits)\b"
+    r"|\b(?:not|mistakes|bad|wrong|anti-?patterns?|forbidden|prohibited|banned|off.limits|no longer)\b"
+    r"|\b(?:deprecated|obsolete|releas\w+)\b|\w (?:sub)?agent\W*$"
 )
 
 
@@ -193,14 +195,17 @@ def passages_of(markdown: str) -> list[Passage]:
     tokens = _PARSER.parse(markdown)
     passages = []
     depth = 0
-    for opening, token in zip(tokens, tokens[1:]):
+    for before, opening, token in zip([None, *tokens], tokens, tokens[1:]):
         if opening.type.endswith(("list_open", "list_close")):
             depth += opening.nesting
         if token.type == "inline" and token.map:
+            # An item's later paragraph belongs to it, as a sub-item does.
+            is_later = depth and before and before.type != "list_item_open"
+            level = depth + 1 if is_later else depth
             for rows in _runs(token.content, token.map[0] + 1):
                 text = _plain(" ".join(rows.values()))
                 is_applied = any(map(_APPLIED.search, rows.values()))
-                passages.append(Passage(text, min(rows), tuple(rows), opening.tag, depth, is_applied))
+                passages.append(Passage(text, min(rows), tuple(rows), opening.tag, level, is_applied))
     return passages
 
 
@@ -275,7 +280,8 @@ def _is_rule(passage: Passage, lead: Passage | None) -> bool:
         return False
     if passage.kind[0] == "h":
         return len(words(passage.text)) > 2 and _opens_with({"never", "dont", "always"}, passage.text)
-    return is_directive(passage.text) or bool(passage.depth and lead and _is_ban(lead.text))
+    is_banned = passage.depth and lead and _is_ban(lead.text)
+    return bool(is_directive(passage.text) or is_banned or literal_guards(passage.text, None))
 
 
 def _led(lead: Passage, passage: Passage) -> Passage:

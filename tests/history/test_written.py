@@ -91,6 +91,11 @@ def test_with_no_model_orders_are_taken_word_for_word_with_what_governs_them():
         ("- Niemals npm verwenden\n- Никогда не пушь", ["Niemals npm verwenden", "Никогда не пушь"]),
         ("- tabs over spaces <!-- rule:a1 -->\n- tabs are wide", ["tabs over spaces"]),
         ("- ~~Never use bun~~", []),
+        ("- Never use npm\n\n  Publishing needs it.", ["Never use npm (Publishing needs it.)"]),
+        ("## Reviewer agent\n- Never commit", ["Reviewer agent: Never commit"]),
+        ("## Release process\n- Do not push", ["Release process: Do not push"]),
+        ("## Rules that no longer apply\n- Never merge", ["Rules that no longer apply: Never merge"]),
+        ("- 提交前先跑测试", ["提交前先跑测试"]),
         ("Invoices are never deleted.\n\n- Test runner: Vitest\n- [Style](style.md)", []),
     ],
 )
