@@ -175,7 +175,11 @@ class Instructions:
                 if budget and path not in self.unread:
                     self.unread.append(path)
                 continue
-            rules += [self._written(part.document, rule) for rule in reading.rules]
+            faulty = {line for line, _ in reading.problems}
+            for rule in reading.rules:
+                if not rule.guards and rule.line in faulty:
+                    rule = rule._replace(guards=self._literal_guards(part.document, rule.wording))
+                rules.append(self._written(part.document, rule))
         if len(rules) > _MOST_RULES:
             raise InvalidInputError(f"These files hold more than {_MOST_RULES:,} rules; name fewer files.")
         return [rule for rule in rules if rule]

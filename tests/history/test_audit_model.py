@@ -489,6 +489,12 @@ def test_the_bad_parts_of_an_answer_are_left_out_and_named(cli, project, past, m
         assert cause in notes
 
 
+def test_a_plain_rule_keeps_its_plain_guard_when_the_models_is_bad(cli, project, model):
+    write(project / "CLAUDE.md", "- Never use sudo\n- No wget")
+    drafts(model, rule(1, {"cmd": "sudo"}), rule(2, {"command": "wget"}))
+    assert rule_at(cli, 1)["guards"] == [{"level": "ask", "command": "sudo"}]
+
+
 def test_a_model_that_fails_half_way_gives_a_partial_result(cli, project, past, model):
     write(project / "CLAUDE.md", "- No sudo")
     write(project / "CLAUDE.local.md", "- Never force push\n- No wget")
