@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from ..guard.shell.commands import parse_forbidden
 from ..match.similarity import cluster
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed
-from ..store.scope import covers
+from ..store.scope import covers, holds_in
 from ..text.display import counted
 from ..text.terms import text_key
 from .confirming import Question, add_evidence, confirm
@@ -62,6 +62,7 @@ class Finding:
     is_on: bool = False
     is_stored: bool = False  # The user has these guards, on or off, so no draft takes their place.
     past: Past = field(default_factory=Past)
+    is_overridden: bool = False  # It holds everywhere, and a rule of this project says the opposite.
     sessions: int = 0  # How many it was replayed over.
     redraft: list[dict[str, Any]] = field(default_factory=list)  # A model's answer to a false hit.
     hits: list[Hit] = field(default_factory=list)
@@ -102,7 +103,11 @@ class Finding:
     def is_risky(self) -> bool:
         """Its guards may have stopped innocent work, so only a user who names the rule gets them."""
         is_unclear = any(self.verdicts.get(hit.key) == "unsure" for hit in self.hits if hit.key in self.asked)
-        return not self.is_on and not self.false_hits and (is_unclear or self.group == "unsure")
+        return (
+            not self.is_on
+            and not self.false_hits
+            and (is_unclear or self.is_overridden or self.group == "unsure")
+        )
 
     @property
     def is_offered(self) -> bool:
@@ -154,6 +159,7 @@ class Audit:
             found.update((hit.history.title, hit.unloaded) for hit in hits if hit.at > since)
         return found
 
+    @cached_property
     def contradictions(self) -> list[tuple[WrittenRule, WrittenRule]]:
         """Rules for different files may well differ, so those are left out."""
         rules = sorted(
@@ -184,6 +190,7 @@ def audit_rules(context: Context, options: Options, say: Callable[[str], None], 
     audit.covered = auditor.replay(audit.findings)
     if budget:
         auditor.confirm(budget)
+    _doubt_overridden(audit)
     _count(audit.findings)
     audit.findings.sort(key=lambda each: (-len(each.broken), GROUPS.index(each.group)))
     for number, finding in enumerate(audit.findings, 1):
@@ -386,6 +393,19 @@ def _unless_asked(guard: dict[str, Any]) -> dict[str, Any]:
     elif guard["command"] in ("git commit", "git push"):  # "Install zod" does not ask for `npm install`.
         phrases = [act]
     return {**guard, "unless_asked": list(dict.fromkeys([guard["command"], *phrases]))}
+
+
+def _doubt_overridden(audit: Audit) -> None:
+    """To follow a project's rule is no clear breach of the user's opposite one."""
+    for pair in audit.contradictions:
+        general, special = sorted(pair, key=lambda rule: bool(rule.record["project"]))
+        if general.record["project"] or not special.record["project"]:
+            continue
+        finding = next(each for each in audit.findings if each.rule is general)
+        finding.is_overridden = True
+        finding.verdicts.update(
+            {hit.key: "unsure" for hit in finding.hits if holds_in(special.record, hit.project)}
+        )
 
 
 def _count(findings: Sequence[Finding]) -> None:

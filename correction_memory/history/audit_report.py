@@ -186,7 +186,7 @@ class Report:
         )
         yield from self._some(
             f"{self._quoted(one)} may contradict {self._quoted(other)}."
-            for one, other in audit.contradictions()
+            for one, other in audit.contradictions
         )
         yield from self._some(f"{self._path(path)} {why}." for path, why in audit.undated.items())
         yield from self._some(f"{self._path(problem)}." for problem in instructions.problems)
@@ -276,7 +276,7 @@ class Report:
             "rules": [_rule_as_json(finding) for finding in audit.findings],
             "contradictions": [
                 [{"file": rule.document.path, "line": rule.line} for rule in pair]
-                for pair in audit.contradictions()
+                for pair in audit.contradictions
             ],
             "missing": [
                 {"file": document.path, "line": line, "name": f"@{name}"}

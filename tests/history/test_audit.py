@@ -279,6 +279,16 @@ def test_only_the_users_own_rules_count_in_other_projects(cli, written, past, ho
     assert counts(cli).items() >= {("Never use sudo.", 1), ("Use pnpm, not npm", 2)}
 
 
+def test_a_projects_rule_overrides_the_users_opposite_one(cli, project, past, home, hooks, monkeypatch):
+    write(home / ".claude" / "CLAUDE.md", "- Use pnpm, not npm")
+    write(project / "CLAUDE.md", "- Use npm, not pnpm")
+    past.add(*ran("npm ci"))
+    assert set(counts(cli).values()) == {0}
+    answering(cli, monkeypatch, "all block")
+    assert not hooks.bash("npm ci").output
+    assert hooks.bash("pnpm i").output["permissionDecision"] == "deny"
+
+
 def test_it_reads_the_files_that_are_loaded(cli, project):
     write(project / ".claude/AGENTS.md", "Use b.")
     assert [*counts(cli)] == ["Use b."]
