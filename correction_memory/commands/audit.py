@@ -145,7 +145,8 @@ def _terms(offers: Sequence[Offer]) -> list[str]:
 
 
 def _ask_and_turn_on(context: Context, offers: Sequence[Offer]) -> None:
-    print("\n".join(["", f"Turn guards on? Give {_CHOICES}, or Enter for none.", *_terms(offers)]))
+    question = " ".join([f"Turn guards on? Give {_CHOICES}, or Enter for none.", *_terms(offers)])
+    print(f"\n{textwrap.fill(question, new_console().width)}")
     while True:
         try:
             answer = input("> ").strip()

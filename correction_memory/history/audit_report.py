@@ -56,7 +56,13 @@ class Report:
         rest = [*self._summaries(), Line(""), *(Line(note, "yellow") for note in self.notes())]
         rest += [Line(sentence, "dim") for sentence in self._costs()]
         lines = [Line(self._headline(), "bold"), Line("")]
-        room = height - _rows([*lines, *rest], width) - 3
+        first = list(self._entry(broken[0])) if broken else []
+        if _rows([*lines, *first, *rest], width) + 3 > height and not self._in_full:
+            lines = lines[:1]
+            rest = _run_together(rest)
+        elif broken:
+            rest.insert(0, Line(""))
+        room = height - _rows([*lines, *rest], width) - 2
         for at, finding in enumerate(broken):
             entry = list(self._entry(finding))
             room -= _rows(entry, width)
@@ -64,7 +70,7 @@ class Report:
                 lines += self._summary("broken", broken[at:])
                 break
             lines += entry
-        return [*lines, Line(""), *rest] if broken else [*lines, *rest]
+        return [*lines, *rest]
 
     def _group(self, name: str) -> list[Finding]:
         return [finding for finding in self._audit.findings if finding.group == name]
@@ -82,7 +88,9 @@ class Report:
             return f"{opening} Your agents broke {broken} of those, {_times(times)} in all."
         if any(finding.sessions for finding in findings):
             surely = " surely" if any(finding.unsure for finding in findings) else ""
-            return f"{opening} None of those was{surely} broken since it was written."
+            start = self._audit.options.since
+            since = to_date(start) if start else "it was written"
+            return f"{opening} None of those was{surely} broken since {since}."
         return opening
 
     def _entry(self, finding: Finding) -> Iterator[Line]:
@@ -235,7 +243,10 @@ class Report:
             yield f"`--all` shows {more} more of that kind."
 
     def _costs(self) -> Iterator[str]:
-        covered = f"Replayed: {self._audit.covered}. " if self._audit.covered else ""
+        covered = ""
+        if self._audit.covered:
+            sessions = counted(max(finding.sessions for finding in self._audit.findings), "session")
+            covered = f"Replayed: {self._audit.covered}, with {sessions} under these rules. "
         yield f"{covered}Your files add about {sum(self._tokens().values()):,} tokens to every session."
         budget = self._audit.budget
         if budget and budget.calls:
@@ -351,6 +362,14 @@ def numbered(numbers: Sequence[int]) -> str:
     ends = [number for number in numbers if number + 1 not in numbers]
     spans = ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends))
     return f"{counted(len(numbers), 'rule')} ({spans})"
+
+
+def _run_together(lines: Sequence[Line]) -> list[Line]:
+    """Return a paragraph for each style, which takes fewer rows."""
+    texts: dict[str, list[str]] = {}
+    for text, style in lines:
+        texts.setdefault(style, []).extend(text.split())
+    return [Line(" ".join(words), style) for style, words in texts.items() if words]
 
 
 def _rows(lines: Sequence[Line], width: int) -> int:

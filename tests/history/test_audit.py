@@ -51,6 +51,15 @@ def test_days_leave_out_older_calls(cli, written):
     assert counts(cli, "--days", 7)["Use pnpm, not npm"] == 1
 
 
+def test_a_period_and_other_projects_sessions_claim_nothing(cli, project, past, tmp_path):
+    write(project / "CLAUDE.md", RULES)
+    past.add(*ran("npm ci", days_ago=20), *ran("ls"))
+    past.add(*ran("ls", cwd=str(make_repository(tmp_path / "web"))), session="web")
+    screen = cli("audit", "--days", 7).out
+    assert f"None of those was broken since {to_date(time.time() - 7 * DAY)}." in screen
+    assert "2 Claude Code transcripts, with 1 session under these rules" in screen
+
+
 def test_a_call_from_before_the_rule_is_shown_apart(cli, project, past):
     commit(project, "CLAUDE.md", "# Shop\n", days_ago=90)
     commit(project, "CLAUDE.md", "# Shop\n- Never force push\n", days_ago=0)
@@ -394,6 +403,16 @@ def test_many_rules_fit_on_one_screen_and_all_lists_them(cli, project, past, mon
         screen.index("`./tool7`") < screen.index("Your agents also broke") < screen.index("21 rules (31-51)")
     )
     assert cli("audit", "--all").out.count("(CLAUDE.md:") == 51
+
+
+def test_the_headline_stays_on_a_small_screen(cli, project, past, monkeypatch):
+    rules = "".join(f"- Never run `./tool{number}`\n" for number in range(9))
+    write(project / "CLAUDE.md", f"{rules}- Be brief\n\nSee docs/a.md.\n")
+    write(project / "docs/a.md", "Notes")
+    past.add(*(row for number in range(7) for row in ran(f"./tool{number}")), *ran("./tool8", days_ago=200))
+    for name, value in {"FORCE_COLOR": "1", "COLUMNS": "80", "LINES": "24"}.items():
+        monkeypatch.setenv(name, value)
+    assert len(answering(cli, monkeypatch, "").out.splitlines()) <= 24
 
 
 def test_one_answer_turns_guards_on_and_undo_takes_it_back(cli, written, monkeypatch, hooks):

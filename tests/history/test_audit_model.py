@@ -519,7 +519,7 @@ def test_a_long_file_is_read_in_parts_that_keep_their_numbers(cli, project, mode
 def test_the_judge_is_offered_with_its_cost_and_is_not_part_of_all(cli, project, model, monkeypatch):
     write(project / "CLAUDE.md", "- No sudo\n- Keep handlers thin")
     drafts(model, rule(1, {"command": "sudo"}), rule(2, {"judge": True}))
-    assert "It costs a model call in each turn" in answering(cli, monkeypatch, "all").out
+    assert "It costs a model call in each turn" in " ".join(answering(cli, monkeypatch, "all").out.split())
     assert [each["guard"] for each in cli.json("guard", "list")] == [{"level": "ask", "command": "sudo"}]
     answering(cli, monkeypatch, "judge warn")
     assert {"level": "warn", "judge": True} in [each["guard"] for each in cli.json("guard", "list")]
