@@ -261,13 +261,16 @@ class Instructions:
         names = Path(place).relative_to(root).parts
         if ".claude" not in names and not name.startswith(("CLAUDE.", "AGENTS.", "GEMINI.")):
             return ""
+        if names in (("doc",), ("docs",)) and any(each.path == document.origin for each in self.mentions):
+            return ""  # It is the fuller text of the file that points to it.
         return "/".join(takewhile(lambda each: not each.startswith("."), names))
 
     def passed_over(self) -> list[str]:
         """Return the project's instruction files that no host loads here, such as those of subfolders."""
         if self._named or not (project := self._context.project):
             return []
-        listed = git(project.checkout, "ls-files", "-z", "--", *(f":(glob)**/{n}" for n in _HOSTS_NAMES))
+        specs = [f":(glob)**/{name}" for name in _HOSTS_NAMES]
+        listed = git(project.checkout, "ls-files", "-z", "--", *specs, ":(glob,exclude)**/skills/**")
         paths = (os.path.join(project.checkout, name) for name in os.fsdecode(listed or b"").split("\0"))
         return [path for path in paths if os.path.isfile(path) and os.path.realpath(path) not in self._hosts]
 

@@ -322,6 +322,15 @@ def test_a_subfolders_rules_hold_in_that_folder(cli, project, past, hooks, monke
     assert "permissionDecision" not in hooks.bash("cd api && npm ci").output
 
 
+@pytest.mark.parametrize(("folder", "broken"), [("docs", 1), ("web", 0)])
+def test_only_a_document_that_the_root_points_to_holds_everywhere(cli, project, past, folder, broken):
+    write(project / "CLAUDE.md", f"See {folder}/AGENTS.md.")
+    write(project / folder / "AGENTS.md", "- Never use sudo")
+    past.add(*ran("cd src && sudo ls"))
+    (project / "src").mkdir(exist_ok=True)
+    assert counts(cli) == {"Never use sudo": broken}
+
+
 def test_files_that_no_host_loads_here_are_named(cli, project):
     for name in ("AGENTS.md", "web/CLAUDE.md", "CLAUDE.md"):
         commit(project, name, "- Be brief\n", days_ago=60)
