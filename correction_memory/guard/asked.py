@@ -108,6 +108,7 @@ class Offer(NamedTuple):
 
     phrases: Sequence[str] = ()
     names: Sequence[int] = ()
+    skipped: Sequence[list[int]] = ()
     text: str = ""
 
 
@@ -153,9 +154,14 @@ def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
 def offer_in(reply: str, phrases: Collection[str]) -> Offer:
     ending = without_code(reply, spans=False)[-1000:].lower()
     closing = _sentences(ending)[-3:] if any(sign in ending for sign in _OFFERING) else []
-    asking = [_tokens(sentence) for sentence in closing if any(sign in sentence for sign in _OFFERING)]
+    questions = [sentence for sentence in closing if any(sign in sentence for sign in _OFFERING)]
+    asking = list(map(_tokens, questions))
+    proposals = (
+        re.sub(r"^.*?\b(?:shall i|should i|can i|me to) ", "", each).rstrip("?") for each in questions
+    )
+    skipped = [run for proposal in proposals if " or " not in proposal for run in _skipped(proposal)]
     offered = sorted({phrase for words in asking for phrase in phrases if _places_of(phrase, words)})
-    return Offer(offered, marks_of(word for words in asking for word in words))
+    return Offer(offered, marks_of(word for words in asking for word in words), skipped)
 
 
 def read_message(at: int, message: str, phrases: Collection[str], offer: Offer) -> Message:
@@ -176,9 +182,12 @@ def read_message(at: int, message: str, phrases: Collection[str], offer: Offer) 
     not_of_git = asked - {phrase for phrase, words, at in asking if _may_mean_git(words, at)}
     refused = {phrase for phrase in phrases for words in refusals if _places_of(phrase, words)}
     names, places = _named(wishes)
+    skipped = [run for sentence in _sentences(message.replace(" - ", ", ")) for run in _skipped(sentence)]
     if (offer.phrases or offer.names) and _says_yes(said):
         asked.update(set(offer.phrases) - refused)
-        names += [] if refusals else offer.names
+        if not refusals:
+            names += offer.names
+            skipped += offer.skipped
     return Message(
         at=at,
         text="",
@@ -190,7 +199,7 @@ def read_message(at: int, message: str, phrases: Collection[str], offer: Offer) 
         names=names[:_MOST_NAMES],
         places=places[:_MOST_NAMES],
         refused_names=marks_of(word for words in refusals for word in words)[:_MOST_NAMES],
-        skipped=[run for sentence in _sentences(message.replace(" - ", ", ")) for run in _skipped(sentence)],
+        skipped=skipped,
         calls_off=any(map(_calls_off, clauses)),
     )
 

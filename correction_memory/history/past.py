@@ -64,7 +64,7 @@ class LateResult:
 
 @dataclass
 class UnseenWork:
-    """A report from an agent whose own steps are not on record. It may have run or edited anything."""
+    """Work by the user, or by an agent whose steps are not on record. It may have run or edited anything."""
 
     at: float
 

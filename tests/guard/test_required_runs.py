@@ -536,6 +536,21 @@ def test_the_user_can_waive_the_run_before_a_commit_for_one_turn(agent, rule, wo
     assert agent.run(COMMIT)
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "is_waived"),
+    [
+        ("Shall I commit without running the tests?", "yes", True),
+        ("Shall I commit without running the tests?", "no", False),
+        ("Shall I run the tests, or commit without running the tests?", "yes", False),
+        ("Shall I commit?", "yes", False),
+    ],
+)
+def test_a_yes_can_waive_the_run(edited, agent, question, answer, is_waived):
+    agent.end_turn(question)
+    agent.say(answer)
+    assert bool(agent.run(COMMIT)) != is_waived
+
+
 def test_at_ask_the_agent_is_sent_to_run_before_the_user_is_asked(agent, rule):
     rule(TESTED, level="ask")
     decisions = []

@@ -202,6 +202,14 @@ def test_a_call_that_was_asked_for_or_refused_does_not_count(cli, project, past,
     assert not hooks.bash("git push -f").output
 
 
+def test_the_users_own_run_gets_the_benefit_of_the_doubt(cli, project, past):
+    write(project / "CLAUDE.md", "- Run `pytest` before committing")
+    past.add(
+        *edited(project / "app.py", "new"), typed("<bash-input>pytest</bash-input>"), *ran("git commit -a")
+    )
+    assert rule_at(cli, 1)["broken"] == 0
+
+
 def test_a_commit_of_documents_alone_needs_no_tests(cli, project, past):
     for name in ("app.py", "Dockerfile", "requirements.txt", "README.md"):
         write(project / name, "old")

@@ -228,6 +228,8 @@ class _Reader:
     def _said(self, row: Row, text: str, position: int, *, is_mid_turn: bool) -> Iterator[Step]:
         for handle, result in calls.notified(text):
             yield LateResult(self._time(row), handle, result)
+        if text.startswith("<bash-input>"):  # The user ran a command of their own, perhaps the tests.
+            yield UnseenWork(self._time(row))
         if _AGENTS_REPORT.match(text):
             if not self._transcript.has_subagents_on_record:
                 yield UnseenWork(self._time(row))
