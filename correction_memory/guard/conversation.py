@@ -70,6 +70,7 @@ class Conversation:
     def __init__(self, session: Session, guards: Sequence[Guard], context: Context | None) -> None:
         self._session = session
         self._context = context
+        self._messages: list[Message] = []  # Read once for all guards.
         self._is_needed = any(guard.get(key) for guard in guards for key in _KEYS_THAT_LISTEN)
         lists = (guard.get("unless_asked") for guard in guards)
         self.phrases = {str(phrase) for each in lists if isinstance(each, list) for phrase in each}
@@ -113,9 +114,11 @@ class Conversation:
             kept = cut_middle(redact(words), _LONGEST_MESSAGE) if self._may_keep(text) else ""
             message = read_message(at, spelt_out, self.phrases, offer)
             _MESSAGES.add(self._session, message._replace(text=kept, is_answer=bool(question)))
+            self._messages = []
 
     def messages(self) -> list[Message]:
-        return _MESSAGES.added(self._session, most=_MOST_OPEN)
+        self._messages = self._messages or _MESSAGES.added(self._session, most=_MOST_OPEN)
+        return self._messages
 
     def messages_of_turn(self) -> list[Message]:
         began = self.turn.at

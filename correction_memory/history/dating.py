@@ -101,7 +101,10 @@ class Dates:
         pattern = r"\s".join(map(re.escape, words.split())) + (r"(?=[.!:\n]|$)" if is_whole else "")
         commits = self._own if words in self._still_elsewhere else [*self._own, *self._others]
         wordings: dict[float, str] = {}
+        longest = max(words.split(), key=len, default="")  # To look for it is far quicker than the pattern.
         for at, added, removed in commits:
+            if longest not in added and longest not in removed:
+                continue
             if found := re.search(pattern, added):
                 start = added.rfind("\n", 0, found.start()) + 1
                 wordings[at] = added[start : found.end()] + added[found.end() :].partition("\n")[0]
