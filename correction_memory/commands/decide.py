@@ -325,29 +325,33 @@ def run_undo(conversation: Conversation, clause: Clause) -> Reply:
     return Reply("\n".join([*lines, *dict.fromkeys(undone.remarks)]))
 
 
-def run_diff(conversation: Conversation, clause: Clause) -> Reply:
-    """Shows what `apply` would write."""
-    decision = decision_of(clause, [])
+def run_apply_with_flags(conversation: Conversation, clause: Clause) -> Reply:
+    """Runs a terminal's `apply --dry-run`, `apply --if-absent`, or both."""
     found = conversation.find(clause.names, "apply")
-    changes = diff([conversation.plan_apply(record, decision) for record in found])
-    if changes and not conversation.wants_json:
-        print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", changes))
-    return Reply(
-        "" if changes else "That is already written, so nothing would change.", data={"diff": changes}
-    )
-
-
-def run_apply_if_absent(conversation: Conversation, clause: Clause) -> Reply:
-    """Only the same words count, since a line that resembles a rule may leave out a part of it."""
-    names = []
-    for record in conversation.find(clause.names, "apply"):
-        loaded = targets_for(conversation.context, record).instruction_files(record)
-        written = (line for document in read_documents(loaded).documents for line in document.wordings())
-        if normalise(record["correction"]) not in map(normalise, written):
-            names.append(Name("id", record["id"]))
-    if not names:
+    if "absent" in clause.options:
+        found = [record for record in found if not _is_written(conversation, record)]
+    if "diff" in clause.options:
+        return _show_diff(conversation, found, decision_of(clause, []))
+    if not found:
         return Reply("An instruction file already holds that, so nothing was written.", data=[])
+    names = [Name("id", record["id"]) for record in found]
     return run_decisions(conversation, [replace(clause, verb="apply", names=names)])
+
+
+def _is_written(conversation: Conversation, record: Record) -> bool:
+    """Only the same words count, since a line that resembles a rule may leave out a part of it."""
+    loaded = targets_for(conversation.context, record).instruction_files(record)
+    written = (line for document in read_documents(loaded).documents for line in document.wordings())
+    return normalise(record["correction"]) in map(normalise, written)
+
+
+def _show_diff(conversation: Conversation, found: Sequence[Record], decision: Decision) -> Reply:
+    changes = diff([conversation.plan_apply(record, decision) for record in found])
+    if not changes:
+        return Reply("That is already written, so nothing would change.", data={"diff": ""})
+    if not conversation.wants_json:
+        print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", changes))
+    return Reply(data={"diff": changes})
 
 
 def run_purge(conversation: Conversation, clause: Clause) -> Reply:

@@ -133,3 +133,14 @@ def test_purge_erases_the_words_from_everything_that_we_store(cli, hooks, tmp_pa
     assert cli.record(kept)["status"] == "approved"
     cli("undo")
     cli("undo", fails=True)
+
+
+def test_a_dry_run_of_the_absent_rules_writes_nothing(cli, project):
+    file = project / "CLAUDE.md"
+    file.write_text("- Never use emoji\n")
+    rules = [cli.propose("Never use emoji"), cli.propose("Always sort the imports")]
+    diff = cli.json("apply", *rules, "--dry-run", "--if-absent")["diff"]
+    added = "".join(line for line in diff.splitlines() if line.startswith("+"))
+    assert "sort the imports" in added and "emoji" not in added
+    assert file.read_text() == "- Never use emoji\n"
+    assert [cli.record(rule)["status"] for rule in rules] == ["pending", "pending"]
