@@ -299,7 +299,7 @@ def run_undo(conversation: Conversation, clause: Clause) -> Reply:
     undone = undo_last(conversation, any_session=conversation.in_terminal)
     is_overtaken = undone.remarks and not (undone.restored or undone.removed)
     lines = ["No rule was changed back." if is_overtaken else "Undid your last change."]
-    if undone.label in ("share", "unshare") and conversation.project:
+    if undone.changes_team_file:
         restore_file(conversation.context, undone.restored, undone.removed)
         return Reply(f"{lines[0]}\n- Put {TEAM_FILE} back.")
     numbers = conversation.numbers

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..errors import NotFoundError
+from ..errors import InvalidInputError, NotFoundError
 from ..store import blocks, journal, records
+from ..store.layout import TEAM_FILE
 from ..store.records import Record
 from ..store.scope import holds_in
 from ..store.transaction import Transaction
@@ -20,12 +21,18 @@ class Undone:
     removed: list[Record] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # What became of the files.
 
+    @property
+    def changes_team_file(self) -> bool:
+        return self.label in ("share", "unshare")
+
 
 def undo_last(reviewer: Reviewer, *, any_session: bool = False) -> Undone:
     """Takes back this session's last batch or, with `any_session`, the last about this project alone."""
     with reviewer.store.transaction() as transaction:
         batch = _last_batch(reviewer, any_session)
         undone = Undone(batch["label"])
+        if undone.changes_team_file and not reviewer.project:
+            raise InvalidInputError(f"The last decision changed a project's {TEAM_FILE}; undo it there.")
         for record_id, (before, after) in batch["records"].items():
             _restore(transaction, record_id, before, after, undone)
         for path, lines in batch["lines"].items():

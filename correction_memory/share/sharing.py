@@ -80,9 +80,11 @@ def restore_file(context: Context, restored: Sequence[Record], removed: Sequence
             # A rule that somebody has edited since is theirs.
             if name in rules and name not in back and record["team"] == f"{name}@{rules[name].content()}":
                 text = team_file.without_rule(text, name)
+        # No record holds `check`, so a rule that has left the file takes it from the default branch.
+        known = {**(team_file.default_branch_rules(project) or {}), **rules}
         for name, record in back.items():
             rule = _impersonal(context, project, record)
-            rule.check = name not in rules or rules[name].check
+            rule.check = name not in known or known[name].check
             text = team_file.with_rule(text, name, rule)
         _save(context, project, old, text)
 

@@ -2,6 +2,7 @@
 
 import tomli
 
+from tests.support.repositories import Repository
 from tests.support.seeding import make_repository
 
 
@@ -59,3 +60,20 @@ def test_what_cannot_be_shared_changes_nothing(cli, project, file, tmp_path, mon
 def test_sharing_trusts_no_other_rule(cli, file):
     cli("share", cli.log("Use uv"))
     assert "pnpm" not in cli("preamble", "main").out
+
+
+def test_a_share_is_undone_only_where_its_file_is(cli, project, home, monkeypatch):
+    cli("share", cli.log("Use uv"))
+    monkeypatch.chdir(home)
+    assert "undo it there" in cli("undo", fails=True).err
+    monkeypatch.chdir(project)
+    cli("undo")
+    assert "Use uv" not in (project / ".corrections.toml").read_text()
+
+
+def test_undoing_an_unshare_keeps_a_rule_out_of_check(cli, project):
+    Repository(project).commit({".corrections.toml": '[rules.uv]\nrule = "Use uv"\ncheck = false\n'})
+    cli("trust", "--yes")
+    cli("unshare", "R1")
+    cli("undo")
+    assert written(project) == {"uv": {"rule": "Use uv", "check": False}}
