@@ -243,7 +243,7 @@ def run_audit(conversation: Conversation, clause: Clause) -> Reply:
 def _request_in(context: Context, words: str) -> tuple[Options, bool]:
     """Return the options, and whether every rule is to be listed."""
     text = re.sub(r"(?<!\S)[—–]", "--", words)
-    period = re.search(r"--days[ =]([1-9]\d{0,4})\b", text)
+    period = re.search(r"--days[ =](\d{1,5}(?:\.\d+)?)(?!\S)", text)
     given = (text.replace(period[0], "") if period else text).split()
     flags = {word for word in given if word.startswith("-")}
     if unknown := flags - {"--all", "--no-model"}:
@@ -252,7 +252,7 @@ def _request_in(context: Context, words: str) -> tuple[Options, bool]:
             "--days with a number."
         )
     files = [word.removeprefix("@") for word in given if word not in flags]
-    since = start_of_period(context, int(period[1]) if period else None)
+    since = start_of_period(context, float(period[1]) if period else None)
     return Options(loaded_files(context), files, since, "--no-model" not in flags), "--all" in flags
 
 

@@ -14,7 +14,7 @@ from ..match.similarity import related
 from ..review import dashboard
 from ..review.applying import targets_for
 from ..review.conversation import Conversation
-from ..review.grammar import Clause
+from ..review.grammar import DECISIONS, Clause
 from ..review.queue import Item, Query, Review, build_review, count_statuses, describe_items
 from ..review.wording import around
 from ..store.records import Record
@@ -197,9 +197,11 @@ def reflect(
         "all": everything,
         "dedupe": dedupe,
         "page": None if page == 1 else page,
-        "project": project,
     }
-    clauses = [with_flags(each, flags) for each in chat.read(conversation, sentence_of(words or []))]
+    clauses = chat.read(conversation, sentence_of(words or []))
+    for clause in clauses:
+        project_option = "here" if clause.verb in DECISIONS else "project"  # A scope, or else a filter.
+        with_flags(clause, {**flags, project_option: project})
     if as_json and not words and conversation.is_private and not project:
         conversation.project = None  # Programs get one order, wherever they run.
     if words or as_json or not is_interactive():

@@ -481,6 +481,10 @@ def test_a_chat_says_what_it_cannot_follow(written, hooks, words, cause):
     assert cause in Chat(hooks).reflect(words)
 
 
+def test_a_chat_takes_a_part_of_a_day(written, hooks):
+    assert "audit on" in Chat(hooks).reflect("audit --days 1.5")
+
+
 def test_the_review_says_when_a_rules_line_changes(cli, written, monkeypatch, hooks):
     answering(cli, monkeypatch, "1")
     chat = Chat(hooks)

@@ -230,3 +230,9 @@ def test_apply_takes_a_rule_named_in_words(chat, project):
     chat.type("/keep Never put emoji in the docs")
     chat.reflect("apply the emoji rule to AGENTS.md")
     assert "emoji" in (project / "AGENTS.md").read_text()
+
+
+def test_the_project_flag_limits_a_decision(say, cli, project):
+    rule = cli.log("Use uv")
+    say("renew R1 --project")
+    assert cli.record(rule)["project"] == str(project)
