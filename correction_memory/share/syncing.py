@@ -222,7 +222,7 @@ class Reconciliation:
         elif self._missing == "ask" and len(missing) >= min(_MANY_MISSING, max(2, standing // 2 + 1)):
             raise ManyMissingError([gone[key] for key in missing])
         reworded = {fields.get("replaces") for fields in self._local.values()}
-        self._synced.withdrawn_here = [rule for key, rule in gone.items() if key not in reworded]
+        self._synced.withdrawn_here += [rule for key, rule in gone.items() if key not in reworded]
 
     def _is_requeued(self, key: str) -> bool:
         """Tells whether a lapsed rule went back into the queue, which is no withdrawal."""

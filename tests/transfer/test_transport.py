@@ -68,6 +68,9 @@ def test_the_users_git_setup_is_neither_needed_nor_touched(laptop, remote, home,
 
 
 def test_a_lost_race_is_run_again(laptop, desktop, monkeypatch):
+    forgotten = laptop.teach("Soon forgotten")
+    laptop.sync()
+    laptop.decide("forget", forgotten)
     laptop.teach("From the laptop")
     desktop.teach("From the desktop")
     push = Remote.push
@@ -78,7 +81,7 @@ def test_a_lost_race_is_run_again(laptop, desktop, monkeypatch):
         push(self, data)
 
     monkeypatch.setattr(Remote, "push", push_second)
-    laptop.sync()
+    assert [rule["id"] for rule in laptop.sync().withdrawn_here] == [forgotten]
     desktop.sync()
     assert laptop.texts() == desktop.texts() == ["From the desktop", "From the laptop"]
 
