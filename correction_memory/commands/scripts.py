@@ -3,10 +3,10 @@
 import json
 import sys
 from collections.abc import Callable
-from typing import Annotated, Optional
+from typing import Annotated, Any, Optional
 
 import typer
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError, validate_call
 
 from .. import api
 from ..capture.detect import detect_with_settings
@@ -41,31 +41,11 @@ from .common import (
 from .decide import follow_ups
 from .keep import note_shown
 
-
-class _Request(BaseModel):
-    agent_type: str
-    workspace_root: Optional[str] = None
-
-
-class _Log(_Request):
-    issue: str
-    correction: str
-    session_channel: str = "unknown"
-
-
-class _Get(_Request):
-    limit: int = 5
-
-
-class _Mark(_Request):
-    ts: str
-
-
-_TRACKER_CALLS: dict[str, tuple[type[_Request], Callable[..., object]]] = {
-    "log": (_Log, api.log_correction),
-    "get": (_Get, api.get_corrections),
-    "preamble": (_Request, api.build_correction_preamble),
-    "mark": (_Mark, api.mark_applied),
+_TRACKER_CALLS: dict[str, Callable[..., object]] = {
+    "log": api.log_correction,
+    "get": api.get_corrections,
+    "preamble": api.build_correction_preamble,
+    "mark": api.mark_applied,
 }
 
 
@@ -162,11 +142,14 @@ def _detection(store: Store, text: str) -> dict[str, object]:
 
 def tracker(name: str) -> None:
     """Answers compat/correction-tracker.js, whose arguments come as JSON on stdin."""
-    shape, function = _TRACKER_CALLS[records.checked_choice("function", name, tuple(_TRACKER_CALLS))]
+    function = _TRACKER_CALLS[records.checked_choice("function", name, tuple(_TRACKER_CALLS))]
+    # pydantic 2.7 takes PathLike only as an arbitrary type.
+    checked = validate_call(config={"arbitrary_types_allowed": True})(function)
     try:
-        request = shape.model_validate_json(read_input("-").decode(errors="replace"))
+        arguments = TypeAdapter(dict[str, Any]).validate_json(read_input("-").decode(errors="replace"))
+        result = checked(**arguments)
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "The input"
         raise InvalidInputError(f"{field}: {first['msg']}.") from None
-    print_json(function(**request.model_dump()))
+    print_json(result)
