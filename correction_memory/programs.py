@@ -8,7 +8,7 @@ import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, AnyStr, Literal, NamedTuple, cast
+from typing import Any, AnyStr, Literal, NamedTuple, Union, cast
 
 from .errors import CorrectionMemoryError
 
@@ -25,6 +25,8 @@ class Finding(NamedTuple):
         # Details quote files and other programs, which must not drive the terminal.
         return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in line)
 
+
+_Path = Union[str, "os.PathLike[str]"]
 
 NOT_REGISTERED = "the plugin is not registered"
 REINSTALL = "run `correction-memory install`"
@@ -53,7 +55,7 @@ class InstallError(CorrectionMemoryError):
 
 
 class ProgramFailed(InstallError):
-    def __init__(self, command: Sequence[str | os.PathLike[str]], reason: str, output: str = "") -> None:
+    def __init__(self, command: Sequence[_Path], reason: str, output: str = "") -> None:
         words = [os.path.basename(command[0]), *map(str, command[1:3])]
         super().__init__(f"`{' '.join(words)}` failed: {reason}")
         self.reason = reason
@@ -61,25 +63,15 @@ class ProgramFailed(InstallError):
 
 
 def run(
-    *command: str | os.PathLike[str],
-    cwd: str | os.PathLike[str] | None = None,
+    *command: _Path,
+    cwd: _Path | None = None,
     env: Mapping[str, str] | None = None,
     stdin: str = "",
     timeout: float = 300,
 ) -> str:
     """Return what the program printed, or raise ProgramFailed. It gets no terminal, so it cannot ask."""
     try:
-        result = subprocess.run(
-            command,
-            cwd=cwd,
-            env=env,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
-            creationflags=_NO_WINDOW,
-        )
+        result = run_alone(command, cwd, env, stdin, timeout)
     except subprocess.TimeoutExpired:
         raise ProgramFailed(command, f"no answer in {timeout:g} seconds") from None
     except OSError as error:
@@ -90,7 +82,7 @@ def run(
     return result.stdout
 
 
-def run_for_json(*command: str | os.PathLike[str], cwd: str, timeout: float = 300) -> Any:
+def run_for_json(*command: _Path, cwd: str, timeout: float = 300) -> Any:
     """The JSON that the program printed, after any notices of its own."""
     lines = run(*command, cwd=cwd, timeout=timeout).split("\n")
     for start, line in enumerate(lines):
@@ -102,7 +94,7 @@ def run_for_json(*command: str | os.PathLike[str], cwd: str, timeout: float = 30
     raise ProgramFailed(command, "it printed no JSON")
 
 
-def succeeds(*command: str | os.PathLike[str]) -> bool:
+def succeeds(*command: _Path) -> bool:
     try:
         run(*command)
     except ProgramFailed:
@@ -111,7 +103,7 @@ def succeeds(*command: str | os.PathLike[str]) -> bool:
 
 
 def run_alone(
-    command: Sequence[str], cwd: str, env: Mapping[str, str], stdin: AnyStr, seconds: float
+    command: Sequence[_Path], cwd: _Path | None, env: Mapping[str, str] | None, stdin: AnyStr, seconds: float
 ) -> subprocess.CompletedProcess[AnyStr]:
     """Run a program with no terminal, so that ssh fails where it would ask. Raise TimeoutExpired or OSError.
 

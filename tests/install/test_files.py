@@ -1,6 +1,11 @@
 import json
+import os
 import shutil
+import time
 
+import pytest
+
+from correction_memory.programs import ProgramFailed, run
 from correction_memory.setup import bundle, state
 from tests.support.downloads import REPOSITORY
 
@@ -34,3 +39,12 @@ def test_hooks_that_start_without_a_shell_keep_their_words_through_a_second_inst
         assert after["command"] == "C:\\张伟\\python.exe"
         assert after["args"][2:4] == ["${CLAUDE_PLUGIN_ROOT}/hooks/entry.py", "hook"]
         assert before["command"].endswith(" ".join(after["args"][3:]))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell")
+def test_a_program_that_gives_no_answer_ends_with_its_children(tmp_path):
+    late = tmp_path / "late"
+    with pytest.raises(ProgramFailed, match="no answer"):
+        run("sh", "-c", '(sleep 1; echo > "$0") & wait', late, timeout=0.2)
+    time.sleep(1.5)
+    assert not late.exists()
