@@ -42,14 +42,10 @@ def log_correction(
 def get_corrections(agent_type: str, workspace_root: _Root = None, limit: int = 5) -> list[Record]:
     """Returns that agent's own live rules that hold in the current folder, newest first."""
     context = _context(workspace_root)
-    here = [
-        record
-        for record in context.store.read().newest_first()
-        if holds_in(record, context.project) and not record["merged_into"]
-    ]
-    return queue.public(
-        context.store, queue.select(context.store, here, LIVE, agent_type or GLOBAL, limit=limit)
-    )
+    store = context.store
+    rules = queue.live_rules(store, store.read().newest_first())
+    here = [rule for rule in rules if holds_in(rule, context.project)]
+    return queue.public(store, queue.select(store, here, LIVE, agent_type or GLOBAL, limit=limit))
 
 
 def build_correction_preamble(agent_type: str, workspace_root: _Root = None) -> str:

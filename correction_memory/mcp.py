@@ -217,6 +217,4 @@ def _check_allowed(context: Context, action: Action, record: Record) -> None:
 
 def _shown(context: Context, found: list[Record]) -> list[dict[str, Any]]:
     """The caller is a model, which gets no prompt that was typed in another project."""
-    reviewer = Reviewer(context, is_private=False)
-    prompts = {record["id"]: record["context"] for record in reviewer.with_contexts(found)}
-    return [{**record, "context": prompts[record["id"]]} for record in queue.public(context.store, found)]
+    return list(map(dict, queue.public(context.store, found, Reviewer(context, is_private=False))))

@@ -68,7 +68,7 @@ def run_chat(
     """
     _REVIEW_TURN.take(context.session)
     try:
-        conversation = Conversation(context, is_private=is_private, has_model=has_model)
+        conversation = Conversation(context, is_private=is_private)
         parser = parse_keep if name == "keep" else parse
         reply = run(conversation, parser(words, vocabulary_of(conversation)))
     except (CorrectionMemoryError, OSError) as error:
@@ -87,7 +87,7 @@ def run_batch(context: Context, turn: str, batch: str) -> Reply:
     if not turn or _REVIEW_TURN.get(context.session) != _Turn(turn):
         return Reply(_OUTSIDE, task="Tell the user what to type; do not try another way.")
     try:
-        conversation = Conversation(context, is_private=False, has_model=True)
+        conversation = Conversation(context, is_private=False)
         lines = [line for line in batch.splitlines() if line.strip()] or [""]
         clauses = [clause for line in lines for clause in read(conversation, line)]
         if any(clause.verb == "trust" for clause in clauses):

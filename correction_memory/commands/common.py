@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -125,11 +126,12 @@ def warn_unreadable(problems: list[str]) -> None:
 
 
 def print_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    # json escapes only the ASCII controls, and the others can drive a terminal too.
-    if not text.isascii():
-        text = text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)})
-    print(text)
+    print(escape_controls(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)))
+
+
+def escape_controls(json_text: str) -> str:
+    """json escapes only the ASCII controls, and the others can drive a terminal too."""
+    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
 def new_console() -> Console:

@@ -9,6 +9,7 @@ import typer
 from ..errors import InvalidInputError
 from ..review.conversation import Conversation
 from ..review.grammar import Clause
+from ..review.intake import this_project
 from ..share import sharing
 from ..share import trust as trusting
 from ..share.team_file import TeamFileError
@@ -41,7 +42,7 @@ def run_share(conversation: Conversation, clause: Clause) -> Reply:
     for name, rule in shared.items():
         guards = f", with {counted(len(rule.guards), 'guard')}" if rule.guards else ""
         lines.append(f"Shared {quoted(rule.rule)} as {name}{guards}.")
-    path = os.path.join(trusting.project_of(conversation.context).checkout, TEAM_FILE)
+    path = os.path.join(this_project(conversation.context).checkout, TEAM_FILE)
     if has_changed:
         lines.append(f"Commit {path}; colleagues are asked to trust it once they pull.")
     else:

@@ -1,7 +1,6 @@
 """`sync`, `import` and `export`: moving rules between machines and tools."""
 
 import os
-import re
 import sys
 from collections import Counter
 from functools import cache, partial
@@ -30,6 +29,7 @@ from .common import (
     Agent,
     AsJson,
     Target,
+    escape_controls,
     is_interactive,
     open_context,
     print_json,
@@ -197,9 +197,7 @@ def export(
     elif as_json:
         print_json(lines)
     else:
-        # JSON escapes only the ASCII controls, and the others can drive a terminal too.
-        text = jsonl.dump_lines(lines).decode()
-        sys.stdout.write(re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text))
+        sys.stdout.write(escape_controls(jsonl.dump_lines(lines).decode()))
 
 
 def _write(path: str, data: bytes, rules_folder: str) -> None:

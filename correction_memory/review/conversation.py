@@ -19,7 +19,7 @@ from .applying import is_missing
 from .decide import Decision, Outcome, Reviewer
 from .grammar import Name
 from .guarding import with_copies
-from .queue import Review, find_concerns, public, split_by_place
+from .queue import Review, find_concerns, live_rules, public, split_by_place
 
 _FOR_CAPTURES = ("approve", "reject", "skip", "repeat")
 _MOST_NAMED = 8
@@ -47,12 +47,9 @@ _LAST_LIST = Note("last-list", LastList)
 class Conversation(Reviewer):
     """A reviewer in a chat or a terminal, who names records as they were last shown."""
 
-    def __init__(
-        self, context: Context, *, is_private: bool, in_terminal: bool = False, has_model: bool = False
-    ) -> None:
+    def __init__(self, context: Context, *, is_private: bool, in_terminal: bool = False) -> None:
         super().__init__(context, is_private=is_private)
         self.in_terminal = in_terminal
-        self.has_model = has_model  # The session's model takes part in a review.
         self.is_on_phone = is_private and not in_terminal
         self.wants_json = False
         self.last_list = _LAST_LIST.get(context.session) or LastList()
@@ -93,8 +90,7 @@ class Conversation(Reviewer):
 
     def live_rules(self) -> list[Record]:
         """Returns every project's rules, newest first, each once and with all its guards."""
-        stored = self.snapshot.newest_first()
-        return [self.whole(r) for r in stored if self.store.status(r) in LIVE and not r["merged_into"]]
+        return list(map(self.whole, live_rules(self.store, self.snapshot.newest_first())))
 
     def here(self, found: Iterable[Record]) -> list[Record]:
         """Returns those that hold in this project, and that may be shown."""

@@ -191,7 +191,7 @@ def build_review(
     if not query.only_here:
         review.elsewhere = len(select(store, filtered, ["pending"])) - len(pending)
     live = select(store, reviewer.shown(stored), LIVE)
-    contradicting = _contradictions(_live_rules(store, shown)) if query.dedupe or query.page == 1 else []
+    contradicting = _contradictions(live_rules(store, shown)) if query.dedupe or query.page == 1 else []
     if query.dedupe:
         review.groups, review.conflicts = find_duplicates(pending, live)
         review.groups = _with_paraphrases(review, pending, paraphrases)
@@ -288,7 +288,7 @@ def find_concerns(
             for rule, other in ((newer, older), (older, newer)):
                 note = f"It contradicts the live rule {quoted(other['correction'], 60)}."
                 concerns.append(Concern("contradicts", rule, note))
-    concerns += _unused(store, _live_rules(store, rules), evidence)
+    concerns += _unused(store, live_rules(store, rules), evidence)
     first = {concern.record["id"]: concern for concern in reversed(concerns)}
     concerns = [concern for concern in concerns if first[concern.record["id"]] is concern]
     return sorted(concerns, key=lambda concern: (list(_COMMANDS).index(concern.kind), concern.order))
@@ -363,7 +363,8 @@ def _awaits_its_files(rule: Record) -> bool:
     return any(not root or os.path.exists(os.path.join(root, folder)) for folder in folders)
 
 
-def _live_rules(store: Store, candidates: Iterable[Record]) -> list[Record]:
+def live_rules(store: Store, candidates: Iterable[Record]) -> list[Record]:
+    """Leaves out the copies, so that each rule comes once."""
     return [record for record in select(store, candidates, LIVE) if not record["merged_into"]]
 
 

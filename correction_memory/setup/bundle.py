@@ -44,10 +44,6 @@ def is_in_wheel() -> bool:
     return (PACKAGE / _IN_WHEEL).is_dir()
 
 
-def version() -> str:
-    return str(json.loads((source() / "plugin.json").read_bytes())["version"])
-
-
 def location(workspace: Path) -> Path:
     return workspace / "lib" / "correction-memory"
 

@@ -16,8 +16,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..programs import InstallError, ProgramFailed, run, start_detached, succeeds
+from ..store.cache import RELEASE
 from ..text import files
-from . import bundle, command, state
+from . import command, state
 
 LONGEST_BUILD_SECONDS = 900
 _MCP_REQUIREMENTS = "requirements-mcp.txt"
@@ -99,7 +100,7 @@ def remove(home: str) -> None:
 
 def _has_this_version(python: str) -> bool:
     check = "import sys, importlib.metadata as m; sys.exit(m.version('correction-memory') != sys.argv[1])"
-    return succeeds(python, "-I", "-c", check, bundle.version())
+    return succeeds(python, "-I", "-c", check, RELEASE)
 
 
 def _python_in(folder: str) -> str:

@@ -94,7 +94,7 @@ def install(request: Request) -> bool:
     for host in hosts:
         if not host.is_present():
             raise InstallError(f"{host.title} was not found. Put `{host.name}` on PATH, or leave out --host.")
-    print(f"Installing correction-memory {bundle.version()}")
+    print(f"Installing correction-memory {cache.RELEASE}")
     root = _choose_workspace(request, hosts)
     bundle.check_place(root)
     findings = []

@@ -10,6 +10,7 @@ from ..context import Context
 from ..errors import InvalidInputError
 from ..project import Project
 from ..review.guarding import checked_guards
+from ..review.intake import this_project
 from ..store import records
 from ..store.commit import replace_users_file
 from ..store.jsonl import map_texts
@@ -21,12 +22,12 @@ from ..store.scope import holds_in
 from ..store.transaction import Transaction
 from . import team_file
 from .team_file import TeamFileError, TeamRule
-from .trust import Trust, name_of, project_of
+from .trust import Trust, name_of
 
 
 def share(context: Context, shared: Sequence[Record]) -> tuple[dict[str, TeamRule], bool]:
     """Writes all the rules or none. Returns them by name, and whether the file changed."""
-    project = project_of(context)
+    project = this_project(context)
     written: dict[str, TeamRule] = {}
     with context.store.transaction("share") as transaction:
         old = text = team_file.read_text(project.checkout)
@@ -48,7 +49,7 @@ def share(context: Context, shared: Sequence[Record]) -> tuple[dict[str, TeamRul
 
 def unshare(context: Context, shared: Sequence[Record]) -> list[str]:
     """Returns the names that left the file. The team's version stops holding at once, and one's own stays."""
-    project = project_of(context)
+    project = this_project(context)
     with context.store.transaction("unshare") as transaction:
         old = text = team_file.read_text(project.checkout)
         rules = team_file.parse(text)
@@ -70,7 +71,7 @@ def unshare(context: Context, shared: Sequence[Record]) -> list[str]:
 
 def restore_file(context: Context, restored: Sequence[Record], removed: Sequence[Record]) -> None:
     """Makes the file follow the team's records, after `undo` has taken back a `share` or an `unshare`."""
-    project = project_of(context)
+    project = this_project(context)
     back = {name_of(record): record for record in restored if record["team"] and record["status"] in LIVE}
     with context.store.transaction():
         old = text = team_file.read_text(project.checkout)

@@ -17,7 +17,7 @@ from ..errors import InvalidInputError, NotFoundError
 from ..project import Project
 from ..review.applying import remove_line
 from ..review.guarding import checked_guards, describe_guards
-from ..review.intake import checked_paths
+from ..review.intake import checked_paths, this_project
 from ..review.wording import where, who
 from ..store import records
 from ..store.layout import TEAM_FILE, Layout
@@ -216,15 +216,9 @@ class Item:
         return "\n- ".join(map(one_line, lines))
 
 
-def project_of(context: Context) -> Project:
-    if not context.project:
-        raise InvalidInputError("This folder is no project; do this inside the team's repository.")
-    return context.project
-
-
 def survey(context: Context) -> list[Item]:
     """Returns every rule in the file. Raises TeamFileError."""
-    project = project_of(context)
+    project = this_project(context)
     items = []
     rules = read_rules(project.checkout)
     with context.store.transaction() as transaction:
@@ -256,7 +250,7 @@ def chosen(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
 
 def decide(context: Context, items: Sequence[Item], *, mute: bool = False) -> str:
     """Records the decisions. `follow` then makes the trusted rules live."""
-    project = project_of(context)
+    project = this_project(context)
     rules: Mapping[str, TeamRule] = {item.name: item.rule for item in items if item.record}
     with context.store.transaction("mute" if mute else "trust") as transaction:
         trust = Trust(transaction, project)
