@@ -3,13 +3,11 @@
 import os
 import sys
 from collections import Counter
-from functools import cache, partial
 from typing import Annotated, Optional
 
 import typer
 
 from ..errors import InvalidInputError
-from ..project import Project, find_project
 from ..review import queue
 from ..review.guarding import suggested_guards
 from ..review.intake import this_project
@@ -22,7 +20,7 @@ from ..share.outside import exported, is_worth_moving
 from ..share.syncing import ManyMissingError
 from ..store import jsonl
 from ..store.records import GLOBAL, STATUSES, Record, checked_agent
-from ..store.scope import holds_everywhere, holds_in, scope_of
+from ..store.scope import holds_everywhere, holds_in
 from ..text import files
 from ..text.display import counted
 from .common import (
@@ -114,15 +112,12 @@ def import_(
     """Queue rules for review: an export, CLAUDE.md, or correction-tracker's, Cursor's and others' files."""
     context = open_context(call)
     agent = None if agent is None else checked_agent(agent) or GLOBAL
-    scope = cache(partial(_scope, context.home))
-    read = [
-        read_rule_file(context, path, agent, say)
-        if is_rule_file(path)
-        else ImportFile("<stdin>" if path == "-" else path, agent, context.store.now(), scope).read(
-            read_input(path)
-        )
-        for path in paths
-    ]
+    read = []
+    for path in paths:
+        if is_rule_file(path):
+            read.append(read_rule_file(context, path, agent, say))
+        else:
+            read.append(ImportFile(context, "<stdin>" if path == "-" else path, agent).read(read_input(path)))
     pending = [record for contents in read for record in contents.pending]
     problems = [problem for contents in read for problem in contents.problems]
     rejected = sum(contents.rejected for contents in read)
@@ -140,11 +135,6 @@ def import_(
         say(_next_steps(imported.added, context.store.settings.pending_days))
     if as_json:
         print_json(public(context.store, imported.added))
-
-
-def _scope(home: str, folder: str) -> dict[str, Optional[str]]:
-    """A project that is not on this machine keeps its path, so that its rules stay out of the others."""
-    return scope_of(find_project(folder, home) if os.path.isdir(folder) else Project(folder))
 
 
 def _summary(imported: Imported, rejected: int, praise: int, unreadable: int) -> str:

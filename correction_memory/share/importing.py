@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -22,13 +23,14 @@ from ..guard.kinds import read_guards
 from ..history.instructions import MOST_CALLS, Instructions, loaded_files
 from ..history.written import Document
 from ..match.similarity import cluster
+from ..project import Project, find_project
 from ..review.guarding import suggested_guards
 from ..review.intake import nearest_rules, stands_for
 from ..store import jsonl, records
 from ..store.blocks import as_written
 from ..store.contexts import Purged
 from ..store.records import FORMAT_VERSION, Record, default_target
-from ..store.scope import can_meet
+from ..store.scope import can_meet, scope_of
 from ..store.store import Store
 from ..store.transaction import Transaction
 from ..text.display import counted
@@ -38,8 +40,6 @@ from .outside import admitted
 
 # Past this many, one search over all the texts replaces a search for each. It finds conflicts only.
 _FEW = 100
-# The scope of a project's folder, as `scope_of` gives it.
-Locate = Callable[[str], dict[str, Any]]
 _PLAIN_ID = re.compile(r"[a-z][a-z0-9_-]{3,63}")
 _QUEUE_CONFIDENCE = 0.6
 # Decisions made elsewhere, and links to records that may not be here.
@@ -148,14 +148,14 @@ class Contents:
     problems: list[str] = field(default_factory=list)
 
 
-@dataclass
 class ImportFile:
     """`agent` is for the lines that name none. Without it, a tracker file's name says whose they are."""
 
-    name: str
-    agent: str | None
-    now: float
-    locate: Locate
+    def __init__(self, context: Context, name: str, agent: str | None) -> None:
+        self.name = name
+        self.agent = agent
+        self.now = context.store.now()
+        self.locate = cache(partial(_scope_of_folder, context.home))
 
     def read(self, data: bytes) -> Contents:
         contents = Contents()
@@ -244,6 +244,11 @@ class ImportFile:
         )
         offered = [*record["guards"], *suggested_guards(record)]
         return records.changed(pending, guards_off=offered) if offered else pending
+
+
+def _scope_of_folder(home: str, folder: str) -> dict[str, Any]:
+    """A project that is not on this machine keeps its path, so that its rules stay out of the others."""
+    return scope_of(find_project(folder, home) if os.path.isdir(folder) else Project(folder))
 
 
 def is_rule_file(path: str) -> bool:
