@@ -69,10 +69,14 @@ def add(
     if spec and keys:
         raise InvalidInputError("Give --spec or the guard's keys as flags, not both.")
     if level := clause.options.get("level"):
-        level = clause.options["level"] = checked_choice("level", level, (*LEVELS, "on", "off"))
+        level = checked_choice("level", level, (*LEVELS, "on", "off"))
+        clause.options["level"] = level
+    is_in_words = clause.text or clause.options.keys() & {"except", "judge", "remove"}
+    if is_in_words and (spec or keys):
+        raise InvalidInputError("Give the guard in words or as flags, not both.")
     is_change = not spec and keys.keys() <= {"except"} and (keys or level)
-    if is_change and all(rule["guards"] for rule in rules):
-        finish(conversation, run_guard(conversation, with_flags(clause, keys)))
+    if is_in_words or (is_change and all(rule["guards"] for rule in rules)):
+        finish(conversation, run_guard(conversation, with_flags(clause, keys)), yes=yes)
         return
     given = _read_spec(spec) if spec else keys or None
     is_decided = yes or (given is not None and not is_interactive())

@@ -396,3 +396,18 @@ def test_a_guard_that_could_not_be_drafted_again_is_pointed_out(chat):
     chat.type("/keep guarded block: use pnpm, not npm")
     answer = chat.reflect("reword R1 We went back to npm, so prefer it over pnpm")
     assert "was not drafted again" in answer and "`/reflect guard R1 off`" in answer
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["remove"], []),
+        (["except", "npm audit"], [{"level": "block", "command": "npm", "except": ["npm audit"]}]),
+        (["judge"], [{"level": "block", "command": "npm"}, {"level": "ask", "judge": True}]),
+    ],
+)
+def test_yes_does_not_replace_a_guard_with_a_draft(cli, words, expected):
+    cli("guard", "add", cli.log("Use pnpm, not npm"), "--command", "npm", "--level", "block")
+    assert "not both" in cli("guard", "R1", *words, "--path", "web/**", fails=True).err
+    cli("guard", "R1", *words, "--yes")
+    assert guards(cli) == expected
