@@ -135,13 +135,13 @@ def _own_rules(context: Context, root: str) -> tuple[list[Rule], set[str]]:
     """Returns the user's guarded rules for this project, and the ids that the team leaves out."""
     records = [record for record in read_store(context).records.values() if record["guards"]]
     records = [r for r in records if context.store.status(r) in LIVE and holds_in(r, context.project)]
-    spared = set()
+    left_out = set()
     if any(record["team"] for record in records):
         names = {name for name, shared in team_file.read_rules(root).items() if not shared.check}
         copies = [record for record in records if name_of(record) in names]
-        spared = {record["merged_into"] or record["id"] for record in copies}
+        left_out = {record["merged_into"] or record["id"] for record in copies}
     ids = {record["id"] for record in records}
-    return [as_rule(record) for record in records if record["merged_into"] not in ids], spared
+    return [as_rule(record) for record in records if record["merged_into"] not in ids], left_out
 
 
 def _print_text(report: Report) -> None:

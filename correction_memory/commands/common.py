@@ -121,7 +121,7 @@ def warn(problems: Iterable[str]) -> None:
 
 def warn_unreadable(problems: list[str]) -> None:
     warn(f"{problem} (skipped, and left as it is)" for problem in problems[:_PROBLEMS_SHOWN])
-    if problems[_PROBLEMS_SHOWN:]:
+    if len(problems) > _PROBLEMS_SHOWN:
         warn([f"{len(problems) - _PROBLEMS_SHOWN} more unreadable lines; see `correction-memory doctor`"])
 
 

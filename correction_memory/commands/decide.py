@@ -97,31 +97,37 @@ def decisions_of(conversation: Conversation, clauses: Sequence[Clause]) -> list[
     """Resolves every name before anything is changed. "The rest" is what no other clause names."""
     explicit = [(clause, name) for clause in clauses for name in clause.names if name.kind != "all"]
     named = {key for clause, name in explicit for key in conversation.ids_of(name, clause.verb)}
-    groups = list(conversation.last_list.groups.values())
+    for_rules_only = ["renew", "dismiss"]
+    if not conversation.in_terminal:
+        for_rules_only += ["forget", "unpin"]
     decisions = []
     for clause in clauses:
-        single: list[str] = []
-        merged: list[list[str]] = []
-        for name in clause.names:
-            ids = conversation.ids_of(name, "restore" if clause.typed == "restore" else clause.verb)
-            if name.kind == "all":
-                ids = [key for key in ids if key not in named]
-                named.update(ids)
-            in_groups = [
-                [key for key in group if key in ids] for group in groups if name.kind in ("all", "group")
-            ]
-            merged += filter(None, in_groups)
-            single += [key for key in ids if not any(key in group for group in in_groups)]
-        if clause.verb in ("renew", "dismiss") or (
-            clause.verb in ("forget", "unpin") and not conversation.in_terminal
-        ):
+        single, groups = _ids_in(conversation, clause, named)
+        if clause.verb in for_rules_only:
             _check_are_rules(conversation, single, clause.verb)
         decision = decision_of(clause, single)
-        found = [decision] if single else []
-        found += [replace(decision, ids=group, merge=True) for group in merged]
-        found = [each for decision in found for each in _with_amendments(conversation, decision)]
+        found = _with_amendments(conversation, decision) if single else []
+        found += [replace(decision, ids=group, merge=True) for group in groups]
         decisions += with_guards(conversation, found, clause) if clause.options.get("guarded") else found
     return decisions
+
+
+def _ids_in(conversation: Conversation, clause: Clause, named: set[str]) -> tuple[list[str], list[list[str]]]:
+    """Returns the ids to decide singly, and the groups to merge. "The rest" adds its ids to `named`."""
+    single: list[str] = []
+    groups: list[list[str]] = []
+    for name in clause.names:
+        ids = conversation.ids_of(name, "restore" if clause.typed == "restore" else clause.verb)
+        if name.kind == "all":
+            ids = [key for key in ids if key not in named]
+            named.update(ids)
+        if name.kind in ("all", "group"):
+            for group in conversation.last_list.groups.values():
+                if members := [key for key in group if key in ids]:
+                    groups.append(members)
+                    ids = [key for key in ids if key not in members]
+        single += ids
+    return single, groups
 
 
 def decision_of(clause: Clause, ids: list[str]) -> Decision:
@@ -268,7 +274,9 @@ def follow_ups(conversation: Conversation, outcomes: Sequence[Outcome], before: 
         for key, record in before.items()
         if record["team"] and record["status"] in LIVE and holds_in(record, conversation.context.project)
     }
-    for outcome in (outcome for outcome in outcomes if outcome.asked_id in shared):
+    for outcome in outcomes:
+        if outcome.asked_id not in shared:
+            continue
         rule = conversation.label(outcome.record["id"])
         if outcome.action in ("forget", "reject"):
             text = f"{rule} is still in the team's file, where it holds for your colleagues."
@@ -320,8 +328,8 @@ def run_undo(conversation: Conversation, clause: Clause) -> Reply:
         )
         name = f"R{numbers[record['id']]}" if record["id"] in numbers else "A correction"
         lines.append(f"- {name} is {state}: {wording}")
-    if unnamed := states[_MOST_UNDONE:]:
-        lines.append(f"- And {len(unnamed)} more.")
+    if len(states) > _MOST_UNDONE:
+        lines.append(f"- And {len(states) - _MOST_UNDONE} more.")
     return Reply("\n".join([*lines, *dict.fromkeys(undone.remarks)]))
 
 

@@ -54,7 +54,7 @@ _FLAGS = (
 class _Offered(NamedTuple):
     """The guards that were last shown for a rule, which a level turns on while the rule stays as it was."""
 
-    id: str
+    id: str  # A purge finds the note by this.
     wording: str
     own_guards: list[Guard]
     guards: list[Guard]
@@ -77,8 +77,10 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
     if "remove" in options or "except" in options or level == "off":
         return _change(conversation, rules, options, level)
     if given is not None and level:
-        guards = (at_level(checked_guards(rule, given), level) for rule in rules)
-        return _carry_out(conversation, [_addition(conversation, *pair) for pair in zip(rules, guards)])
+        decisions = [
+            _addition(conversation, rule, at_level(checked_guards(rule, given), level)) for rule in rules
+        ]
+        return _carry_out(conversation, decisions)
     if given is not None:
         return propose_guards(conversation, rules, given)
     if level:
@@ -106,13 +108,14 @@ def _change(
 ) -> Reply:
     """Deletes the rules' guards, gives them exceptions, or turns them off."""
     action: Action = "unguard" if "remove" in options else "guard"
-    decisions = []
-    for rule in (rule for rule in rules if rule["guards"]):
-        guards = with_exceptions(rule["guards"], options["except"]) if "except" in options else None
-        decisions.append(Decision(action, [rule["id"]], guard=guards, level=level))
-    if not decisions:
+    guarded = [rule for rule in rules if rule["guards"]]
+    if not guarded:
         label = conversation.label(rules[0]["id"])
         raise InvalidInputError(f"{label} has no guard. `/reflect guard {label}` drafts one.")
+    decisions = []
+    for rule in guarded:
+        guards = with_exceptions(rule["guards"], options["except"]) if "except" in options else None
+        decisions.append(Decision(action, [rule["id"]], guard=guards, level=level))
     return _carry_out(conversation, decisions)
 
 
@@ -158,7 +161,7 @@ def _guards_to_turn_on(
         is_current = note and (note.wording, note.own_guards) == (rule["correction"], rule["guards"])
         offered = note.guards if note and is_current else []
         is_new_level = rule["guards"] and level != "on"
-        found[rule["id"]] = [] if _has_judge(offered) and (rules[1:] or is_new_level) else offered
+        found[rule["id"]] = [] if _has_judge(offered) and (len(rules) > 1 or is_new_level) else offered
     bare = [rule for rule in rules if not found[rule["id"]] and not rule["guards"]]
     for rule, draft in zip(bare, _drafts(conversation, bare)):
         found[rule["id"]] = [guard for guard in draft.guards if not guard.get("judge")]
@@ -191,8 +194,9 @@ def offer_guards(
     reply = _preview(conversation, literal, is_brief=not were_wanted or len(rules) > 1)
     if others and were_wanted:
         reply += _offer_judge(conversation, others, level)
-    if rules[_MOST_DRAFTED:]:
-        first, last = (conversation.label(rules[at]["id"]) for at in (_MOST_DRAFTED, -1))
+    if len(rules) > _MOST_DRAFTED:
+        first = conversation.label(rules[_MOST_DRAFTED]["id"])
+        last = conversation.label(rules[-1]["id"])
         reply += Reply(f"`/reflect guard {first}-{last}` drafts guards for the rest.")
     return reply
 
@@ -200,11 +204,11 @@ def offer_guards(
 def _offer_judge(conversation: Conversation, declined: Sequence[Proposal], level: str) -> Reply:
     rule, draft = declined[0]
     labels = [conversation.label(each["id"]) for each, _ in declined]
-    subject = ", ".join(labels) if declined[1:] else conversation.title(rule, 200)
+    subject = ", ".join(labels) if len(declined) > 1 else conversation.title(rule, 200)
     text = f"No literal guard follows from {subject}. {draft.reason}".strip()
     if not can_ask(conversation.context, "judge"):
         return Reply(f"{text}\nTo write one yourself, see `correction-memory guard add {labels[0]} --help`.")
-    if not declined[1:]:
+    if len(declined) == 1:
         _remember(conversation, rule, [JUDGE])
     text += (
         f"\nA model can judge each turn instead. {JUDGE_COST} "

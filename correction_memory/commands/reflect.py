@@ -15,7 +15,7 @@ from ..review import dashboard
 from ..review.applying import targets_for
 from ..review.conversation import Conversation
 from ..review.grammar import DECISIONS, Clause
-from ..review.queue import Item, Query, Review, build_review, count_statuses, describe_items
+from ..review.queue import Item, Query, Review, build_review, count_statuses, describe_items, select
 from ..review.wording import around
 from ..store.records import Record
 from ..text.display import MAX_TEXT, inert, quoted
@@ -105,9 +105,9 @@ def _review_for(conversation: Conversation, clause: Clause) -> Review:
         page_size=page_size,
     )
     stored = conversation.snapshot.newest_first()
-    pending = [record for record in stored if query.dedupe and conversation.store.status(record) == "pending"]
-    review = build_review(conversation, stored, query, paraphrases(conversation.context, pending))
-    review.items = _marked(conversation.context, review.items)
+    to_compare = select(conversation.store, stored, ["pending"]) if query.dedupe else []
+    review = build_review(conversation, stored, query, paraphrases(conversation.context, to_compare))
+    review.items = _mark_written(conversation.context, review.items)
     return review
 
 
@@ -131,7 +131,9 @@ def run_show(conversation: Conversation, clause: Clause) -> Reply:
     found = conversation.find(clause.names, "show")
     if all(record["id"] in conversation.numbers for record in found):
         return run_why(conversation, clause)
-    items = _marked(conversation.context, describe_items(conversation, found, conversation.live_rules()))
+    items = _mark_written(
+        conversation.context, describe_items(conversation, found, conversation.live_rules())
+    )
     items = [item._replace(number=conversation.item_number(item.record["id"])) for item in items]
     text = "\n\n".join(dashboard.item_block(item, MAX_TEXT) for item in items)
     return Reply(text, data=conversation.as_json(found), is_output=True)
@@ -158,17 +160,23 @@ def _files_that_say(context: Context, found: Sequence[Record]) -> dict[str, str]
         lambda loaded: [(each.path, each.wordings()) for each in read_documents([loaded]).documents]
     )
     holders: dict[str, str] = {}
-    for record in (record for record in found if record["status"] == "pending"):
-        wording = record["correction"]
+    for record in found:
+        if record["status"] != "pending":
+            continue
         for loaded in targets_for(context, record).instruction_files(record):
             for path, lines in documents(loaded):
-                relations = (relation for _, relation in related(wording, lines)) if lines else ()
-                if normalise(wording) in map(normalise, lines) or "same" in relations:
+                if lines and _is_among(record["correction"], lines):
                     holders.setdefault(record["id"], path)
     return holders
 
 
-def _marked(context: Context, items: list[Item]) -> list[Item]:
+def _is_among(wording: str, lines: Sequence[str]) -> bool:
+    if normalise(wording) in map(normalise, lines):
+        return True
+    return any(relation == "same" for _, relation in related(wording, lines))
+
+
+def _mark_written(context: Context, items: list[Item]) -> list[Item]:
     holders = _files_that_say(context, [item.record for item in items])
     return [item._replace(already_in=holders.get(item.record["id"])) for item in items]
 
@@ -210,7 +218,7 @@ def reflect(
     from .screen import Walkthrough  # rich is slow to import, and a pipe needs none of it.
 
     Walkthrough(
-        conversation, _review_for(conversation, clauses[0]), partial(_marked, conversation.context)
+        conversation, _review_for(conversation, clauses[0]), partial(_mark_written, conversation.context)
     ).run()
     finish(conversation, waiting_rules(conversation))
 

@@ -299,9 +299,11 @@ def _still_repeated(conversation: Conversation, rules: Sequence[Record], evidenc
 
 def _weekly_chart(stored: Sequence[Record], now: float) -> list[str]:
     weeks = [0] * _WEEKS
-    for moment in (moment for record in stored for moment in record["repeats"]):
-        if (ago := max(0, int((now - to_seconds(moment)) // (7 * DAY)))) < _WEEKS:
-            weeks[ago] += 1
+    for record in stored:
+        for moment in record["repeats"]:
+            ago = max(0, int((now - to_seconds(moment)) // (7 * DAY)))
+            if ago < _WEEKS:
+                weeks[ago] += 1
     if not any(weeks):
         return ["You have not had to repeat a live rule."]
     scale = min(1.0, _BAR_WIDTH / max(weeks))

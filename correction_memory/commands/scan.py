@@ -50,7 +50,7 @@ def scan(
         for record in found[:_LISTED]:
             wording = quoted(record["correction"], 80)
             print(f"{record['id']}  {record['count']:>3}×  {wording}, {where(record)}")
-        if found[_LISTED:]:
+        if len(found) > _LISTED:
             print(f"... and {len(found) - _LISTED} more")
     if found:
         say("Review them with `correction-memory reflect` or /reflect.")
@@ -97,7 +97,8 @@ def _histories_at(context: Context, paths: list[str]) -> list[History]:
             raise InvalidInputError(f"{path} {problem}; give a transcript or a folder of them.")
     default, *others = context.hosts.values()
     by_host: dict[Host, list[str]] = {}
-    for file in (file for path in paths for file in files_under(path, (".jsonl", ".sqlite"))):
+    files = [file for path in paths for file in files_under(path, (".jsonl", ".sqlite"))]
+    for file in files:
         writer = next((host for host in (*others, default) if host.wrote(file)), None)
         if writer or file in paths or os.path.isdir(file):
             by_host.setdefault(writer or default, []).append(file)

@@ -103,7 +103,7 @@ def run_trust(conversation: Conversation, clause: Clause) -> Reply:
     offered = [item for item in shown if item.record and "all" not in options]
     _SHOWN.set(context.session, _Shown([item.rule.content() for item in offered]))
     if offered and conversation.in_terminal:
-        action = "trust them" if offered[1:] else "trust it"
+        action = "trust them" if len(offered) > 1 else "trust it"
         reply.offers = [Offer(action, "/reflect trust --yes", lambda: _decide(conversation, offered))]
     elif offered:
         reply += Reply(

@@ -96,7 +96,7 @@ def sync(
 
 def _name(kind: str, rules: list[Record]) -> None:
     say("\n".join(f"- {kind.capitalize()} {named(rule)}" for rule in rules[:_MOST_NAMED]))
-    if rules[_MOST_NAMED:]:
+    if len(rules) > _MOST_NAMED:
         say(f"- And {len(rules) - _MOST_NAMED} more {kind}.")
 
 
@@ -123,7 +123,7 @@ def import_(
     rejected = sum(contents.rejected for contents in read)
     praise = sum(contents.praise for contents in read)
     if problems and not (pending or rejected or praise):
-        more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
+        more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
         raise InvalidInputError(
             f"Nothing was imported. {problems[0]}{more}; fix the file, and import it again."
         )
@@ -139,7 +139,7 @@ def import_(
 
 def _summary(imported: Imported, rejected: int, praise: int, unreadable: int) -> str:
     agents = [name for name, _ in Counter(map(who, imported.added)).most_common()]
-    named = ", ".join(agents[:_AGENTS_NAMED]) + (" and others" if agents[_AGENTS_NAMED:] else "")
+    named = ", ".join(agents[:_AGENTS_NAMED]) + (" and others" if len(agents) > _AGENTS_NAMED else "")
     line = f"Imported {counted(len(imported.added), 'correction')}" + (f" for {named}." if named else ".")
     causes = {
         "already here": imported.known,

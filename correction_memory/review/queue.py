@@ -320,9 +320,9 @@ def _concern_about(store: Store, rule: Record, evidence: Evidence) -> Concern | 
 
 def _is_overridden(rule: Record, evidence: Evidence) -> bool:
     """Overrides count from the last time that the user dealt with the guard, as `/allow always` does too."""
-    since = max(rule["dismissed_at"] or "", rule["guards_changed_at"] or "")
     if not is_guarded(rule):
         return False
+    since = max(rule["dismissed_at"] or "", rule["guards_changed_at"] or "")
     stops = [stop for stop in evidence.overridden_running(rule["id"]) if stop.ts > since]
     return len(stops) >= _OVERRIDES_THAT_WORRY and stops[0].override != "always"
 

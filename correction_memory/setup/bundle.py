@@ -89,7 +89,8 @@ def start_hooks_without_shell(hooks_file: Path, python: str) -> None:
     """
     settings = json.loads(hooks_file.read_bytes())
     entries = [entry for event in settings["hooks"].values() for entry in event]
-    for hook in (hook for entry in entries for hook in entry["hooks"]):
+    hooks = [hook for entry in entries for hook in entry["hooks"]]
+    for hook in hooks:
         if "args" not in hook:  # An installed bundle can be the source too.
             words = hook["command"].partition('launch.sh"')[2].split()
             hook["args"] = ["-I", "-S", "${CLAUDE_PLUGIN_ROOT}/hooks/entry.py", *words]

@@ -73,7 +73,7 @@ def import_records(store: Store, incoming: Sequence[Record]) -> Imported:
         for record in incoming:
             if record in purged:
                 imported.purged += 1
-            elif fresh := _as_news(transaction, record):
+            elif fresh := _record_to_queue(transaction, record):
                 imported.added.append(transaction.put(fresh))
             elif not _count_repeat(transaction, record, stored_before):
                 imported.known += 1
@@ -90,7 +90,7 @@ def awaiting_review(store: Store) -> list[Record]:
     return [record for record in stored if record["source"] == "import" and store.status(record) == "pending"]
 
 
-def _as_news(transaction: Transaction, record: Record) -> Record | None:
+def _record_to_queue(transaction: Transaction, record: Record) -> Record | None:
     """Returns None if the store has the record already, whatever the user has decided about it."""
     store = transaction.store
     twins = [
@@ -182,7 +182,8 @@ class ImportFile:
         for line, group in groupby(entries, lambda entry: entry.line):
             items = list(group)  # The items of an array share the line on which it starts.
             for number, entry in enumerate(items, 1):
-                placed.append((f"{self.name}:{line}" + (f" (item {number})" if items[1:2] else ""), entry))
+                item = f" (item {number})" if len(items) > 1 else ""
+                placed.append((f"{self.name}:{line}{item}", entry))
         return placed
 
     def _record(self, value: object) -> Record | None:

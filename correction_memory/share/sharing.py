@@ -34,7 +34,7 @@ def share(context: Context, shared: Sequence[Record]) -> tuple[dict[str, TeamRul
         rules = team_file.parse(text)
         for record in shared:
             _check_can_be_shared(context, project, record)
-            rule = _impersonal(context, project, record)
+            rule = _as_team_rule(context, project, record)
             name = _name_in_file(transaction, record, rules) or _new_name(rule, rules)
             rule.check = name not in rules or rules[name].check
             if name not in rules or rules[name].content() != rule.content():
@@ -84,7 +84,7 @@ def restore_file(context: Context, restored: Sequence[Record], removed: Sequence
         # No record holds `check`, so a rule that has left the file takes it from the default branch.
         known = {**(team_file.default_branch_rules(project) or {}), **rules}
         for name, record in back.items():
-            rule = _impersonal(context, project, record)
+            rule = _as_team_rule(context, project, record)
             rule.check = name not in known or known[name].check
             text = team_file.with_rule(text, name, rule)
         _save(context, project, old, text)
@@ -105,7 +105,7 @@ def _check_can_be_shared(context: Context, project: Project, record: Record) -> 
         raise InvalidInputError(f"{record['id']} belongs to another project; share it from there.")
 
 
-def _impersonal(context: Context, project: Project, record: Record) -> TeamRule:
+def _as_team_rule(context: Context, project: Project, record: Record) -> TeamRule:
     """Returns only what the rule demands, with no secret and no path of this machine."""
     stand_ins = {project.checkout: ".", project.path: ".", context.home: "~"}
 

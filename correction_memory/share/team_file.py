@@ -106,7 +106,7 @@ def _default_commits(project: Project) -> list[str]:
     for pair in project.default_refs():
         if tips := [ref for ref in pair if ref in existing]:
             ahead = (git(project.checkout, "merge-base", "--independent", *tips) or b"").decode().split()
-            return [tips[0], *ahead] if tips[1:] else tips
+            return [tips[0], *ahead] if len(tips) > 1 else tips
     return []
 
 
@@ -191,11 +191,12 @@ def with_rule(text: str, name: str, rule: TeamRule) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     text = (text.replace("\r\n", "\n") if text.strip() else _NEW_FILE).removesuffix("\n") + "\n"
     known = parse(text)
-    for attempt in [_changed(text, name, rule)] if name in known else _added(text, name, rule):
+    attempts = [_changed(text, name, rule)] if name in known else _added(text, name, rule)
+    for attempt in attempts:
         with suppress(TeamFileError):
             if parse(attempt) == {**known, name: rule}:
                 return attempt.replace("\n", newline)
-    parse(attempt)
+    parse(attempts[-1])  # Its own error, such as too many rules, says more than the one below.
     raise TeamFileError(
         "its layout leaves no place for a rule; give each rule a table such as [rules.use-uv]"
     )
@@ -255,6 +256,7 @@ def _values(rule: TeamRule) -> dict[str, Any]:
     if rule.guards:
         values["guards"] = tomlkit.array().multiline(len(rule.guards) > 1)
         for guard in rule.guards:
-            values["guards"].append(inline := tomlkit.inline_table())
+            inline = tomlkit.inline_table()
             inline.update(guard)
+            values["guards"].append(inline)
     return values

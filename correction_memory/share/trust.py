@@ -84,7 +84,7 @@ class Trust:
         return records.changed(record, guards=checked_guards(record, rule.guards) if rule.guards else [])
 
     def decide(self, rules: Mapping[str, TeamRule], *, mute: bool = False) -> None:
-        """`follow` then makes the trusted ones live."""
+        """Records the decisions. `follow` then makes the trusted rules live."""
         for name, rule in rules.items():
             record = self.as_record(name, rule)
             if known := self._transaction.get(record["id"]):
@@ -136,7 +136,7 @@ class Trust:
         record = self._by_content.get(rule.content())
         return record["ts"] if record else ""
 
-    def hold_on(self) -> None:
+    def inherit_rules(self) -> None:
         """Gives a checkout that has no rules yet, and whose file cannot be read, the others' rules."""
         live = [record for record in self._by_name.values() if record["status"] in LIVE]
         if not any(map(self.holds_here, self._records())):
@@ -194,7 +194,7 @@ def _is_trusted(record: Record) -> bool:
 
 @dataclass
 class Item:
-    """Its text is not trusted: it is for the user's eyes, and for no model."""
+    """A rule in the team's file. Its text is not trusted: it is for the user's eyes, and for no model."""
 
     name: str
     rule: TeamRule
@@ -223,8 +223,10 @@ def survey(context: Context) -> list[Item]:
     rules = read_rules(project.checkout)
     with context.store.transaction() as transaction:
         trust = Trust(transaction, project)
-        for name, rule in {**trust.with_standing({}, default_branch_rules(project) or {}), **rules}.items():
-            items.append(item := Item(name, rule, trust.state(name, rule), None, trust.holding(name, rule)))
+        standing = trust.with_standing({}, default_branch_rules(project) or {})
+        for name, rule in (standing | rules).items():
+            item = Item(name, rule, trust.state(name, rule), None, trust.holding(name, rule))
+            items.append(item)
             try:
                 item.record = trust.as_record(name, rule)
             except InvalidInputError as error:
@@ -249,7 +251,7 @@ def chosen(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
 
 
 def decide(context: Context, items: Sequence[Item], *, mute: bool = False) -> str:
-    """Records the decisions. `follow` then makes the trusted rules live."""
+    """Trusts or mutes the items, and returns a sentence that says so."""
     project = this_project(context)
     rules: Mapping[str, TeamRule] = {item.name: item.rule for item in items if item.record}
     with context.store.transaction("mute" if mute else "trust") as transaction:
@@ -277,7 +279,7 @@ def overview(items: Sequence[Item]) -> str:
 def follow_file(
     context: Context, project: Project, withdrawn: list[str], *, can_tell: bool
 ) -> tuple[list[str], list[str]]:
-    """Adds to the ids of the rules that were `withdrawn`. With them come the lines for the user."""
+    """Follows the checkout's file. Returns the `withdrawn` ids with any new ones, and lines for the user."""
     with context.store.transaction(wait=_LOCK_WAIT_SECONDS) as transaction:
         trust = Trust(transaction, project)
         problem = ""
@@ -285,7 +287,7 @@ def follow_file(
         try:
             rules = read_rules(project.checkout)
         except TeamFileError as error:
-            trust.hold_on()
+            trust.inherit_rules()
             problem = f"{error} The rules that you have trusted keep holding."
         else:
             withdrawn = list(dict.fromkeys([*withdrawn, *trust.follow(rules)]))
@@ -313,7 +315,7 @@ def _withdrawal(rules: list[Record]) -> str:
     if not rules:
         return ""
     named = ", ".join(quoted(rule["correction"], 60) for rule in rules[:_MOST_QUOTED])
-    more = f" and {len(rules) - _MOST_QUOTED} more" if rules[_MOST_QUOTED:] else ""
+    more = f" and {len(rules) - _MOST_QUOTED} more" if len(rules) > _MOST_QUOTED else ""
     own = ", ".join(filter(None, (rule["merged_into"] for rule in rules[:_MOST_QUOTED])))
     still = f" Your own rule in those words ({own}) still holds." if own else ""
     return f"Withdrew {named}{more}, no longer in {TEAM_FILE}.{still}"
