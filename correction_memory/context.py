@@ -6,6 +6,7 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
@@ -70,6 +71,7 @@ class Context:
         self.cwd = cwd or workspace.current_folder()
         self.workspace = workspace.find_workspace(self.environ, self.home, self.cwd, workspace_flag)
         self.store = Store(self.workspace.root, time.time)
+        self.store.after_write = partial(workspace.record_first_write, self.home, self.workspace)
 
         self.project: Project | None = None
         self.session_id = "unknown"
@@ -112,9 +114,6 @@ class Context:
         """Returns the history of every host that is here, or of the one named."""
         found = (host.history(self) for key, host in self.hosts.items() if name in (None, key))
         return [history for history in found if history]
-
-    def note_write(self) -> None:
-        workspace.record_first_write(self.home, self.workspace)
 
     def fault(self, message: str, detail: str = "") -> None:
         """Logs a fault, and tells the user unless they have been told."""

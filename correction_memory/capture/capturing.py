@@ -99,7 +99,6 @@ def capture(context: Context, said: Said, candidates: Sequence[Candidate]) -> Ca
             return captured
         wording = quoted(fresh[0]["correction"], 60)
         return captured._replace(notice=f"Could not note {wording}: the store cannot be written.")
-    context.note_write()
     heard = list(zip(taken, fresh))
     announced = [result for result, record in heard if _deserves_notice(result, record)]
     note_heard(context, [(result.record["id"], record, result in announced) for result, record in heard])
@@ -128,7 +127,6 @@ def _queue_order(context: Context, said: Said, order: Candidate) -> Captured:
     origin = Origin("proposed", context.channel, context.project, said.text)
     record = to_record(context.store, order._replace(confidence=PROPOSAL_CONFIDENCE), origin)
     [taken] = _store_or_park(context, [record])
-    context.note_write()
     wording = quoted(taken.record["correction"], 80)
     if taken.record["status"] != "pending":
         return Captured(f"{wording} is a rule already.")
@@ -212,6 +210,7 @@ def _store_or_park(context: Context, fresh: Sequence[Record]) -> list[Upserted]:
         pass
     for record in fresh:
         park(context.store.layout, record)
+    context.store.after_write()
     return [Upserted("new", record) for record in fresh]
 
 

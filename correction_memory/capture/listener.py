@@ -224,7 +224,6 @@ def _offer_to_retire(store: Store, rule_id: str) -> str:
 
 
 def _note_taken(context: Context, captures: Sequence[Record], taken: Sequence[Upserted]) -> None:
-    context.note_write()
     capturing.note_heard(context, [(result.record["id"], result.record, True) for result in taken])
     # Until a review, subagents get the user's own words, as they would have, and never the model's.
     for capture, result in zip(filter(capturing.may_be_passed_on, captures), taken):

@@ -10,14 +10,14 @@ import typer
 
 from ..context import Context
 from ..errors import InvalidInputError
-from ..guard import LEVELS
+from ..guard import LEVELS, is_on
 from ..history.audit import Audit, Options, audit_rules
 from ..history.audit_report import Report, numbered
 from ..history.instructions import loaded_files
 from ..review.conversation import Conversation
 from ..review.decide import Batch, Decision, Reviewer
 from ..review.grammar import Clause
-from ..review.guarding import copies_of, is_guarded, is_on, with_copies
+from ..review.guarding import copies_of, is_guarded, with_copies
 from ..review.intake import find_twin
 from ..review.wording import where
 from ..store import blocks
@@ -215,7 +215,6 @@ def _turn_on(context: Context, offers: Sequence[Offer], answer: str) -> str:
             if not record["guards"]:
                 decision.guard.extend(offer.guards)
         outcomes = Batch(reviewer, transaction).run(list(decisions.values()))
-    context.note_write()
     places = " or ".join(dict.fromkeys(where(outcome.record) for outcome in outcomes))
     in_force = {guard["level"] for outcome in outcomes for guard in outcome.record["guards"] if is_on(guard)}
     levels = " or ".join(f"`{each}`" for each in LEVELS if each in in_force)

@@ -173,7 +173,6 @@ def _keep_new(conversation: Conversation, clause: Clause) -> Outcome:
                 [replace(decision, ids=[outcome.asked_id], guard=guard)]
             )
             outcome.opposes = None if outcome.retired else result.opposes
-    context.note_write()
     conversation.reload()
     return outcome
 

@@ -84,8 +84,6 @@ def _run(
     tell(listener.run(lambda done: show(f"Asking: {done} of {listener.calls} calls", done, listener.calls)))
     kept = [record for record in (*report.added, *report.recounted) if record["id"] not in listener.replaced]
     found = sorted([*kept, *listener.added], key=itemgetter("count", "confidence", "ts"), reverse=True)
-    if found:
-        context.note_write()
     return found, bool(report.problems) and not report.read and report.to_read == report.transcripts
 
 

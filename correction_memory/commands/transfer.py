@@ -71,7 +71,6 @@ def sync(
         if not (is_interactive() and typer.confirm("Withdraw them on every machine?", err=True)):
             raise
         synced = syncing.sync(context.store, address, "withdraw")
-    context.note_write()
     warn_unreadable(synced.problems)
     kinds = {"added": synced.added, "changed": synced.changed, "withdrawn": synced.withdrawn}
     ids = {kind: [rule["id"] for rule in rules] for kind, rules in kinds.items()}
@@ -129,7 +128,6 @@ def import_(
         )
     warn([*(contents.remark for contents in read if contents.remark), *problems[:_PROBLEMS_SHOWN]])
     imported = import_records(context.store, pending)
-    context.note_write()
     say(_summary(imported, rejected, praise, len(problems)))
     if imported.added:
         say(_next_steps(imported.added, context.store.settings.pending_days))

@@ -97,9 +97,7 @@ class Reviewer:
         decisions = [self._with_redraft(decision) for decision in decisions]
         label = ", ".join(dict.fromkeys(each.action for each in decisions if each.action != "skip"))
         with self.store.transaction(label) as transaction:
-            outcomes = Batch(self, transaction).run(decisions)
-        self.context.note_write()
-        return outcomes
+            return Batch(self, transaction).run(decisions)
 
     def add_and_apply(self, record: Record) -> Record:
         with self.store.transaction("apply") as transaction:
@@ -107,7 +105,6 @@ class Reviewer:
             [outcome] = Batch(self, transaction).run(
                 [Decision("apply", [stored["id"]], target=record["target"])]
             )
-        self.context.note_write()
         return outcome.record
 
     def _with_redraft(self, decision: Decision) -> Decision:

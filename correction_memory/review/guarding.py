@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..ask import can_ask
 from ..context import Context
 from ..errors import InvalidInputError
-from ..guard import LEVELS
+from ..guard import LEVELS, is_on
 from ..guard.call import GuardError
 from ..guard.drafting import allow_recommended, draft, literal_guards, stops_recommended
 from ..guard.kinds import is_valid, read_guards, validate
@@ -78,10 +78,6 @@ def with_level(rule: Record, level: str) -> Record:
             before = [max(before, key=LEVELS.index)] * len(guards)
         guards = [guard if is_on(guard) else {**guard, "level": old} for guard, old in zip(guards, before)]
     return changed(rule, guards=at_level(guards, level), levels_before_off=[])
-
-
-def is_on(guard: object) -> bool:
-    return isinstance(guard, dict) and guard.get("level", "off") != "off"
 
 
 def is_guarded(record: Record) -> bool:

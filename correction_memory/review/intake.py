@@ -57,9 +57,7 @@ def upsert(transaction: Transaction, record: Record) -> Upserted:
 
 def add(context: Context, record: Record, undo_label: str = "") -> Upserted:
     with context.store.transaction(undo_label) as transaction:
-        result = upsert(transaction, record)
-    context.note_write()
-    return result
+        return upsert(transaction, record)
 
 
 def log(

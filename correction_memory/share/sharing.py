@@ -95,7 +95,6 @@ def _save(context: Context, project: Project, old: str, text: str) -> None:
         raise TeamFileError(f"it would be larger than {team_file.MAX_BYTES // 1000} kB; shorten it")
     if text != old:
         replace_users_file(context.store.layout, os.path.join(project.checkout, TEAM_FILE), text.encode())
-    context.note_write()
 
 
 def _check_can_be_shared(context: Context, project: Project, record: Record) -> None:

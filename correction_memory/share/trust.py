@@ -258,7 +258,6 @@ def decide(context: Context, items: Sequence[Item], *, mute: bool = False) -> st
         trust = Trust(transaction, project)
         trust.decide(rules, mute=mute)
         trust.follow(read_rules(project.checkout))
-    context.note_write()
     count = counted(len(rules), "rule")
     if mute:
         return f"Muted {count}, for you alone. `/reflect trust NAME` turns one on again."

@@ -25,6 +25,7 @@ class Store:
         self.layout = Layout(root)
         self.now = now
         self.session_id = ""  # Whose decisions these are, so that `undo` takes back nobody else's.
+        self.after_write: Callable[[], None] = lambda: None
         self.settings = load_settings(self.layout)
         self._index: Index | None = None
 

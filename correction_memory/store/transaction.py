@@ -181,6 +181,7 @@ class Transaction:
             )
         index = self._index if self._index and self._index.is_current() else None
         commit(self.store.layout, intent)
+        self.store.after_write()
         if index and len(placed) <= _MANY and not intent.unpark:
             index.patch(placed)
         for path in {new["project"] for new in changes.values() if new and not new["repository"]}:
