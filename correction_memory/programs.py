@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, AnyStr, Literal, NamedTuple, Union, cast
 
 from .errors import CorrectionMemoryError
@@ -121,16 +123,24 @@ def run_alone(
         creationflags=_NO_WINDOW,
         **as_text,
     ) as process:
+        end = partial(_end_with_children, process.pid)
+        atexit.register(end)  # Ctrl-C reaches neither its session, nor a thread that waits for it.
         try:
             stdout, stderr = cast("subprocess.Popen[AnyStr]", process).communicate(stdin, seconds)
         except BaseException:
-            with suppress(OSError):
-                if hasattr(os, "killpg"):
-                    os.killpg(process.pid, signal.SIGKILL)
-                else:
-                    subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+            end()
             raise
+        finally:
+            atexit.unregister(end)
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+
+def _end_with_children(pid: int) -> None:
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(pid, signal.SIGKILL)
+        else:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
 
 
 def start_detached(*command: str, cwd: str, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -76,14 +76,11 @@ class ScanListener:
 
     def run(self, watch: Callable[[int], None]) -> str:
         """Ask, store each answer as it comes, and return what the user should know of the outcome."""
-        pool = ThreadPoolExecutor(_CALLS_AT_ONCE)
-        try:
-            answers = pool.map(self._ask, self._batches)
+        with ThreadPool(_CALLS_AT_ONCE) as pool:  # An executor's threads would hold up Ctrl-C.
+            answers = pool.imap(self._ask, self._batches)
             for done, batch in enumerate(self._batches):
                 watch(done)
                 self._store(batch, next(answers))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
         if not (self._left or self._unanswered):
             self._cursors.save()
         return self._outcome()

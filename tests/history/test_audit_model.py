@@ -1,9 +1,15 @@
 """What a model adds to an audit: it finds the rules, drafts their guards and confirms the hits."""
 
+import signal
+import subprocess
+import sys
+
 import pytest
 
+from correction_memory.text import files
 from tests.history.auditing import answering, called, commit, counts, edited, ran, rule_at, write
 from tests.support.claude_chat import Chat
+from tests.support.machine import wait_until
 from tests.support.seeding import make_repository
 from tests.support.transcripts import reply, row, typed
 
@@ -506,6 +512,24 @@ def test_a_model_that_fails_half_way_gives_a_partial_result(cli, project, past, 
     assert "3 of 3 model calls failed" in screen
     assert "not confirmed, since the call to the model failed" in " ".join(screen.split())
     assert "A model confirmed" not in screen
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_ctrl_c_ends_the_calls_to_the_model(unwraps, model):
+    def is_running(pid):
+        return bool(files.read(f"/proc/{pid}/cmdline"))
+
+    model.hold()
+    start = "import runpy, signal; signal.signal(2, signal.default_int_handler); runpy.run_module(%r, {}, %r)"
+    audit = subprocess.Popen([sys.executable, "-c", start % ("correction_memory", "__main__"), "audit"])
+    try:
+        [pid] = wait_until(model.held_processes, "the call")
+        assert is_running(pid)
+        audit.send_signal(signal.SIGINT)
+        wait_until(lambda: not is_running(pid), "the end of the call")
+    finally:
+        model.release()
+        audit.wait()
 
 
 def test_a_long_file_is_read_in_parts_that_keep_their_numbers(cli, project, model):

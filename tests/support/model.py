@@ -16,6 +16,7 @@ with open(os.path.join(folder, "script.json")) as script:
 if not steps:
     sys.exit("no answer is scripted")
 while os.path.exists(os.path.join(folder, "held")):
+    open(os.path.join(folder, f"{os.getpid()}.pid"), "w").close()
     time.sleep(0.02)
 sys.stdout.buffer.write(steps[-1]["text"].encode())
 """
@@ -54,6 +55,9 @@ class ScriptedModel:
     def hold(self):
         """Keep every answer back until `release`."""
         (self._folder / "held").touch()
+
+    def held_processes(self):
+        return [int(path.stem) for path in self._folder.glob("*.pid")]
 
     def release(self):
         (self._folder / "held").unlink(missing_ok=True)
