@@ -120,13 +120,15 @@ def test_an_idle_hook_imports_no_third_party_package(hooks, cli, workspace, even
     assert modules.isdisjoint(("site", "pydantic", "filelock", "tree_sitter", "regex"))
 
 
-def test_a_prompt_imports_no_guard_until_there_is_one(hooks, cli):
+def test_a_prompt_imports_of_the_guards_only_the_conversation(hooks, cli):
     rule = cli.log("Use pnpm")
     data = json.dumps(hooks.payload("UserPromptSubmit.typed", prompt="Add a button.")).encode()
     imported = partial(imported_by, REPOSITORY / "hooks/entry.py", "hook", "prompt", data=data)
-    assert "correction_memory.guard.kinds" not in imported()
+    assert "correction_memory.guard.conversation" not in imported()
     cli("guard", "add", rule, "--command", "npm")
-    assert "correction_memory.guard.kinds" in imported()
+    modules = imported()
+    assert "correction_memory.guard.conversation" in modules
+    assert "correction_memory.guard.kinds" not in modules
 
 
 def test_an_unreadable_record_of_the_workspace_is_reported_at_the_start(hooks, home):
