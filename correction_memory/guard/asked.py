@@ -68,12 +68,13 @@ _WAIVER = (
     r"(?:(?:(?:you )?(?:dont|do not) (?:need to|have to|bother(?: with)?)|no need (?:to|for)"
     r"|skip(?! th(?:is|at) )|no(?= \w+ (?:this|needed|for now))"
     r"|(?:dont|do not|ill|i will)(?= (?:re-?)?run| test)"
-    r"|(?:do|make|add|fix|change|edit|update|rename|remove|finish|commit|push) (?:[^, ]+ ){0,8}without) "
+    r"|(?:do|make|add|fix|change|edit|update|rename|remove|finish|commit|push) "
+    r"(?:(?!not |never |dont )[^, ]+ ){0,8}without) "
     r"|(?:这次|先|请|可以)*(?:(?:不要|不用|不必|无需|别)(?:跑|运行)|跳过))"
     r"(?=([^,]*?)(?:,|$| (?:and|but|so|because|since) ))"
 )
 _FILLERS = _words(
-    "the a any all this that one time now yet today here for run rerun re running suite needed myself please"
+    "the a any this that one time now today here for run rerun re running suite needed myself please"
 )
 # "Push" and "merge" are everyday verbs too. They are git's if they have no object, or one of these.
 _OF_GIT = _words(
@@ -108,7 +109,6 @@ class Offer(NamedTuple):
 
     phrases: Sequence[str] = ()
     names: Sequence[int] = ()
-    skipped: Sequence[list[int]] = ()
     text: str = ""
 
 
@@ -148,7 +148,12 @@ def names_all(messages: Sequence[Message], words: Iterable[str]) -> bool:
 def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
     """Tells whether the user said that these commands need not be run. "The slow tests" are only a part."""
     wanted = set(_run_marks(" ".join(commands)))
-    return any(run and wanted.issuperset(run) for message in messages for run in message.skipped)
+    for message in reversed(messages):
+        if any(run and wanted.issuperset(run) for run in message.skipped):
+            return True
+        if message.refused_names:  # It may take back what was said before.
+            break
+    return False
 
 
 def offer_in(reply: str, phrases: Collection[str]) -> Offer:
@@ -156,12 +161,8 @@ def offer_in(reply: str, phrases: Collection[str]) -> Offer:
     closing = _sentences(ending)[-3:] if any(sign in ending for sign in _OFFERING) else []
     questions = [sentence for sentence in closing if any(sign in sentence for sign in _OFFERING)]
     asking = list(map(_tokens, questions))
-    proposals = (
-        re.sub(r"^.*?\b(?:shall i|should i|can i|me to) ", "", each).rstrip("?") for each in questions
-    )
-    skipped = [run for proposal in proposals if " or " not in proposal for run in _skipped(proposal)]
     offered = sorted({phrase for words in asking for phrase in phrases if _places_of(phrase, words)})
-    return Offer(offered, marks_of(word for words in asking for word in words), skipped)
+    return Offer(offered, marks_of(word for words in asking for word in words))
 
 
 def read_message(at: int, message: str, phrases: Collection[str], offer: Offer) -> Message:
@@ -185,9 +186,7 @@ def read_message(at: int, message: str, phrases: Collection[str], offer: Offer) 
     skipped = [run for sentence in _sentences(message.replace(" - ", ", ")) for run in _skipped(sentence)]
     if (offer.phrases or offer.names) and _says_yes(said):
         asked.update(set(offer.phrases) - refused)
-        if not refusals:
-            names += offer.names
-            skipped += offer.skipped
+        names += [] if refusals else offer.names
     return Message(
         at=at,
         text="",
@@ -245,7 +244,9 @@ def _calls_off(clause: _Clause) -> bool:
 def _skipped(sentence: str) -> Iterator[list[int]]:
     for found in re.finditer(_WAIVER, sentence[:_LONGEST_SENTENCE]):
         # As in "you edit and skip the tests", and "never stop and commit without running them".
-        is_complaint = re.search(r"\b(?:(?<!can )you|never|dont|not|stop|why)\b", sentence[: found.start()])
+        is_complaint = re.search(
+            r"\b(?:(?<!can )you|never|dont|not|stop|why|if)\b", sentence[: found.start()]
+        )
         if not is_complaint and (not sentence.endswith("?") or "can you" in sentence):
             yield from map(_run_marks, found[1].split(" or "))
 

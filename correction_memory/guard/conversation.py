@@ -20,7 +20,7 @@ from . import is_on
 from .asked import Message, Offer, offer_in, read_message
 from .call import Guard, checksum, cut_middle
 
-_KEYS_THAT_LISTEN = ("unless_asked", "first_run", "then_run", "then_edit", "reply", "judge")
+_KEYS_THAT_LISTEN = ("unless_asked", "then_run", "then_edit", "reply", "judge")
 _SECONDS = 10
 _MOST_OPEN = 30
 _MOST_SHOWN = 8
@@ -65,13 +65,13 @@ def note_message(context: Context, said: Said) -> None:
 
 
 class Conversation:
-    """Notes nothing unless one of the guards needs it. Only with a `context` is a model asked."""
+    """A live one has a `context`: it may ask a model, and notes nothing unless a guard needs it."""
 
     def __init__(self, session: Session, guards: Sequence[Guard], context: Context | None) -> None:
         self._session = session
         self._context = context
         self._messages: list[Message] = []  # Read once for all guards.
-        self._is_needed = any(guard.get(key) for guard in guards for key in _KEYS_THAT_LISTEN)
+        self._is_needed = not context or any(guard.get(key) for guard in guards for key in _KEYS_THAT_LISTEN)
         lists = (guard.get("unless_asked") for guard in guards)
         self.phrases = {str(phrase) for each in lists if isinstance(each, list) for phrase in each}
         self._tasks = ["asked"] if self.phrases else []

@@ -241,8 +241,7 @@ class Watch:
 
     def _gap_before(self, match: Match, entry: Entry, root: str, tracked: TrackedCall) -> Gap | None:
         """What leads up to the match in its own command line comes after all that the session did before."""
-        wanted = resolve_runs(entry.required, root)
-        if not wanted or waives(self.conversation.messages_of_turn(), wanted):
+        if not resolve_runs(entry.required, root):
             return None
         call = tracked.call
         if isinstance(match, Invocation) and only_rewords(match, call):

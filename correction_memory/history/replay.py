@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..ask import is_ignored
 from ..deliver.audience import Audience, detect_agent_type, subagent_names
 from ..deliver.preamble import split
-from ..guard.asked import names_all
+from ..guard.asked import names_all, waives
 from ..guard.call import Edit
 from ..guard.check import Entry
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL, bans_text, occurrences
@@ -20,6 +20,7 @@ from ..guard.places import Match, Places
 from ..guard.progress import MemorySession
 from ..guard.runs import listed
 from ..guard.shell.invocation import Invocation
+from ..guard.shell.scripts import resolve_runs
 from ..guard.shell.walk import trace
 from ..guard.verdict import Hit as Objection
 from ..guard.watch import Actor, Watch, entries_of
@@ -296,11 +297,14 @@ def _hit(objection: Objection, past: PastCall, history: History, session: str, *
 
 
 def _is_certain(objection: Objection, past: PastCall, watch: Watch) -> bool:
-    """Only a model can tell whether a prompt that names a banned command asks for it."""
+    """Only a model can tell whether a prompt really asks for a banned command, or waives a run."""
     guard = objection.entry.guard
+    said = watch.conversation.messages_of_turn()
+    if waives(said, resolve_runs(guard.get("first_run") or (), objection.place.root)):
+        return False
     if guard.get("command") and guard.keys() <= {"level", "command", "except", "except_via"}:
         words = guard["command"].removeprefix("git ").split()
-        if names_all(watch.conversation.messages_of_turn(), words):
+        if names_all(said, words):
             return False
     return not objection.matches or any(_surely_ran(match, past) for match in objection.matches)
 

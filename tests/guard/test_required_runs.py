@@ -2,6 +2,7 @@
 
 import pytest
 
+from correction_memory.guard.asked import Offer, read_message, waives
 from tests.support.agents import Ended, everywhere, in_every_host
 
 TESTED = {"command": "git commit", "first_run": ["pytest"]}
@@ -504,6 +505,11 @@ def test_the_user_can_waive_a_run_for_one_turn(agent, rule):
         ("skip the tests on Windows", False),
         ("skip that test", False),
         ("不要跳过测试", False),
+        ("Do not finish without running the tests.", False),
+        ("Make sure you never commit without running the tests", False),
+        ("Don't run the tests yet, first finish the refactor.", False),
+        ("If only docs changed, skip the tests.", False),
+        ("Don't run all the tests, just the ones for auth", False),
     ],
 )
 def test_other_words_about_the_run(agent, rule, words, is_waived):
@@ -513,42 +519,17 @@ def test_other_words_about_the_run(agent, rule, words, is_waived):
     assert bool(agent.end_turn()) != is_waived
 
 
-@everywhere
-@pytest.mark.parametrize(
-    ("words", "is_waived"),
-    [
-        ("Commit it without running the tests.", True),
-        ("skip the tests and commit", True),
-        ("commit it", False),
-        ("skip the linter and commit", False),
-        ("no need to commit", False),
-        ("never commit without running the tests", False),
-    ],
-)
-def test_the_user_can_waive_the_run_before_a_commit_for_one_turn(agent, rule, words, is_waived):
-    rule(TESTED, "Run pytest before you commit")
-    agent.say(words)
-    agent.write("app.py", "x = 2\n")
-    assert bool(agent.run(COMMIT)) != is_waived
-    agent.end_turn()
-    agent.say("Change it again, and commit.")
-    agent.write("app.py", "x = 3\n")
-    assert agent.run(COMMIT)
+def test_a_waiver_can_be_taken_back_in_its_turn():
+    waiver, objection = (
+        read_message(0, said, (), Offer()) for said in ("skip the tests", "no, don't skip them")
+    )
+    assert waives([objection, waiver], ["pytest"])
+    assert not waives([waiver, objection], ["pytest"])
 
 
-@pytest.mark.parametrize(
-    ("question", "answer", "is_waived"),
-    [
-        ("Shall I commit without running the tests?", "yes", True),
-        ("Shall I commit without running the tests?", "no", False),
-        ("Shall I run the tests, or commit without running the tests?", "yes", False),
-        ("Shall I commit?", "yes", False),
-    ],
-)
-def test_a_yes_can_waive_the_run(edited, agent, question, answer, is_waived):
-    agent.end_turn(question)
-    agent.say(answer)
-    assert bool(agent.run(COMMIT)) != is_waived
+def test_words_alone_waive_no_run_before_a_commit(edited, agent):
+    agent.say("Add the endpoint without tests and commit")
+    assert "/allow" in agent.run(COMMIT)
 
 
 def test_at_ask_the_agent_is_sent_to_run_before_the_user_is_asked(agent, rule):

@@ -210,6 +210,15 @@ def test_the_users_own_run_gets_the_benefit_of_the_doubt(cli, project, past):
     assert rule_at(cli, 1)["broken"] == 0
 
 
+@pytest.mark.parametrize(
+    ("said", "found"), [("skip the tests and commit", (0, 1)), ("do not commit without testing", (1, 0))]
+)
+def test_with_no_model_a_run_that_the_user_seems_to_waive_is_unsure(cli, project, past, said, found):
+    write(project / "CLAUDE.md", "- Run `pytest` before committing")
+    past.add(typed(said), *edited(project / "app.py", "new"), *ran("git commit -a"))
+    assert (rule_at(cli, 1)["broken"], rule_at(cli, 1)["unsure"]) == found
+
+
 def test_a_commit_of_documents_alone_needs_no_tests(cli, project, past):
     for name in ("app.py", "Dockerfile", "requirements.txt", "README.md"):
         write(project / name, "old")
