@@ -248,7 +248,8 @@ def _stays_within(guard: Guard, run: Invocation, root: str) -> bool | None:
         return any(glob_matches(glob, root, form) for glob in guard["except_in"] for form in forms)
 
     paths = files_named(run, parse_forbidden(guard["command"]).operands)
-    if not paths or not all(is_within(path) for path in paths if path != UNKNOWN):
+    takes_staged = run.command == "git commit" and run.has_any("-i", "--include")
+    if takes_staged or not paths or not all(is_within(path) for path in paths if path != UNKNOWN):
         return False
     return None if UNKNOWN in paths else True
 

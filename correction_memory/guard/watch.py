@@ -17,7 +17,7 @@ from ..store.sessions import Note, Session
 from . import OFF, hidden, worktree
 from .asked import Message, asks_for, not_taken_back, waives
 from .call import BrokenGuard, CallResult, Edit, Guard, GuardError, ToolCall
-from .check import Entry
+from .check import Entry, within
 from .conversation import Conversation
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, READ, REPLY, TOOL, Kind
 from .places import Match, Places
@@ -259,7 +259,7 @@ class Watch:
             return Gap("hidden")
         # Only what has changed can say whether a commit or a push concerns a rule's paths.
         needs_change = bool(entry.rule["paths"]) and is_repository_wide(match)
-        needs_change |= bool(entry.guard.get("path") or entry.guard.get("except_in"))
+        needs_change |= bool(entry.guard.get("path")) or self._has_only_excepted_changes(entry, root)
         if last_run < 0 or not isinstance(match, Invocation):
             coming = steps if last_run < 0 else ()
             return self.progress.gap(entry.key, root, earlier, coming, needs_change=needs_change)
@@ -267,6 +267,13 @@ class Watch:
             all_runs = standing_runs([*self.progress.runs_and_moves(entry.key, root), *runs])
             return self.progress.failure_apart(all_runs, root, [*earlier, *edits])
         return Gap("unchained") if edits or not needs_change or self.progress.net_change(earlier) else None
+
+    def _has_only_excepted_changes(self, entry: Entry, root: str) -> bool:
+        """Git also knows of code that another session, a merge or a stash has left to be committed."""
+        if not (globs := entry.guard.get("except_in")):
+            return False
+        changed = [] if self._is_past else list(map(Access, worktree.uncommitted(root)))
+        return len(within(globs, changed, root)) == len(changed)
 
     def _for_missing_run(self, hit: Hit, gap: Gap) -> Hit:
         """At `ask` the agent is sent to make the run first. The user is asked only if it insists."""

@@ -80,6 +80,11 @@ def tracked(root: str, files: Sequence[str]) -> list[str]:
     return [path for path in files if path in listed]
 
 
+def uncommitted(root: str) -> list[str]:
+    """Returns the tracked files that differ from the last commit."""
+    return [f"{root}/{name}" for name in _listed(root, "diff", "-z", "--name-only", "--no-renames", "HEAD")]
+
+
 def not_ignored(root: str, files: Sequence[str]) -> list[str]:
     if unknown := [path for path in files if (root, path) not in _is_ignored]:
         ignored = set(_listed(root, "check-ignore", "-z", "--stdin", stdin="\0".join(unknown)))

@@ -100,6 +100,14 @@ def test_a_change_within_the_exceptions_calls_for_no_run(agent, rule):
     assert agent.run(COMMIT)
 
 
+@pytest.mark.parametrize("command", [COMMIT, "git commit -qi README.md -m x"])
+def test_code_that_others_left_to_be_committed_is_no_exception(agent, rule, command):
+    rule({**TESTED, "except_in": ["*.md"]})
+    (agent.folder / "app.py").write_text("x = 2\n")
+    agent.write("README.md", "Store\n")
+    assert agent.run(command)
+
+
 def test_a_failure_in_a_folder_that_the_agent_left_alone_is_cleared(agent, rule):
     rule(TESTED)
     agent.write("api/app.py", "x = 2\n")
