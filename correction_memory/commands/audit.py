@@ -1,5 +1,6 @@
 """`audit` in a terminal, and `/reflect audit` in a chat, which runs the same command in the background."""
 
+import os
 import re
 import textwrap
 from collections.abc import Sequence
@@ -250,7 +251,7 @@ def _request_in(context: Context, words: str) -> tuple[Options, bool]:
             f"{min(unknown)[:20]} is not understood; an audit takes files, --all, --no-model, and "
             "--days with a number."
         )
-    files = [word.removeprefix("@") for word in given if word not in flags]
+    files = [os.path.expanduser(word.removeprefix("@")) for word in given if word not in flags]
     since = start_of_period(context, float(period[1]) if period else None)
     return Options(loaded_files(context), files, since, "--no-model" not in flags), "--all" in flags
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -99,23 +99,32 @@ class Dates:
         words = re.sub(r"^[\s+>#-]*(?:\d+\. )?|[\s.!:]+$", "", _bare(words))
         # "Never run `git push`" is no older for standing within "Never run `git push --force`".
         pattern = r"\s".join(map(re.escape, words.split())) + (r"(?=[.!:\n]|$)" if is_whole else "")
-        commits = self._own if words in self._still_elsewhere else [*self._own, *self._others]
-        wordings: dict[float, str] = {}
         longest = max(words.split(), key=len, default="")  # To look for it is far quicker than the pattern.
-        for at, added, removed in commits:
-            if longest not in added and longest not in removed:
-                continue
-            if found := re.search(pattern, added):
-                start = added.rfind("\n", 0, found.start()) + 1
-                wordings[at] = added[start : found.end()] + added[found.end() :].partition("\n")[0]
-            elif re.search(pattern, removed):
-                wordings.setdefault(at, "")
-        written = [at for at, wording in wordings.items() if wording]
+        own, others = (
+            [each for each in commits if longest in each.added or longest in each.removed]
+            for commits in (self._own, [] if words in self._still_elsewhere else self._others)
+        )
+        written = [each.at for each in (*own, *others) if re.search(pattern, each.added)]
         if not written:
             self.problem = self.problem or "has rules that no commit shows, which count from its last change"
             return Past(self._document.changed_at)
-        # It stands today, so any later removal took only a copy of it.
-        return Past(min(written), sorted(item for item in wordings.items() if item[0] <= max(written)))
+        # It stands today, so whatever seems to have removed it for good did not.
+        wordings = [each for each in _wordings(pattern, others or own) if each[0] <= max(written)]
+        return Past(min(written), wordings)
+
+
+def _wordings(pattern: str, commits: Sequence[_Commit]) -> Iterator[tuple[float, str]]:
+    """Follows the lines that match. The rule is gone only once its last copy is."""
+    copies = 0
+    for at, added, removed in sorted(commits):
+        found = list(re.finditer(pattern, added))
+        removals = len(re.findall(pattern, removed))
+        copies = max(0, copies + len(found) - removals)
+        if found:
+            start = added.rfind("\n", 0, found[0].start()) + 1
+            yield at, added[start : found[0].end()] + added[found[0].end() :].partition("\n")[0]
+        elif removals and not copies:
+            yield at, ""
 
 
 def claude_md_removed_at(document: Document) -> float:

@@ -261,9 +261,11 @@ class Instructions:
         names = Path(place).relative_to(root).parts
         if ".claude" not in names and not name.startswith(("CLAUDE.", "AGENTS.", "GEMINI.")):
             return ""
-        if names in (("doc",), ("docs",)) and any(each.path == document.origin for each in self.mentions):
+        folder = "/".join(takewhile(lambda each: each != ".claude", names))
+        holds_documents = re.fullmatch(r"docs?|\.\w+", folder) and not os.path.exists(f"{place}/package.json")
+        if holds_documents and any(each.path == document.origin for each in self.mentions):
             return ""  # It is the fuller text of the file that points to it.
-        return "/".join(takewhile(lambda each: not each.startswith("."), names))
+        return folder
 
     def passed_over(self) -> list[str]:
         """Return the project's instruction files that no host loads here, such as those of subfolders."""

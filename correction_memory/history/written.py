@@ -214,7 +214,8 @@ def _runs(paragraph: str, first: int) -> list[dict[int, str]]:
     runs: list[dict[int, str]] = []
     for number, row in enumerate(paragraph.split("\n"), first):
         text = _plain(row)
-        if not runs or (not text[:1].islower() and (text.endswith(":") or _opens_with(_ORDERS, text))):
+        is_new = text.endswith(":") or text.startswith("@") or _opens_with(_ORDERS, text)
+        if not runs or (is_new and not text[:1].islower()):
             runs.append({})
         runs[-1][number] = row
     return runs

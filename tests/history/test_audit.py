@@ -129,6 +129,7 @@ def test_a_rule_keeps_its_date_when_it_is_wrapped_anew_or_a_copy_goes(cli, proje
     commit(project, "CLAUDE.md", "- Never run `git push` in this repo\n", days_ago=60)
     commit(project, "AGENTS.md", "- Never run `git push`\n  in this repo\n", days_ago=50)
     commit(project, "CLAUDE.md", "@AGENTS.md\n", days_ago=40)
+    commit(project, "AGENTS.md", "- **Never** run `git push` in this repo\n", days_ago=20)
     past.add(*ran("git push", days_ago=30))
     [rule] = cli.json("audit")["rules"]
     assert (rule["since"], rule["broken"]) == (to_date(time.time() - 60 * DAY), 1)
@@ -339,10 +340,11 @@ def test_a_subfolders_rules_hold_in_that_folder(cli, project, past, hooks, monke
     assert "permissionDecision" not in hooks.bash("cd api && npm ci").output
 
 
-@pytest.mark.parametrize(("folder", "broken"), [("docs", 1), ("web", 0)])
+@pytest.mark.parametrize(("folder", "broken"), [("docs", 1), (".github", 1), ("web", 0), ("doc", 0)])
 def test_only_a_document_that_the_root_points_to_holds_everywhere(cli, project, past, folder, broken):
     write(project / "CLAUDE.md", f"See {folder}/AGENTS.md.")
     write(project / folder / "AGENTS.md", "- Never use sudo")
+    write(project / "doc/package.json", "{}")
     past.add(*ran("cd src && sudo ls"))
     (project / "src").mkdir(exist_ok=True)
     assert counts(cli) == {"Never use sudo": broken}

@@ -95,6 +95,7 @@ def test_with_no_model_orders_are_taken_word_for_word_with_what_governs_them():
         ("## Reviewer agent\n- Never commit", ["Reviewer agent: Never commit"]),
         ("## Release process\n- Do not push", ["Release process: Do not push"]),
         ("## Rules that no longer apply\n- Never merge", ["Rules that no longer apply: Never merge"]),
+        ("- Never use npm.\n@mine.md", ["Never use npm."]),
         ("- 提交前先跑测试", ["提交前先跑测试"]),
         ("Invoices are never deleted.\n\n- Test runner: Vitest\n- [Style](style.md)", []),
     ],
