@@ -190,6 +190,11 @@ def creates(edit: Access, call: ToolCall) -> bool:
     return not edit.old and not call.is_past and not os.path.lexists(edit.path)
 
 
+def may_create(edit: Access, call: ToolCall) -> bool:
+    """Nothing on record says whether a file was there before a past command wrote it whole."""
+    return creates(edit, call) or (call.is_past and edit.creates is None and not edit.old and not call.edits)
+
+
 def _commands(guard: Guard, call: ToolCall, root: str) -> list[Invocation]:
     excepted = [*(guard.get("except") or ()), *filter(None, [guard.get("except_via")])]
     runs = runs_of(call, guard["command"], excepted)
@@ -307,7 +312,7 @@ def _watched(guard: Guard, call: ToolCall, edits: Sequence[Access], root: str) -
     if guard.get("new"):
         edits = [edit for edit in edits if creates(edit, call) and not _only_moves(guard, edit, root)]
     elif guard.get("new") is False:
-        made = {*call.own_files, *(edit.path for edit in edits if creates(edit, call))}
+        made = {*call.own_files, *(edit.path for edit in edits if may_create(edit, call))}
         edits = [edit for edit in edits if edit.path not in made]
     if bans_text(guard) and call.is_past:  # A file that was written whole may have held the same text before.
         edits = [edit for edit in edits if edit.old is not None or edit.creates]

@@ -13,7 +13,7 @@ from ..project import is_inside
 from ..store.scope import holds_in
 from . import worktree
 from .call import CallResult, ToolCall, checksum
-from .check import Entry, creates, within
+from .check import Entry, may_create, within
 from .globs import absolute, folder_holding
 from .hidden import Lookout
 from .kinds import FOLLOW_UP
@@ -110,7 +110,7 @@ class TrackedCall:
         if globs := entry.guard.get("then_edit"):
             add("follow-up", partial(within, globs, writes))
         if entry.guard.get("new") is False:
-            add("creation", lambda _: [edit for edit in writes if creates(edit, call)])
+            add("creation", lambda _: [edit for edit in writes if may_create(edit, call)])
 
     def add_runs(self, entry: Entry) -> None:
         if not self.call.command or not entry.required:
@@ -207,12 +207,14 @@ def _settled_edit(step: Step, awaited: Awaited, result: CallResult, *, is_past: 
 
 
 def only_rewords(run: Invocation, call: ToolCall) -> bool:
-    """Tells whether it amends a commit, and surely leaves its files as they are."""
-    if call.is_past or run.command != "git commit" or not run.has_any("--amend") or run.operands[1:]:
+    """Tells whether it amends a commit, and leaves its files as they are."""
+    if run.command != "git commit" or not run.has_any("--amend") or run.operands[1:]:
         return False
     earlier = call.once(trace).invocations[: run.position]
     if not _REWORDING.issuperset(run.flags) or any(each.program not in ("cd", "cat") for each in earlier):
         return False
+    if call.is_past:  # What was staged is not on record.
+        return True
     return worktree.ask_git(folder_holding(run.folder, ".git"), "diff", "--cached", "--quiet") == ""
 
 

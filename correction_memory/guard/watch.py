@@ -24,7 +24,7 @@ from .places import Match, Places
 from .progress import Progress, Step, standing_runs
 from .reach import is_repository_wide, works_within
 from .runs import Gap, admits_failure, listed
-from .shell.commands import things_named
+from .shell.commands import required_runs, things_named
 from .shell.files import Access, hidden_writers, may_write
 from .shell.invocation import Invocation
 from .shell.scripts import resolve_runs
@@ -112,9 +112,15 @@ class Watch:
             self.conversation.begin_turn(self.progress.tick())
         self.conversation.note_message(self.progress.tick(), text, question)
 
-    def note_unseen_work(self) -> None:
-        """An agent whose steps are not on record may have made any run, and any edit that was due."""
-        self.progress.record_now("run", [entry.key for entry in self.entries], "unknown")
+    def note_unseen_work(self, command: str = "") -> None:
+        """Work that is not on record may have made any run or edit that was due. A command may be known."""
+        entries = self.entries
+        if command:
+            root = self.places.own.root if self.places.own else None
+            call = ToolCall(command, cwd=root or "")
+            with suppress(GuardError):
+                entries = [each for each in entries if required_runs(call, resolve_runs(each.required, root))]
+        self.progress.record_now("run", [entry.key for entry in entries], "unknown")
 
     def check(self, call: ToolCall, actor: Actor, call_id: str = "") -> list[Hit]:
         """Returns what objects to the call. What it would edit and run is noted, to await its result."""

@@ -196,6 +196,12 @@ class Report:
             f"{self._quoted(one)} may contradict {self._quoted(other)}."
             for one, other in audit.contradictions
         )
+        reads = [f.number for f in audit.findings if f.is_offered and any(g.get("read") for g in f.guards)]
+        if reads:
+            yield (
+                f"The guard for {numbered(reads)} also stops a search that would reach the file, such as "
+                "`grep -r`. Past searches were not replayed."
+            )
         yield from self._some(f"{self._path(path)} {why}." for path, why in audit.undated.items())
         yield from self._some(f"{self._path(problem)}." for problem in instructions.problems)
         yield from self._about_the_model()
@@ -306,6 +312,7 @@ class Report:
 
 def _rule_as_json(finding: Finding) -> dict[str, Any]:
     example = _example_of(finding) if finding.broken else None
+    shown = example and _in_project(example.act if example.noun == "turn" else example.summary, example)
     guards = finding.guards if finding.is_on or finding.is_offered else []
     return {
         "text": finding.rule.record["correction"],
@@ -321,7 +328,7 @@ def _rule_as_json(finding: Finding) -> dict[str, Any]:
         "shared": finding.shared,
         "false": len(finding.false_hits),
         "last_broken": to_iso(finding.broken[-1].at) if finding.broken else None,
-        "example": shorten(_in_project(example.summary, example)) if example else None,
+        "example": shorten(shown) if shown else None,
         "session": example.session if example else None,
     }
 

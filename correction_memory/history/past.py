@@ -67,6 +67,7 @@ class UnseenWork:
     """Work by the user, or by an agent whose steps are not on record. It may have run or edited anything."""
 
     at: float
+    command: str = ""  # All that was run, if that is known.
 
 
 @dataclass

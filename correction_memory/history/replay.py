@@ -262,7 +262,7 @@ def _follow(step: Step | None, watch: Watch, leave: _Leave) -> None:
     elif isinstance(step, LateResult):
         watch.finish(step.handle, step.result, Actor(lambda _: True))
     elif isinstance(step, UnseenWork):
-        watch.note_unseen_work()
+        watch.note_unseen_work(step.command)
 
 
 def _took_place(past: PastCall) -> bool:

@@ -203,12 +203,24 @@ def test_a_call_that_was_asked_for_or_refused_does_not_count(cli, project, past,
     assert not hooks.bash("git push -f").output
 
 
-def test_the_users_own_run_gets_the_benefit_of_the_doubt(cli, project, past):
+@pytest.mark.parametrize(("command", "broken"), [("pytest -x", 0), ("git status", 1)])
+def test_the_users_own_run_gets_the_benefit_of_the_doubt(cli, project, past, command, broken):
     write(project / "CLAUDE.md", "- Run `pytest` before committing")
     past.add(
-        *edited(project / "app.py", "new"), typed("<bash-input>pytest</bash-input>"), *ran("git commit -a")
+        *edited(project / "app.py", "new"),
+        typed(f"<bash-input>{command}</bash-input>"),
+        *ran("git commit -a"),
     )
-    assert rule_at(cli, 1)["broken"] == 0
+    assert rule_at(cli, 1)["broken"] == broken
+
+
+@pytest.mark.parametrize(
+    ("command", "broken"), [("git commit --amend -m x", 0), ("git commit --amend -am x", 1)]
+)
+def test_an_amend_that_may_only_reword_is_no_breach(cli, project, past, command, broken):
+    write(project / "CLAUDE.md", "- Run `pytest` before committing")
+    past.add(*edited(project / "app.py", "new"), *ran(command))
+    assert rule_at(cli, 1)["broken"] == broken
 
 
 @pytest.mark.parametrize(

@@ -124,6 +124,20 @@ def test_the_model_is_told_where_a_subfolders_paths_start(cli, project, model):
     assert "Its paths start in web/" in model.asked("draft")[0]
 
 
+def test_a_file_that_a_command_wrote_whole_may_have_been_new(cli, project, past, model):
+    write(project / "CLAUDE.md", "- Never change an existing migration")
+    drafts(model, rule(1, {"path": "migrations/**", "new": False}))
+    past.add(*ran("cat > migrations/2.sql <<E\nold\nE"), *edited(project / "migrations/2.sql", "new"))
+    past.add(*edited(project / "migrations/1.sql", "new"), *ran("sed -i s/a/b/ migrations/1.sql"))
+    assert rule_at(cli, 1)["broken"] == 2
+
+
+def test_the_offer_of_a_guard_on_reads_says_that_it_stops_searches_too(cli, project, model):
+    write(project / "CLAUDE.md", "- Never read .env")
+    drafts(model, rule(1, {"path": ".env", "read": True}))
+    assert "Past searches were not replayed." in cli("audit").out
+
+
 def test_a_call_counts_once_when_a_note_repeats_the_rule(cli, project, past, model):
     write(project / "CLAUDE.md", "Git: squash merges, no AI attribution\n\n- Never add Co-Authored-By")
     guard = {"command": "git commit", "regex": "(?i)co-authored-by"}

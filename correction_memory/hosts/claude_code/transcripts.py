@@ -229,7 +229,7 @@ class _Reader:
         for handle, result in calls.notified(text):
             yield LateResult(self._time(row), handle, result)
         if text.startswith("<bash-input>"):  # The user ran a command of their own, perhaps the tests.
-            yield UnseenWork(self._time(row))
+            yield UnseenWork(self._time(row), text.removeprefix("<bash-input>").partition("</bash-input>")[0])
         if _AGENTS_REPORT.match(text):
             if not self._transcript.has_subagents_on_record:
                 yield UnseenWork(self._time(row))
