@@ -120,6 +120,7 @@ class Replay:
         self.mentions: dict[str, Mention] = {}  # By the message's key.
         self._settings = settings
         self._since = since
+        self._places = Places(home_folder(), None)
         self._folders = {os.path.basename(rule["project"]) for rule in rules if rule["project"]}
         self._seen: set[int] = set()  # A resumed or forked session holds copies.
         self._names: dict[object, tuple[str, ...] | None] = {}
@@ -171,8 +172,8 @@ class Replay:
     def _session(
         self, history: History, transcript: Transcript, deadline: float, sure_only: bool
     ) -> Iterator[Hit]:
-        places = Places(home_folder(), None)
-        watch = Watch(self.entries, MemorySession(), places, is_past=True)
+        self._places.move_to(None)
+        watch = Watch(self.entries, MemorySession(), self._places, is_past=True)
         leave = _Leave()
         has_rules = False
         for step in transcript.steps():
@@ -187,7 +188,7 @@ class Replay:
             if not is_ruled and not has_rules and not self._names_a_project(step):
                 continue
             has_rules = True
-            places.move_to(project)
+            self._places.move_to(project)
             names = self._names_of(step)
             objections = self._objections(step, watch, names)
             if sure_only:

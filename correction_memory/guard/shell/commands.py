@@ -43,6 +43,7 @@ def _names_of(command: str) -> frozenset[str]:
     return frozenset([" ".join([pattern.program, *pattern.operands[:1]]), *RUNNERS])
 
 
+@cache
 def covers(exception: str, command: str) -> bool:
     """Tells whether every run of `command` is also one of `exception`."""
     return _matches(parse_forbidden(exception), parse_forbidden(command))

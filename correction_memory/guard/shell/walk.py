@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Union
 
 from ..call import TooLarge, ToolCall
@@ -109,10 +109,19 @@ def _words_in(call: ToolCall) -> set[str]:
 
 
 def trace(call: ToolCall) -> Trace:
-    shell = _Shell(absolute(call.cwd, ""), call.launchers)
-    shell.run(syntax.from_powershell(call.command or "") if call.in_powershell else call.command or "")
+    code = syntax.from_powershell(call.command or "") if call.in_powershell else call.command or ""
+    follow = _follow_past if call.is_past else _follow
+    return follow(code, absolute(call.cwd, ""), tuple(call.launchers))
+
+
+def _follow(code: str, cwd: str, launchers: Sequence[str]) -> Trace:
+    shell = _Shell(cwd, launchers)
+    shell.run(code)
     shell.trace.chained_from = shell.chained_from
     return shell.trace
+
+
+_follow_past = lru_cache(256)(_follow)  # Agents repeat the lines that cost most, such as `npm test`.
 
 
 class _Shell:
