@@ -60,7 +60,7 @@ class Question:
     guards: list[dict[str, Any]]
     host: str
     evidence: dict[Hit, str]
-    background: tuple[str, ...]  # The lines of the rule's file, and of those that it names.
+    background: tuple[str, ...]  # The lines of every audited file, and of those that the rule's names.
     mentions: Sequence[Mention]  # Of that history, oldest first.
 
     @cached_property

@@ -138,8 +138,8 @@ class Instructions:
         return self._hosts.get(os.path.realpath(document.path), {})
 
     def background(self, document: Document) -> tuple[str, ...]:
-        """Return the lines of a file and of those that it mentions, each after its file's name."""
-        texts = {document.path: document.lines}
+        """Return the lines that could hold an exception to a file's rules, each after its file's name."""
+        texts = {each.path: each.lines for each in self.library.documents}
         for mention in self.mentions:
             if mention.document.path == document.path:
                 texts[mention.path] = blocks.read_text(mention.path).split("\n")

@@ -430,6 +430,12 @@ def untested_commit(project, past, model):
     past.add(typed("you skipped the tests, client7"))
 
 
+def test_confirm_is_shown_an_exception_in_another_audited_file(cli, project, unwraps, model):
+    write(project / ".claude/rules/rust.md", "A bare `unwrap()` is fine after a check.")
+    cli("audit")
+    assert "rust.md: A bare `unwrap()` is fine after a check." in model.asked("confirm")[0]
+
+
 def test_confirm_is_shown_the_run_the_edit_and_the_messages(cli, untested_commit, model):
     cli("audit")
     [question] = model.asked("confirm")
