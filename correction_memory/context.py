@@ -86,6 +86,7 @@ class Context:
         self.targets: Targets | None = None  # Where the running host knows better than its files do.
 
         self.hook = "command"
+        self.deadline = float("inf")  # By `time.monotonic`. Every wait for a model ends by then.
         self.messages: list[str] = []  # For the user.
         # For when a dependency does not import. This starts to get them, and does not wait.
         self.fetch_packages: Callable[[], None] = lambda: None

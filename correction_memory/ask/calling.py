@@ -55,10 +55,12 @@ def call(
     with suppress(OSError):
         if cache and (known := parse_answer(files.read(cache).decode(errors="replace"), answer)) is not None:
             return known
+    if (seconds_left := context.deadline - time.monotonic()) < 1:
+        return None
     if not usage.reserve(context.store, task, budget):
         return None
     max_tokens = _MAX_DRAFT_TOKENS if task == "draft" else _MAX_TOKENS
-    question = Question(prompt, _model_name(context, route), max_tokens, seconds)
+    question = Question(prompt, _model_name(context, route), max_tokens, min(seconds, seconds_left))
     reply = _send(context, route, task, question)
     result = None if reply.error else parse_answer(reply.text, answer)
     if result is None:

@@ -47,7 +47,7 @@ def follow(context: Context, command: str, typed: str, request: object = None) -
         order = jsonl.dumps([context.host, session.id, bool(context.project), request])
         if _RUN.get(session, command):
             background.start(context, [command, "--for-chat"], order)
-    deadline = time.monotonic() + _CHAT_SECONDS
+    deadline = min(time.monotonic() + _CHAT_SECONDS, context.deadline)
     while (run := _RUN.get(session, command)) and not run.is_done and time.monotonic() < deadline:
         time.sleep(0.05)
     if not run:

@@ -12,7 +12,7 @@ from ..deliver import session as delivery
 from ..deliver.main_agent import MainAgent
 from ..share.team_watch import refresh_project
 from ..text.own_words import own_words
-from .adapter import Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, paragraphs
+from .adapter import Adapter, Call, Command, Event, Outcome, Result, Spawn, Start, TurnEnd, paragraphs
 from .payload import NAME
 
 _NOT_THE_USER = (
@@ -21,11 +21,15 @@ _NOT_THE_USER = (
 )
 _LISTENER_SECONDS_AT_TURN_END = 5
 _LISTENER_SECONDS_BEFORE_COMMAND = 8
+# A host ends a hook after 20 seconds, and a command may replay past sessions once the model has answered.
+_SECONDS_FOR_MODELS = 14
 _AFTER_ALLOW = "If a call was allowed, make it again now, and go on with your work."
 
 
 def handle(host: Adapter, event: Event | None) -> Outcome:
     context = host.context
+    if not isinstance(event, TurnEnd):  # That hook has longer, and the judge keeps its own time.
+        context.deadline = time.monotonic() + _SECONDS_FOR_MODELS
     # Without a person at the screen, the one telling would be lost.
     refresh_project(
         context, context.project, can_tell=isinstance(event, (Start, Said, Command)) and context.is_watched

@@ -134,3 +134,15 @@ def test_ignore_patterns_are_tried_on_each_sentence():
 def test_a_quote_may_differ_in_case_and_spacing_only():
     assert is_quoted("Don't  push", "please don’t\npush it")
     assert not is_quoted("do push", "please don't push it") and not is_quoted(" ", "any text")
+
+
+def test_the_questions_of_one_hook_share_its_time(model, hooks, cli, monkeypatch):
+    for program in ("npm", "pip"):
+        cli("keep", f"Never use {program}", "--guarded")
+    model.answer("draft", {"rules": []})
+    model.hold()
+    asked_before = len(model.questions)
+    monkeypatch.setattr("correction_memory.hosts.flow._SECONDS_FOR_MODELS", 3)
+    hooks.type("/reflect modify R1 Never use yarn; modify R2 Never use conda")
+    assert len(model.questions) <= asked_before + 1
+    assert sorted(rule["guards"][0]["command"] for rule in cli.json("list")) == ["conda", "yarn"]
