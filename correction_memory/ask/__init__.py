@@ -100,7 +100,7 @@ def ask(
 
     `data` is a text, or lists and dictionaries that are sent as JSON. Every string in it is redacted.
     `host` names the host whose words it holds, and `note` adds to the task's instructions.
-    A call counts against `budget`, or else the daily cap. Only an answer that `is_useful` is cached.
+    With no `budget`, a hook's call counts against the daily cap. Only an answer that `is_useful` is cached.
     """
     if not (route := find_route(context, task, host)):
         return None
@@ -109,6 +109,8 @@ def ask(
     except ImportError:
         context.fetch_packages()
         return None
+    if not budget and context.hook == "command" and STARTED_BY_VARIABLE not in context.environ:
+        budget = Budget(1)
     if task in ("asked", "judge") and context.is_watched and (line := disclose(context, task)):
         context.messages.append(f"correction-memory: {line}")
     return call(context, route, task, question_text(task, data, note), answer, seconds, budget, is_useful)

@@ -114,7 +114,8 @@ def test_a_slow_model_is_given_up_on(model):
     assert "no answer" in usage.last_failure(Context(HOSTS).store).problem
 
 
-def test_the_daily_cap_holds_among_threads_and_spares_a_budget(model):
+def test_the_daily_cap_holds_among_threads_and_spares_a_budget(model, monkeypatch):
+    monkeypatch.setenv("CORRECTION_MEMORY_STARTED_BY", "claude")
     model.configure("listener_daily_calls = 2")
     model.answer("same", {"same": []})
     budget = Budget(1)
@@ -146,3 +147,13 @@ def test_the_questions_of_one_hook_share_its_time(model, hooks, cli, monkeypatch
     hooks.type("/reflect modify R1 Never use yarn; modify R2 Never use conda")
     assert len(model.questions) <= asked_before + 1
     assert sorted(rule["guards"][0]["command"] for rule in cli.json("list")) == ["conda", "yarn"]
+
+
+def test_the_daily_cap_leaves_a_terminal_its_model(model, cli, project):
+    model.configure("listener_daily_calls = 0")
+    guard = {"command": "deploy", "branch": "main"}
+    model.answer(
+        "draft", {"rules": [{"line": 1, "rule": "No deploys", "phrase": "deploy", "guards": [guard]}]}
+    )
+    cli("guard", "add", cli.log("Never deploy when on main"), "--yes")
+    assert cli.records()[0]["guards"] == [{**guard, "level": "ask"}]
