@@ -79,9 +79,12 @@ def run(
     except OSError as error:
         raise ProgramFailed(command, error.strerror or str(error)) from None
     if result.returncode:
-        reason = _main_line(result.stderr) or _main_line(result.stdout) or f"exit status {result.returncode}"
-        raise ProgramFailed(command, reason, result.stdout + result.stderr)
+        raise ProgramFailed(command, exit_reason(result), result.stdout + result.stderr)
     return result.stdout
+
+
+def exit_reason(result: subprocess.CompletedProcess[str]) -> str:
+    return _main_line(result.stderr) or _main_line(result.stdout) or f"exit status {result.returncode}"
 
 
 def run_for_json(*command: _Path, cwd: str, timeout: float = 300) -> Any:

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from ..context import Context
-from ..programs import run_alone
+from ..programs import exit_reason, run_alone
 from ..text import files
 from ..text.display import shorten
 from ..text.redact import redact
@@ -154,7 +154,7 @@ def _through_model_command(context: Context, task: str, question: Question) -> R
     invocation = Invocation([program, *arguments], question.prompt)
     result = _run(context, task, invocation, context.store.layout.root, question.seconds)
     if result.returncode:
-        return Reply(error=_exit_reason(result))
+        return Reply(error=exit_reason(result))
     return Reply(result.stdout, estimate_tokens(question.prompt), estimate_tokens(result.stdout))
 
 
@@ -171,7 +171,7 @@ def _through_command_line(context: Context, route: Route, task: str, question: Q
         reply = host.read_reply(result.stdout)
         if reply.text or reply.error:
             return reply
-    return Reply(error=_exit_reason(result))
+    return Reply(error=exit_reason(result))
 
 
 def _run(
@@ -179,11 +179,6 @@ def _run(
 ) -> subprocess.CompletedProcess[str]:
     environ = {**context.environ, **invocation.variables, TASK_VARIABLE: task}
     return run_alone(invocation.arguments, folder, environ, invocation.stdin, seconds)
-
-
-def _exit_reason(result: subprocess.CompletedProcess[str]) -> str:
-    last_lines = result.stderr.strip().splitlines()[-1:]
-    return ": ".join([f"exit status {result.returncode}", *last_lines])
 
 
 def _through_bridge(context: Context, prefix: str, question: Question) -> Reply:

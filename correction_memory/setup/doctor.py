@@ -284,7 +284,8 @@ def _check_listener(store: Store) -> Finding:
         detail = f"paused until tomorrow, after {settings.listener_daily_calls} calls"
         return warning("Listener", detail, "raise `listener_daily_calls`")
     if total := usage.by_task(store).get("listen"):
-        return ok("Listener", f"{total.answered} of {total.calls} calls answered in {usage.DAYS_KEPT} days")
+        detail = f"{total.answered} of {total.calls} calls answered in {usage.DAYS_KEPT} days"
+        return ok("Listener", detail) if total.answered else warning("Listener", detail, "see Model above")
     if settings.model_command or settings.is_listener_chosen:
         return ok("Listener", "on, with no call yet")
     places = "in OpenClaw and Claude Code 2.1.287 or later, and elsewhere with `listener = true`"

@@ -97,7 +97,9 @@ def test_the_bridges_variable_cannot_lead_to_another_folder(workspace, project, 
     ("command", "cause"),
     [
         (["no-such-program"], "no-such-program"),
-        ([sys.executable, "-c", "raise SystemExit('not logged in')"], "exit status 1: not logged in"),
+        ([sys.executable, "-c", "raise SystemExit('not logged in')"], "not logged in"),
+        ([sys.executable, "-c", "print('Not logged in'); raise SystemExit(1)"], "Not logged in"),
+        ([sys.executable, "-c", "raise SystemExit('Error: rate limit\\nSee the docs')"], "rate limit"),
     ],
 )
 def test_a_failure_names_its_cause(workspace, command, cause):
@@ -157,3 +159,12 @@ def test_the_daily_cap_leaves_a_terminal_its_model(model, cli, project):
     )
     cli("guard", "add", cli.log("Never deploy when on main"), "--yes")
     assert cli.records()[0]["guards"] == [{**guard, "level": "ask"}]
+
+
+def test_doctor_warns_of_a_listener_that_was_never_answered(model, cli):
+    assert ask(Context(HOSTS), "listen", "Be brief", Groups) is None
+    model.answer("same", {"same": []})
+    assert ask_same()
+    checks = json.loads(cli("doctor", "--json", fails=True).out)["checks"]  # No hook has run.
+    statuses = {check["check"]: check["status"] for check in checks}
+    assert (statuses["Model"], statuses["Listener"]) == ("ok", "warning")
