@@ -45,6 +45,7 @@ Proposal = tuple[Record, Draft]
 
 _MOST_DRAFTED = 40
 _REPLAY_SECONDS = 3
+_OFFER_SECONDS = 20  # The news that a rule was kept waits for a draft that nobody asked for.
 _FLAGS = (
     "Give the check yourself with --command, --path or --text, and narrow it with --except, --except-in, "
     "--branch or --unless-asked. `correction-memory guard spec` has every key."
@@ -168,10 +169,13 @@ def _guards_to_turn_on(
     return found
 
 
-def _drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
+def _drafts(conversation: Conversation, rules: Sequence[Record], *, were_wanted: bool = True) -> list[Draft]:
     """Asks a model one question for all the rules of a project, and never twice in one command."""
     context = conversation.context
     drafts = conversation.drafts
+    seconds = seconds_to_draft(context)
+    if not were_wanted:
+        seconds = min(seconds, _OFFER_SECONDS)
     wordings: dict[str | None, list[str]] = {}
     for rule in rules:
         if guards := suggested_guards(rule):
@@ -180,7 +184,7 @@ def _drafts(conversation: Conversation, rules: Sequence[Record]) -> list[Draft]:
             wordings.setdefault(root_of(context, rule), []).append(rule["correction"])
     for root, texts in wordings.items():
         with progress(f"Drafting guards for {counted(len(texts), 'rule')}"):
-            drafts.update(zip(texts, draft_guards(context, texts, root, seconds=seconds_to_draft(context))))
+            drafts.update(zip(texts, draft_guards(context, texts, root, seconds=seconds)))
     return [drafts[rule["correction"]] for rule in rules]
 
 
@@ -188,7 +192,7 @@ def offer_guards(
     conversation: Conversation, rules: Sequence[Record], *, were_wanted: bool, level: str = "on"
 ) -> Reply:
     """Drafts guards and shows them. Only a user who wanted guards is told of the rules that got none."""
-    drafts = list(zip(rules, _drafts(conversation, rules[:_MOST_DRAFTED])))
+    drafts = list(zip(rules, _drafts(conversation, rules[:_MOST_DRAFTED], were_wanted=were_wanted)))
     literal = [(rule, draft) for rule, draft in drafts if draft.guards and not _has_judge(draft.guards)]
     others = [proposal for proposal in drafts if proposal not in literal]
     reply = _preview(conversation, literal, is_brief=not were_wanted or len(rules) > 1)

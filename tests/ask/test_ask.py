@@ -168,3 +168,11 @@ def test_doctor_warns_of_a_listener_that_was_never_answered(model, cli):
     checks = json.loads(cli("doctor", "--json", fails=True).out)["checks"]  # No hook has run.
     statuses = {check["check"]: check["status"] for check in checks}
     assert (statuses["Model"], statuses["Listener"]) == ("ok", "warning")
+
+
+def test_keeping_a_rule_waits_only_briefly_for_an_offer(model, cli, project, monkeypatch):
+    model.answer("draft", {"rules": []})
+    model.hold()
+    monkeypatch.setattr("correction_memory.commands.guard._OFFER_SECONDS", 1)
+    assert "can be guarded" in cli("keep", "Never use pip").err
+    assert usage.last_failure(Context(HOSTS).store).problem == "no answer in 1 seconds"
