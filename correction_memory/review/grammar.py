@@ -195,10 +195,10 @@ class _Reader:
             clause = Clause(SPELLINGS[typed], typed=typed)
             clauses.append(clause)
             text = self._read_clause(clause, text[verb.end() :])
-            if VERBS[clause.verb].text == "wording" and clause.text:
-                return clauses + self._split_wording(clause)
             if clause.verb in DECISIONS and not clause.names:
                 raise UnclearError(f"{typed} {text}", f"Say which, as in `/reflect {typed} 1`.")
+            if VERBS[clause.verb].text == "wording" and clause.text:
+                return clauses + self._split_wording(clause)
         return clauses
 
     def _read_clause(self, clause: Clause, text: str) -> str:

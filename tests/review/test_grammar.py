@@ -79,6 +79,7 @@ def read(sentence):
         ("", [("review",)]),
         ("--agent=qa —dedupe --page 2", [("review", {"agent": "qa", "dedupe": True, "page": 2})]),
         ("keep sort imports", [("keep", "sort imports")]),
+        ("keep everywhere: Use uv", [("keep", {"everywhere": True}, "Use uv")]),
     ],
 )
 def test_sentences(sentence, expected):
