@@ -106,6 +106,8 @@ _NUMBERED = r"\s?(?:#?\d|[gr]\d|group \d)"
 _DECISION = rf"(?:approve|reject|skip|modify|批准|拒绝|跳过)(?:{_NUMBERED}|\s?(?:{_REST}){_END})"
 _PAUSE = r"[,;.，；。\n]\s{0,4}(?:and )?(?:then )?"
 _AFTER_WORDING = re.compile(rf"{_PAUSE}(?={_DECISION})", re.IGNORECASE)
+# A rule may well end in another program's `--project`, `--target` or `--global`.
+_FLAG_AFTER_WORDING = re.compile(r"\s(?=--(?:everywhere|here|pinned|guarded|agent|paths?)\b)")
 _AFTER_REASON = re.compile(
     rf"(?:{_PAUSE}| and (?:then )?| then )(?={_DECISION})|{_PAUSE}(?=(?:apply|pin|renew){_NUMBERED})",
     re.IGNORECASE,
@@ -315,13 +317,22 @@ class _Reader:
     def _split_wording(self, clause: Clause) -> list[Clause]:
         """A wording runs to the end, unless what follows it is wholly decisions. Returns those."""
         text = clause.text
-        clause.text = _unquoted(text)
+        later: list[Clause] = []
         for gap in islice(_AFTER_WORDING.finditer(text), _MOST_GAPS_TRIED):
             with suppress(InvalidInputError):
                 later = self.clauses(text[gap.end() :])
-                clause.text = _unquoted(text[: gap.start()])
-                return later
-        return []
+                text = text[: gap.start()]
+                break
+        clause.text = _unquoted(self._read_last_flags(clause, text))
+        return later
+
+    def _read_last_flags(self, clause: Clause, wording: str) -> str:
+        """Reads the flags that end a wording, and returns what stands before them."""
+        for flag in _FLAG_AFTER_WORDING.finditer(wording):
+            if not self._read_keep_options(Clause("keep"), wording[flag.end() :]):
+                self._read_keep_options(clause, wording[flag.end() :])
+                return wording[: flag.start()].strip()
+        return wording
 
     def keep_clause(self, text: str) -> Clause:
         """Raises UnclearError where an option might be taken for the rule's words, or the reverse."""
@@ -340,13 +351,9 @@ class _Reader:
         ):
             clause = Clause("keep")
             rest = text
-        for flag in re.finditer(r"\s(?=--(?:everywhere|here|pinned|guarded|agent|paths?)\b)", rest):
-            if not self._read_keep_options(Clause("keep"), rest[flag.end() :]):
-                self._read_keep_options(clause, rest[flag.end() :])
-                clause.text = _unquoted(rest[: flag.start()].strip())
-                return clause
-        clause.text = rest
-        clause.is_plain_text = False
+        wording = self._read_last_flags(clause, rest)
+        clause.text = _unquoted(wording)
+        clause.is_plain_text = wording != rest
         return clause
 
     def _read_keep_options(self, clause: Clause, text: str) -> str:
@@ -391,7 +398,7 @@ def _read_reason(clause: Clause, text: str) -> str:
     # Without "because", "reject all except 2" or "reject 1, and make 2 shorter" is no reason.
     is_for_all = any(name.kind == "all" for name in clause.names)
     if not because and (
-        clause.verb != "reject" or is_for_all or re.search(r"\d", _AFTER_REASON.split(text)[0])
+        clause.verb != "reject" or is_for_all or re.search(r"\d|^--\w", _AFTER_REASON.split(text)[0])
     ):
         raise UnclearError(text)
     reason, *rest = _AFTER_REASON.split(text[because.end() if because else 0 :], maxsplit=1)
