@@ -103,6 +103,9 @@ def run_batch(context: Context, turn: str, batch: str) -> Reply:
 
 def run(conversation: Conversation, clauses: Sequence[Clause]) -> Reply:
     """Raises CorrectionMemoryError, having changed nothing, for what it cannot do."""
+    for clause in clauses:
+        if clause.clash:
+            raise InvalidInputError(f"Nothing was changed: {clause.clash}.")
     alone = [clause for clause in clauses if clause.verb not in DECISIONS]
     if alone and len(clauses) > 1:
         raise InvalidInputError(f"Nothing was changed: send `{alone[0].typed or alone[0].verb}` on its own.")

@@ -14,7 +14,7 @@ from ..match.similarity import related
 from ..review import dashboard
 from ..review.applying import targets_for
 from ..review.conversation import Conversation
-from ..review.grammar import DECISIONS, Clause
+from ..review.grammar import Clause, options_of
 from ..review.queue import Item, Query, Review, build_review, count_statuses, describe_items, select
 from ..review.wording import around
 from ..store.records import Record
@@ -26,7 +26,7 @@ from .reply import RECEIPT, Reply
 from .rules import page_of_rules, run_why
 from .scan import scan_from_chat
 from .team import waiting_rules
-from .verbs import sentence_of, with_flags
+from .verbs import sentence_of
 
 _HANDFUL = 5  # Up to this many are worth a block each, and a phone's page has no more.
 _CONTEXTS_CHARACTERS = 2000
@@ -205,11 +205,12 @@ def reflect(
         "all": everything,
         "dedupe": dedupe,
         "page": None if page == 1 else page,
+        "project": project,
     }
     clauses = chat.read(conversation, sentence_of(words or []))
-    for clause in clauses:
-        project_option = "here" if clause.verb in DECISIONS else "project"  # A scope, or else a filter.
-        with_flags(clause, {**flags, project_option: project})
+    for name, value in flags.items():
+        if value is not None and value is not False:
+            _give_flag(clauses, name, value)
     if as_json and not words and conversation.is_private and not project:
         conversation.project = None  # Programs get one order, wherever they run.
     if words or as_json or not is_interactive():
@@ -221,6 +222,16 @@ def reflect(
         conversation, _review_for(conversation, clauses[0]), partial(_mark_written, conversation.context)
     ).run()
     finish(conversation, waiting_rules(conversation))
+
+
+def _give_flag(clauses: Sequence[Clause], flag: str, value: object) -> None:
+    """`--project` is a decision's scope, and a list's filter."""
+    names = {flag, "here"} if flag == "project" else {flag}
+    takers = [(clause, name) for clause in clauses for name in options_of(clause) if name in names]
+    if not takers:
+        raise InvalidInputError(f"Nothing was changed: `{clauses[0].verb}` does not take --{flag}.")
+    for clause, name in takers:
+        clause.options[name] = value
 
 
 def _as_json(conversation: Conversation, review: Review) -> dict[str, object]:

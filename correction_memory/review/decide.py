@@ -322,6 +322,8 @@ class Batch:
         rule = self._live(older) if older and older != outcome.record["id"] else None
         if decision.retire and rule and self._reviewer.can_show(rule):
             outcome.retired = self.retire(rule, "superseded", outcome.record["id"])
+        elif decision.retire:
+            outcome.remarks.append("No other rule was retired, since none here is known to contradict it.")
 
     def _merge(self, member: Record, lead_id: str, decision: Decision) -> Outcome:
         if member["merged_into"] != lead_id and member["id"] != lead_id:

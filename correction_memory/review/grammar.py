@@ -143,6 +143,7 @@ class Clause:
     options: dict[str, Any] = field(default_factory=dict)
     text: str = ""  # A wording, a reason, words to search for, or whatever else the verb takes.
     typed: str = ""  # The verb as the user spelt it.
+    clash: str = ""  # Two values that were given for an option that takes one.
     is_plain_text: bool = True  # False if the text had no colon or quotes to set it apart from options.
 
 
@@ -246,7 +247,7 @@ class _Reader:
         return 0
 
     def _read_option(self, clause: Clause, text: str) -> int:
-        accepted = _options_of(clause)
+        accepted = options_of(clause)
         for name in accepted:
             # Where a verb takes names, a bare "all" is one of them.
             dash = _DASH if name == "all" and VERBS[clause.verb].takes_names else f"{_DASH}?"
@@ -269,7 +270,7 @@ class _Reader:
         if may_be_path and self._vocabulary.is_path(name):
             _set_option(clause, "paths", name)
         elif names_agent or self._vocabulary.is_agent(name):
-            clause.options["agent"] = name.removeprefix("@agent-").lstrip("@")
+            _set_option(clause, "agent", name.removeprefix("@agent-").lstrip("@"))
         else:
             return 0
         return found.end()
@@ -374,7 +375,7 @@ class _Reader:
         return text
 
 
-def _options_of(clause: Clause) -> list[str]:
+def options_of(clause: Clause) -> list[str]:
     """A level means something beside an approval only after `guarded`."""
     names = (_REACH if clause.verb == "keep" else VERBS[clause.verb].options).split()
     if "guarded" in names and not clause.options.get("guarded"):
@@ -390,7 +391,10 @@ def _set_option(clause: Clause, name: str, value: str | None) -> None:
     elif name == "page":
         clause.options[name] = int(value)
     else:
-        clause.options[name] = value.lower() if name in ("level", "status") else value.strip("\"'`")
+        value = value.lower() if name in ("level", "status") else value.strip("\"'`")
+        if (earlier := clause.options.get(name, value)) not in (value, "on"):
+            clause.clash = f"give one {name}, not both {earlier!r} and {value!r}"
+        clause.options[name] = value
 
 
 def _read_reason(clause: Clause, text: str) -> str:

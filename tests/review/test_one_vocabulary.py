@@ -236,3 +236,23 @@ def test_the_project_flag_limits_a_decision(say, cli, project):
     rule = cli.log("Use uv")
     say("renew R1 --project")
     assert cli.record(rule)["project"] == str(project)
+
+
+@pytest.mark.parametrize("words", ["pin R1 agent ada agent bob", "guard R1 warn block"])
+def test_two_values_for_one_option_change_nothing(chat, cli, words):
+    cli("keep", "Never use pip")
+    before = cli.records()
+    assert "not both" in chat.reflect(words) and "not both" in cli(*words.split(), fails=True).err
+    assert cli.records() == before
+
+
+@pytest.mark.parametrize("words", ["dismiss R1 --agent ada", "renew R1 --all", "unpin R1 --project"])
+def test_a_flag_that_the_verb_does_not_take_changes_nothing(cli, project, words):
+    cli.log("Use uv")
+    before = cli.records()
+    assert "does not take" in cli(*words.split(), fails=True).err
+    assert cli.records() == before
+
+
+def test_replacing_says_when_it_found_no_rule_to_retire(say, cli):
+    assert "No other rule was retired" in say(f"approve {cli.propose('Sign commits')} replacing")
