@@ -66,9 +66,10 @@ def run_list(conversation: Conversation, clause: Clause) -> Reply:
     if conversation.in_terminal and clause.verb == "list":
         return _list_in_terminal(conversation, clause)
     options = clause.options
-    found = [conversation.whole(r) for r in _selected(conversation, clause, LIVE) if not r["merged_into"]]
+    selected = _selected(conversation, clause, STATUSES if "all" in options else LIVE)
+    found = [conversation.whole(record) for record in selected if not record["merged_into"]]
     shown = conversation.shown(found)
-    shown.sort(key=lambda record: conversation.numbers.get(record["id"], 0))
+    shown.sort(key=lambda record: conversation.numbers.get(record["id"], math.inf))
     is_filtered = bool(clause.text or options.keys() - {"page", "all", "project"})
     heading = _rule_total(conversation)
     if is_filtered:

@@ -256,3 +256,8 @@ def test_a_flag_that_the_verb_does_not_take_changes_nothing(cli, project, words)
 
 def test_replacing_says_when_it_found_no_rule_to_retire(say, cli):
     assert "No other rule was retired" in say(f"approve {cli.propose('Sign commits')} replacing")
+
+
+def test_list_all_shows_what_was_forgotten(say, cli):
+    say(f"forget {cli.log('Sign commits')}")
+    assert "Sign commits" in say("list --all") and "Sign commits" not in say("list")
