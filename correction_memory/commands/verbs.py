@@ -98,7 +98,7 @@ def read_clause(conversation: Conversation, verb: str, words: Sequence[str]) -> 
     try:
         clause, *others = chat.read(conversation, sentence_of([verb, *words]))
     except UnclearError:
-        if not re.fullmatch(r"[0-9a-f]+", unknown[0]):
+        if not re.fullmatch(r"[0-9a-f]+", "".join(unknown)):
             raise
         return Clause(verb, [Name("id", unknown[0])])
     if others:

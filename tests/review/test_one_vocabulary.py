@@ -261,3 +261,9 @@ def test_replacing_says_when_it_found_no_rule_to_retire(say, cli):
 def test_list_all_shows_what_was_forgotten(say, cli):
     say(f"forget {cli.log('Sign commits')}")
     assert "Sign commits" in say("list --all") and "Sign commits" not in say("list")
+
+
+def test_a_terminal_names_the_words_that_it_did_not_follow(cli, project):
+    cli.propose("Sign commits")
+    cli("reflect")
+    assert "did not follow 'soonish'" in cli("approve", "1", "soonish", fails=True).err
