@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..context import Context
 from ..errors import InvalidInputError
-from ..project import Project
+from ..project import Project, git
 from ..review.guarding import checked_guards
 from ..review.intake import this_project
 from ..store import records
@@ -20,6 +20,7 @@ from ..store.numbers import earlier_wordings
 from ..store.records import Record
 from ..store.scope import holds_in
 from ..store.transaction import Transaction
+from ..text import files
 from . import team_file
 from .team_file import TeamFileError, TeamRule
 from .trust import Trust, name_of
@@ -87,7 +88,10 @@ def restore_file(context: Context, restored: Sequence[Record], removed: Sequence
             rule = _as_team_rule(context, project, record)
             rule.check = name not in known or known[name].check
             text = team_file.with_rule(text, name, rule)
-        _save(context, project, old, text)
+        if text.split() == team_file.NEW_FILE.split() and not git(project.checkout, "ls-files", TEAM_FILE):
+            files.remove(os.path.join(project.checkout, TEAM_FILE))
+        else:
+            _save(context, project, old, text)
 
 
 def _save(context: Context, project: Project, old: str, text: str) -> None:

@@ -34,7 +34,7 @@ _KINDS = {
 }
 
 # Git merges two insertions unless they are at one place, and a young file has few places of its own.
-_NEW_FILE = (
+NEW_FILE = (
     """\
 # Rules for this repository's coding agents. `correction-memory share ID` adds one.
 # Each of us turns them on with `correction-memory trust`; until then they do nothing.
@@ -189,7 +189,7 @@ def name_for(wording: str) -> str:
 def with_rule(text: str, name: str, rule: TeamRule) -> str:
     """Adds the rule, or changes the one that has this name. Raises TeamFileError."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    text = (text.replace("\r\n", "\n") if text.strip() else _NEW_FILE).removesuffix("\n") + "\n"
+    text = (text.replace("\r\n", "\n") if text.strip() else NEW_FILE).removesuffix("\n") + "\n"
     known = parse(text)
     attempts = [_changed(text, name, rule)] if name in known else _added(text, name, rule)
     for attempt in attempts:

@@ -157,7 +157,7 @@ def test_undo_takes_back_a_share_and_leaves_the_rule(chat, cli, project):
     chat.reflect("undo")
     assert "emojis" in file.read_text()
     chat.reflect("undo")
-    assert "emojis" not in file.read_text() and len(cli.records()) == 1
+    assert not file.exists() and len(cli.records()) == 1
 
 
 @pytest.mark.parametrize("flags", [[], ["--everywhere"], ["--target", "preference"]])

@@ -68,7 +68,7 @@ def test_a_share_is_undone_only_where_its_file_is(cli, project, home, monkeypatc
     assert "undo it there" in cli("undo", fails=True).err
     monkeypatch.chdir(project)
     cli("undo")
-    assert "Use uv" not in (project / ".corrections.toml").read_text()
+    assert not (project / ".corrections.toml").exists()
 
 
 def test_undoing_an_unshare_keeps_a_rule_out_of_check(cli, project):
