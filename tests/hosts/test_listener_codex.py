@@ -23,6 +23,8 @@ def test_it_asks_only_once_it_is_turned_on(codex, machine):
     assert "echo BANNER" in question and "I printed a banner." in question
 
     with (codex.config / "config.toml").open("a") as settings:
-        settings.write(f'\n[mcp_servers.probe]\ncommand = "touch"\nargs = ["{started}"]\n')
+        for name in ("probe", '"docs.example"'):
+            settings.write(f'\n[mcp_servers.{name}]\ncommand = "touch"\nargs = ["{started}"]\n')
     assert "in 1 call" in machine.cli("scan").stderr
+    assert sum(QUESTION in request.text for request in codex.requests()) == 2
     assert not started.exists()

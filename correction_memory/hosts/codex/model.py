@@ -35,7 +35,9 @@ def invocation(context: Context, program: str, question: Question, folder: str) 
     files.replace(instructions, b"Answer with JSON alone. Use no tool.\n", durable=False)
     settings = [*_SETTINGS, f"model_instructions_file={instructions}"]
     settings += [f"features.{feature}=false" for feature in _FEATURES]
-    settings += [f"mcp_servers.{server}.enabled=false" for server in _mcp_servers(context)]
+    # A table, since -c would split a server's name at a dot.
+    servers = (f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in _mcp_servers(context))
+    settings.append(f"mcp_servers={{{','.join(servers)}}}")
     arguments = [program, "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--json"]
     arguments += ["--sandbox", "read-only", "--cd", folder]
     if question.model:
