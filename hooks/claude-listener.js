@@ -6,8 +6,10 @@ const taken = new Set();
 
 async function complete($, { prompt, model, maxTokens, timeoutMs }) {
   try {
-    const { text, usage, reason } = await $.model.complete({ model: model || "haiku", prompt, maxTokens, timeoutMs });
-    return { text, input_tokens: usage?.input_tokens, output_tokens: usage?.output_tokens, error: reason };
+    const result = await $.model.complete({ model: model || "haiku", prompt, maxTokens, timeoutMs });
+    const { text, usage, reason, status } = result;
+    const error = reason && [reason, status, result.error].filter(Boolean).join(" ");
+    return { text, input_tokens: usage?.input_tokens, output_tokens: usage?.output_tokens, error };
   } catch (error) {
     return { error: String(error) };
   }

@@ -76,6 +76,8 @@ def test_a_model_that_fails_leaves_the_detectors_capture_and_notice(claude, mach
     [notice] = notices(claude, "no, use pnpm not npm")
     [(status, correction)] = stored(machine)
     assert status == "pending" and "pnpm" in correction and correction in notice
+    if reply == {"status": 429}:
+        assert "429 rate_limit" in model_check(machine)["detail"]
 
 
 @release
