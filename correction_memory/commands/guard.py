@@ -320,7 +320,7 @@ def _stopped_in_brief(conversation: Conversation, rules: Sequence[Record]) -> di
 
 def _carry_out(conversation: Conversation, decisions: Sequence[Decision]) -> Reply:
     if not decisions:
-        return Reply()
+        return Reply(data=[])
     outcomes = conversation.decide(decisions)
     rules = [outcome.record for outcome in outcomes]
     lines = [_state(conversation, rule) for rule in rules]

@@ -46,7 +46,7 @@ def run_keep(conversation: Conversation, clause: Clause) -> Reply:
         _check_wording(conversation, clause, rewords=old, has_capture=bool(waiting))
         outcomes = _approve(conversation, clause, [old]) if old else [_keep_new(conversation, clause)]
     elif not meant:
-        return Reply(_nothing_noted(conversation))
+        return Reply(_nothing_noted(conversation), data=[])
     elif waiting or clause.names or clause.options:
         if not (clear := [record for record in waiting or meant if stands_alone(record["correction"])]):
             raise _needs_words(meant[0]["correction"])

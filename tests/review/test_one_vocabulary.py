@@ -267,3 +267,9 @@ def test_a_terminal_names_the_words_that_it_did_not_follow(cli, project):
     cli.propose("Sign commits")
     cli("reflect")
     assert "did not follow 'soonish'" in cli("approve", "1", "soonish", fails=True).err
+
+
+@pytest.mark.parametrize("words", ["guard R1 block", "keep pinned"])
+def test_json_is_an_empty_array_when_nothing_was_decided(cli, project, words):
+    cli.log("Be polite")
+    assert cli.json(*words.split()) == []
