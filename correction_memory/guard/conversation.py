@@ -51,17 +51,34 @@ _OFFER = Note("offer", Offer)
 _RULING = Note("ruling", _Ruling)
 
 
-def note_message(context: Context, said: Said) -> None:
+def note_message(context: Context, said: Said, *, may_begin_turn: bool = True) -> None:
     """Takes a message from whoever drives a live session. One typed in mid-turn has the running turn's id."""
     if said.text.startswith("<") and not said.words:  # It reports on a task in the background.
         return
-    guards = [guard for rule in context.store.index().guarded() for guard in rule["guards"] if is_on(guard)]
-    conversation = Conversation(context.session, guards, context)
+    conversation = _of_session(context)
     now = time.time_ns()
     is_mid_turn = bool(said.turn) and conversation.turn.id == said.turn
-    if not (said.question or said.refused or is_mid_turn):
+    if may_begin_turn and not (said.question or said.refused or is_mid_turn):
         conversation.begin_turn(now, said.turn)
     conversation.note_message(now + 1, said.text, said.question)
+
+
+def note_run(context: Context, run_id: str) -> None:
+    """Begins a turn in a host where only the start of a run tells a prompt from a message in mid-turn."""
+    conversation = _of_session(context)
+    turn = conversation.turn
+    if run_id and turn.id == run_id:  # The agent was sent back.
+        return
+    said_at = max((message.at for message in conversation.messages()), default=0)
+    if said_at > turn.at + 1:
+        conversation.begin_turn(said_at - 1, run_id)
+    else:
+        conversation.end_turn(time.time_ns())
+
+
+def _of_session(context: Context) -> Conversation:
+    guards = [guard for rule in context.store.index().guarded() for guard in rule["guards"] if is_on(guard)]
+    return Conversation(context.session, guards, context)
 
 
 class Conversation:

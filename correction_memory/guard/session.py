@@ -92,14 +92,14 @@ def end_turn(
         verdict = allow.decide(context, end, hits, actor.name)
     goes_back = bool(verdict and verdict.level != "warn" and not was_sent_back)
     if not goes_back and not actor.key:  # What a subagent leaves undone falls to the main agent.
-        watch.close_turn(answers_for, may_pause=True)
+        watch.close_turn(answers_for)
     return verdict, goes_back
 
 
-def close_turn(context: Context, answers_for: Callable[[str], bool]) -> None:
-    """Closes a turn that ended although the agent was to be sent back."""
+def close_edits(context: Context, answers_for: Callable[[str], bool]) -> None:
+    """Closes those of a turn that ended although the agent was to be sent back."""
     if watch := _watch(context):
-        watch.close_turn(answers_for)
+        watch.close_edits(answers_for)
 
 
 def caveats(context: Context, guards: Sequence[Guard]) -> list[str]:

@@ -175,10 +175,13 @@ class Watch:
             self.conversation.note_reply(end.reply)
         return hits
 
-    def close_turn(self, answers_for: Callable[[str], bool], *, may_pause: bool = False) -> None:
-        """With `may_pause`, a debt stays while its run goes on in the background."""
+    def close_turn(self, answers_for: Callable[[str], bool]) -> None:
         if answers_for(""):
             self.conversation.end_turn(self.progress.tick())
+        self.close_edits(answers_for, may_pause=True)
+
+    def close_edits(self, answers_for: Callable[[str], bool], *, may_pause: bool = False) -> None:
+        """With `may_pause`, a debt stays while its run goes on in the background."""
         for entry in self._follow_ups:
             edits = self._open_edits(entry, "edit", "follow-up")
             runs = self.progress.steps(entry.key, "run") if edits and may_pause else []

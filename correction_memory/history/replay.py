@@ -228,7 +228,7 @@ class Replay:
             return not past.actor or editor == past.actor
 
         objections = watch.shortfalls(call, actor, answers_for)
-        watch.close_turn(answers_for, may_pause=True)
+        watch.close_turn(answers_for)
         return objections
 
     def _project(self, project: Project | None) -> tuple[Project | None, bool]:

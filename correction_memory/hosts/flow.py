@@ -69,10 +69,10 @@ def _start(host: Adapter, event: Start) -> Outcome:
     context = host.context
     context.report_problems(context.store.index().problems)
     if event.source == "run":
-        from .work import left_unfinished
+        from .work import begin_run
 
         rules = subagents.brief_run(context, host.agent, event.task)
-        return Outcome(preamble.joined(rules, *left_unfinished(host, event.turn)))
+        return Outcome(preamble.joined(rules, *begin_run(host, event.turn)))
     rules = ""
     if event.source != "continue":
         inherited = host.inherited() if event.source == "fork" else ""
@@ -96,7 +96,7 @@ def _hear(host: Adapter, said: Said) -> Outcome:
     if host.context.store.index().guarded():
         from ..guard.conversation import note_message
 
-        note_message(host.context, said)
+        note_message(host.context, said, may_begin_turn=not host.briefs_every_run)
     if said.question or said.is_expansion:
         return Outcome()
     from ..capture.hear import hear

@@ -15,6 +15,7 @@ from ..deliver import subagents
 from ..deliver.file_rules import brief_on_call, other_projects
 from ..guard import session as guards
 from ..guard.call import CallResult, ToolCall
+from ..guard.conversation import note_run
 from ..guard.watch import Actor, entries_of
 from ..project import find_repository, is_inside
 from ..share.team_watch import refresh_project
@@ -89,14 +90,17 @@ def end_turn(host: Adapter, event: TurnEnd) -> Outcome:
     return Outcome(notice=notice if may_be_ignored else "", decision="send_back", reason=reason)
 
 
-def left_unfinished(host: Adapter, turn: str) -> list[str]:
+def begin_run(host: Adapter, turn: str) -> list[str]:
     """Returns what earlier runs, and their subagents, could not be sent back for."""
+    if host.agent.key:
+        return []
+    note_run(host.context, turn)
     session = host.context.session
     lines = []
-    for note in () if host.agent.key else _UNFINISHED.all(session):
+    for note in _UNFINISHED.all(session):
         if note.turn != turn and _UNFINISHED.take(session, note.agent_key):
             lines.append(f"{note.line}\n")
-            guards.close_turn(host.context, note.agent_key.__eq__)
+            guards.close_edits(host.context, note.agent_key.__eq__)
     return lines
 
 

@@ -527,6 +527,15 @@ def test_other_words_about_the_run(agent, rule, words, is_waived):
     assert bool(agent.end_turn()) != is_waived
 
 
+@pytest.mark.parametrize("agent", ["openclaw"], indirect=True)
+def test_a_message_that_steers_a_run_leaves_its_debt(agent, rule):
+    rule(AFTERWARDS)
+    agent.say("Change it.")
+    agent.write("app.py", "x = 2\n")
+    agent.hooks.say("Also mind the naming.")
+    assert "Run `pytest` now" in agent.end_turn()
+
+
 def test_a_waiver_can_be_taken_back_in_its_turn():
     waiver, objection = (
         read_message(0, said, (), Offer()) for said in ("skip the tests", "no, don't skip them")
