@@ -31,6 +31,7 @@ _NO_MODEL = (
     "With no model to ask, a guard is drafted only for a plain ban with no condition or exception, "
     "or for a run before a commit or a push."
 )
+_NO_TESTS = "No command that runs this project's tests was found; name it with --first-run."
 _IGNORED = "Its words match `ignore_patterns`, so no model is shown it, and it has no plain form."
 _NO_ANSWER = "The model gave no usable answer; `correction-memory doctor` says why."
 _NO_GUARD = "The model found no guard that is faithful to this rule."
@@ -155,6 +156,8 @@ def draft(
                 found = _draft_of(reading, number)
             if not found.guards and (literal := literal_guards(wording, root)):
                 found = Draft(literal)
+            elif not has_model and TESTS in str(literal_guards(wording, None)):
+                found = Draft([], reason=_NO_TESTS)
             drafts.append(found)
     return drafts
 
@@ -163,7 +166,8 @@ def _draft_of(reading: Reading, number: int) -> Draft:
     rules = [rule for rule in reading.rules if rule.line == number]
     if guards := [guard for rule in rules for guard in rule.guards]:
         return Draft(guards, [part for rule in rules for part in rule.uncovered], by_model=True)
-    problems = [problem for line, problem in reading.problems if line == number]
+    # An answer with no sound rule at all is no finding about this one.
+    problems = [problem for line, problem in reading.problems if line == number or not reading.rules]
     if problems:
         return Draft([], reason=f"The model's draft was left out, since {problems[0]}.")
     return Draft([], reason=_NO_GUARD, by_model=True)

@@ -184,6 +184,7 @@ def test_a_rule_for_everywhere_is_drafted_without_this_projects_scripts(cli, roo
         (answer([{"command": "docker"}], phrase="words from elsewhere"), "not in that line"),
         (answer([{"command": "podman"}]), "what the rule recommends"),
         ("I cannot help with that.", "no usable answer"),
+        ({"rules": ["x", 1]}, "wrong form"),
     ],
 )
 def test_a_bad_draft_is_refused_with_its_cause(cli, project, model, given, cause):
@@ -198,6 +199,10 @@ def test_a_rule_with_no_literal_guard_is_offered_to_the_judge(cli, project, mode
 
 def test_with_no_model_an_exception_is_declined_with_the_flags_to_give(cli, project):
     assert "--except" in drafted(cli, "never use npm, except in the docs folder", fails=True)
+
+
+def test_a_project_with_no_test_command_is_told_so(cli, project):
+    assert "No command that runs" in drafted(cli, "always run the tests before you commit", fails=True)
 
 
 def test_a_rule_with_ignored_words_gets_only_a_literal_guard(cli, project, model):
