@@ -405,6 +405,8 @@ def _read_reason(clause: Clause, text: str) -> str:
         clause.verb != "reject" or is_for_all or re.search(r"\d|^--\w", _AFTER_REASON.split(text)[0])
     ):
         raise UnclearError(text)
+    if "--purge" in text:  # As part of the reason it would be kept, and erase nothing.
+        raise UnclearError(text)
     reason, *rest = _AFTER_REASON.split(text[because.end() if because else 0 :], maxsplit=1)
     clause.text = reason.strip(" ,")
     return "".join(rest)

@@ -96,6 +96,7 @@ def test_sentences(sentence, expected):
         "approve all except 2",
         "reject all but the first",
         "reject 1 --everywhere",
+        "forget R1 because it is old --purge",
         "1",
         "edit 1 everywhere",
         "forget that one",
