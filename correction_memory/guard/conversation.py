@@ -63,15 +63,12 @@ def note_message(context: Context, said: Said, *, may_begin_turn: bool = True) -
     conversation.note_message(now + 1, said.text, said.question)
 
 
-def note_run(context: Context, run_id: str) -> None:
+def note_run(context: Context) -> None:
     """Begins a turn in a host where only the start of a run tells a prompt from a message in mid-turn."""
     conversation = _of_session(context)
-    turn = conversation.turn
-    if run_id and turn.id == run_id:  # The agent was sent back.
-        return
     said_at = max((message.at for message in conversation.messages()), default=0)
-    if said_at > turn.at + 1:
-        conversation.begin_turn(said_at - 1, run_id)
+    if said_at > conversation.turn.at + 1:
+        conversation.begin_turn(said_at - 1)
     else:
         conversation.end_turn(time.time_ns())
 

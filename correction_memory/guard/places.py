@@ -54,7 +54,7 @@ class Places:
         self.move_to(project)
 
     def move_to(self, project: Project | None) -> None:
-        self.own = project and (self._repository(project.checkout) or _place(project))
+        self.own = (self._repository(project.checkout) or _place(project)) if project else None
 
     def touched(self, call: ToolCall, *, by_writes: bool = True) -> list[Place]:
         """Returns every place that the call could concern, the innermost first.

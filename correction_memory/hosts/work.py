@@ -94,7 +94,7 @@ def begin_run(host: Adapter, turn: str) -> list[str]:
     """Returns what earlier runs, and their subagents, could not be sent back for."""
     if host.agent.key:
         return []
-    note_run(host.context, turn)
+    note_run(host.context)
     session = host.context.session
     lines = []
     for note in _UNFINISHED.all(session):
