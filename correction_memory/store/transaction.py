@@ -12,7 +12,7 @@ from ..text import files
 from ..text.terms import text_key
 from . import blocks, contexts, journal, records
 from .commit import Intent, commit, recover
-from .folders import remember_folder
+from .folders import known_folders, remember_folder
 from .index import Index
 from .layout import PENDING, REJECTED, Layout
 from .lifecycle import LIVE
@@ -184,9 +184,13 @@ class Transaction:
         self.store.after_write()
         if index and len(placed) <= _MANY and not intent.unpark:
             index.patch(placed)
-        for path in {new["project"] for new in changes.values() if new and not new["repository"]}:
-            if path:
-                remember_folder(self.store.layout, path)
+        by_path = [new for new in changes.values() if new and new["project"] and not new["repository"]]
+        known = known_folders(self.store.layout) if by_path else {}
+        # A capture spares its hook the call to git, once the folder has been noted at all.
+        for path in {
+            new["project"] for new in by_path if new["status"] in LIVE or new["project"] not in known
+        }:
+            remember_folder(self.store.layout, str(path))
 
     def _plan(self, record_id: str, record: Record | None, home: str) -> None:
         old_home = self._homes.get(record_id)
