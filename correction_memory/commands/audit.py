@@ -146,8 +146,10 @@ def _terms(offers: Sequence[Offer]) -> list[str]:
 
 
 def _ask_and_turn_on(context: Context, offers: Sequence[Offer]) -> None:
-    question = " ".join([f"Turn guards on? Give {_CHOICES}, or Enter for none.", *_terms(offers)])
-    print(f"\n{textwrap.fill(question, new_console().width)}")
+    lines = [f"Turn guards on? Give {_CHOICES}, or Enter for none.", *_terms(offers)]
+    if max(map(len, lines)) > (width := new_console().width):
+        lines = textwrap.wrap(" ".join(lines), width)
+    print("\n".join(["", *lines]))
     while True:
         try:
             answer = input("> ").strip()

@@ -282,6 +282,8 @@ class _Auditor:
         for finding in by_id.values():
             finding.sessions += replay.sessions
         self._mentions.setdefault(history.name, sorted(replay.mentions.values(), key=lambda each: each.at))
+        if replay.elsewhere:
+            return f"{replay.covered}, {replay.elsewhere} of them from outside this project"
         return replay.covered
 
     def confirm(self, budget: Budget) -> None:

@@ -249,10 +249,7 @@ class Report:
             yield f"`--all` shows {more} more of that kind."
 
     def _costs(self) -> Iterator[str]:
-        covered = ""
-        if self._audit.covered:
-            sessions = counted(max(finding.sessions for finding in self._audit.findings), "session")
-            covered = f"Replayed: {self._audit.covered}, with {sessions} under these rules. "
+        covered = f"Replayed: {self._audit.covered}. " if self._audit.covered else ""
         yield f"{covered}Your files add about {sum(self._tokens().values()):,} tokens to every session."
         budget = self._audit.budget
         if budget and budget.calls:

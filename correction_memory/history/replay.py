@@ -116,6 +116,7 @@ class Replay:
         self.entries = [entry for entry in entries_of(rules)[0] if entry.kind is not JUDGE]
         self.covered = ""
         self.sessions = 0
+        self.elsewhere = 0  # The sessions whose calls were all out of every rule's reach.
         self.unchecked: Counter[Entry] = Counter()
         self.mentions: dict[str, Mention] = {}  # By the message's key.
         self._settings = settings
@@ -175,7 +176,7 @@ class Replay:
         self._places.move_to(None)
         watch = Watch(self.entries, MemorySession(), self._places, is_past=True)
         leave = _Leave()
-        has_rules = False
+        has_rules = has_calls = False
         for step in transcript.steps():
             if time.monotonic() > deadline:
                 break
@@ -184,6 +185,7 @@ class Replay:
             if not isinstance(step, PastCall):
                 _follow(step, watch, leave)
                 continue
+            has_calls = True
             project, is_ruled = self._project(step.project)
             if not is_ruled and not has_rules and not self._names_a_project(step):
                 continue
@@ -205,6 +207,8 @@ class Replay:
             watch.unchecked.clear()
         if has_rules:
             self.sessions += 1
+        elif has_calls:
+            self.elsewhere += 1
 
     def _note_mention(self, prompt: Prompt, session: str, phrases: Iterable[str]) -> None:
         if len(self.mentions) >= _MOST_MENTIONS or not (words := own_words(prompt.text)):

@@ -57,7 +57,7 @@ def test_a_period_and_other_projects_sessions_claim_nothing(cli, project, past, 
     past.add(*ran("ls", cwd=str(make_repository(tmp_path / "web"))), session="web")
     screen = cli("audit", "--days", 7).out
     assert f"None of those was broken since {to_date(time.time() - 7 * DAY)}." in screen
-    assert "2 Claude Code transcripts, with 1 session under these rules" in screen
+    assert "2 Claude Code transcripts, 1 of them from outside this project" in screen
 
 
 def test_a_call_from_before_the_rule_is_shown_apart(cli, project, past):
