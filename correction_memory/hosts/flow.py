@@ -29,7 +29,7 @@ _AFTER_ALLOW = "If a call was allowed, make it again now, and go on with your wo
 def handle(host: Adapter, event: Event | None) -> Outcome:
     context = host.context
     if not isinstance(event, TurnEnd):  # That hook has longer, and the judge keeps its own time.
-        context.deadline = time.monotonic() + _SECONDS_FOR_MODELS
+        context.deadline = min(context.deadline, time.monotonic() + _SECONDS_FOR_MODELS)
     # Without a person at the screen, the one telling would be lost.
     refresh_project(
         context, context.project, can_tell=isinstance(event, (Start, Said, Command)) and context.is_watched

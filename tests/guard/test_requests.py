@@ -1,5 +1,7 @@
 """A request stands until a turn has carried it out, or the user takes it back."""
 
+import time
+
 import pytest
 
 from tests.support.agents import Ended, everywhere, in_every_host
@@ -121,6 +123,16 @@ def test_in_a_chat_the_owner_is_shown_it_below_the_reply(agent, model):
     agent.say("ship it")
     assert not push(agent)
     assert 'since you said "ship it"' in agent.hooks.footer()
+
+
+@pytest.mark.parametrize("agent", ["openclaw"], indirect=True)
+def test_a_slow_model_is_given_up_before_the_bridge_would_let_the_call_run(agent, model):
+    model.answer("asked", {"quote": None})
+    model.hold()
+    agent.say("Review it.")
+    began = time.monotonic()
+    assert push(agent)
+    assert time.monotonic() - began < 6
 
 
 @pytest.mark.parametrize("answer", [{"quote": "ship it"}, {"quote": "Publish this."}, "Sure!", None])

@@ -7,6 +7,7 @@ A payload has the host's own two arguments to a hook, `event` and `ctx`, and the
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ _MOST_IN_ONE = 20_000
 _MOST_IN_ALL = 60_000
 _MOST_IN_QUESTION = 512
 _LISTENER_SECONDS = 4
+_SECONDS_BEFORE_A_CALL = 4.5  # The bridge ends this hook after six, and the call then runs unchecked.
 _AGENTS_LAST_CHARS = 2000
 
 
@@ -289,6 +291,7 @@ class Hooks(Adapter):
         if tool == "tool_call" or self._event.get("toolKind") == "code_mode_exec":
             return None
         context = self.context
+        context.deadline = time.monotonic() + _SECONDS_BEFORE_A_CALL
         # In a run that no person started, the host would refuse in its own words, without the rule.
         is_unattended = _UNATTENDED_RUN.get(context.session) == _Id(self._run)
         self.can_ask = not (is_unattended or self.agent.key or is_scheduled(self._key))
