@@ -215,7 +215,8 @@ def only_rewords(run: Invocation, call: ToolCall) -> bool:
         return False
     if call.is_past:  # What was staged is not on record.
         return True
-    return worktree.ask_git(folder_holding(run.folder, ".git"), "diff", "--cached", "--quiet") == ""
+    checkout = "" if UNKNOWN in run.folder else folder_holding(run.folder, ".git")
+    return bool(checkout) and worktree.ask_git(checkout, "diff", "--cached", "--quiet") == ""
 
 
 def _text_mark(_: ToolCall, edit: Access) -> str:

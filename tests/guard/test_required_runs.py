@@ -86,6 +86,7 @@ def test_a_run_that_names_another_package_clears_no_failure(agent, rule, second,
         (["git commit --amend -m x app.py"], True),
         (["git add app.py && git commit --amend --no-edit"], True),
         (["git add app.py", "git commit --amend --no-edit"], True),
+        (['cd "$(cat place)" && git commit --amend --no-edit'], True),
     ],
 )
 def test_an_amend_of_the_message_alone_needs_no_run(edited, agent, commands, is_stopped):
