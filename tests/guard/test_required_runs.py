@@ -65,6 +65,8 @@ def test_a_run_in_another_package_clears_no_failure(agent, rule, cure):
         ("pytest api/test_app.py", False),
         ("pytest api web", False),
         ("pytest -k web", False),
+        ("pytest --cov web", False),
+        ("pytest --ignore web", False),
         ("pytest .", False),
     ],
 )

@@ -188,7 +188,7 @@ _VALUED = {
     "conda": "-n -p",
     "cargo": "-p -C -Z --manifest-path --features --color",
     "make": "-C -f -I",
-    "pytest": "-k -m -p -c -o -n -W",
+    "pytest": "-k -m -p -c -o -n -W --cov --ignore --deselect --junitxml --rootdir",
     "python": "-c -m -W -X",
     "node": "-e -p -r --eval --print --require --import",
     "perl": "-e -E -M -I",
