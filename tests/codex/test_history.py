@@ -6,6 +6,7 @@ from correction_memory.context import Context
 from correction_memory.history.past import PastCall, Prompt
 from correction_memory.hosts import HOSTS
 from tests.history.auditing import rule_at, write
+from tests.support.seeding import make_repository
 
 
 @pytest.fixture
@@ -59,6 +60,7 @@ def test_audit_reads_the_files_that_codex_loads(recorded_sessions, cli, project)
         (["gh pr checkout 12"], 0),
         (["git switch topic", "git switch main"], 1),
         (["git checkout -- app.py"], 1),
+        (["git switch topic", "git switch main # elsewhere"], 0),
     ],
 )
 def test_the_audit_follows_the_branch_that_codex_records_once(cli, home, project, commands, broken):
@@ -68,6 +70,8 @@ def test_the_audit_follows_the_branch_that_codex_records_once(cli, home, project
     for command in [*commands, "git push"]:
         item = {"type": "CommandExecution", "id": command, "command": ["bash", "-lc", command]}
         item.update(status="completed", exit_code=0)
+        if "elsewhere" in command:
+            item["cwd"] = make_repository(project.with_name("notes")).as_uri()
         rows.append({"type": "event_msg", "payload": {"type": "item_completed", "item": item}})
     write(
         home / ".codex/sessions/rollout-s.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows), days_ago=0

@@ -133,11 +133,13 @@ class _Reader:
         self._reply = None
 
     def _step(self, row: Row, call: ToolCall) -> PastCall:
-        call.past_branch = self._branch
         key = f"{item_in(row).get('id')} {row.get('timestamp')}"
         past = PastCall(key, self._time(row), call, self._transcript.project_at(call.cwd))
         past.result = result_of(item_in(row))
-        if call.command and past.result.has_run:
+        own = self._transcript.project_at(self._cwd)
+        is_in_own_checkout = (own and own.checkout) == (past.project and past.project.checkout)
+        call.past_branch = self._branch if is_in_own_checkout else ""
+        if is_in_own_checkout and call.command and past.result.has_run:
             branch = branch_after(call.command, call.cwd, self._branch)
             # A line that failed may have switched, or not.
             self._branch = "" if branch != self._branch and past.result.outcome == "failed" else branch
