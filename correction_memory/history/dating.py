@@ -108,8 +108,9 @@ class Dates:
         if not written:
             self.problem = self.problem or "has rules that no commit shows, which count from its last change"
             return Past(self._document.changed_at)
-        # It stands today, so whatever seems to have removed it for good did not.
-        wordings = [each for each in _wordings(pattern, others or own) if each[0] <= max(written)]
+        wordings = list(_wordings(pattern, others or own))
+        if wordings and not wordings[-1][1]:  # It stands today, although no commit shows its return.
+            wordings.append((self._document.changed_at, words))
         return Past(min(written), wordings)
 
 

@@ -135,6 +135,15 @@ def test_a_rule_keeps_its_date_when_it_is_wrapped_anew_or_a_copy_goes(cli, proje
     assert (rule["since"], rule["broken"]) == (to_date(time.time() - 60 * DAY), 1)
 
 
+def test_a_rule_that_is_back_but_not_committed_did_not_hold_meanwhile(cli, project, past):
+    commit(project, "CLAUDE.md", "- Never run `git push`", days_ago=60)
+    commit(project, "CLAUDE.md", "Push freely.", days_ago=50)
+    write(project / "CLAUDE.md", "- Never run `git push`", days_ago=10)
+    past.add(*ran("git push", days_ago=30), *ran("git push origin"))
+    [rule] = cli.json("audit")["rules"]
+    assert (rule["broken"], rule["before"]) == (1, 1)
+
+
 def test_a_rule_that_is_not_committed_says_how_it_was_dated(cli, project):
     commit(project, "CLAUDE.md", "# Shop\n", days_ago=60)
     write(project / "CLAUDE.md", RULES)
