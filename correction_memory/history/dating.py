@@ -88,17 +88,24 @@ class Dates:
         lines = self._document.lines
         # Words that another line has too would give that line's date.
         if not verbatim and sum(phrase in each for each in lines) == 1:
-            return self._past_of(phrase, is_whole=False)
+            return self._past_of(phrase)
         numbers = verbatim or [line]
-        # A paragraph may have been wrapped anew, so only its last line has to end where it did.
-        pasts = [self._past_of(lines[n - 1], is_whole=n + 1 not in numbers) for n in numbers]
+        # A paragraph may have been wrapped anew, so only its two ends have to be where they were.
+        pasts = [
+            self._past_of(lines[n - 1], is_first=n - 1 not in numbers, is_last=n + 1 not in numbers)
+            for n in numbers
+        ]
         return max(pasts, key=lambda past: past.since)
 
-    def _past_of(self, words: str, *, is_whole: bool) -> Past:
+    def _past_of(self, words: str, *, is_first: bool = False, is_last: bool = False) -> Past:
         """A rule that was moved here keeps its date. A copy does not, since other agents may load it."""
         words = re.sub(r"^[\s+>#-]*(?:\d+\. )?|[\s.!:]+$", "", _bare(words))
-        # "Never run `git push`" is no older for standing within "Never run `git push --force`".
-        pattern = r"\s".join(map(re.escape, words.split())) + (r"(?=[.!:\n]|$)" if is_whole else "")
+        pattern = r"\s".join(map(re.escape, words.split()))
+        # "Never run `git push`" is no older for standing within "In web/, never run `git push --force`".
+        if is_first:
+            pattern = rf"(?<![\w,] ){pattern}"
+        if is_last:
+            pattern += r"(?=[.!:](?!\w)|\n|$)"
         longest = max(words.split(), key=len, default="")  # To look for it is far quicker than the pattern.
         own, others = (
             [each for each in commits if longest in each.added or longest in each.removed]

@@ -113,6 +113,8 @@ def test_a_rule_that_was_moved_keeps_its_date(cli, project, past, old, new, left
     "versions",
     [
         {60: "- Never run `git push --force`.", 10: "- Never run `git push`."},
+        {60: "- Never run `git push:all`.", 10: "- Never run `git push`."},
+        {60: "- In web/, never run `git push`", 10: "- Never run `git push`"},
         {60: "## Always\n\n- Run `git push`", 10: "## Never\n\n- Run `git push`"},
         {60: "- Never run `git push`", 50: "Push freely.", 10: "- Never run `git push`"},
     ],
