@@ -26,7 +26,7 @@ from .reach import is_repository_wide, works_within
 from .runs import Gap, admits_failure, listed
 from .shell.commands import required_runs, things_named
 from .shell.files import Access, hidden_writers, may_write
-from .shell.invocation import Invocation
+from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.scripts import resolve_runs
 from .shell.walk import trace
 from .tracking import Awaited, TrackedCall, only_rewords, settled
@@ -268,7 +268,10 @@ class Watch:
             return Gap("hidden")
         # Only what has changed can say whether a commit or a push concerns a rule's paths.
         needs_change = bool(entry.rule["paths"]) and is_repository_wide(match)
-        needs_change |= bool(entry.guard.get("path")) or self._has_only_excepted_changes(entry, root)
+        if entry.guard.get("path"):
+            needs_change = True
+        elif entry.guard.get("except_in") and all(step.kind != "unstash" for step in steps):
+            needs_change |= self._is_past or _has_only_excepted_changes(entry, match, call, root)
         if last_run < 0 or not isinstance(match, Invocation):
             coming = steps if last_run < 0 else ()
             return self.progress.gap(entry.key, root, earlier, coming, needs_change=needs_change)
@@ -276,13 +279,6 @@ class Watch:
             all_runs = standing_runs([*self.progress.runs_and_moves(entry.key, root), *runs])
             return self.progress.failure_apart(all_runs, root, [*earlier, *edits])
         return Gap("unchained") if edits or not needs_change or self.progress.net_change(earlier) else None
-
-    def _has_only_excepted_changes(self, entry: Entry, root: str) -> bool:
-        """Git also knows of code that another session, a merge or a stash has left to be committed."""
-        if not (globs := entry.guard.get("except_in")):
-            return False
-        changed = [] if self._is_past else list(map(Access, worktree.uncommitted(root)))
-        return len(within(globs, changed, root)) == len(changed)
 
     def _for_missing_run(self, hit: Hit, gap: Gap) -> Hit:
         """At `ask` the agent is sent to make the run first. The user is asked only if it insists."""
@@ -373,6 +369,17 @@ class Watch:
             self.broken.append(_broken_notice(entry.rule, error))
         elif actor.is_addressed(entry.rule) and any(holds_in(entry.rule, p.project) for p in tracked.touched):
             self.unchecked.setdefault(entry, error)
+
+
+def _has_only_excepted_changes(entry: Entry, match: Match, call: ToolCall, root: str) -> bool:
+    """Git also knows of code that another session, a merge or a stash has left to be committed."""
+    earlier = call.once(trace).invocations[: match.position] if match.position else []
+    adding = [run for run in earlier if run.command == "git add" and not run.has_any("-u", "--update")]
+    added = [resolve(name, run.folder) for run in adding for name in run.operands[1:] or [root]]
+    changed = worktree.uncommitted(root, [root if UNKNOWN in path else path for path in added])
+    if changed is None:
+        return False
+    return len(within(entry.guard["except_in"], map(Access, changed), root)) == len(changed)
 
 
 def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bool:

@@ -80,9 +80,13 @@ def tracked(root: str, files: Sequence[str]) -> list[str]:
     return [path for path in files if path in listed]
 
 
-def uncommitted(root: str) -> list[str]:
-    """Returns the tracked files that differ from the last commit."""
-    return [f"{root}/{name}" for name in _listed(root, "diff", "-z", "--name-only", "--no-renames", "HEAD")]
+def uncommitted(root: str, added: Sequence[str]) -> list[str] | None:
+    """Returns the tracked files that have changed, and the new ones in `added`; None if git cannot say."""
+    changed = ask_git(root, "diff", "-z", "--name-only", "--no-renames", "HEAD")
+    new = ask_git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", *added) if added else ""
+    if changed is None or new is None:
+        return None
+    return [f"{root}/{name}" for name in (changed + new).split("\0") if name]
 
 
 def not_ignored(root: str, files: Sequence[str]) -> list[str]:

@@ -111,6 +111,28 @@ def test_code_that_others_left_to_be_committed_is_no_exception(agent, rule, comm
     assert agent.run(command)
 
 
+@pytest.mark.parametrize(
+    ("staging", "is_stopped"),
+    [("git add -A", True), ("git add '*.py'", True), ("git add README.md", False), ("git add -u", False)],
+)
+def test_a_new_file_that_others_left_counts_if_the_line_adds_it(agent, rule, staging, is_stopped):
+    rule({**TESTED, "except_in": ["*.md"]})
+    (agent.folder / "cart.py").write_text("x = 2\n")
+    agent.write("README.md", "Store\n")
+    assert bool(agent.run(f"{staging} && {COMMIT}")) == is_stopped
+
+
+@pytest.mark.parametrize(
+    ("before", "command"),
+    [("git stash", f"git stash pop && {COMMIT}"), ("git checkout -q --orphan first", COMMIT)],
+)
+def test_changes_that_git_cannot_list_are_no_exception(agent, rule, before, command):
+    rule({**TESTED, "except_in": ["*.md"]})
+    (agent.folder / "app.py").write_text("x = 2\n")
+    agent.run(before)
+    assert agent.run(command)
+
+
 def test_a_failure_in_a_folder_that_the_agent_left_alone_is_cleared(agent, rule):
     rule(TESTED)
     agent.write("api/app.py", "x = 2\n")
