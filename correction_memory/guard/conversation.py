@@ -60,17 +60,24 @@ def note_message(context: Context, said: Said, *, may_begin_turn: bool = True) -
     is_mid_turn = bool(said.turn) and conversation.turn.id == said.turn
     if may_begin_turn and not (said.question or said.refused or is_mid_turn):
         conversation.begin_turn(now, said.turn)
+        conversation.note_prompt(now)
     conversation.note_message(now + 1, said.text, said.question)
 
 
-def note_run(context: Context) -> None:
-    """Begins a turn in a host where only the start of a run tells a prompt from a message in mid-turn."""
+def note_run(context: Context, run_id: str, *, is_prompted: bool) -> None:
+    """Begins a turn in a host where only the start of a run tells a prompt from a message in mid-turn.
+
+    The prompt may be noted before this or after it, and the host may make several attempts at one run.
+    """
     conversation = _of_session(context)
+    turn = conversation.turn
+    if run_id and run_id == turn.id:
+        return
+    now = time.time_ns()
     said_at = max((message.at for message in conversation.messages()), default=0)
-    if said_at > conversation.turn.at + 1:
-        conversation.begin_turn(said_at - 1)
-    else:
-        conversation.end_turn(time.time_ns())
+    conversation.begin_turn(said_at - 1 if said_at > turn.at + 1 else now, run_id)
+    if is_prompted:
+        conversation.note_prompt(now)
 
 
 def _of_session(context: Context) -> Conversation:
@@ -104,11 +111,10 @@ class Conversation:
     def begin_turn(self, at: int, turn_id: str = "") -> None:
         if self._is_needed:
             _TURN.set(self._session, _Turn(at, turn_id))
-            _PROMPTED.set(self._session, _Turn(at))
 
-    def end_turn(self, at: int) -> None:
+    def note_prompt(self, at: int) -> None:
         if self._is_needed:
-            _TURN.set(self._session, _Turn(at))
+            _PROMPTED.set(self._session, _Turn(at))
 
     def note_reply(self, reply: str) -> None:
         if self._is_needed:

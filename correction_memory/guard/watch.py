@@ -110,6 +110,7 @@ class Watch:
     def note_message(self, text: str, question: str = "", *, is_new_turn: bool = True) -> None:
         if is_new_turn and not question:
             self.conversation.begin_turn(self.progress.tick())
+            self.conversation.note_prompt(self.progress.tick())
         self.conversation.note_message(self.progress.tick(), text, question)
 
     def note_unseen_work(self, command: str = "") -> None:
@@ -177,7 +178,7 @@ class Watch:
 
     def close_turn(self, answers_for: Callable[[str], bool]) -> None:
         if answers_for(""):
-            self.conversation.end_turn(self.progress.tick())
+            self.conversation.begin_turn(self.progress.tick())
         self.close_edits(answers_for, may_pause=True)
 
     def close_edits(self, answers_for: Callable[[str], bool], *, may_pause: bool = False) -> None:

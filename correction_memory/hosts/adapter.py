@@ -36,6 +36,7 @@ class Start(NamedTuple):
     source: Literal["new", "compact", "resume", "fork", "continue", "run"]
     task: str = ""
     turn: str = ""
+    is_prompted: bool = False  # A person began the run, and not a timer or a subagent's report.
 
 
 class Command(NamedTuple):

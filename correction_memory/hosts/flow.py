@@ -72,7 +72,7 @@ def _start(host: Adapter, event: Start) -> Outcome:
         from .work import begin_run
 
         rules = subagents.brief_run(context, host.agent, event.task)
-        return Outcome(preamble.joined(rules, *begin_run(host, event.turn)))
+        return Outcome(preamble.joined(rules, *begin_run(host, event)))
     rules = ""
     if event.source != "continue":
         inherited = host.inherited() if event.source == "fork" else ""

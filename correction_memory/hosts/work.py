@@ -23,7 +23,7 @@ from ..store.layout import TEAM_FILE
 from ..store.scope import holds_in
 from ..store.sessions import Note
 from ..workspace import state_home
-from .adapter import Adapter, Call, Outcome, TurnEnd, paragraphs
+from .adapter import Adapter, Call, Outcome, Start, TurnEnd, paragraphs
 from .payload import NAME, Json
 
 
@@ -90,15 +90,15 @@ def end_turn(host: Adapter, event: TurnEnd) -> Outcome:
     return Outcome(notice=notice if may_be_ignored else "", decision="send_back", reason=reason)
 
 
-def begin_run(host: Adapter, turn: str) -> list[str]:
+def begin_run(host: Adapter, event: Start) -> list[str]:
     """Returns what earlier runs, and their subagents, could not be sent back for."""
     if host.agent.key:
         return []
-    note_run(host.context)
+    note_run(host.context, event.turn, is_prompted=event.is_prompted)
     session = host.context.session
     lines = []
     for note in _UNFINISHED.all(session):
-        if note.turn != turn and _UNFINISHED.take(session, note.agent_key):
+        if note.turn != event.turn and _UNFINISHED.take(session, note.agent_key):
             lines.append(f"{note.line}\n")
             guards.close_edits(host.context, note.agent_key.__eq__)
     return lines

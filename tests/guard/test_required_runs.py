@@ -4,6 +4,7 @@ import pytest
 
 from correction_memory.guard.asked import Offer, read_message, waives
 from tests.support.agents import Ended, everywhere, in_every_host
+from tests.support.openclaw_hooks import DIRECT
 
 TESTED = {"command": "git commit", "first_run": ["pytest"]}
 AFTERWARDS = {"path": "*.py", "then_run": ["pytest"]}
@@ -559,6 +560,26 @@ def test_a_message_that_steers_a_run_leaves_its_debt(agent, rule):
     agent.write("app.py", "x = 2\n")
     agent.hooks.say("Also mind the naming.")
     assert "Run `pytest` now" in agent.end_turn()
+
+
+@pytest.mark.parametrize("agent", ["openclaw"], indirect=True)
+@pytest.mark.parametrize(("kind", "is_owed"), [("owner-dm", False), ("subagent-announce", True)])
+def test_a_persons_run_ends_an_interrupted_one_before_its_message_is_written(agent, rule, kind, is_owed):
+    rule(AFTERWARDS)
+    agent.say("Change it.")
+    agent.write("app.py", "x = 2\n")
+    agent.hooks.fire(f"before_prompt_build.{kind}", DIRECT, {"runId": "next"})
+    assert bool(agent.end_turn()) == is_owed
+
+
+@pytest.mark.parametrize("agent", ["openclaw"], indirect=True)
+def test_another_attempt_at_a_run_keeps_its_waiver(agent, rule):
+    rule(AFTERWARDS)
+    agent.hooks.say("Change it, and skip the tests this time.")
+    for _ in range(2):
+        agent.hooks.fire("before_prompt_build.owner-dm", DIRECT, {"runId": "same"})
+    agent.write("app.py", "x = 2\n")
+    assert not agent.end_turn()
 
 
 def test_a_waiver_can_be_taken_back_in_its_turn():

@@ -256,7 +256,7 @@ class InOpenClaw(Agent):
 
     def say(self, text):
         self.hooks.say(text)
-        self.hooks.run(prompt=text)
+        self.hooks.fire("before_prompt_build.owner-dm", context={"runId": next(_IDS)}, prompt=text)
 
     def end_turn(self, text="Done."):
         answer = self.fire("before_agent_finalize", lastAssistantMessage=text, runId=next(_IDS))

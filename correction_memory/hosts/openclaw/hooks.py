@@ -283,7 +283,7 @@ class Hooks(Adapter):
             broken = _BROKEN.get(session)  # It is still here if there was no chat reply to put it below.
             if broken and broken.run != self._run and _BROKEN.take(session) and not self._in_group:
                 notices.tell_owner(session, CHANNEL, "", [broken.line])
-        return Start("run", task_in(text_at(self._event, "prompt")), self._run)
+        return Start("run", task_in(text_at(self._event, "prompt")), self._run, by_person)
 
     def _call(self) -> Call | None:
         tool = text_at(self._event, "toolName")
