@@ -24,7 +24,7 @@ def purge(store: Store, prefixes: list[str], checkout: str | None = None) -> lis
     """Removes the records with their earlier wordings and merged twins. It cannot be undone."""
     layout = store.layout
     with sync_lock(layout), store.transaction() as transaction:
-        family = _family(transaction, [transaction.resolve(p) for p in prefixes])
+        family = family_of(transaction, [transaction.resolve(p) for p in prefixes])
         erase(transaction, family, checkout)
         erase_synced(layout, [record["id"] for record in family])
     with locked(store):
@@ -66,7 +66,7 @@ def erase(transaction: Transaction, family: list[Record], checkout: str | None =
     _erase_from_state(layout, family, of_others)
 
 
-def _family(transaction: Transaction, named: list[Record]) -> list[Record]:
+def family_of(transaction: Transaction, named: list[Record]) -> list[Record]:
     family = {record["id"]: record for record in named}
     everything = transaction.all()
     while True:

@@ -21,7 +21,7 @@ from . import merge
 from .git import GitError, Remote, address_of
 from .ledger import NAME, Ledger, SharedFile, sync_lock, working_copy
 from .merge import SCOPE, UNKNOWN, Entry, Fields, fields_of, rule_of, updated
-from .purge import erase
+from .purge import erase, family_of
 from .trust import with_own_twin
 
 _ATTEMPTS = 8
@@ -136,6 +136,7 @@ class Reconciliation:
         self._purged = Purged(self._layout, since=ledger.purges_seen)
         self._local: dict[str, Fields] = {}
         self._new_guards: dict[str | None, list[object]] = {}
+        self._successors: dict[str, str] = {}  # The standing rules, by the wording that each replaces.
         # Rules that one side cannot read. They are left alone until it can.
         self._held = set(shared.newer_ids)
 
@@ -149,7 +150,8 @@ class Reconciliation:
         self._carry_guards_over(merged)
         self._settle_rewordings(merged)
         self._unite_repeats(merged)
-        self._erase([key for key, entry in merged.items() if entry.purged and not self._known(key).purged])
+        self._erase(merged)
+        self._successors = {str(entry.fields.get("replaces")): key for key, entry in merged.items()}
         for key, entry in merged.items():
             self._store(key, entry)
         self._unite_team_copies()
@@ -167,10 +169,24 @@ class Reconciliation:
                 if record["team"]:  # Trust is given on each machine.
                     self._held.add(record["id"])
                 elif record["status"] in LIVE:
-                    self._local[record["id"]] = fields_of(record)
+                    shared = records.changed(record, replaces=self._last_shared_wording(record))
+                    self._local[record["id"]] = fields_of(shared)
             except ValueError as error:
                 self._held.add(record["id"])
                 self._synced.problems.append(f"the rule {record['id']}: {str(error).rstrip('.')}")
+
+    def _last_shared_wording(self, record: Record) -> str | None:
+        """Skips the wordings that came and went between two syncs, which no other machine knows."""
+        known = (key for key in self._wordings_before(record) if self._known(key) != UNKNOWN)
+        return next(known, record["replaces"])
+
+    def _wordings_before(self, record: Record) -> list[str]:
+        ids: list[str] = []
+        current: Record | None = record
+        while current and (earlier := current["replaces"]) and earlier not in ids:
+            ids.append(earlier)
+            current = self._transaction.get(earlier)
+        return ids
 
     def _hold_unreadable(self) -> None:
         """Holds back each rule that seems to be gone, but may be on a line that we cannot read."""
@@ -256,13 +272,8 @@ class Reconciliation:
     def _synced_wording(self, fields: Fields) -> str | None:
         """Finds the rule, as it stood at the last sync, that this one rewords."""
         old = fields.get("replaces")
-        seen = set()
-        while isinstance(old, str) and old not in seen:
-            if self._known(old).stands or old in self._purged.ids:
-                return old
-            seen.add(old)
-            between = self._transaction.get(old)
-            old = between and between["replaces"]
+        if isinstance(old, str) and (self._known(old).stands or old in self._purged.ids):
+            return old
         return None
 
     def _was_forgotten(self, key: str) -> bool:
@@ -295,10 +306,17 @@ class Reconciliation:
             elif not copy["merged_into"]:
                 self._transaction.put(with_own_twin(self._transaction, copy))
 
-    def _erase(self, ids: list[str]) -> None:
-        if found := list(filter(None, map(self._transaction.get, ids))):
+    def _erase(self, merged: dict[str, Entry]) -> None:
+        """Erases what was purged elsewhere, with the wordings and copies that only this machine has."""
+        ids = [key for key, entry in merged.items() if entry.purged and not self._known(key).purged]
+        if named := list(filter(None, map(self._transaction.get, ids))):
+            family = family_of(self._transaction, named)
+            found = [record for record in family if not merged.get(record["id"], UNKNOWN).stands]
             erase(self._transaction, found)
-            self._synced.erased += [record["id"] for record in found]
+            for key in (record["id"] for record in found):
+                self._synced.erased.append(key)
+                if key in merged and not merged[key].purged:
+                    merged[key] = merge.purged(merged[key])
 
     def _store(self, key: str, entry: Entry) -> None:
         record = self._transaction.get(key)
@@ -337,6 +355,9 @@ class Reconciliation:
     def _withdraw(self, record: Record) -> None:
         remove_line(self._transaction, record)
         gone = {"status": "rejected", "rejection_reason": WITHDRAWN_ELSEWHERE, "applied_to": None}
+        # A wording that lost to another machine's is linked to it, so that a purge finds both.
+        wordings = [record["id"], *self._wordings_before(record)]
+        gone["replaced_by"] = next(filter(None, map(self._successors.get, wordings)), None)
         self._synced.withdrawn.append(
             self._transaction.put(records.changed(record, **gone, pinned=False, guards=[]))
         )

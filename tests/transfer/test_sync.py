@@ -327,3 +327,39 @@ def test_a_rule_that_another_was_modified_into_stands_on_its_own(laptop, desktop
     laptop.decide("modify", shared, text="Write plain text")
     settle(desktop, laptop)
     assert laptop.texts() == desktop.texts() == ["Write plain text"]
+
+
+@pytest.mark.parametrize("laptop_first", [True, False])
+def test_a_rule_reworded_twice_between_syncs_is_still_one_rule(laptop, desktop, shared, settle, laptop_first):
+    laptop.decide("modify", shared, text="Use tabs in C")
+    desktop.clock.advance(seconds=5)
+    desktop.decide("modify", desktop.decide("modify", shared, text="Use tabs in Go"), text="Use tabs in Zig")
+    settle(*((laptop, desktop) if laptop_first else (desktop, laptop)))
+    assert laptop.texts() == desktop.texts() == ["Use tabs in Zig"]
+    assert [rule["replaces"] for rule in laptop.rules().values()] == [shared]
+
+
+@pytest.mark.parametrize("on_laptop", [True, False])
+@pytest.mark.parametrize("laptop_rewords", [True, False])
+def test_a_purge_erases_the_wordings_that_only_one_machine_has(
+    laptop, desktop, shared, settle, remote, on_laptop, laptop_rewords
+):
+    if laptop_rewords:
+        laptop.decide("modify", shared, text="Use tabs in C")
+    desktop.clock.advance(seconds=5)
+    between = desktop.decide("modify", shared, text="Use tabs in Go")
+    latest = desktop.decide("modify", between, text="Use tabs in Zig")
+    settle()
+    purge((laptop if on_laptop else desktop).store, [latest])
+    settle()
+    desktop.sync()
+    assert b"tabs" not in everything_under(laptop.folder) + everything_under(desktop.folder)
+    assert "tabs" not in remote.history()
+
+
+def test_purging_an_old_wording_spares_the_new_one(laptop, desktop, shared, settle):
+    laptop.decide("modify", shared, text="Indent like the file")
+    settle()
+    purge(desktop.store, [shared])
+    settle(desktop, laptop)
+    assert laptop.texts() == desktop.texts() == ["Indent like the file"]
