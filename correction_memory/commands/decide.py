@@ -308,8 +308,9 @@ def run_undo(conversation: Conversation, clause: Clause) -> Reply:
     is_overtaken = undone.remarks and not (undone.restored or undone.removed)
     lines = ["No rule was changed back." if is_overtaken else "Undid your last change."]
     if undone.changes_team_file:
-        restore_file(conversation.context, undone.restored, undone.removed)
-        return Reply(f"{lines[0]}\n- Put {TEAM_FILE} back.")
+        if restore_file(conversation.context, undone.restored, undone.removed):
+            return Reply(f"{lines[0]}\n- Put {TEAM_FILE} back.")
+        return Reply(f"{TEAM_FILE} keeps your version, since the earlier one is not known. Edit it by hand.")
     numbers = conversation.numbers
     conversation.reload()
     numbers = numbers | conversation.numbers

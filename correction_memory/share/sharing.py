@@ -70,8 +70,11 @@ def unshare(context: Context, shared: Sequence[Record]) -> list[str]:
     return names
 
 
-def restore_file(context: Context, restored: Sequence[Record], removed: Sequence[Record]) -> None:
-    """Makes the file follow the team's records, after `undo` has taken back a `share` or an `unshare`."""
+def restore_file(context: Context, restored: Sequence[Record], removed: Sequence[Record]) -> bool:
+    """Makes the file follow the team's records, after `undo` has taken back a `share` or an `unshare`.
+
+    Returns False if a rule's earlier version is no longer known.
+    """
     project = this_project(context)
     back = {name_of(record): record for record in restored if record["team"] and record["status"] in LIVE}
     with context.store.transaction():
@@ -80,18 +83,28 @@ def restore_file(context: Context, restored: Sequence[Record], removed: Sequence
         for record in [*restored, *removed]:
             name = name_of(record)
             # A rule that somebody has edited since is theirs.
-            if name in rules and name not in back and record["team"] == f"{name}@{rules[name].content()}":
+            if name in rules and name not in back and _is_version(record, rules[name]):
                 text = team_file.without_rule(text, name)
-        # No record holds `check`, so a rule that has left the file takes it from the default branch.
-        known = {**(team_file.default_branch_rules(project) or {}), **rules}
+        # A record lacks `check`, and has the user's own changes. The default branch has the team's version.
+        committed = team_file.default_branch_rules(project) or {}
+        known = committed | rules
+        is_exact = True
         for name, record in back.items():
-            rule = _as_team_rule(context, project, record)
+            rule = committed.get(name)
+            if not (rule and _is_version(record, rule)):
+                rule = _as_team_rule(context, project, record)
+            is_exact = is_exact and _is_version(record, rule)
             rule.check = name not in known or known[name].check
             text = team_file.with_rule(text, name, rule)
         if text.split() == team_file.NEW_FILE.split() and not git(project.checkout, "ls-files", TEAM_FILE):
             files.remove(os.path.join(project.checkout, TEAM_FILE))
         else:
             _save(context, project, old, text)
+    return is_exact
+
+
+def _is_version(record: Record, rule: TeamRule) -> bool:
+    return record["team"] == f"{name_of(record)}@{rule.content()}"
 
 
 def _save(context: Context, project: Project, old: str, text: str) -> None:

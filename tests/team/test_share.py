@@ -1,5 +1,6 @@
 """The sharer's side."""
 
+import pytest
 import tomli
 
 from tests.support.repositories import Repository
@@ -77,3 +78,25 @@ def test_undoing_an_unshare_keeps_a_rule_out_of_check(cli, project):
     cli("unshare", "R1")
     cli("undo")
     assert written(project) == {"uv": {"rule": "Use uv", "check": False}}
+
+
+@pytest.mark.parametrize("change", [("guard", "R1", "warn"), ("reword", "R1", "Use uv at home")])
+@pytest.mark.parametrize("verb", ["share", "unshare"])
+def test_undo_brings_back_the_teams_version_and_not_ones_own(cli, project, change, verb):
+    text = '[rules.uv]\nrule = "Use uv"\nguards = [{command = "pip", level = "block"}]\n'
+    Repository(project).commit({".corrections.toml": text})
+    before = written(project)
+    cli("trust", "--yes")
+    cli(*change)
+    cli(verb, "R1")
+    cli("undo")
+    assert written(project) == before
+
+
+def test_undo_admits_that_an_uncommitted_version_is_gone(cli, project):
+    (project / ".corrections.toml").write_text('[rules.uv]\nrule = "Use uv"\n')
+    cli("trust", "--yes")
+    cli("reword", "R1", "Use uv at home")
+    cli("share", "R1")
+    undone = cli("undo")
+    assert "keeps your version" in undone.out + undone.err
