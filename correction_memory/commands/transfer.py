@@ -191,4 +191,8 @@ def export(
 def _write(path: str, data: bytes, rules_folder: str) -> None:
     if os.path.dirname(os.path.realpath(path)) == os.path.realpath(rules_folder):
         raise InvalidInputError("A file in the rules folder is read as an agent's rules; export elsewhere.")
+    if is_rule_file(path):
+        raise InvalidInputError(
+            "An export is JSONL, so name a .jsonl file. `correction-memory apply` writes rules as Markdown."
+        )
     files.save(path, data)

@@ -74,6 +74,13 @@ def test_export_to_a_file_but_not_among_the_rules(cli, workspace, tmp_path):
     assert "elsewhere" in cli("export", workspace / "memory/corrections/backup.jsonl", fails=True).err
 
 
+def test_an_export_does_not_overwrite_an_instruction_file(cli, tmp_path):
+    path = tmp_path / "CLAUDE.md"
+    path.write_text("- Use uv\n")
+    assert "JSONL" in cli("export", path, fails=True).err
+    assert path.read_text() == "- Use uv\n"
+
+
 def test_whatever_a_line_claims_it_arrives_pending_and_powerless(cli, save, workspace, tmp_path):
     victim = tmp_path / "CLAUDE.md"
     claims = {"status": "applied", "applied_to": str(victim), "pinned": True, "auto_stored": True}
