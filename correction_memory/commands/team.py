@@ -75,7 +75,7 @@ def run_trust(conversation: Conversation, clause: Clause) -> Reply:
     items = trusting.survey(context)
     wanted = items if "all" in options else _chosen(items, clause)
     if "mute" in options:
-        if not (clause.names or clause.text):
+        if not (wanted and (clause.names or clause.text)):
             raise InvalidInputError("Name the rules to mute; `/reflect trust --all` shows them.")
         return _decide(conversation, wanted, mute=True)
     seen = (_SHOWN.get(context.session) or _Shown()).contents

@@ -246,3 +246,7 @@ def test_ones_own_shared_rule_is_one_rule_on_a_second_machine(cli, hooks, git, t
 def test_a_yes_before_reading_says_that_nothing_is_trusted(hooks, file):
     assert "Nothing is trusted yet" in hooks.type("/reflect trust yes").message and not is_blocked(hooks)
     assert "Trusted 2 rules" in hooks.type("/reflect trust yes").message
+
+
+def test_a_mute_that_would_mute_nothing_is_refused(cli, trusted):
+    assert "Name the rules" in cli("trust", "--mute", "all", fails=True).err
