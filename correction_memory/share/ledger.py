@@ -18,7 +18,7 @@ from ..store.layout import Layout
 from ..store.records import FORMAT_VERSION, SYNCED
 from ..store.transaction import holding
 from ..text import files
-from .merge import GUARD, Entry, Fields, rule_of, withdrawn
+from .merge import GUARD, Entry, Fields, link_in, rule_of, withdrawn
 from .outside import without_secrets
 
 NAME = "rules.jsonl"
@@ -91,7 +91,7 @@ def from_line(value: dict[str, Any]) -> Entry:
         first = error.errors()[0]
         raise ValueError(f"`{first['loc'][0]}`: {first['msg']}") from None
     if line.life % 2 == 0:
-        return Entry(line.life, purged=line.purged)
+        return Entry(line.life, link_in(line.rule), purged=line.purged)
     return Entry(line.life, _renamed(line.rule), _renamed(line.edits))
 
 

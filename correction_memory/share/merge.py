@@ -44,7 +44,7 @@ def join(first: Entry, second: Entry) -> Entry:
     if first.life != second.life:
         return max(first, second, key=lambda entry: entry.life)
     if first == second or not first.stands:
-        return first if first.purged else second
+        return max(first, second, key=lambda entry: (entry.purged, str(entry.fields)))
     fields = {}
     edits = {}
     for name in {**first.fields, **first.edits, **second.fields, **second.edits}:
@@ -54,7 +54,12 @@ def join(first: Entry, second: Entry) -> Entry:
 
 
 def withdrawn(entry: Entry) -> Entry:
-    return Entry(entry.life + 1) if entry.stands else entry
+    return Entry(entry.life + 1, link_in(entry.fields)) if entry.stands else entry
+
+
+def link_in(fields: Fields) -> Fields:
+    """A withdrawn wording still names the one before it, for a machine that has missed several."""
+    return {"replaces": fields["replaces"]} if isinstance(fields.get("replaces"), str) else {}
 
 
 def purged(entry: Entry) -> Entry:

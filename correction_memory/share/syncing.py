@@ -151,7 +151,11 @@ class Reconciliation:
         self._settle_rewordings(merged)
         self._unite_repeats(merged)
         self._erase(merged)
-        self._successors = {str(entry.fields.get("replaces")): key for key, entry in merged.items()}
+        self._successors = {
+            str(self._synced_wording(entry.fields) or entry.fields.get("replaces")): key
+            for key, entry in merged.items()
+            if entry.stands
+        }
         for key, entry in merged.items():
             self._store(key, entry)
         self._unite_team_copies()
@@ -272,8 +276,12 @@ class Reconciliation:
     def _synced_wording(self, fields: Fields) -> str | None:
         """Finds the rule, as it stood at the last sync, that this one rewords."""
         old = fields.get("replaces")
-        if isinstance(old, str) and (self._known(old).stands or old in self._purged.ids):
-            return old
+        seen = set()
+        while isinstance(old, str) and old not in seen:
+            if self._known(old).stands or old in self._purged.ids:
+                return old
+            seen.add(old)
+            old = self._remote.get(old, UNKNOWN).fields.get("replaces")
         return None
 
     def _was_forgotten(self, key: str) -> bool:
@@ -329,7 +337,9 @@ class Reconciliation:
         if self._is_requeued(key) and entry == self._known(key):
             return
         if not (record and local):
-            record = self._transaction.put(rule_of(key, entry.fields))
+            record = rule_of(key, entry.fields)
+            earlier = self._synced_wording(entry.fields) or record["replaces"]
+            record = self._transaction.put(records.changed(record, replaces=earlier))
             self._synced.added.append(record)
         elif local != entry.fields:
             record = self._change(record, updated(record, local, entry.fields))
@@ -337,6 +347,8 @@ class Reconciliation:
         self._ledger.quirks[key] = merge.difference(entry.fields, now)
 
     def _change(self, old: Record, new: Record) -> Record:
+        if old["replaces"] and not self._transaction.get(new["replaces"] or ""):  # That one never came here.
+            new = records.changed(new, replaces=old["replaces"])
         if new == old:
             return old
         if new["guards"] != old["guards"]:

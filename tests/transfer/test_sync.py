@@ -363,3 +363,19 @@ def test_purging_an_old_wording_spares_the_new_one(laptop, desktop, shared, sett
     purge(desktop.store, [shared])
     settle(desktop, laptop)
     assert laptop.texts() == desktop.texts() == ["Indent like the file"]
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "forget", "purge"])
+def test_a_machine_that_missed_a_wording_still_knows_the_rule(laptop, desktop, shared, settle, meanwhile):
+    between = desktop.decide("modify", shared, text="Use tabs in Go")
+    desktop.sync()
+    desktop.decide("modify", between, text="Use tabs in Zig")
+    desktop.sync()
+    if meanwhile == "forget":
+        laptop.decide("forget", shared)
+    elif meanwhile == "purge":
+        purge(laptop.store, [shared])
+    settle(laptop, desktop)
+    assert laptop.texts() == desktop.texts() == (["Use tabs in Zig"] if meanwhile == "nothing" else [])
+    assert all(rule["replaces"] == shared for rule in laptop.rules().values())
+    assert (b"tabs" in everything_under(desktop.folder)) == (meanwhile != "purge")
