@@ -19,7 +19,7 @@ from .shell.files import Access, files_read, files_written
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FOLDER_FLAGS
 from .shell.scripts import first_text
-from .shell.walk import mentions, trace
+from .shell.walk import mentions, runs_before, trace
 from .worktree import ask_git
 
 Match = Union[Invocation, Access, ToolCall]  # A part of a call, or the whole.
@@ -187,9 +187,8 @@ def branch_of(match: Match, call: ToolCall) -> str:
     checkout = folder_holding(folder, ".git")
     branch = _recorded_branch(folder, call) if call.is_past else _checked_out(checkout)
     previous = None
-    earlier = call.once(trace).invocations[: match.position] if match.position else []
     made: list[str] = []
-    for run in earlier:
+    for run in runs_before(call, match.position):
         if run.command == "git worktree" and run.operands[1:2] == ["add"] and run.operands[2:]:
             made.append(absolute(run.operands[2], _folder_of(run, call)))
             if names_below(made[-1], folder) is not None:

@@ -24,7 +24,7 @@ from .shell.commands import required_runs
 from .shell.files import Access, files_written
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.scripts import resolve_runs, working_folders
-from .shell.walk import mentions, trace
+from .shell.walk import mentions, runs_before, trace
 
 M = TypeVar("M", bound=Match)
 
@@ -210,7 +210,7 @@ def only_rewords(run: Invocation, call: ToolCall) -> bool:
     """Tells whether it amends a commit, and leaves its files as they are."""
     if run.command != "git commit" or not run.has_any("--amend") or run.operands[1:]:
         return False
-    earlier = call.once(trace).invocations[: run.position]
+    earlier = runs_before(call, run.position)
     if not _REWORDING.issuperset(run.flags) or any(each.program not in ("cd", "cat") for each in earlier):
         return False
     if call.is_past:  # What was staged is not on record.

@@ -28,7 +28,7 @@ from .shell.commands import required_runs, things_named
 from .shell.files import Access, hidden_writers, may_write
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.scripts import resolve_runs
-from .shell.walk import trace
+from .shell.walk import runs_before, trace
 from .tracking import Awaited, TrackedCall, only_rewords, settled
 from .verdict import Hit, either
 
@@ -374,7 +374,7 @@ class Watch:
 
 def _has_only_excepted_changes(entry: Entry, match: Match, call: ToolCall, root: str) -> bool:
     """Git also knows of code that another session, a merge or a stash has left to be committed."""
-    earlier = call.once(trace).invocations[: match.position] if match.position else []
+    earlier = runs_before(call, match.position)
     adding = [run for run in earlier if run.command == "git add" and not run.has_any("-u", "--update")]
     added = [resolve(name, run.folder) for run in adding for name in run.operands[1:] or [root]]
     changed = worktree.uncommitted(root, [root if UNKNOWN in path else path for path in added])

@@ -14,7 +14,7 @@ from ..call import Edit, GuardError, ToolCall
 from ..globs import absolute, alternatives, spellings
 from . import programs
 from .invocation import UNKNOWN, Invocation, resolve
-from .walk import mentions, trace
+from .walk import mentions, runs_before, trace
 
 _SUBSTITUTION = r"s([/|#,@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1"
 _INSERTION = r"(?s)(?:\d+|\$|/[^/]*/)\s*[aic]\\?\s*(.+)"
@@ -309,6 +309,6 @@ def message_files(run: Invocation, call: ToolCall) -> list[str]:
         paths += [resolve(name, run.cwd) for name in re.findall(_PRINTED_FILE, call.command or "")]
     if "-" in names:
         paths += call.once(trace).inputs
-        for before in call.once(trace).invocations[: run.position][-1:]:
+        for before in runs_before(call, run.position)[-1:]:
             paths += _resolved(before.operands, before) if before.program == "cat" else []
     return paths + _resolved([name for name in names if name != "-"], run)

@@ -114,6 +114,11 @@ def trace(call: ToolCall) -> Trace:
     return follow(code, absolute(call.cwd, ""), tuple(call.launchers))
 
 
+def runs_before(call: ToolCall, position: int) -> list[Invocation]:
+    """Nothing is parsed for the first position, which is also that of a call with no command."""
+    return call.once(trace).invocations[:position] if position else []
+
+
 def _follow(code: str, cwd: str, launchers: Sequence[str]) -> Trace:
     shell = _Shell(cwd, launchers)
     shell.run(code)
