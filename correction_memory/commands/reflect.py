@@ -26,7 +26,7 @@ from .reply import RECEIPT, Reply
 from .rules import page_of_rules, run_why
 from .scan import scan_from_chat
 from .team import waiting_rules
-from .verbs import sentence_of
+from .verbs import given_flags, sentence_of
 
 _HANDFUL = 5  # Up to this many are worth a block each, and a phone's page has no more.
 _CONTEXTS_CHARACTERS = 2000
@@ -208,9 +208,8 @@ def reflect(
         "project": project,
     }
     clauses = chat.read(conversation, sentence_of(words or []))
-    for name, value in flags.items():
-        if value is not None and value is not False:
-            _give_flag(clauses, name, value)
+    for name, value in given_flags(flags).items():
+        _give_flag(clauses, name, value)
     if as_json and not words and conversation.is_private and not project:
         conversation.project = None  # Programs get one order, wherever they run.
     if words or as_json or not is_interactive():

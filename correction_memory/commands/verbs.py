@@ -75,10 +75,12 @@ _VERB_FLAGS = ("absent", "diff", "unpin", "purge")  # Each takes the place of it
 _REACH = "agent target here everywhere paths"
 
 
+def given_flags(flags: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in flags.items() if value is not None and value is not False}
+
+
 def with_flags(clause: Clause, flags: Mapping[str, object]) -> Clause:
-    clause.options.update(
-        (name, value) for name, value in flags.items() if value is not None and value is not False
-    )
+    clause.options.update(given_flags(flags))
     return clause
 
 
