@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -242,6 +242,7 @@ class _Auditor:
         # A chat's answer goes to its host's model, which is shown no other host's words.
         self._histories = context.histories(context.host)
         self._mentions: dict[str, list[Mention]] = {}  # By host, oldest first.
+        self._background = cache(audit.instructions.background)  # All the questions on a file share it.
 
     def replay(self, findings: Sequence[Finding]) -> str:
         """Fill in the hits, reading each history once, and return what that covered.
@@ -337,16 +338,14 @@ class _Auditor:
                 own = [hit for hit in hits if hit.history is history]
                 for start in range(0, len(own), _HITS_A_CALL):
                     evidence = dict.fromkeys(own[start : start + _HITS_A_CALL], "")
-                    background = self._audit.instructions.background(finding.rule.document)
-                    mentions = self._mentions[history.name]
                     question = Question(
                         finding.rule,
                         finding.past,
                         finding.literal_guards,
                         history.name,
                         evidence,
-                        background,
-                        mentions,
+                        self._background(finding.rule.document.path),
+                        self._mentions[history.name],
                     )
                     owners[question] = finding
         add_evidence(context.store.settings, list(owners))

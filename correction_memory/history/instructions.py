@@ -137,11 +137,11 @@ class Instructions:
         """Return the hosts whose agents are given this file. It is empty where that is not known."""
         return self._hosts.get(os.path.realpath(document.path), {})
 
-    def background(self, document: Document) -> tuple[str, ...]:
+    def background(self, file: str) -> tuple[str, ...]:
         """Return the lines that could hold an exception to a file's rules, each after its file's name."""
         texts = {each.path: each.lines for each in self.library.documents}
         for mention in self.mentions:
-            if mention.document.path == document.path:
+            if mention.document.path == file:
                 texts[mention.path] = blocks.read_text(mention.path).split("\n")
         return tuple(
             f"{os.path.basename(path)}: {line}"
