@@ -156,10 +156,14 @@ def draft(
                 found = _draft_of(reading, number)
             if not found.guards and (literal := literal_guards(wording, root)):
                 found = Draft(literal)
-            elif not has_model and TESTS in str(literal_guards(wording, None)):
+            elif not has_model and _requires_tests(wording):
                 found = Draft([], reason=_NO_TESTS)
             drafts.append(found)
     return drafts
+
+
+def _requires_tests(wording: str) -> bool:
+    return any(TESTS in guard.get("first_run", ()) for guard in literal_guards(wording, None))
 
 
 def _draft_of(reading: Reading, number: int) -> Draft:
