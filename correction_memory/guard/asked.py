@@ -159,8 +159,7 @@ def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
 def offer_in(reply: str, phrases: Collection[str]) -> Offer:
     ending = without_code(reply, spans=False)[-1000:].lower()
     closing = _sentences(ending)[-3:] if any(sign in ending for sign in _OFFERING) else []
-    questions = [sentence for sentence in closing if any(sign in sentence for sign in _OFFERING)]
-    asking = list(map(_tokens, questions))
+    asking = [_tokens(sentence) for sentence in closing if any(sign in sentence for sign in _OFFERING)]
     offered = sorted({phrase for words in asking for phrase in phrases if _places_of(phrase, words)})
     return Offer(offered, marks_of(word for words in asking for word in words))
 
