@@ -141,7 +141,11 @@ class Gap(NamedTuple):
 
     def advice(self, root: str, task: str) -> str:
         advice = f"{_WHY_NOT[self.status].format(files=listed(self.files, root))} {task}"
-        return f"{advice} {HOW_A_RUN_COUNTS}" if self.status in ("unknown", "unchained") else advice
+        if self.status in ("unknown", "unchained"):
+            advice += f" {HOW_A_RUN_COUNTS}"
+        if self.status == "unknown":  # Some shells report no status, as in a thread of an older Codex.
+            advice += " If it did run that way, end the line with `; echo exit $?`."
+        return advice
 
 
 def listed(files: Sequence[str], root: str) -> str:

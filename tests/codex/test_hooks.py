@@ -128,3 +128,21 @@ def test_the_main_agent_answers_for_a_subagent_that_was_interrupted(codex, cli, 
 @pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PreToolUse", "SubagentStart"])
 def test_the_host_is_told_not_to_cut_what_a_hook_adds(event):
     assert HOOKS[event][0]["hooks"][0]["additionalContextLimit"] == 0
+
+
+def test_lines_that_an_ide_adds_are_not_the_users_words(codex, cli):
+    selection = "# Context from my IDE setup:\n\n## Active selection of the file:\nNever use tabs again\n"
+    codex.type(f"{selection}\n## My request for Codex:\nremember: never use eval\n")
+    assert [(each["correction"].lower(), each["status"]) for each in cli.records()] == [
+        ("never use eval", "approved")
+    ]
+
+
+def test_a_thread_that_records_no_exit_status_has_a_way_to_show_it(codex, cli):
+    guard(cli, command="git commit", first_run=["ruff check"])
+    codex.refusal("ruff check")
+    codex.fire("PostToolUse.Bash", tool_response="")
+    assert "`; echo exit $?`" in codex.refusal("git commit -m x")
+    codex.refusal("ruff check; echo exit $?")
+    codex.fire("PostToolUse.Bash", tool_response="exit 0\n")
+    assert not codex.refusal("git commit -m x")

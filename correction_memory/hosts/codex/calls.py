@@ -19,6 +19,7 @@ _OUTCOMES: dict[str, Outcome] = {
     "completed": "succeeded",
     "failed": "failed",
     "declined": "refused",
+    "running": "running",
     "": "ran",
 }
 
@@ -33,7 +34,7 @@ def to_tool_call(name: str, given: object, cwd: str) -> ToolCall:
 def result_of(item: Json, output: str = "") -> CallResult:
     """`item` is the transcript's record of the call, since a hook is given the output without the status."""
     output = text_at(item, "aggregated_output") or output
-    if isinstance(code := item.get("exit_code"), int):
+    if isinstance(code := item.get("exit_code"), int) and item.get("status") != "declined":
         return CallResult("failed" if code else "succeeded", output)
     outcome = _OUTCOMES.get(text_at(item, "status"), "unfinished")
     # A shell behind MCP reports a command that failed as a call that worked.

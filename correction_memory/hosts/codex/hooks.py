@@ -17,7 +17,7 @@ from ..adapter import Adapter, Call, Event, Outcome, Result, Spawn, Start, TurnE
 from ..payload import NO_USER, Json, text_at
 from . import CHANNEL
 from .calls import SPAWN, result_of, to_tool_call
-from .thread import Thread
+from .thread import Thread, request_in
 
 _SOURCES = {"resume": Start("continue"), "fork": Start("fork"), "compact": Start("compact")}
 
@@ -55,11 +55,8 @@ class Hooks(Adapter):
                 _RESUMED_IN.set(context.session, _Path(context.cwd))
             return _SOURCES.get(self.text("source"), Start("new"))
         if self.hook == "prompt":
-            return (
-                None
-                if self.agent.key
-                else read_prompt(self.text("prompt"), self._author(), self.text("turn_id"))
-            )
+            prompt = request_in(self.text("prompt"))
+            return None if self.agent.key else read_prompt(prompt, self._author(), self.text("turn_id"))
         if self.hook == "tool":
             return self._call()
         if self.hook == "subagent-start":

@@ -13,6 +13,15 @@ _OPENING_BYTES = 512 << 10
 _CLOSING_BYTES = 4 << 20
 _INHERITED_BYTES = 64 << 20
 _MOST_FORKS = 20
+# The events that stood for finished items in a thread's `legacy` form.
+_LEGACY_ITEMS = {
+    "user_message": "UserMessage",
+    "agent_message": "AgentMessage",
+    "exec_command_end": "CommandExecution",
+    "patch_apply_end": "FileChange",
+    "mcp_tool_call_end": "McpToolCall",
+}
+MADE_UP_ID = "item-"  # As `codex migrate-rollouts` begins the id of a legacy message.
 
 
 class Thread:
@@ -35,6 +44,14 @@ class Thread:
         is_own_client = client.startswith("codex") and "sdk" not in client
         is_users = source == "cli" or self.facts.get("thread_source") in (None, "user")
         return not (is_own_client and is_users and isinstance(source, str)) or source == "mcp"
+
+    @property
+    def spawned_in(self) -> str:
+        """The id of a subagent's session or, where that is not on record, of its parent."""
+        spawn = object_at(object_at(object_at(self.facts, "source"), "subagent"), "thread_spawn")
+        parent = text_at(self.facts, "parent_thread_id") or text_at(spawn, "parent_thread_id")
+        session = text_at(self.facts, "session_id")
+        return session if parent and session not in ("", self.facts.get("id")) else parent
 
     def is_at_work(self) -> bool:
         """Tells whether a turn has begun and not ended. No hook tells of a subagent that was interrupted."""
@@ -90,11 +107,23 @@ class Thread:
 def item_in(row: Json) -> Json:
     """Returns the finished item that a row records, if any: a typed message, a command or an edit."""
     event = object_at(row, "payload")
+    if row.get("type") == "event_msg" and (kind := _LEGACY_ITEMS.get(text_at(event, "type"))):
+        item = {**event, **object_at(event, "invocation"), "content": [{"text": event.get("message")}]}
+        return {**item, "type": kind, "id": text_at(event, "call_id") or MADE_UP_ID}
     return object_at(event, "item") if event.get("type") == "item_completed" else {}
 
 
-def text_in(message: object) -> str:
-    return "\n".join(filter(None, (text_at(part, "text") for part in objects_at(message, "content"))))
+def text_in(message: object, key: str = "content") -> str:
+    return "\n".join(filter(None, (text_at(part, "text") for part in objects_at(message, key))))
+
+
+def request_in(prompt: str) -> str:
+    """Leaves out what the desktop app or an IDE put first, such as the selected lines of a file."""
+    return (
+        prompt.rpartition("\n## My request for Codex:")[2].lstrip()
+        if prompt.lstrip().startswith("# ")
+        else prompt
+    )
 
 
 def _text(row: Json) -> str:

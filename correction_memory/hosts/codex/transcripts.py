@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from urllib.parse import urlparse
@@ -13,13 +12,14 @@ from urllib.request import url2pathname
 from ...context import Context
 from ...guard.call import Edit, ToolCall, sides_of
 from ...guard.places import branch_after
-from ...history.past import PastCall, Prompt, Step, Tally, time_of
+from ...history.past import LateResult, PastCall, Prompt, Step, Tally, UnseenWork, time_of
 from ...history.session_files import Row, SessionFile, SessionFiles
 from ...text.terms import digest
 from ..payload import NO_USER, object_at, text_at
 from . import CHANNEL, config_folder
 from .calls import SPAWN, result_of, to_tool_call
-from .thread import Thread, item_in, text_in
+from .legacy import SHELLS, ModelCalls
+from .thread import MADE_UP_ID, Thread, item_in, request_in, text_in
 
 
 def history(context: Context, paths: Sequence[str]) -> CodexHistory | None:
@@ -42,16 +42,17 @@ class CodexHistory(SessionFiles):
 
     @cached_property
     def sessions(self) -> dict[str, list[CodexTranscript]]:
-        """Maps each session's id to its threads."""
-        found = defaultdict(list)
-        for transcript in self.transcripts():
-            assert isinstance(transcript, CodexTranscript)
-            found[transcript.session_id].append(transcript)
+        """Maps each thread's id to all the threads of its session."""
+        threads = [each for each in self.transcripts() if isinstance(each, CodexTranscript)]
+        found: dict[str, list[CodexTranscript]] = {}
+        for thread in sorted(threads, key=lambda each: (each.is_subagent, each.id)):  # Ids rise with time.
+            found[thread.id] = found.setdefault(thread.facts["spawned_in"] or thread.id, [])
+            found[thread.id].append(thread)
         return found
 
 
 class CodexTranscript(SessionFile):
-    SIGNS = (b'"event_msg"', b'"turn_context"')
+    SIGNS = (b'"event_msg"', b'"call_id"', b'"turn_context"', b'"session_meta"')
 
     def __init__(self, path: str, home: str, history: CodexHistory) -> None:
         super().__init__(path, home)
@@ -61,13 +62,15 @@ class CodexTranscript(SessionFile):
     def facts(self) -> Row:
         """The first row is kept without the system prompt, since thousands may be listed at once."""
         thread = Thread(self.name)
-        kept = ("session_id", "id", "cwd", "git", "agent_path", "agent_role", "parent_thread_id")
-        has_user = not thread.is_a_programs and not thread.opens_with(NO_USER)
-        return {**{key: thread.facts.get(key) for key in kept}, "has_user": has_user}
+        kept = ("id", "cwd", "git", "agent_path", "agent_role", "forked_from_id", "history_mode")
+        facts = {key: thread.facts.get(key) for key in kept}
+        facts["has_user"] = not thread.is_a_programs and not thread.opens_with(NO_USER)
+        facts["spawned_in"] = thread.spawned_in
+        return facts
 
     @property
-    def session_id(self) -> str:
-        return text_at(self.facts, "session_id", "id") or self.name
+    def id(self) -> str:
+        return text_at(self.facts, "id") or self.name
 
     @property
     def is_automated(self) -> bool:
@@ -75,17 +78,17 @@ class CodexTranscript(SessionFile):
 
     @property
     def is_subagent(self) -> bool:
-        return bool(self.facts["parent_thread_id"])
+        return bool(self.facts["spawned_in"])
 
     def _reader(self, tally: Tally) -> _Reader:
         return _Reader(self, tally)
 
     def _subagents(self) -> Sequence[SessionFile]:
-        threads = () if self.is_subagent else self._history.sessions[self.session_id]
+        threads = () if self.is_subagent else self._history.sessions.get(self.id, ())
         return [thread for thread in threads if thread.is_subagent]
 
     def _has_parent(self) -> bool:
-        return self.is_subagent and not all(t.is_subagent for t in self._history.sessions[self.session_id])
+        return self.is_subagent and not all(t.is_subagent for t in self._history.sessions.get(self.id, ()))
 
     def _folder_in(self, row: Row) -> object:
         return object_at(row, "payload").get("cwd")
@@ -99,43 +102,79 @@ class _Reader:
         self._facts = transcript.facts
         self._tally = tally
         self._cwd = text_at(self._facts, "cwd")
-        self._branch = text_at(self._facts["git"], "branch")  # Codex records only the first.
+        self._branch = text_at(self._facts["git"], "branch")  # It is recorded only as a thread opens.
         self._previous = ""
         self._reply: PastCall | None = None
+        self._is_inherited = False  # The turn is a copy, in a legacy fork, of one of its parent's.
+        self._is_legacy = self._facts["history_mode"] != "paginated"
+        self._has_command_items = False  # Some legacy turns have them, and their scripts then add nothing.
+        self._model_calls = ModelCalls()
+        self._keys: dict[str, str] = {}  # By a call's id, since a legacy turn may record its end twice.
 
     def read(self, row: Row, position: int) -> Iterator[Step]:
         event = object_at(row, "payload")
-        item = item_in(row)
         if not event:
             self._tally.unknown += 1
-        elif row.get("type") == "turn_context":
+        if event.get("type") == "task_started" and self._facts["forked_from_id"]:
+            self._is_inherited = text_at(event, "turn_id") < self._transcript.id  # Ids rise with time.
+        if self._is_inherited:
+            return
+        if row.get("type") == "turn_context":
             self._cwd = text_at(event, "cwd") or self._cwd
-        elif call := _call_in(item, self._cwd):
-            self._reply = None
-            yield self._step(row, call)
+        elif row.get("type") == "session_meta" and event.get("id") == self._transcript.id:
+            self._branch = text_at(event.get("git"), "branch")
+        elif row.get("type") == "response_item" and self._is_legacy:
+            for item in self._model_calls.items(event, reads_scripts=not self._has_command_items):
+                yield from self._work(row, item)
         elif event.get("type") == "turn_aborted":
             self._reply = None
-        elif item.get("type") == "AgentMessage":
-            self._previous = text_in(item)
-            self._reply = self._step(row, ToolCall(cwd=self._cwd, reply=self._previous))
-        elif event.get("type") == "task_complete" or item.get("type") in ("UserMessage", "HookPrompt"):
+        elif event.get("type") == "task_complete":
             yield from self.finish()
-        if item.get("type") == "UserMessage" and not self._transcript.is_subagent and (text := text_in(item)):
-            key = digest(text_at(item, "id"), text)
-            project = self._transcript.project_at(self._cwd)
-            prompt = Prompt(key, position, self._time(row), text, CHANNEL, project, self._previous)
-            prompt.is_typed = self._facts["has_user"]
-            yield prompt
+        elif (item := item_in(row)).get("type") in ("UserMessage", "AgentMessage", "HookPrompt"):
+            yield from self._message(row, item, position)
+        else:
+            self._has_command_items |= item.get("type") == "CommandExecution"
+            yield from self._work(row, item)
 
     def finish(self) -> Iterator[Step]:
         if self._reply:
             yield self._reply
         self._reply = None
 
-    def _step(self, row: Row, call: ToolCall) -> PastCall:
-        key = f"{item_in(row).get('id')} {row.get('timestamp')}"
+    def _message(self, row: Row, item: Row, position: int) -> Iterator[Step]:
+        text = text_in(item)
+        self._is_legacy = text_at(item, "id").startswith(MADE_UP_ID)
+        if item["type"] == "AgentMessage":
+            self._previous = text
+            self._reply = self._step(row, item, ToolCall(cwd=self._cwd, reply=text))
+            return
+        yield from self.finish()
+        self._has_command_items = False
+        if item["type"] == "UserMessage" and text and not self._transcript.is_subagent:
+            key = digest(text_at(row, "timestamp") if self._is_legacy else text_at(item, "id"), text)
+            project = self._transcript.project_at(self._cwd)
+            prompt = Prompt(
+                key, position, self._time(row), request_in(text), CHANNEL, project, self._previous
+            )
+            prompt.is_typed = self._facts["has_user"]
+            yield prompt
+
+    def _work(self, row: Row, item: Row) -> Iterator[Step]:
+        call = _call_in(item, self._cwd)
+        if item.get("type") == "UnknownCommand" or item.get("source") == "user_shell":
+            yield UnseenWork(self._time(row), (call and call.command) or "")
+        elif call and self._is_legacy and (key := self._keys.get(text_at(item, "id"))):
+            yield LateResult(self._time(row), key, result_of(item))
+        elif call:
+            self._reply = None
+            past = self._step(row, item, call)
+            self._keys[text_at(item, "id") or past.key] = past.key
+            yield past
+
+    def _step(self, row: Row, item: Row, call: ToolCall) -> PastCall:
+        key = f"{item.get('id')} {row.get('timestamp')}"
         past = PastCall(key, self._time(row), call, self._transcript.project_at(call.cwd))
-        past.result = result_of(item_in(row))
+        past.result = result_of(item)
         own = self._transcript.project_at(self._cwd)
         is_in_own_checkout = (own and own.checkout) == (past.project and past.project.checkout)
         call.past_branch = self._branch if is_in_own_checkout else ""
@@ -156,21 +195,31 @@ class _Reader:
 
 def _call_in(item: Row, cwd: str) -> ToolCall | None:
     kind = item.get("type")
-    words = item.get("command")
-    if kind == "CommandExecution" and isinstance(words, list) and item.get("source") != "user_shell":
-        is_script = len(words) == 3 and words[1] in ("-lc", "-c")
-        command = words[2] if is_script else shlex.join(map(str, words))
-        folder = text_at(item, "cwd")
-        folder = url2pathname(urlparse(folder).path) if folder.startswith("file:///") else folder
-        return to_tool_call("Bash", {"command": command}, folder or cwd)
+    given = item.get("arguments")
+    if kind == "CommandExecution":
+        return _shell_call(item.get("command"), text_at(item, "cwd"), cwd)
+    if kind == "ModelCall" and item["tool"] in SHELLS and isinstance(given, dict):
+        return _shell_call(given.get("cmd") or given.get("command"), text_at(given, "workdir"), cwd)
+    if kind == "ModelCall":
+        return to_tool_call(item["tool"], given, cwd)
     if kind == "FileChange":
         call = to_tool_call("apply_patch", {}, cwd)
         call.edits = [edit for change in object_at(item, "changes").items() for edit in _edits(*change)]
         return call
     if kind == "McpToolCall":
-        return to_tool_call(f"mcp__{item.get('server')}__{item.get('tool')}", item.get("arguments"), cwd)
+        return to_tool_call(f"mcp__{item.get('server')}__{item.get('tool')}", given, cwd)
     is_spawn = kind == "SubAgentActivity" and item.get("kind") == "started"
     return to_tool_call(SPAWN, {}, cwd) if is_spawn else None
+
+
+def _shell_call(command: object, folder: str, cwd: str) -> ToolCall | None:
+    if isinstance(command, list):
+        is_script = len(command) == 3 and command[1] in ("-lc", "-c")
+        command = command[2] if is_script else shlex.join(map(str, command))
+    if folder.startswith("file:///"):
+        folder = url2pathname(urlparse(folder).path)
+    folder = os.path.join(cwd, folder) if folder else cwd
+    return to_tool_call("Bash", {"command": command}, folder) if isinstance(command, str) else None
 
 
 def _edits(path: str, change: object) -> list[Edit]:

@@ -1,0 +1,100 @@
+"""Finds the calls in a turn that has no finished items for them, as Codex wrote it until about 0.149.
+
+Such a turn has only what the model asked for and what it was told. A thread keeps that form when it is
+resumed, and `codex migrate-rollouts` adds no items for its calls.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ..payload import Json, object_at, parse_json, text_at
+from .thread import text_in
+
+SHELLS = ("exec_command", "shell_command", "shell")
+
+_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+
+_STRING = r"""(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`)"""
+# Strings and comments match too, so that a call which they only quote is passed over.
+_SHELL_CALL = re.compile(
+    rf"""{_STRING}|//[^\n]*|\\.|(?P<call>tools\.(?:{"|".join(SHELLS)})\b)"""
+    rf"""(?:\(\s*\{{(?P<fields>(?:{_STRING}|[^{{}}"'`])*)\}})?""",
+    re.DOTALL,
+)
+_FIELD = re.compile(rf"""["']?(\w+)["']?\s*(?::((?:{_STRING}|[^,"'`])*))?""", re.DOTALL)
+_CONSTANT = re.compile(rf"\bconst (\w+)\s*=\s*({_STRING})\s*[;\n]", re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+
+
+class ModelCalls:
+    """Pairs each call of the model with its output, and gives it in the form of a finished item."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, Json] = {}
+        self._running: dict[str, Json] = {}  # By the id under which the model polls a command.
+
+    def items(self, event: Json, *, reads_scripts: bool) -> Iterator[Json]:
+        call_id = text_at(event, "call_id")
+        if text_at(event, "type").endswith("_call"):
+            self._waiting[call_id] = event
+        elif call := self._waiting.pop(call_id, None):
+            output = text_at(event, "output") or text_in(event, "output")
+            if call.get("name") != "exec":
+                yield from self._direct(call, output)
+            elif reads_scripts:
+                yield from _in_script(call_id, text_at(call, "input"), output)
+
+    def _direct(self, call: Json, output: str) -> Iterator[Json]:
+        name = text_at(call, "name")
+        given = parse_json(text_at(call, "arguments").encode(errors="replace")) or {}
+        item = {"type": "ModelCall", "id": call.get("call_id"), "tool": name}
+        item["arguments"] = given or call.get("input")
+        if name == "write_stdin":
+            item = self._running.pop(str(given.get("session_id")), {})
+        if name in (*SHELLS, "write_stdin", "apply_patch"):
+            ending = _ending(output)
+        else:
+            ending = {"aggregated_output": output}
+        if item and "session" in ending:
+            self._running[ending["session"]] = item
+        if item:
+            yield {**item, **ending}
+
+
+def _ending(output: str) -> Json:
+    """Reads the status that Codex put before a tool's output. With none, the call did not get that far."""
+    if output.startswith('{"output":') and (fields := parse_json(output.encode(errors="replace"))):
+        code = object_at(fields, "metadata").get("exit_code")
+        return {"exit_code": code, "aggregated_output": fields["output"]}
+    header, _, text = output.partition("\nOutput:\n")
+    if code := _EXIT_CODE.search(header):
+        return {"exit_code": int(code[1]), "aggregated_output": text}
+    if session := _RUNNING.search(header):
+        return {"status": "running", "session": session[1], "aggregated_output": text}
+    return {"status": "interrupted", "aggregated_output": output}
+
+
+def _in_script(call_id: str, script: str, output: str) -> Iterator[Json]:
+    """Gives the commands that a piece of JavaScript spells out. Their exit status is not on record."""
+    calls = [found["fields"] or "" for found in _SHELL_CALL.finditer(script) if found["call"]]
+    constants = dict(_CONSTANT.findall(script)) if calls else {}
+    status = "" if output.startswith(("Script completed", "Script running")) else "interrupted"
+    text = output.partition("\nOutput:\n")[2] if len(calls) == 1 else ""
+    for number, fields in enumerate(calls):
+        written = {key: value.strip() or key for key, value in _FIELD.findall(fields)}
+        given = {key: _text_of_literal(constants.get(value, value)) for key, value in written.items()}
+        if not text_at(given, "cmd", "command") or given.get("workdir", "") is None:
+            yield {"type": "UnknownCommand"}
+            continue
+        item = {"type": "ModelCall", "id": f"{call_id}-{number}", "tool": SHELLS[0], "arguments": given}
+        yield {**item, "status": status, "aggregated_output": text}
+
+
+def _text_of_literal(source: str) -> str | None:
+    """Returns None for any other expression, and for a template that holds one."""
+    if not re.fullmatch(_STRING, source, re.DOTALL) or re.match(r"(?s)`.*(?<!\\)\$\{", source):
+        return None
+    return re.sub(r"(?s)\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), source[1:-1])

@@ -1,0 +1,169 @@
+"""Threads of older versions, as those wrote them and as `codex migrate-rollouts` leaves them."""
+
+import json
+
+import pytest
+
+from correction_memory.context import Context
+from correction_memory.history.past import PastCall, Prompt, UnseenWork
+from correction_memory.hosts import HOSTS
+from tests.codex.conftest import PAYLOADS
+from tests.history.auditing import rule_at, write
+
+
+@pytest.fixture
+def lay(home, project, workspace):
+    def lay(name, text):
+        write(home / ".codex/sessions" / name, text.replace("/home/user/project", str(project)), days_ago=0)
+
+    return lay
+
+
+@pytest.fixture
+def thread(lay, project):
+    def thread(*events, name="s", **facts):
+        rows = [("session_meta", {"id": name, "cwd": str(project), "source": "cli", **facts})]
+        for event in events:
+            rows += event if isinstance(event, list) else [("event_msg", event)]
+        lay(f"{name}.jsonl", "".join(json.dumps({"type": kind, "payload": p}) + "\n" for kind, p in rows))
+
+    return thread
+
+
+def called(tool, given, output, call_id=None):
+    call = {"type": "function_call", "name": tool, "arguments": json.dumps(given)}
+    if isinstance(given, str):
+        call = {"type": "custom_tool_call", "name": tool, "input": given}
+    result = {"type": f"{call['type']}_output", "output": output}
+    return [("response_item", {**each, "call_id": call_id or str(given)}) for each in (call, result)]
+
+
+def ran(command, status="Process exited with code 0", **more):
+    return called("exec_command", {"cmd": command}, f"Chunk ID: 1\n{status}\nOutput:\n", **more)
+
+
+def script(source, output="Script completed\nOutput:\n"):
+    return called("exec", source, [{"type": "input_text", "text": output}])
+
+
+def steps():
+    [history] = Context.here(HOSTS).histories("codex")
+    return [step for transcript in history.transcripts() for step in transcript.steps() if step]
+
+
+def calls():
+    return [step for step in steps() if isinstance(step, PastCall) and not step.call.reply]
+
+
+@pytest.mark.parametrize("version", ["0.122", "0.122-migrated"])
+def test_direct_calls_are_read_with_their_results(lay, version, project):
+    for path in (PAYLOADS / version).iterdir():
+        lay(path.name, path.read_text())
+    assert [step.text for step in steps() if isinstance(step, Prompt)] == ["Add the file"]
+    assert [(past.call.summary(), past.result.outcome, bool(past.actor)) for past in calls()] == [
+        ("edit of a.txt", "succeeded", False),
+        ("edit of missing.txt", "unfinished", False),
+        ("cat a.txt; exit 3", "failed", False),
+        ("pwd", "succeeded", False),
+        ("sleep 3; echo slept", "running", False),
+        ("spawn_agent", "ran", False),
+        ("ls", "succeeded", True),
+    ]
+    assert calls()[3].call.cwd == str(project / "src")
+
+
+@pytest.mark.parametrize("version", ["0.144-resumed", "0.144-migrated"])
+def test_the_commands_of_a_script_are_read(lay, version, project):
+    lay("main.jsonl", (PAYLOADS / version / "main.jsonl").read_text())
+    assert [(past.call.summary(), past.call.cwd, past.result.outcome) for past in calls()] == [
+        (f"edit of {project}/a.txt", str(project), "succeeded"),
+        ('cat "a.txt"', str(project / "src"), "ran"),
+        ("echo again; exit 4", str(project), "ran"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "commands"),
+    [
+        ("await tools.shell_command({ command: `a\nb`, timeout_ms: 5 })", ["a\nb"]),
+        ("""tools.exec_command({"cmd": "echo \\"{a, b}\\"\\nls", tty: true})""", ['echo "{a, b}"\nls']),
+        (
+            "const cmd = 'ls';\nawait tools.exec_command({cmd}); tools.exec_command({cmd: 'pwd'})",
+            ["ls", "pwd"],
+        ),
+        ("""// It's tools.exec_command({cmd: "a"})\ntext("tools.exec_command({cmd: 'b'})")""", []),
+        ("tools.exec_command({cmd: `git push ${remote}`})", [None]),
+        ("tools.exec_command({cmd: 'git push ' + remote})", [None]),
+        ("tools.exec_command({cmd: 'git push', workdir: other})", [None]),
+        ("jobs.map(job => tools.exec_command(job))", [None]),
+    ],
+)
+def test_a_command_that_a_script_works_out_is_unseen_work(thread, source, commands):
+    thread(script(source))
+    assert [None if isinstance(step, UnseenWork) else step.call.command for step in steps()] == commands
+
+
+def test_a_call_that_is_on_record_twice_counts_once(thread):
+    end = {"type": "exec_command_end", "command": ["zsh", "-lc", "ls"], "exit_code": 0}
+    call, output = ran("ls", call_id="a")
+    start, finish = script("tools.exec_command({cmd: 'ls'})")
+    thread([call], {**end, "call_id": "a"}, [output], [start], {**end, "call_id": "b"}, [finish])
+    assert [past.call.command for past in calls()] == ["ls", "ls"]
+
+
+def test_the_oldest_shell_tool_is_read(thread):
+    output = json.dumps({"output": "no", "metadata": {"exit_code": 1}})
+    thread(called("shell", {"command": ["bash", "-lc", "make"]}, output))
+    assert [(past.call.command, *past.result[:2]) for past in calls()] == [("make", "failed", "no")]
+
+
+def test_a_fork_does_not_repeat_its_parent(thread):
+    copied = [{"type": "task_started", "turn_id": "02"}, {"type": "user_message", "message": "Go"}, ran("ls")]
+    thread(*copied, name="01")
+    thread(*copied, {"type": "task_started", "turn_id": "04"}, ran("pwd"), name="03", forked_from_id="01")
+    assert sorted(past.call.command for past in calls()) == ["ls", "pwd"]
+    assert sum(isinstance(step, Prompt) for step in steps()) == 1
+
+
+PATCH = called("apply_patch", "*** Begin Patch\n*** Add File: a.py\n+x", "Exit code: 0\nOutput:\nSuccess")
+STARTED = ran("pytest", "Process running with session ID 7")
+
+
+def polled(code):
+    return called(
+        "write_stdin", {"session_id": 7, "chars": ""}, f"Process exited with code {code}\nOutput:\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("between", "broken"),
+    [
+        ([], 1),
+        ([STARTED], 0),
+        ([STARTED, polled(0)], 0),
+        ([STARTED, polled(1)], 1),
+        ([script("tools.exec_command({cmd: check})")], 0),
+        ([{"type": "exec_command_end", "source": "user_shell", "command": ["pytest"]}], 0),
+        ([{"type": "exec_command_end", "source": "user_shell", "command": ["ls"]}], 1),
+    ],
+)
+def test_the_audit_follows_a_run_to_its_end(thread, cli, project, between, broken):
+    write(project / "AGENTS.md", "- Run `pytest` before you commit")
+    thread(PATCH, *between, ran("git commit -am x"))
+    assert rule_at(cli, 1)["broken"] == broken
+
+
+def test_a_subagents_subagent_belongs_to_the_session(thread):
+    thread(ran("ls"), name="01")
+    for name, parent in (("02", "01"), ("03", "02")):
+        source = {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}
+        thread({"type": "user_message", "message": "Push it"}, ran(f"echo {name}"), name=name, source=source)
+    [history] = Context.here(HOSTS).histories("codex")
+    assert sorted(len(list(filter(None, each.steps()))) for each in history.transcripts()) == [0, 0, 3]
+
+
+def test_scan_reads_the_request_and_not_the_selected_lines(thread, cli):
+    selection = "# Context from my IDE setup:\n\n## Active selection of the file:\nNever use tabs again\n"
+    thread({"type": "user_message", "message": f"{selection}\n## My request for Codex:\nNever use eval\n"})
+    cli("scan")
+    assert [record["correction"] for record in cli.records()] == ["Never use eval"]
