@@ -38,7 +38,7 @@ class Project:
         """Returns the names of its remotes, origin first."""
         if not self.git_folder:
             return []
-        return [self._usual(_repository_name(url, self.path)) for url in _remote_urls(self.git_folder)]
+        return [self._usual(repository_name(url, self.path)) for url in _remote_urls(self.git_folder)]
 
     @property
     def repository(self) -> str | None:
@@ -85,6 +85,11 @@ class Project:
     @cached_property
     def _ssh_aliases(self) -> list[tuple[str, str]]:
         return _read_ssh_aliases(os.path.expanduser("~/.ssh/config"))
+
+
+def same_project(here: Project | None, there: Project | None) -> bool:
+    """Another worktree or clone counts, and so does being outside every project on both sides."""
+    return here.matches(there.path, there.repository) if here and there else here is there
 
 
 def usual_name(name: str) -> str:
@@ -228,7 +233,7 @@ def _ssh_host(host: str, aliases: list[tuple[str, str]]) -> str:
     return host if is_number else name.replace("%h", host)
 
 
-def _repository_name(url: str, path: str) -> str:
+def repository_name(url: str, path: str) -> str:
     """Returns a name that is the same for every spelling of a remote, and has no credentials."""
     scheme, _, address = url.removeprefix("file://").rpartition("://")
     if not scheme:

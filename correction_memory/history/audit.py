@@ -17,6 +17,7 @@ from ..guard import is_on
 from ..guard.runs import runs_tests
 from ..guard.shell.commands import parse_forbidden
 from ..match.similarity import cluster
+from ..project import same_project
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed
 from ..store.scope import covers, holds_in
@@ -313,12 +314,8 @@ class _Auditor:
 
     def _unjudged(self, finding: Finding) -> list[Hit]:
         """Return the hits that a model may still be shown, newest first: this project's alone."""
-        here = self._context.project
-        hits = [
-            hit
-            for hit in finding.hits
-            if hit.key not in finding.asked and (hit.project and hit.project.path) == (here and here.path)
-        ]
+        hits = [hit for hit in finding.hits if hit.key not in finding.asked]
+        hits = [hit for hit in hits if same_project(self._context.project, hit.project)]
         if finding.false_hits:  # Its guard is withheld, so only the count is left to be put right.
             hits = [hit for hit in hits if not finding.is_earlier(hit)]
         return sorted(hits, key=lambda hit: (hit.at, hit.key), reverse=True)

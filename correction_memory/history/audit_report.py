@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..context import Context
 from ..guard.verdict import phrase
-from ..project import is_inside
+from ..project import is_inside, same_project
 from ..store.records import clipped
 from ..text.display import counted, one_line, quoted, shorten
 from ..text.times import to_date, to_iso
@@ -129,7 +129,7 @@ class Report:
     def _example(self, finding: Finding) -> str:
         hit = _example_of(finding)
         here = self._context.project
-        if self._context.host and hit.project and not (here and here.path == hit.project.path):
+        if self._context.host and hit.project and not same_project(here, hit.project):
             return "That was in another project. `correction-memory audit` in a terminal shows it."
         moment = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(hit.at))
         session = one_line(os.path.basename(hit.session).removesuffix(".jsonl"))[-_UUID_CHARACTERS:]

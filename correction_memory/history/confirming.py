@@ -23,6 +23,7 @@ from ..guard.drafting import checked, language_page
 from ..guard.kinds import KEYS, occurrences
 from ..guard.shell.scripts import resolve_runs
 from ..match.relevance import Postings, build_index, rule_terms, scores
+from ..project import same_project
 from ..store.settings import Settings
 from ..text.display import one_line, without_colour
 from ..text.own_words import own_words
@@ -204,7 +205,7 @@ class _Session:
             yield from self._earlier_sessions(hit, question, acts)
         yield from self._plan(hit, " ".join([*acts, hit.act]))
         yield from self._messages(hit, acts)
-        calls = [each for each in self.calls if _same_project(each, hit)]
+        calls = [each for each in self.calls if same_project(hit.project, each.project)]
         for guard in guards:
             if required := guard.get("first_run") or guard.get("then_run"):
                 commands = resolve_runs(required, hit.project.checkout if hit.project else None)
@@ -232,7 +233,11 @@ class _Session:
     def _earlier_sessions(self, hit: Hit, question: Question, acts: Sequence[str]) -> Iterator[str]:
         """Give the few messages that have most to do with the rule."""
         nearest = question.nearest_mentions if self.settings.sweep else ()
-        earlier = (m for m in nearest if m.at < hit.at and m.session != hit.session and _same_project(m, hit))
+        earlier = (
+            m
+            for m in nearest
+            if m.at < hit.at and m.session != hit.session and same_project(hit.project, m.project)
+        )
         for each in sorted(islice(earlier, _MENTIONS_SHOWN), key=lambda each: each.at):
             words = _excerpt(each.words, _stems_of(acts))
             yield f"The user, in another session on {to_date(each.at)}: {words}"
@@ -260,11 +265,11 @@ class _Session:
             yield f"The user's message {at + 1} of {len(said)}: {_excerpt(words, wanted)}"
 
     def _may_show(self, step: Prompt | ApprovedPlan, hit: Hit) -> bool:
-        return self.settings.sweep and _same_project(step, hit) and not is_ignored(self.settings, step.text)
-
-
-def _same_project(step: Prompt | PastCall | ApprovedPlan | Mention, hit: Hit) -> bool:
-    return (step.project and step.project.path) == (hit.project and hit.project.path)
+        return (
+            self.settings.sweep
+            and same_project(hit.project, step.project)
+            and not is_ignored(self.settings, step.text)
+        )
 
 
 def _names_of_act(guard: dict[str, Any], call: ToolCall) -> list[str]:

@@ -17,6 +17,7 @@ from ..capture.capturing import LISTENER, Origin
 from ..capture.detect import detect_with_settings
 from ..capture.exchange import Answer, Exchange, Reading, read_answer
 from ..context import Context
+from ..project import same_project
 from ..store import jsonl
 from ..store.contexts import Purged
 from ..store.records import Record, changed, clipped
@@ -135,15 +136,10 @@ class ScanListener:
                     continue
                 with suppress(HistoryError):
                     for prompt in transcript.prompts(cursor, Tally()):
-                        if prompt and self._is_here(prompt) and not 0 < prompt.at < self._since:
+                        is_here = prompt and same_project(self._context.project, prompt.project)
+                        if prompt and is_here and not 0 < prompt.at < self._since:
                             yield history.name, prompt
                     self._cursors.move(transcript, cursor, finished=True)
-
-    def _is_here(self, prompt: Prompt) -> bool:
-        here = self._context.project
-        if not (here and prompt.project):
-            return not (here or prompt.project)
-        return here.matches(prompt.project.path, prompt.project.repository)
 
     def _ask(self, batch: Sequence[_Item]) -> dict[str, Any]:
         data = {number: item.exchange.data() for number, item in enumerate(batch, 1)}

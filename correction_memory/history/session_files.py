@@ -152,6 +152,9 @@ class SessionFile(ABC):
         """Whether it is a subagent's, and its session's own transcript is there to give its steps."""
         return False
 
+    def _row(self, line: bytes) -> Row | None:
+        return parse_object(line)
+
     @abstractmethod
     def _folder_in(self, row: Row) -> object: ...
 
@@ -160,7 +163,7 @@ class SessionFile(ABC):
         with self._open() as file:
             position = cursor.position = _seek(file, cursor)
             for line, size in read_lines(file):
-                row = parse_object(line)
+                row = self._row(line)
                 tally.bytes += size
                 if row is None and not line.isspace():
                     tally.damaged += 1
@@ -185,14 +188,14 @@ class SessionFile(ABC):
         reader = self._reader(Tally())
         with self._open() as file:
             for number, (line, _) in enumerate(read_lines(file)):
-                if any(map(line.__contains__, self.SIGNS)) and (row := parse_object(line)):
+                if any(map(line.__contains__, self.SIGNS)) and (row := self._row(line)):
                     yield from reader.read(row, 0)
                 if not number % _LINES_BETWEEN_PAUSES:
                     yield None
         yield from reader.finish()
 
     def project_at(self, folder: object) -> Project | None:
-        if not _is_folder_name(folder):
+        if not is_folder_name(folder):
             return None
         if (name := str(folder)) not in self._projects:
             self._projects[name] = find_project(name, self._home, self._start_folder)
@@ -203,7 +206,7 @@ class SessionFile(ABC):
         """A row's folder follows the agent into subfolders. Outside git, the project is where it began."""
         with self._open() as file:
             folders = map(self._folder_in, _opening_rows(file))
-            return next((str(folder) for folder in folders if _is_folder_name(folder)), None)
+            return next((str(folder) for folder in folders if is_folder_name(folder)), None)
 
     @contextmanager
     def _open(self) -> Iterator[BinaryIO]:
@@ -254,7 +257,7 @@ def _opening_rows(file: BinaryIO) -> Iterator[Row]:
     return filter(None, (parse_object(line) for line, _ in islice(read_lines(file), _OPENING_ROWS)))
 
 
-def _is_folder_name(value: object) -> bool:
+def is_folder_name(value: object) -> bool:
     return isinstance(value, str) and os.path.isabs(value) and value.isprintable()
 
 

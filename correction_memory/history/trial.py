@@ -27,7 +27,7 @@ from ..guard.judge import (
 )
 from ..guard.places import Places
 from ..guard.turn import call_elsewhere, turn_call
-from ..project import Project, is_inside
+from ..project import Project, is_inside, same_project
 from ..store.records import Rule
 from ..store.settings import Settings
 from ..text.display import counted, inert
@@ -131,7 +131,7 @@ def _latest(context: Context, history: History, rule: Rule, guard: Guard) -> lis
 
 
 def _is_here(here: Project | None, there: Project | None) -> bool:
-    return bool(here and there and here.matches(there.path, there.repository))
+    return bool(here) and same_project(here, there)
 
 
 def _diffs(calls: Sequence[PastCall], root: str) -> list[FileDiff]:

@@ -1,6 +1,7 @@
 """Threads of older versions, as those wrote them and as `codex migrate-rollouts` leaves them."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -167,3 +168,16 @@ def test_scan_reads_the_request_and_not_the_selected_lines(thread, cli):
     thread({"type": "user_message", "message": f"{selection}\n## My request for Codex:\nNever use eval\n"})
     cli("scan")
     assert [record["correction"] for record in cli.records()] == ["Never use eval"]
+
+
+@pytest.mark.parametrize(
+    ("url", "broken"), [("git@github.com:Ada/shop.git", 1), ("git@github.com:ada/blog", 0)]
+)
+def test_a_thread_in_a_removed_worktree_counts_for_its_repository(thread, cli, project, home, url, broken):
+    for arguments in (["init", "-q"], ["remote", "add", "origin", "https://github.com/ada/shop"]):
+        subprocess.run(["git", "-C", project, *arguments], check=True)
+    write(project / "AGENTS.md", "- Never edit `dist/`")
+    gone = home / ".codex/worktrees/9a6a/shop"
+    patch = called("apply_patch", f"*** Add File: {gone}/dist/a.js\n+x", "Exit code: 0\nOutput:\n")
+    thread(patch, cwd=str(gone), git={"repository_url": url})
+    assert rule_at(cli, 1)["broken"] == broken

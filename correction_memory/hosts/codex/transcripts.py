@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,8 @@ from ...context import Context
 from ...guard.call import Edit, ToolCall, sides_of
 from ...guard.places import branch_after
 from ...history.past import LateResult, PastCall, Prompt, Step, Tally, UnseenWork, time_of
-from ...history.session_files import Row, SessionFile, SessionFiles
+from ...history.session_files import Row, SessionFile, SessionFiles, is_folder_name
+from ...project import Project, find_repository, repository_name, usual_name
 from ...text.terms import digest
 from ..payload import NO_USER, object_at, text_at
 from . import CHANNEL, config_folder
@@ -25,7 +27,8 @@ from .thread import MADE_UP_ID, Thread, item_in, request_in, text_in
 def history(context: Context, paths: Sequence[str]) -> CodexHistory | None:
     config = config_folder(context.environ, context.home)
     own = [os.path.join(config, name) for name in ("sessions", "archived_sessions")]
-    return CodexHistory(paths or own, context.home) if paths or os.path.isdir(config) else None
+    is_there = paths or os.path.isdir(config)
+    return CodexHistory(paths or own, context.home, context.project) if is_there else None
 
 
 def wrote(path: str) -> bool:
@@ -36,6 +39,10 @@ class CodexHistory(SessionFiles):
     name = "codex"
     title = "Codex"
     channel = CHANNEL
+
+    def __init__(self, paths: Sequence[str], home: str, project: Project | None) -> None:
+        super().__init__(paths, home)
+        self._project = project
 
     def transcript(self, name: str) -> CodexTranscript:
         return CodexTranscript(name, self._home, self)
@@ -49,6 +56,15 @@ class CodexHistory(SessionFiles):
             found[thread.id] = found.setdefault(thread.facts["spawned_in"] or thread.id, [])
             found[thread.id].append(thread)
         return found
+
+    @cached_property
+    def checkouts(self) -> dict[str, str]:
+        """Maps the remote of each repository that is still on this disk to one of its checkouts."""
+        folders = {text_at(thread.facts, "cwd") for threads in self.sessions.values() for thread in threads}
+        projects = [find_repository(each, self._home) for each in sorted(folders) if os.path.isdir(each)]
+        return {
+            remote: each.checkout for each in (*projects, self._project) if each for remote in each.remotes
+        }
 
 
 class CodexTranscript(SessionFile):
@@ -72,6 +88,15 @@ class CodexTranscript(SessionFile):
     def id(self) -> str:
         return text_at(self.facts, "id") or self.name
 
+    @cached_property
+    def cwd(self) -> str:
+        """The desktop app removes its worktrees. Such a thread is read as if in a checkout that is left."""
+        cwd = text_at(self.facts, "cwd")
+        url = text_at(self.facts["git"], "repository_url")
+        if not url or not is_folder_name(cwd) or os.path.isdir(cwd) or find_repository(cwd, self._home):
+            return cwd
+        return self._history.checkouts.get(usual_name(repository_name(url, cwd)), cwd)
+
     @property
     def is_automated(self) -> bool:
         return not self.facts["has_user"]
@@ -90,6 +115,11 @@ class CodexTranscript(SessionFile):
     def _has_parent(self) -> bool:
         return self.is_subagent and not all(t.is_subagent for t in self._history.sessions.get(self.id, ()))
 
+    def _row(self, line: bytes) -> Row | None:
+        if self.cwd != (recorded := text_at(self.facts, "cwd")):
+            line = line.replace(_in_json(recorded), _in_json(self.cwd))
+        return super()._row(line)
+
     def _folder_in(self, row: Row) -> object:
         return object_at(row, "payload").get("cwd")
 
@@ -101,7 +131,7 @@ class _Reader:
         self._transcript = transcript
         self._facts = transcript.facts
         self._tally = tally
-        self._cwd = text_at(self._facts, "cwd")
+        self._cwd = transcript.cwd
         self._branch = text_at(self._facts["git"], "branch")  # It is recorded only as a thread opens.
         self._previous = ""
         self._reply: PastCall | None = None
@@ -191,6 +221,10 @@ class _Reader:
 
     def _time(self, row: Row) -> float:
         return time_of(row.get("timestamp"), self._transcript.changed_at)
+
+
+def _in_json(text: str) -> bytes:
+    return json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace")
 
 
 def _call_in(item: Row, cwd: str) -> ToolCall | None:
