@@ -18,14 +18,14 @@ from .globs import absolute, folder_holding, name_matches, names_below
 from .shell.files import Access, files_read, files_written
 from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FOLDER_FLAGS
-from .shell.scripts import first_text
+from .shell.scripts import AGENTS_WORKTREE, first_text
 from .shell.walk import mentions, runs_before, trace
 from .worktree import ask_git
 
 Match = Union[Invocation, Access, ToolCall]  # A part of a call, or the whole.
 
 _MOST_OPERANDS = 20
-_WORKTREE = r".*?/(\.worktrees|\.claude/worktrees)/[^/]+"
+_WORKTREE = f".*?{AGENTS_WORKTREE}"
 _MOVES = (
     "cd",
     "pushd",

@@ -192,7 +192,8 @@ class Instructions:
                 about += f" Its paths start in {folder}/, whereas a guard's start at the project's root."
             if document.paths:
                 about += f" Its rules hold only for these files: {', '.join(document.paths)}."
-            for lines in _split(document.lines) if document.passages else ():
+            has_prose = any(not re.fullmatch(r"@\S+", passage.text) for passage in document.passages)
+            for lines in _split(document.lines) if has_prose else ():
                 parts.append(_Part(document, lines, question(about, lines, self._root(document))))
         return parts
 

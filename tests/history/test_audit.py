@@ -622,3 +622,22 @@ def test_an_example_shows_where_its_lines_end(cli, project, past):
     write(project / "CLAUDE.md", RULES)
     past.add(*ran("cd .\n\nnpm ci\n"))
     assert "    cd . ⏎ npm ci (" in cli("audit").out
+
+
+@pytest.mark.parametrize(
+    ("check", "command", "broken"),
+    [
+        ("the tests", "ls", 1),
+        ("the tests", "make test", 0),
+        ("`pytest`", "make test", 0),
+        ("`ruff`", "npm run lint", 0),
+    ],
+)
+def test_a_removed_worktree_has_the_scripts_of_its_repository(cli, project, past, check, command, broken):
+    commit(project, "Makefile", "test:\n\tpytest -q\n", days_ago=100)
+    write(project / "package.json", '{"scripts": {"lint": "ruff check"}}')
+    write(project / "CLAUDE.md", f"- Run {check} before you commit")
+    gone = project / ".claude" / "worktrees" / "gone"
+    rows = [edited(gone / "a.py", "x", cwd=str(gone)), ran(command, cwd=str(gone))]
+    past.add(*rows[0], *rows[1], *ran("git commit -am x", cwd=str(gone)))
+    assert rule_at(cli, 1)["broken"] == broken

@@ -650,3 +650,10 @@ def test_a_turn_is_not_counted_as_a_call(cli, project, past, model):
     screen = cli("audit").out
     assert "would have stopped 1 turn:" in screen
     assert "would have stopped 1 call:" in screen
+
+
+def test_a_file_that_only_imports_another_takes_no_call(cli, project, model):
+    write(project / "CLAUDE.md", "@AGENTS.md\n")
+    write(project / "AGENTS.md", "No sudo.")
+    drafts(model, rule(1, {"command": "sudo"}))
+    assert len(cli.json("audit")["rules"]) == len(model.asked("draft")) == 1

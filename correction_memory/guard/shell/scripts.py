@@ -21,6 +21,7 @@ from .programs import RECIPE_FILES, SCRIPT_LISTS, SCRIPT_RUNNERS
 RUNNERS = (*SCRIPT_RUNNERS, *SCRIPT_LISTS, *RECIPE_FILES)
 # In `first_run` and `then_run`, this stands for the test commands of the repository that a call touches.
 TESTS = "the tests"
+AGENTS_WORKTREE = r"/(?:\.worktrees|\.claude/worktrees)/[^/]+"
 
 _MAX_BYTES = 1 << 20
 _WORKSPACE_FLAGS = ("--workspace", "-w", "--filter", "-F")
@@ -62,7 +63,14 @@ def script_behind(run: Invocation) -> Script | None:
     names = run.operands if run.program in SCRIPT_LISTS else list(filter(None, [run.script]))
     if not names or run.folder == UNKNOWN or run.is_dry:
         return None
-    return _recipes(run) if run.program in RECIPE_FILES else _package_scripts(run, names)
+    folder = _on_disk(run.folder)
+    script = _recipes(run, folder) if run.program in RECIPE_FILES else _package_scripts(run, folder, names)
+    return script._replace(folder=run.folder) if script and folder != run.folder else script
+
+
+def _on_disk(folder: str) -> str:
+    """An agent's worktree is gone when its session is replayed. The checkout around it has like scripts."""
+    return folder if os.path.isdir(folder) else re.sub(AGENTS_WORKTREE, "", folder)
 
 
 def working_folders(run: Invocation) -> list[str]:
@@ -85,8 +93,8 @@ def _values(run: Invocation, flags: tuple[str, ...]) -> list[str]:
     return [value for flag in flags for value in run.flags.get(flag, ())]
 
 
-def _package_scripts(run: Invocation, names: list[str]) -> Script | None:
-    if not (folder := folder_holding(run.folder, "package.json", ".git")):
+def _package_scripts(run: Invocation, start: str, names: list[str]) -> Script | None:
+    if not (folder := folder_holding(start, "package.json", ".git")):
         return None
     if workspaces := _workspace_names(run):
         folder = _workspace(folder, workspaces[0])
@@ -130,10 +138,10 @@ def _parsed_manifest(folder: str, _stamp: object) -> dict[str, Any]:
     return manifest if isinstance(manifest, dict) else {}
 
 
-def _recipes(run: Invocation) -> Script:
+def _recipes(run: Invocation, folder: str) -> Script:
     """Follows plain rules and variables only. Whatever else make would work out stays unknown."""
     names = _values(run, ("-f", "--file")) or RECIPE_FILES[run.program]
-    text = _recipe_text(run.folder, names)
+    text = _recipe_text(folder, names)
     variables = {"MAKE": "make", **dict(re.findall(_MAKE_VARIABLE, text))}
     rules = {target: rule for rule in re.finditer(_RECIPE, text) for target in rule[1].split()}
 
@@ -148,7 +156,7 @@ def _recipes(run: Invocation) -> Script:
             pending += rule[2].split()
             recipe = [line.lstrip("\t @+-") for line in rule[3].split("\n") if line[:1].isspace()]
             commands += [re.sub(r"\$\$|\$[({]([^(){}]*)[)}]", expand, line) for line in recipe]
-    return Script(run.folder, commands)
+    return Script(folder, commands)
 
 
 def _recipe_text(folder: str, names: Sequence[str]) -> str:
@@ -157,7 +165,7 @@ def _recipe_text(folder: str, names: Sequence[str]) -> str:
 
 def resolve_runs(wanted: Sequence[str], root: str | None) -> list[str]:
     """Returns a guard's required runs, with "the tests" replaced by the commands of the project at `root`."""
-    tests = _test_commands(root) if root and TESTS in wanted else []
+    tests = _test_commands(_on_disk(root)) if root and TESTS in wanted else []
     resolved = (tests if command == TESTS else [command] for command in wanted)
     return list(dict.fromkeys(command for commands in resolved for command in commands))
 
