@@ -8,6 +8,7 @@ from correction_memory.context import Context
 from correction_memory.guard.verdict import ASKING
 from correction_memory.history.past import LateResult, PastCall, Prompt
 from correction_memory.hosts import HOSTS
+from correction_memory.hosts.copilot.calls import answer_in, to_tool_call
 from tests.history.auditing import counts, write
 from tests.support.downloads import REPOSITORY
 from tests.support.hook_runner import hook_output, hook_words
@@ -197,3 +198,9 @@ def test_transcripts_give_what_was_typed_and_done(home, workspace, project):
     outcomes = [calls[each].result.outcome for each in ("echo one", "echo bad; exit 3", "echo denyme sub")]
     assert outcomes == ["succeeded", "failed", "refused"]
     assert (calls["echo two"].agents, calls["echo two"].task) == (["explore"], "SUBB")
+
+
+@pytest.mark.parametrize("opening", ["User responded", "User selected"])
+def test_a_chosen_option_is_an_answer_as_a_typed_one_is(opening):
+    dialog = to_tool_call("ask_user", {"question": "Push?"}, "/")
+    assert answer_in(dialog, f"{opening}: Yes: now") == ("Push?", "Yes: now")

@@ -28,7 +28,7 @@ _HOOKS_NAMES = {
 }
 _ENDED = r"<shellId: (\S+) completed with exit code (-?\d+)>\s*\Z"
 _NOTIFIED = r"\(shellId: (\S+)\) has (?:completed successfully|exited with exit code (-?\d+))\.\n<"
-_ANSWERED = "User responded: "
+_ANSWERED = ("User responded: ", "User selected: ")
 
 
 def to_tool_call(name: str, given: object, cwd: str) -> ToolCall:
@@ -63,7 +63,7 @@ def answer_in(call: ToolCall, text: str) -> tuple[str, str] | None:
     """Returns a dialog's question and the user's answer."""
     if call.tool != DIALOG or not text.startswith(_ANSWERED):
         return None
-    return text_at(call.given, "message", "question"), text.removeprefix(_ANSWERED)
+    return text_at(call.given, "message", "question"), text.partition(": ")[2]
 
 
 def _handle(shell_id: str) -> str:
