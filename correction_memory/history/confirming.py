@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -32,7 +32,7 @@ from ..text.terms import terms_of
 from ..text.times import to_date
 from .dating import Past
 from .instructions import SECONDS_A_CALL, WrittenRule
-from .past import ApprovedPlan, History, HistoryError, PastCall, Prompt, Step
+from .past import ApprovedPlan, History, HistoryError, LateResult, PastCall, Prompt, Step
 from .replay import Hit, Mention
 
 _CALLS_SHOWN = 8
@@ -187,6 +187,8 @@ class _Session:
                     return
             elif isinstance(step, ApprovedPlan):
                 self.plans.append(step)
+            elif isinstance(step, LateResult):
+                self._note_end(step, awaiting_prompt)
             elif isinstance(step, PastCall):
                 for question, hit in [pair for pair in self.wanted if pair[1].key == step.key]:
                     text = "\n".join(self._evidence(hit, step, question))
@@ -195,6 +197,16 @@ class _Session:
                     awaiting_prompt.append((question, hit))
                 if step.call.command or step.call.edits or "Agent" in step.call.other_names:
                     self.calls.append(step)
+
+    def _note_end(self, end: LateResult, shown: Sequence[tuple[Question, Hit]]) -> None:
+        running = (each for each in self.calls if each.result.outcome == "running")
+        for past in [each for each in running if end.handle in (each.key, each.result.handle)]:
+            past.result = end.result._replace(output=end.result.output or past.result.output)
+            for question, hit in shown:
+                if hit.key == past.key and end.result.outcome != "running":
+                    question.evidence[hit] += (
+                        f"\nIt then {end.result.outcome}: {_ends(end.result.output, 300)}"
+                    )
 
     def _evidence(self, hit: Hit, past: PastCall, question: Question) -> Iterator[str]:
         guards = question.guards
@@ -211,6 +223,7 @@ class _Session:
                 commands = resolve_runs(required, hit.project.checkout if hit.project else None)
                 run = _last(calls, [{"command": command} for command in commands])
                 yield f"The last required run: {_call_line(run, 300) if run else 'none in this session'}"
+                yield from _like_runs(calls, commands)
             if required or guard.get("then_edit"):
                 edit = _last(calls, [{"path": guard.get("path", "*")}])
                 yield "The last matching edit: " + (_change(edit, [guard]) if edit else "none was seen")
@@ -301,6 +314,16 @@ def _nearest(lines: Sequence[str], subject: str) -> list[int]:
 @lru_cache(maxsize=8)
 def _index(lines: tuple[str, ...]) -> Postings:
     return build_index([_terms_of_line(line[:400]) for line in lines[:_MOST_LINES_SEARCHED]])
+
+
+def _like_runs(calls: Sequence[PastCall], commands: Sequence[str]) -> Iterator[str]:
+    """Give the commands since the last edit that may have done the same job, unless they are shown anyway."""
+    since_edit = list(takewhile(lambda each: not each.call.edits, reversed(calls)))[_CALLS_SHOWN:]
+    words = {word for command in commands for word in re.findall(r"\w{4,}", command)}
+    alike = [each for each in since_edit if not words.isdisjoint(re.findall(r"\w+", each.call.command or ""))]
+    yield from (
+        f"An earlier call since the last edit: {_call_line(each, 70)}" for each in alike[:_CALLS_SHOWN]
+    )
 
 
 def _last(calls: Sequence[PastCall], watched: Sequence[dict[str, Any]]) -> PastCall | None:

@@ -181,3 +181,13 @@ def test_a_thread_in_a_removed_worktree_counts_for_its_repository(thread, cli, p
     patch = called("apply_patch", f"*** Add File: {gone}/dist/a.js\n+x", "Exit code: 0\nOutput:\n")
     thread(patch, cwd=str(gone), git={"repository_url": url})
     assert rule_at(cli, 1)["broken"] == broken
+
+
+def test_confirm_is_shown_how_a_polled_command_ended(thread, cli, project, model):
+    write(project / "AGENTS.md", "- Never run `pytest`")
+    guards = [{"command": "pytest"}]
+    model.answer("draft", {"rules": [{"line": 1, "rule": "Never run pytest", "guards": guards}]})
+    thread(STARTED, polled(1))
+    cli("audit")
+    [question] = model.asked("confirm")
+    assert "It then failed" in question

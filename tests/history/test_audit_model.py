@@ -657,3 +657,13 @@ def test_a_file_that_only_imports_another_takes_no_call(cli, project, model):
     write(project / "AGENTS.md", "No sudo.")
     drafts(model, rule(1, {"command": "sudo"}))
     assert len(cli.json("audit")["rules"]) == len(model.asked("draft")) == 1
+
+
+def test_confirm_is_shown_a_like_run_behind_many_other_calls(cli, project, past, model):
+    write(project / "CLAUDE.md", "- Lint before you commit")
+    drafts(model, rule(1, {"command": "git commit", "first_run": ["make lint"]}))
+    looks = [each for number in range(9) for each in ran(f"cat {number}.py")]
+    past.add(*edited(project / "a.py", "x"), *ran("./scripts/lint.sh"), *looks, *ran("git commit -am x"))
+    cli("audit")
+    [question] = model.asked("confirm")
+    assert "./scripts/lint.sh (succeeded" in question and "cat 0.py" not in question
