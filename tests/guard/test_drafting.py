@@ -118,6 +118,13 @@ def test_it_declines_rather_than_guesses(rule):
         ({"package.json": '\ufeff{"scripts": {"test": "jest"}}'}, ["npm run test", "jest"]),
         ({"package.json": '{"scripts": [', "Cargo.toml": ""}, ["cargo test"]),
         ({"package.json": "[]"}, []),
+        (
+            {"mise.toml": '[tasks]\ntest = "go test ./..."\nci = { depends = ["lint", "test"] }'},
+            ["mise run test", "mise run ci", "go test"],
+        ),
+        ({"Taskfile.yml": "tasks:\n  test:\n    cmds: [pytest -q]"}, ["task test", "pytest"]),
+        ({"mise.toml": "[tasks", "Taskfile.yml": "tasks: [a"}, []),
+        ({"mise.toml": "tasks = 1", "Taskfile.yml": "- tasks"}, []),
     ],
 )
 def test_the_tests_are_the_projects_own(tmp_path, files, commands):

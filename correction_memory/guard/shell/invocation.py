@@ -74,6 +74,8 @@ class Invocation:
         """The project's own command that it names, as in `pnpm test`, `pnpm run test` and `make test`."""
         if self.program in programs.RECIPE_FILES:
             return " ".join(self.operands) or None
+        if self.program in programs.TASK_FILES and not self.wrapped:
+            return next((word for word in self.operands if word not in ("run", "r")), None)
         if self.command not in programs.SCRIPT_RUNNERS:
             return None
         if not self.operands:

@@ -357,6 +357,10 @@ RECIPE_FILES = {
     "make": ("GNUmakefile", "makefile", "Makefile"),
     "just": ("justfile", "Justfile", ".justfile"),
 }
+TASK_FILES = {
+    "mise": ("mise.toml", ".mise.toml"),
+    "task": ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"),
+}
 
 # They join their arguments and hand them to a shell.
 JOINERS = _commands("eval, watch, git submodule foreach")

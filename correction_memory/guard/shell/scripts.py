@@ -1,4 +1,4 @@
-"""A project's own commands: the scripts of its package.json, make's or just's recipes, and its tests."""
+"""A project's own commands: the scripts of its package.json, its recipes and tasks, and its tests."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 from ...text import files
 from ..globs import folder_holding
 from .invocation import UNKNOWN, Invocation, resolve
-from .programs import RECIPE_FILES, SCRIPT_LISTS, SCRIPT_RUNNERS
+from .programs import RECIPE_FILES, SCRIPT_LISTS, SCRIPT_RUNNERS, TASK_FILES
 
-RUNNERS = (*SCRIPT_RUNNERS, *SCRIPT_LISTS, *RECIPE_FILES)
+RUNNERS = (*SCRIPT_RUNNERS, *SCRIPT_LISTS, *RECIPE_FILES, *TASK_FILES)
 # In `first_run` and `then_run`, this stands for the test commands of the repository that a call touches.
 TESTS = "the tests"
 AGENTS_WORKTREE = r"/(?:\.worktrees|\.claude/worktrees)/[^/]+"
@@ -64,7 +64,14 @@ def script_behind(run: Invocation) -> Script | None:
     if not names or run.folder == UNKNOWN or run.is_dry:
         return None
     folder = _on_disk(run.folder)
-    script = _recipes(run, folder) if run.program in RECIPE_FILES else _package_scripts(run, folder, names)
+    script: Script | None
+    if run.program in RECIPE_FILES:
+        script = _recipes(run, folder)
+    elif run.program in TASK_FILES:
+        top = folder_holding(folder, *TASK_FILES[run.program], ".git")
+        script = Script(top, _tasks_in(top, run.program).get(names[0], [])) if top else None
+    else:
+        script = _package_scripts(run, folder, names)
     return script._replace(folder=run.folder) if script and folder != run.folder else script
 
 
@@ -163,6 +170,44 @@ def _recipe_text(folder: str, names: Sequence[str]) -> str:
     return first_text(folder, names).replace("\\\n", " ") + "\n"
 
 
+def _tasks_in(folder: str, runner: str) -> dict[str, list[str]]:
+    """Maps each task of mise or Task to its commands, after those that start the tasks which it needs."""
+    text = first_text(folder, TASK_FILES[runner])
+    try:
+        tasks = (_from_toml if runner == "mise" else _from_yaml)(text)["tasks"].items() if text else ()
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+    return {name: _task_commands(task, runner) for name, task in tasks}
+
+
+def _from_toml(text: str) -> Any:
+    import tomli
+
+    return tomli.loads(text)
+
+
+def _from_yaml(text: str) -> Any:
+    import yaml
+
+    with suppress(yaml.YAMLError):
+        return yaml.load(text, yaml.BaseLoader)
+    return None
+
+
+def _task_commands(task: object, runner: str, depth: int = 3) -> list[str]:
+    if isinstance(task, str):
+        return [re.sub(r"\{\{[^{}]*\}\}", UNKNOWN, task)]
+    parts = task if isinstance(task, list) else []
+    if isinstance(task, dict):
+        needed = task.get("depends") or task.get("deps") or task.get("task") or []
+        parts = [
+            f"{runner} {name}" if isinstance(name, str) else name
+            for name in (needed if isinstance(needed, list) else [needed])
+        ]
+        parts += [task.get(key) for key in ("run", "cmds", "cmd")]
+    return [command for part in parts if depth for command in _task_commands(part, runner, depth - 1)]
+
+
 def resolve_runs(wanted: Sequence[str], root: str | None) -> list[str]:
     """Returns a guard's required runs, with "the tests" replaced by the commands of the project at `root`."""
     tests = _test_commands(_on_disk(root)) if root and TESTS in wanted else []
@@ -179,6 +224,10 @@ def project_commands(root: str) -> dict[str, str]:
         for targets, needed, recipe in re.findall(_RECIPE, _PROSE.sub("", _recipe_text(root, names))):
             if name := re.match(r"\w[\w.-]*", targets):
                 found[f"{runner} {name[0]}"] = " ".join(f"{needed} {recipe}".split())
+    for runner, prefix in (("mise", "mise run"), ("task", "task")):
+        found.update(
+            {f"{prefix} {name}": " && ".join(each) for name, each in _tasks_in(root, runner).items()}
+        )
     return found
 
 
