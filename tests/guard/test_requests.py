@@ -1,10 +1,14 @@
 """A request stands until a turn has carried it out, or the user takes it back."""
 
+import re
+import subprocess
 import time
 
 import pytest
 
+from correction_memory.ask import calling
 from tests.support.agents import Ended, everywhere, in_every_host
+from tests.support.downloads import REPOSITORY
 
 PUSHED = Ended(0, "To example.com:shop\n   1a..2b  main -> main")
 REJECTED = Ended(1, " ! [rejected] main -> main (fetch first)")
@@ -126,13 +130,21 @@ def test_in_a_chat_the_owner_is_shown_it_below_the_reply(agent, model):
 
 
 @pytest.mark.parametrize("agent", ["openclaw"], indirect=True)
-def test_a_slow_model_is_given_up_before_the_bridge_would_let_the_call_run(agent, model):
-    model.answer("asked", {"quote": None})
-    model.hold()
+def test_a_slow_model_is_given_up_before_the_bridge_would_let_the_call_run(agent, model, monkeypatch):
+    bridge = (REPOSITORY / "hooks/openclaw.js").read_text(encoding="utf-8")
+    hook_seconds = int(re.search(r"const HOOK_MS = (\w+)", bridge)[1]) / 1000
+    waits = []
+
+    def never_answers(command, folder, environ, stdin, seconds):
+        waits.append(seconds)
+        raise subprocess.TimeoutExpired(command, seconds)
+
     agent.say("Review it.")
     began = time.monotonic()
+    monkeypatch.setattr(time, "monotonic", lambda: began + sum(waits))
+    monkeypatch.setattr(calling, "run_alone", never_answers)
     assert push(agent)
-    assert time.monotonic() - began < 6
+    assert 0 < sum(waits) < hook_seconds
 
 
 @pytest.mark.parametrize("answer", [{"quote": "ship it"}, {"quote": "Publish this."}, "Sure!", None])

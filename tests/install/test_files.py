@@ -1,7 +1,8 @@
 import json
 import os
 import shutil
-import time
+import subprocess
+from contextlib import ExitStack
 
 import pytest
 
@@ -42,9 +43,22 @@ def test_hooks_that_start_without_a_shell_keep_their_words_through_a_second_inst
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a shell")
-def test_a_program_that_gives_no_answer_ends_with_its_children(tmp_path):
-    late = tmp_path / "late"
-    with pytest.raises(ProgramFailed, match="no answer"):
-        run("sh", "-c", '(sleep 1; echo > "$0") & wait', late, timeout=0.2)
-    time.sleep(1.5)
-    assert not late.exists()
+def test_a_program_that_gives_no_answer_ends_with_its_children(tmp_path, monkeypatch):
+    """The child echoes from one named pipe to another, which shows without a wait whether it lives."""
+    to_child, from_child = tmp_path / "to", tmp_path / "from"
+    os.mkfifo(to_child)
+    os.mkfifo(from_child)
+    communicate = subprocess.Popen.communicate
+    with ExitStack() as stack:
+        question = stack.enter_context(open(to_child, "r+b", buffering=0))
+        answers = []
+
+        def once_the_child_runs(process, stdin, seconds):
+            answers.append(stack.enter_context(open(from_child, "rb")))  # This waits for the other end.
+            return communicate(process, stdin, seconds)
+
+        monkeypatch.setattr(subprocess.Popen, "communicate", once_the_child_runs)
+        with pytest.raises(ProgramFailed, match="no answer"):
+            run("sh", "-c", 'head -n 1 <"$0" >"$1" &', to_child, from_child, timeout=0)
+        question.write(b"alive\n")
+        assert answers[0].read() == b""
