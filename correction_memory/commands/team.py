@@ -125,6 +125,9 @@ def _chosen(items: Sequence[trusting.Item], clause: Clause) -> list[trusting.Ite
             raise InvalidInputError(
                 "Nothing was changed: give a number or a name that `/reflect trust --all` shows."
             )
+    # To trust `all` leaves a muted rule muted, so there it means those that wait.
+    if "mute" in clause.options and any(name.kind == "all" for name in clause.names):
+        names += [item.name for item in items]
     return trusting.chosen(items, names)
 
 

@@ -44,8 +44,8 @@ def admitted(record: Record) -> Record:
 
 
 def is_worth_moving(store: Store, record: Record) -> bool:
-    """Rules, lapsed ones too, and what still awaits review. The team's rules move with the repository."""
-    if record["team"]:
+    """Rules, lapsed ones too, and what still awaits review. The team's wordings move with the repository."""
+    if record["team"] and not record["replaces"]:
         return False
     if record["status"] == "pending":
         return store.status(record) == "pending"

@@ -248,5 +248,29 @@ def test_a_yes_before_reading_says_that_nothing_is_trusted(hooks, file):
     assert "Trusted 2 rules" in hooks.type("/reflect trust yes").message
 
 
-def test_a_mute_that_would_mute_nothing_is_refused(cli, trusted):
+def test_a_mute_that_would_mute_nothing_is_refused(cli, file):
+    assert "Name the rules" in cli("trust", "--mute", fails=True).err
+    file.unlink()
     assert "Name the rules" in cli("trust", "--mute", "all", fails=True).err
+
+
+@pytest.mark.parametrize("names", [["pnpm"], ["pnpm", "tests"]])
+@pytest.mark.parametrize("sentence", [None, "mute all", "mute 2 all"])
+def test_muting_all_includes_the_trusted_rules(cli, hooks, file, names, sentence):
+    cli("trust", *names, "--yes")
+    if sentence:
+        hooks.type(f"/reflect trust {sentence}")
+    else:
+        cli("trust", "--mute", "all")
+    assert not is_blocked(hooks)
+    cli("trust", "all", "--yes")
+    assert states(cli) == {"pnpm": "muted", "tests": "muted"}
+
+
+def test_an_export_has_ones_own_rewording_until_that_is_shared(cli, trusted, tmp_path):
+    rule = cli.json("reword", "the pnpm rule", "Use pnpm, even in scripts")
+    cli("export", tmp_path / "rules.jsonl")
+    [moved] = cli.json("--workspace", tmp_path / "other", "import", tmp_path / "rules.jsonl")
+    assert (moved["correction"], moved["team"]) == ("Use pnpm, even in scripts", None)
+    cli("share", rule["id"])
+    assert cli("export").out == ""
