@@ -25,6 +25,8 @@ from ..review.guarding import (
     at_level,
     checked_guards,
     describe_guards,
+    given_guards,
+    inherit,
     is_guarded,
     root_of,
     seconds_to_draft,
@@ -78,9 +80,7 @@ def run_guard(conversation: Conversation, clause: Clause) -> Reply:
     if "remove" in options or "except" in options or level == "off":
         return _change(conversation, rules, options, level)
     if given is not None and level:
-        decisions = [
-            _addition(conversation, rule, at_level(checked_guards(rule, given), level)) for rule in rules
-        ]
+        decisions = [_addition(conversation, rule, given_guards(rule, given, level)) for rule in rules]
         return _carry_out(conversation, decisions)
     if given is not None:
         return propose_guards(conversation, rules, given)
@@ -179,13 +179,14 @@ def _drafts(conversation: Conversation, rules: Sequence[Record], *, were_wanted:
     wordings: dict[str | None, list[str]] = {}
     for rule in rules:
         if guards := suggested_guards(rule):
-            drafts[rule["correction"]] = Draft(at_level(guards, "ask"))
+            drafts[rule["correction"]] = Draft(guards)
         elif rule["correction"] not in drafts:
             wordings.setdefault(root_of(context, rule), []).append(rule["correction"])
     for root, texts in wordings.items():
         with progress(f"Drafting guards for {counted(len(texts), 'rule')}"):
             drafts.update(zip(texts, draft_guards(context, texts, root, seconds=seconds)))
-    return [drafts[rule["correction"]] for rule in rules]
+    found = [drafts[rule["correction"]] for rule in rules]
+    return [each._replace(guards=inherit(each.guards, rule["guards"])) for rule, each in zip(rules, found)]
 
 
 def offer_guards(
@@ -255,11 +256,11 @@ def _preview(
     decisions = [_addition(conversation, rule, rule["guards"]) for rule in rules]
     is_plain_judge = rules[0]["guards"] == at_level([JUDGE], "ask")
     judge = " judge" if is_plain_judge or (len(rules) > 1 and _has_judge(rules[0]["guards"])) else ""
-    offer = Offer(
-        "turn these guards on" if len(rules) > 1 else "turn the guard on",
-        f"/reflect guard {' '.join(labels)}{judge} on",
-        lambda: _carry_out(conversation, decisions),
-    )
+    action = "turn these guards on" if len(rules) > 1 else "turn the guard on"
+    if conversation.in_terminal and is_interactive() and not any(map(is_guarded, rules)):
+        action = "store this, and leave it off"
+    command = f"/reflect guard {' '.join(labels)}{judge} on"
+    offer = Offer(action, command, lambda: _carry_out(conversation, decisions))
     return Reply("\n".join(filter(None, lines)), [offer])
 
 
@@ -383,6 +384,6 @@ def propose_guards(
     for rule, draft in zip(rules, drafts):
         if not draft.guards and not draft.by_model:
             raise InvalidInputError(f"No guard can be drafted from this rule. {draft.reason} {_FLAGS}")
-        guards = checked_guards(rule, draft.guards or JUDGE)
-        proposals.append((rule, draft._replace(guards=at_level(guards, level) if level else guards)))
+        guards = given_guards(rule, draft.guards or inherit([JUDGE], rule["guards"]), level)
+        proposals.append((rule, draft._replace(guards=guards)))
     return _preview(conversation, proposals, is_decided=is_decided)

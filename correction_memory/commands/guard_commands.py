@@ -16,6 +16,7 @@ from ..guard.places import Places
 from ..guard.progress import MemorySession
 from ..guard.verdict import Verdict
 from ..guard.watch import Actor, Watch, entries_of
+from ..review.guarding import is_guarded
 from ..store.jsonl import entries
 from ..store.lifecycle import LIVE
 from ..store.records import MAIN, agent_key, checked_choice
@@ -52,7 +53,7 @@ def add(
     ] = None,
     level: Annotated[
         Optional[str],
-        typer.Option(help="`warn` tells the agent, `ask` (the default) asks you, and `block` refuses."),
+        typer.Option(help="`warn` reminds, `ask` asks you, and `block` refuses. A new guard asks."),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Turn it on without asking.")] = False,
     as_json: AsJson = False,
@@ -82,7 +83,8 @@ def add(
     is_decided = yes or (given is not None and not is_interactive())
     reply = propose_guards(conversation, rules, given, level, is_decided=is_decided)
     if not is_decided and not is_interactive():
-        reply = Reply(f"{reply.text} Add --yes to turn it on.")
+        action = "turn it on" if all(is_guarded(rule) or not rule["guards"] for rule in rules) else "store it"
+        reply = Reply(f"{reply.text} Add --yes to {action}.")
     finish(conversation, reply, yes=is_decided)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from itertools import dropwhile
@@ -10,10 +11,10 @@ from typing import Any, NamedTuple
 from ..ask import can_ask
 from ..context import Context
 from ..errors import InvalidInputError
-from ..guard import LEVELS, is_on
+from ..guard import LEVELS, OFF, is_on
 from ..guard.call import GuardError
 from ..guard.drafting import allow_recommended, draft, literal_guards, stops_recommended
-from ..guard.kinds import is_valid, read_guards, validate
+from ..guard.kinds import as_list, is_valid, read_guards, validate
 from ..guard.verdict import describe
 from ..store.lifecycle import LIVE
 from ..store.records import Record, changed, without_secrets
@@ -26,7 +27,7 @@ Guard = dict[str, Any]
 JUDGE: Guard = {"judge": True}
 JUDGE_COST = "That costs a model call for each turn that the rule concerns."
 EXCEPTIONS = ("except", "except_in", "except_exactly")
-_WATCHED = ("command", "path", "tool", "reply")
+_WATCHED = ("command", "path", "tool", "reply", "judge")
 
 
 class Redraft(NamedTuple):
@@ -35,7 +36,10 @@ class Redraft(NamedTuple):
 
 
 def checked_guards(record: Record, spec: object) -> list[Guard]:
-    """Returns one guard or a list as they would be stored. Raises InvalidInputError if one cannot work."""
+    """Returns one guard or a list as they would be stored. Raises InvalidInputError if one cannot work.
+
+    A guard with no level takes that of the one which it replaces.
+    """
     try:
         guards = read_guards(spec)
     except GuardError as error:
@@ -44,7 +48,17 @@ def checked_guards(record: Record, spec: object) -> list[Guard]:
         raise InvalidInputError(
             "Cannot add this guard: it holds a secret, which is never stored; guard a prefix."
         )
-    return [allow_recommended(guard, record["correction"]) for guard in guards]
+    guards = [allow_recommended(guard, record["correction"]) for guard in guards]
+    for given, guard in zip(as_list(spec), guards):
+        old = forerunner(guard, record["guards"])
+        if "level" not in given and old and subject_of(old) == subject_of(guard):
+            guard["level"] = old["level"]
+    return guards
+
+
+def given_guards(rule: Record, spec: object, level: str | None) -> list[Guard]:
+    guards = checked_guards(with_level(rule, "on") if level == "on" else rule, spec)
+    return at_level(guards, level) if level else guards
 
 
 def with_guard(record: Record, spec: object) -> Record:
@@ -135,7 +149,7 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
     # A guard that somebody wrote may say more than a literal form can, so only a model may replace it.
     was_drafted = [subject_of(guard) for guard in literal_guards(rule["correction"], root)]
     if drafted and (new.by_model or all(subject_of(guard) in was_drafted for guard in literal)):
-        guards = checked_guards(changed(rule, correction=wording), _inherit(drafted, literal))
+        guards = checked_guards(changed(rule, correction=wording), inherit(drafted, literal))
         return Redraft([*guards, *judges])
     fitted = [allow_recommended(guard, wording) for guard in literal]
     kept = [guard for guard in fitted if not stops_recommended(guard, wording)]
@@ -179,11 +193,28 @@ def with_exceptions(guards: Iterable[Guard], exceptions: Sequence[str]) -> list[
     return list(filter(is_valid, amended)) or amended
 
 
-def _inherit(drafted: Sequence[Guard], old: Sequence[Guard]) -> list[Guard]:
+def forerunner(guard: Guard, old: Iterable[Any]) -> Guard | None:
+    """Returns the old guard that this one stands for: the most alike, and of those the strictest."""
+
+    def rank(other: Guard) -> tuple[bool, bool, int]:
+        is_same = subject_of(other) == subject_of(guard)
+        return is_same, watch_alike(guard, other), (OFF, *LEVELS).index(other["level"])
+
+    return max(filter(is_valid, old), key=rank, default=None)
+
+
+def watch_alike(first: Guard, second: Guard) -> bool:
+    return all(first.get(key) == second.get(key) for key in _WATCHED)
+
+
+def inherit(drafted: Sequence[Guard], old: Sequence[Any]) -> list[Guard]:
+    """Gives drafts the levels and the exceptions that the user chose for the old guards."""
+    old = list(filter(is_valid, old))
     guards = []
     for guard in drafted:
-        same = [other for other in old if all(other.get(key) == guard.get(key) for key in _WATCHED)]
-        guard = {**guard, "level": (same or old)[0]["level"]}
+        same = [other for other in old if watch_alike(guard, other)]
+        earlier = forerunner(guard, old)
+        guard = {**guard, "level": earlier["level"] if earlier else "ask"}
         for key in EXCEPTIONS:
             if exceptions := [item for each in (guard, *same) for item in each.get(key, [])]:
                 guard[key] = _distinct(exceptions)
@@ -217,8 +248,10 @@ def root_of(context: Context, rule: Record) -> str | None:
     return rule["project"]
 
 
-def subject_of(guard: Guard) -> Guard:
-    return {key: value for key, value in guard.items() if key not in ("level", "except_via", *EXCEPTIONS)}
+def subject_of(guard: Guard) -> str:
+    """Names a guard, whatever its level and its exceptions."""
+    keys = guard.keys() - {"level", "except_via", *EXCEPTIONS}
+    return json.dumps({key: guard[key] for key in keys}, sort_keys=True)
 
 
 def _distinct(items: Iterable[Any]) -> list[Any]:

@@ -411,3 +411,46 @@ def test_yes_does_not_replace_a_guard_with_a_draft(cli, words, expected):
     assert "not both" in cli("guard", "R1", *words, "--path", "web/**", fails=True).err
     cli("guard", "R1", *words, "--yes")
     assert guards(cli) == expected
+
+
+@pytest.mark.parametrize("level", ["warn", "block", "off"])
+@pytest.mark.parametrize("words", [[], ["--command", "npm", "--except", "npm audit"]])
+def test_a_guard_that_is_added_again_keeps_its_level_unless_one_is_given(cli, level, words):
+    cli("keep", "Use pnpm, not npm")
+    cli("guard", "add", "R1", "--command", "npm", "--except", "npm audit", "--level", level)
+    cli("guard", "add", "R1", *words, "--yes")
+    [guard] = guards(cli)
+    assert guard["level"] == level and "npm audit" in guard["except"]
+    cli("guard", "add", "R1", *words, "--level", "ask", "--yes")
+    assert [guard["level"] for guard in guards(cli)] == ["ask"]
+
+
+@pytest.mark.parametrize("level", ["block", "off"])
+@pytest.mark.parametrize("drafted", [[{"command": "yarn publish"}], []])
+def test_a_draft_that_watches_something_else_takes_the_rules_level(model, cli, level, drafted):
+    model.answer("draft", drafts(*drafted))
+    cli("guard", "add", cli.log("Be careful with releases"), "--command", "npm publish", "--level", level)
+    cli("guard", "add", "R1", "--yes")
+    assert [guard["level"] for guard in guards(cli)] == [level, level]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [["add", "on"], ["off", "add", "on"], ["judge on"], ["judge", "on"], ["off", "judge on", "on"]],
+)
+def test_a_chat_lowers_no_guard_by_offering_it_again(chat, cli, sentences):
+    chat.type("/keep guarded block: never run `docker`")
+    for sentence in ["judge block", *sentences]:
+        chat.reflect(f"guard R1 {sentence}")
+    assert [guard["level"] for guard in guards(cli)] == ["block", "block"]
+
+
+@pytest.mark.parametrize("words", [["guard", "add", "R1", "--yes"], ["reword", "R1", "Push with care"]])
+def test_two_guards_on_one_command_are_redrafted_each_at_its_own_level(model, cli, words):
+    tested = {"command": "git push", "first_run": ["make check"]}
+    main = {"command": "git push", "branch": "main"}
+    both = [{"level": "warn", **tested}, {"level": "block", **main}]
+    model.answer("draft", drafts(tested, main))
+    cli("guard", "add", cli.log("Be careful with pushes"), "--spec", "-", stdin=json.dumps(both))
+    cli(*words)
+    assert guards(cli) == both
