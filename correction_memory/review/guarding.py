@@ -83,14 +83,15 @@ def at_level(guards: Iterable[Guard], level: str) -> list[Guard]:
 def with_level(rule: Record, level: str) -> Record:
     """Sets the level of all the rule's guards. `on` after `off` brings back the levels that they had."""
     guards = rule["guards"]
+    in_order = sorted(guards, key=subject_of)  # A sync reorders the list itself.
     before = [each for each in rule["levels_before_off"] if each in LEVELS]
     if level == "off":
-        before = [guard["level"] for guard in guards if is_on(guard)] or before
+        before = [guard["level"] for guard in in_order if is_on(guard)] or before
         return changed(rule, guards=at_level(guards, level), levels_before_off=before)
     if level == "on" and before:
         if len(before) != len(guards):  # They have been drafted again since.
             before = [max(before, key=LEVELS.index)] * len(guards)
-        guards = [guard if is_on(guard) else {**guard, "level": old} for guard, old in zip(guards, before)]
+        guards = [g if is_on(g) else {**g, "level": before[in_order.index(g)]} for g in guards]
     return changed(rule, guards=at_level(guards, level), levels_before_off=[])
 
 

@@ -6,7 +6,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..review.guarding import EXCEPTIONS, Guard, subject_of
+from ..guard import OFF
+from ..review.guarding import EXCEPTIONS, Guard, forerunner, subject_of, watch_alike
 from ..store import records
 from ..store.records import KEYS, Record
 from ..text.terms import digest
@@ -16,6 +17,7 @@ Fields = dict[str, Any]
 
 SCOPE = "@scope"
 GUARD = "@guard:"
+_LEVELS = "levels_before_off"
 _NO_FIELD = {name for name, key in KEYS.items() if not key.synced} | {"project", "repository", "guards"}
 
 
@@ -92,10 +94,10 @@ def with_local(known: Entry, remote: Entry, before: Fields, now: Fields) -> Entr
     for name, value in changes.items():
         if shared.fields.get(name) != known.fields.get(name):
             changes[name] = max(value, shared.fields.get(name), key=_rank)
-    return edited(shared, changes | guard_changes(before, now, shared.fields))
+    return edited(shared, changes | _guard_changes(before, now, shared.fields))
 
 
-def guard_changes(before: Fields, now: Fields, theirs: Fields) -> Fields:
+def _guard_changes(before: Fields, now: Fields, theirs: Fields) -> Fields:
     """Returns what makes our changes to each guard in their version of it, so that it stays one guard."""
     old, ours, others = map(_guards_by_subject, (before, now, theirs))
     changes: Fields = {}
@@ -107,9 +109,39 @@ def guard_changes(before: Fields, now: Fields, theirs: Fields) -> Fields:
     return changes
 
 
+def carried_over(before: Fields, now: Fields, reworded: Fields) -> Fields:
+    """Returns what makes the changes to a rule's guards in its new wording, whose guards were redrafted."""
+    old, ours, redrafts = map(_guards_by_subject, (before, now, reworded))
+    changes: Fields = {}
+    for guard in redrafts.values():
+        if not (earlier := forerunner(guard, old.values())):
+            continue
+        changes[_name_of(guard)] = None
+        if later := ours.get(subject_of(earlier)):
+            if not watch_alike(guard, earlier):  # Its exceptions would not fit.
+                later = {**earlier, "level": later.get("level")}
+            joined = _joined_guard(earlier, later, guard)
+            changes[_name_of(joined)] = joined
+    for subject in ours.keys() - old.keys():
+        if subject in redrafts:
+            changes[_name_of(redrafts[subject])] = None
+        changes[_name_of(ours[subject])] = ours[subject]
+    if now.get(_LEVELS) != before.get(_LEVELS):
+        changes[_LEVELS] = now.get(_LEVELS)
+    return changes
+
+
+def turned_off_like(rival: Fields, before: Fields) -> Fields:
+    """Returns `before`, with its guards off if those of a rival wording all are."""
+    if {guard.get("level") for guard in _guards_by_subject(rival).values()} != {OFF}:
+        return before
+    guards = {_name_of(guard): {**guard, "level": OFF} for guard in _guards_by_subject(before).values()}
+    return before | guards | {_LEVELS: rival.get(_LEVELS)}
+
+
 def _guards_by_subject(fields: Fields) -> dict[str, Guard]:
     guards = (value for name, value in fields.items() if name.startswith(GUARD) and isinstance(value, dict))
-    return {json.dumps(subject_of(guard), sort_keys=True): guard for guard in guards}
+    return {subject_of(guard): guard for guard in guards}
 
 
 def _joined_guard(old: Guard, ours: Guard, theirs: Guard) -> Guard:
@@ -119,6 +151,8 @@ def _joined_guard(old: Guard, ours: Guard, theirs: Guard) -> Guard:
             guard[key] = value
         elif key in EXCEPTIONS and isinstance(value, list) and isinstance(theirs.get(key), list):
             guard[key] = [*theirs[key], *(item for item in value if item not in theirs[key])]
+        elif OFF in (value, theirs.get(key)):  # A rewording may lower a guard, which must not turn it on.
+            guard[key] = OFF
         else:
             guard[key] = max(value, theirs.get(key), key=_rank)
     return _set_only(guard)

@@ -147,7 +147,6 @@ class Reconciliation:
         ids = sorted({*self._local, *self._ledger.entries, *self._remote})
         merged = {key: self._merged(key) for key in ids if key not in self._held}
         self._settle_withdrawals(merged)
-        self._carry_guards_over(merged)
         self._settle_rewordings(merged)
         self._unite_repeats(merged)
         self._erase(merged)
@@ -249,29 +248,33 @@ class Reconciliation:
         record = self._transaction.get(key)
         return record is not None and record["status"] == "pending" and bool(record["approved_at"])
 
-    def _carry_guards_over(self, merged: dict[str, Entry]) -> None:
-        """Makes in a new wording the changes that the other side has made to the old one's guards."""
-        for key, entry in merged.items():
-            if entry.stands and self._known(key) == UNKNOWN and (old := self._synced_wording(entry.fields)):
-                before = self._known(old).fields
-                now = self._local.get(old) or self._remote.get(old, UNKNOWN).fields
-                if changes := merge.guard_changes(before, now, entry.fields):
-                    changes["levels_before_off"] = now.get("levels_before_off")
-                    merged[key] = merge.edited(entry, changes)
-
     def _settle_rewordings(self, merged: dict[str, Entry]) -> None:
-        """Withdraws a new wording if the other side forgot the rule meanwhile, or reworded it later."""
+        """Withdraws a new wording if the other side forgot the rule meanwhile, or reworded it later.
+
+        One that stays gets the changes that the other side has made to the guards.
+        """
         successors: dict[str, list[str]] = {}
         for key, entry in merged.items():
             if entry.stands and self._known(key) == UNKNOWN and (old := self._synced_wording(entry.fields)):
                 successors.setdefault(old, []).append(key)
         for old, keys in successors.items():
-            if old in self._local or self._remote.get(old, self._known(old)).stands or old not in merged:
+            if old not in merged:
                 continue
-            both_reworded = len({key in self._local for key in keys}) == 2
-            keys.sort(key=lambda key: (merged[key].fields["ts"], key))
-            for key in keys[:-1] if both_reworded else keys:
-                merged[key] = (merge.purged if merged[old].purged else merge.withdrawn)(merged[key])
+            before = self._known(old).fields
+            shared = merge.join(self._known(old), self._remote.get(old, UNKNOWN))
+            now = shared.fields
+            if old in self._local:
+                before = before | self._ledger.quirks.get(old, {})
+                now = self._local[old]
+            elif not shared.stands:
+                both_reworded = len({key in self._local for key in keys}) == 2
+                keys.sort(key=lambda key: (merged[key].fields["ts"], key))
+                now = merge.turned_off_like(merged[keys[0]].fields, before)
+                for key in keys[:-1] if both_reworded else keys:
+                    merged[key] = (merge.purged if merged[old].purged else merge.withdrawn)(merged[key])
+            for key in keys:
+                if (entry := merged[key]).stands:
+                    merged[key] = merge.edited(entry, merge.carried_over(before, now, entry.fields))
 
     def _synced_wording(self, fields: Fields) -> str | None:
         """Finds the rule, as it stood at the last sync, that this one rewords."""

@@ -120,6 +120,72 @@ def test_two_changes_to_one_guard_both_stay(
         assert (guard["level"], sorted(guard.get("except", []))) == (level, excepted)
 
 
+def levels_on(machine):
+    [rule] = machine.rules().values()
+    return {guard["command"]: guard["level"] for guard in rule["guards"]}
+
+
+@pytest.fixture
+def no_npm(laptop, settle):
+    rule_id = laptop.teach("Never run `npm`", guards=[NPM])
+    settle()
+    return rule_id
+
+
+@pytest.mark.parametrize("desktop_first", [False, True])
+@pytest.mark.parametrize("rewords_too", [False, True])
+@pytest.mark.parametrize(
+    ("wording", "commands"),
+    [
+        ("Never run `npm` or `yarn`", ["npm", "yarn"]),
+        ("Never run `yarn`", ["yarn"]),
+        ("Never run `npm`, except in old projects", ["npm"]),
+    ],
+)
+def test_a_guard_that_was_turned_off_stays_off_under_another_machines_wording(
+    laptop, desktop, no_npm, settle, desktop_first, rewords_too, wording, commands
+):
+    desktop.decide("guard", no_npm, level="off")
+    if rewords_too:
+        desktop.decide("modify", no_npm, text="Never run `bun`")
+    laptop.clock.advance(seconds=5)
+    reworded = laptop.decide("modify", no_npm, text=wording)
+    settle(*([desktop, laptop] if desktop_first else []))
+    assert levels_on(laptop) == levels_on(desktop) == dict.fromkeys(commands, "off")
+    laptop.decide("guard", reworded, level="on")
+    assert levels_on(laptop) == dict.fromkeys(commands, "block")
+
+
+@pytest.mark.parametrize("desktop_first", [False, True])
+@pytest.mark.parametrize(
+    ("action", "change", "expected"),
+    [
+        ("unguard", {}, {}),
+        ("guard", {"level": "warn"}, {"yarn": "warn"}),
+        ("guard", {"guard": {"command": "bun"}}, {"yarn": "block", "bun": "ask"}),
+        ("guard", {"guard": {**NPM, "except": ["npm audit"]}}, {"yarn": "block"}),
+    ],
+)
+def test_other_changes_to_guards_reach_a_redraft(
+    laptop, desktop, no_npm, settle, desktop_first, action, change, expected
+):
+    desktop.decide(action, no_npm, **change)
+    reworded = laptop.decide("modify", no_npm, text="Never run `yarn`")
+    settle(*([desktop, laptop] if desktop_first else []))
+    assert levels_on(laptop) == levels_on(desktop) == expected
+    assert not any("except" in guard for guard in laptop.rules()[reworded]["guards"])
+
+
+@pytest.mark.parametrize("commands", [("npm", "yarn"), ("yarn", "npm")])
+def test_each_guard_comes_back_at_its_own_level_on_another_machine(laptop, desktop, settle, commands):
+    levels = dict(zip(commands, ("warn", "block")))
+    rule_id = laptop.teach("Use pnpm", guards=[{"level": levels[each], "command": each} for each in commands])
+    laptop.decide("guard", rule_id, level="off")
+    settle()
+    desktop.decide("guard", rule_id, level="on")
+    assert levels_on(desktop) == levels
+
+
 def test_a_later_edit_wins_whatever_the_clocks_say(laptop, desktop, shared, settle):
     laptop.clock.advance(days=3000)
     laptop.edit_by_hand(shared, correction="Zebra")
