@@ -77,7 +77,7 @@ class Finding:
 
     def is_earlier(self, hit: Hit) -> bool:
         """Tell whether the rule, as it is today, was not in force at the time."""
-        return not self.past.held_at(hit.at) or self.verdicts.get(hit.key) == "earlier"
+        return not self.past.held_at(hit.at, hit.branch) or self.verdicts.get(hit.key) == "earlier"
 
     @property
     def literal_guards(self) -> list[dict[str, Any]]:

@@ -33,9 +33,12 @@ class Past(NamedTuple):
 
     since: float = 0
     wordings: Sequence[tuple[float, str]] = ()
+    branch: str = ""  # The one that is checked out, which may have got the rule later, by a merge.
+    merged_at: float = 0
 
-    def held_at(self, at: float) -> bool:
-        return at >= self.since and self._wording_at(at) != ""
+    def held_at(self, at: float, branch: str) -> bool:
+        is_unmerged = branch == self.branch and at < self.merged_at
+        return at >= self.since and not is_unmerged and self._wording_at(at) != ""
 
     def earlier_wording(self, at: float) -> str:
         """Returns its line at that time, if it has been changed since."""
@@ -61,6 +64,8 @@ class Dates:
         self._document = document
         self._own: list[_Commit] = []
         self._others: list[_Commit] = []
+        self._first_parents: list[_Commit] = []
+        self._branch = ""
         self._still_elsewhere = ""
         self.problem = "has no history in git, so its rules count from its last change"
         path = os.path.realpath(document.path)
@@ -74,8 +79,11 @@ class Dates:
         patterns = [f"{glob.escape(top)}/{each}" for top in {root, folder} for each in _USUAL_FILES]
         paths = (os.path.realpath(each.path) for each in audited)
         patterns += [glob.escape(each) for each in paths if is_inside(each, root)]
-        specs = (f":(glob){each}".replace(os.sep, "/") for each in patterns)
-        self._others = logs(root, "--no-follow", "--", *sorted(specs))
+        specs = sorted(f":(glob){each}".replace(os.sep, "/") for each in patterns)
+        self._others = logs(root, "--no-follow", "--", *specs)
+        if branch := git(root, "symbolic-ref", "--short", "HEAD"):
+            self._branch = os.fsdecode(branch).strip()
+            self._first_parents = logs(root, "--no-follow", "--first-parent", "-m", "--", *specs)
         present = {os.path.realpath(file) for each in patterns for file in glob.glob(each, recursive=True)}
         self._still_elsewhere = " ".join(_bare("\n".join(map(read_text, present - {path}))).split())
         if self._own and (git(folder, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true":
@@ -118,7 +126,11 @@ class Dates:
         wordings = list(_wordings(pattern, others or own))
         if wordings and not wordings[-1][1]:  # It stands today, although no commit shows its return.
             wordings.append((self._document.changed_at, words))
-        return Past(min(written), wordings)
+        since = min(written)
+        later = (each for each in self._first_parents if each.at >= since and longest in each.added)
+        merged_at = min((each.at for each in later if re.search(pattern, each.added)), default=0)
+        is_own_commit = any(each.at == since for each in self._first_parents)
+        return Past(since, wordings, self._branch, 0 if is_own_commit else merged_at)
 
 
 def _wordings(pattern: str, commits: Sequence[_Commit]) -> Iterator[tuple[float, str]]:

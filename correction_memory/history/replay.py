@@ -61,6 +61,7 @@ class Hit(NamedTuple):
     summary: str  # It is not yet redacted.
     advice: str
     act: str  # The summary, or words that show better what the guard objects to.
+    branch: str  # It is empty if that is not known.
     unloaded: str  # As in `PastCall`.
     is_certain: bool  # Otherwise it may have been skipped, or the user may have asked for it.
     noun: str  # "call" or "turn".
@@ -295,6 +296,7 @@ def _hit(objection: Objection, past: PastCall, history: History, session: str, *
         summary,
         objection.advice,
         _act(objection, past) or summary,
+        past.call.past_branch,
         past.unloaded,
         is_certain,
         "turn" if past.call.reply else "call",

@@ -641,3 +641,20 @@ def test_a_removed_worktree_has_the_scripts_of_its_repository(cli, project, past
     rows = [edited(gone / "a.py", "x", cwd=str(gone)), ran(command, cwd=str(gone))]
     past.add(*rows[0], *rows[1], *ran("git commit -am x", cwd=str(gone)))
     assert rule_at(cli, 1)["broken"] == broken
+
+
+@pytest.mark.parametrize(
+    ("branch", "days_ago", "broken"), [("trunk", 30, 0), ("topic", 30, 1), ("trunk", 5, 1)]
+)
+def test_a_branch_has_a_rule_once_it_is_merged(cli, project, past, monkeypatch, branch, days_ago, broken):
+    git = ["git", "-C", project, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+    commit(project, "CLAUDE.md", "# Shop\n", days_ago=90)
+    for arguments in (["branch", "-m", "trunk"], ["checkout", "-qb", "topic"]):
+        subprocess.run([*git, *arguments], check=True)
+    commit(project, "CLAUDE.md", "- Never force push\n", days_ago=60)
+    monkeypatch.setenv("GIT_AUTHOR_DATE", f"{time.time() - 10 * DAY:.0f} +0000")
+    for arguments in (["checkout", "-q", "trunk"], ["merge", "-q", "--no-ff", "-m", "Merge", "topic"]):
+        subprocess.run([*git, *arguments], check=True)
+    past.add(*ran("git push -f", days_ago=days_ago, gitBranch=branch))
+    rule = rule_at(cli, 1)
+    assert (rule["since"], rule["broken"]) == (to_date(time.time() - 60 * DAY), broken)
