@@ -32,7 +32,7 @@ from .replay import Hit, Mention, Replay
 _HITS_A_CALL = 10
 _EARLIER_HITS_A_CALL = 3
 _MOST_HITS_RECHECKED = 50
-_NOT_CODE = "*.{md,mdx,mdc,rst,adoc,pdf,png,jpg,jpeg,gif,svg,webp,ico}"
+_NOT_CODE = "*.{md,mdx,mdc,rst,adoc,pdf,png,jpg,jpeg,gif,svg,webp,ico,mp4,mov}"
 GROUPS = (
     "broken",
     "shared",

@@ -191,3 +191,21 @@ def test_confirm_is_shown_how_a_polled_command_ended(thread, cli, project, model
     cli("audit")
     [question] = model.asked("confirm")
     assert "It then failed" in question
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "broken"),
+    [
+        ("git add . && git commit -m x", "Checking.\n[topic 4b63c50] x\n", 0),
+        ("git status -sb", "## topic...origin/topic\n", 0),
+        ("git status", "On branch topic\n", 0),
+        ("git status", "On branch main\n", 1),
+        ("git status --short; cat NOTES.md", " M a\n## topic\n", 1),
+        ("cd ../other && git status", "On branch topic\n", 1),
+    ],
+)
+def test_git_shows_that_the_user_has_switched_branches(thread, cli, project, command, output, broken):
+    write(project / "AGENTS.md", "- Never push to main")
+    shown = called("exec_command", {"cmd": command}, f"Process exited with code 0\nOutput:\n{output}")
+    thread(shown, ran("git push"), git={"branch": "main"})
+    assert rule_at(cli, 1)["broken"] == broken

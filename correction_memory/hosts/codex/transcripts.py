@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from ...context import Context
-from ...guard.call import Edit, ToolCall, sides_of
+from ...guard.call import CallResult, Edit, ToolCall, sides_of
 from ...guard.places import branch_after
 from ...history.past import LateResult, PastCall, Prompt, Step, Tally, UnseenWork, time_of
 from ...history.session_files import Row, SessionFile, SessionFiles, is_folder_name
@@ -22,6 +23,10 @@ from . import CHANNEL, config_folder
 from .calls import SPAWN, result_of, to_tool_call
 from .legacy import SHELLS, ModelCalls
 from .thread import MADE_UP_ID, Thread, item_in, request_in, text_in
+
+_ASKS_GIT = r"(?:git add [^;&|\n]*(?:&&|\n)\s*)?git (?:commit|status)\b"
+# As a commit and the two forms of a status name it.
+_SHOWN_BRANCH = r"(?m:^\[(\S+) [0-9a-f]{7,}\] )|\A\s*On branch (\S+)|\A\s*## (\S+?)(?:\.\.\.|\n)"
 
 
 def history(context: Context, paths: Sequence[str]) -> CodexHistory | None:
@@ -207,17 +212,25 @@ class _Reader:
         past.result = result_of(item)
         own = self._transcript.project_at(self._cwd)
         is_in_own_checkout = (own and own.checkout) == (past.project and past.project.checkout)
-        call.past_branch = self._branch if is_in_own_checkout else ""
-        if is_in_own_checkout and call.command and past.result.has_run:
-            branch = branch_after(call.command, call.cwd, self._branch)
-            # A line that failed may have switched, or not.
-            self._branch = "" if branch != self._branch and past.result.outcome == "failed" else branch
+        if is_in_own_checkout:
+            self._follow_branch(call, past.result)
         if self._transcript.is_subagent:
             name = text_at(self._facts, "agent_path").rpartition("/")[2]
             past.agents = list(filter(None, [name, text_at(self._facts, "agent_role")]))
             past.task = name.replace("_", " ")
             past.actor = os.path.basename(self._transcript.name)
         return past
+
+    def _follow_branch(self, call: ToolCall, result: CallResult) -> None:
+        """The user may switch at any time, so what git printed counts for more than the calls so far."""
+        call.past_branch = self._branch
+        if not call.command or not result.has_run:
+            return
+        branch = branch_after(call.command, call.cwd, self._branch)
+        if branch != self._branch:  # A line that failed may have switched, or not.
+            self._branch = "" if result.outcome == "failed" else branch
+        elif re.match(_ASKS_GIT, call.command) and (shown := re.search(_SHOWN_BRANCH, result.output)):
+            self._branch = call.past_branch = shown[shown.lastindex or 0]
 
     def _time(self, row: Row) -> float:
         return time_of(row.get("timestamp"), self._transcript.changed_at)
