@@ -26,8 +26,8 @@ from ..review.guarding import (
     checked_guards,
     describe_guards,
     given_guards,
-    inherit,
     is_guarded,
+    redrafted,
     root_of,
     seconds_to_draft,
     suggested_guards,
@@ -186,7 +186,7 @@ def _drafts(conversation: Conversation, rules: Sequence[Record], *, were_wanted:
         with progress(f"Drafting guards for {counted(len(texts), 'rule')}"):
             drafts.update(zip(texts, draft_guards(context, texts, root, seconds=seconds)))
     found = [drafts[rule["correction"]] for rule in rules]
-    return [each._replace(guards=inherit(each.guards, rule["guards"])) for rule, each in zip(rules, found)]
+    return [each._replace(guards=redrafted(rule, each.guards)) for rule, each in zip(rules, found)]
 
 
 def offer_guards(
@@ -257,8 +257,6 @@ def _preview(
     is_plain_judge = rules[0]["guards"] == at_level([JUDGE], "ask")
     judge = " judge" if is_plain_judge or (len(rules) > 1 and _has_judge(rules[0]["guards"])) else ""
     action = "turn these guards on" if len(rules) > 1 else "turn the guard on"
-    if conversation.in_terminal and is_interactive() and not any(map(is_guarded, rules)):
-        action = "store this, and leave it off"
     command = f"/reflect guard {' '.join(labels)}{judge} on"
     offer = Offer(action, command, lambda: _carry_out(conversation, decisions))
     return Reply("\n".join(filter(None, lines)), [offer])
@@ -378,12 +376,12 @@ def propose_guards(
     drafts = (
         _drafts(conversation, rules)
         if given is None
-        else [Draft(checked_guards(rule, given)) for rule in rules]
+        else [Draft(given_guards(rule, given, level)) for rule in rules]
     )
     proposals = []
     for rule, draft in zip(rules, drafts):
         if not draft.guards and not draft.by_model:
             raise InvalidInputError(f"No guard can be drafted from this rule. {draft.reason} {_FLAGS}")
-        guards = given_guards(rule, draft.guards or inherit([JUDGE], rule["guards"]), level)
+        guards = given_guards(rule, draft.guards or redrafted(rule, [JUDGE]), level)
         proposals.append((rule, draft._replace(guards=guards)))
     return _preview(conversation, proposals, is_decided=is_decided)

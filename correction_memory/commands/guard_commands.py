@@ -16,7 +16,6 @@ from ..guard.places import Places
 from ..guard.progress import MemorySession
 from ..guard.verdict import Verdict
 from ..guard.watch import Actor, Watch, entries_of
-from ..review.guarding import is_guarded
 from ..store.jsonl import entries
 from ..store.lifecycle import LIVE
 from ..store.records import MAIN, agent_key, checked_choice
@@ -83,8 +82,7 @@ def add(
     is_decided = yes or (given is not None and not is_interactive())
     reply = propose_guards(conversation, rules, given, level, is_decided=is_decided)
     if not is_decided and not is_interactive():
-        action = "turn it on" if all(is_guarded(rule) or not rule["guards"] for rule in rules) else "store it"
-        reply = Reply(f"{reply.text} Add --yes to {action}.")
+        reply = Reply(f"{reply.text} Add --yes to turn it on.")
     finish(conversation, reply, yes=is_decided)
 
 

@@ -57,7 +57,8 @@ def checked_guards(record: Record, spec: object) -> list[Guard]:
 
 
 def given_guards(rule: Record, spec: object, level: str | None) -> list[Guard]:
-    guards = checked_guards(with_level(rule, "on") if level == "on" else rule, spec)
+    """To add a guard is to turn it on, at the level that it had before any `off`."""
+    guards = checked_guards(with_level(rule, "on"), spec)
     return at_level(guards, level) if level else guards
 
 
@@ -150,7 +151,7 @@ def redraft(context: Context, rule: Record, wording: str) -> Redraft:
     # A guard that somebody wrote may say more than a literal form can, so only a model may replace it.
     was_drafted = [subject_of(guard) for guard in literal_guards(rule["correction"], root)]
     if drafted and (new.by_model or all(subject_of(guard) in was_drafted for guard in literal)):
-        guards = checked_guards(changed(rule, correction=wording), inherit(drafted, literal))
+        guards = checked_guards(changed(rule, correction=wording), _inherit(drafted, literal))
         return Redraft([*guards, *judges])
     fitted = [allow_recommended(guard, wording) for guard in literal]
     kept = [guard for guard in fitted if not stops_recommended(guard, wording)]
@@ -208,7 +209,11 @@ def watch_alike(first: Guard, second: Guard) -> bool:
     return all(first.get(key) == second.get(key) for key in _WATCHED)
 
 
-def inherit(drafted: Sequence[Guard], old: Sequence[Any]) -> list[Guard]:
+def redrafted(rule: Record, drafted: Sequence[Guard]) -> list[Guard]:
+    return _inherit(drafted, with_level(rule, "on")["guards"])
+
+
+def _inherit(drafted: Sequence[Guard], old: Sequence[Any]) -> list[Guard]:
     """Gives drafts the levels and the exceptions that the user chose for the old guards."""
     old = list(filter(is_valid, old))
     guards = []

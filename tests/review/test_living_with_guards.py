@@ -413,11 +413,14 @@ def test_yes_does_not_replace_a_guard_with_a_draft(cli, words, expected):
     assert guards(cli) == expected
 
 
-@pytest.mark.parametrize("level", ["warn", "block", "off"])
+@pytest.mark.parametrize("level", ["warn", "block"])
+@pytest.mark.parametrize("was_off", [False, True])
 @pytest.mark.parametrize("words", [[], ["--command", "npm", "--except", "npm audit"]])
-def test_a_guard_that_is_added_again_keeps_its_level_unless_one_is_given(cli, level, words):
+def test_a_guard_that_is_added_again_keeps_its_level_unless_one_is_given(cli, level, was_off, words):
     cli("keep", "Use pnpm, not npm")
     cli("guard", "add", "R1", "--command", "npm", "--except", "npm audit", "--level", level)
+    if was_off:
+        cli("guard", "R1", "off")
     cli("guard", "add", "R1", *words, "--yes")
     [guard] = guards(cli)
     assert guard["level"] == level and "npm audit" in guard["except"]
@@ -425,7 +428,7 @@ def test_a_guard_that_is_added_again_keeps_its_level_unless_one_is_given(cli, le
     assert [guard["level"] for guard in guards(cli)] == ["ask"]
 
 
-@pytest.mark.parametrize("level", ["block", "off"])
+@pytest.mark.parametrize("level", ["block", "warn"])
 @pytest.mark.parametrize("drafted", [[{"command": "yarn publish"}], []])
 def test_a_draft_that_watches_something_else_takes_the_rules_level(model, cli, level, drafted):
     model.answer("draft", drafts(*drafted))
