@@ -31,6 +31,7 @@ _GENERATED_OPENINGS = (
     "Base directory for this skill:",
     "This session is being continued from a previous conversation",
     "Stop hook feedback:",
+    "Generate a file named AGENTS.md that serves as a contributor guide",  # Codex's /init.
 )
 _FOREIGN_LINES = (">", "＞", "[Request interrupted", "⎿", "⏺")
 _ROOT_FOLDERS = frozenset("bin dev etc home lib mnt opt proc root sbin srv tmp usr Users var".split())

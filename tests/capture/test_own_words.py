@@ -44,6 +44,7 @@ def test_an_unclosed_block_runs_to_the_end(opening):
         f"<system-reminder>hello</system-reminder>\n/keep {RULE}",
         f"<command-message>keep</command-message>\n<command-args>{RULE}</command-args>",
         f"This session is being continued from a previous conversation. Summary: {RULE}",
+        f"Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n{RULE}",
         f"Use the following explicitly referenced skills for this request.\n\nUser request:\n{RULE}",
         f"<task-notification><result></task-notification>{RULE}</result></task-notification>",
         f'<agent-message from="a1">\n{RULE}\n</agent-message>',
