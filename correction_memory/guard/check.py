@@ -107,13 +107,8 @@ class Entry:
     def edits_before_run(self, call: ToolCall, root: str) -> list[Access]:
         """Returns the edits that call for the guard's `first_run`."""
         edits = [edit for edit in edits_in(self.guard, call, root) if edit.is_by_hand or edit.removes]
-        return [edit for edit in edits if self.calls_for_run(edit, root)]
-
-    def calls_for_run(self, file: Access, root: str) -> bool:
-        if self.guard.get("path") and not _reaches([self.guard["path"]], file, root):
-            return False
-        is_excepted = _reaches(self.guard.get("except_in") or (), file, root)
-        return not is_excepted and may_concern(self.rule, self.guard, file, root)
+        edits = [edit for edit in edits if not _reaches(self.guard.get("except_in") or (), edit, root)]
+        return [edit for edit in edits if may_concern(self.rule, self.guard, edit, root)]
 
     def cannot_see(self, match: Match, call: ToolCall, root: str) -> bool:
         """Tells whether what would excuse the match may lie in a part that is known only when it runs."""

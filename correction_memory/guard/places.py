@@ -20,7 +20,7 @@ from .shell.invocation import UNKNOWN, Invocation, resolve
 from .shell.programs import FOLDER_FLAGS
 from .shell.scripts import AGENTS_WORKTREE, first_text
 from .shell.walk import mentions, runs_before, trace
-from .worktree import ask_git, committed_since, remote_branches
+from .worktree import ask_git
 
 Match = Union[Invocation, Access, ToolCall]  # A part of a call, or the whole.
 
@@ -138,30 +138,6 @@ def touches_branch(glob: str, match: Match, call: ToolCall) -> bool:
         return name_matches(current, glob)
     # A refspec can itself be a glob.
     return any(name_matches(each, glob) or name_matches(glob, each) for each in _pushed(match, current, call))
-
-
-def files_sent(run: Invocation, call: ToolCall, root: str) -> list[str] | None:
-    """Returns the files in the commits that a push or a pull request brings; None if git cannot say."""
-    current = branch_of(run, call) or "HEAD"
-    remote = remote_branches(root)
-    sources = [current]
-    groups = []
-    bases = [ref for ref, branch in remote.items() if branch != current]
-    if run.command == "git push":
-        targets = _pushed(run, current, call)
-        bases = [ref for ref, branch in remote.items() if branch in targets] or list(remote)
-        sources = [_branch_in(each.partition(":")[0], current) for each in run.operands[2:]] or sources
-        if run.has_any("--delete"):
-            return []
-        if run.has_any("--tags", "--mirror"):
-            groups.append("--tags")
-        if any("*" in target for target in targets):
-            groups.append("--branches")
-    # Git does not yet know a branch that this very line creates, only where that will start.
-    switches = filter(_switches_to, runs_before(call, run.position))
-    starts = {_created_by(each): "".join(each.operands[1:2]) or "HEAD" for each in switches}
-    sources = [starts.get(name, name) for name in sources if name and "*" not in name]
-    return committed_since(root, bases, sources, groups) if bases else None
 
 
 def _pushed(push: Invocation, current: str, call: ToolCall) -> list[str]:

@@ -17,10 +17,10 @@ from ..store.sessions import Note, Session
 from . import OFF, hidden, worktree
 from .asked import Message, asks_for, not_taken_back, waives
 from .call import BrokenGuard, CallResult, Edit, Guard, GuardError, ToolCall
-from .check import Entry
+from .check import Entry, within
 from .conversation import Conversation
 from .kinds import COMMAND, EDIT, FOLLOW_UP, JUDGE, READ, REPLY, TOOL, Kind
-from .places import Match, Places, files_sent
+from .places import Match, Places
 from .progress import Progress, Step, standing_runs
 from .reach import is_repository_wide, works_within
 from .runs import Gap, admits_failure, listed
@@ -47,9 +47,6 @@ class _Call(NamedTuple):
 
 AWAITED = Note("awaited", Awaited)
 CALL_OF_HANDLE = Note("handle", _Call)
-
-_SENDING = ("git push", "gh pr create", "glab mr create")
-_BRINGING = ("git merge", "git rebase", "git cherry-pick", "git revert", "git am")
 
 
 def entries_of(rules: Iterable[Rule], unseen: Collection[str] = ()) -> tuple[list[Entry], list[str]]:
@@ -271,11 +268,11 @@ class Watch:
         if any(last_run < run.position < match.position and not run.is_masked for run in writers):
             return Gap("hidden")
         # Only what has changed can say whether a commit or a push concerns a rule's paths.
-        has_scope = bool(entry.guard.get("path") or (entry.rule["paths"] and is_repository_wide(match)))
-        is_eased = bool(entry.guard.get("except_in")) and all(step.kind != "unstash" for step in steps)
-        needs_change = has_scope or is_eased
-        if needs_change and not self._is_past:
-            needs_change = not _carries_code(entry, match, call, root, in_doubt=not has_scope)
+        needs_change = bool(entry.rule["paths"]) and is_repository_wide(match)
+        if entry.guard.get("path"):
+            needs_change = True
+        elif entry.guard.get("except_in") and all(step.kind != "unstash" for step in steps):
+            needs_change |= self._is_past or _has_only_excepted_changes(entry, match, call, root)
         if last_run < 0 or not isinstance(match, Invocation):
             coming = steps if last_run < 0 else ()
             return self.progress.gap(entry.key, root, earlier, coming, needs_change=needs_change)
@@ -375,25 +372,18 @@ class Watch:
             self.unchecked.setdefault(entry, error)
 
 
-def _carries_code(entry: Entry, match: Match, call: ToolCall, root: str, *, in_doubt: bool) -> bool:
-    """Git also knows of code that the user or another session has left to be committed or pushed.
-
-    A guard with a scope asks only for what is seen to leave the machine. Any other holds `in_doubt`.
-    """
+def _has_only_excepted_changes(entry: Entry, match: Match, call: ToolCall, root: str) -> bool:
+    """Git also knows of code that another session, a merge or a stash has left to be committed or pushed."""
     earlier = runs_before(call, match.position)
-    found = []
-    minds_uncommitted = in_doubt
-    if isinstance(match, Invocation) and match.command in _SENDING:
-        found.append(files_sent(match, call, root))
-        minds_uncommitted |= any(run.command == "git commit" for run in earlier)
-    if minds_uncommitted:
-        adding = [run for run in earlier if run.command == "git add" and not run.has_any("-u", "--update")]
-        added = [resolve(name, run.folder) for run in adding for name in run.operands[1:] or [root]]
-        found.append(worktree.uncommitted(root, [root if UNKNOWN in path else path for path in added]))
-    is_unlisted = any(" ".join([run.program, *run.operands[:1]]) in _BRINGING for run in earlier)
-    if in_doubt and (is_unlisted or None in found):
-        return True
-    return any(entry.calls_for_run(Access(path), root) for paths in found for path in paths or ())
+    adding = [run for run in earlier if run.command == "git add" and not run.has_any("-u", "--update")]
+    added = [resolve(name, run.folder) for run in adding for name in run.operands[1:] or [root]]
+    changed = worktree.uncommitted(root, [root if UNKNOWN in path else path for path in added])
+    is_push = isinstance(match, Invocation) and match.command == "git push"
+    outgoing = worktree.unpushed(root) if is_push else []
+    if changed is None or outgoing is None:
+        return False
+    changed += outgoing
+    return len(within(entry.guard["except_in"], map(Access, changed), root)) == len(changed)
 
 
 def _is_asked_for(entry: Entry, match: Match, messages: Sequence[Message]) -> bool:

@@ -27,7 +27,7 @@ _MOST_FILES_READ = 200
 _MOST_COMMITS = 50
 _STATUS = """--literal-pathspecs status --porcelain=v2 -z --branch --no-ahead-behind --no-renames
     --untracked-files=all --ignore-submodules --""".split()
-_LOG = "log -z --format= --name-only --no-renames --no-show-signature --root --cc".split()
+_LOG = "log -z --format= --name-only --no-renames --no-show-signature --root".split()
 _STAMP = "stamp "
 _PAUSE_SECONDS = 30
 
@@ -90,18 +90,9 @@ def uncommitted(root: str, added: Sequence[str]) -> list[str] | None:
     return [f"{root}/{name}" for name in (changed + new).split("\0") if name]
 
 
-def remote_branches(root: str) -> dict[str, str]:
-    """Returns the branch's own name for each remote-tracking ref."""
-    refs = (ask_git(root, "for-each-ref", "--format=%(refname)", "refs/remotes") or "").split()
-    return {ref: ref.split("/", 3)[-1] for ref in refs}
-
-
-def committed_since(
-    root: str, bases: Sequence[str], tips: Sequence[str], groups: Sequence[str]
-) -> list[str] | None:
-    """Returns the files of the commits that the `bases` lack. `groups` are more tips, such as `--tags`."""
-    revisions = "".join(f"{name}\n" for name in [*tips, *(f"^{base}" for base in bases)])
-    names = ask_git(root, *_LOG, *groups, "--stdin", "--", stdin=revisions)
+def unpushed(root: str) -> list[str] | None:
+    """Returns the files of the commits that are checked out, and that no remote has."""
+    names = ask_git(root, *_LOG, "HEAD", "--not", "--remotes", "--")
     return None if names is None else [f"{root}/{name}" for name in set(names.split("\0")) if name]
 
 

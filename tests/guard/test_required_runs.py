@@ -469,102 +469,6 @@ def test_an_edit_that_was_committed_still_counts(agent, rule):
     assert agent.run("git push", Ended(0))
 
 
-@pytest.fixture
-def published(shop):
-    """The shop, with all its commits at `origin`."""
-    repository = Repository(shop)
-    repository.git("init", "--bare", shop.with_name("origin.git"))
-    repository.git("remote", "add", "origin", shop.with_name("origin.git"))
-    repository.git("push", "-u", "origin", "main")
-    return repository
-
-
-BEFORE_A_PUSH = {"command": "git push", "first_run": ["pytest"]}
-narrowed = pytest.mark.parametrize(
-    ("keys", "paths"), [({"except_in": ["*.md"]}, []), ({"path": "*.py"}, []), ({}, ["*.py"])]
-)
-
-
-@narrowed
-@pytest.mark.parametrize("name", ["app.py", "README.md"])
-def test_a_push_needs_a_run_for_the_code_that_others_committed(agent, rule, published, keys, paths, name):
-    rule({**BEFORE_A_PUSH, **keys}, paths=paths)
-    published.commit({name: "x = 2\n"})
-    published.commit({"NEWS.md": "News\n"})
-    assert bool(agent.run("git push", Ended(0))) == (name == "app.py")
-    agent.run("pytest")
-    assert not agent.run("git push")
-
-
-@narrowed
-@pytest.mark.parametrize(
-    ("command", "is_stopped"),
-    [
-        ("git push", False),
-        ("git push -u origin HEAD:docs", False),
-        ("git push origin --delete work", False),
-        ("git push origin :work", False),
-        ("git checkout -b docs && git push -u origin docs", False),
-        ("git checkout -b more work && git push -u origin more", True),
-        ("git push origin +work", True),
-        ("git push --all", True),
-        ("git push --tags", True),
-        ("git push origin 'refs/heads/*:refs/heads/*'", True),
-        ("git checkout work && git push origin HEAD", True),
-    ],
-)
-def test_only_the_commits_that_are_pushed_count(agent, rule, published, keys, paths, command, is_stopped):
-    rule({**BEFORE_A_PUSH, **keys}, paths=paths)
-    published.git("checkout", "-b", "work")
-    published.commit({"app.py": "x = 2\n"})
-    published.git("tag", "v1")
-    published.git("checkout", "main")
-    assert bool(agent.run(command, Ended(0))) == is_stopped
-
-
-@narrowed
-@pytest.mark.parametrize(
-    ("guarded", "command", "is_stopped"),
-    [
-        ("git push", "git push origin work", False),
-        ("git push", "git push origin work:main", True),
-        ("gh pr create", "gh pr create --fill", True),
-    ],
-)
-def test_code_on_a_remote_branch_is_still_new_to_main(
-    agent, rule, published, keys, paths, guarded, command, is_stopped
-):
-    rule({"command": guarded, "first_run": ["pytest"], **keys}, paths=paths)
-    published.git("checkout", "-b", "work")
-    published.commit({"app.py": "x = 2\n"})
-    published.git("push", "origin", "work")
-    assert bool(agent.run(command, Ended(0))) == is_stopped
-
-
-@narrowed
-def test_a_push_counts_what_its_own_line_commits(agent, rule, published, keys, paths):
-    rule({**BEFORE_A_PUSH, **keys}, paths=paths)
-    agent.write("README.md", "Store\n")
-    assert not agent.run(f"{COMMIT} && git push")
-    (agent.folder / "app.py").write_text("x = 2\n")
-    assert agent.run(f"{COMMIT} && git push")
-
-
-@narrowed
-@pytest.mark.parametrize("command", ["git merge work && git push", 'git push origin "fix/$(cat name)"'])
-def test_only_an_exception_lapses_where_git_cannot_say_what_is_pushed(
-    agent, rule, published, keys, paths, command
-):
-    rule({**BEFORE_A_PUSH, **keys}, paths=paths)
-    assert bool(agent.run(command, Ended(0))) == ("except_in" in keys)
-
-
-@narrowed
-def test_with_no_remote_branch_only_an_exception_lapses(agent, rule, keys, paths):
-    rule({**BEFORE_A_PUSH, **keys}, paths=paths)
-    assert bool(agent.run("git push", Ended(0))) == ("except_in" in keys)
-
-
 def test_hidden_writes_call_for_a_follow_up_and_can_be_one(agent, rule):
     rule({"path": "*.py", "then_edit": ["README.md"]})
     agent.run(INLINE_EDIT)
@@ -867,3 +771,15 @@ def test_a_run_counts_for_the_worktree_that_a_flag_moves_it_to(edited, agent, li
     assert not agent.run(f"cd ../other && {COMMIT}")
     agent.run(line.format("."), Ended(0))
     assert not agent.run(COMMIT)
+
+
+@pytest.mark.parametrize("name", ["app.py", "README.md"])
+def test_a_guard_that_spares_documents_minds_the_code_that_others_committed(agent, rule, shop, name):
+    repository = Repository(shop)
+    repository.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    rule({"command": "git push", "first_run": ["pytest"], "except_in": ["*.md"]})
+    repository.commit({name: "x = 2\n"})
+    repository.commit({"NEWS.md": "News\n"})
+    assert bool(agent.run("git push", Ended(0))) == (name == "app.py")
+    agent.run("pytest")
+    assert not agent.run("git push")
