@@ -123,6 +123,10 @@ def test_it_declines_rather_than_guesses(rule):
             ["mise run test", "mise run ci", "go test"],
         ),
         ({"Taskfile.yml": "tasks:\n  test:\n    cmds: [pytest -q]"}, ["task test", "pytest"]),
+        (
+            {"Taskfile.yml": "tasks:\n  test: tox\n  help: echo Try task test\n  env: test -f .env"},
+            ["task test"],
+        ),
         ({"mise.toml": "[tasks", "Taskfile.yml": "tasks: [a"}, []),
         ({"mise.toml": "tasks = 1", "Taskfile.yml": "- tasks"}, []),
     ],

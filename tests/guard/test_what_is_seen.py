@@ -35,7 +35,8 @@ FILES = {
     "clean:\n\t@$(DB) migrate reset\nlint:\n\truff .\n",
     "justfile": "status:\n    prisma migrate status\n\nreset: status\n    @prisma migrate reset\n",
     "mise.toml": '[tasks]\nwipe = "prisma migrate reset {{arg()}}"\n'
-    'fresh.depends = "wipe"\nloop.depends = ["loop"]',
+    'fresh.depends = "wipe"\ninstall.depends = "wipe"\nloop.depends = ["loop"]',
+    "apps/Taskfile.yaml": "tasks:\n  default: {dir: web, cmds: [npm run wipe]}\n  wipe: echo no\n",
     "Taskfile.yml": "tasks:\n  wipe: [prisma migrate reset]\n"
     "  up:\n    cmds:\n      - task: wipe\n  ok: ls\n",
     "signed.txt": "Fix it\n\nCo-Authored-By: A\n",
@@ -55,13 +56,21 @@ COMMANDS = [
             *("pnpm --filter web wipe", "npm -w apps/web run wipe", "yarn workspace @shop/web wipe"),
             *("npm run setup", "npm run dev", "just reset", "docker container exec db prisma migrate reset"),
             *("podman-compose exec api prisma migrate reset", "docker compose exec api npm run db:reset"),
-            *("mise run wipe", "mise fresh", "cd migrations && mise r fresh", "task wipe", "task up"),
+            *(
+                "mise run wipe",
+                "mise run ok ::: fresh",
+                "cd migrations && mise r fresh",
+                "task wipe",
+                "task up",
+            ),
+            *("task ok wipe", "task FORCE=1 wipe", "task -d apps", "mise run -j 1 wipe"),
             *("make clean", "make all", "docker compose exec -T api npx prisma migrate reset"),
             *("docker exec -it api sh -c 'prisma migrate reset'", "kubectl exec api -- prisma migrate reset"),
         ],
         [
             *("npm run db:status", "npm run loop", "npm run wipe", "echo npm run db:reset", "make lint"),
             *("mise run loop", "mise install", "mise exec -- echo wipe", "task ok", "mise tasks info wipe"),
+            *("task --dry wipe", "task --summary wipe", "mise run -n wipe", "task --dir=apps wipe"),
             *("just status", "just -n reset", "npx run-p test db:status"),
             *("make -n clean", "docker compose exec api prisma migrate status", "docker compose logs prisma"),
         ],

@@ -74,8 +74,12 @@ class Invocation:
         """The project's own command that it names, as in `pnpm test`, `pnpm run test` and `make test`."""
         if self.program in programs.RECIPE_FILES:
             return " ".join(self.operands) or None
-        if self.program in programs.TASK_FILES and not self.wrapped:
-            return next((word for word in self.operands if word not in ("run", "r")), None)
+        if self.program == "task":
+            return " ".join(word for word in self.operands if "=" not in word) or "default"
+        if self.program == "mise":  # Without `run`, most names are mise's own commands.
+            words = self.operands[1:] if self.operands[:1] in (["run"], ["r"]) else self.operands[:1]
+            names = [word for before, word in zip([":::", *words], words) if before == ":::"]
+            return " ".join(names) if words != self.operands[:1] or names == ["test"] else None
         if self.command not in programs.SCRIPT_RUNNERS:
             return None
         if not self.operands:

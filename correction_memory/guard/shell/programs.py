@@ -188,6 +188,8 @@ _VALUED = {
     "conda": "-n -p",
     "cargo": "-p -C -Z --manifest-path --features --color",
     "make": "-C -f -I",
+    "mise": "-C -E -j --cd --jobs",
+    "task": "-C -d -t --taskfile",
     "pytest": "-k -m -p -c -o -n -W --cov --ignore --deselect --junitxml --rootdir",
     "python": "-c -m -W -X",
     "node": "-e -p -r --eval --print --require --import",
@@ -248,8 +250,8 @@ OPTIONS_END_AT_OPERAND = CONTAINERS | {"ssh"}
 
 # Their operands are things to act on, in any order, rather than subcommands.
 UNORDERED_OPERANDS = _commands(
-    """rm, cat, chmod, chown, kill, pkill, killall, touch, make, mvn, mvnw, gradle, gradlew, rake, rails, sbt,
-    git add, git push, git checkout,
+    """rm, cat, chmod, chown, kill, pkill, killall, touch, make, task, mvn, mvnw, gradle, gradlew, rake,
+    rails, sbt, git add, git push, git checkout,
     git restore, git branch, npm install, pnpm add, yarn add, pip install, uv add, cargo add"""
 )
 
@@ -308,7 +310,8 @@ COMMAND_MARKERS = {
 # Besides --dry-run and --help, which any program may have.
 DRY_RUN_FLAGS = {
     **dict.fromkeys(_commands("git clean, git push, git add, git rm, git mv"), ("-n", "-h")),
-    **dict.fromkeys(_words("make just rsync"), ("-n",)),
+    **dict.fromkeys(_words("make just mise rsync"), ("-n",)),
+    "task": ("-n", "--dry", "--summary", "--status", "-l", "--list", "-a", "--list-all"),
     "pytest": (
         "--collect-only",
         "--co",
@@ -347,6 +350,8 @@ FOLDER_FLAGS = {
     **dict.fromkeys(_words("yarn bun"), ("--cwd",)),
     **dict.fromkeys(_words("make poetry"), ("-C", "--directory")),
     **dict.fromkeys(_words("uv uvx"), ("--directory",)),
+    "mise": ("-C", "--cd"),
+    "task": ("-d", "--dir"),
 }
 
 SCRIPT_RUNNERS = _words("npm pnpm yarn bun")

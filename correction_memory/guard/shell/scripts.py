@@ -17,6 +17,7 @@ from ...text import files
 from ..globs import folder_holding
 from .invocation import UNKNOWN, Invocation, resolve
 from .programs import RECIPE_FILES, SCRIPT_LISTS, SCRIPT_RUNNERS, TASK_FILES
+from .tasks import Task, read_tasks
 
 RUNNERS = (*SCRIPT_RUNNERS, *SCRIPT_LISTS, *RECIPE_FILES, *TASK_FILES)
 # In `first_run` and `then_run`, this stands for the test commands of the repository that a call touches.
@@ -29,6 +30,7 @@ _RECIPE = r"(?m)^@?([^\s#:=][^\n#:=]*)::?(?![:=])([^\n#;=]*)(?:[#;].*)?\n((?:[\t
 _MAKE_VARIABLE = r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*(.*)$"
 _LOCKFILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _PROSE = re.compile(r"(?:#|\becho\b).*")  # `make help` names every target, and runs none.
+_NO_RUN = re.compile(r"""\becho [^&;]*|\btest +(?:-\w |[!"$])""")  # The second is the shell's own `test`.
 _TEST_SCRIPT = re.compile(r"tests?(?:[:_-]\w+)?")
 _RUNNER = re.compile(r"\b(?:vitest|jest|mocha|ava|playwright test|pytest|(?:go|cargo|bun|deno) test)\b")
 _PYTHON_TESTS = ("test_*.py", "test*/test_*.py")
@@ -68,8 +70,7 @@ def script_behind(run: Invocation) -> Script | None:
     if run.program in RECIPE_FILES:
         script = _recipes(run, folder)
     elif run.program in TASK_FILES:
-        top = folder_holding(folder, *TASK_FILES[run.program], ".git")
-        script = Script(top, _tasks_in(top, run.program).get(names[0], [])) if top else None
+        script = _tasks(run, folder)
     else:
         script = _package_scripts(run, folder, names)
     return script._replace(folder=run.folder) if script and folder != run.folder else script
@@ -170,42 +171,23 @@ def _recipe_text(folder: str, names: Sequence[str]) -> str:
     return first_text(folder, names).replace("\\\n", " ") + "\n"
 
 
-def _tasks_in(folder: str, runner: str) -> dict[str, list[str]]:
-    """Maps each task of mise or Task to its commands, after those that start the tasks which it needs."""
-    text = first_text(folder, TASK_FILES[runner])
-    try:
-        tasks = (_from_toml if runner == "mise" else _from_yaml)(text)["tasks"].items() if text else ()
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return {}
-    return {name: _task_commands(task, runner) for name, task in tasks}
+def _tasks(run: Invocation, start: str) -> Script | None:
+    names = _values(run, ("-t", "--taskfile")) or TASK_FILES[run.program]
+    if not (folder := folder_holding(start, *names, ".git")):
+        return None
+    tasks = _tasks_in(folder, run.program, names)
+    commands = []
+    pending = (run.script or "").split()
+    while pending:
+        if task := tasks.pop(pending.pop(), None):
+            pending += task.needs
+            commands += task.commands
+    return Script(folder, commands)
 
 
-def _from_toml(text: str) -> Any:
-    import tomli
-
-    return tomli.loads(text)
-
-
-def _from_yaml(text: str) -> Any:
-    import yaml
-
-    with suppress(yaml.YAMLError):
-        return yaml.load(text, yaml.BaseLoader)
-    return None
-
-
-def _task_commands(task: object, runner: str, depth: int = 3) -> list[str]:
-    if isinstance(task, str):
-        return [re.sub(r"\{\{[^{}]*\}\}", UNKNOWN, task)]
-    parts = task if isinstance(task, list) else []
-    if isinstance(task, dict):
-        needed = task.get("depends") or task.get("deps") or task.get("task") or []
-        parts = [
-            f"{runner} {name}" if isinstance(name, str) else name
-            for name in (needed if isinstance(needed, list) else [needed])
-        ]
-        parts += [task.get(key) for key in ("run", "cmds", "cmd")]
-    return [command for part in parts if depth for command in _task_commands(part, runner, depth - 1)]
+def _tasks_in(folder: str, runner: str, names: Sequence[str]) -> dict[str, Task]:
+    text = first_text(folder, names)
+    return dict(read_tasks(text, runner)) if text else {}
 
 
 def resolve_runs(wanted: Sequence[str], root: str | None) -> list[str]:
@@ -225,9 +207,8 @@ def project_commands(root: str) -> dict[str, str]:
             if name := re.match(r"\w[\w.-]*", targets):
                 found[f"{runner} {name[0]}"] = " ".join(f"{needed} {recipe}".split())
     for runner, prefix in (("mise", "mise run"), ("task", "task")):
-        found.update(
-            {f"{prefix} {name}": " && ".join(each) for name, each in _tasks_in(root, runner).items()}
-        )
+        for task_name, task in _tasks_in(root, runner, TASK_FILES[runner]).items():
+            found[f"{prefix} {task_name}"] = " && ".join([*task.needs, *task.commands])
     return found
 
 
@@ -237,7 +218,7 @@ def _test_commands(root: str) -> list[str]:
     own = sorted(command for command in listed if _TEST_SCRIPT.fullmatch(command.split()[-1]))
     names = {command.split()[-1] for command in own}
     # `make check` runs the tests if it depends on them.
-    wider = [command for command, body in listed.items() if names.intersection(body.split())]
+    wider = [command for command, body in listed.items() if names.intersection(_NO_RUN.sub("", body).split())]
     called = [runner for command in own for runner in _RUNNER.findall(listed[command])]
     if own and not called:  # The script hides its runner, which the agent may well start by itself.
         called = re.findall(r'"(vitest|jest|mocha)":', first_text(root, ["package.json"]))
