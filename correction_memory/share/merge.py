@@ -116,8 +116,12 @@ def carried_over(before: Fields, now: Fields, reworded: Fields) -> Fields:
     for guard in redrafts.values():
         if not (earlier := forerunner(guard, old.values())):
             continue
+        later = ours.get(subject_of(earlier))
+        has_successor = any(watch_alike(each, earlier) for each in redrafts.values())
+        if not watch_alike(guard, earlier) and (has_successor or not later):  # It may be a new one.
+            continue
         changes[_name_of(guard)] = None
-        if later := ours.get(subject_of(earlier)):
+        if later:
             if not watch_alike(guard, earlier):  # Its exceptions would not fit.
                 later = {**earlier, "level": later.get("level")}
             joined = _joined_guard(earlier, later, guard)

@@ -445,3 +445,15 @@ def test_a_machine_that_missed_a_wording_still_knows_the_rule(laptop, desktop, s
     assert laptop.texts() == desktop.texts() == (["Use tabs in Zig"] if meanwhile == "nothing" else [])
     assert all(rule["replaces"] == shared for rule in laptop.rules().values())
     assert (b"tabs" in everything_under(desktop.folder)) == (meanwhile != "purge")
+
+
+@pytest.mark.parametrize("desktop_first", [False, True])
+@pytest.mark.parametrize(("action", "change"), [("unguard", {}), ("guard", {"level": "off"})])
+def test_a_guard_that_was_added_to_a_new_wording_is_no_redraft(
+    laptop, desktop, no_npm, settle, desktop_first, action, change
+):
+    desktop.decide(action, no_npm, **change)
+    reworded = laptop.decide("modify", no_npm, text="Never run `npm` here")
+    laptop.decide("guard", reworded, guard={"level": "block", "command": "docker"})
+    settle(*([desktop, laptop] if desktop_first else []))
+    assert levels_on(laptop)["docker"] == "block"
