@@ -58,7 +58,7 @@ def checked_guards(record: Record, spec: object) -> list[Guard]:
 
 def given_guards(rule: Record, spec: object, level: str | None) -> list[Guard]:
     """To add a guard is to turn it on, at the level that it had before any `off`."""
-    guards = checked_guards(with_level(rule, "on"), spec)
+    guards = checked_guards(_turned_on(rule), spec)
     return at_level(guards, level) if level else guards
 
 
@@ -84,10 +84,14 @@ def at_level(guards: Iterable[Guard], level: str) -> list[Guard]:
 def with_level(rule: Record, level: str) -> Record:
     """Sets the level of all the rule's guards. `on` after `off` brings back the levels that they had."""
     guards = rule["guards"]
-    in_order = sorted(guards, key=subject_of)  # A sync reorders the list itself.
+    # A sync reorders the list itself.
+    in_order = sorted((guard for guard in guards if isinstance(guard, dict)), key=subject_of)
     before = [each for each in rule["levels_before_off"] if each in LEVELS]
     if level == "off":
-        before = [guard["level"] for guard in in_order if is_on(guard)] or before
+        if len(before) == len(in_order):  # One that is off already keeps what it had.
+            before = [guard["level"] if is_on(guard) else old for guard, old in zip(in_order, before)]
+        else:
+            before = [guard["level"] for guard in in_order if is_on(guard)] or before
         return changed(rule, guards=at_level(guards, level), levels_before_off=before)
     if level == "on" and before:
         if len(before) != len(guards):  # They have been drafted again since.
@@ -210,7 +214,12 @@ def watch_alike(first: Guard, second: Guard) -> bool:
 
 
 def redrafted(rule: Record, drafted: Sequence[Guard]) -> list[Guard]:
-    return _inherit(drafted, with_level(rule, "on")["guards"])
+    return _inherit(drafted, _turned_on(rule)["guards"])
+
+
+def _turned_on(rule: Record) -> Record:
+    """Leaves out what a hand edit has damaged."""
+    return with_level(changed(rule, guards=list(filter(is_valid, rule["guards"]))), "on")
 
 
 def _inherit(drafted: Sequence[Guard], old: Sequence[Any]) -> list[Guard]:

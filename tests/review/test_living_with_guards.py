@@ -8,7 +8,7 @@ import pytest
 
 from correction_memory.store.store import Store
 from tests.support.claude_chat import Chat
-from tests.support.seeding import add
+from tests.support.seeding import add, tracker_line, write_rules
 from tests.support.transcripts import Transcripts, bash
 
 GUARDABLE = ["use pnpm, not npm", "never run `make clean`", "never force push"]
@@ -457,3 +457,19 @@ def test_two_guards_on_one_command_are_redrafted_each_at_its_own_level(model, cl
     cli("guard", "add", cli.log("Be careful with pushes"), "--spec", "-", stdin=json.dumps(both))
     cli(*words)
     assert guards(cli) == both
+
+
+def test_a_guard_that_stayed_off_remembers_its_level(cli):
+    cli("keep", "Be careful")
+    cli("guard", "add", "R1", "--command", "npm", "--level", "warn")
+    cli("guard", "add", "R1", "--command", "yarn", "--level", "block")
+    for words in (["R1", "off"], ["add", "R1", "--command", "npm"], ["R1", "off"], ["R1", "on"]):
+        cli("guard", *words)
+    assert {guard["command"]: guard["level"] for guard in guards(cli)} == {"npm": "warn", "yarn": "block"}
+
+
+@pytest.mark.parametrize("damaged", ["npm", None, {"level": [], "command": "npm"}])
+def test_a_guard_can_be_added_beside_a_damaged_one(cli, workspace, damaged):
+    write_rules(workspace, "global", tracker_line("Never run `yarn`", id="abcd1", guards=[damaged]))
+    cli("guard", "add", "abcd1", "--yes")
+    assert {"level": "ask", "command": "yarn"} in guards(cli)
