@@ -65,6 +65,7 @@ class Dates:
         self._own: list[_Commit] = []
         self._others: list[_Commit] = []
         self._first_parents: list[_Commit] = []
+        self._merges: set[float] = set()
         self._branch = ""
         self._still_elsewhere = ""
         self.problem = "has no history in git, so its rules count from its last change"
@@ -84,6 +85,10 @@ class Dates:
         if branch := git(root, "symbolic-ref", "--short", "HEAD"):
             self._branch = os.fsdecode(branch).strip()
             self._first_parents = logs(root, "--no-follow", "--first-parent", "-m", "--", *specs)
+            # A merge that names this branch as its source brought it nothing.
+            others = ("--invert-grep", "-E", f"--grep='([^']*/)?{re.escape(self._branch)}'")
+            merges = git(root, "log", "--merges", "--first-parent", "--format=%at", *others, "--", *specs)
+            self._merges = set(map(float, re.findall(rb"(?m)^\d+$", merges or b"")))
         present = {os.path.realpath(file) for each in patterns for file in glob.glob(each, recursive=True)}
         self._still_elsewhere = " ".join(_bare("\n".join(map(read_text, present - {path}))).split())
         if self._own and (git(folder, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true":
@@ -128,9 +133,8 @@ class Dates:
             wordings.append((self._document.changed_at, words))
         since = min(written)
         later = (each for each in self._first_parents if each.at >= since and longest in each.added)
-        merged_at = min((each.at for each in later if re.search(pattern, each.added)), default=0)
-        is_own_commit = any(each.at == since for each in self._first_parents)
-        return Past(since, wordings, self._branch, 0 if is_own_commit else merged_at)
+        arrival = min((each.at for each in later if re.search(pattern, each.added)), default=0)
+        return Past(since, wordings, self._branch, arrival if arrival in self._merges else 0)
 
 
 def _wordings(pattern: str, commits: Sequence[_Commit]) -> Iterator[tuple[float, str]]:

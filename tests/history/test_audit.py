@@ -658,3 +658,26 @@ def test_a_branch_has_a_rule_once_it_is_merged(cli, project, past, monkeypatch, 
     past.add(*ran("git push -f", days_ago=days_ago, gitBranch=branch))
     rule = rule_at(cli, 1)
     assert (rule["since"], rule["broken"]) == (to_date(time.time() - 60 * DAY), broken)
+
+
+def test_a_merge_of_the_branch_itself_does_not_date_its_rules(cli, project, past, monkeypatch):
+    git = ["git", "-C", project, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+    commit(project, "CLAUDE.md", "# Shop\n", days_ago=90)
+    subprocess.run([*git, "branch", "-m", "trunk"], check=True)
+    commit(project, "CLAUDE.md", "- Never force push\n", days_ago=60)
+    subprocess.run([*git, "checkout", "-qb", "topic", "HEAD~"], check=True)
+    commit(project, "a.py", "x", days_ago=50)
+    monkeypatch.setenv("GIT_AUTHOR_DATE", f"{time.time() - 10 * DAY:.0f} +0000")
+    for arguments in (["merge", "-q", "--no-edit", "trunk"], ["checkout", "-qB", "trunk"]):
+        subprocess.run([*git, *arguments], check=True)
+    past.add(*ran("git push -f", days_ago=30, gitBranch="trunk"))
+    assert rule_at(cli, 1)["broken"] == 1
+
+
+def test_a_renamed_file_is_not_taken_for_a_merged_one(cli, project, past):
+    commit(project, "NOTES.md", "- Never force push\n", days_ago=90)
+    subprocess.run(["git", "-C", project, "branch", "-m", "trunk"], check=True)
+    (project / "NOTES.md").unlink()
+    commit(project, "CLAUDE.md", "- Never force push\n", days_ago=10)
+    past.add(*ran("git push -f", days_ago=30, gitBranch="trunk"))
+    assert rule_at(cli, 1)["broken"] == 1
