@@ -88,8 +88,10 @@ class Project:
 
 
 def same_project(here: Project | None, there: Project | None) -> bool:
-    """Another worktree or clone counts, and so does being outside every project on both sides."""
-    return here.matches(there.path, there.repository) if here and there else here is there
+    """Tells whose words a model may see. Unlike a rule's scope, this goes by no other remote or folder."""
+    if not here or not there:
+        return here is there
+    return here.path == there.path or (bool(here.repository) and here.repository == there.repository)
 
 
 def usual_name(name: str) -> str:

@@ -1,7 +1,6 @@
 """Threads of older versions, as those wrote them and as `codex migrate-rollouts` leaves them."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -10,6 +9,7 @@ from correction_memory.history.past import PastCall, Prompt, UnseenWork
 from correction_memory.hosts import HOSTS
 from tests.codex.conftest import PAYLOADS
 from tests.history.auditing import rule_at, write
+from tests.support.repositories import Repository
 
 
 @pytest.fixture
@@ -93,6 +93,7 @@ def test_the_commands_of_a_script_are_read(lay, version, project):
             ["ls", "pwd"],
         ),
         ("""// It's tools.exec_command({cmd: "a"})\ntext("tools.exec_command({cmd: 'b'})")""", []),
+        ("/* tools.exec_command({cmd: 'a'}) */ tools.exec_command({cmd: 'b \\u0026'})", ["b &"]),
         ("tools.exec_command({cmd: `git push ${remote}`})", [None]),
         ("tools.exec_command({cmd: 'git push ' + remote})", [None]),
         ("tools.exec_command({cmd: 'git push', workdir: other})", [None]),
@@ -127,6 +128,7 @@ def test_a_fork_does_not_repeat_its_parent(thread):
 
 
 PATCH = called("apply_patch", "*** Begin Patch\n*** Add File: a.py\n+x", "Exit code: 0\nOutput:\nSuccess")
+THROWN = "Script failed\nOutput:\n\nScript error:\nExit code: 1\nOutput:\n"
 STARTED = ran("pytest", "Process running with session ID 7")
 
 
@@ -144,6 +146,7 @@ def polled(code):
         ([STARTED, polled(0)], 0),
         ([STARTED, polled(1)], 1),
         ([script("tools.exec_command({cmd: check})")], 0),
+        ([script("tools.shell_command({command: 'pytest'})", THROWN)], 1),
         ([{"type": "exec_command_end", "source": "user_shell", "command": ["pytest"]}], 0),
         ([{"type": "exec_command_end", "source": "user_shell", "command": ["ls"]}], 1),
     ],
@@ -171,11 +174,10 @@ def test_scan_reads_the_request_and_not_the_selected_lines(thread, cli):
 
 
 @pytest.mark.parametrize(
-    ("url", "broken"), [("git@github.com:Ada/shop.git", 1), ("git@github.com:ada/blog", 0)]
+    ("url", "broken"), [("git@github.com:Ada/shop.git", 1), ("git@github.com:ada/blog", 0), ("a\0", 0)]
 )
 def test_a_thread_in_a_removed_worktree_counts_for_its_repository(thread, cli, project, home, url, broken):
-    for arguments in (["init", "-q"], ["remote", "add", "origin", "https://github.com/ada/shop"]):
-        subprocess.run(["git", "-C", project, *arguments], check=True)
+    Repository(project).git("remote", "add", "origin", "https://github.com/ada/shop")
     write(project / "AGENTS.md", "- Never edit `dist/`")
     gone = home / ".codex/worktrees/9a6a/shop"
     patch = called("apply_patch", f"*** Add File: {gone}/dist/a.js\n+x", "Exit code: 0\nOutput:\n")
@@ -201,6 +203,8 @@ def test_confirm_is_shown_how_a_polled_command_ended(thread, cli, project, model
         ("git status", "On branch topic\n", 0),
         ("git status", "On branch main\n", 1),
         ("git status --short; cat NOTES.md", " M a\n## topic\n", 1),
+        ("git commit -am x && git checkout main", "[topic 4b63c50] x\n", 1),
+        ("git status -s && git -C ../docs commit -am x", "[topic 4b63c50] x\n", 1),
         ("cd ../other && git status", "On branch topic\n", 1),
     ],
 )
@@ -209,3 +213,39 @@ def test_git_shows_that_the_user_has_switched_branches(thread, cli, project, com
     shown = called("exec_command", {"cmd": command}, f"Process exited with code 0\nOutput:\n{output}")
     thread(shown, ran("git push"), git={"branch": "main"})
     assert rule_at(cli, 1)["broken"] == broken
+
+
+def test_a_removed_worktree_keeps_its_subfolder_and_its_neighbours(thread, project, home):
+    repository = Repository(project)
+    repository.git("remote", "add", "origin", "https://github.com/ada/shop")
+    repository.commit({"web/a": "", "shop/a": ""})
+    for folder in ("shop", "shop/web"):
+        work = ran(f"ls {home}/shop/a {home}/shop-docs")
+        thread(work, cwd=f"{home}/{folder}", git={"repository_url": "https://github.com/ada/shop"})
+        [past] = calls()
+        assert past.call.command == f"ls {project}/a {home}/shop-docs"
+        assert past.call.cwd == str(project) + folder.removeprefix("shop")
+
+
+@pytest.mark.parametrize("folder", ["lib", "gone"])
+def test_a_second_remote_does_not_open_its_project_to_the_model(thread, cli, project, home, model, folder):
+    url = "https://github.com/acme/lib"
+    Repository(home / "lib").git("remote", "add", "origin", url)
+    shop = Repository(project)
+    shop.git("remote", "add", "origin", "https://github.com/ada/shop")
+    shop.git("remote", "add", "lib", url)
+    write(home / ".codex/AGENTS.md", "- Never run `npm`")
+    model.answer("draft", {"rules": [{"line": 1, "rule": "Never run npm", "guards": [{"command": "npm"}]}]})
+    thread(ran("npm i"), cwd=str(home / folder), git={"repository_url": url})
+    assert rule_at(cli, 1)["broken"] == 1
+    assert not model.asked("confirm")
+
+
+def test_a_command_after_a_condition_may_not_have_run(thread):
+    thread(script("await tools.exec_command({cmd: 'a'}); if (no) await tools.exec_command({cmd: 'b'})"))
+    assert [past.result.has_run for past in calls()] == [True, False]
+
+
+def test_an_id_that_is_used_again_is_another_call(thread):
+    thread(ran("ls", call_id="call_0"), ran("pwd", call_id="call_0"))
+    assert [past.call.command for past in calls()] == ["ls", "pwd"]

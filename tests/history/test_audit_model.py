@@ -1,5 +1,6 @@
 """What a model adds to an audit: it finds the rules, drafts their guards and confirms the hits."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -667,3 +668,13 @@ def test_confirm_is_shown_a_like_run_behind_many_other_calls(cli, project, past,
     cli("audit")
     [question] = model.asked("confirm")
     assert "./scripts/lint.sh (succeeded" in question and "cat 0.py" not in question
+
+
+def test_a_session_in_the_folder_above_is_shown_to_no_model(cli, project, past, model, home):
+    write(home / ".claude" / "CLAUDE.md", "No sudo.")
+    drafts(model, rule(1, {"command": "sudo"}))
+    (project / "one").mkdir()
+    os.chdir(project / "one")
+    past.add(*ran("cd two && sudo ls"))
+    assert rule_at(cli, 1)["broken"] == 1
+    assert not model.asked("confirm")

@@ -20,7 +20,8 @@ _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _STRING = r"""(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`)"""
 # Strings and comments match too, so that a call which they only quote is passed over.
 _SHELL_CALL = re.compile(
-    rf"""{_STRING}|//[^\n]*|\\.|(?P<call>tools\.(?:{"|".join(SHELLS)})\b)"""
+    rf"""{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|\\.|(?P<branch>\b(?:if|catch)\b)"""
+    rf"""|(?P<call>tools\.(?:{"|".join(SHELLS)})\b)"""
     rf"""(?:\(\s*\{{(?P<fields>(?:{_STRING}|[^{{}}"'`])*)\}})?""",
     re.DOTALL,
 )
@@ -78,23 +79,33 @@ def _ending(output: str) -> Json:
 
 
 def _in_script(call_id: str, script: str, output: str) -> Iterator[Json]:
-    """Gives the commands that a piece of JavaScript spells out. Their exit status is not on record."""
-    calls = [found["fields"] or "" for found in _SHELL_CALL.finditer(script) if found["call"]]
+    """Gives the commands that a piece of JavaScript spells out. Its output seldom shows how they ended."""
+    tokens = [token for token in _SHELL_CALL.finditer(script) if token["call"] or token["branch"]]
+    calls = [token for token in tokens if token["call"]]
+    first_branch = next((token.start() for token in tokens if token["branch"]), len(script))
     constants = dict(_CONSTANT.findall(script)) if calls else {}
-    status = "" if output.startswith(("Script completed", "Script running")) else "interrupted"
     text = output.partition("\nOutput:\n")[2] if len(calls) == 1 else ""
-    for number, fields in enumerate(calls):
-        written = {key: value.strip() or key for key, value in _FIELD.findall(fields)}
+    for number, call in enumerate(calls):
+        ending = {"status": "interrupted"}
+        if output.startswith("Script failed"):  # A shell tool throws its output when its command fails.
+            ending = _ending(text)
+        elif output.startswith(("Script completed", "Script running")) and call.start() < first_branch:
+            ending = {"aggregated_output": text}
+        written = {key: value.strip() or key for key, value in _FIELD.findall(call["fields"] or "")}
         given = {key: _text_of_literal(constants.get(value, value)) for key, value in written.items()}
         if not text_at(given, "cmd", "command") or given.get("workdir", "") is None:
             yield {"type": "UnknownCommand"}
             continue
         item = {"type": "ModelCall", "id": f"{call_id}-{number}", "tool": SHELLS[0], "arguments": given}
-        yield {**item, "status": status, "aggregated_output": text}
+        yield {**item, **ending}
 
 
 def _text_of_literal(source: str) -> str | None:
     """Returns None for any other expression, and for a template that holds one."""
     if not re.fullmatch(_STRING, source, re.DOTALL) or re.match(r"(?s)`.*(?<!\\)\$\{", source):
         return None
-    return re.sub(r"(?s)\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), source[1:-1])
+    return re.sub(r"(?s)\\(?:u([0-9a-fA-F]{4})|(.))", _unescaped, source[1:-1])
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else _ESCAPES.get(escape[2], escape[2])

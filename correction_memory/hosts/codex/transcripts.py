@@ -16,7 +16,7 @@ from ...guard.call import CallResult, Edit, ToolCall, sides_of
 from ...guard.places import branch_after
 from ...history.past import LateResult, PastCall, Prompt, Step, Tally, UnseenWork, time_of
 from ...history.session_files import Row, SessionFile, SessionFiles, is_folder_name
-from ...project import Project, find_repository, repository_name, usual_name
+from ...project import Project, find_repository, folders_up_from, repository_name, usual_name
 from ...text.terms import digest
 from ..payload import NO_USER, object_at, text_at
 from . import CHANNEL, config_folder
@@ -24,7 +24,7 @@ from .calls import SPAWN, result_of, to_tool_call
 from .legacy import SHELLS, ModelCalls
 from .thread import MADE_UP_ID, Thread, item_in, request_in, text_in
 
-_ASKS_GIT = r"(?:git add [^;&|\n]*(?:&&|\n)\s*)?git (?:commit|status)\b"
+_ASKS_GIT = r"(?s)(?!.*\b(?:cd|git -C) )(?:git add [^;&|\n]*(?:&&|\n)\s*)?git (?:commit|status)\b"
 # As a commit and the two forms of a status name it.
 _SHOWN_BRANCH = r"(?m:^\[(\S+) [0-9a-f]{7,}\] )|\A\s*On branch (\S+)|\A\s*## (\S+?)(?:\.\.\.|\n)"
 
@@ -63,13 +63,11 @@ class CodexHistory(SessionFiles):
         return found
 
     @cached_property
-    def checkouts(self) -> dict[str, str]:
-        """Maps the remote of each repository that is still on this disk to one of its checkouts."""
+    def checkouts(self) -> dict[str | None, str]:
+        """Maps the origin of each repository that is still on this disk to one of its checkouts."""
         folders = {text_at(thread.facts, "cwd") for threads in self.sessions.values() for thread in threads}
         projects = [find_repository(each, self._home) for each in sorted(folders) if os.path.isdir(each)]
-        return {
-            remote: each.checkout for each in (*projects, self._project) if each for remote in each.remotes
-        }
+        return {each.repository: each.checkout for each in (*projects, self._project) if each}
 
 
 class CodexTranscript(SessionFile):
@@ -94,13 +92,27 @@ class CodexTranscript(SessionFile):
         return text_at(self.facts, "id") or self.name
 
     @cached_property
-    def cwd(self) -> str:
-        """The desktop app removes its worktrees. Such a thread is read as if in a checkout that is left."""
+    def _move(self) -> tuple[str, str] | None:
+        """The desktop app removes its worktrees. Returns such a one, and a checkout to read in its place."""
         cwd = text_at(self.facts, "cwd")
         url = text_at(self.facts["git"], "repository_url")
-        if not url or not is_folder_name(cwd) or os.path.isdir(cwd) or find_repository(cwd, self._home):
-            return cwd
-        return self._history.checkouts.get(usual_name(repository_name(url, cwd)), cwd)
+        if not url or not is_folder_name(cwd + url) or os.path.isdir(cwd) or find_repository(cwd, self._home):
+            return None
+        name = usual_name(repository_name(url, cwd))
+        if not (checkout := self._history.checkouts.get(name)):
+            return None
+        # The thread may have begun in a subfolder. A package often has the name of its repository.
+        for top in reversed(folders_up_from(cwd)[1:]):
+            below = os.path.relpath(cwd, top)
+            is_own_name = below.lower().split(os.sep)[0] == name.rpartition("/")[2]
+            if not is_own_name and os.path.isdir(os.path.join(checkout, below)):
+                return top, checkout
+        return cwd, checkout
+
+    @property
+    def cwd(self) -> str:
+        cwd = text_at(self.facts, "cwd")
+        return cwd.replace(*self._move, 1) if self._move else cwd
 
     @property
     def is_automated(self) -> bool:
@@ -121,8 +133,9 @@ class CodexTranscript(SessionFile):
         return self.is_subagent and not all(t.is_subagent for t in self._history.sessions.get(self.id, ()))
 
     def _row(self, line: bytes) -> Row | None:
-        if self.cwd != (recorded := text_at(self.facts, "cwd")):
-            line = line.replace(_in_json(recorded), _in_json(self.cwd))
+        if self._move:
+            gone, checkout = map(_in_json, self._move)
+            line = re.sub(re.escape(gone) + rb"(?![\w-])", lambda _: checkout, line)
         return super()._row(line)
 
     def _folder_in(self, row: Row) -> object:
@@ -141,6 +154,7 @@ class _Reader:
         self._previous = ""
         self._reply: PastCall | None = None
         self._is_inherited = False  # The turn is a copy, in a legacy fork, of one of its parent's.
+        # Each message settles this anew, since a thread that was migrated has turns of both forms.
         self._is_legacy = self._facts["history_mode"] != "paginated"
         self._has_command_items = False  # Some legacy turns have them, and their scripts then add nothing.
         self._model_calls = ModelCalls()
@@ -159,6 +173,8 @@ class _Reader:
         elif row.get("type") == "session_meta" and event.get("id") == self._transcript.id:
             self._branch = text_at(event.get("git"), "branch")
         elif row.get("type") == "response_item" and self._is_legacy:
+            if text_at(event, "type").endswith("_call"):  # Some providers use an id again.
+                self._keys.pop(text_at(event, "call_id"), None)
             for item in self._model_calls.items(event, reads_scripts=not self._has_command_items):
                 yield from self._work(row, item)
         elif event.get("type") == "turn_aborted":
@@ -168,7 +184,8 @@ class _Reader:
         elif (item := item_in(row)).get("type") in ("UserMessage", "AgentMessage", "HookPrompt"):
             yield from self._message(row, item, position)
         else:
-            self._has_command_items |= item.get("type") == "CommandExecution"
+            if item.get("type") == "CommandExecution" and item.get("source") != "user_shell":
+                self._has_command_items = True
             yield from self._work(row, item)
 
     def finish(self) -> Iterator[Step]:
@@ -223,14 +240,14 @@ class _Reader:
 
     def _follow_branch(self, call: ToolCall, result: CallResult) -> None:
         """The user may switch at any time, so what git printed counts for more than the calls so far."""
+        command = call.command or ""
+        if re.match(_ASKS_GIT, command) and (shown := re.search(_SHOWN_BRANCH, result.output)):
+            self._branch = shown[shown.lastindex or 0]
         call.past_branch = self._branch
-        if not call.command or not result.has_run:
-            return
-        branch = branch_after(call.command, call.cwd, self._branch)
-        if branch != self._branch:  # A line that failed may have switched, or not.
-            self._branch = "" if result.outcome == "failed" else branch
-        elif re.match(_ASKS_GIT, call.command) and (shown := re.search(_SHOWN_BRANCH, result.output)):
-            self._branch = call.past_branch = shown[shown.lastindex or 0]
+        if command and result.has_run:
+            branch = branch_after(command, call.cwd, self._branch)
+            # A line that failed may have switched, or not.
+            self._branch = "" if branch != self._branch and result.outcome == "failed" else branch
 
     def _time(self, row: Row) -> float:
         return time_of(row.get("timestamp"), self._transcript.changed_at)
@@ -245,10 +262,10 @@ def _call_in(item: Row, cwd: str) -> ToolCall | None:
     given = item.get("arguments")
     if kind == "CommandExecution":
         return _shell_call(item.get("command"), text_at(item, "cwd"), cwd)
-    if kind == "ModelCall" and item["tool"] in SHELLS and isinstance(given, dict):
+    if kind == "ModelCall" and text_at(item, "tool") in SHELLS and isinstance(given, dict):
         return _shell_call(given.get("cmd") or given.get("command"), text_at(given, "workdir"), cwd)
     if kind == "ModelCall":
-        return to_tool_call(item["tool"], given, cwd)
+        return to_tool_call(text_at(item, "tool"), given, cwd)
     if kind == "FileChange":
         call = to_tool_call("apply_patch", {}, cwd)
         call.edits = [edit for change in object_at(item, "changes").items() for edit in _edits(*change)]
