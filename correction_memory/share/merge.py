@@ -116,12 +116,11 @@ def carried_over(before: Fields, now: Fields, reworded: Fields) -> Fields:
     for guard in redrafts.values():
         if not (earlier := forerunner(guard, old.values())):
             continue
-        later = ours.get(subject_of(earlier))
-        has_successor = any(watch_alike(each, earlier) for each in redrafts.values())
-        if not watch_alike(guard, earlier) and (has_successor or not later):  # It may be a new one.
+        is_in_wording = str(guard.get("command") or guard.get("path")) in str(reworded.get("correction"))
+        if not is_in_wording and not watch_alike(guard, earlier):  # The user may have added it since.
             continue
         changes[_name_of(guard)] = None
-        if later:
+        if later := ours.get(subject_of(earlier)):
             if not watch_alike(guard, earlier):  # Its exceptions would not fit.
                 later = {**earlier, "level": later.get("level")}
             joined = _joined_guard(earlier, later, guard)
