@@ -21,7 +21,8 @@ from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
 from ..guard.drafting import checked, language_page
 from ..guard.kinds import KEYS, occurrences
-from ..guard.shell.scripts import resolve_runs
+from ..guard.shell.programs import READERS
+from ..guard.shell.scripts import project_commands, resolve_runs
 from ..match.relevance import Postings, build_index, rule_terms, scores
 from ..project import same_project
 from ..store.settings import Settings
@@ -45,6 +46,7 @@ _LINES_AROUND_A_RULE = 6
 _LINES_AROUND_A_MATCH = 4
 _MARGIN = 1000  # A secret that is cut in two is no longer known for one, so more is redacted than is shown.
 _EARLIER_WORDING = "The rule's line has been changed since. At the time it read:"
+_LOOKING = READERS | {"", "git", "gh", "ls", "find"}
 _LANGUAGE = f"## The language of guards\n\n{language_page()}"
 
 # Hits have much of their evidence in common, and instruction files much of their background.
@@ -213,20 +215,23 @@ class _Session:
         if wording := question.past.earlier_wording(hit.at):
             yield f"{_EARLIER_WORDING} {_head(wording, 400)}"
         acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
-        if not any(guard.get("first_run") or guard.get("then_run") for guard in guards):
+        if not any(map(_required, guards)):
             yield from self._earlier_sessions(hit, question, acts)
         yield from self._plan(hit, " ".join([*acts, hit.act]))
         yield from self._messages(hit, acts)
         calls = [each for each in self.calls if same_project(hit.project, each.project)]
         for guard in guards:
-            if required := guard.get("first_run") or guard.get("then_run"):
+            if required := _required(guard):
                 commands = resolve_runs(required, hit.project.checkout if hit.project else None)
                 run = _last(calls, [{"command": command} for command in commands])
+                scripts = project_commands(hit.project.checkout) if hit.project else {}
+                yield from (f"`{c}` runs: {_head(scripts[c], 200)}" for c in commands[:3] if scripts.get(c))
                 yield f"The last required run: {_call_line(run, 300) if run else 'none in this session'}"
-                yield from _like_runs(calls, commands)
             if required or guard.get("then_edit"):
                 edit = _last(calls, [{"path": guard.get("path", "*")}])
                 yield "The last matching edit: " + (_change(edit, [guard]) if edit else "none was seen")
+        if any(map(_required, guards)):
+            yield from _other_runs(calls)
         yield "The calls before it, oldest first:"
         yield from (f"- {_call_line(each, 70)}" for each in calls[-_CALLS_SHOWN:])
         call = past.call
@@ -285,6 +290,10 @@ class _Session:
         )
 
 
+def _required(guard: dict[str, Any]) -> Sequence[str]:
+    return guard.get("first_run") or guard.get("then_run") or ()
+
+
 def _names_of_act(guard: dict[str, Any], call: ToolCall) -> list[str]:
     last_words = [word for word in guard.get("command", "").split() if word.isalpha()][-1:]
     files = [os.path.basename(edit.path) for edit in call.edits]
@@ -316,13 +325,12 @@ def _index(lines: tuple[str, ...]) -> Postings:
     return build_index([_terms_of_line(line[:400]) for line in lines[:_MOST_LINES_SEARCHED]])
 
 
-def _like_runs(calls: Sequence[PastCall], commands: Sequence[str]) -> Iterator[str]:
-    """Give the commands since the last edit that may have done the same job, unless they are shown anyway."""
+def _other_runs(calls: Sequence[PastCall]) -> Iterator[str]:
+    """Give the last commands since an edit that did more than look, unless they are shown anyway."""
     since_edit = list(takewhile(lambda each: not each.call.edits, reversed(calls)))[_CALLS_SHOWN:]
-    words = {word for command in commands for word in re.findall(r"\w{4,}", command)}
-    alike = [each for each in since_edit if not words.isdisjoint(re.findall(r"\w+", each.call.command or ""))]
+    runs = [each for each in since_edit if (each.call.command or "").partition(" ")[0] not in _LOOKING]
     yield from (
-        f"An earlier call since the last edit: {_call_line(each, 70)}" for each in alike[:_CALLS_SHOWN]
+        f"An earlier call since the last edit: {_call_line(each, 70)}" for each in runs[:_CALLS_SHOWN]
     )
 
 

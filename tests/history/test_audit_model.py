@@ -660,21 +660,23 @@ def test_a_file_that_only_imports_another_takes_no_call(cli, project, model):
     assert len(cli.json("audit")["rules"]) == len(model.asked("draft")) == 1
 
 
-def test_confirm_is_shown_a_like_run_behind_many_other_calls(cli, project, past, model):
+def test_confirm_is_shown_other_checks_and_what_the_required_one_does(cli, project, past, model):
     write(project / "CLAUDE.md", "- Lint before you commit")
     drafts(model, rule(1, {"command": "git commit", "first_run": ["make lint"]}))
+    write(project / "Makefile", "lint:\n\truff check .\n")
     looks = [each for number in range(9) for each in ran(f"cat {number}.py")]
-    past.add(*edited(project / "a.py", "x"), *ran("./scripts/lint.sh"), *looks, *ran("git commit -am x"))
+    past.add(*edited(project / "a.py", "x"), *ran("flake8"), *looks, *ran("git commit -am x"))
     cli("audit")
     [question] = model.asked("confirm")
-    assert "./scripts/lint.sh (succeeded" in question and "cat 0.py" not in question
+    assert "flake8 (succeeded" in question and "cat 0.py" not in question
+    assert "`make lint` runs: ruff check ." in question
 
 
-def test_a_session_in_the_folder_above_is_shown_to_no_model(cli, project, past, model, home):
+def test_a_session_in_the_folder_above_is_shown_to_no_model(cli, past, model, home):
     write(home / ".claude" / "CLAUDE.md", "No sudo.")
     drafts(model, rule(1, {"command": "sudo"}))
-    (project / "one").mkdir()
-    os.chdir(project / "one")
-    past.add(*ran("cd two && sudo ls"))
+    (home / "clients/one").mkdir(parents=True)
+    os.chdir(home / "clients/one")
+    past.add(*ran("cd two && sudo ls", cwd=str(home / "clients")))
     assert rule_at(cli, 1)["broken"] == 1
     assert not model.asked("confirm")
