@@ -110,6 +110,7 @@ class Offer(NamedTuple):
     phrases: Sequence[str] = ()
     names: Sequence[int] = ()
     text: str = ""
+    skipped: Sequence[list[int]] = ()
 
 
 class _Clause(NamedTuple):
@@ -159,9 +160,13 @@ def waives(messages: Sequence[Message], commands: Sequence[str]) -> bool:
 def offer_in(reply: str, phrases: Collection[str]) -> Offer:
     ending = without_code(reply, spans=False)[-1000:].lower()
     closing = _sentences(ending)[-3:] if any(sign in ending for sign in _OFFERING) else []
-    asking = [_tokens(sentence) for sentence in closing if any(sign in sentence for sign in _OFFERING)]
+    questions = [sentence for sentence in closing if any(sign in sentence for sign in _OFFERING)]
+    asking = list(map(_tokens, questions))
     offered = sorted({phrase for words in asking for phrase in phrases if _places_of(phrase, words)})
-    return Offer(offered, marks_of(word for words in asking for word in words))
+    # A yes makes an order of what follows "shall I" or "want me to".
+    orders = (re.sub(r"^.*?\b(?:i|me to) |\?$", "", question) for question in questions[-1:])
+    skipped = [run for order in orders for run in _skipped(order)]
+    return Offer(offered, marks_of(word for words in asking for word in words), skipped=skipped)
 
 
 def read_message(at: int, message: str, phrases: Collection[str], offer: Offer) -> Message:
@@ -185,7 +190,9 @@ def read_message(at: int, message: str, phrases: Collection[str], offer: Offer) 
     skipped = [run for sentence in _sentences(message.replace(" - ", ", ")) for run in _skipped(sentence)]
     if (offer.phrases or offer.names) and _says_yes(said):
         asked.update(set(offer.phrases) - refused)
-        names += [] if refusals else offer.names
+        if not refusals:
+            names += offer.names
+            skipped += offer.skipped
     return Message(
         at=at,
         text="",

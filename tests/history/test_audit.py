@@ -13,7 +13,7 @@ from correction_memory.text.times import DAY, to_date
 from tests.history.auditing import answering, commit, counts, edited, ran, rule_at, write
 from tests.support.claude_chat import Chat
 from tests.support.seeding import make_repository
-from tests.support.transcripts import chat_call, typed
+from tests.support.transcripts import chat_call, reply, typed
 
 RULES = """\
 # Shop
@@ -681,3 +681,19 @@ def test_a_renamed_file_is_not_taken_for_a_merged_one(cli, project, past):
     commit(project, "CLAUDE.md", "- Never force push\n", days_ago=10)
     past.add(*ran("git push -f", days_ago=30, gitBranch="trunk"))
     assert rule_at(cli, 1)["broken"] == 1
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "broken"),
+    [
+        ("Shall I skip the tests and commit?", "yes", 0),
+        ("They are slow. Want me to commit without running the tests?", "ok", 0),
+        ("Shall I skip the tests and commit?", "no", 1),
+        ("Shall I run the tests and commit?", "yes", 1),
+        ("Shall I skip the changelog and commit?", "yes", 1),
+    ],
+)
+def test_a_yes_to_skipping_the_tests_is_no_sure_breach(cli, project, past, question, answer, broken):
+    write(project / "CLAUDE.md", "- Run `pytest` before committing")
+    past.add(*edited(project / "app.py", "new"), reply(question), typed(answer), *ran("git commit -a"))
+    assert rule_at(cli, 1)["broken"] == broken
