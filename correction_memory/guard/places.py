@@ -207,11 +207,11 @@ def branch_of(match: Match, call: ToolCall) -> str:
 
 def branch_after(command: str, cwd: str, branch: str) -> str:
     """Follows a past command line that began on this branch. Returns "" if that cannot be done."""
+    if "checkout" not in command and "switch" not in command:
+        return branch
     call = ToolCall(command, cwd=cwd)
     call.is_past = True
     call.past_branch = branch
-    if not mentions(call, ("git checkout", "git switch", "gh pr checkout")):
-        return branch
     try:
         return branch_of(Access(f"{absolute(cwd, '')}/", position=len(call.once(trace).invocations)), call)
     except GuardError:

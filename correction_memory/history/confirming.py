@@ -6,10 +6,10 @@ import json
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
 from ..guard.drafting import checked, language_page
 from ..guard.kinds import KEYS, occurrences
+from ..guard.shell.commands import required_runs
 from ..guard.shell.programs import READERS
 from ..guard.shell.scripts import project_commands, resolve_runs
 from ..match.relevance import Postings, build_index, rule_terms, scores
@@ -223,12 +224,12 @@ class _Session:
         for guard in guards:
             if required := _required(guard):
                 commands = resolve_runs(required, hit.project.checkout if hit.project else None)
-                run = _last(calls, [{"command": command} for command in commands])
+                run = _last(calls, partial(required_runs, commands=commands))
                 scripts = project_commands(hit.project.checkout) if hit.project else {}
                 yield from (f"`{c}` runs: {_head(scripts[c], 200)}" for c in commands[:3] if scripts.get(c))
                 yield f"The last required run: {_call_line(run, 300) if run else 'none in this session'}"
             if required or guard.get("then_edit"):
-                edit = _last(calls, [{"path": guard.get("path", "*")}])
+                edit = _last(calls, partial(violates, {"level": "ask", "path": guard.get("path", "*")}))
                 yield "The last matching edit: " + (_change(edit, [guard]) if edit else "none was seen")
         if any(map(_required, guards)):
             yield from _other_runs(calls)
@@ -334,16 +335,13 @@ def _other_runs(calls: Sequence[PastCall]) -> Iterator[str]:
     )
 
 
-def _last(calls: Sequence[PastCall], watched: Sequence[dict[str, Any]]) -> PastCall | None:
-    return next((past for past in reversed(calls) if _is_any(watched, past.call)), None)
-
-
-def _is_any(watched: Iterable[dict[str, Any]], call: ToolCall) -> bool:
-    call.is_past = True
-    try:
-        return any(violates({"level": "ask", **guard}, call) for guard in watched)
-    except GuardError:
-        return False
+def _last(calls: Sequence[PastCall], matches: Callable[[ToolCall], object]) -> PastCall | None:
+    for past in reversed(calls):
+        past.call.is_past = True
+        with suppress(GuardError):
+            if matches(past.call):
+                return past
+    return None
 
 
 def _call_line(past: PastCall, output_characters: int) -> str:
