@@ -213,3 +213,19 @@ def test_scan_and_audit_read_what_it_wrote(codex, machine):
     assert [(r["correction"], r["session_channel"]) for r in machine.records()] == [(RULE, "codex")]
     rules = json.loads(machine.cli("audit", "--json").stdout)["rules"]
     assert [(rule["line"], rule["broken"]) for rule in rules] == [(1, 2), (2, 1), (3, 0)]
+
+
+@pytest.mark.release
+def test_a_run_can_count_in_a_resumed_thread_of_an_older_version(codex, machine):
+    recorded = (Path(__file__).parents[1] / "payloads/codex/0.144-resumed/main.jsonl").read_text()
+    name = json.loads(recorded.partition("\n")[0])["payload"]["id"]
+    thread = codex.config / f"sessions/2026/12/31/rollout-2026-12-31T12-05-18-{name}.jsonl"
+    thread.parent.mkdir(parents=True)
+    thread.write_text(recorded.replace("/home/user/project", str(machine.project)))
+    guard(codex, {"command": "mkdir", "first_run": ["./check.sh"]})
+    (machine.project / "fixed").touch()
+    commands = ["./check.sh", "mkdir made-1", "./check.sh; echo exit $?", "mkdir made-2"]
+    codex.script({"GO": list(map(shell, commands))})
+    requests = codex.say("--sandbox", "workspace-write", "resume", name, "GO")
+    assert "; echo exit $?" in requests[2].text
+    assert made(codex) == {"made-2"}
