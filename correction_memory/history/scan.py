@@ -27,6 +27,7 @@ from ..text.terms import digest, text_key
 from ..text.times import to_iso, to_seconds
 from .past import Cursor, History, HistoryError, Prompt, Tally, Transcript
 
+_READER_VERSION = "2"  # Raise it when prompts are found that were passed over before.
 _SECONDS_BETWEEN_SAVES = 2
 _READING_PER_SAVING = 10  # Saving takes longer as the store grows, so it is done less often.
 _PROBLEMS_SHOWN = 3
@@ -323,7 +324,9 @@ def _known_as(transaction: Transaction, finding: _Finding) -> Record | None:
 def settings_fingerprint(store: Store) -> str:
     """Other settings hear other corrections, so after a change everything is read again."""
     s = store.settings
-    return digest(repr((s.capture, s.threshold, list(s.patterns), list(s.ignore_patterns))), length=8)
+    return digest(
+        _READER_VERSION, repr((s.capture, s.threshold, list(s.patterns), list(s.ignore_patterns))), length=8
+    )
 
 
 def _is_deleted(name: str) -> bool:

@@ -249,3 +249,14 @@ def test_a_command_after_a_condition_may_not_have_run(thread):
 def test_an_id_that_is_used_again_is_another_call(thread):
     thread(ran("ls", call_id="call_0"), ran("pwd", call_id="call_0"))
     assert [past.call.command for past in calls()] == ["ls", "pwd"]
+
+
+def test_a_new_release_reads_what_an_older_one_passed_over(thread, cli, monkeypatch):
+    thread({"type": "user_message", "message": "Never use eval"})
+    with monkeypatch.context() as older:
+        older.setattr("correction_memory.history.scan._READER_VERSION", "1")
+        older.setattr("correction_memory.hosts.codex.thread._LEGACY_ITEMS", {})
+        cli("scan")
+    assert cli.records() == []
+    cli("scan")
+    assert [record["correction"] for record in cli.records()] == ["Never use eval"]
