@@ -19,6 +19,8 @@ def notices(claude, prompt, *arguments):
     """What we showed the user in one turn, from a hook or from the mod."""
     flags = ("--output-format", "stream-json", "--verbose", "--include-hook-events")
     rows = map(json.loads, claude.run("-p", prompt, *flags, *arguments).stdout.splitlines())
+    # Each second the host also reports what a running hook has printed so far.
+    rows = (row for row in rows if row.get("subtype") != "hook_progress")
     return [said for row in rows if "Noted" in (said := row.get("output") or row.get("text") or "")]
 
 
