@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..guard import HOW_A_RUN_COUNTS, is_on
+from ..guard import HOW_A_RUN_COUNTS, is_on, required_by
 from ..match.relevance import Search
 from ..store import evidence
 from ..store.index import Index
@@ -144,7 +144,7 @@ def fit(
 
 def _note_on_runs(rules: Sequence[Rule]) -> str:
     guards = (guard for rule in rules for guard in rule["guards"] if is_on(guard))
-    has_run = any(guard.get("first_run") or guard.get("then_run") for guard in guards)
+    has_run = any(map(required_by, guards))
     return f"\n{HOW_A_RUN_COUNTS}\n" if has_run else ""
 
 

@@ -1,5 +1,8 @@
 """From a rule to a check on a tool call."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 LEVELS = ("warn", "ask", "block")  # The mildest first.
 OFF = "off"  # A guard at this level keeps its keys, and stops nothing.
 HOW_A_RUN_COUNTS = (
@@ -11,3 +14,8 @@ HOW_A_RUN_COUNTS = (
 def is_on(guard: object) -> bool:
     """Files are edited by hand, so what is listed as a guard may be anything."""
     return isinstance(guard, dict) and guard.get("level", OFF) != OFF
+
+
+def required_by(guard: Mapping[str, Any]) -> Sequence[str]:
+    """Returns the commands of which one must pass, whether before the call or after it."""
+    return guard.get("first_run") or guard.get("then_run") or ()

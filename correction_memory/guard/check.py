@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import cast
 
 from ..store.records import Rule
+from . import required_by
 from .call import Guard, GuardError, TooLarge, ToolCall, checksum, without_code
 from .globs import (
     absolute,
@@ -55,7 +56,7 @@ class Entry:
         self.number = number
         self.guard: Guard = rule["guards"][number]
         self.kind = kind_of(self.guard)
-        self.required: Sequence[str] = self.guard.get("first_run") or self.guard.get("then_run") or ()
+        self.required = required_by(self.guard)
         self.minds_edits = self.kind in (EDIT, FOLLOW_UP) or bool(self.required)
         self.reads_messages = self.kind is EDIT and reads_messages(self.guard) and not rule["paths"]
 

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from pydantic import BaseModel
 
 from ..ask import Budget, ask, is_cached, is_ignored, is_quoted
 from ..context import Context
+from ..guard import required_by
 from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
 from ..guard.drafting import checked, language_page
@@ -175,6 +176,7 @@ class _Session:
         self.messages: list[_Message] = []
         self.plans: list[ApprovedPlan] = []
         self.calls: deque[PastCall] = deque(maxlen=400)
+        self._scripts_of = cache(project_commands)
 
     def read(self, steps: Iterable[Step | None]) -> None:
         awaiting_prompt: list[tuple[Question, Hit]] = []
@@ -216,22 +218,22 @@ class _Session:
         if wording := question.past.earlier_wording(hit.at):
             yield f"{_EARLIER_WORDING} {_head(wording, 400)}"
         acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
-        if not any(map(_required, guards)):
+        if not any(map(required_by, guards)):
             yield from self._earlier_sessions(hit, question, acts)
         yield from self._plan(hit, " ".join([*acts, hit.act]))
         yield from self._messages(hit, acts)
         calls = [each for each in self.calls if same_project(hit.project, each.project)]
         for guard in guards:
-            if required := _required(guard):
+            if required := required_by(guard):
                 commands = resolve_runs(required, hit.project.checkout if hit.project else None)
                 run = _last(calls, partial(required_runs, commands=commands))
-                scripts = project_commands(hit.project.checkout) if hit.project else {}
+                scripts = self._scripts_of(hit.project.checkout) if hit.project else {}
                 yield from (f"`{c}` runs: {_head(scripts[c], 200)}" for c in commands[:3] if scripts.get(c))
                 yield f"The last required run: {_call_line(run, 300) if run else 'none in this session'}"
             if required or guard.get("then_edit"):
                 edit = _last(calls, partial(violates, {"level": "ask", "path": guard.get("path", "*")}))
                 yield "The last matching edit: " + (_change(edit, [guard]) if edit else "none was seen")
-        if any(map(_required, guards)):
+        if any(map(required_by, guards)):
             yield from _other_runs(calls)
         yield "The calls before it, oldest first:"
         yield from (f"- {_call_line(each, 70)}" for each in calls[-_CALLS_SHOWN:])
@@ -289,10 +291,6 @@ class _Session:
             and same_project(hit.project, step.project)
             and not is_ignored(self.settings, step.text)
         )
-
-
-def _required(guard: dict[str, Any]) -> Sequence[str]:
-    return guard.get("first_run") or guard.get("then_run") or ()
 
 
 def _names_of_act(guard: dict[str, Any], call: ToolCall) -> list[str]:
