@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -49,24 +49,34 @@ class Past(NamedTuple):
         return next((wording for start, wording in reversed(self.wordings) if start <= at), None)
 
 
+class _Branch(NamedTuple):
+    """The one that is checked out, with what its own commits did to the instruction files."""
+
+    name: str = ""
+    commits: Sequence[_Commit] = ()
+    merges: Collection[float] = ()  # The times of those that brought in another branch.
+
+
 Logs = Callable[..., list[_Commit]]
+Branches = Callable[..., _Branch]
 
 
 def dates_of(documents: Sequence[Document], audited: Sequence[Document], home: str) -> dict[str, Dates]:
     logs = cache(_commits)  # Files in one folder have the same neighbours.
-    return {document.path: Dates(document, audited, home, logs) for document in documents}
+    branches = cache(_checked_out)
+    return {document.path: Dates(document, audited, home, logs, branches) for document in documents}
 
 
 class Dates:
     """The dates of one file's rules. `problem` says what is amiss with its history."""
 
-    def __init__(self, document: Document, audited: Sequence[Document], home: str, logs: Logs) -> None:
+    def __init__(
+        self, document: Document, audited: Sequence[Document], home: str, logs: Logs, branches: Branches
+    ) -> None:
         self._document = document
         self._own: list[_Commit] = []
         self._others: list[_Commit] = []
-        self._first_parents: list[_Commit] = []
-        self._merges: set[float] = set()
-        self._branch = ""
+        self._branch = _Branch()
         self._still_elsewhere = ""
         self.problem = "has no history in git, so its rules count from its last change"
         path = os.path.realpath(document.path)
@@ -82,13 +92,7 @@ class Dates:
         patterns += [glob.escape(each) for each in paths if is_inside(each, root)]
         specs = sorted(f":(glob){each}".replace(os.sep, "/") for each in patterns)
         self._others = logs(root, "--no-follow", "--", *specs)
-        if branch := git(root, "symbolic-ref", "--short", "HEAD"):
-            self._branch = os.fsdecode(branch).strip()
-            self._first_parents = logs(root, "--no-follow", "--first-parent", "-m", "--", *specs)
-            # A merge that names this branch as its source brought it nothing.
-            others = ("--invert-grep", "-E", f"--grep='([^']*/)?{re.escape(self._branch)}'")
-            merges = git(root, "log", "--merges", "--first-parent", "--format=%at", *others, "--", *specs)
-            self._merges = set(map(float, re.findall(rb"(?m)^\d+$", merges or b"")))
+        self._branch = branches(root, *specs)
         present = {os.path.realpath(file) for each in patterns for file in glob.glob(each, recursive=True)}
         self._still_elsewhere = " ".join(_bare("\n".join(map(read_text, present - {path}))).split())
         if self._own and (git(folder, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true":
@@ -132,9 +136,9 @@ class Dates:
         if wordings and not wordings[-1][1]:  # It stands today, although no commit shows its return.
             wordings.append((self._document.changed_at, words))
         since = min(written)
-        later = (each for each in self._first_parents if each.at >= since and longest in each.added)
+        later = (each for each in self._branch.commits if each.at >= since and longest in each.added)
         arrival = min((each.at for each in later if re.search(pattern, each.added)), default=0)
-        return Past(since, wordings, self._branch, arrival if arrival in self._merges else 0)
+        return Past(since, wordings, self._branch.name, arrival if arrival in self._branch.merges else 0)
 
 
 def _wordings(pattern: str, commits: Sequence[_Commit]) -> Iterator[tuple[float, str]]:
@@ -149,6 +153,17 @@ def _wordings(pattern: str, commits: Sequence[_Commit]) -> Iterator[tuple[float,
             yield at, added[start : found[0].end()] + added[found[0].end() :].partition("\n")[0]
         elif removals and not copies:
             yield at, ""
+
+
+def _checked_out(root: str, *specs: str) -> _Branch:
+    if not (head := git(root, "symbolic-ref", "--short", "HEAD")):
+        return _Branch()
+    name = os.fsdecode(head).strip()
+    commits = _commits(root, "--no-follow", "--first-parent", "-m", "--", *specs)
+    # A merge that names this branch as its source brought it nothing.
+    others = ("--invert-grep", "-E", f"--grep='([^']*/)?{re.escape(name)}'")
+    merges = git(root, "log", "--merges", "--first-parent", "--format=%at", *others, "--", *specs)
+    return _Branch(name, commits, set(map(float, re.findall(rb"(?m)^\d+$", merges or b""))))
 
 
 def claude_md_removed_at(document: Document) -> float:
