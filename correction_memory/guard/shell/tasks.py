@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -31,15 +31,16 @@ def read_tasks(text: str, runner: str) -> dict[str, Task]:
 
 def _task(keys: dict[str, Any]) -> Task:
     steps = [*_items(keys, "run", "cmds", "cmd")]
-    needed = [*_items(keys, "depends", "deps")]
-    needs = [name for each in needed for name in ([each] if isinstance(each, str) else _items(each, "task"))]
-    needs += [name for step in steps for name in _items(step, "task")]
-    commands = [line for step in steps for line in ([step] if isinstance(step, str) else _items(step, "cmd"))]
+    needs = [*_texts(_items(keys, "depends", "deps"), "task")]
+    needs += _texts((step for step in steps if isinstance(step, dict)), "task")
     move = f"cd {shlex.quote(folder)}\n" if isinstance(folder := keys.get("dir"), str) else ""
-    return Task(
-        [name for name in needs if isinstance(name, str)],
-        [re.sub(_TEMPLATE, UNKNOWN, move + line) for line in commands if isinstance(line, str)],
-    )
+    return Task(needs, [re.sub(_TEMPLATE, UNKNOWN, move + line) for line in _texts(steps, "cmd")])
+
+
+def _texts(items: Iterable[object], key: str) -> Iterator[str]:
+    """An item is a text, or a table that has it under this key."""
+    for item in items:
+        yield from (each for each in (item, *_items(item, key)) if isinstance(each, str))
 
 
 def _items(keys: object, *names: str) -> Iterator[Any]:
