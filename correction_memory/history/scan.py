@@ -27,7 +27,8 @@ from ..text.terms import digest, text_key
 from ..text.times import to_iso, to_seconds
 from .past import Cursor, History, HistoryError, Prompt, Tally, Transcript
 
-_READER_VERSION = "2"  # Raise it when prompts are found that were passed over before.
+# Raise it when prompts are found that were passed over before. To go by the release would cost model calls.
+_READER_VERSION = "2"
 _SECONDS_BETWEEN_SAVES = 2
 _READING_PER_SAVING = 10  # Saving takes longer as the store grows, so it is done less often.
 _PROBLEMS_SHOWN = 3
