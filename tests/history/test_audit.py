@@ -12,6 +12,7 @@ from correction_memory.hosts.openclaw.calls import WAS_ASKED
 from correction_memory.text.times import DAY, to_date
 from tests.history.auditing import answering, commit, counts, edited, ran, rule_at, write
 from tests.support.claude_chat import Chat
+from tests.support.repositories import Repository
 from tests.support.seeding import make_repository
 from tests.support.transcripts import chat_call, reply, typed
 
@@ -647,36 +648,36 @@ def test_a_removed_worktree_has_the_scripts_of_its_repository(cli, project, past
     ("branch", "days_ago", "broken"), [("trunk", 30, 0), ("topic", 30, 1), ("trunk", 5, 1)]
 )
 def test_a_branch_has_a_rule_once_it_is_merged(cli, project, past, monkeypatch, branch, days_ago, broken):
-    git = ["git", "-C", project, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+    git = Repository(project).git
     commit(project, "CLAUDE.md", "# Shop\n", days_ago=90)
-    for arguments in (["branch", "-m", "trunk"], ["checkout", "-qb", "topic"]):
-        subprocess.run([*git, *arguments], check=True)
+    git("branch", "-m", "trunk")
+    git("checkout", "-qb", "topic")
     commit(project, "CLAUDE.md", "- Never force push\n", days_ago=60)
     monkeypatch.setenv("GIT_AUTHOR_DATE", f"{time.time() - 10 * DAY:.0f} +0000")
-    for arguments in (["checkout", "-q", "trunk"], ["merge", "-q", "--no-ff", "-m", "Merge", "topic"]):
-        subprocess.run([*git, *arguments], check=True)
+    git("checkout", "-q", "trunk")
+    git("merge", "-q", "--no-ff", "-m", "Merge", "topic")
     past.add(*ran("git push -f", days_ago=days_ago, gitBranch=branch))
     rule = rule_at(cli, 1)
     assert (rule["since"], rule["broken"]) == (to_date(time.time() - 60 * DAY), broken)
 
 
 def test_a_merge_of_the_branch_itself_does_not_date_its_rules(cli, project, past, monkeypatch):
-    git = ["git", "-C", project, "-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+    git = Repository(project).git
     commit(project, "CLAUDE.md", "# Shop\n", days_ago=90)
-    subprocess.run([*git, "branch", "-m", "trunk"], check=True)
+    git("branch", "-m", "trunk")
     commit(project, "CLAUDE.md", "- Never force push\n", days_ago=60)
-    subprocess.run([*git, "checkout", "-qb", "topic", "HEAD~"], check=True)
+    git("checkout", "-qb", "topic", "HEAD~")
     commit(project, "a.py", "x", days_ago=50)
     monkeypatch.setenv("GIT_AUTHOR_DATE", f"{time.time() - 10 * DAY:.0f} +0000")
-    for arguments in (["merge", "-q", "--no-edit", "trunk"], ["checkout", "-qB", "trunk"]):
-        subprocess.run([*git, *arguments], check=True)
+    git("merge", "-q", "--no-edit", "trunk")
+    git("checkout", "-qB", "trunk")
     past.add(*ran("git push -f", days_ago=30, gitBranch="trunk"))
     assert rule_at(cli, 1)["broken"] == 1
 
 
 def test_a_renamed_file_is_not_taken_for_a_merged_one(cli, project, past):
     commit(project, "NOTES.md", "- Never force push\n", days_ago=90)
-    subprocess.run(["git", "-C", project, "branch", "-m", "trunk"], check=True)
+    Repository(project).git("branch", "-m", "trunk")
     (project / "NOTES.md").unlink()
     commit(project, "CLAUDE.md", "- Never force push\n", days_ago=10)
     past.add(*ran("git push -f", days_ago=30, gitBranch="trunk"))
