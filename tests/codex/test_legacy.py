@@ -260,3 +260,16 @@ def test_a_new_release_reads_what_an_older_one_passed_over(thread, cli, monkeypa
     assert cli.records() == []
     cli("scan")
     assert [record["correction"] for record in cli.records()] == ["Never use eval"]
+
+
+@pytest.mark.parametrize("mode", ["legacy", "paginated"])
+def test_a_dialogs_answers_are_read_with_their_questions(thread, mode):
+    questions = [{"id": name, "question": f"{name}?"} for name in ("Push", "Skipped", "Tag")]
+    answers = {"Tag": {"answers": ["No"]}, "Push": {"answers": ["Yes", "user_note: to main"]}}
+    thread(
+        called("request_user_input", {"questions": questions}, json.dumps({"answers": answers})),
+        called("request_user_input", {"questions": questions}, "unavailable in Default mode"),
+        history_mode=mode,
+    )
+    found = [(step.previous, step.text, step.is_answer, step.is_typed) for step in steps()]
+    assert found == [("Push?", "Yes\nto main", True, False), ("Tag?", "No", True, False)]

@@ -131,6 +131,24 @@ def test_a_rule_for_paths_comes_with_the_first_such_file(codex, machine):
     assert [request.text.count(RULE) for request in codex.say("GO")] == [0, 0, 1, 1]
 
 
+def test_a_choice_in_a_dialog_is_a_request_now_and_in_the_audit(codex, machine):
+    guard(codex, {"command": "touch", "unless_asked": ["touch"]})
+    machine.run("codex", "features", "enable", "default_mode_request_user_input")
+    options = [{"label": label, "description": label} for label in ("Touch it", "Leave it")]
+    question = {"id": "file", "header": "File", "question": "What about the marker?", "options": options}
+    dialog = {"tool": "request_user_input", "input": {"questions": [question]}}
+    codex.script({"GO": [shell("touch made-1"), dialog, shell("touch made-2")]})
+    rules = machine.project / "AGENTS.md"
+    rules.write_text("- Never run `touch`.\n")
+    with codex.tui() as terminal:
+        terminal.type("GO")
+        terminal.answer("What about the marker?", "Enter", until_gone="enter to submit answer")
+        terminal.wait_for("Worked for")
+    assert made(codex) == {"made-2"}
+    [rule] = json.loads(machine.cli("audit", "--no-model", "--json").stdout)["rules"]
+    assert rule["guards"] and (rule["broken"], rule["before"]) == (0, 0)
+
+
 def test_commands_patches_and_tools_are_stopped_also_in_a_subagent(codex, machine):
     guard(codex, {"command": "touch"}, {"path": "made-*.lock"}, {"text": "TODO"}, {"tool": "mcp__db__wipe"})
     server = Path(__file__).with_name("rigs") / "mcp_server.py"

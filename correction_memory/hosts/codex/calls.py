@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ...guard.call import CallResult, Outcome, ToolCall
-from ..payload import Json, text_at
+from ..payload import Json, object_at, objects_at, parse_json, text_at, texts_at
 from ..tools import SYSTEM_SHELL, read_call
 
 SPAWN = "spawn_agent"
+DIALOG = "request_user_input"
 
 _KINDS = {
     SPAWN: "Agent",
@@ -41,3 +42,14 @@ def result_of(item: Json, output: str = "") -> CallResult:
     return CallResult(
         "ran" if outcome == "succeeded" and item.get("type") == "McpToolCall" else outcome, output
     )
+
+
+def answers_in(given: object, output: str) -> list[tuple[str, str]]:
+    """Returns each question of a dialog that the user answered, with their choice and any note."""
+    answers = object_at(parse_json(output.encode(errors="replace")), "answers")
+    found = []
+    for question in objects_at(given, "questions"):
+        if parts := texts_at(answers.get(text_at(question, "id")), "answers"):
+            answer = "\n".join(part.removeprefix("user_note: ") for part in parts)
+            found.append((text_at(question, "question"), answer))
+    return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...context import Author
+from ...context import Author, Said
 from ...deliver.audience import Agent
 from ...deliver.subagents import Task
 from ...guard.call import CallResult
@@ -16,7 +16,7 @@ from ...store.sessions import Note
 from ..adapter import Adapter, Call, Event, Outcome, Result, Spawn, Start, TurnEnd, read_prompt
 from ..payload import NO_USER, Json, text_at
 from . import CHANNEL
-from .calls import SPAWN, result_of, to_tool_call
+from .calls import DIALOG, SPAWN, answers_in, result_of, to_tool_call
 from .thread import Thread, request_in
 
 _SOURCES = {"resume": Start("continue"), "fork": Start("fork"), "compact": Start("compact")}
@@ -64,6 +64,9 @@ class Hooks(Adapter):
             return Spawn()
         if self.hook == "stop":
             return TurnEnd(self.text("last_assistant_message"), bool(self.payload.get("stop_hook_active")))
+        if self.text("tool_name") == DIALOG:
+            answers = answers_in(self.payload.get("tool_input"), self.text("tool_response"))
+            return Result([Said(answer, self._author(), question=question) for question, answer in answers])
         return Result()
 
     def render(self, event: Event | None, outcome: Outcome) -> Json:

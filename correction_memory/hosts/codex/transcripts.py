@@ -18,9 +18,9 @@ from ...history.past import LateResult, PastCall, Prompt, Step, Tally, UnseenWor
 from ...history.session_files import Row, SessionFile, SessionFiles, is_folder_name
 from ...project import Project, find_repository, folders_up_from, repository_name, usual_name
 from ...text.terms import digest
-from ..payload import NO_USER, object_at, text_at
+from ..payload import NO_USER, object_at, parse_json, text_at
 from . import CHANNEL, config_folder
-from .calls import SPAWN, result_of, to_tool_call
+from .calls import DIALOG, SPAWN, answers_in, result_of, to_tool_call
 from .legacy import SHELLS, ModelCalls
 from .thread import MADE_UP_ID, Thread, item_in, request_in, text_in
 
@@ -158,6 +158,7 @@ class _Reader:
         self._is_legacy = self._facts["history_mode"] != "paginated"
         self._has_command_items = False  # Some legacy turns have them, and their scripts then add nothing.
         self._model_calls = ModelCalls()
+        self._dialog: Row = {}  # The model's last call that asked the user something.
         self._keys: dict[str, str] = {}  # By a call's id, since a legacy turn may record its end twice.
 
     def read(self, row: Row, position: int) -> Iterator[Step]:
@@ -172,6 +173,10 @@ class _Reader:
             self._cwd = text_at(event, "cwd") or self._cwd
         elif row.get("type") == "session_meta" and event.get("id") == self._transcript.id:
             self._branch = text_at(event.get("git"), "branch")
+        elif event.get("name") == DIALOG:
+            self._dialog = event
+        elif self._dialog and "output" in event and event.get("call_id") == self._dialog.get("call_id"):
+            yield from self._answers(row, text_at(event, "output"), position)
         elif row.get("type") == "response_item" and self._is_legacy:
             if text_at(event, "type").endswith("_call"):  # Some providers use an id again.
                 self._keys.pop(text_at(event, "call_id"), None)
@@ -210,6 +215,17 @@ class _Reader:
             )
             prompt.is_typed = self._facts["has_user"]
             yield prompt
+
+    def _answers(self, row: Row, output: str, position: int) -> Iterator[Step]:
+        given = parse_json(text_at(self._dialog, "arguments").encode(errors="replace"))
+        project = self._transcript.project_at(self._cwd)
+        for question, answer in answers_in(given, output):
+            key = digest(text_at(self._dialog, "call_id"), question)
+            prompt = Prompt(key, position, self._time(row), answer, CHANNEL, project, question)
+            prompt.is_typed = False
+            prompt.is_answer = True
+            yield prompt
+        self._dialog = {}
 
     def _work(self, row: Row, item: Row) -> Iterator[Step]:
         call = _call_in(item, self._cwd)
