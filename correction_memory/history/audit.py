@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import filterfalse
@@ -78,6 +78,11 @@ class Finding:
     def is_earlier(self, hit: Hit) -> bool:
         """Tell whether the rule, as it is today, was not in force at the time."""
         return not self.past.held_at(hit.at, hit.branch) or self.verdicts.get(hit.key) == "earlier"
+
+    def doubt(self, hits: Iterable[Hit]) -> None:
+        """Take these out of the count, but for those on which a model has given a verdict."""
+        for hit in hits:
+            self.verdicts.setdefault(hit.key, "unsure")
 
     @property
     def literal_guards(self) -> list[dict[str, Any]]:
@@ -305,10 +310,8 @@ class _Auditor:
                 finding.hits = trial.hits
         self._ask({each: self._unjudged(each)[:_MOST_HITS_RECHECKED] for each in doubted}, budget)
         for finding in doubted:
-            if finding.is_doubted:  # Its sample does not vouch for the hits that no model was shown.
-                finding.verdicts.update(
-                    {hit.key: "unsure" for hit in finding.hits if hit.key not in finding.asked}
-                )
+            if finding.is_doubted:  # Its sample vouches for no other hit.
+                finding.doubt(finding.hits)
             # A failed attempt broke nothing, yet was no innocent work.
             finding.hits = [hit for hit in finding.hits if finding.verdicts.get(hit.key) != "failed"]
 
@@ -413,8 +416,7 @@ def _count(findings: Sequence[Finding]) -> None:
     standing = [[hit for hit in each.hits if each.verdicts.get(hit.key) != "false"] for each in ordered]
     for finding, hits in zip(ordered, standing):
         later = sorted(filterfalse(finding.is_earlier, hits), key=lambda hit: hit.at)
-        if "true" not in finding.verdicts.values():  # No model vouches for what code is unsure of.
-            finding.verdicts.update({hit.key: "unsure" for hit in later if not hit.is_certain})
+        finding.doubt(hit for hit in later if not hit.is_certain)
         sure = [hit for hit in later if finding.verdicts.get(hit.key) != "unsure"]
         finding.broken = [hit for hit in sure if hit.key not in counted_keys]
         finding.shared = len(sure) - len(finding.broken)

@@ -263,7 +263,8 @@ def answers(model, *given, when=""):
         (("unsure", "true"), (1, 1), "That leaves out 1 unclear call."),
         (("unsure", "unsure"), (0, 2), "It is unclear whether your agents broke 1 rule (1)"),
         (("perhaps", "true"), (2, 0), "twice in all"),
-        (("unsure",), (1, 1), "not confirmed, since no model gave a verdict"),
+        (("perhaps",), (2, 0), "not confirmed, since no model gave a verdict"),
+        (("unsure",), (0, 2), "It is unclear whether your agents broke 1 rule (1)"),
     ],
 )
 def test_only_an_explicit_doubt_takes_a_hit_out_of_the_count(cli, unwraps, model, given, counted, said):
@@ -297,6 +298,27 @@ def test_a_doubted_sample_vouches_for_no_other_hit(
     answers(model, "unsure", *["true"] * 9)
     found = rule_at(cli, 1)
     assert (found["broken"], found["confirmed"], found["unsure"]) == (broken, broken, 70 - broken)
+
+
+def test_a_doubted_rule_is_not_counted_where_the_model_then_fails(cli, project, past, model):
+    commit(project, "CLAUDE.md", "- Put decisions in `docs/adr/`, one a file", days_ago=90)
+    commit(project, "CLAUDE.md", "- Put decisions in `site/adr/`, one a file", days_ago=0)
+    drafts(model, rule(1, {"path": "docs/adr/**"}, phrase="Put decisions in"))
+    past.add(*(row for n in range(16) for row in edited(project / f"docs/adr/{n}.md", "x", days_ago=5)))
+    hits = [{"hit": number, "verdict": "earlier", "quote": "in docs/adr/, one"} for number in range(1, 11)]
+    model.answer("confirm", {"hits": hits}, when="## Hit 10")
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["before"], found["unsure"]) == (0, 10, 6)
+
+
+def test_a_confirmed_sample_does_not_vouch_for_a_command_that_may_not_have_run(cli, project, past, model):
+    write(project / "CLAUDE.md", "- Never force push")
+    drafts(model, rule(1, {"command": "git push --force"}))
+    past.add(*ran("git push || git push -f", days_ago=5))
+    past.add(*(row for _ in range(11) for row in ran("git push -f", days_ago=2)))
+    verdicts(model, *[True] * 10)
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["unsure"]) == (11, 1)
 
 
 def test_a_rule_whose_hits_a_redraft_removed_is_not_said_to_have_had_none(cli, unwraps, model):
