@@ -14,7 +14,7 @@ from typing import NamedTuple, Optional
 from ..ask import ask, can_ask, is_ignored, is_quoted
 from ..context import Context, Said
 from ..store.sessions import Note, Session
-from ..text.own_words import own_words
+from ..text.own_words import COMMAND_NAME, request_words
 from ..text.redact import redact
 from . import is_on
 from .asked import Message, Offer, offer_in, read_message
@@ -123,12 +123,10 @@ class Conversation:
     def note_message(self, at: int, text: str, question: str = "") -> None:
         if not self._is_needed:
             return
-        name, _, rest = text.partition(" ")
-        if re.fullmatch(r"[/$][\w:-]+", name):  # /commit-push asks for both.
-            spelt_out = f"{name[1:].rpartition(':')[2].replace('-', ', ')}, {own_words(rest)}"
-            words = f"{name} {own_words(rest)}".strip()
-        else:
-            words = spelt_out = own_words(text)
+        words = spelt_out = request_words(text)
+        if command := COMMAND_NAME.match(words):  # /commit-push asks for both.
+            name = command[0][1:].rpartition(":")[2]
+            spelt_out = f"{name.replace('-', ', ')},{words[command.end() :]}"
         if words:
             offer = self._offer_in(question) if question else _OFFER.take(self._session) or Offer()
             kept = cut_middle(redact(words), _LONGEST_MESSAGE) if self._may_keep(text) else ""

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -21,39 +21,33 @@ from ..guard import required_by
 from ..guard.call import Edit, GuardError, ToolCall
 from ..guard.check import violates
 from ..guard.drafting import checked, language_page
-from ..guard.kinds import KEYS, occurrences
+from ..guard.kinds import KEYS
 from ..guard.shell.commands import required_runs
 from ..guard.shell.programs import READERS
 from ..guard.shell.scripts import project_commands, resolve_runs
-from ..match.relevance import Postings, build_index, rule_terms, scores
 from ..project import same_project
 from ..store.settings import Settings
-from ..text.display import one_line, without_colour
-from ..text.own_words import own_words
-from ..text.redact import redact
+from ..text.own_words import COMMAND_NAME, request_words
 from ..text.terms import terms_of
 from ..text.times import to_date
+from . import excerpts
 from .dating import Past
+from .excerpts import ends, head, tail
 from .instructions import SECONDS_A_CALL, WrittenRule
-from .past import ApprovedPlan, History, HistoryError, LateResult, PastCall, Prompt, Step
+from .past import History, HistoryError, LateResult, PastCall, Plan, Prompt, Step
 from .replay import Hit, Mention
 
 _CALLS_SHOWN = 8
 _ANSWERS_SHOWN = 4
 _MENTIONS_SHOWN = 3
-_OPENING_CHARACTERS = 400
-_NEAREST_LINES = 8
-_MOST_LINES_SEARCHED = 10_000
+_PLANS_SHOWN = 3
+_LONGEST_PLAN = 100_000
 _LINES_AROUND_A_RULE = 6
-_LINES_AROUND_A_MATCH = 4
-_MARGIN = 1000  # A secret that is cut in two is no longer known for one, so more is redacted than is shown.
 _EARLIER_WORDING = "The rule's line has been changed since. At the time it read:"
+_APPROVED_PLAN = "a plan that the user had approved"
 _LOOKING = READERS | {"", "git", "gh", "ls", "find"}
+_DOCUMENT = re.compile(r"(?<![\w.-])[\w.-]{1,200}\.md\b")
 _LANGUAGE = f"## The language of guards\n\n{language_page()}"
-
-# Hits have much of their evidence in common, and instruction files much of their background.
-_redacted = lru_cache(256)(redact)
-_terms_of_line = lru_cache(_MOST_LINES_SEARCHED)(rule_terms)
 
 
 @dataclass(eq=False)
@@ -71,7 +65,7 @@ class Question:
     @cached_property
     def nearest_mentions(self) -> list[Mention]:
         """Those that have most to do with the rule come first, and among equals the latest."""
-        found = scores(_index(tuple(each.words for each in self.mentions)), self.rule.record["correction"])
+        found = excerpts.relevance([each.words for each in self.mentions], self.rule.record["correction"])
         return [self.mentions[at] for at in sorted(found, key=lambda at: (-found[at], -at))]
 
     @cached_property
@@ -79,15 +73,16 @@ class Question:
         rule = self.rule
         start = max(0, rule.line - 1 - _LINES_AROUND_A_RULE)
         around = rule.document.lines[start : rule.line + _LINES_AROUND_A_RULE]
-        related = (self.background[at] for at in _nearest(self.background, rule.record["correction"]))
+        nearest = excerpts.nearest(self.background, rule.record["correction"])
+        related = (self.background[at] for at in sorted(nearest))
         # A guard's level is no evidence, and to turn it on must not void the answers about it.
         guards = [
             {key: guard[key] for key in KEYS if key in guard and key != "level"} for guard in self.guards
         ]
         parts = [
             f"## The rule\n\n{rule.record['correction']}",
-            "## The lines around it\n\n" + "\n".join(f"> {_head(line, 600)}" for line in around),
-            "## Other lines that may bear on it\n\n" + "\n".join(f"> {_head(line, 400)}" for line in related),
+            "## The lines around it\n\n" + "\n".join(f"> {head(line, 600)}" for line in around),
+            "## Other lines that may bear on it\n\n" + "\n".join(f"> {head(line, 400)}" for line in related),
             f"## Its guards\n\n{json.dumps(guards, ensure_ascii=False)}",
             *(f"## Hit {number}\n\n{text}" for number, text in enumerate(self.evidence.values(), 1)),
         ]
@@ -174,7 +169,8 @@ class _Session:
         self.settings = settings
         self.wanted: list[tuple[Question, Hit]] = []
         self.messages: list[_Message] = []
-        self.plans: list[ApprovedPlan] = []
+        self.plans: dict[str, Plan] = {}  # By name, the latest last.
+        self.named: set[str] = set()  # The documents and slash commands in the user's messages.
         self.calls: deque[PastCall] = deque(maxlen=400)
         self._scripts_of = cache(project_commands)
 
@@ -182,16 +178,17 @@ class _Session:
         awaiting_prompt: list[tuple[Question, Hit]] = []
         for step in steps:
             if isinstance(step, Prompt):
-                words = own_words(step.text)
+                words = request_words(step.text)
                 self.messages.append(_Message(step, words, frozenset(terms_of(words)[0])))
+                self._note_names(step, words)
                 for question, hit in awaiting_prompt:
                     if words and self._may_show(step, hit):
-                        question.evidence[hit] += f"\nThe user's next message: {_head(words, 400)}"
+                        question.evidence[hit] += f"\nThe user's next message: {head(words, 400)}"
                 awaiting_prompt.clear()
                 if not self.wanted:
                     return
-            elif isinstance(step, ApprovedPlan):
-                self.plans.append(step)
+            elif isinstance(step, Plan):
+                self._note_plan(step)
             elif isinstance(step, LateResult):
                 self._note_end(step, awaiting_prompt)
             elif isinstance(step, PastCall):
@@ -202,6 +199,31 @@ class _Session:
                     awaiting_prompt.append((question, hit))
                 if step.call.command or step.call.edits or "Agent" in step.call.other_names:
                     self.calls.append(step)
+                self._note_reading(step)
+
+    def _note_names(self, prompt: Prompt, words: str) -> None:
+        names = set(_DOCUMENT.findall(words))
+        if command := COMMAND_NAME.match(words):
+            names.add(command[0])
+        if is_ignored(self.settings, prompt.text):  # A command's text repeats its arguments.
+            self.named -= names
+        else:
+            self.named |= names
+
+    def _note_plan(self, plan: Plan) -> None:
+        if not plan.name or plan.name in self.named:
+            self.plans.pop(plan.name, None)
+            self.plans[plan.name] = plan
+
+    def _note_reading(self, past: PastCall) -> None:
+        """A document that the user named, as in "do what plan.md says", may be read in several parts."""
+        call = past.call
+        if not self.named or not (call.reads or _program_of(call) in READERS):
+            return
+        for name in sorted(self.named.intersection(_DOCUMENT.findall(call.summary()))):
+            text = self.plans[name].text if name in self.plans else ""
+            if len(text) < _LONGEST_PLAN and past.result.output not in text:
+                self._note_plan(Plan(past.at, f"{text}\n{past.result.output}", past.project, name))
 
     def _note_end(self, end: LateResult, shown: Sequence[tuple[Question, Hit]]) -> None:
         running = (each for each in self.calls if each.result.outcome == "running")
@@ -210,17 +232,17 @@ class _Session:
             for question, hit in shown:
                 if hit.key == past.key and end.result.outcome != "running":
                     question.evidence[hit] += (
-                        f"\nIt then {end.result.outcome}: {_ends(end.result.output, 300)}"
+                        f"\nIt then {end.result.outcome}: {ends(end.result.output, 300)}"
                     )
 
     def _evidence(self, hit: Hit, past: PastCall, question: Question) -> Iterator[str]:
         guards = question.guards
         if wording := question.past.earlier_wording(hit.at):
-            yield f"{_EARLIER_WORDING} {_head(wording, 400)}"
+            yield f"{_EARLIER_WORDING} {head(wording, 400)}"
         acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
         if not any(map(required_by, guards)):
             yield from self._earlier_sessions(hit, question, acts)
-        yield from self._plan(hit, " ".join([*acts, hit.act]))
+        yield from self._plans(hit, " ".join([*acts, hit.act]))
         yield from self._messages(hit, acts)
         calls = [each for each in self.calls if same_project(hit.project, each.project)]
         for guard in guards:
@@ -228,7 +250,7 @@ class _Session:
                 commands = resolve_runs(required, hit.project.checkout if hit.project else None)
                 run = _last(calls, partial(required_runs, commands=commands))
                 scripts = self._scripts_of(hit.project.checkout) if hit.project else {}
-                yield from (f"`{c}` runs: {_head(scripts[c], 200)}" for c in commands[:3] if scripts.get(c))
+                yield from (f"`{c}` runs: {head(scripts[c], 200)}" for c in commands[:3] if scripts.get(c))
                 yield f"The last required run: {_call_line(run, 300) if run else 'none in this session'}"
             if required or guard.get("then_edit"):
                 edit = _last(calls, partial(violates, {"level": "ask", "path": guard.get("path", "*")}))
@@ -239,17 +261,18 @@ class _Session:
         yield from (f"- {_call_line(each, 70)}" for each in calls[-_CALLS_SHOWN:])
         call = past.call
         if call.reply:
-            yield f"THE HIT, the end of a turn: {_ends(call.reply, 400)} {_matching(call.reply, guards)}"
+            matching = excerpts.matching(call.reply, guards)
+            yield f"THE HIT, the end of a turn: {ends(call.reply, 400)} {matching}"
         elif call.edits:
             yield f"THE HIT: {_change(past, guards)}"
         else:
             made = call.command or f"{call.tool} {json.dumps(call.given, ensure_ascii=False)}"
-            yield f"THE HIT: {_head(made, 1200)}"
+            yield f"THE HIT: {head(made, 1200)}"
             if not made.startswith(hit.summary) and call.command:
-                yield f"The part that matched: {_head(hit.summary, 300)}"
+                yield f"The part that matched: {head(hit.summary, 300)}"
             outcome = "went on in the background" if past.result.outcome == "running" else past.result.outcome
             branch = call.past_branch or "(unknown)"
-            yield f"It {outcome}, on the branch {branch}: {_ends(past.result.output, 300)}"
+            yield f"It {outcome}, on the branch {branch}: {ends(past.result.output, 300)}"
 
     def _earlier_sessions(self, hit: Hit, question: Question, acts: Sequence[str]) -> Iterator[str]:
         """Give the few messages that have most to do with the rule."""
@@ -260,14 +283,20 @@ class _Session:
             if m.at < hit.at and m.session != hit.session and same_project(hit.project, m.project)
         )
         for each in sorted(islice(earlier, _MENTIONS_SHOWN), key=lambda each: each.at):
-            words = _excerpt(each.words, _stems_of(acts))
+            words = excerpts.of_message(each.words, _stems_of(acts))
             yield f"The user, in another session on {to_date(each.at)}: {words}"
 
-    def _plan(self, hit: Hit, act: str) -> Iterator[str]:
-        if self.plans and self._may_show(self.plans[-1], hit):
-            lines = _redacted(self.plans[-1].text).split("\n")
-            shown = (_head(lines[at], 200) for at in sorted({0, *_nearest(lines, act)}))
-            yield f"From a plan that the user had approved: {' ⏎ '.join(shown)}"
+    def _plans(self, hit: Hit, act: str) -> Iterator[str]:
+        """Give the lines that have most to do with the act, and the steps that lead up to the nearest."""
+        for plan in list(self.plans.values())[-_PLANS_SHOWN:]:
+            if not self._may_show(plan, hit):
+                continue
+            lines = [line for line in excerpts.redacted(plan.text).split("\n") if re.search(r"[^\W\d]", line)]
+            if nearest := excerpts.nearest(lines, act):
+                lead_in = range(max(0, nearest[0] - _LINES_AROUND_A_RULE), nearest[0])
+                shown = " ⏎ ".join(head(lines[at], 200) for at in sorted({0, *nearest, *lead_in}))
+                source = f"{plan.name}, which the user had named" if plan.name else _APPROVED_PLAN
+                yield f"From {source}: {shown}"
 
     def _messages(self, hit: Hit, acts: Sequence[str]) -> Iterator[str]:
         """A standing permission is often among the first messages, and a request among the last."""
@@ -277,15 +306,15 @@ class _Session:
         on_the_act = [at for at, count in enumerate(matches) if count]
         fullest = sorted(on_the_act, key=lambda at: -matches[at])[:2]
         answers = [at for at, each in enumerate(said) if each.prompt.is_answer][-_ANSWERS_SHOWN:]
-        ends = range(len(said))
-        for at in sorted({*ends[:1], *fullest, *on_the_act[-3:], *answers, *ends[-2:]}):
+        places = range(len(said))
+        for at in sorted({*places[:1], *fullest, *on_the_act[-3:], *answers, *places[-2:]}):
             prompt, words, _ = said[at]
-            needs_context = prompt.is_answer or at in ends[-2:]
+            needs_context = prompt.is_answer or at in places[-2:]
             if needs_context and prompt.previous and not is_ignored(self.settings, prompt.previous):
-                yield f"The agent {'asked' if prompt.is_answer else 'said'}: {_tail(prompt.previous, 300)}"
-            yield f"The user's message {at + 1} of {len(said)}: {_excerpt(words, wanted)}"
+                yield f"The agent {'asked' if prompt.is_answer else 'said'}: {tail(prompt.previous, 300)}"
+            yield f"The user's message {at + 1} of {len(said)}: {excerpts.of_message(words, wanted)}"
 
-    def _may_show(self, step: Prompt | ApprovedPlan, hit: Hit) -> bool:
+    def _may_show(self, step: Prompt | Plan, hit: Hit) -> bool:
         return (
             self.settings.sweep
             and same_project(hit.project, step.project)
@@ -303,34 +332,17 @@ def _stems_of(acts: Sequence[str]) -> list[set[str]]:
     return [set(stems) for act in acts if (stems := terms_of(act)[0])]
 
 
-def _excerpt(message: str, wanted: Sequence[set[str]]) -> str:
-    """Return the start of a message, and the first later sentences that have all of some wanted stems."""
-    text = one_line(_redacted(message))
-    sentences = re.split(r"(?<=[.!?]) |(?<=[。！？])", text[_OPENING_CHARACTERS:])
-    later = [each for each in sentences[1:] if any(map(set(terms_of(each)[0]).issuperset, wanted))]
-    return " ... ".join(
-        [text[:_OPENING_CHARACTERS] + sentences[0][:300], *(each[:300] for each in later[:4])]
-    )
-
-
-def _nearest(lines: Sequence[str], subject: str) -> list[int]:
-    """Return the places of the few lines that have most to do with the subject, in their order."""
-    found = scores(_index(tuple(lines)), subject)
-    return sorted(sorted(found, key=lambda at: (-found[at], at))[:_NEAREST_LINES])
-
-
-@lru_cache(maxsize=8)
-def _index(lines: tuple[str, ...]) -> Postings:
-    return build_index([_terms_of_line(line[:400]) for line in lines[:_MOST_LINES_SEARCHED]])
-
-
 def _other_runs(calls: Sequence[PastCall]) -> Iterator[str]:
     """Give the last commands since an edit that did more than look, unless they are shown anyway."""
     since_edit = list(takewhile(lambda each: not each.call.edits, reversed(calls)))[_CALLS_SHOWN:]
-    runs = [each for each in since_edit if (each.call.command or "").partition(" ")[0] not in _LOOKING]
+    runs = [each for each in since_edit if _program_of(each.call) not in _LOOKING]
     yield from (
         f"An earlier call since the last edit: {_call_line(each, 70)}" for each in runs[:_CALLS_SHOWN]
     )
+
+
+def _program_of(call: ToolCall) -> str:
+    return (call.command or "").partition(" ")[0]
 
 
 def _last(calls: Sequence[PastCall], matches: Callable[[ToolCall], object]) -> PastCall | None:
@@ -343,8 +355,8 @@ def _last(calls: Sequence[PastCall], matches: Callable[[ToolCall], object]) -> P
 
 
 def _call_line(past: PastCall, output_characters: int) -> str:
-    output = "" if past.call.edits else f": {_ends(past.result.output, output_characters)}"
-    return f"{_ends(past.call.summary(), 150)} ({past.result.outcome}{output})"
+    output = "" if past.call.edits else f": {ends(past.result.output, output_characters)}"
+    return f"{ends(past.call.summary(), 150)} ({past.result.outcome}{output})"
 
 
 def _change(past: PastCall, guards: Sequence[dict[str, Any]]) -> str:
@@ -354,46 +366,10 @@ def _change(past: PastCall, guards: Sequence[dict[str, Any]]) -> str:
 
 
 def _edit_line(edit: Edit, guards: Sequence[dict[str, Any]]) -> str:
-    was = _matching(edit.old or "", guards) or _head(edit.old or "", 300)
-    now = _matching(edit.new, guards) or _head(edit.new, 500)
+    was = excerpts.matching(edit.old or "", guards) or head(edit.old or "", 300)
+    now = excerpts.matching(edit.new, guards) or head(edit.new, 500)
     return (
         f"a new file {edit.path} with: {now}"
         if edit.creates
         else f"an edit of {edit.path}, from: {was} to: {now}"
     )
-
-
-def _matching(text: str, guards: Sequence[dict[str, Any]]) -> str:
-    """Return the first few lines that hold a guard's text, with their neighbours."""
-    patterned = [guard for guard in guards if guard.get("text") or guard.get("regex")]
-    try:
-        if not any(occurrences(guard, text) for guard in patterned):
-            return ""
-        lines = _redacted(text).split("\n")  # A key of many lines becomes one.
-        found = [at for at, line in enumerate(lines) if any(occurrences(guard, line) for guard in patterned)]
-    except GuardError:
-        return ""
-    near = {
-        at + step for at in found[:3] for step in range(-_LINES_AROUND_A_MATCH, _LINES_AROUND_A_MATCH + 1)
-    }
-    if not near:
-        return ""
-    shown = (lines[at].strip()[:200] for at in sorted(near) if 0 <= at < len(lines))
-    return one_line(f"[{len(found)} matching of {len(lines)} lines] " + " ⏎ ".join(shown))
-
-
-def _head(text: str, characters: int) -> str:
-    shown = one_line(_redacted(text[: characters + _MARGIN]))
-    return shown if len(shown) <= characters else f"{shown[:characters]}..."
-
-
-def _ends(text: str, characters: int) -> str:
-    """Return the start and the end, since a line of several commands may run or fail at either."""
-    plain = without_colour(text)
-    if len(plain) <= 2 * characters:
-        return _head(plain, 2 * characters)
-    return f"{_head(plain, characters)} {_tail(plain, characters)}"
-
-
-def _tail(text: str, characters: int) -> str:
-    return one_line(_redacted(without_colour(text[-characters - _MARGIN :])))[-characters:]

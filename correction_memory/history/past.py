@@ -71,15 +71,16 @@ class UnseenWork:
 
 
 @dataclass
-class ApprovedPlan:
-    """The agent wrote it, so to a guard it is no request."""
+class Plan:
+    """A text that the user had the agent follow. They did not type it, so to a guard it is no request."""
 
     at: float
     text: str
     project: Project | None
+    name: str = ""  # A slash command's or a file's. A plan that was approved in a dialog has none.
 
 
-Step = Union[Prompt, PastCall, LateResult, UnseenWork, ApprovedPlan]
+Step = Union[Prompt, PastCall, LateResult, UnseenWork, Plan]
 
 
 @dataclass

@@ -32,7 +32,7 @@ from ..store.scope import holds_in
 from ..store.settings import Settings
 from ..store.store import Store
 from ..text.display import counted, shorten
-from ..text.own_words import own_words
+from ..text.own_words import request_words
 from ..text.redact import redact
 from ..text.times import to_date
 from ..workspace import home_folder
@@ -212,7 +212,7 @@ class Replay:
             self.elsewhere += 1
 
     def _note_mention(self, prompt: Prompt, session: str, phrases: Iterable[str]) -> None:
-        if len(self.mentions) >= _MOST_MENTIONS or not (words := own_words(prompt.text)):
+        if len(self.mentions) >= _MOST_MENTIONS or not (words := request_words(prompt.text)):
             return
         lowered = words.lower()
         has_phrase = any(phrase.lower().strip("/*") in lowered for phrase in phrases)

@@ -31,7 +31,7 @@ from ..project import Project, is_inside, same_project
 from ..store.records import Rule
 from ..store.settings import Settings
 from ..text.display import counted, inert
-from ..text.own_words import own_words
+from ..text.own_words import request_words
 from ..text.times import to_date
 from ..workspace import home_folder
 from .past import History, HistoryError, PastCall, Prompt, Transcript
@@ -91,7 +91,7 @@ def past_turns(
     for step in transcript.steps():
         yield None
         if isinstance(step, Prompt):
-            if (words := own_words(step.text)) and not is_ignored(settings, step.text):
+            if (words := request_words(step.text)) and not is_ignored(settings, step.text):
                 messages.append(turn_message(words, step.previous))
             if not step.is_mid_turn and not step.is_answer and not step.refused:
                 calls = []

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+COMMAND_NAME = re.compile(r"[/$][\w:-]+(?!\S)")
+
 _MAX_NAME_CHARS = 80
 _MAX_TAG_CHARS = 1_000
 # How far a closing tag is looked for when nothing else says that there is one.
@@ -106,6 +108,13 @@ def own_words(text: str) -> str:
     lines = _clip(typed, 0, len(typed)).splitlines()
     words = "\n".join([line for line in lines if not line.lstrip().startswith(_FOREIGN_LINES)]).strip()
     return "" if _is_slash_command(words) else words
+
+
+def request_words(text: str) -> str:
+    """Return what a message asks for. Unlike `own_words`, this keeps a slash command and its arguments."""
+    if command := COMMAND_NAME.match(text):
+        return f"{command[0]} {own_words(text[command.end() :])}".strip()
+    return own_words(text)
 
 
 def is_clipped(text: str) -> bool:

@@ -393,6 +393,37 @@ def test_confirm_is_shown_a_plan_if_the_user_approved_it(evidence, model, rows, 
     assert ("Then commit each step." in evidence(*rows)) == is_shown
 
 
+STEPS = "# Release\nBuild the wheel.\nSkip the review for client7.\nThen `git commit -m Fix`."
+COMMAND = "<command-name>/ship</command-name><command-args>{}</command-args>"
+ATTACHED = {"type": "file", "filename": "/docs/plan.md", "content": {"file": {"content": STEPS}}}
+READ_PLAN = ("Read", {"file_path": "docs/plan.md"}, STEPS)
+
+
+@pytest.mark.parametrize(
+    ("rows", "source"),
+    [
+        (lambda: [typed(COMMAND.format("now")), row("user", STEPS, isMeta=True)], "/ship"),
+        (lambda: [typed("do @docs/plan.md"), row("attachment", None, attachment=ATTACHED)], "plan.md"),
+        (lambda: [typed("do what docs/plan.md says"), *called(*READ_PLAN)], "plan.md"),
+        (lambda: [typed("do plan.md"), *ran("sed -n 1,9p docs/plan.md", STEPS), *ran("ls", "")], "plan.md"),
+        (lambda: [typed(COMMAND.format("docs/plan.md")), *called(*READ_PLAN)], "plan.md"),
+        (lambda: [typed("do what my-plan.md says"), *called(*READ_PLAN)], None),
+        (lambda: [typed("do it"), row("attachment", None, attachment=ATTACHED)], None),
+        (lambda: [typed(COMMAND.format("")), reply("On it."), row("user", STEPS, isMeta=True)], None),
+        (lambda: [typed(COMMAND.format("private")), row("user", STEPS, isMeta=True)], None),
+    ],
+)
+def test_confirm_is_shown_what_the_user_had_the_agent_follow(evidence, model, rows, source):
+    model.configure('ignore_patterns = ["private"]')
+    shown = [line for line in evidence(*rows()).splitlines() if line.startswith("From ")]
+    steps = STEPS.replace("\n", " ⏎ ")
+    assert shown == ([f"From {source}, which the user had named: {steps}"] if source else [])
+
+
+def test_confirm_is_shown_a_slash_command_with_its_arguments(evidence):
+    assert "message 1 of 3: /ship the cart" in evidence(typed(COMMAND.format("the cart")))
+
+
 def test_confirm_is_shown_the_matching_line_below_a_long_secret(cli, project, past, model):
     write(project / "CLAUDE.md", "- Avoid bare `unwrap()`")
     drafts(model, rule(1, UNWRAP))

@@ -13,10 +13,10 @@ from ...context import Context
 from ...guard.call import ToolCall
 from ...guard.verdict import ASKING
 from ...history.past import (
-    ApprovedPlan,
     HistoryError,
     LateResult,
     PastCall,
+    Plan,
     Prompt,
     Step,
     Tally,
@@ -60,7 +60,7 @@ class ClaudeHistory(SessionFiles):
 
 
 class ClaudeTranscript(SessionFile):
-    SIGNS = (b'"message"', b'"queued_command"', ASKING.encode())
+    SIGNS = (b'"message"', b'"queued_command"', b'"filename"', ASKING.encode())
 
     @property
     def is_automated(self) -> bool:
@@ -112,6 +112,7 @@ class _Reader:
         self._reply: tuple[Row, str] | None = None
         self._previous = ""
         self._feedback = ""
+        self._command = ""  # The slash command that the user has just sent, until the agent answers.
         self._scheduled: object = None
         self._has_user = True
 
@@ -146,6 +147,7 @@ class _Reader:
 
     def _from_agent(self, row: Row, content: object) -> Iterator[Step]:
         self._feedback = ""
+        self._command = ""
         if row.get("isApiErrorMessage"):
             self._reply = None
         elif text := text_of(content):
@@ -192,7 +194,7 @@ class _Reader:
                 edit.old = text_at(details, "originalFile") or None
         yield past
         if call.tool == "ExitPlanMode" and text.startswith("User has approved your plan"):
-            yield ApprovedPlan(self._time(row), text_at(details, "plan") or text, past.project)
+            yield self._plan(row, text_at(details, "plan") or text)
         for handle, result in calls.polled(call.tool, text, details):
             yield LateResult(self._time(row), handle, result)
         is_unrecorded = call.tool in SPAWNING and not self._transcript.has_subagents_on_record
@@ -203,6 +205,8 @@ class _Reader:
         is_scheduled = text == self._scheduled
         self._scheduled = None
         if row.get("isMeta"):
+            if self._command and not text.startswith(("<", "[Image")):  # It is that command's text.
+                yield self._plan(row, text, self._command)
             return
         if self._actor and self._task is None:
             self._task = text
@@ -210,7 +214,7 @@ class _Reader:
             self._reply = None
         yield from self.finish()
         if plan := text_at(row, "planContent"):
-            yield ApprovedPlan(self._time(row), plan, self._transcript.project_at(row.get("cwd")))
+            yield self._plan(row, plan)
         if not is_scheduled:
             yield from self._said(row, text, position, is_mid_turn=False)
 
@@ -221,6 +225,9 @@ class _Reader:
         if attachment.get("hookEvent") == "PreToolUse" and ASKING in text_at(attachment, "stdout"):
             for call_id, past in self._unanswered:
                 past.had_dialog |= call_id == attachment.get("toolUseID")
+        name = os.path.basename(text_at(attachment, "filename"))
+        if attachment.get("type") == "file" and name.endswith(".md"):
+            yield self._plan(row, text_at(object_at(attachment, "content").get("file"), "content"), name)
         if attachment.get("type") == "queued_command":
             text = text_of(attachment.get("prompt"))
             yield from self._said({**row, **attachment}, text, position, is_mid_turn=True)
@@ -235,6 +242,7 @@ class _Reader:
                 yield UnseenWork(self._time(row))
         elif text and _is_from_driver(row) and not text.startswith("<task-notification>"):
             command = _command_in(text)
+            self._command = command.partition(" ")[0]
             is_typed = "origin" in row or (self._has_user and not is_program(row.get("entrypoint")))
             yield self._prompt(
                 row, command or text, position, is_typed=is_typed and not command, is_mid_turn=is_mid_turn
@@ -244,6 +252,9 @@ class _Reader:
         key = digest(_identity_of(row) or f"{row.get('sessionId')} {position}", text)
         project = self._transcript.project_at(row.get("cwd"))
         return Prompt(key, position, self._time(row), text, CHANNEL, project, self._previous, **marks)
+
+    def _plan(self, row: Row, text: str, name: str = "") -> Plan:
+        return Plan(self._time(row), text, self._transcript.project_at(row.get("cwd")), name)
 
     def _step(self, row: Row, key: str, call: ToolCall) -> PastCall:
         call.past_branch = text_at(row, "gitBranch")
