@@ -14,6 +14,7 @@ from typing import NamedTuple, Protocol, TypeVar, cast
 from ..context import Context
 from ..store.settings import Settings
 from ..text import files
+from ..text.own_words import COMMAND_NAME
 from ..text.patterns import search
 
 T = TypeVar("T")
@@ -167,7 +168,9 @@ def is_ignored(settings: Settings, prompt: str) -> bool:
     """Say whether `ignore_patterns` keeps a prompt or a rule from a model. One that is too slow does."""
     if not settings.ignore_patterns:
         return False
-    sentences = [sentence.strip() for sentence in re.split(_SENTENCE_END, prompt)]
+    command = COMMAND_NAME.match(prompt)  # An anchored pattern is meant for the words after it too.
+    said = prompt[command.end() :] if command else prompt
+    sentences = [sentence.strip() for sentence in re.split(_SENTENCE_END, said)]
     found, problem = search("ignore_patterns", settings.ignore_patterns, [prompt, *sentences])
     return bool(found or problem)
 

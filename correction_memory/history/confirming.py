@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -27,26 +26,23 @@ from ..guard.shell.programs import READERS
 from ..guard.shell.scripts import project_commands, resolve_runs
 from ..project import same_project
 from ..store.settings import Settings
-from ..text.own_words import COMMAND_NAME, request_words
+from ..text.own_words import request_words
 from ..text.terms import terms_of
 from ..text.times import to_date
 from . import excerpts
 from .dating import Past
 from .excerpts import ends, head, tail
 from .instructions import SECONDS_A_CALL, WrittenRule
-from .past import History, HistoryError, LateResult, PastCall, Plan, Prompt, Step
+from .past import History, HistoryError, LateResult, PastCall, Plan, Prompt, Step, stays_in_project
+from .plans import Plans, steps_near
 from .replay import Hit, Mention
 
 _CALLS_SHOWN = 8
 _ANSWERS_SHOWN = 4
 _MENTIONS_SHOWN = 3
-_PLANS_SHOWN = 3
-_LONGEST_PLAN = 100_000
 _LINES_AROUND_A_RULE = 6
 _EARLIER_WORDING = "The rule's line has been changed since. At the time it read:"
-_APPROVED_PLAN = "a plan that the user had approved"
 _LOOKING = READERS | {"", "git", "gh", "ls", "find"}
-_DOCUMENT = re.compile(r"(?<![\w.-])[\w.-]{1,200}\.md\b")
 _LANGUAGE = f"## The language of guards\n\n{language_page()}"
 
 
@@ -169,8 +165,7 @@ class _Session:
         self.settings = settings
         self.wanted: list[tuple[Question, Hit]] = []
         self.messages: list[_Message] = []
-        self.plans: dict[str, Plan] = {}  # By name, the latest last.
-        self.named: set[str] = set()  # The documents and slash commands in the user's messages.
+        self.plans = Plans()
         self.calls: deque[PastCall] = deque(maxlen=400)
         self._scripts_of = cache(project_commands)
 
@@ -180,7 +175,7 @@ class _Session:
             if isinstance(step, Prompt):
                 words = request_words(step.text)
                 self.messages.append(_Message(step, words, frozenset(terms_of(words)[0])))
-                self._note_names(step, words)
+                self.plans.note_message("" if is_ignored(self.settings, step.text) else words)
                 for question, hit in awaiting_prompt:
                     if words and self._may_show(step, hit):
                         question.evidence[hit] += f"\nThe user's next message: {head(words, 400)}"
@@ -188,7 +183,7 @@ class _Session:
                 if not self.wanted:
                     return
             elif isinstance(step, Plan):
-                self._note_plan(step)
+                self.plans.note_plan(step)
             elif isinstance(step, LateResult):
                 self._note_end(step, awaiting_prompt)
             elif isinstance(step, PastCall):
@@ -199,31 +194,7 @@ class _Session:
                     awaiting_prompt.append((question, hit))
                 if step.call.command or step.call.edits or "Agent" in step.call.other_names:
                     self.calls.append(step)
-                self._note_reading(step)
-
-    def _note_names(self, prompt: Prompt, words: str) -> None:
-        names = set(_DOCUMENT.findall(words))
-        if command := COMMAND_NAME.match(words):
-            names.add(command[0])
-        if is_ignored(self.settings, prompt.text):  # A command's text repeats its arguments.
-            self.named -= names
-        else:
-            self.named |= names
-
-    def _note_plan(self, plan: Plan) -> None:
-        if not plan.name or plan.name in self.named:
-            self.plans.pop(plan.name, None)
-            self.plans[plan.name] = plan
-
-    def _note_reading(self, past: PastCall) -> None:
-        """A document that the user named, as in "do what plan.md says", may be read in several parts."""
-        call = past.call
-        if not self.named or not (call.reads or _program_of(call) in READERS):
-            return
-        for name in sorted(self.named.intersection(_DOCUMENT.findall(call.summary()))):
-            text = self.plans[name].text if name in self.plans else ""
-            if len(text) < _LONGEST_PLAN and past.result.output not in text:
-                self._note_plan(Plan(past.at, f"{text}\n{past.result.output}", past.project, name))
+                self.plans.note_call(step)
 
     def _note_end(self, end: LateResult, shown: Sequence[tuple[Question, Hit]]) -> None:
         running = (each for each in self.calls if each.result.outcome == "running")
@@ -242,7 +213,9 @@ class _Session:
         acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
         if not any(map(required_by, guards)):
             yield from self._earlier_sessions(hit, question, acts)
-        yield from self._plans(hit, " ".join([*acts, hit.act]))
+        for plan in self.plans.latest():
+            if self._may_show(plan, hit):
+                yield from steps_near(plan, " ".join([*acts, hit.act]))
         yield from self._messages(hit, acts)
         calls = [each for each in self.calls if same_project(hit.project, each.project)]
         for guard in guards:
@@ -286,18 +259,6 @@ class _Session:
             words = excerpts.of_message(each.words, _stems_of(acts))
             yield f"The user, in another session on {to_date(each.at)}: {words}"
 
-    def _plans(self, hit: Hit, act: str) -> Iterator[str]:
-        """Give the lines that have most to do with the act, and the steps that lead up to the nearest."""
-        for plan in list(self.plans.values())[-_PLANS_SHOWN:]:
-            if not self._may_show(plan, hit):
-                continue
-            lines = [line for line in excerpts.redacted(plan.text).split("\n") if re.search(r"[^\W\d]", line)]
-            if nearest := excerpts.nearest(lines, act):
-                lead_in = range(max(0, nearest[0] - _LINES_AROUND_A_RULE), nearest[0])
-                shown = " ⏎ ".join(head(lines[at], 200) for at in sorted({0, *nearest, *lead_in}))
-                source = f"{plan.name}, which the user had named" if plan.name else _APPROVED_PLAN
-                yield f"From {source}: {shown}"
-
     def _messages(self, hit: Hit, acts: Sequence[str]) -> Iterator[str]:
         """A standing permission is often among the first messages, and a request among the last."""
         said = [each for each in self.messages if each.words and self._may_show(each.prompt, hit)]
@@ -335,14 +296,10 @@ def _stems_of(acts: Sequence[str]) -> list[set[str]]:
 def _other_runs(calls: Sequence[PastCall]) -> Iterator[str]:
     """Give the last commands since an edit that did more than look, unless they are shown anyway."""
     since_edit = list(takewhile(lambda each: not each.call.edits, reversed(calls)))[_CALLS_SHOWN:]
-    runs = [each for each in since_edit if _program_of(each.call) not in _LOOKING]
+    runs = [each for each in since_edit if (each.call.command or "").partition(" ")[0] not in _LOOKING]
     yield from (
         f"An earlier call since the last edit: {_call_line(each, 70)}" for each in runs[:_CALLS_SHOWN]
     )
-
-
-def _program_of(call: ToolCall) -> str:
-    return (call.command or "").partition(" ")[0]
 
 
 def _last(calls: Sequence[PastCall], matches: Callable[[ToolCall], object]) -> PastCall | None:
@@ -355,6 +312,8 @@ def _last(calls: Sequence[PastCall], matches: Callable[[ToolCall], object]) -> P
 
 
 def _call_line(past: PastCall, output_characters: int) -> str:
+    if not stays_in_project(past):
+        return f"a call that may have reached into another project ({past.result.outcome})"
     output = "" if past.call.edits else f": {ends(past.result.output, output_characters)}"
     return f"{ends(past.call.summary(), 150)} ({past.result.outcome}{output})"
 

@@ -8,8 +8,10 @@ from typing import Protocol, Union
 
 from ..errors import CorrectionMemoryError
 from ..guard.call import CallResult, ToolCall
-from ..project import Project
+from ..guard.places import Places
+from ..project import Project, same_project
 from ..text.times import read_time
+from ..workspace import home_folder
 
 
 class HistoryError(CorrectionMemoryError):
@@ -129,6 +131,13 @@ class History(Protocol):
         """Lists the sessions, the newest first."""
 
     def transcript(self, name: str) -> Transcript: ...
+
+
+def stays_in_project(past: PastCall) -> bool:
+    """Tells whether the call surely touched no other repository, whose words are not for our model."""
+    past.call.is_past = True
+    places = Places(home_folder(), past.project)
+    return places.stays_in(past.call, lambda project: not project or same_project(past.project, project))
 
 
 def time_of(value: object, default: float) -> float:

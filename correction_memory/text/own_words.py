@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-COMMAND_NAME = re.compile(r"[/$][\w:-]+(?!\S)")
+COMMAND_NAME = re.compile(r"[/$][\w:.-]+(?!\S)")
 
 _MAX_NAME_CHARS = 80
 _MAX_TAG_CHARS = 1_000

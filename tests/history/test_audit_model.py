@@ -394,7 +394,7 @@ def test_confirm_is_shown_a_plan_if_the_user_approved_it(evidence, model, rows, 
 
 
 STEPS = "# Release\nBuild the wheel.\nSkip the review for client7.\nThen `git commit -m Fix`."
-COMMAND = "<command-name>/ship</command-name><command-args>{}</command-args>"
+COMMAND = "<command-name>/git.ship</command-name><command-args>{}</command-args>"
 ATTACHED = {"type": "file", "filename": "/docs/plan.md", "content": {"file": {"content": STEPS}}}
 READ_PLAN = ("Read", {"file_path": "docs/plan.md"}, STEPS)
 
@@ -402,11 +402,13 @@ READ_PLAN = ("Read", {"file_path": "docs/plan.md"}, STEPS)
 @pytest.mark.parametrize(
     ("rows", "source"),
     [
-        (lambda: [typed(COMMAND.format("now")), row("user", STEPS, isMeta=True)], "/ship"),
+        (lambda: [typed(COMMAND.format("now")), row("user", STEPS, isMeta=True)], "/git.ship"),
         (lambda: [typed("do @docs/plan.md"), row("attachment", None, attachment=ATTACHED)], "plan.md"),
         (lambda: [typed("do what docs/plan.md says"), *called(*READ_PLAN)], "plan.md"),
         (lambda: [typed("do plan.md"), *ran("sed -n 1,9p docs/plan.md", STEPS), *ran("ls", "")], "plan.md"),
         (lambda: [typed(COMMAND.format("docs/plan.md")), *called(*READ_PLAN)], "plan.md"),
+        (lambda: [typed("请按照plan.md执行"), *ran("pwd && cat docs/plan.md", STEPS)], "plan.md"),
+        (lambda: [typed("do plan.md"), *ran("cat docs/plan.md ~/diary.txt", STEPS)], None),
         (lambda: [typed("do what my-plan.md says"), *called(*READ_PLAN)], None),
         (lambda: [typed("do it"), row("attachment", None, attachment=ATTACHED)], None),
         (lambda: [typed(COMMAND.format("")), reply("On it."), row("user", STEPS, isMeta=True)], None),
@@ -414,14 +416,30 @@ READ_PLAN = ("Read", {"file_path": "docs/plan.md"}, STEPS)
     ],
 )
 def test_confirm_is_shown_what_the_user_had_the_agent_follow(evidence, model, rows, source):
-    model.configure('ignore_patterns = ["private"]')
+    model.configure('ignore_patterns = ["^private"]')
     shown = [line for line in evidence(*rows()).splitlines() if line.startswith("From ")]
     steps = STEPS.replace("\n", " ⏎ ")
     assert shown == ([f"From {source}, which the user had named: {steps}"] if source else [])
 
 
+def test_named_documents_do_not_push_out_the_approved_plan(evidence):
+    rows = [typed("go", planContent="Then commit the cart."), typed("mind a.md, b.md, c.md and d.md")]
+    rows += [each for name in "abcd" for each in called("Read", {"file_path": f"{name}.md"}, "Commit.")]
+    assert "had approved: Then commit the cart." in evidence(*rows)
+
+
+def test_confirm_is_shown_no_words_of_another_repository(evidence, tmp_path):
+    other = make_repository(tmp_path / "client-b")
+    plan = str(other / "plan.md")
+    rows = [typed("do @plan.md"), row("attachment", None, attachment={**ATTACHED, "filename": plan})]
+    rows += [*called("Read", {"file_path": plan}, STEPS), *ran(f"cat {plan}", STEPS)]
+    shown = evidence(*rows, *ran("make > /tmp/make.log"))
+    assert "client7" not in shown
+    assert "make > /tmp/make.log" in shown
+
+
 def test_confirm_is_shown_a_slash_command_with_its_arguments(evidence):
-    assert "message 1 of 3: /ship the cart" in evidence(typed(COMMAND.format("the cart")))
+    assert "message 1 of 3: /git.ship the cart" in evidence(typed(COMMAND.format("the cart")))
 
 
 def test_confirm_is_shown_the_matching_line_below_a_long_secret(cli, project, past, model):

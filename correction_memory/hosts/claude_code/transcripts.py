@@ -225,9 +225,10 @@ class _Reader:
         if attachment.get("hookEvent") == "PreToolUse" and ASKING in text_at(attachment, "stdout"):
             for call_id, past in self._unanswered:
                 past.had_dialog |= call_id == attachment.get("toolUseID")
-        name = os.path.basename(text_at(attachment, "filename"))
+        folder, name = os.path.split(text_at(attachment, "filename"))
         if attachment.get("type") == "file" and name.endswith(".md"):
-            yield self._plan(row, text_at(object_at(attachment, "content").get("file"), "content"), name)
+            text = text_at(object_at(attachment, "content").get("file"), "content")
+            yield Plan(self._time(row), text, self._transcript.project_at(folder), name)
         if attachment.get("type") == "queued_command":
             text = text_of(attachment.get("prompt"))
             yield from self._said({**row, **attachment}, text, position, is_mid_turn=True)
