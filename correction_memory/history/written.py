@@ -51,7 +51,7 @@ _ORDERS |= {"talk", "write", "stop", "memo", "be"}
 _GOVERNS = re.compile(
     r"(?i)^\W*(?:always|ask|before|after|when|if|in|on|for|during)\b"
     r"|\b(?:not|mistakes|bad|wrong|anti-?patterns?|forbidden|prohibited|banned|off.limits|no longer)\b"
-    r"|\b(?:deprecated|obsolete|releas\w+)\b|\w (?:sub)?agent\W*$"
+    r"|\b(?:deprecated|obsolete|releas\w+|only)\b|\w (?:sub)?agent\W*$|\w/(?!\w)"
 )
 
 
