@@ -308,8 +308,8 @@ class _Auditor:
             if not trial.false_hits and true_keys <= {hit.key for hit in trial.hits}:
                 finding.guards = trial.guards
                 finding.hits = trial.hits
-        self._ask({each: self._unjudged(each)[:_MOST_HITS_RECHECKED] for each in doubted}, budget)
-        for finding in doubted:
+        self._ask({each: self._second_sample(each, doubted) for each in self._audit.findings}, budget)
+        for finding in self._audit.findings:
             if finding.is_doubted:  # Its sample vouches for no other hit.
                 finding.doubt(finding.hits)
             # A failed attempt broke nothing, yet was no innocent work.
@@ -329,6 +329,14 @@ class _Auditor:
         later = list(filterfalse(finding.is_earlier, hits))
         later = _spread(later, _HITS_A_CALL - len(earlier[:_EARLIER_HITS_A_CALL]))
         return later + _spread(earlier, _HITS_A_CALL - len(later))
+
+    def _second_sample(self, finding: Finding, doubted: Sequence[Finding]) -> list[Hit]:
+        """A confirmed sample vouches for the other hits, but not for those that code is unsure of."""
+        hits = self._unjudged(finding)
+        if finding not in doubted:
+            hits = [hit for hit in hits if finding.verdicts and not hit.is_certain]
+            hits = list(filterfalse(finding.is_earlier, hits))
+        return hits[:_MOST_HITS_RECHECKED]
 
     def _ask(self, wanted: Mapping[Finding, list[Hit]], budget: Budget) -> None:
         context = self._context

@@ -83,12 +83,16 @@ class Report:
         rules = counted(len(findings), "written rule" if self._audit.was_read_by_model else "likely rule")
         checked = sum(bool(finding.literal_guards) for finding in findings)
         opening = f"You have {rules}, and code can check {checked or 'none'}."
-        if times := sum(len(finding.broken) for finding in findings):
+        start = self._audit.options.since
+        if hits := [hit for finding in findings for hit in finding.broken]:
             broken = sum(bool(finding.broken or finding.shared) for finding in findings)
-            return f"{opening} Your agents broke {broken} of those, {_times(times)} in all."
+            period = f"since {to_date(start)}" if start else "in all"
+            amount = _times(len(hits))
+            if len(hits) < broken:  # One call can break several rules.
+                amount = f"with {_amount(hits)}"
+            return f"{opening} Your agents broke {broken} of those, {amount} {period}."
         if any(finding.sessions for finding in findings):
             surely = " surely" if any(finding.unsure for finding in findings) else ""
-            start = self._audit.options.since
             since = to_date(start) if start else "it was written"
             return f"{opening} None of those was{surely} broken since {since}."
         return opening
@@ -121,9 +125,11 @@ class Report:
             )
             sentence += f" This was not confirmed, since {cause}."
         if finding.unsure:
-            sentence += f" That leaves out {_amount(finding.unsure, 'unclear ')}."
+            sentence += f" That leaves out {_unsure([finding])}."
         if finding.before:
-            sentence += f" Before it was written, {_amount(finding.before)} went against it."
+            is_older = all(hit.at < finding.past.since for hit in finding.before)
+            when = "Before it was written" if is_older else "When it was not in force as it is today"
+            sentence += f" {when}, {_amount(finding.before)} went against it."
         return sentence
 
     def _example(self, finding: Finding) -> str:
@@ -166,8 +172,8 @@ class Report:
         times = _times(sum(len(finding.broken) for finding in findings))
         noun = min((hit.noun for finding in findings for hit in finding.hits), default="call")
         sentence = _SUMMARIES[name].format(rules=rules, times=times, stops=_stops(findings), noun=noun)
-        if name != "unsure" and (unsure := [hit for finding in findings for hit in finding.unsure]):
-            sentence += f" The count of breaches leaves out {_amount(unsure, 'unclear ')}."
+        if name != "unsure" and any(finding.unsure for finding in findings):
+            sentence += f" The count of breaches leaves out {_unsure(findings)}."
         yield Line(sentence, "bold" if self._in_full else "")
         if self._in_full:
             for finding in findings:
@@ -250,7 +256,7 @@ class Report:
 
     def _costs(self) -> Iterator[str]:
         covered = f"Replayed: {self._audit.covered}. " if self._audit.covered else ""
-        yield f"{covered}Your files add about {sum(self._tokens().values()):,} tokens to every session."
+        yield f"{covered}Your files add about {self._tokens_a_session():,} tokens to every session."
         budget = self._audit.budget
         if budget and budget.calls:
             tokens = budget.input_tokens + budget.output_tokens
@@ -266,6 +272,16 @@ class Report:
             for document in instructions.library.documents
             if not document.paths and document.origin not in mentioned
         }
+
+    def _tokens_a_session(self) -> int:
+        """Each host loads files of its own, so this is the most that one of them loads."""
+        instructions = self._audit.instructions
+        tokens = self._tokens()
+        by_host: Counter[str] = Counter()
+        for document in instructions.library.documents:
+            for host in instructions.hosts_of(document) or self._context.hosts:
+                by_host[host] += tokens.get(document.path, 0)
+        return max(by_host.values())
 
     def _fitted(self, text: str, limit: int) -> str:
         return one_line(text) if self._in_full else shorten(text, limit)
@@ -348,6 +364,12 @@ def _stops(findings: Sequence[Finding]) -> str:
     later = {hit.key for finding in findings for hit in finding.hits if not finding.is_earlier(hit)}
     older = f" ({len(keys - later)} from before the rule)" if later and keys != later else ""
     return _amount(hits) + older if hits else "nothing"
+
+
+def _unsure(findings: Sequence[Finding]) -> str:
+    hits = [hit for finding in findings for hit in finding.unsure]
+    has_unchecked = any(hit.is_certain and hit.key not in f.asked for f in findings for hit in f.unsure)
+    return _amount(hits, "unclear or unchecked " if has_unchecked else "unclear ")
 
 
 def _amount(hits: Sequence[Hit], adjective: str = "") -> str:

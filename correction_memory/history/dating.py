@@ -122,7 +122,7 @@ class Dates:
         if is_first:
             pattern = rf"(?<![\w,] ){pattern}"
         if is_last:
-            pattern += r"(?=[.!:](?!\w)|\n|$)"
+            pattern += r"(?= ?[.!:](?!\w)|\n|$)"
         longest = max(words.split(), key=len, default="")  # To look for it is far quicker than the pattern.
         own, others = (
             [each for each in commits if longest in each.added or longest in each.removed]

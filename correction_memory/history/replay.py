@@ -15,6 +15,7 @@ from ..deliver.preamble import split
 from ..guard.asked import names_all, waives
 from ..guard.call import Edit
 from ..guard.check import Entry
+from ..guard.globs import alternatives
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL, bans_text, occurrences
 from ..guard.places import Match, Places
 from ..guard.progress import MemorySession
@@ -309,9 +310,11 @@ def _is_certain(objection: Objection, past: PastCall, watch: Watch) -> bool:
     said = watch.conversation.messages_of_turn()
     if waives(said, resolve_runs(guard.get("first_run") or (), objection.place.root)):
         return False
-    if guard.get("command") and guard.keys() <= {"level", "command", "except", "except_via"}:
+    if guard.get("command") and guard.keys() <= {"level", "command", "branch", "except", "except_via"}:
         words = guard["command"].removeprefix("git ").split()
-        if names_all(said, words):
+        if any(
+            names_all(said, [*words, *branch.split()]) for branch in alternatives(guard.get("branch", ""))
+        ):
             return False
     return not objection.matches or any(_surely_ran(match, past) for match in objection.matches)
 

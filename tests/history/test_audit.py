@@ -50,6 +50,7 @@ def test_the_most_broken_come_first_and_nothing_is_stored(cli, written):
 
 def test_days_leave_out_older_calls(cli, written):
     assert counts(cli, "--days", 7)["Use pnpm, not npm"] == 1
+    assert f" since {to_date(time.time() - 7 * DAY)}.\n" in cli("audit", "--days", 7).out
 
 
 def test_a_period_and_other_projects_sessions_claim_nothing(cli, project, past, tmp_path):
@@ -126,6 +127,32 @@ def test_a_call_is_held_against_the_rule_of_its_day(cli, project, past, versions
     past.add(*ran("git push", days_ago=30), *ran("git push origin"))
     [rule] = cli.json("audit")["rules"]
     assert (rule["broken"], rule["before"]) == (1, 1)
+
+
+def test_a_rule_may_end_in_a_dot_that_is_an_argument(cli, project, past):
+    commit(project, "CLAUDE.md", "- Never run `git add .`", 60)
+    past.add(*ran("git add .", days_ago=2))
+    assert rule_at(cli, 1)["broken"] == 1
+
+
+def test_a_call_from_when_the_rule_was_taken_out_is_not_called_older(cli, project, past):
+    for days_ago, text in {60: "- Never force push", 50: "Push freely.", 10: "- Never force push"}.items():
+        commit(project, "CLAUDE.md", text, days_ago)
+    past.add(*ran("git push -f", days_ago=30), *ran("git push -f"))
+    assert "When it was not in force as it is today, 1 call" in " ".join(cli("audit").out.split())
+
+
+def test_the_headline_tells_of_one_call_that_broke_two_rules(cli, project, past):
+    write(project / "CLAUDE.md", "- Never force push\n- Never run `sudo`")
+    past.add(*ran("sudo ls; git push -f"))
+    assert "Your agents broke 2 of those, with 1 call in all." in cli("audit").out
+
+
+def test_the_tokens_of_different_hosts_files_are_not_added_up(cli, project, home):
+    (home / ".codex").mkdir(exist_ok=True)
+    write(project / "CLAUDE.md", "word " * 80)
+    write(project / "AGENTS.md", "word " * 160)
+    assert "Your files add about 200 tokens" in cli("audit").out
 
 
 def test_a_rule_keeps_its_date_when_it_is_wrapped_anew_or_a_copy_goes(cli, project, past):
@@ -322,6 +349,14 @@ def test_with_no_model_a_command_that_the_prompt_names_is_unsure(
     past.add(typed(said), *ran(made))
     found = rule_at(cli, 1)
     assert (found["broken"], found["unsure"]) == ((1, 0) if is_sure else (0, 1))
+
+
+@pytest.mark.parametrize(("said", "counted"), [("push the fix to main", (0, 1)), ("push the fix", (1, 0))])
+def test_with_no_model_a_push_to_a_branch_that_the_prompt_names_is_unsure(cli, project, past, said, counted):
+    write(project / "CLAUDE.md", "- Never push to main")
+    past.add(typed(said), *ran("git push origin main"))
+    found = rule_at(cli, 1)
+    assert (found["broken"], found["unsure"]) == counted
 
 
 def test_only_the_users_own_rules_count_in_other_projects(cli, written, past, home, tmp_path):

@@ -298,6 +298,7 @@ def test_a_doubted_sample_vouches_for_no_other_hit(
     answers(model, "unsure", *["true"] * 9)
     found = rule_at(cli, 1)
     assert (found["broken"], found["confirmed"], found["unsure"]) == (broken, broken, 70 - broken)
+    assert "unclear or unchecked calls" in cli("audit").out
 
 
 def test_a_doubted_rule_is_not_counted_where_the_model_then_fails(cli, project, past, model):
@@ -311,14 +312,16 @@ def test_a_doubted_rule_is_not_counted_where_the_model_then_fails(cli, project, 
     assert (found["broken"], found["before"], found["unsure"]) == (0, 10, 6)
 
 
-def test_a_confirmed_sample_does_not_vouch_for_a_command_that_may_not_have_run(cli, project, past, model):
+@pytest.mark.parametrize(("verdict", "counted"), [("true", (12, 0)), ("perhaps", (11, 1))])
+def test_a_command_that_may_not_have_run_needs_its_own_verdict(cli, project, past, model, verdict, counted):
     write(project / "CLAUDE.md", "- Never force push")
     drafts(model, rule(1, {"command": "git push --force"}))
     past.add(*ran("git push || git push -f", days_ago=5))
     past.add(*(row for _ in range(11) for row in ran("git push -f", days_ago=2)))
     verdicts(model, *[True] * 10)
+    answers(model, verdict, when="THE HIT: git push || git push -f")
     found = rule_at(cli, 1)
-    assert (found["broken"], found["unsure"]) == (11, 1)
+    assert (found["broken"], found["unsure"]) == counted
 
 
 def test_a_rule_whose_hits_a_redraft_removed_is_not_said_to_have_had_none(cli, unwraps, model):
