@@ -79,7 +79,7 @@ class Plan:
     at: float
     text: str
     project: Project | None
-    name: str = ""  # A slash command's or a file's. A plan that was approved in a dialog has none.
+    name: str = ""  # A command's, a skill's or a file's. A plan that was approved in a dialog has none.
 
 
 Step = Union[Prompt, PastCall, LateResult, UnseenWork, Plan]

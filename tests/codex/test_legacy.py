@@ -273,3 +273,15 @@ def test_a_dialogs_answers_are_read_with_their_questions(thread, mode):
     )
     found = [(step.previous, step.text, step.is_answer, step.is_typed) for step in steps()]
     assert found == [("Push?", "Yes\nto main", True, False), ("Tag?", "No", True, False)]
+
+
+def test_confirm_is_shown_the_skill_that_the_user_named(thread, cli, project, model):
+    write(project / "AGENTS.md", "- Never push")
+    model.answer("draft", {"rules": [{"line": 1, "guards": [{"command": "git push"}]}]})
+    text = "<skill>\n<name>shop:release</name>\nTag it, then git push.\n</skill>"
+    skill = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}
+    thread({"type": "user_message", "message": "$release"}, [("response_item", skill)], ran("git push"))
+    cli("audit")
+    [question] = model.asked("confirm")
+    assert "From release, which the user had named" in question
+    assert "Tag it, then git push." in question

@@ -14,7 +14,7 @@ from urllib.request import url2pathname
 from ...context import Context
 from ...guard.call import CallResult, Edit, ToolCall, sides_of
 from ...guard.places import branch_after
-from ...history.past import LateResult, PastCall, Prompt, Step, Tally, UnseenWork, time_of
+from ...history.past import LateResult, PastCall, Plan, Prompt, Step, Tally, UnseenWork, time_of
 from ...history.session_files import Row, SessionFile, SessionFiles, is_folder_name
 from ...project import Project, find_repository, folders_up_from, repository_name, usual_name
 from ...text.terms import digest
@@ -24,6 +24,7 @@ from .calls import DIALOG, SPAWN, answers_in, result_of, to_tool_call
 from .legacy import SHELLS, ModelCalls
 from .thread import MADE_UP_ID, Thread, item_in, request_in, text_in
 
+_SKILL = r"<skill>\n<name>(?:[\w.-]+:)?([\w.-]+)</name>"
 _ASKS_GIT = r"(?s)(?!.*\b(?:cd|git -C) )(?:git add [^;&|\n]*(?:&&|\n)\s*)?git (?:commit|status)\b"
 # As a commit and the two forms of a status name it.
 _SHOWN_BRANCH = r"(?m:^\[(\S+) [0-9a-f]{7,}\] )|\A\s*On branch (\S+)|\A\s*## (\S+?)(?:\.\.\.|\n)"
@@ -71,7 +72,7 @@ class CodexHistory(SessionFiles):
 
 
 class CodexTranscript(SessionFile):
-    SIGNS = (b'"event_msg"', b'"call_id"', b'"turn_context"', b'"session_meta"')
+    SIGNS = (b'"event_msg"', b'"call_id"', b'"turn_context"', b'"session_meta"', b'"<skill>')
 
     def __init__(self, path: str, home: str, history: CodexHistory) -> None:
         super().__init__(path, home)
@@ -173,6 +174,8 @@ class _Reader:
             self._cwd = text_at(event, "cwd") or self._cwd
         elif row.get("type") == "session_meta" and event.get("id") == self._transcript.id:
             self._branch = text_at(event.get("git"), "branch")
+        elif event.get("role") == "user" and (skill := re.match(_SKILL, text_in(event))):
+            yield Plan(self._time(row), skill.string, self._transcript.project_at(self._cwd), skill[1])
         elif event.get("name") == DIALOG:
             self._dialog = event
         elif self._dialog and "output" in event and event.get("call_id") == self._dialog.get("call_id"):
