@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatch
-from functools import partial
+from functools import cached_property, partial
 from itertools import filterfalse
 from typing import Any, NamedTuple, TypeVar
 
@@ -125,13 +125,21 @@ class TrackedCall:
                 step = self.add(entry, step._replace(path=self._package_of(run, place.root, wanted)))
                 if step.id not in self.clues:
                     self.clues[step.id] = reading_of(run, self.call.once(trace))
+        for step in self._moves:
+            self.add(entry, step)
+
+    @cached_property
+    def _moves(self) -> list[Step]:
+        """The commits, stashes and switches, which are the same for every guard."""
+        steps = []
         for run in self.call.once(trace).invocations if mentions(self.call, _MOVING) else ():
             if kind := _move_of(run):
                 root = self._places.of(run, self.call)[0].root
                 step = Step("", self.at + 2 * run.position + 1, kind, (), root)
                 if kind == "switch":
                     step = step._replace(before=branch_of(run, self.call), after=visited_by(run))
-                self.add(entry, step)
+                steps.append(step)
+        return steps
 
     def add(self, entry: Entry, step: Step, *details: object) -> Step:
         """Guards share a step, which keeps the log short."""

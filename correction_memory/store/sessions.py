@@ -120,7 +120,7 @@ class Note(Generic[T]):
 
     def _read(self, fields: Any) -> T | None:
         try:
-            return self._shape(**fields)
+            return None if fields is None else self._shape(**fields)
         except TypeError:
             return None
 

@@ -53,8 +53,8 @@ def required_runs(call: ToolCall, commands: Sequence[str]) -> list[Invocation]:
     """Returns the runs of any of the commands, with or without the wrappers that they are written with."""
     runs = []
     for form in (form for command in commands for form in _forms_of(command)):
-        pattern = parse_forbidden(form)
-        runs += [run for run in runs_of(call, form) if _skips_tests(pattern) or not _skips_tests(run)]
+        found = call.once(runs_of, form)  # Many guards require the same command.
+        runs += [run for run in found if _skips_tests(parse_forbidden(form)) or not _skips_tests(run)]
     return list(dict.fromkeys(runs))
 
 
@@ -118,20 +118,17 @@ def _matches(pattern: Invocation, actual: Invocation) -> bool:
 
 
 def _has_arguments(pattern: Invocation, actual: Invocation) -> bool:
-    is_same_script = pattern.words[-1] == pattern.script and pattern.script == actual.script
+    names_it = (pattern.words[-1] == pattern.script == actual.script) or (
+        _has_operands(pattern, actual)
+        and all(any(_matches(want, inner) for inner in actual.wrapped) for want in pattern.wrapped)
+    )
     return (
-        _has_flags(pattern.flags, _flags_meant(pattern, actual))
+        names_it
+        and _has_flags(pattern.flags, _flags_meant(pattern, actual))
         and pattern.variables.items() <= actual.variables.items()
         and _has_flags(pattern.global_flags, actual.global_flags)
         and (pattern.words[-1] != "--" or "--" in actual.words)
         and set(pattern.scripts) - {""} <= set(actual.scripts)
-        and (
-            is_same_script
-            or (
-                _has_operands(pattern, actual)
-                and all(any(_matches(want, inner) for inner in actual.wrapped) for want in pattern.wrapped)
-            )
-        )
     )
 
 

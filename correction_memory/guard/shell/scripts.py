@@ -192,7 +192,7 @@ def _tasks_in(folder: str, runner: str, names: Sequence[str]) -> dict[str, Task]
 
 def resolve_runs(wanted: Sequence[str], root: str | None) -> list[str]:
     """Returns a guard's required runs, with "the tests" replaced by the commands of the project at `root`."""
-    tests = _test_commands(_on_disk(root)) if root and TESTS in wanted else []
+    tests = _test_commands(root) if root and TESTS in wanted else []
     resolved = (tests if command == TESTS else [command] for command in wanted)
     return list(dict.fromkeys(command for commands in resolved for command in commands))
 
@@ -214,6 +214,7 @@ def project_commands(root: str) -> dict[str, str]:
 
 @cache
 def _test_commands(root: str) -> list[str]:
+    root = _on_disk(root)
     listed = project_commands(root)
     own = sorted(command for command in listed if _TEST_SCRIPT.fullmatch(command.split()[-1]))
     names = {command.split()[-1] for command in own}
