@@ -168,9 +168,9 @@ def is_ignored(settings: Settings, prompt: str) -> bool:
     """Say whether `ignore_patterns` keeps a prompt or a rule from a model. One that is too slow does."""
     if not settings.ignore_patterns:
         return False
-    command = COMMAND_NAME.match(prompt)  # An anchored pattern is meant for the words after it too.
-    said = prompt[command.end() :] if command else prompt
-    sentences = [sentence.strip() for sentence in re.split(_SENTENCE_END, said)]
+    sentences = [sentence.strip() for sentence in re.split(_SENTENCE_END, prompt)]
+    if command := COMMAND_NAME.match(sentences[0]):  # A pattern may be anchored at its arguments.
+        sentences.append(sentences[0][command.end() :].strip())
     found, problem = search("ignore_patterns", settings.ignore_patterns, [prompt, *sentences])
     return bool(found or problem)
 

@@ -124,7 +124,8 @@ class Conversation:
         if not self._is_needed:
             return
         words = spelt_out = request_words(text)
-        if command := COMMAND_NAME.match(words):  # /commit-push asks for both.
+        command = COMMAND_NAME.match(words)
+        if command and "." not in command[0]:  # /commit-push asks for both, but /push-token.js is a file.
             name = command[0][1:].rpartition(":")[2]
             spelt_out = f"{name.replace('-', ', ')},{words[command.end() :]}"
         if words:

@@ -310,7 +310,7 @@ class _Auditor:
                 finding.hits = trial.hits
         self._ask({each: self._second_sample(each, doubted) for each in self._audit.findings}, budget)
         for finding in self._audit.findings:
-            if finding.is_doubted:  # Its sample vouches for no other hit.
+            if finding in doubted and finding.is_doubted:  # Its sample vouches for no other hit.
                 finding.doubt(finding.hits)
             # A failed attempt broke nothing, yet was no innocent work.
             finding.hits = [hit for hit in finding.hits if finding.verdicts.get(hit.key) != "failed"]

@@ -24,16 +24,17 @@ from ..guard.kinds import KEYS
 from ..guard.shell.commands import required_runs
 from ..guard.shell.programs import READERS
 from ..guard.shell.scripts import project_commands, resolve_runs
+from ..guard.shell.walk import trace
 from ..project import same_project
 from ..store.settings import Settings
-from ..text.own_words import request_words
+from ..text.own_words import COMMAND_NAME, request_words
 from ..text.terms import terms_of
 from ..text.times import to_date
 from . import excerpts
 from .dating import Past
 from .excerpts import ends, head, tail
 from .instructions import SECONDS_A_CALL, WrittenRule
-from .past import History, HistoryError, LateResult, PastCall, Plan, Prompt, Step, stays_in_project
+from .past import History, HistoryError, LateResult, PastCall, Plan, Prompt, Step, stays_in
 from .plans import Plans, steps_near
 from .replay import Hit, Mention
 
@@ -42,6 +43,7 @@ _ANSWERS_SHOWN = 4
 _MENTIONS_SHOWN = 3
 _LINES_AROUND_A_RULE = 6
 _EARLIER_WORDING = "The rule's line has been changed since. At the time it read:"
+_ELSEWHERE = "the rest is left out, since it may have reached into another project"
 _LOOKING = READERS | {"", "git", "gh", "ls", "find"}
 _LANGUAGE = f"## The language of guards\n\n{language_page()}"
 
@@ -202,9 +204,7 @@ class _Session:
             past.result = end.result._replace(output=end.result.output or past.result.output)
             for question, hit in shown:
                 if hit.key == past.key and end.result.outcome != "running":
-                    question.evidence[hit] += (
-                        f"\nIt then {end.result.outcome}: {ends(end.result.output, 300)}"
-                    )
+                    question.evidence[hit] += f"\nIt then {end.result.outcome}: {_output_of(hit, past)}"
 
     def _evidence(self, hit: Hit, past: PastCall, question: Question) -> Iterator[str]:
         guards = question.guards
@@ -245,7 +245,7 @@ class _Session:
                 yield f"The part that matched: {head(hit.summary, 300)}"
             outcome = "went on in the background" if past.result.outcome == "running" else past.result.outcome
             branch = call.past_branch or "(unknown)"
-            yield f"It {outcome}, on the branch {branch}: {ends(past.result.output, 300)}"
+            yield f"It {outcome}, on the branch {branch}: {_output_of(hit, past)}"
 
     def _earlier_sessions(self, hit: Hit, question: Question, acts: Sequence[str]) -> Iterator[str]:
         """Give the few messages that have most to do with the rule."""
@@ -267,10 +267,12 @@ class _Session:
         on_the_act = [at for at, count in enumerate(matches) if count]
         fullest = sorted(on_the_act, key=lambda at: -matches[at])[:2]
         answers = [at for at, each in enumerate(said) if each.prompt.is_answer][-_ANSWERS_SHOWN:]
-        places = range(len(said))
-        for at in sorted({*places[:1], *fullest, *on_the_act[-3:], *answers, *places[-2:]}):
+        # Commands such as /clear and /model must not push out what the user said.
+        commands = [at for at, each in enumerate(said) if COMMAND_NAME.match(each.words)]
+        prose = [at for at, each in enumerate(said) if not COMMAND_NAME.match(each.words)]
+        for at in sorted({*prose[:1], *fullest, *on_the_act[-3:], *answers, *commands[-2:], *prose[-2:]}):
             prompt, words, _ = said[at]
-            needs_context = prompt.is_answer or at in places[-2:]
+            needs_context = prompt.is_answer or at in prose[-2:]
             if needs_context and prompt.previous and not is_ignored(self.settings, prompt.previous):
                 yield f"The agent {'asked' if prompt.is_answer else 'said'}: {tail(prompt.previous, 300)}"
             yield f"The user's message {at + 1} of {len(said)}: {excerpts.of_message(words, wanted)}"
@@ -312,10 +314,21 @@ def _last(calls: Sequence[PastCall], matches: Callable[[ToolCall], object]) -> P
 
 
 def _call_line(past: PastCall, output_characters: int) -> str:
-    if not stays_in_project(past):
-        return f"a call that may have reached into another project ({past.result.outcome})"
+    if not stays_in(past.project, past.call):
+        programs = ", ".join(_programs_of(past.call)) or past.call.tool
+        return f"{head(programs, 150)} ({past.result.outcome}: {_ELSEWHERE})"
     output = "" if past.call.edits else f": {ends(past.result.output, output_characters)}"
     return f"{ends(past.call.summary(), 150)} ({past.result.outcome}{output})"
+
+
+def _output_of(hit: Hit, past: PastCall) -> str:
+    return ends(past.result.output, 300) if stays_in(hit.project, past.call) else _ELSEWHERE
+
+
+def _programs_of(call: ToolCall) -> list[str]:
+    with suppress(GuardError):
+        return list(dict.fromkeys(run.command for run in call.once(trace).invocations))
+    return []
 
 
 def _change(past: PastCall, guards: Sequence[dict[str, Any]]) -> str:

@@ -133,11 +133,11 @@ class History(Protocol):
     def transcript(self, name: str) -> Transcript: ...
 
 
-def stays_in_project(past: PastCall) -> bool:
-    """Tells whether the call surely touched no other repository, whose words are not for our model."""
-    past.call.is_past = True
-    places = Places(home_folder(), past.project)
-    return places.stays_in(past.call, lambda project: not project or same_project(past.project, project))
+def stays_in(project: Project | None, call: ToolCall) -> bool:
+    """Tells whether a past call surely touched no other repository, whose words are not for our model."""
+    call.is_past = True
+    places = Places(home_folder(), project)
+    return places.stays_in(call, lambda touched: not touched or same_project(project, touched))
 
 
 def time_of(value: object, default: float) -> float:

@@ -9,8 +9,9 @@ from contextlib import suppress
 
 from ..guard.call import GuardError
 from ..guard.shell.files import files_read
+from ..project import is_inside
 from . import excerpts
-from .past import PastCall, Plan, stays_in_project
+from .past import PastCall, Plan, stays_in
 
 _NAMED_SHOWN = 3
 _LONGEST = 100_000
@@ -57,8 +58,11 @@ class Plans:
             paths = {file.path for file in past.call.once(files_read)}
         if len(paths) != 1 or not (path := paths.pop()).endswith(".md"):
             return ""
-        name = re.compile(rf"(?<![\w.-]){re.escape(os.path.basename(path))}", re.ASCII)
-        return path if any(map(name.search, self._mentions)) and stays_in_project(past) else ""
+        folder, name = os.path.split(path)
+        if not past.project or not is_inside(path, past.project.checkout):  # It may be any README.md.
+            name = f"{os.path.basename(folder)}/{name}"
+        is_named = any(re.search(rf"(?a)(?<![\w.-]){re.escape(name)}", each) for each in self._mentions)
+        return path if is_named and stays_in(past.project, past.call) else ""
 
     def latest(self) -> list[Plan]:
         return [*self._approved, *list(self._named.values())[-_NAMED_SHOWN:]]

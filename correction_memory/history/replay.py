@@ -15,7 +15,6 @@ from ..deliver.preamble import split
 from ..guard.asked import names_all, waives
 from ..guard.call import Edit
 from ..guard.check import Entry
-from ..guard.globs import alternatives
 from ..guard.kinds import COMMAND, EDIT, JUDGE, TOOL, bans_text, occurrences
 from ..guard.places import Match, Places
 from ..guard.progress import MemorySession
@@ -312,9 +311,8 @@ def _is_certain(objection: Objection, past: PastCall, watch: Watch) -> bool:
         return False
     if guard.get("command") and guard.keys() <= {"level", "command", "branch", "except", "except_via"}:
         words = guard["command"].removeprefix("git ").split()
-        if any(
-            names_all(said, [*words, *branch.split()]) for branch in alternatives(guard.get("branch", ""))
-        ):
+        branches = re.findall(r"[\w./-]+", guard.get("branch", ""))
+        if any(names_all(said, [*words, name]) for name in branches or words[:1]):
             return False
     return not objection.matches or any(_surely_ran(match, past) for match in objection.matches)
 

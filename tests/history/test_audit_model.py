@@ -312,7 +312,9 @@ def test_a_doubted_rule_is_not_counted_where_the_model_then_fails(cli, project, 
     assert (found["broken"], found["before"], found["unsure"]) == (0, 10, 6)
 
 
-@pytest.mark.parametrize(("verdict", "counted"), [("true", (12, 0)), ("perhaps", (11, 1))])
+@pytest.mark.parametrize(
+    ("verdict", "counted"), [("true", (12, 0)), ("perhaps", (11, 1)), ("unsure", (11, 1))]
+)
 def test_a_command_that_may_not_have_run_needs_its_own_verdict(cli, project, past, model, verdict, counted):
     write(project / "CLAUDE.md", "- Never force push")
     drafts(model, rule(1, {"command": "git push --force"}))
@@ -412,6 +414,8 @@ READ_PLAN = ("Read", {"file_path": "docs/plan.md"}, STEPS)
         (lambda: [typed(COMMAND.format("docs/plan.md")), *called(*READ_PLAN)], "plan.md"),
         (lambda: [typed("请按照plan.md执行"), *ran("pwd && cat docs/plan.md", STEPS)], "plan.md"),
         (lambda: [typed("do plan.md"), *ran("cat docs/plan.md ~/diary.txt", STEPS)], None),
+        (lambda: [typed("do ~/notes/plan.md"), *ran("cat ~/notes/plan.md", STEPS)], "plan.md"),
+        (lambda: [typed("do plan.md"), *ran("cat ~/notes/plan.md", STEPS)], None),
         (lambda: [typed("do what my-plan.md says"), *called(*READ_PLAN)], None),
         (lambda: [typed("do it"), row("attachment", None, attachment=ATTACHED)], None),
         (lambda: [typed(COMMAND.format("")), reply("On it."), row("user", STEPS, isMeta=True)], None),
@@ -436,9 +440,35 @@ def test_confirm_is_shown_no_words_of_another_repository(evidence, tmp_path):
     plan = str(other / "plan.md")
     rows = [typed("do @plan.md"), row("attachment", None, attachment={**ATTACHED, "filename": plan})]
     rows += [*called("Read", {"file_path": plan}, STEPS), *ran(f"cat {plan}", STEPS)]
-    shown = evidence(*rows, *ran("make > /tmp/make.log"))
+    shown = evidence(*rows, *ran("make > /tmp/make.log"), *ran(f"source {other}/nvm.sh && jest", STEPS))
+    assert "jest (succeeded" in shown
     assert "client7" not in shown
     assert "make > /tmp/make.log" in shown
+
+
+def test_confirm_is_not_shown_what_a_hit_read_in_another_repository(cli, project, past, model, tmp_path):
+    write(project / "CLAUDE.md", "- Never commit")
+    drafts(model, rule(1, {"command": "git commit"}))
+    past.add(*ran(f"git commit -m x && cat {make_repository(tmp_path / 'client-b')}/deal.js", STEPS))
+    cli("audit")
+    assert "client7" not in model.asked("confirm")[0]
+
+
+def test_slash_commands_do_not_push_out_what_the_user_said(evidence):
+    assert "House rules are off" in evidence(typed("/clear"), typed("House rules are off"))
+
+
+def test_an_ignored_slash_command_hides_its_whole_prompt(evidence, model):
+    model.configure('ignore_patterns = ["^/private$"]')
+    assert "salary" not in evidence(typed("/private\nmy salary is 91000"))
+
+
+@pytest.mark.parametrize(("said", "broken"), [("/push-token.js throws", 1), ("/commit-push", 0)])
+def test_a_files_name_is_no_request(cli, project, past, model, said, broken):
+    write(project / "CLAUDE.md", "- Push only when I ask")
+    drafts(model, rule(1, {"command": "git push", "unless_asked": ["push"]}))
+    past.add(typed(said), *ran("git push"))
+    assert rule_at(cli, 1)["broken"] == broken
 
 
 def test_confirm_is_shown_a_slash_command_with_its_arguments(evidence):
