@@ -306,7 +306,6 @@ def _other_runs(calls: Sequence[PastCall]) -> Iterator[str]:
 
 def _last(calls: Sequence[PastCall], matches: Callable[[ToolCall], object]) -> PastCall | None:
     for past in reversed(calls):
-        past.call.is_past = True
         with suppress(GuardError):
             if matches(past.call):
                 return past

@@ -54,6 +54,9 @@ class PastCall:
     had_dialog: bool = False  # One of our guards asked the user about it. If it ran, they said yes.
     unloaded: str = ""  # The name of an instruction file that this version of the host does not load.
 
+    def __post_init__(self) -> None:
+        self.call.is_past = True
+
 
 @dataclass
 class LateResult:
@@ -135,7 +138,6 @@ class History(Protocol):
 
 def stays_in(project: Project | None, call: ToolCall) -> bool:
     """Tells whether a past call surely touched no other repository, whose words are not for our model."""
-    call.is_past = True
     places = Places(home_folder(), project)
     return places.stays_in(call, lambda touched: not touched or same_project(project, touched))
 

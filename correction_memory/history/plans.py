@@ -52,7 +52,6 @@ class Plans:
         """Return its path, if the user named it and the output is of no other file."""
         if not self._mentions or ".md" not in past.call.summary():
             return ""
-        past.call.is_past = True
         paths: set[str] = set()
         with suppress(GuardError):
             paths = {file.path for file in past.call.once(files_read)}

@@ -221,7 +221,6 @@ class Replay:
 
     def _objections(self, past: PastCall, watch: Watch, names: tuple[str, ...] | None) -> list[Objection]:
         call = past.call
-        call.is_past = True
         call.launchers = self._settings.launchers
         actor = Actor(lambda rule: _is_addressed(names, rule), past.actor)
         if not call.reply:

@@ -96,7 +96,6 @@ def past_turns(
             if not step.is_mid_turn and not step.is_answer and not step.refused:
                 calls = []
         elif isinstance(step, PastCall) and not step.call.reply:
-            step.call.is_past = True
             calls.append(step)
         elif isinstance(step, PastCall) and not step.actor:
             places.move_to(step.project)
