@@ -76,3 +76,8 @@ def parse_json(data: bytes) -> Json | None:
     except (ValueError, RecursionError):
         return None
     return parsed if isinstance(parsed, dict) else None
+
+
+def object_in(text: str) -> Json:
+    """Reads an object that a host has put in a string. It is empty if there is none."""
+    return parse_json(text.encode(errors="replace")) or {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...guard.call import CallResult, Outcome, ToolCall
-from ..payload import Json, object_at, objects_at, parse_json, text_at, texts_at
+from ..payload import Json, object_at, object_in, objects_at, text_at, texts_at
 from ..tools import SYSTEM_SHELL, read_call
 
 SPAWN = "spawn_agent"
@@ -46,7 +46,7 @@ def result_of(item: Json, output: str = "") -> CallResult:
 
 def answers_in(given: object, output: str) -> list[tuple[str, str]]:
     """Returns each question of a dialog that the user answered, with their choice and any note."""
-    answers = object_at(parse_json(output.encode(errors="replace")), "answers")
+    answers = object_at(object_in(output), "answers")
     found = []
     for question in objects_at(given, "questions"):
         if parts := texts_at(answers.get(text_at(question, "id")), "answers"):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..payload import Json, object_at, parse_json, text_at
+from ..payload import Json, object_at, object_in, text_at
 from .thread import text_in
 
 SHELLS = ("exec_command", "shell_command", "shell")
@@ -50,7 +50,7 @@ class ModelCalls:
 
     def _direct(self, call: Json, output: str) -> Iterator[Json]:
         name = text_at(call, "name")
-        given = parse_json(text_at(call, "arguments").encode(errors="replace")) or {}
+        given = object_in(text_at(call, "arguments"))
         item = {"type": "ModelCall", "id": call.get("call_id"), "tool": name}
         item["arguments"] = given or call.get("input")
         if name == "write_stdin":
@@ -67,7 +67,7 @@ class ModelCalls:
 
 def _ending(output: str) -> Json:
     """Reads the status that Codex put before a tool's output. With none, the call did not get that far."""
-    if output.startswith('{"output":') and (fields := parse_json(output.encode(errors="replace"))):
+    if output.startswith('{"output":') and (fields := object_in(output)):
         code = object_at(fields, "metadata").get("exit_code")
         return {"exit_code": code, "aggregated_output": fields["output"]}
     header, _, text = output.partition("\nOutput:\n")

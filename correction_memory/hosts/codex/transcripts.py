@@ -18,7 +18,7 @@ from ...history.past import LateResult, PastCall, Plan, Prompt, Step, Tally, Uns
 from ...history.session_files import Row, SessionFile, SessionFiles, is_folder_name
 from ...project import Project, find_repository, folders_up_from, repository_name, usual_name
 from ...text.terms import digest
-from ..payload import NO_USER, object_at, parse_json, text_at
+from ..payload import NO_USER, object_at, object_in, text_at
 from . import CHANNEL, config_folder
 from .calls import DIALOG, SPAWN, answers_in, result_of, to_tool_call
 from .legacy import SHELLS, ModelCalls
@@ -220,7 +220,7 @@ class _Reader:
             yield prompt
 
     def _answers(self, row: Row, output: str, position: int) -> Iterator[Step]:
-        given = parse_json(text_at(self._dialog, "arguments").encode(errors="replace"))
+        given = object_in(text_at(self._dialog, "arguments"))
         project = self._transcript.project_at(self._cwd)
         for question, answer in answers_in(given, output):
             key = digest(text_at(self._dialog, "call_id"), question)
