@@ -332,10 +332,11 @@ class _Auditor:
 
     def _second_sample(self, finding: Finding, doubted: Sequence[Finding]) -> list[Hit]:
         """A confirmed sample vouches for the other hits, but not for those that code is unsure of."""
+        if not finding.verdicts:  # It has no hits, or the model failed on the first sample.
+            return []
         hits = self._unjudged(finding)
         if finding not in doubted:
-            hits = [hit for hit in hits if finding.verdicts and not hit.is_certain]
-            hits = list(filterfalse(finding.is_earlier, hits))
+            hits = [hit for hit in hits if not hit.is_certain and not finding.is_earlier(hit)]
         return hits[:_MOST_HITS_RECHECKED]
 
     def _ask(self, wanted: Mapping[Finding, list[Hit]], budget: Budget) -> None:

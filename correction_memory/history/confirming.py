@@ -211,7 +211,8 @@ class _Session:
         if wording := question.past.earlier_wording(hit.at):
             yield f"{_EARLIER_WORDING} {head(wording, 400)}"
         acts = [name for guard in guards for name in _names_of_act(guard, past.call)]
-        if not any(map(required_by, guards)):
+        requires_run = any(map(required_by, guards))
+        if not requires_run:
             yield from self._earlier_sessions(hit, question, acts)
         for plan in self.plans.latest():
             if self._may_show(plan, hit):
@@ -228,7 +229,7 @@ class _Session:
             if required or guard.get("then_edit"):
                 edit = _last(calls, partial(violates, {"level": "ask", "path": guard.get("path", "*")}))
                 yield "The last matching edit: " + (_change(edit, [guard]) if edit else "none was seen")
-        if any(map(required_by, guards)):
+        if requires_run:
             yield from _other_runs(calls)
         yield "The calls before it, oldest first:"
         yield from (f"- {_call_line(each, 70)}" for each in calls[-_CALLS_SHOWN:])

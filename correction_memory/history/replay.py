@@ -311,7 +311,8 @@ def _is_certain(objection: Objection, past: PastCall, watch: Watch) -> bool:
     if guard.get("command") and guard.keys() <= {"level", "command", "branch", "except", "except_via"}:
         words = guard["command"].removeprefix("git ").split()
         branches = re.findall(r"[\w./-]+", guard.get("branch", ""))
-        if any(names_all(said, [*words, name]) for name in branches or words[:1]):
+        requests = [[*words, name] for name in branches] or [words]
+        if any(names_all(said, request) for request in requests):
             return False
     return not objection.matches or any(_surely_ran(match, past) for match in objection.matches)
 
